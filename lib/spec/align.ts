@@ -1,0 +1,77 @@
+/** How the items of an old and a new list correspond. Pairs are `[old position, new position]`. */
+export type Alignment = { stayed: Pair[]; moved: Pair[]; removed: number[]; added: number[] };
+export type Pair = [number, number];
+
+/** Pairs items of equal identity, with as few moves as possible, in O(n log n). */
+export function align(before: string[], after: string[]): Alignment {
+  // Common ends pair first, so that one insertion among repeated items moves nothing.
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+
+  const waiting = new Map<string, number[]>();
+  for (let old = before.length - tail - 1; old >= head; old--) {
+    const identity = before[old] as string;
+    const positions = waiting.get(identity);
+    if (positions) positions.push(old);
+    else waiting.set(identity, [old]);
+  }
+  const pairs: Pair[] = [];
+  const added: number[] = [];
+  for (let position = head; position < after.length - tail; position++) {
+    const old = waiting.get(after[position] as string)?.pop();
+    if (old === undefined) added.push(position);
+    else pairs.push([old, position]);
+  }
+
+  const inOrder = longestRisingRun(pairs);
+  return {
+    stayed: [
+      ...Array.from({ length: head }, (_, index): Pair => [index, index]),
+      ...pairs.filter((pair) => inOrder.has(pair)),
+      ...Array.from(
+        { length: tail },
+        (_, index): Pair => [before.length - tail + index, after.length - tail + index],
+      ),
+    ],
+    moved: pairs.filter((pair) => !inOrder.has(pair)),
+    removed: [...waiting.values()].flat().sort((a, b) => a - b),
+    added,
+  };
+}
+
+/** Pairs a removed with an added item where both lie between the same two items that stayed. */
+export function pairByPosition({ stayed, removed, added }: Alignment): Pair[] {
+  const pairs: Pair[] = [];
+  let [nextRemoved, nextAdded] = [0, 0];
+  for (const [oldEnd, newEnd] of [...stayed, [Infinity, Infinity] as Pair]) {
+    for (;;) {
+      const [old = Infinity, position = Infinity] = [removed[nextRemoved], added[nextAdded]];
+      if (old < oldEnd) nextRemoved++;
+      if (position < newEnd) nextAdded++;
+      if (old < oldEnd && position < newEnd) pairs.push([old, position]);
+      else if (old >= oldEnd && position >= newEnd) break;
+    }
+  }
+  return pairs;
+}
+
+/** The longest subsequence whose old positions rise, by patience sorting. */
+function longestRisingRun(pairs: Pair[]): Set<Pair> {
+  type Link = { pair: Pair; previous: Link | undefined };
+  const ends: Link[] = [];
+  for (const pair of pairs) {
+    let [low, high] = [0, ends.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((ends[middle] as Link).pair[0] < pair[0]) low = middle + 1;
+      else high = middle;
+    }
+    ends[low] = { pair, previous: ends[low - 1] };
+  }
+  const run = new Set<Pair>();
+  for (let link = ends.at(-1); link; link = link.previous) run.add(link.pair);
+  return run;
+}

@@ -1,0 +1,107 @@
+import * as v from "valibot";
+import { parseAllDocuments } from "yaml";
+import { parseDuration } from "./duration.ts";
+import { formatPath, parsePath } from "./path.ts";
+import type { KindRules } from "./rules.ts";
+import { InvalidInput, parsedBy, validate } from "./validate.ts";
+
+const MAX_FILE_LENGTH = 64 * 1024;
+
+/** Reads a rules file. The entries of several YAML documents add up. */
+export function parseRulesFile(text: string): KindRules[] {
+  if (text.length > MAX_FILE_LENGTH) {
+    throw new InvalidInput(
+      "the rules are longer than the limit of 64 KiB; use [*] to shorten lists of paths",
+    );
+  }
+  const kinds = parseAllDocuments(text, { merge: true }).flatMap((document) => {
+    const [error] = document.errors;
+    if (error) throw new InvalidInput(`not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, "")}`);
+    const content: unknown = document.toJS();
+    return content === null ? [] : validate(fileSchema, content).kinds;
+  });
+  return withoutRepeats(kinds);
+}
+
+/** The rules that `--track` stands for. */
+export function rulesForTypes(types: string[]): KindRules[] {
+  return withoutRepeats(types.map((resource) => validate(entrySchema, { resource })));
+}
+
+function withoutRepeats(kinds: KindRules[]): KindRules[] {
+  if (kinds.length === 0)
+    throw new InvalidInput("kinds: names nothing to track; add an entry with a resource");
+  const repeated = kinds.find((a, index) => kinds.findIndex((b) => b.resource === a.resource) < index);
+  if (repeated) throw new InvalidInput(`kinds: ${repeated.resource} is listed twice; merge the two entries`);
+  return kinds;
+}
+
+/** A key with nothing after it, as when its items are commented out, is an empty list. */
+function listOf(item: v.GenericSchema<string>): v.GenericSchema<string[] | null | undefined, string[]> {
+  return v.pipe(
+    v.nullish(v.array(item), []),
+    v.transform((items) => [...new Set(items)].sort()),
+  );
+}
+
+function pathOutside(metadataAdvice?: string): v.GenericSchema<string> {
+  return v.pipe(
+    v.string(),
+    parsedBy((text) => {
+      const path = parsePath(text);
+      const [root] = path;
+      if (typeof root !== "string" || ["status", "apiVersion", "kind"].includes(root)) {
+        throw new Error(`${text} is never part of a view; start the path with a field such as spec`);
+      }
+      if (root === "metadata" && metadataAdvice) throw new Error(`${text}: ${metadataAdvice}`);
+      return formatPath(path);
+    }),
+  );
+}
+
+const keyPattern = v.pipe(
+  v.string(),
+  v.regex(/^([\w./-]+\*?|\*)$/, "expected a key such as example.com/tier, or a prefix that ends in *"),
+);
+
+const entrySchema = v.pipe(
+  v.strictObject({
+    resource: v.pipe(
+      v.string(),
+      v.toLowerCase(),
+      v.regex(/^[a-z0-9][a-z0-9.-]*$/, "expected a type such as buckets.demo.example.com"),
+      v.check(
+        (type) => !/^secrets?(\.v1)?\.?$/.test(type),
+        "Secrets are never tracked; pass a Secret's resourceVersion in inputs",
+      ),
+    ),
+    include: listOf(pathOutside("name labels and annotations under labels: and annotations:")),
+    ignore: listOf(pathOutside()),
+    redact: listOf(
+      pathOutside("a change to metadata raises no generation, so it cannot be redacted; leave it untracked"),
+    ),
+    annotations: listOf(keyPattern),
+    labels: listOf(keyPattern),
+    groups: v.nullish(v.record(v.string(), listOf(pathOutside())), {}),
+    resyncAfter: v.pipe(
+      v.nullish(v.union([v.string(), v.number()]), "1h"),
+      parsedBy((text: string | number) => parseDuration(String(text))),
+      v.minValue(1000, "must be at least 1s"),
+    ),
+    appliedWhen: v.optional(v.string()),
+  }),
+  v.transform(
+    ({ resource, groups, resyncAfter, appliedWhen, ...view }): KindRules => ({
+      resource,
+      view,
+      groups,
+      resyncAfterMs: resyncAfter,
+      ...(appliedWhen === undefined ? {} : { appliedWhen }),
+    }),
+  ),
+);
+
+const fileSchema = v.strictObject({
+  version: v.optional(v.literal(1)),
+  kinds: v.nullish(v.array(entrySchema), []),
+});

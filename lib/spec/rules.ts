@@ -1,0 +1,32 @@
+import * as v from "valibot";
+
+const strings = v.array(v.string());
+
+/** The rules that shape a view. Paths are in their printed form, sorted, so equal rules compare equal. */
+export const viewRulesSchema = v.object({
+  /** Empty means `spec`, or all content for an object without one. */
+  include: strings,
+  ignore: strings,
+  redact: strings,
+  annotations: strings,
+  labels: strings,
+});
+export type ViewRules = v.InferOutput<typeof viewRulesSchema>;
+
+/** One entry of a rules file, checked and with its defaults filled in. */
+export const kindRulesSchema = v.object({
+  resource: v.string(),
+  view: viewRulesSchema,
+  groups: v.record(v.string(), strings),
+  resyncAfterMs: v.number(),
+  appliedWhen: v.optional(v.string()),
+});
+export type KindRules = v.InferOutput<typeof kindRulesSchema>;
+
+export const DEFAULT_VIEW_RULES: ViewRules = {
+  include: [],
+  ignore: [],
+  redact: [],
+  annotations: [],
+  labels: [],
+};
