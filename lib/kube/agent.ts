@@ -1,0 +1,50 @@
+import type { Agent } from "node:http";
+import { createRequire } from "node:module";
+import { isIP } from "node:net";
+import type { ConnectionOptions } from "node:tls";
+import type { Credential } from "./credentials.ts";
+import { configError, messageOf } from "./errors.ts";
+import { type Cluster, readPem } from "./kubeconfig.ts";
+import { bareHost, chooseProxy } from "./proxy.ts";
+
+// Importing these as ES modules runs their lazy getters, which on newer Node loads all of undici.
+const load = createRequire(process.execPath);
+export const http = load("node:http") as typeof import("node:http");
+export const https = load("node:https") as typeof import("node:https");
+const tls = load("node:tls") as typeof import("node:tls");
+
+// Idle connections close well before the API server's 90 s and a load balancer's usual 60 s,
+// so that a write is not sent down a connection that the other end is closing.
+const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 30_000, maxFreeSockets: 16 };
+
+export async function createAgent(server: URL, cluster: Cluster): Promise<Agent> {
+  const secure = server.protocol === "https:";
+  const proxy = chooseProxy(server, cluster["proxy-url"], process.env);
+  if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
+  if (proxy.protocol.startsWith("socks")) {
+    const { SocksProxyAgent } = await import("socks-proxy-agent");
+    // Go lets the proxy resolve the name, whichever of the two schemes is given.
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), POOL);
+  }
+  const { default: agents } = await import("hpagent");
+  return new (secure ? agents.HttpsProxyAgent : agents.HttpProxyAgent)({ ...POOL, proxy });
+}
+
+/** The context is built once per credential: parsing certificates for each connection is costly. */
+export function tlsOptions(server: URL, cluster: Cluster, { cert, key }: Credential): ConnectionOptions {
+  if (server.protocol !== "https:") return {};
+  const ca = readPem(cluster["certificate-authority-data"], cluster["certificate-authority"]);
+  const name = cluster["tls-server-name"] || bareHost(server);
+  try {
+    return {
+      secureContext: tls.createSecureContext({ ca, cert, key }),
+      // The agent pools connections by certificate, so a rotated one gets new connections.
+      cert,
+      rejectUnauthorized: cluster["insecure-skip-tls-verify"] !== true,
+      servername: isIP(name) ? "" : name,
+      checkServerIdentity: (_host, certificate) => tls.checkServerIdentity(name, certificate),
+    };
+  } catch (error) {
+    throw configError(`cannot use the client certificate and key (${messageOf(error)}): check them`, error);
+  }
+}

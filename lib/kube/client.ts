@@ -1,0 +1,230 @@
+import { type Json, parseJson, stringifyJson } from "../spec/json.ts";
+import { joinApiVersion, type KubeObject, type ObjectMeta } from "../spec/object.ts";
+import { pause } from "./deadline.ts";
+import { KubeError } from "./errors.ts";
+import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
+import { type Query, type Transport, wasReset } from "./transport.ts";
+
+type Abortable = { signal?: AbortSignal };
+
+export type RequestOptions = Abortable & {
+  method?: string;
+  path: string;
+  query?: Query;
+  body?: unknown;
+  accept?: string;
+  contentType?: string;
+};
+
+export type ListOptions = Abortable & {
+  /** All namespaces when absent. */
+  namespace?: string;
+  labelSelector?: string;
+  fieldSelector?: string;
+  /** The size of a page, not of the whole list. */
+  limit?: number;
+  metadataOnly?: boolean;
+};
+
+export type WriteOptions = Abortable & { dryRun?: boolean; fieldManager?: string; strict?: boolean };
+export type ReplaceOptions = WriteOptions & { subresource?: string };
+export type PatchOptions = ReplaceOptions & { type: keyof typeof PATCH_TYPES; force?: boolean };
+export type DeleteOptions = Abortable & { preconditions?: { uid?: string; resourceVersion?: string } };
+
+type Writable = { metadata: ObjectMeta };
+type ListBody = { metadata?: { resourceVersion?: string; continue?: string }; items?: object[] | null };
+
+const PATCH_TYPES = {
+  merge: "application/merge-patch+json",
+  json: "application/json-patch+json",
+  apply: "application/apply-patch+yaml",
+};
+const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+// kubectl's page size.
+const PAGE_SIZE = 500;
+// Enough to ride out a burst of load. A longer outage is for the caller to hear of.
+const MAX_RETRIES = 3;
+const MAX_RETRY_AFTER_SECONDS = 5;
+
+/** The API of one cluster. An object with no namespace is taken to be in `namespace`, as by kubectl. */
+export class KubeClient {
+  readonly namespace: string;
+  readonly server: string;
+  readonly transport: Transport;
+
+  constructor(transport: Transport, namespace: string) {
+    this.transport = transport;
+    this.server = transport.server;
+    this.namespace = namespace;
+  }
+
+  /** `undefined` only when the server says that this very object is absent. A missing type throws. */
+  async get<T = KubeObject>(
+    type: ResourceType,
+    ref: ObjectRef,
+    { signal }: Abortable = {},
+  ): Promise<T | undefined> {
+    try {
+      return (await this.request({ path: this.#path(type, ref), signal })) as T;
+    } catch (error) {
+      if (isAbsent(error, type, ref)) return undefined;
+      throw error;
+    }
+  }
+
+  /** One consistent snapshot, a page at a time. It throws a 410 if the snapshot expires midway. */
+  async *pages<T = KubeObject>(
+    type: ResourceType,
+    options: ListOptions = {},
+  ): AsyncIterable<{ items: T[]; resourceVersion: string }> {
+    const { namespace, labelSelector, fieldSelector, limit = PAGE_SIZE, signal } = options;
+    const identity = { apiVersion: joinApiVersion(type), kind: type.kind };
+    let next: string | undefined;
+    do {
+      const { metadata, items } = (await this.request({
+        path: collectionPath(type, namespace),
+        query: { labelSelector, fieldSelector, limit, continue: next },
+        accept: options.metadataOnly ? METADATA_ONLY : undefined,
+        signal,
+      })) as ListBody;
+      next = metadata?.continue;
+      yield {
+        items: (items ?? []).map((item) => Object.assign({ ...identity }, item, identity) as T),
+        resourceVersion: metadata?.resourceVersion ?? "",
+      };
+    } while (next);
+  }
+
+  async list<T = KubeObject>(type: ResourceType, options?: ListOptions): Promise<T[]> {
+    const pages: T[][] = [];
+    for await (const { items } of this.pages<T>(type, options)) pages.push(items);
+    return pages.flat();
+  }
+
+  create<T extends Writable = KubeObject>(
+    type: ResourceType,
+    object: T,
+    options: WriteOptions = {},
+  ): Promise<T> {
+    const path = (): string => collectionPath(type, object.metadata.namespace || this.namespace);
+    return this.#write("POST", path, object, options);
+  }
+
+  replace<T extends Writable = KubeObject>(
+    type: ResourceType,
+    object: T,
+    options: ReplaceOptions = {},
+  ): Promise<T> {
+    const { namespace, name = "" } = object.metadata;
+    return this.#write(
+      "PUT",
+      () => this.#path(type, { namespace, name }, options.subresource),
+      object,
+      options,
+    );
+  }
+
+  patch<T = KubeObject>(
+    type: ResourceType,
+    ref: ObjectRef,
+    body: unknown,
+    options: PatchOptions,
+  ): Promise<T> {
+    return this.#write("PATCH", () => this.#path(type, ref, options.subresource), body, options);
+  }
+
+  /** False when the object was already gone. A failed precondition throws a 409. */
+  async delete(
+    type: ResourceType,
+    ref: ObjectRef,
+    { preconditions, signal }: DeleteOptions = {},
+  ): Promise<boolean> {
+    const body = { apiVersion: "v1", kind: "DeleteOptions", propagationPolicy: "Background", preconditions };
+    try {
+      await this.request({ method: "DELETE", path: this.#path(type, ref), body, signal });
+      return true;
+    } catch (error) {
+      if (isAbsent(error, type, ref)) return false;
+      throw error;
+    }
+  }
+
+  async request(options: RequestOptions): Promise<Json> {
+    const { method = "GET", path, query, signal } = options;
+    const body = options.body === undefined ? undefined : stringifyJson(options.body);
+    const headers = {
+      accept: options.accept ?? "application/json",
+      ...(body && { "content-type": options.contentType ?? "application/json" }),
+    };
+    for (let retries = 0; ; retries++) {
+      try {
+        return parseAnswer(
+          await this.transport.text({ method, path, query, headers, body, signal }),
+          this.server,
+        );
+      } catch (error) {
+        const delay = retries < MAX_RETRIES ? retryDelay(error, method, retries) : undefined;
+        if (delay === undefined) throw error;
+        await pause(delay, signal);
+      }
+    }
+  }
+
+  /** Closes every connection, which fails the requests and watches that are using one. */
+  close(): void {
+    this.transport.close();
+  }
+
+  #path(type: ResourceType, { namespace, name }: ObjectRef, subresource?: string): string {
+    return objectPath(type, { namespace: namespace || this.namespace, name }, subresource);
+  }
+
+  async #write<T>(
+    method: string,
+    path: () => string,
+    body: unknown,
+    options: Partial<PatchOptions>,
+  ): Promise<T> {
+    const query = {
+      dryRun: options.dryRun ? "All" : undefined,
+      fieldManager: options.fieldManager ?? (options.type === "apply" ? "kubectl-reconcile" : undefined),
+      fieldValidation: options.strict ? "Strict" : undefined,
+      force: options.force || undefined,
+    };
+    const contentType = options.type && PATCH_TYPES[options.type];
+    return (await this.request({
+      method,
+      path: path(),
+      query,
+      body,
+      contentType,
+      signal: options.signal,
+    })) as T;
+  }
+}
+
+function isAbsent(error: unknown, type: ResourceType, ref: ObjectRef): boolean {
+  if (!(error instanceof KubeError) || error.status !== 404) return false;
+  const { name, kind, group = "" } = error.details;
+  return name === ref.name && kind === type.plural && group === type.group;
+}
+
+/** A write whose reply was lost may have happened, so only the server's own "try again" repeats one. */
+function retryDelay(error: unknown, method: string, retries: number): number | undefined {
+  if (!(error instanceof KubeError)) return undefined;
+  if (method === "GET" && wasReset(error)) return retries * 100;
+  const seconds = error.details.retryAfterSeconds;
+  const refused = error.status === 429 || error.status === 503 || (method === "GET" && error.status >= 500);
+  return refused && seconds !== undefined && seconds <= MAX_RETRY_AFTER_SECONDS ? seconds * 1000 : undefined;
+}
+
+export function parseAnswer(text: string, server: string): Json {
+  try {
+    return text ? parseJson(text) : null;
+  } catch {
+    // No `cause`: the parser's message quotes the body, which may hold spec values.
+    throw new KubeError(`${server} did not answer in JSON: check that it is a Kubernetes API server`, {
+      reason: "BadResponse",
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import { createAgent } from "./agent.ts";
+import { KubeClient } from "./client.ts";
+import { configError } from "./errors.ts";
+import { loadKubeconfig } from "./kubeconfig.ts";
+import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./settings.ts";
+import { Transport, type TransportOptions } from "./transport.ts";
+
+export type { ConnectionFlags };
+
+export type ConnectOptions = Omit<TransportOptions, "timeoutMs"> & {
+  /** Whether `~/.kube/config` is read when neither `--kubeconfig` nor KUBECONFIG is set. Default true. */
+  homeKubeconfig?: boolean;
+};
+
+// The API server gives up on a request after 60 s, so nothing slower can succeed.
+const DEFAULT_TIMEOUT_MS = 60_000;
+
+/** Reads the configuration as kubectl does. No request is sent, and no credential plugin run, until one is needed. */
+export async function connect(flags: ConnectionFlags, options: ConnectOptions): Promise<KubeClient> {
+  const timeoutMs = await parseTimeout(flags.requestTimeout);
+  const config = await loadKubeconfig(flags.kubeconfig, options.homeKubeconfig);
+  const settings = chooseSettings(config, flags);
+  const url = parseServer(String(settings.cluster.server));
+  const agent = await createAgent(url, settings.cluster);
+  const transport = new Transport(url, settings, agent, { ...options, timeoutMs });
+  return new KubeClient(transport, chooseNamespace(config, flags));
+}
+
+/** The namespace that `connect` would choose. It needs no cluster, and no kubeconfig. */
+export async function defaultNamespace(flags: ConnectionFlags): Promise<string> {
+  return flags.namespace || chooseNamespace(await loadKubeconfig(flags.kubeconfig), flags);
+}
+
+function parseServer(server: string): URL {
+  const url = server.includes("://") ? server : `https://${server}`;
+  if (URL.canParse(url) && /^https?:/.test(url)) return new URL(url);
+  throw configError(`the server "${server}" is not a URL such as https://host:6443`);
+}
+
+async function parseTimeout(text: string | undefined): Promise<number> {
+  if (text === undefined) return DEFAULT_TIMEOUT_MS;
+  if (/^\d+$/.test(text)) return Number(text) * 1000;
+  if (!/^(\d+(\.\d+)?(ns|us|ms|s|m|h))+$/.test(text)) {
+    throw configError(
+      `invalid --request-timeout "${text}": give whole seconds, or a duration such as 30s or 2m`,
+    );
+  }
+  const { default: parseDuration } = await import("parse-duration");
+  return parseDuration(text) ?? 0;
+}

@@ -1,0 +1,118 @@
+import { field, type Json, parseJson } from "../spec/json.ts";
+
+/** The `details` of the server's Status. `kind` usually holds the plural. */
+export type StatusDetails = {
+  name?: string;
+  group?: string;
+  kind?: string;
+  uid?: string;
+  retryAfterSeconds?: number;
+  causes?: { reason?: string; message?: string; field?: string }[];
+};
+
+type KubeErrorFields = { status?: number; reason: string; details?: StatusDetails; cause?: unknown };
+
+/** Any failure to get an answer from the API server, or a refusal by it. The message is one line. */
+export class KubeError extends Error {
+  override readonly name = "KubeError";
+  /** The HTTP status, or 0 when there was no answer. A write with no answer may still have happened. */
+  readonly status: number;
+  /** The Status's reason, or ours: `Config`, `Credentials`, `Unreachable`, `Timeout`, `BadResponse`, `UnknownType`. */
+  readonly reason: string;
+  readonly details: StatusDetails;
+
+  constructor(message: string, { status = 0, reason, details = {}, cause }: KubeErrorFields) {
+    super(message.trim().replace(/\s*\n\s*/g, " "), cause === undefined ? undefined : { cause });
+    this.status = status;
+    this.reason = reason;
+    this.details = details;
+  }
+}
+
+export function configError(message: string, cause?: unknown): KubeError {
+  return new KubeError(message, { reason: "Config", cause });
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+/** The body is a Status when the API server wrote it, and any text when a proxy or its router did. */
+export function responseError(status: number, body: string, path: string, retryAfter?: string): KubeError {
+  const answer = parseStatus(body) ?? { message: body.trim().slice(0, 200) };
+  const seconds = Number.parseInt(retryAfter ?? "", 10);
+  return statusError(answer, path, status, seconds >= 0 ? { retryAfterSeconds: seconds } : {});
+}
+
+export function statusError(answer: Json, path: string, code?: number, extra?: StatusDetails): KubeError {
+  const status = code ?? Number(field(answer, "code") ?? 500);
+  const details = { ...(field(answer, "details") as StatusDetails | undefined), ...extra };
+  const reason = String(field(answer, "reason") ?? REASONS[status] ?? "Unknown");
+  const said = String(field(answer, "message") ?? "");
+  return new KubeError(explain(status, said, details, path), { status, reason, details });
+}
+
+const REASONS: Record<number, string> = {
+  401: "Unauthorized",
+  403: "Forbidden",
+  404: "NotFound",
+  429: "TooManyRequests",
+  503: "ServiceUnavailable",
+};
+
+function parseStatus(body: string): Json | undefined {
+  try {
+    const answer = parseJson(body);
+    return field(answer, "kind") === "Status" ? answer : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function explain(status: number, said: string, details: StatusDetails, path: string): string {
+  if (status === 401) {
+    return "the cluster refused your credentials (Unauthorized): the login may have expired, so log in again";
+  }
+  if (status === 403 && / cannot \w+ (resource|path) /.test(said)) {
+    return `${said}; ask a cluster administrator for that right`;
+  }
+  if (status === 404 && !details.name) {
+    return `the server has nothing at ${path}: check that the resource type (its CRD) is installed`;
+  }
+  if (status === 429 || status >= 500 || status < 400 || !said) {
+    return `the API server answered ${status} for ${path}${said ? `: ${said}` : ""}`;
+  }
+  return said;
+}
+
+export function networkError(server: string, cause: unknown): KubeError {
+  const code = codeOf(cause) ?? "";
+  const what = NETWORK_CAUSES[code] ?? (messageOf(cause) || code);
+  const fix = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)
+    ? "check the certificate authority and the server name in your kubeconfig"
+    : "check that the cluster is up and that the kubeconfig context is the right one";
+  return new KubeError(`cannot reach the cluster at ${server} (${what}): ${fix}`, {
+    reason: "Unreachable",
+    cause,
+  });
+}
+
+const NETWORK_CAUSES: Record<string, string> = {
+  ECONNREFUSED: "connection refused",
+  ECONNRESET: "connection reset",
+  EPIPE: "connection reset",
+  ENOTFOUND: "no such host",
+  EAI_AGAIN: "the host name did not resolve",
+  EPROTO: "it does not speak TLS",
+};
+
+export function timeoutError(server: string, ms: number): KubeError {
+  return new KubeError(
+    `the cluster at ${server} did not answer within ${ms / 1000}s: check the network and the API server's health`,
+    { reason: "Timeout" },
+  );
+}
