@@ -1,0 +1,176 @@
+openapi: 3.1.0
+info:
+  title: reconcile-sidecar
+  version: "1"
+  description: |
+    Tells a reconciler what changed since it last succeeded. Served on loopback or a Unix socket only.
+    A POST needs `Content-Type: application/json`. A request with an `Origin` header is refused, and so is one
+    over TCP whose `Host` is not loopback. Integers in views keep all their digits. Ignore fields that you do not know.
+  license: {name: Apache-2.0, identifier: Apache-2.0}
+servers:
+  - url: http://127.0.0.1:9876
+paths:
+  /v1/begin:
+    post:
+      operationId: begin
+      summary: Get the plan for an object. A new spec is durable in the cluster before its plan is returned.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/BeginRequest"}}}
+      responses:
+        "200":
+          description: The plan.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Plan"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/finish:
+    post:
+      operationId: finish
+      summary: Report how an attempt ended. Repeating it is harmless.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/FinishRequest"}}}
+      responses:
+        "200":
+          description: Recorded, or ignored because a later run of the attempt has begun.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FinishReply"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/changes:
+    get:
+      operationId: changes
+      summary: Follow the objects that need a look. Every object is announced on connect.
+      parameters:
+        - name: resource
+          in: query
+          description: One tracked type, as `plural.group`, `Kind.group` or as in the rules. All of them if absent.
+          schema: {type: string}
+      responses:
+        "200":
+          description: One JSON value a line, without end. A heartbeat comes at once, and then every 10 seconds.
+          content:
+            application/x-ndjson:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Announcement"
+                  - $ref: "#/components/schemas/Heartbeat"
+        default: {$ref: "#/components/responses/Error"}
+components:
+  responses:
+    Error:
+      description: |
+        400 `invalid`: the message names the field. 403 `forbidden`: a web page could have sent this.
+        404 `not-found`: no such route. 404 `untracked`: the kind, namespace or labels are outside what the sidecar tracks.
+        409 `superseded`: later work replaced this attempt; requeue.
+        413 `too-large`: the request is past a limit. 422 `record-too-large`: the spec cannot be stored.
+        503 `unavailable`: retry briefly, then fail the reconcile.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+  schemas:
+    BeginRequest:
+      type: object
+      required: [object]
+      additionalProperties: false
+      properties:
+        object:
+          type: object
+          description: The caller's copy. A whole object may be sent; only these fields are read.
+          required: [apiVersion, kind, metadata]
+          properties:
+            apiVersion: {type: string}
+            kind: {type: string}
+            metadata:
+              type: object
+              required: [name, uid]
+              properties:
+                name: {type: string}
+                namespace: {type: string}
+                uid: {type: string}
+                generation: {type: integer, description: Required for kinds that have one.}
+                resourceVersion: {type: string, description: Required for kinds without a generation.}
+                deletionTimestamp: {type: [string, "null"]}
+                labels: {type: [object, "null"], additionalProperties: {type: string}}
+                annotations: {type: [object, "null"], additionalProperties: {type: string}}
+        inputs:
+          type: [object, "null"]
+          description: Opaque, non-secret versions of whatever else matters. At most 16 KiB.
+          additionalProperties: {type: string}
+    Plan:
+      type: object
+      required: [action, reasons, recheckAfterSeconds, previous, changes, groups, unfinished]
+      properties:
+        action: {enum: [stale, delete, initial, update, resync, none]}
+        attempt: {type: string, description: "Present exactly when there is work: not for stale, none, or a delete that has succeeded."}
+        hash: {type: string, description: Of the live view. Absent when stale.}
+        reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+        recheckAfterSeconds: {type: integer, description: When to call again without the change stream. 0 means no need.}
+        previous: {type: [object, "null"], description: The applied view.}
+        previousApiVersion: {type: string, description: The version whose shape `previous` has.}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        groups: {type: array, items: {type: string}}
+        unfinished: {type: array, items: {$ref: "#/components/schemas/Unfinished"}}
+        progress: {type: string, description: What this attempt last stored.}
+    Reason:
+      enum: [created, adopted, replaced, edited, inputs-changed, unfinished, triggered, due, schema-changed, rules-changed, unconfirmed]
+    Change:
+      type: object
+      required: [path, op]
+      properties:
+        path: {type: string}
+        op: {enum: [add, remove, replace, move]}
+        old: {description: "The old value; for a move, the old position."}
+        new: {description: "The new value; for a move, the new position."}
+        index: {type: integer, description: The position of an item added to a list.}
+    Unfinished:
+      type: object
+      required: [view, apiVersion, outcome]
+      properties:
+        view: {type: object}
+        apiVersion: {type: string}
+        outcome: {enum: [running, pending, failed]}
+        progress: {type: string}
+    FinishRequest:
+      type: object
+      required: [attempt, outcome]
+      additionalProperties: false
+      properties:
+        attempt: {type: string}
+        outcome: {enum: [succeeded, failed, pending]}
+        message: {type: string, description: Shown to people. Cut to 1024 characters.}
+        progress: {type: string, maxLength: 4096, description: Stored with the attempt. Absent keeps the stored one; empty clears it.}
+        cleaned: {type: boolean, description: "With failed: what this replica's earlier attempts made is gone."}
+    FinishReply:
+      type: object
+      required: [recheckAfterSeconds]
+      properties:
+        stamp: {$ref: "#/components/schemas/Stamp"}
+        recheckAfterSeconds: {type: integer, description: "After a success, when the object next needs work. Otherwise 0."}
+    Stamp:
+      type: object
+      description: Returned for a success, except that of a delete.
+      required: [hash, evidence]
+      properties:
+        hash: {type: string}
+        generation: {type: integer}
+        evidence: {enum: [reported, inferred]}
+    Announcement:
+      type: object
+      required: [apiVersion, kind, name, reasons]
+      properties:
+        apiVersion: {type: string}
+        kind: {type: string}
+        namespace: {type: string}
+        name: {type: string}
+        reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+    Heartbeat:
+      type: object
+      required: [heartbeat]
+      properties:
+        heartbeat: {const: true}
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            code: {enum: [invalid, forbidden, not-found, untracked, superseded, too-large, record-too-large, unavailable]}
+            message: {type: string}

@@ -1,0 +1,140 @@
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
+import * as v from "valibot";
+import { hashOf } from "../spec/hash.ts";
+import { field, type Json, type JsonObject, parseJson, stringifyJson } from "../spec/json.ts";
+import { joinApiVersion, type KubeObject } from "../spec/object.ts";
+import { validate } from "../spec/validate.ts";
+import { applyDelta, type Delta, deltaOf } from "./delta.ts";
+import { RECORD_TYPE, recordLabels, recordName } from "./names.ts";
+import { type ObjectRecord, type RecordState, revisionSchema, stateSchema, subjectSchema } from "./record.ts";
+
+export const RECORD_FORMAT = 1;
+
+/** etcd takes 1.5 MiB. `begin` stops short of that, so that the `finish` of what it began always fits. */
+export const SIZE_LIMITS = { begin: 1_400_000, finish: 1_500_000 };
+/** Smaller records stay readable with `kubectl get`. */
+const COMPRESS_ABOVE = 32 * 1024;
+/** Bounds the memory that reading a record takes, whatever it compresses to. */
+const MAX_EXPANSION = 10;
+
+export class RecordTooLarge extends Error {}
+
+/** A record that was damaged, or written by a later release. It is never overwritten. */
+export class UnreadableRecord extends Error {}
+
+const envelopeSchema = v.object({
+  format: v.literal(RECORD_FORMAT),
+  operator: v.string(),
+  subject: subjectSchema,
+  encoding: v.picklist(["json", "brotli"]),
+  state: v.string(),
+  history: v.string(),
+});
+type Envelope = v.InferOutput<typeof envelopeSchema>;
+
+/** The ReconcileRecord to store. To fit, it compresses, then drops history, oldest first. */
+export function encodeRecord(record: ObjectRecord, limit = SIZE_LIMITS.finish): KubeObject {
+  const { operator, subject } = record;
+  return {
+    apiVersion: joinApiVersion(RECORD_TYPE),
+    kind: RECORD_TYPE.kind,
+    metadata: { name: recordName(operator, subject), labels: recordLabels(operator, subject) },
+    spec: { format: RECORD_FORMAT, operator, subject, ...encodeBody(record, limit) } as Json,
+  };
+}
+
+function encodeBody(record: ObjectRecord, limit: number): Pick<Envelope, "encoding" | "state" | "history"> {
+  const { operator: _, subject, history, ...rest } = record;
+  const base = record.applied?.snapshot;
+  const stateText = stringifyJson({ ...rest, attempts: chain(rest.attempts, "snapshot", base) });
+  const revisions = chain(history.toReversed(), "view", base?.view);
+  const historyText = stringifyJson(revisions);
+  if (stateText.length + historyText.length <= COMPRESS_ABOVE) {
+    return { encoding: "json", state: stateText, history: historyText };
+  }
+
+  const state = compress(stateText);
+  for (let count = revisions.length; ; count >>= 1) {
+    const keptText = stringifyJson(revisions.slice(0, count));
+    const kept = compress(keptText);
+    const expanded = Buffer.byteLength(stateText) + Buffer.byteLength(keptText);
+    if (state.length + kept.length <= limit && expanded <= limit * MAX_EXPANSION) {
+      return { encoding: "brotli", state, history: kept };
+    }
+    if (count > 0) continue;
+    throw new RecordTooLarge(
+      `the applied view and ${rest.attempts.length} unfinished attempts of ${subject.kind} ${subject.name} ` +
+        `do not fit in a record (${expanded} bytes, ${state.length} compressed; the limits are ${limit * MAX_EXPANSION} and ${limit}); ` +
+        "return to an earlier spec, or ignore the large fields in the rules",
+    );
+  }
+}
+
+/** Leaves out the history, which is most of the cost. */
+export function decodeState(resource: KubeObject): RecordState {
+  return reading(resource, stateOf);
+}
+
+export function decodeRecord(resource: KubeObject): ObjectRecord {
+  return reading(resource, (envelope) => {
+    const state = stateOf(envelope);
+    const revisions = unchain(expand(envelope, envelope.history), "view", state.applied?.snapshot.view);
+    return { ...state, history: validate(v.array(revisionSchema), revisions).reverse() };
+  });
+}
+
+function stateOf(envelope: Envelope): RecordState {
+  const stored = expand(envelope, envelope.state) as JsonObject;
+  const attempts = unchain(stored.attempts, "snapshot", field(stored, "applied", "snapshot"));
+  const state = validate(stateSchema, { ...stored, attempts });
+  const base = state.applied?.snapshot;
+  if (base && hashOf(base.view) !== base.hash) throw new Error("the applied view does not match its hash");
+  return { ...state, operator: envelope.operator, subject: envelope.subject };
+}
+
+function reading<Result>(resource: KubeObject, read: (envelope: Envelope) => Result): Result {
+  const { name, namespace } = resource.metadata;
+  const format = field(resource.spec, "format");
+  if (typeof format === "number" && format > RECORD_FORMAT) {
+    throw new UnreadableRecord(
+      `record ${namespace}/${name} has format ${format}, and this release reads up to ${RECORD_FORMAT}; upgrade kubectl-reconcile`,
+    );
+  }
+  try {
+    return read(validate(envelopeSchema, resource.spec));
+  } catch {
+    // The cause is dropped because it can quote stored values.
+    throw new UnreadableRecord(
+      `record ${namespace}/${name} is damaged; restore it from a backup, ` +
+        `or start afresh with: kubectl delete reconcilerecord -n ${namespace} ${name}`,
+    );
+  }
+}
+
+/** Stores each item's `key` as a patch against the one before it. */
+function chain(items: object[], key: string, base: object | undefined): object[] {
+  return items.map((item, index) => {
+    const previous = index === 0 ? (base as Json | undefined) : field(items[index - 1], key);
+    return { ...item, [key]: deltaOf(previous, field(item, key) as Json) };
+  });
+}
+
+function unchain(items: Json | undefined, key: string, base: Json | undefined): JsonObject[] {
+  let previous = base;
+  return (items as JsonObject[]).map((item) => {
+    previous = applyDelta(previous, item[key] as Delta);
+    return { ...item, [key]: previous };
+  });
+}
+
+function compress(text: string): string {
+  // The 4 MiB window finds the second copy of a large spec, which gzip's 32 KiB would not.
+  const params = { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 22 };
+  return brotliCompressSync(text, { params }).toString("base64");
+}
+
+function expand({ encoding }: Envelope, text: string): Json {
+  if (encoding === "json") return parseJson(text);
+  const maxOutputLength = SIZE_LIMITS.finish * MAX_EXPANSION;
+  return parseJson(brotliDecompressSync(Buffer.from(text, "base64"), { maxOutputLength }).toString());
+}

@@ -1,0 +1,42 @@
+import { hashOf } from "../spec/hash.ts";
+import type { KubeObject } from "../spec/object.ts";
+import type { ViewRules } from "../spec/rules.ts";
+import { OWN_PREFIX, viewOf } from "../spec/view.ts";
+import type { Snapshot, Subject } from "./record.ts";
+
+export const TRIGGER_ANNOTATION = `${OWN_PREFIX}requestedAt`;
+
+/** All that a decision needs of an object. It holds no redacted value, so it may be stored. */
+export type Observed = {
+  subject: Subject;
+  resourceVersion: string;
+  createdAt: number;
+  deleting: boolean;
+  trigger?: string;
+  snapshot: Snapshot;
+};
+
+export function observe(object: KubeObject, rules: ViewRules): Observed {
+  const { apiVersion, kind, metadata } = object;
+  const { view, redacted } = viewOf(object, rules);
+  return {
+    subject: {
+      apiVersion,
+      kind,
+      namespace: metadata.namespace,
+      name: metadata.name ?? "",
+      uid: metadata.uid ?? "",
+    },
+    resourceVersion: metadata.resourceVersion ?? "",
+    createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
+    deleting: Boolean(metadata.deletionTimestamp),
+    trigger: triggerOf(metadata.annotations),
+    snapshot: { apiVersion, generation: metadata.generation, hash: hashOf(view), view, rules, redacted },
+  };
+}
+
+/** Tokens are stored with every attempt, so a long one is stored as its hash. */
+export function triggerOf(annotations: Record<string, string> | undefined): string | undefined {
+  const token = annotations?.[TRIGGER_ANNOTATION];
+  return token !== undefined && token.length > 256 ? hashOf(token) : token;
+}

@@ -1,0 +1,136 @@
+// The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
+import * as v from "valibot";
+import { isObject, type Json, type JsonObject } from "../spec/json.ts";
+import { viewRulesSchema } from "../spec/rules.ts";
+import { stringMap } from "../spec/validate.ts";
+import { REASONS, WORK_ACTIONS } from "./protocol.ts";
+
+const view = v.custom<JsonObject>(isObject, "expected an object");
+const json = v.custom<Json>(() => true);
+const reasons = v.array(v.picklist(REASONS));
+const evidence = v.picklist(["reported", "inferred"]);
+
+export const subjectSchema = v.object({
+  apiVersion: v.string(),
+  kind: v.string(),
+  namespace: v.optional(v.string()),
+  name: v.string(),
+  uid: v.string(),
+});
+export type Subject = v.InferOutput<typeof subjectSchema>;
+
+/** A view, with all that is needed to tell why a later one differs from it. */
+const snapshotSchema = v.object({
+  apiVersion: v.string(),
+  generation: v.optional(v.number()),
+  hash: v.string(),
+  view,
+  rules: viewRulesSchema,
+  /** The `redact` rules that found a value. */
+  redacted: v.array(v.string()),
+});
+export type Snapshot = v.InferOutput<typeof snapshotSchema>;
+
+const baselineSchema = v.object({ snapshot: snapshotSchema, inputs: stringMap, evidence, at: v.number() });
+export type Baseline = v.InferOutput<typeof baselineSchema>;
+
+const attemptSchema = v.object({
+  id: v.string(),
+  replica: v.string(),
+  /** The record's `clock` at the first `begin`. */
+  begun: v.number(),
+  /** The `clock` when the attempt was last known to act: `begun`, or later if it finished when superseded. */
+  acted: v.number(),
+  action: v.picklist(WORK_ACTIONS),
+  reasons,
+  snapshot: snapshotSchema,
+  inputs: stringMap,
+  /** The token at the first `begin`, which success acknowledges. */
+  trigger: v.optional(v.string()),
+  /** The token that the last failed run saw. */
+  failedTrigger: v.optional(v.string()),
+  outcome: v.picklist(["running", "pending", "failed"]),
+  failures: v.number(),
+  message: v.optional(v.string()),
+  progress: v.optional(v.string()),
+  begunAt: v.number(),
+  updatedAt: v.number(),
+  /** When another replica first began work after this attempt. Its grace period starts here. */
+  supersededAt: v.optional(v.number()),
+});
+export type Attempt = v.InferOutput<typeof attemptSchema>;
+
+export const stateSchema = v.object({
+  /** Orders attempts and late finishes without trusting any replica's wall clock. */
+  clock: v.number(),
+  /** `begun` of the last attempt that succeeded; 0 before any has. */
+  confirmed: v.number(),
+  applied: v.optional(baselineSchema),
+  /** Oldest first. */
+  attempts: v.array(attemptSchema),
+  /** The last trigger token that was handled. */
+  trigger: v.optional(v.string()),
+  /** The last few attempts that succeeded, to recognise a repeated finish. */
+  succeeded: v.array(v.string()),
+  /** A `delete` has succeeded. */
+  deleted: v.boolean(),
+});
+export type RecordState = v.InferOutput<typeof stateSchema> & { operator: string; subject: Subject };
+
+export const revisionSchema = v.object({
+  /** The attempt's id; absent when inferred. */
+  attempt: v.optional(v.string()),
+  action: v.picklist(WORK_ACTIONS),
+  reasons,
+  evidence,
+  generation: v.optional(v.number()),
+  /** How many repeats this entry stands for. With `flapping`, they went back and forth. */
+  count: v.number(),
+  flapping: v.optional(v.boolean()),
+  /** Where a folded entry started. */
+  first: v.optional(v.object({ generation: v.optional(v.number()), at: v.number() })),
+  at: v.number(),
+  durationMs: v.optional(v.number()),
+  /** `running` or `pending` in any but the newest entry means that it was superseded. */
+  outcome: v.picklist(["running", "pending", "failed", "succeeded"]),
+  failures: v.number(),
+  message: v.optional(v.string()),
+  managers: v.array(v.string()),
+  hash: v.string(),
+  /** The baseline that `changes` start from. */
+  previousHash: v.optional(v.string()),
+  /** Masked, with long values cut. `moreChanges` counts those left out. */
+  changes: v.array(
+    v.object({
+      path: v.string(),
+      op: v.picklist(["add", "remove", "replace", "move"]),
+      old: v.optional(json),
+      new: v.optional(json),
+    }),
+  ),
+  moreChanges: v.number(),
+  /** Masked. */
+  view,
+});
+export type Revision = v.InferOutput<typeof revisionSchema>;
+
+/** `history` is oldest first. */
+export type ObjectRecord = RecordState & { history: Revision[] };
+
+export function emptyRecord(operator: string, subject: Subject): ObjectRecord {
+  return {
+    operator,
+    subject,
+    clock: 0,
+    confirmed: 0,
+    attempts: [],
+    succeeded: [],
+    deleted: false,
+    history: [],
+  };
+}
+
+/** Whether the operator itself has ever begun work on this object, which ends inference. */
+export function wasCalled(record: RecordState): boolean {
+  return record.clock > 0;
+}
