@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
 import { field, isObject, type Json, type JsonObject } from "../spec/json.ts";
 import { codeOf, configError, messageOf } from "./errors.ts";
+import { KUBECTL_YAML } from "./yaml.ts";
 
 export type Cluster = {
   server?: string;
@@ -81,8 +82,7 @@ async function readConfig(file: string, required: boolean): Promise<JsonObject> 
   try {
     const text = readFileSync(file, "utf8");
     const { parse } = await import("yaml");
-    // Without the source excerpt of a pretty error, which could hold a token.
-    config = parse(text, { version: "1.1", uniqueKeys: false, prettyErrors: false, logLevel: "error" }) ?? {};
+    config = parse(text, KUBECTL_YAML) ?? {};
   } catch (error) {
     if (codeOf(error) !== "ENOENT") {
       throw configError(`cannot read the kubeconfig ${file}: ${messageOf(error)}`, error);

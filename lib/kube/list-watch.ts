@@ -31,7 +31,7 @@ const MAX_RETRY_AFTER_MS = 60_000;
 // The shortest timeout that we ask for is a second, so a watch that lasted this long was a working one.
 const WORKING_WATCH_MS = 900;
 
-/** Lists, then watches, until the signal aborts. Nothing is read ahead of the consumer. */
+/** Lists, then watches, until the signal aborts or the client is closed. Nothing is read ahead of the consumer. */
 export async function* listWatch(
   client: KubeClient,
   type: ResourceType,
@@ -46,7 +46,7 @@ export async function* listWatch(
       yield* watch(client, type, options, cursor);
     } catch (error) {
       if (signal.aborted) return;
-      if (!(error instanceof KubeError)) throw error;
+      if (!(error instanceof KubeError) || error.reason === "Closed") throw error;
       if (needsRelist(error)) cursor.resourceVersion = undefined;
       retryAfterMs = Math.min((error.details.retryAfterSeconds ?? 0) * 1000, MAX_RETRY_AFTER_MS);
       cursor.setbacks++;

@@ -36,6 +36,7 @@ export class Transport {
   readonly #credentials: Credentials;
   readonly #headers: OutgoingHttpHeaders;
   readonly #tls = new WeakMap<Credential, ConnectionOptions>();
+  #closed = false;
 
   constructor(url: URL, settings: Settings, agent: Agent, options: TransportOptions) {
     this.server = `${url.origin}${url.pathname.replace(/\/+$/, "")}`;
@@ -87,6 +88,7 @@ export class Transport {
   }
 
   close(): void {
+    this.#closed = true;
     this.#agent.destroy();
   }
 
@@ -107,6 +109,8 @@ export class Transport {
 
   async #send(request: HttpRequest, credential: Credential, signal: AbortSignal): Promise<IncomingMessage> {
     signal.throwIfAborted();
+    if (this.#closed)
+      throw new KubeError(`the connection to ${this.server} was closed`, { reason: "Closed" });
     const { method, body } = request;
     const { authorization } = credential;
     const options = {

@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { printable } from "./printable.ts";
+
+/** The command line is wrong. It exits 2. */
+export class UsageError extends Error {}
+
+// What a shell reports for kubectl, which SIGPIPE ends. Zero would tell a pipeline that a cut-off `wait` passed.
+const CLOSED_PIPE = 141;
+const errorExitCodes = new WeakMap<Command, number>();
+let errorExitCode = 1;
+
+/** For a command to which 1 means something other than an error, such as `diff`. */
+export function withErrorExitCode(command: Command, code: number): Command {
+  errorExitCodes.set(command, code);
+  return command;
+}
+
+export function errorExitCodeOf(command: Command): number {
+  return errorExitCodes.get(command) ?? 1;
+}
+
+export function useErrorExitCode(code: number): void {
+  errorExitCode = code;
+}
+
+/** Prints one line and sets the exit code. A command may go on afterwards, as kubectl does past a missing object. */
+export function reportError(error: unknown): void {
+  const message = error instanceof Error ? error.message : String(error);
+  process.stderr.write(`error: ${printable(message.trim().replace(/\s*\n\s*/g, " "))}\n`);
+  process.exitCode = error instanceof UsageError ? 2 : errorExitCode;
+}
+
+/** The one way out. It waits for buffered output, and for nothing else. */
+export function exit(): void {
+  process.stdout.write("", (error) => {
+    if (!error) process.stderr.write("", () => process.exit());
+  });
+}
+
+export function guardProcess(): void {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code === "EPIPE") process.exitCode = CLOSED_PIPE;
+    else reportError(new Error(`cannot write the output: ${error.message}`));
+    process.exit();
+  });
+  // With stderr gone there is nowhere to complain, and the result on stdout still counts.
+  process.stderr.on("error", () => {});
+  process.on("uncaughtException", (error) => {
+    reportError(error);
+    process.exit();
+  });
+}
+
+/** chalk, and so ink, honours FORCE_COLOR but not NO_COLOR. */
+export function dropColourIfAsked(): void {
+  if (process.env.NO_COLOR) process.env.FORCE_COLOR = "0";
+}

@@ -1,0 +1,167 @@
+import { KubeError } from "../../lib/kube/errors.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import { UsageError } from "./exit.ts";
+import type { SelectionFlags } from "./selection-flags.ts";
+import type { Session } from "./session.ts";
+
+/** One object, or all that match. No namespace means every one, or a cluster-scoped type. */
+export type Target = {
+  type: ResourceType;
+  namespace?: string;
+  name?: string;
+  selector?: string;
+  /** The object as the file has it, when it came from `-f`. */
+  manifest?: KubeObject;
+};
+
+export type Selected = { type: ResourceType; object: KubeObject };
+
+type Word = { type: string; name?: string; single?: boolean };
+
+// Enough to hide the latency of a long `-f` list, and few enough for the server's fairness queues.
+const CONCURRENT_READS = 8;
+
+/** What the command line names, in order and without repeats. It is empty when there is no argument and no `-f`. */
+export async function resolveTargets(
+  session: Session,
+  args: string[],
+  flags: SelectionFlags,
+): Promise<Target[]> {
+  if (flags.filename?.length) {
+    if (args.length > 0) throw new UsageError("give either -f or TYPE and NAME arguments, not both");
+    return distinct(await fileTargets(session, flags.filename, flags));
+  }
+  const targets: Target[] = [];
+  const words = parseWords(args);
+  if (flags.selector && words.some(({ name }) => name)) {
+    throw new UsageError("a name cannot be given together with a selector (-l)");
+  }
+  for (const { type: text, name, single } of words) {
+    const types = await (await session.discovery()).resolve(text);
+    if (single && types.length > 1)
+      throw new UsageError(`"${text}" is a category: TYPE/NAME needs a single type`);
+    for (const type of types) {
+      if (name && flags.allNamespaces && type.namespaced) {
+        throw new UsageError("an object cannot be found by name across all namespaces: use -n instead of -A");
+      }
+      targets.push({ ...(await typeTarget(session, type, flags)), name });
+    }
+  }
+  return distinct(targets);
+}
+
+/** Every object of a type, within `-n`, `-A` and `-l`. */
+export async function typeTarget(
+  session: Session,
+  type: ResourceType,
+  flags: SelectionFlags,
+): Promise<Target> {
+  const namespace = type.namespaced && !flags.allNamespaces ? await session.namespace() : undefined;
+  return { type, namespace, selector: flags.selector };
+}
+
+/**
+ * Like kubectl, it goes on past an object that is missing or forbidden: pass each of `errors` to `reportError`.
+ * What would fail every target alike, such as an expired login, is thrown instead.
+ */
+export async function fetchTargets(
+  session: Session,
+  targets: Target[],
+): Promise<{ found: Selected[]; errors: KubeError[] }> {
+  const found: Selected[][] = [];
+  const errors: KubeError[] = [];
+  for (let start = 0; start < targets.length; start += CONCURRENT_READS) {
+    const batch = targets.slice(start, start + CONCURRENT_READS);
+    for (const result of await Promise.allSettled(batch.map((target) => fetchTarget(session, target)))) {
+      if (result.status === "fulfilled") found.push(result.value);
+      else if (concernsOneTarget(result.reason)) errors.push(result.reason);
+      else throw result.reason;
+    }
+  }
+  return { found: found.flat(), errors };
+}
+
+function concernsOneTarget(error: unknown): error is KubeError {
+  return error instanceof KubeError && ![0, 400, 401].includes(error.status);
+}
+
+export async function fetchTarget(session: Session, target: Target): Promise<Selected[]> {
+  const { type, namespace, name, selector } = target;
+  const client = await session.client();
+  if (name) {
+    const object = await client.get(type, { namespace, name });
+    if (!object) throw notFound(target);
+    if (!selector) return [{ type, object }];
+  }
+  const objects = await client.list(type, {
+    namespace,
+    labelSelector: selector,
+    fieldSelector: nameSelector(target),
+  });
+  return objects.map((object) => ({ type, object }));
+}
+
+/** The field selector that narrows a list or a watch to the target's name. */
+export function nameSelector({ name }: Target): string | undefined {
+  return name && `metadata.name=${name.replace(/[\\,=]/g, "\\$&")}`;
+}
+
+export function notFound({ type, namespace, name }: Target): KubeError {
+  const where = namespace ? ` in the namespace "${namespace}"` : "";
+  return new KubeError(`${resourceName(type)} "${name}" not found${where}`, {
+    status: 404,
+    reason: "NotFound",
+  });
+}
+
+function parseWords(args: string[]): Word[] {
+  if (args.some((arg) => arg.includes("/"))) return args.map(parsePair);
+  const [list, ...names] = args;
+  if (list === undefined) return [];
+  const types = list.split(",").filter(Boolean);
+  if (types.length === 0 || names.includes("")) throw new UsageError("a type or a name may not be empty");
+  return types.flatMap((text) =>
+    names.length > 0 ? names.map((name) => ({ type: text, name })) : { type: text },
+  );
+}
+
+function parsePair(arg: string): Word {
+  const [type, name, ...more] = arg.split("/");
+  if (name === undefined)
+    throw new UsageError(`"${arg}" is not TYPE/NAME: write every argument that way, or none`);
+  if (!type || !name || type.includes(",") || more.length > 0) {
+    throw new UsageError(`"${arg}" should be TYPE/NAME, with one type and one name`);
+  }
+  return { type, name, single: true };
+}
+
+async function fileTargets(session: Session, paths: string[], flags: SelectionFlags): Promise<Target[]> {
+  const { readManifests } = await import("../../lib/kube/manifests.ts");
+  const manifests = await readManifests(paths, flags);
+  // An empty result would read as "no argument", which selects everything.
+  if (manifests.length === 0) throw new Error(`no objects in ${paths.join(", ")}`);
+  const discovery = await session.discovery();
+  const required = flags.allNamespaces ? undefined : session.flags.namespace;
+  const targets: Target[] = [];
+  for (const manifest of manifests) {
+    const type = await discovery.forKind(manifest.apiVersion, manifest.kind);
+    const { name } = manifest.metadata;
+    if (!name) throw new Error(`a ${manifest.kind} in ${paths.join(", ")} has no metadata.name`);
+    const namespace = type.namespaced
+      ? manifest.metadata.namespace || (await session.namespace())
+      : undefined;
+    if (namespace && required && namespace !== required) {
+      throw new UsageError(
+        `the file puts ${manifest.kind} "${name}" in the namespace "${namespace}", not "${required}": drop -n`,
+      );
+    }
+    targets.push({ type, namespace, name, selector: flags.selector, manifest });
+  }
+  return targets;
+}
+
+function distinct(targets: Target[]): Target[] {
+  const key = ({ type, namespace, name }: Target): string => [resourceName(type), namespace, name].join("/");
+  return [...new Map(targets.map((target) => [key(target), target])).values()];
+}

@@ -1,0 +1,41 @@
+import { Command, CommanderError } from "commander";
+import { normalizeArguments } from "./kubectl/arguments.ts";
+import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
+import { addStandardFlags } from "./kubectl/standard-flags.ts";
+import { VERSION } from "./kubectl/version.ts";
+
+/** In the order of the help. Each keeps its heavy code behind `await import()`, since all load on every run. */
+// biome-ignore format: one command a line
+const COMMANDS: (() => Command)[] = [
+];
+
+export function createProgram(): Command {
+  const program = new Command("kubectl reconcile")
+    .description("Shows what an operator has applied, what still waits, and why.")
+    .version(VERSION, "--version", "print the version")
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: () => {} })
+    .exitOverride()
+    .hook("preAction", (_program, command) => useErrorExitCode(errorExitCodeOf(command)));
+  addStandardFlags(program);
+  for (const create of COMMANDS) program.addCommand(create().copyInheritedSettings(program));
+  return program;
+}
+
+/** A command throws to fail, and sets `process.exitCode` for any other outcome than 0. */
+export async function runProgram(args: string[]): Promise<void> {
+  const program = createProgram();
+  try {
+    await program.parseAsync(args.length > 0 ? normalizeArguments(program, args) : ["--help"], {
+      from: "user",
+    });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return;
+    const message =
+      error.code === "commander.help" ? "name a command" : error.message.replace(/^error: /, "");
+    const command = program.commands.find((candidate) => candidate.name() === program.args[0]);
+    const help = [program.name(), command?.name(), "--help"].filter(Boolean).join(" ");
+    throw new UsageError(`${message.replace(/\.$/, "")}; see \`${help}\``);
+  }
+}

@@ -1,0 +1,48 @@
+import type { DocumentOptions, ParseOptions, ScalarTag, SchemaOptions } from "yaml";
+
+const plain = (tag: string, test: RegExp, resolve: ScalarTag["resolve"]): ScalarTag => ({
+  tag: `tag:yaml.org,2002:${tag}`,
+  default: true,
+  test,
+  resolve,
+});
+
+/**
+ * Options under which the `yaml` package reads scalars as kubectl does, which is neither YAML 1.1 nor 1.2:
+ * `yes` and `off` are booleans and `0644` is octal, but dates and `12:30` stay text. For reading only.
+ */
+export const KUBECTL_YAML: ParseOptions & DocumentOptions & SchemaOptions = {
+  schema: "failsafe",
+  merge: true,
+  uniqueKeys: false,
+  // A pretty error quotes the source, which may hold a secret.
+  prettyErrors: false,
+  logLevel: "error",
+  customTags: [
+    plain("null", /^(?:~|null|Null|NULL|)$/, () => null),
+    plain("bool", /^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/, () => true),
+    plain("bool", /^(?:n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/, () => false),
+    plain(
+      "int",
+      /^[-+]?(?:0[xX]_*[\da-fA-F][\da-fA-F_]*|0[bB]_*[01][01_]*|0[oO]_*[0-7][0-7_]*|0[0-7_]*|[1-9][\d_]*)$/,
+      readInteger,
+    ),
+    plain("float", /^[-+]?(?:\.\d+|\d[\d_]*(?:\.[\d_]*)?)(?:[eE][-+]?\d+)?$/, readFloat),
+    plain("float", /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/, (text, onError) =>
+      onError(`${text} is not a JSON number: quote it`),
+    ),
+    { tag: "tag:yaml.org,2002:binary", resolve: (text: string) => Buffer.from(text, "base64").toString() },
+  ],
+};
+
+function readInteger(text: string): number | bigint {
+  const digits = text.replace(/^[-+]|_/g, "").replace(/^0(?=\d)/, "0o");
+  const value = text.startsWith("-") ? -BigInt(digits) : BigInt(digits);
+  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
+
+/** Out of range, it is text, as is a short commit hash such as `1e40972`. */
+function readFloat(text: string): number | string {
+  const value = Number(text.replaceAll("_", ""));
+  return Number.isFinite(value) ? value : text;
+}
