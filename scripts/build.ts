@@ -1,28 +1,47 @@
+// Builds dist/: the three programs, the library with its declarations, and the licences of what they bundle.
+import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { build } from "esbuild";
+import { rm, writeFile } from "node:fs/promises";
+import { promisify } from "node:util";
+import { type BuildOptions, build, type Metafile } from "esbuild";
+import { BUNDLE, PLUGIN_BUNDLE } from "./bundle.ts";
+import { licenceNotices, NOTICES_FILE } from "./notices.ts";
 
-const programs = {
-  "kubectl-reconcile": "cmd/main.ts",
-  "kubectl_complete-reconcile": "cmd/complete.ts",
-  "reconcile-sidecar": "sidecar/main.ts",
-};
+const LIBRARY = "lib/operator/index.ts";
+
+const bundles: [name: string, entry: string, options: BuildOptions][] = [
+  ["kubectl-reconcile", "cmd/main.ts", PLUGIN_BUNDLE],
+  ["kubectl_complete-reconcile", "cmd/complete.ts", PLUGIN_BUNDLE],
+  ["reconcile-sidecar", "sidecar/main.ts", { ...BUNDLE, external: ["better-sqlite3"] }],
+  // Its users step through it in their own debugger.
+  ["index", LIBRARY, { ...BUNDLE, minifySyntax: false, minifyWhitespace: false }],
+];
 
 await rm("dist", { recursive: true, force: true });
-for (const [name, entry] of Object.entries(programs).filter(([, entry]) => existsSync(entry))) {
-  await build({
+const [metafiles] = await Promise.all([
+  Promise.all(bundles.filter(([, entry]) => existsSync(entry)).map((spec) => bundle(...spec))),
+  existsSync(LIBRARY) && writeDeclarations(),
+]);
+await writeFile(`dist/${NOTICES_FILE}`, await licenceNotices(metafiles));
+
+/** Each `import()` becomes a file of its own, which only a run that needs it reads. */
+async function bundle(name: string, entry: string, options: BuildOptions): Promise<Metafile> {
+  const { metafile } = await build({
+    ...options,
     entryPoints: { [name]: entry },
     outdir: "dist",
     chunkNames: `${name}/[name]-[hash]`,
-    bundle: true,
     splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20.19",
-    external: ["better-sqlite3", "ink", "react"],
+    metafile: true,
     // Bundled CommonJS packages call `require` for Node's own modules.
     banner: {
       js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
     },
   });
+  return metafile;
+}
+
+async function writeDeclarations(): Promise<void> {
+  const tsc = ["node_modules/typescript/bin/tsc", "--project", "scripts/tsconfig.library.json"];
+  await promisify(execFile)(process.execPath, tsc);
 }

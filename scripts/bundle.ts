@@ -1,0 +1,33 @@
+import type { BuildOptions, Plugin } from "esbuild";
+
+/** What every bundle shares. Names are kept, for stack traces. */
+export const BUNDLE: BuildOptions = {
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  minifySyntax: true,
+  minifyWhitespace: true,
+  // Node prints the whole source line of an uncaught error.
+  lineLimit: 200,
+  // The notices file has the licences in full.
+  legalComments: "none",
+  logLevel: "warning",
+};
+
+/** With DEV=true, which a user may have set for anything, ink would look for React's developer tools. */
+const inkWithoutDevMode: Plugin = {
+  name: "ink-without-dev-mode",
+  setup(build) {
+    build.onLoad({ filter: /[\\/]ink[\\/]build[\\/]devtools\.js$/ }, () => ({ contents: "" }));
+    build.onLoad({ filter: /[\\/]ink[\\/]build[\\/]utils\.js$/ }, () => ({
+      contents: "export const isDev = () => false;",
+    }));
+  },
+};
+
+export const PLUGIN_BUNDLE: BuildOptions = {
+  ...BUNDLE,
+  define: { "process.env.NODE_ENV": '"production"' },
+  plugins: [inkWithoutDevMode],
+};
