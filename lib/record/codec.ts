@@ -6,7 +6,14 @@ import { joinApiVersion, type KubeObject } from "../spec/object.ts";
 import { validate } from "../spec/validate.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
 import { RECORD_TYPE, recordLabels, recordName } from "./names.ts";
-import { type ObjectRecord, type RecordState, revisionSchema, stateSchema, subjectSchema } from "./record.ts";
+import {
+  type Attempt,
+  type ObjectRecord,
+  type RecordState,
+  revisionSchema,
+  stateSchema,
+  subjectSchema,
+} from "./record.ts";
 
 export const RECORD_FORMAT = 1;
 
@@ -62,12 +69,23 @@ function encodeBody(record: ObjectRecord, limit: number): Pick<Envelope, "encodi
       return { encoding: "brotli", state, history: kept };
     }
     if (count > 0) continue;
+    // A delete is never refused. It makes nothing, so the view that it began with can go.
+    if (record.attempts.some(isDeleteWithView)) {
+      const attempts = record.attempts.map((attempt) =>
+        isDeleteWithView(attempt) ? { ...attempt, snapshot: { ...attempt.snapshot, view: {} } } : attempt,
+      );
+      return encodeBody({ ...record, attempts }, limit);
+    }
     throw new RecordTooLarge(
       `the applied view and ${rest.attempts.length} unfinished attempts of ${subject.kind} ${subject.name} ` +
         `do not fit in a record (${expanded} bytes, ${state.length} compressed; the limits are ${limit * MAX_EXPANSION} and ${limit}); ` +
         "return to an earlier spec, or ignore the large fields in the rules",
     );
   }
+}
+
+function isDeleteWithView({ action, snapshot }: Attempt): boolean {
+  return action === "delete" && Object.keys(snapshot.view).length > 0;
 }
 
 /** Leaves out the history, which is most of the cost. */
