@@ -24,7 +24,8 @@ export async function createAgent(server: URL, cluster: Cluster): Promise<Agent>
   if (proxy.protocol.startsWith("socks")) {
     const { SocksProxyAgent } = await import("socks-proxy-agent");
     // Go lets the proxy resolve the name, whichever of the two schemes is given.
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), POOL);
+    // This agent's timeout would also end a connection that is in use, such as a quiet watch's.
+    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), { ...POOL, timeout: undefined });
   }
   const { default: agents } = await import("hpagent");
   return new (secure ? agents.HttpsProxyAgent : agents.HttpProxyAgent)({ ...POOL, proxy });

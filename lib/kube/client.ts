@@ -1,4 +1,4 @@
-import { type Json, parseJson, stringifyJson } from "../spec/json.ts";
+import { field, type Json, parseJson, stringifyJson } from "../spec/json.ts";
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../spec/object.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";
@@ -65,7 +65,7 @@ export class KubeClient {
     { signal }: Abortable = {},
   ): Promise<T | undefined> {
     try {
-      return (await this.request({ path: this.#path(type, ref), signal })) as T;
+      return (await this.#read({ path: this.#path(type, ref), signal })) as T;
     } catch (error) {
       if (isAbsent(error, type, ref)) return undefined;
       throw error;
@@ -81,7 +81,7 @@ export class KubeClient {
     const identity = { apiVersion: joinApiVersion(type), kind: type.kind };
     let next: string | undefined;
     do {
-      const { metadata, items } = (await this.request({
+      const { metadata, items } = (await this.#read({
         path: collectionPath(type, namespace),
         query: { labelSelector, fieldSelector, limit, continue: next },
         accept: options.metadataOnly ? METADATA_ONLY : undefined,
@@ -175,6 +175,13 @@ export class KubeClient {
     this.transport.close();
   }
 
+  /** Callers act on absence, so a gateway's empty 200 must not pass for an empty list or no object. */
+  async #read(options: RequestOptions): Promise<Json> {
+    const answer = await this.request(options);
+    if (!field(answer, "metadata")) throw badAnswer(this.server);
+    return answer;
+  }
+
   #path(type: ResourceType, { namespace, name }: ObjectRef, subresource?: string): string {
     return objectPath(type, { namespace: namespace || this.namespace, name }, subresource);
   }
@@ -223,8 +230,15 @@ export function parseAnswer(text: string, server: string): Json {
     return text ? parseJson(text) : null;
   } catch {
     // No `cause`: the parser's message quotes the body, which may hold spec values.
-    throw new KubeError(`${server} did not answer in JSON: check that it is a Kubernetes API server`, {
-      reason: "BadResponse",
-    });
+    throw badAnswer(server);
   }
+}
+
+function badAnswer(server: string): KubeError {
+  return new KubeError(
+    `${server} gave an answer that is not the Kubernetes API's: check the address, and any proxy`,
+    {
+      reason: "BadResponse",
+    },
+  );
 }

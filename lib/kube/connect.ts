@@ -1,6 +1,7 @@
+import { parseDuration } from "../spec/duration.ts";
 import { createAgent } from "./agent.ts";
 import { KubeClient } from "./client.ts";
-import { configError } from "./errors.ts";
+import { configError, messageOf } from "./errors.ts";
 import { loadKubeconfig } from "./kubeconfig.ts";
 import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./settings.ts";
 import { Transport, type TransportOptions } from "./transport.ts";
@@ -17,7 +18,7 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 
 /** Reads the configuration as kubectl does. No request is sent, and no credential plugin run, until one is needed. */
 export async function connect(flags: ConnectionFlags, options: ConnectOptions): Promise<KubeClient> {
-  const timeoutMs = await parseTimeout(flags.requestTimeout);
+  const timeoutMs = parseTimeout(flags.requestTimeout);
   const config = await loadKubeconfig(flags.kubeconfig, options.homeKubeconfig);
   const settings = chooseSettings(config, flags);
   const url = parseServer(String(settings.cluster.server));
@@ -37,14 +38,11 @@ function parseServer(server: string): URL {
   throw configError(`the server "${server}" is not a URL such as https://host:6443`);
 }
 
-async function parseTimeout(text: string | undefined): Promise<number> {
+function parseTimeout(text: string | undefined): number {
   if (text === undefined) return DEFAULT_TIMEOUT_MS;
-  if (/^\d+$/.test(text)) return Number(text) * 1000;
-  if (!/^(\d+(\.\d+)?(ns|us|ms|s|m|h))+$/.test(text)) {
-    throw configError(
-      `invalid --request-timeout "${text}": give whole seconds, or a duration such as 30s or 2m`,
-    );
+  try {
+    return /^\d+$/.test(text) ? Number(text) * 1000 : parseDuration(text);
+  } catch (error) {
+    throw configError(`--request-timeout: ${messageOf(error)}`, error);
   }
-  const { default: parseDuration } = await import("parse-duration");
-  return parseDuration(text) ?? 0;
 }

@@ -51,7 +51,8 @@ export async function* listWatch(
       retryAfterMs = Math.min((error.details.retryAfterSeconds ?? 0) * 1000, MAX_RETRY_AFTER_MS);
       cursor.setbacks++;
       // An expired position is routine, and the `listing` that follows says all there is to say.
-      if (error.status !== 410 || cursor.setbacks > 1) yield { type: "failed", error };
+      if (error.status === 410 && cursor.setbacks === 1) continue;
+      yield { type: "failed", error };
     }
     if (cursor.setbacks > 0) await pause(Math.max(backoffMs(cursor.setbacks), retryAfterMs), signal);
   }
