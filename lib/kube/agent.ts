@@ -5,7 +5,7 @@ import type { ConnectionOptions } from "node:tls";
 import type { Credential } from "./credentials.ts";
 import { configError, messageOf } from "./errors.ts";
 import { type Cluster, readPem } from "./kubeconfig.ts";
-import { bareHost, chooseProxy } from "./proxy.ts";
+import { bareHost } from "./proxy.ts";
 
 // Importing these as ES modules runs their lazy getters, which on newer Node loads all of undici.
 const load = createRequire(process.execPath);
@@ -17,9 +17,8 @@ const tls = load("node:tls") as typeof import("node:tls");
 // so that a write is not sent down a connection that the other end is closing.
 const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 30_000, maxFreeSockets: 16 };
 
-export async function createAgent(server: URL, cluster: Cluster): Promise<Agent> {
+export async function createAgent(server: URL, proxy: URL | undefined): Promise<Agent> {
   const secure = server.protocol === "https:";
-  const proxy = chooseProxy(server, cluster["proxy-url"], process.env);
   if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
   if (proxy.protocol.startsWith("socks")) {
     const { SocksProxyAgent } = await import("socks-proxy-agent");

@@ -3,12 +3,13 @@ import { createAgent } from "./agent.ts";
 import { KubeClient } from "./client.ts";
 import { configError, messageOf } from "./errors.ts";
 import { loadKubeconfig } from "./kubeconfig.ts";
+import { chooseProxy } from "./proxy.ts";
 import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./settings.ts";
 import { Transport, type TransportOptions } from "./transport.ts";
 
 export type { ConnectionFlags };
 
-export type ConnectOptions = Omit<TransportOptions, "timeoutMs"> & {
+export type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest"> & {
   /** Whether `~/.kube/config` is read when neither `--kubeconfig` nor KUBECONFIG is set. Default true. */
   homeKubeconfig?: boolean;
 };
@@ -22,8 +23,9 @@ export async function connect(flags: ConnectionFlags, options: ConnectOptions): 
   const config = await loadKubeconfig(flags.kubeconfig, options.homeKubeconfig);
   const settings = chooseSettings(config, flags);
   const url = parseServer(String(settings.cluster.server));
-  const agent = await createAgent(url, settings.cluster);
-  const transport = new Transport(url, settings, agent, { ...options, timeoutMs });
+  const proxy = chooseProxy(url, settings.cluster["proxy-url"], process.env);
+  const agent = await createAgent(url, proxy);
+  const transport = new Transport(url, settings, agent, { ...options, timeoutMs, proxy });
   return new KubeClient(transport, chooseNamespace(config, flags));
 }
 

@@ -50,12 +50,18 @@ async function load({ cluster, user }: Settings): Promise<Credential> {
 
 async function staticAuthorization(user: Settings["user"]): Promise<string | undefined> {
   const token = user.tokenFile ? readNamedFile(user.tokenFile) : user.token;
-  if (token) return `Bearer ${String(token).trim()}`;
+  if (token) return bearer(String(token).trim());
   if (user.username)
     return `Basic ${Buffer.from(`${user.username}:${user.password ?? ""}`).toString("base64")}`;
   if (!user["auth-provider"]) return undefined;
   const { authProviderToken } = await import("./auth-provider.ts");
   return `Bearer ${await authProviderToken(user)}`;
+}
+
+function bearer(token: string): string {
+  if (/[^ -~]/.test(token))
+    throw configError("the token has a line break or another stray character: copy it again");
+  return `Bearer ${token}`;
 }
 
 export function impersonationHeaders(user: User): Record<string, string | string[]> {

@@ -94,6 +94,7 @@ async function readConfig(file: string, required: boolean): Promise<JsonObject> 
   return config;
 }
 
+const LIST_FIELDS = ["as-groups", "exec.args", "exec.env", "extensions"];
 const PATH_FIELDS = ["certificate-authority", "client-certificate", "client-key", "tokenFile"];
 
 function addEntries(into: Map<string, unknown>, config: JsonObject, kind: string, file: string): void {
@@ -103,6 +104,9 @@ function addEntries(into: Map<string, unknown>, config: JsonObject, kind: string
     const name = String(field(entry, "name") ?? "");
     const value = field(entry, kind);
     if (into.has(name)) continue;
+    const wrong = LIST_FIELDS.find((path) => !Array.isArray(field(value, ...path.split(".")) ?? []));
+    if (wrong)
+      throw configError(`in the kubeconfig ${file}, "${wrong}" of the ${kind} "${name}" should be a list`);
     into.set(name, { ...(isObject(value) ? withAbsolutePaths(value, file) : {}), origin: { name, file } });
   }
 }

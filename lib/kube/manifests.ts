@@ -1,7 +1,7 @@
 import { readdir, readFile, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { LineCounter, parseAllDocuments } from "yaml";
+import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
 import { field, isObject, type Json, parseJson } from "../spec/json.ts";
 import type { KubeObject } from "../spec/object.ts";
 import { codeOf, messageOf } from "./errors.ts";
@@ -107,16 +107,39 @@ function newlines(text: string): number {
 
 function parseYaml(text: string, source: string): Parsed[] {
   const lineCounter = new LineCounter();
-  return parseAllDocuments(text, { ...KUBECTL_YAML, lineCounter }).map((document) => {
+  // Files joined by `cat` keep their BOMs.
+  const joined = text.replace(/^\uFEFF/gm, "");
+  return parseAllDocuments(joined, { ...KUBECTL_YAML, lineCounter }).map((document) => {
     const [error] = document.errors;
     const { line } = lineCounter.linePos(error?.pos[0] ?? document.contents?.range[0] ?? 0);
     try {
       if (error) throw error;
+      followKubectlAliases(document);
       // Far above what manifests use, and still a quick refusal of aliases nested to explode.
       return { value: document.toJS({ maxAliasCount: 10_000 }), line };
     } catch (cause) {
       throw new Error(`${source}, line ${line}: ${messageOf(cause)}`, { cause });
     }
+  });
+}
+
+/** An anchor may not contain itself, and a merge key overrides the keys above it, whatever YAML says. */
+function followKubectlAliases(document: Document): void {
+  visit(document, {
+    Alias(_key, alias, ancestors) {
+      const inside = ancestors.find((node) => "anchor" in node && node.anchor === alias.source);
+      if (inside && alias.resolve(document) === inside)
+        throw new Error(`the anchor &${alias.source} contains itself`);
+    },
+    Pair(_key, { key }) {
+      if (!isScalar(key) || !key.addToJSMap) return;
+      const merge = key.addToJSMap;
+      key.addToJSMap = (context, map, sources) => {
+        const merged = {};
+        merge(context, merged, sources);
+        Object.defineProperties(map, Object.getOwnPropertyDescriptors(merged));
+      };
+    },
   });
 }
 

@@ -22,6 +22,8 @@ export type TransportOptions = {
   userAgent: string;
   /** Zero is no limit. */
   timeoutMs: number;
+  /** The one that the agent uses, to be named in errors. */
+  proxy?: URL;
   /** Called for every request sent. The status is 0 when there was no answer. */
   onRequest?: (info: { method: string; status: number }) => void;
 };
@@ -111,7 +113,9 @@ export class Transport {
     signal.throwIfAborted();
     if (this.#closed)
       throw new KubeError(`the connection to ${this.server} was closed`, { reason: "Closed" });
-    const { method, body } = request;
+    const { method } = request;
+    // As bytes, because Node would encode the headers together with a string body, and so twice.
+    const body = request.body === undefined ? undefined : Buffer.from(request.body);
     const { authorization } = credential;
     const options = {
       ...this.#tlsFor(credential),
@@ -124,7 +128,7 @@ export class Transport {
         ...this.#headers,
         ...request.headers,
         ...(authorization && { authorization }),
-        ...(body !== undefined && { "content-length": Buffer.byteLength(body) }),
+        ...(body && { "content-length": body.length }),
       },
     };
     let status = 0;
@@ -157,7 +161,9 @@ export class Transport {
 
   #translate(error: unknown, { signal }: Deadline): unknown {
     if (signal.aborted) return signal.reason;
-    return error instanceof KubeError ? error : networkError(this.server, error);
+    if (error instanceof KubeError) return error;
+    const { proxy } = this.#options;
+    return networkError(proxy ? `${this.server} through the proxy ${proxy.host}` : this.server, error);
   }
 }
 
