@@ -20,14 +20,8 @@ const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 30_000, maxFree
 export async function createAgent(server: URL, proxy: URL | undefined): Promise<Agent> {
   const secure = server.protocol === "https:";
   if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
-  if (proxy.protocol.startsWith("socks")) {
-    const { SocksProxyAgent } = await import("socks-proxy-agent");
-    // Go lets the proxy resolve the name, whichever of the two schemes is given.
-    // This agent's timeout would also end a connection that is in use, such as a quiet watch's.
-    return new SocksProxyAgent(proxy.href.replace(/^socks5:/, "socks5h:"), { ...POOL, timeout: undefined });
-  }
-  const { default: agents } = await import("hpagent");
-  return new (secure ? agents.HttpsProxyAgent : agents.HttpProxyAgent)({ ...POOL, proxy });
+  const { createProxyAgent } = await import("./proxy-agent.ts");
+  return createProxyAgent(proxy, secure, POOL);
 }
 
 /** The context is built once per credential: parsing certificates for each connection is costly. */

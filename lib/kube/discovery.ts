@@ -31,7 +31,7 @@ export class Discovery {
   async forKind(apiVersion: string, kind: string): Promise<ResourceType> {
     const entry = await this.#find(
       ({ entries }) => entries.find((entry) => entry.kind === kind && joinApiVersion(entry) === apiVersion),
-      async ({ broken }) =>
+      ({ broken }) =>
         typeError(
           `the server has no kind "${kind}" in ${apiVersion}`,
           "check the apiVersion, and that its CRD is installed",
@@ -59,15 +59,12 @@ export class Discovery {
     return this.#catalog;
   }
 
-  async #find<T>(
-    pick: (catalog: Catalog) => T | undefined,
-    miss: (catalog: Catalog) => Promise<Error>,
-  ): Promise<T> {
+  async #find<T>(pick: (catalog: Catalog) => T | undefined, miss: (catalog: Catalog) => Error): Promise<T> {
     const cached = this.#catalog && pick(this.#catalog);
     if (cached) return cached;
     const catalog = await this.refresh();
     const found = pick(catalog);
     if (found) return found;
-    throw await miss(catalog);
+    throw miss(catalog);
   }
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
+import { parse } from "yaml";
 import { field, isObject, type Json, type JsonObject } from "../spec/json.ts";
 import { codeOf, configError, messageOf } from "./errors.ts";
 import { KUBECTL_YAML } from "./yaml.ts";
@@ -81,7 +82,6 @@ async function readConfig(file: string, required: boolean): Promise<JsonObject> 
   let config: unknown;
   try {
     const text = readFileSync(file, "utf8");
-    const { parse } = await import("yaml");
     config = parse(text, KUBECTL_YAML) ?? {};
   } catch (error) {
     if (codeOf(error) !== "ENOENT") {

@@ -1,3 +1,4 @@
+import { closest, distance } from "fastest-levenshtein";
 import type { Catalog, CatalogEntry } from "./catalog.ts";
 import { KubeError } from "./errors.ts";
 import { resourceName } from "./resource.ts";
@@ -37,8 +38,7 @@ export function preferredVersions(entries: CatalogEntry[]): CatalogEntry[] {
   return [...first.values()];
 }
 
-export async function unknownType({ entries, broken }: Catalog, text: string): Promise<KubeError> {
-  const { closest, distance } = await import("fastest-levenshtein");
+export function unknownType({ entries, broken }: Catalog, text: string): KubeError {
   const lower = text.toLowerCase();
   const nearest = closest(lower, [
     "",

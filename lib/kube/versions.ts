@@ -23,7 +23,7 @@ export async function describeResource(
   const catalog = await fetchCatalog(client, signal);
   const match = matchType(catalog, text);
   const entry = match?.entries[0];
-  if (!entry) throw await unknownType(catalog, text);
+  if (!entry) throw unknownType(catalog, text);
   if (match.entries.length > 1) {
     const names = match.entries.map(resourceName).join(", ");
     throw new KubeError(`"${text}" is a category: name one of ${names}`, {
@@ -34,7 +34,7 @@ export async function describeResource(
   const resources = await fetchResources(client, entry, signal);
   const own = resources.find(({ name }) => name === entry.plural);
   // The two discovery documents are updated one after the other, and may briefly disagree.
-  if (!own) throw await unknownType({ entries: [], broken: [] }, text);
+  if (!own) throw unknownType({ entries: [], broken: [] }, text);
   const stored = catalog.entries.find(
     (other) => resourceName(other) === resourceName(entry) && versionHash(other) === own.storageVersionHash,
   );
