@@ -1,4 +1,6 @@
 import { Command, CommanderError } from "commander";
+import { crdsCommand } from "./commands/crds.ts";
+import { statusCommand } from "./commands/status.ts";
 import { normalizeArguments } from "./kubectl/arguments.ts";
 import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
@@ -7,6 +9,8 @@ import { VERSION } from "./kubectl/version.ts";
 /** In the order of the help. Each keeps its heavy code behind `await import()`, since all load on every run. */
 // biome-ignore format: one command a line
 const COMMANDS: (() => Command)[] = [
+  statusCommand,
+  crdsCommand,
 ];
 
 export function createProgram(): Command {

@@ -1,0 +1,25 @@
+import * as v from "valibot";
+import { objectName } from "../../lib/diagnosis/words.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import { validate } from "../../lib/spec/validate.ts";
+
+const text = v.optional(v.string());
+const metadataSchema = v.looseObject({
+  generation: v.optional(v.pipe(v.number(), v.integer())),
+  creationTimestamp: text,
+  deletionTimestamp: text,
+  finalizers: v.optional(v.array(v.string())),
+  managedFields: v.optional(v.array(v.looseObject({ manager: text, time: text }))),
+});
+
+/** No server has checked a saved object. A field with nothing after it, as trimming leaves, counts as absent. */
+export function checkSaved(object: KubeObject): KubeObject {
+  const metadata = Object.fromEntries(Object.entries(object.metadata).filter(([, value]) => value !== null));
+  try {
+    validate(v.object({ metadata: metadataSchema }), { metadata });
+  } catch (cause) {
+    throw new Error(`${objectName(object)}: ${messageOf(cause)}`, { cause });
+  }
+  return { ...object, metadata };
+}

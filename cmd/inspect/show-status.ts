@@ -1,0 +1,43 @@
+import { capitalised, objectName } from "../../lib/diagnosis/words.ts";
+import { printable } from "../kubectl/printable.ts";
+import type { Session } from "../kubectl/session.ts";
+import { isData, note, print, printData } from "../views/output.ts";
+import { statusItem, statusLines, worstFirst } from "../views/status.ts";
+import type { InspectFlags } from "./flags.ts";
+import type { Inspected } from "./inspector.ts";
+import { load } from "./load.ts";
+
+const MAX_NOTES = 5;
+
+export async function showStatus(
+  session: Session,
+  args: string[],
+  flags: InspectFlags & { headers: boolean },
+): Promise<void> {
+  const items = worstFirst((await load(session, args, flags)).found);
+  const { output } = flags;
+  if (isData(output)) await printData({ items: items.map(statusItem) }, output);
+  else if (output === "name") print(namesOf(items));
+  else if (items.length > 0) {
+    const lines = statusLines(items, {
+      now: Date.now(),
+      wide: output === "wide",
+      namespaces: flags.allNamespaces && items.some(({ object }) => object.metadata.namespace),
+      width: process.stdout.isTTY ? process.stdout.columns : undefined,
+    });
+    print(lines.slice(flags.headers ? 0 : 1));
+  }
+  if (flags.local) return;
+  // An untracked type is the ordinary case, and worth a line only under a table.
+  const causes = output ? ["hidden", "unreadable"] : ["hidden", "unreadable", "untracked"];
+  const gaps = new Set(items.flatMap(({ gap }) => (gap && causes.includes(gap.cause) ? gap.why : [])));
+  for (const why of [...gaps].slice(0, MAX_NOTES))
+    note(`${capitalised(why)}, so this is what the object alone shows.`);
+}
+
+/** Once each, however many operators track it. */
+export function namesOf(items: Pick<Inspected, "object">[]): string[] {
+  const key = ({ object }: Pick<Inspected, "object">): string =>
+    `${object.metadata.namespace}/${objectName(object, true)}`;
+  return [...new Map(items.map((item) => [key(item), printable(objectName(item.object, true))])).values()];
+}

@@ -1,0 +1,32 @@
+import { SIDECAR_MANAGER } from "../record/stamp.ts";
+import type { Change } from "../spec/diff.ts";
+import { field } from "../spec/json.ts";
+import type { KubeObject } from "../spec/object.ts";
+import { writerOf } from "../spec/writers.ts";
+import { timeOf } from "./signals.ts";
+
+/** `at` is that manager's last write to any of its fields, which is all that Kubernetes keeps. */
+export type Edit = Change & { manager?: string; at?: number };
+
+export function withWriters({ metadata }: KubeObject, changes: Change[]): Edit[] {
+  return changes.map((change) => {
+    // Whoever owns the list around a removed item did not necessarily remove it.
+    const writer = change.op === "remove" ? undefined : writerOf(metadata.managedFields, change.path);
+    return { ...change, manager: writer?.manager, at: timeOf(writer?.time) };
+  });
+}
+
+/** The latest write to anything but status and metadata. A removal leaves no trace, so the last edit may be later. */
+export function lastEdit({ metadata }: KubeObject): { manager?: string; at?: number } {
+  const entries = Array.isArray(metadata.managedFields) ? metadata.managedFields : [];
+  const latest = entries
+    .filter(
+      (entry) =>
+        field(entry, "manager") !== SIDECAR_MANAGER &&
+        Object.keys(field(entry, "fieldsV1") ?? {}).some((key) => key !== "f:status" && key !== "f:metadata"),
+    )
+    .map(({ manager, time }) => ({ manager, at: timeOf(time) }))
+    .sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
+    .at(-1);
+  return latest ?? {};
+}

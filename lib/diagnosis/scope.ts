@@ -1,0 +1,34 @@
+import type { OperatorInfo } from "../record/lease.ts";
+import { field } from "../spec/json.ts";
+import type { KubeObject } from "../spec/object.ts";
+
+/** Why this sidecar leaves out an object of a kind that it tracks, if it does. */
+export function outOfScope(operator: OperatorInfo, { metadata }: KubeObject): string | undefined {
+  const { name, watchNamespaces, selector } = operator;
+  if (!watchesNamespace(operator, metadata.namespace)) {
+    return `the sidecar of ${name} watches only ${watchNamespaces.join(", ")}`;
+  }
+  if (selector && !matchesSelector(selector, metadata.labels)) {
+    return `the sidecar of ${name} tracks only objects labelled ${selector}`;
+  }
+  return undefined;
+}
+
+export function watchesNamespace({ watchNamespaces }: OperatorInfo, namespace?: string): boolean {
+  return !namespace || watchNamespaces.length === 0 || watchNamespaces.includes(namespace);
+}
+
+const REQUIREMENT = /^\s*(!?)\s*([^\s!=<>()]+)\s*(?:(==?|!=|<|>)\s*(\S*)|\s(in|notin)\s*\((.*)\))?\s*$/;
+
+/** For a label selector that the API server has accepted. */
+export function matchesSelector(selector: string, labels: Record<string, string> = {}): boolean {
+  return (selector.match(/(?:[^,(]|\([^)]*\))+/g) ?? []).every((requirement) => {
+    const [, negated, key = "", sign, operand = "", word, set = ""] = REQUIREMENT.exec(requirement) ?? [];
+    const value = field(labels, key) as string | undefined;
+    if (sign === "<") return Number(value || Number.NaN) < Number(operand);
+    if (sign === ">") return Number(value || Number.NaN) > Number(operand);
+    if (sign) return (value === operand) !== (sign === "!=");
+    if (word) return set.split(",").some((member) => member.trim() === value) === (word === "in");
+    return (value === undefined) === Boolean(negated);
+  });
+}
