@@ -5,12 +5,12 @@ metadata:
 spec:
   group: demo.example.com
   scope: Namespaced
-  names: {kind: Bucket, plural: buckets, singular: bucket, shortNames: [bk]}
+  names: { kind: Bucket, plural: buckets, singular: bucket, shortNames: [bk] }
   versions:
     - name: v1
       served: true
       storage: true
-      subresources: {status: {}}
+      subresources: { status: {} }
       schema:
         openAPIV3Schema:
           type: object
@@ -19,31 +19,31 @@ spec:
               type: object
               required: [name]
               properties:
-                name: {type: string, pattern: "^[a-z0-9][a-z0-9-]*$", maxLength: 63}
-                description: {type: string}
-                tier: {type: string}
-                retentionDays: {type: integer, format: int64}
-                password: {type: string}
-                suspend: {type: boolean}
+                name: { type: string, pattern: "^[a-z0-9][a-z0-9-]*$", maxLength: 63 }
+                description: { type: string }
+                tier: { type: string }
+                retentionDays: { type: integer, format: int64 }
+                password: { type: string }
+                suspend: { type: boolean }
                 users:
                   type: array
                   items:
                     type: object
                     required: [name]
                     properties:
-                      name: {type: string}
-                      role: {type: string}
+                      name: { type: string }
+                      role: { type: string }
             status:
               type: object
               properties:
-                observedGeneration: {type: integer, format: int64}
-                lastSyncTime: {type: string}
+                observedGeneration: { type: integer, format: int64 }
+                lastSyncTime: { type: string }
                 lastApplied:
                   type: object
                   properties:
-                    hash: {type: string}
-                    generation: {type: integer, format: int64}
-                    evidence: {type: string}
+                    hash: { type: string }
+                    generation: { type: integer, format: int64 }
+                    evidence: { type: string }
                 conditions:
                   type: array
                   x-kubernetes-list-type: map
@@ -52,9 +52,9 @@ spec:
                     type: object
                     required: [type, status]
                     properties:
-                      type: {type: string}
-                      status: {type: string}
-                      reason: {type: string}
-                      message: {type: string}
-                      observedGeneration: {type: integer, format: int64}
-                      lastTransitionTime: {type: string, format: date-time}
+                      type: { type: string }
+                      status: { type: string }
+                      reason: { type: string }
+                      message: { type: string }
+                      observedGeneration: { type: integer, format: int64 }
+                      lastTransitionTime: { type: string, format: date-time }

@@ -1,0 +1,15 @@
+// What `import … from "kubectl-reconcile"` gives an operator.
+export { KubeError } from "../kube/errors.ts";
+export type { ObjectRef } from "../kube/resource.ts";
+export type { Announcement, FinishReply, Inputs, Reason, Stamp } from "../record/protocol.ts";
+export type { Change } from "../spec/diff.ts";
+export type { Json, JsonObject } from "../spec/json.ts";
+export type { ObjectMeta } from "../spec/object.ts";
+export type { ChangesOptions } from "./changes.ts";
+export { Client, type ClientOptions, connect } from "./client.ts";
+export { createOrUpdate, type OperationResult } from "./create-or-update.ts";
+export { SidecarError } from "./endpoint.ts";
+export type { FreshPlan, Plan, Unfinished, WorkPlan } from "./plan.ts";
+export { AttemptError, type Pending, type ReconcileResult, type Report, type Work } from "./reconcile.ts";
+export { type Kind, type ObjectOf, type Resource, Scheme, type Unstructured } from "./scheme.ts";
+export { type BeginOptions, Sidecar, type SidecarOptions } from "./sidecar.ts";
