@@ -18,7 +18,8 @@ export function createProgram(): Command {
     .description("Shows what an operator has applied, what still waits, and why.")
     .version(VERSION, "--version", "print the version")
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: () => {} })
+    // Errors are thrown and reported like any other, without the help that commander would add.
+    .configureOutput({ writeErr: () => {} })
     .exitOverride()
     .hook("preAction", (_program, command) => useErrorExitCode(errorExitCodeOf(command)));
   addStandardFlags(program);
