@@ -17,7 +17,8 @@ export async function authProviderToken(user: Settings["user"]): Promise<string>
   const request: { headers: { Authorization?: string } } = { headers: {} };
   try {
     // It refreshes an expired token, in place.
-    await new OpenIDConnectAuth().applyAuthentication({ name, authProvider: { name, config } }, request);
+    const entry = { name, authProvider: { name, config } };
+    await new OpenIDConnectAuth().applyAuthentication(entry, request, { refresh: () => refresh(config) });
   } catch (cause) {
     throw new KubeError(`cannot refresh the OIDC login (${messageOf(cause)}): log in again`, {
       reason: "Credentials",
@@ -30,6 +31,33 @@ export async function authProviderToken(user: Settings["user"]): Promise<string>
   }
   if (token !== before && user.origin) await saveTokens(user.origin, config);
   return token;
+}
+
+/** client-node's own exchange cannot start, as it gives its library a string for a URL, and omits the secret. */
+async function refresh(
+  config: Record<string, string>,
+): Promise<{ id_token: string; refresh_token: string; expires_at: number }> {
+  const {
+    "idp-issuer-url": issuer = "",
+    "client-id": id = "",
+    "client-secret": secret,
+    "refresh-token": old = "",
+  } = config;
+  const provider = await fetchJson(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`);
+  const basic = btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret ?? "")}`);
+  const { id_token, refresh_token = old } = await fetchJson(provider.token_endpoint ?? "", {
+    method: "POST",
+    headers: secret ? { authorization: `Basic ${basic}` } : {},
+    body: new URLSearchParams({ grant_type: "refresh_token", refresh_token: old, client_id: id }),
+  });
+  if (!id_token) throw new Error("the issuer sent no ID token");
+  return { id_token, refresh_token, expires_at: OpenIDConnectAuth.expirationFromToken(id_token) };
+}
+
+async function fetchJson(url: string, request?: RequestInit): Promise<Record<string, string | undefined>> {
+  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(30_000) });
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return (await response.json()) as Record<string, string>;
 }
 
 /** An issuer may honour a refresh token only once, so not saving the next one would log kubectl out. */

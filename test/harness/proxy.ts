@@ -92,11 +92,14 @@ export async function startProxy(cluster: ControlPlane): Promise<FaultProxy> {
   const server = createServer({ cert, key: readFileSync(cluster.keyFile) }, async (request, response) => {
     const { pathname: path, searchParams: query } = new URL(request.url ?? "/", cluster.url);
     const watch = ["true", "1"].includes(query.get("watch") ?? "");
+    // Node joins repeated headers with commas, which would make one group of several.
+    const groups = request.headersDistinct["impersonate-group"];
+    const headers = { ...request.headers, ...(groups && { "impersonate-group": groups }) };
     const seen: SeenRequest = {
       method: request.method ?? "GET",
       path,
       query,
-      headers: request.headers,
+      headers,
       watch,
     };
     requests.push(seen);

@@ -111,7 +111,7 @@ test.serial("HTTPS_PROXY carries requests for a server that is not on loopback",
   const asked = new Set();
   const proxy = createHttpServer().on("connect", ({ url }, socket) => {
     asked.add(url);
-    socket.end("HTTP/1.1 403 No\r\n\r\n");
+    socket.on("error", () => {}).end("HTTP/1.1 403 No\r\n\r\n");
   });
   await once(proxy.listen(0, "127.0.0.1"), "listening");
   t.teardown(() => proxy.close());

@@ -255,7 +255,9 @@ test("proxy-url tunnels through an HTTP proxy, with its password", async (t) => 
 });
 
 test("a proxy that refuses is named, without its password", async (t) => {
-  const proxy = createHttpServer().on("connect", (_request, socket) => socket.end("HTTP/1.1 407 No\r\n\r\n"));
+  const proxy = createHttpServer().on("connect", (_request, socket) =>
+    socket.on("error", () => {}).end("HTTP/1.1 407 No\r\n\r\n"),
+  );
   const address = await listen(t, proxy);
   const { message } = await t.throwsAsync(
     whoami(kubeconfigOf(admin, { "proxy-url": `http://me:hunter2@${address}` })),
