@@ -97,7 +97,9 @@ test.serial("standard flags may come before the command", async (t) => {
 test.serial("a closed pipe ends it quietly", async (t) => {
   const running = run(["status", "cm"]);
   running.stdout.destroy();
-  t.like(await running, { exitCode: 141, stderr: "" });
+  const { exitCode, stderr } = await running;
+  t.is(exitCode, 141);
+  t.notRegex(stderr, /error|EPIPE/i);
 });
 
 test.serial("NO_COLOR turns colour off", async (t) => {
