@@ -58,7 +58,7 @@ components:
     Error:
       description: |
         400 `invalid`: the message names the field. 403 `forbidden`: a web page could have sent this.
-        404 `not-found`: no such route. 404 `untracked`: the kind, namespace or labels are outside what the sidecar tracks.
+        404 `not-found`: no such route. 404 `untracked`: the sidecar does not track that kind or namespace.
         409 `superseded`: later work replaced this attempt; requeue.
         413 `too-large`: the request is past a limit. 422 `record-too-large`: the spec cannot be stored.
         503 `unavailable`: retry briefly, then fail the reconcile.

@@ -11,6 +11,7 @@ import {
   type ObjectRecord,
   type RecordState,
   revisionSchema,
+  type Subject,
   stateSchema,
   subjectSchema,
 } from "./record.ts";
@@ -99,6 +100,20 @@ export function decodeRecord(resource: KubeObject): ObjectRecord {
     const revisions = unchain(expand(envelope, envelope.history), "view", state.applied?.snapshot.view);
     return { ...state, history: validate(v.array(revisionSchema), revisions).reverse() };
   });
+}
+
+export function decodeSubject(resource: KubeObject): Subject {
+  return reading(resource, ({ subject }) => subject);
+}
+
+/** Undefined where `read` meets a record that cannot be read. */
+export function orUnreadable<Result>(read: () => Result): Result | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UnreadableRecord) return undefined;
+    throw error;
+  }
 }
 
 function stateOf(envelope: Envelope): RecordState {

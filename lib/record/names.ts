@@ -33,14 +33,18 @@ export function recordLabels(
   operator: string,
   { apiVersion, kind, namespace }: Omit<SubjectName, "name">,
 ): Record<string, string> {
-  const { group } = splitApiVersion(apiVersion);
-  const qualified = group ? `${kind}.${group}` : kind;
   return {
     [OPERATOR_LABEL]: operator,
-    [KIND_LABEL]:
-      qualified.length <= 63 ? qualified : `${qualified.slice(0, 50)}-${sha256(qualified).slice(0, 12)}`,
+    [KIND_LABEL]: kindLabel({ apiVersion, kind }),
     ...(namespace && { [NAMESPACE_LABEL]: namespace }),
   };
+}
+
+/** `Kind.group`, shortened to fit a label's value. */
+export function kindLabel({ apiVersion, kind }: Pick<Subject, "apiVersion" | "kind">): string {
+  const { group } = splitApiVersion(apiVersion);
+  const qualified = group ? `${kind}.${group}` : kind;
+  return qualified.length <= 63 ? qualified : `${qualified.slice(0, 50)}-${sha256(qualified).slice(0, 12)}`;
 }
 
 /** An operator's name goes into label values and object names. */

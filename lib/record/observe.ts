@@ -1,4 +1,5 @@
 import { hashOf } from "../spec/hash.ts";
+import { nestsDeeper } from "../spec/json.ts";
 import type { KubeObject } from "../spec/object.ts";
 import type { ViewRules } from "../spec/rules.ts";
 import { OWN_PREFIX, viewOf } from "../spec/view.ts";
@@ -16,9 +17,21 @@ export type Observed = {
   snapshot: Snapshot;
 };
 
+/** Real objects nest some 15 levels; the API server allows 10,000, which would overflow the stack. */
+export const MAX_DEPTH = 200;
+
+export class TooDeep extends Error {}
+
+/** Throws `TooDeep`, except for an object that is being deleted, whose content is then left out. */
 export function observe(object: KubeObject, rules: ViewRules): Observed {
   const { apiVersion, kind, metadata } = object;
-  const { view, redacted } = viewOf(object, rules);
+  const tooDeep = nestsDeeper(object, MAX_DEPTH);
+  if (tooDeep && !metadata.deletionTimestamp) {
+    throw new TooDeep(
+      `${kind} ${metadata.name} nests more than ${MAX_DEPTH} levels deep, which is the limit; flatten it`,
+    );
+  }
+  const { view, redacted } = viewOf(tooDeep ? { metadata } : object, rules);
   return {
     subject: {
       apiVersion,

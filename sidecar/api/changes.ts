@@ -1,0 +1,67 @@
+import { once } from "node:events";
+import type { ServerResponse } from "node:http";
+import { Alarm } from "../alarm.ts";
+import type { Engine } from "../engine.ts";
+import { together } from "../together.ts";
+import type { Kind } from "../tracking/kind.ts";
+import { findTracker } from "./target.ts";
+
+const HEARTBEAT_MS = 10_000;
+const HEARTBEAT = '{"heartbeat":true}\n';
+const BATCH = 200;
+
+/** A reader is only a position in the agenda, so one that is slow, or gone, holds one batch at most. */
+export async function streamChanges(
+  engine: Engine,
+  resource: string | null,
+  response: ServerResponse,
+  closing: AbortSignal,
+): Promise<void> {
+  const only = resource
+    ? (await findTracker(engine, resource, (kind) => isCalled(kind, resource))).kind.id
+    : undefined;
+  engine.startServing();
+  const { agenda } = engine.store;
+  const alarm = new Alarm();
+  const ring = (): void => alarm.ring();
+
+  const send = async (signal: AbortSignal): Promise<void> => {
+    let [position, heartbeatAt] = [0, 0];
+    while (!signal.aborted) {
+      const batch = agenda.announcedAfter(position, BATCH);
+      position = batch.at(-1)?.position ?? position;
+      let text = batch
+        .map(({ kind, line }) => (only === undefined || kind === only ? `${line}\n` : ""))
+        .join("");
+      if (Date.now() >= heartbeatAt) {
+        text = HEARTBEAT + text;
+        heartbeatAt = Date.now() + HEARTBEAT_MS;
+      }
+      if (text && !response.write(text)) await once(response, "drain", { signal });
+      await alarm.sleep(batch.length === BATCH ? 0 : heartbeatAt - Date.now(), signal);
+    }
+  };
+
+  if (response.destroyed) return;
+  response.writeHead(200, { "content-type": "application/x-ndjson" });
+  agenda.on("announce", ring);
+  try {
+    await together(closing, [
+      send,
+      (signal) => once(response, "close", { signal }),
+      (signal) => once(engine.broken, "abort", { signal }),
+    ]);
+  } finally {
+    agenda.off("announce", ring);
+    // Not `end`, which would wait for a reader that has stopped reading.
+    response.destroy();
+  }
+}
+
+function isCalled({ rules, type }: Kind, text: string): boolean {
+  const suffixes = ["", `.${type.group}`, `.${type.version}.${type.group}`];
+  const names = [type.plural, type.kind].flatMap((name) =>
+    suffixes.map((suffix) => (name + suffix).replace(/\.$/, "")),
+  );
+  return [rules.resource, ...names].some((name) => name.toLowerCase() === text.toLowerCase());
+}

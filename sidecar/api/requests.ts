@@ -1,0 +1,143 @@
+import type { IncomingMessage } from "node:http";
+import * as v from "valibot";
+import { MAX_DEPTH } from "../../lib/record/observe.ts";
+import type { BeginRequest, FinishRequest } from "../../lib/record/protocol.ts";
+import { InvalidInput, stringMap, validate } from "../../lib/spec/validate.ts";
+import { Refusal } from "./refusal.ts";
+
+/** The API server takes 3 MiB, and a whole object may be posted. */
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** Of all the requests being read at once. */
+const MAX_BUFFERED_BYTES = 4 * MAX_BODY_BYTES;
+/** Parsed, an empty object takes twenty times the bytes that it took to send. */
+const MAX_VALUES = 300_000;
+const MAX_INPUTS_LENGTH = 16 * 1024;
+const MAX_PROGRESS_LENGTH = 4096;
+
+/** Typed clients send null or an empty string for what they lack. */
+function omissible<Value>(
+  schema: v.GenericSchema<Value>,
+): v.GenericSchema<Value | null | undefined, Value | undefined> {
+  return v.pipe(
+    v.nullish(schema),
+    v.transform((value) => value ?? undefined),
+  );
+}
+
+const required = v.pipe(
+  v.string(),
+  v.nonEmpty("is required"),
+  v.maxLength(512, "is longer than any in Kubernetes"),
+);
+const pathSafe = v.regex(/^(?!\.\.?$)[^/%]{0,512}$/, "is not a Kubernetes name");
+
+const beginSchema = v.strictObject({
+  object: v.object({
+    apiVersion: required,
+    kind: required,
+    metadata: v.object({
+      name: v.pipe(required, pathSafe),
+      uid: required,
+      namespace: v.optional(omissible(v.pipe(v.string(), pathSafe))),
+      generation: v.optional(omissible(v.number())),
+      resourceVersion: v.optional(omissible(v.string())),
+      deletionTimestamp: v.optional(omissible(v.string())),
+      labels: v.optional(omissible(stringMap)),
+      annotations: v.optional(omissible(stringMap)),
+    }),
+  }),
+  inputs: v.optional(
+    omissible(
+      v.pipe(
+        stringMap,
+        v.check(
+          (inputs) => JSON.stringify(inputs).length <= MAX_INPUTS_LENGTH,
+          "is past the limit of 16 KiB; pass versions, not contents",
+        ),
+      ),
+    ),
+  ),
+});
+
+const finishSchema = v.strictObject({
+  attempt: v.pipe(v.string(), v.maxLength(4096, "is not an id from a plan")),
+  outcome: v.picklist(["succeeded", "failed", "pending"]),
+  message: v.optional(omissible(v.string())),
+  progress: v.optional(
+    omissible(
+      v.pipe(
+        v.string(),
+        v.maxLength(MAX_PROGRESS_LENGTH, "is past the limit of 4096 characters; store an id"),
+      ),
+    ),
+  ),
+  cleaned: v.optional(omissible(v.boolean())),
+});
+
+export async function readBegin(request: IncomingMessage): Promise<BeginRequest> {
+  return validate(beginSchema, await readJson(request));
+}
+
+export async function readFinish(request: IncomingMessage): Promise<FinishRequest> {
+  return validate(finishSchema, await readJson(request));
+}
+
+let bufferedBytes = 0;
+
+async function readJson(request: IncomingMessage): Promise<unknown> {
+  // A web page cannot send this type to another origin without asking first.
+  if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
+    throw new InvalidInput("Content-Type: must be application/json");
+  }
+  const tooLarge = (): Refusal =>
+    new Refusal(
+      "too-large",
+      "the request is past the limit of 4 MiB; send only apiVersion, kind and metadata",
+    );
+  if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
+
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      size += chunk.length;
+      bufferedBytes += chunk.length;
+      if (size > MAX_BODY_BYTES) throw tooLarge();
+      if (bufferedBytes > MAX_BUFFERED_BYTES)
+        throw new Refusal("unavailable", "more than 16 MiB of requests are arriving at once; retry");
+    }
+  } finally {
+    bufferedBytes -= size;
+  }
+  const body = Buffer.concat(chunks);
+  checkShape(body);
+  try {
+    // No large integer is read from a request, so the built-in parser loses nothing.
+    return JSON.parse(new TextDecoder().decode(body));
+  } catch {
+    throw new InvalidInput("the body is not JSON");
+  }
+}
+
+const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
+
+/** Counts before parsing, as it is the parsing that takes the memory. */
+function checkShape(body: Buffer): void {
+  let [depth, values, inString] = [0, 0, false];
+  for (let at = 0; at < body.length; at++) {
+    const byte = body[at] as number;
+    if (byte === QUOTE) inString = !inString;
+    else if (inString) at += Number(byte === BACKSLASH);
+    // `[` and `{` differ in this one bit, as do `]` and `}`.
+    else if ((byte | 0x20) === 0x7d) depth--;
+    else if (byte === COMMA || (byte | 0x20) === 0x7b) {
+      if (byte !== COMMA) depth++;
+      if (depth <= MAX_DEPTH + 1 && ++values <= MAX_VALUES) continue;
+      throw new Refusal(
+        "too-large",
+        `the request is past the limit of ${MAX_DEPTH} levels or ${MAX_VALUES} values; send only apiVersion, kind and metadata`,
+      );
+    }
+  }
+}

@@ -1,0 +1,61 @@
+import { Counter, Gauge, Registry } from "prom-client";
+import type { Tally } from "./store/agenda.ts";
+
+export type Gauges = { objects: Tally[]; problems: number; leaseHeld: boolean };
+
+/** No label names an object, so the number of series does not grow with the fleet. */
+export class Metrics {
+  readonly #registry = new Registry();
+  readonly plans = this.#counter("plans", "Plans returned by begin.", ["resource", "action"]);
+  readonly apiRequests = this.#counter("api_requests", "Requests to the API server; code 0 is no answer.", [
+    "method",
+    "code",
+  ]);
+  readonly watchRestarts = this.#counter(
+    "watch_restarts",
+    "Watches and lists that failed and were started again.",
+    ["resource"],
+  );
+  readonly stampsErased = this.#counter("stamps_erased", "Stamps that the operator erased.", ["resource"]);
+  readonly #objects = this.#gauge("objects", "Tracked objects by state.", ["resource", "state"]);
+  readonly #oldest = this.#gauge("oldest_waiting_seconds", "Age of the oldest change that is not applied.", [
+    "resource",
+  ]);
+  readonly #problems = this.#gauge(
+    "problems",
+    "Things that keep the sidecar from working; the log names them.",
+    [],
+  );
+  readonly #leaseHeld = this.#gauge("lease_held", "1 if this replica does the background writes.", []);
+  readonly contentType = this.#registry.contentType;
+
+  constructor(operator: string) {
+    this.#registry.setDefaultLabels({ operator });
+  }
+
+  text({ objects, problems, leaseHeld }: Gauges, now: number): Promise<string> {
+    this.#objects.reset();
+    this.#oldest.reset();
+    for (const { resource, state, count } of objects) {
+      this.#objects.set({ resource, state }, count);
+      const times = objects.filter((other) => other.resource === resource).map(({ oldest }) => oldest ?? now);
+      this.#oldest.set({ resource }, Math.max(0, now - Math.min(...times)) / 1000);
+    }
+    this.#problems.set(problems);
+    this.#leaseHeld.set(Number(leaseHeld));
+    return this.#registry.metrics();
+  }
+
+  #counter(name: string, help: string, labelNames: string[]): Counter {
+    return new Counter({
+      name: `reconcile_sidecar_${name}_total`,
+      help,
+      labelNames,
+      registers: [this.#registry],
+    });
+  }
+
+  #gauge(name: string, help: string, labelNames: string[]): Gauge {
+    return new Gauge({ name: `reconcile_sidecar_${name}`, help, labelNames, registers: [this.#registry] });
+  }
+}

@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createServer, type Server } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pino } from "pino";
+import { Activity } from "../lib/diagnosis/activity.ts";
+import { connect } from "../lib/kube/connect.ts";
+import { drain, listen } from "./api/listen.ts";
+import { createApiServer } from "./api/server.ts";
+import { type KindReport, LeaseKeeper } from "./background/lease.ts";
+import { stampReport } from "./background/stamps.ts";
+import { type Config, VERSION } from "./config.ts";
+import type { Context } from "./context.ts";
+import type { Engine } from "./engine.ts";
+import { Metrics } from "./metrics.ts";
+import { Problems } from "./problems.ts";
+import { replicaName } from "./store/data-dir.ts";
+import { Supervisor } from "./supervisor.ts";
+import { together } from "./together.ts";
+
+/** Serves until `stopping` aborts. Start-up waits for nothing in the cluster. */
+export async function runSidecar(config: Config, stopping: AbortSignal): Promise<void> {
+  const dataDir = config.dataDir ?? mkdtempSync(join(tmpdir(), "reconcile-sidecar-"));
+  if (!config.dataDir) process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
+  const context = await createContext(config, dataDir);
+  const { client, log, lease } = context;
+  const supervisor = new Supervisor(context, dataDir);
+
+  const streams = new AbortController();
+  const api = createApiServer(context, () => supervisor.engine(), streams.signal);
+  const status = createStatusServer(context, supervisor);
+  const addresses = {
+    api: await listen(api, config.listen),
+    metrics: config.metricsListen && (await listen(status, config.metricsListen)),
+  };
+  log.info(
+    { ...addresses, version: VERSION, replica: context.replica, namespace: client.namespace },
+    "listening",
+  );
+
+  await together(new AbortController().signal, [
+    (signal) => supervisor.run(signal),
+    (signal) => lease.run(() => supervisor.ask(kindReports), signal),
+    // The others stop only after this, as the calls in flight need them.
+    async (signal) => {
+      if (!stopping.aborted) await once(stopping, "abort", { signal });
+      streams.abort();
+      await Promise.all([drain(api), drain(status)]);
+    },
+  ]);
+  client.close();
+  log.info("stopped");
+}
+
+async function createContext(config: Config, dataDir: string): Promise<Context> {
+  const log = pino({
+    level: config.logLevel,
+    base: { operator: config.operator },
+    timestamp: pino.stdTimeFunctions.isoTime,
+    formatters: { level: (level) => ({ level }) },
+  });
+  const metrics = new Metrics(config.operator);
+  const client = await connect(
+    // A reconcile waits on these requests, so a stalled one is better failed and tried again.
+    { kubeconfig: config.kubeconfig, namespace: config.namespace, requestTimeout: "15" },
+    {
+      userAgent: `reconcile-sidecar/${VERSION}`,
+      homeKubeconfig: false,
+      onRequest: ({ method, status }) => metrics.apiRequests.inc({ method, code: status }),
+    },
+  );
+  const replica = replicaName(dataDir, config.pod);
+  const shared = {
+    config,
+    client,
+    replica,
+    log,
+    metrics,
+    problems: new Problems(log),
+    activity: new Activity(),
+  };
+  return { ...shared, lease: new LeaseKeeper(shared) };
+}
+
+function kindReports(engine: Engine): KindReport[] {
+  return engine.trackers.flatMap(({ kind }) =>
+    kind
+      ? [{ type: kind.type, rules: kind.rules, listKeys: kind.listKeys, stamp: stampReport(engine, kind) }]
+      : [],
+  );
+}
+
+/** `/healthz` says only that the process serves. A restart would cure none of the cluster's faults. */
+function createStatusServer({ metrics, problems, lease }: Context, supervisor: Supervisor): Server {
+  const server = createServer(
+    { requestTimeout: 10_000, headersTimeout: 10_000 },
+    async ({ url }, response) => {
+      const path = url?.split("?")[0];
+      if (path === "/healthz") return void response.end("ok\n");
+      if (path !== "/metrics") return void response.writeHead(404).end("there are /healthz and /metrics\n");
+      const objects = supervisor.ask((engine) =>
+        engine.trackers.flatMap(({ kind }) =>
+          kind ? engine.store.agenda.tally(kind.id, kind.resource) : [],
+        ),
+      );
+      const text = await metrics.text(
+        { objects, problems: problems.list().length, leaseHeld: lease.held },
+        Date.now(),
+      );
+      response.writeHead(200, { "content-type": metrics.contentType }).end(text);
+    },
+  );
+  server.maxConnections = 128;
+  return server;
+}

@@ -1,0 +1,145 @@
+import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
+import Sqlite from "better-sqlite3";
+import { parseJson, stringifyJson } from "../../lib/spec/json.ts";
+
+const FORMAT = 1;
+
+// Every `key` is the name of the object's record.
+const SCHEMA = `
+  CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+  CREATE TABLE objects (
+    key TEXT PRIMARY KEY, source TEXT NOT NULL, epoch INTEGER NOT NULL, uid TEXT NOT NULL, version TEXT NOT NULL,
+    listed INTEGER NOT NULL, changedAt INTEGER NOT NULL, signal TEXT NOT NULL, signalSince INTEGER NOT NULL,
+    entry TEXT NOT NULL);
+  CREATE TABLE records (key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, resource TEXT NOT NULL);
+  CREATE TABLE notes (key TEXT, name TEXT, uid TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (key, name)) WITHOUT ROWID;
+  CREATE TABLE agenda (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, reviewAt INTEGER, nudge TEXT, choreAt INTEGER,
+    state TEXT, waitingSince INTEGER, need TEXT, announced INTEGER, announcement TEXT);
+  CREATE INDEX reviews ON agenda (kind, reviewAt) WHERE reviewAt IS NOT NULL;
+  CREATE INDEX chores ON agenda (kind, choreAt) WHERE choreAt IS NOT NULL;
+  CREATE INDEX announcements ON agenda (announced) WHERE announced IS NOT NULL;
+  PRAGMA user_version = ${FORMAT};`;
+
+class DamagedCell extends Error {}
+
+/** The SQLite file. It is a cache: nothing in it is needed for a right answer, so it is never migrated, only rebuilt. */
+export class Database {
+  readonly #file: string;
+  readonly #sqlite: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+
+  /** A file made under other `settings` is rebuilt, as it may hold what the new rules redact. */
+  static open(file: string, settings: string): Database {
+    const found = new Database(file);
+    try {
+      const format = found.#sqlite.pragma("user_version", { simple: true });
+      if (format === FORMAT && found.meta<string>("settings") === settings) return found.#tuned();
+    } catch (error) {
+      // Another process's file is not ours to remove.
+      if (codeOf(error) === "SQLITE_BUSY") {
+        found.close();
+        throw error;
+      }
+    }
+    found.destroy();
+    const fresh = new Database(file);
+    try {
+      fresh.#tuned().transaction(() => {
+        fresh.#sqlite.exec(SCHEMA);
+        fresh.setMeta("settings", settings);
+      });
+      return fresh;
+    } catch (error) {
+      fresh.destroy();
+      throw error;
+    }
+  }
+
+  private constructor(file: string) {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // It holds specs. SQLite gives its journal the same mode.
+    closeSync(openSync(file, "a", 0o600));
+    this.#file = file;
+    this.#sqlite = new Sqlite(file, { timeout: 0 });
+    this.#sqlite.pragma("locking_mode = EXCLUSIVE");
+  }
+
+  #tuned(): this {
+    // A killed process loses nothing without syncs, and a node that loses power loses its emptyDirs' worth anyway.
+    this.#sqlite.exec(`
+      PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
+      PRAGMA cache_size = -2000; PRAGMA journal_size_limit = 8000000;`);
+    return this;
+  }
+
+  run(sql: string, ...values: unknown[]): number {
+    return this.#statement(sql).run(...values).changes;
+  }
+
+  get<Row>(sql: string, ...values: unknown[]): Row | undefined {
+    return this.#statement(sql).get(...values) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...values: unknown[]): Row[] {
+    return this.#statement(sql).all(...values) as Row[];
+  }
+
+  transaction<Result>(work: () => Result): Result {
+    return this.#sqlite.transaction(work)();
+  }
+
+  meta<Value>(name: string): Value | undefined {
+    const row = this.get<{ value: string }>("SELECT value FROM meta WHERE name = ?", name);
+    return row && parseCell<Value>(row.value);
+  }
+
+  setMeta(name: string, value: unknown): void {
+    this.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", name, stringifyJson(value));
+  }
+
+  /** A number above every one that this file has given before. */
+  nextEpoch(): number {
+    const epoch = (this.meta<number>("epoch") ?? 0) + 1;
+    this.setMeta("epoch", epoch);
+    return epoch;
+  }
+
+  close(): void {
+    this.#sqlite.close();
+  }
+
+  destroy(): void {
+    this.close();
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(this.#file + suffix, { force: true });
+  }
+
+  #statement(sql: string): Sqlite.Statement {
+    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}
+
+export function parseCell<Value>(text: string): Value {
+  try {
+    return parseJson(text) as Value;
+  } catch {
+    throw new DamagedCell("a row is damaged");
+  }
+}
+
+/** Whether the error came from the file, and so whether everything that uses it has to start again. */
+export function isStorageError(error: unknown): boolean {
+  return error instanceof Sqlite.SqliteError || error instanceof DamagedCell;
+}
+
+/** Any fault but a lack of room may have left the file wrong. */
+export function needsRebuild(error: unknown): boolean {
+  return isStorageError(error) && codeOf(error) !== "SQLITE_FULL";
+}
+
+function codeOf(error: unknown): string | undefined {
+  return error instanceof Sqlite.SqliteError ? error.code : undefined;
+}

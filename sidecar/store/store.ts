@@ -1,0 +1,10 @@
+import { Agenda } from "./agenda.ts";
+import type { Database } from "./database.ts";
+import { Mirror } from "./mirror.ts";
+import { Notes } from "./notes.ts";
+
+export type Store = { database: Database; mirror: Mirror; notes: Notes; agenda: Agenda };
+
+export function storeIn(database: Database): Store {
+  return { database, mirror: new Mirror(database), notes: new Notes(database), agenda: new Agenda(database) };
+}

@@ -1,0 +1,106 @@
+import { once } from "node:events";
+import { join } from "node:path";
+import { pause } from "../lib/kube/deadline.ts";
+import { Refusal } from "./api/refusal.ts";
+import { runChores } from "./background/chores.ts";
+import { runReviews } from "./background/review.ts";
+import type { Context } from "./context.ts";
+import { Engine } from "./engine.ts";
+import { Database, isStorageError, needsRebuild } from "./store/database.ts";
+import { storeIn } from "./store/store.ts";
+import { together } from "./together.ts";
+
+const SOURCE = "mirror";
+/** Each start lists everything again, so a fault that lasts must not repeat it often. */
+const RETRY_MS = { first: 1_000, most: 30_000 };
+
+/** Keeps an engine running. When the SQLite file fails it starts another, on a new file if need be. */
+export class Supervisor {
+  readonly #context: Context;
+  readonly #file: string;
+  #engine?: Engine;
+
+  constructor(context: Context, dataDir: string) {
+    this.#context = context;
+    this.#file = join(dataDir, "mirror.sqlite");
+  }
+
+  engine(): Engine {
+    if (this.#engine && !this.#engine.broken.aborted) return this.#engine;
+    throw new Refusal("unavailable", this.#context.problems.get(SOURCE) ?? "the sidecar is restarting");
+  }
+
+  /** For readers that can do without an answer. */
+  ask<Item>(question: (engine: Engine) => Item[]): Item[] {
+    try {
+      return question(this.engine());
+    } catch (error) {
+      if (!(error instanceof Refusal) && !isStorageError(error)) throw error;
+      this.#engine?.noteError(error);
+      return [];
+    }
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    for (let delay = RETRY_MS.first; !signal.aborted; delay = Math.min(delay * 2, RETRY_MS.most)) {
+      const startedAt = Date.now();
+      try {
+        await this.#runEngine(signal);
+      } catch (error) {
+        if (Date.now() - startedAt > 10 * RETRY_MS.most) delay = RETRY_MS.first;
+        this.#report(error as Error);
+        await pause(delay, signal);
+      }
+    }
+  }
+
+  async #runEngine(signal: AbortSignal): Promise<void> {
+    const { config, client, problems } = this.#context;
+    const { operator, kinds, watchNamespaces, selector } = config;
+    const settings = JSON.stringify([
+      client.server,
+      client.namespace,
+      operator,
+      kinds,
+      watchNamespaces,
+      selector,
+    ]);
+    const database = Database.open(this.#file, settings);
+    try {
+      const engine = new Engine(this.#context, storeIn(database));
+      this.#engine = engine;
+      problems.clear(SOURCE);
+      await together(signal, [
+        async (inner) => {
+          await once(engine.broken, "abort", { signal: inner });
+          throw engine.broken.reason;
+        },
+        (inner) => engine.records.run(inner),
+        ...engine.trackers.map((tracker) => (inner: AbortSignal) => tracker.run(inner)),
+        (inner) => runReviews(engine, inner),
+        (inner) => runChores(engine, inner),
+      ]);
+    } catch (error) {
+      if (signal.aborted) return;
+      if (needsRebuild(error)) database.destroy();
+      throw error;
+    } finally {
+      this.#engine?.retire();
+      database.close();
+    }
+  }
+
+  #report(error: Error): void {
+    const { problems, log } = this.#context;
+    if (isStorageError(error) || "errno" in error) {
+      problems.set(
+        SOURCE,
+        `the SQLite mirror at ${this.#file} failed (${error.message}); check the data folder's free space and rights`,
+      );
+    } else {
+      // The frames only: an unexpected error's message could quote a value.
+      log.error({ stack: error.stack?.match(/^\s+at .*$/gm) }, `unexpected ${error.name}`);
+      problems.set(SOURCE, "tracking failed unexpectedly and is starting again; the log says where");
+    }
+  }
+}
