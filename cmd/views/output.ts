@@ -1,5 +1,6 @@
 import { stringifyJson } from "../../lib/spec/json.ts";
 import { printable } from "../kubectl/printable.ts";
+import { escapeLines } from "./escape.ts";
 
 export function print(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
@@ -17,11 +18,6 @@ export function isData(format: string | undefined): format is "json" | "yaml" {
 export async function printData(value: unknown, format: "json" | "yaml"): Promise<void> {
   if (format === "yaml") process.stdout.write((await import("./yaml.ts")).toYaml(value));
   else print([escapeLines(stringifyJson(value, 2))]);
-}
-
-/** JSON and YAML leave some control characters as they are. Inside double quotes our escapes mean the same. */
-export function escapeLines(text: string): string {
-  return text.replace(/[^\n -~]+/g, printable);
 }
 
 /** Blocks of lines, with an empty line between them. */

@@ -1,5 +1,5 @@
 import { Document, Scalar, visit } from "yaml";
-import { escapeLines } from "./output.ts";
+import { escapeLines } from "./escape.ts";
 
 /** YAML that kubectl reads back the same, and that is safe to show in a terminal. */
 export function toYaml(value: unknown, { sorted = false } = {}): string {
