@@ -1,5 +1,8 @@
 import { Command, CommanderError } from "commander";
 import { crdsCommand } from "./commands/crds.ts";
+import { diffCommand } from "./commands/diff.ts";
+import { explainCommand } from "./commands/explain.ts";
+import { historyCommand } from "./commands/history.ts";
 import { statusCommand } from "./commands/status.ts";
 import { normalizeArguments } from "./kubectl/arguments.ts";
 import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
@@ -10,6 +13,9 @@ import { VERSION } from "./kubectl/version.ts";
 // biome-ignore format: one command a line
 const COMMANDS: (() => Command)[] = [
   statusCommand,
+  diffCommand,
+  explainCommand,
+  historyCommand,
   crdsCommand,
 ];
 

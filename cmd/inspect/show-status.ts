@@ -1,10 +1,8 @@
-import { capitalised, objectName } from "../../lib/diagnosis/words.ts";
-import { printable } from "../kubectl/printable.ts";
+import { capitalised } from "../../lib/diagnosis/words.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, print, printData } from "../views/output.ts";
-import { statusItem, statusLines, worstFirst } from "../views/status.ts";
+import { namesOf, statusItem, statusLines, worstFirst } from "../views/status.ts";
 import type { InspectFlags } from "./flags.ts";
-import type { Inspected } from "./inspector.ts";
 import { load } from "./load.ts";
 
 const MAX_NOTES = 5;
@@ -33,11 +31,4 @@ export async function showStatus(
   const gaps = new Set(items.flatMap(({ gap }) => (gap && causes.includes(gap.cause) ? gap.why : [])));
   for (const why of [...gaps].slice(0, MAX_NOTES))
     note(`${capitalised(why)}, so this is what the object alone shows.`);
-}
-
-/** Once each, however many operators track it. */
-export function namesOf(items: Pick<Inspected, "object">[]): string[] {
-  const key = ({ object }: Pick<Inspected, "object">): string =>
-    `${object.metadata.namespace}/${objectName(object, true)}`;
-  return [...new Map(items.map((item) => [key(item), printable(objectName(item.object, true))])).values()];
 }

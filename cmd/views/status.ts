@@ -5,6 +5,7 @@ import { age, objectName } from "../../lib/diagnosis/words.ts";
 import { isAlive } from "../../lib/record/lease.ts";
 import { shortHash } from "../../lib/spec/hash.ts";
 import type { Inspected } from "../inspect/inspector.ts";
+import { printable } from "../kubectl/printable.ts";
 import { type Cell, type Paint, table } from "./table.ts";
 
 export const STATE_PAINT: Record<State, Paint> = {
@@ -117,6 +118,13 @@ export function heading(
   const { namespace } = object.metadata;
   const where = namespaces && namespace ? ` in ${namespace}` : "";
   return `${objectName(object)}${where}${tracker?.shared ? ` (operator ${operatorId(tracker.operator)})` : ""}`;
+}
+
+/** Once each, however many operators track it. */
+export function namesOf(items: Pick<Inspected, "object">[]): string[] {
+  const key = ({ object }: Pick<Inspected, "object">): string =>
+    `${object.metadata.namespace}/${objectName(object, true)}`;
+  return [...new Map(items.map((item) => [key(item), printable(objectName(item.object, true))])).values()];
 }
 
 function appliedHash(item: Inspected): string | undefined {

@@ -46,6 +46,8 @@ export type Assessment = {
   standing?: Standing;
 };
 
+export type Assessed = Facts & { assessment: Assessment };
+
 export type Masking = { showSecrets?: boolean };
 
 /** An object's state, and why. Every command takes it from here. */

@@ -1,0 +1,40 @@
+import type { KubeObject } from "../../spec/object.ts";
+import type { Busy } from "../activity.ts";
+import type { Assessed, Masking } from "../assess.ts";
+import type { Edit } from "../edits.ts";
+import type { Facts } from "../facts.ts";
+import { commandLine } from "../words.ts";
+
+export type Clues = Masking & {
+  now: number;
+  /** Core Events about the object. */
+  events?: KubeObject[];
+  /** What watching it for a while showed. */
+  sample?: { durationMs: number; busy?: Busy };
+};
+
+/** What a finding looks at. `record` is of the object's own uid. */
+export type Case = Assessed & Clues & { record: Facts["record"]; clean(message: string): string };
+
+export type Finding = {
+  /** One word, which heads its lines. */
+  label: string;
+  /** `reported` by the operator, `inferred` by us, or `observed` in the cluster. */
+  evidence: "reported" | "inferred" | "observed";
+  lines: string[];
+  changes?: Edit[];
+  /** Qualifies the verdict, when the state alone would mislead. A clause. */
+  but?: string;
+  /** A sentence to follow the verdict. */
+  also?: string;
+  next?: string;
+};
+
+export type Finder = (found: Case) => Finding | undefined;
+
+/** The pod's containers are not known here, so the operator's is among all of them. */
+export function operatorLogs({ tracker }: Facts, ...flags: string[]): string | undefined {
+  if (!tracker) return undefined;
+  const { namespace, pod } = tracker.operator;
+  return commandLine("kubectl", "logs", "-n", namespace, pod, "--all-containers", ...flags);
+}
