@@ -4,6 +4,9 @@ import { diffCommand } from "./commands/diff.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { historyCommand } from "./commands/history.ts";
 import { statusCommand } from "./commands/status.ts";
+import { triggerCommand } from "./commands/trigger.ts";
+import { waitCommand } from "./commands/wait.ts";
+import { watchCommand } from "./commands/watch.ts";
 import { normalizeArguments } from "./kubectl/arguments.ts";
 import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
@@ -16,6 +19,9 @@ const COMMANDS: (() => Command)[] = [
   diffCommand,
   explainCommand,
   historyCommand,
+  triggerCommand,
+  waitCommand,
+  watchCommand,
   crdsCommand,
 ];
 

@@ -2,6 +2,7 @@ import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { listWatch } from "../../lib/kube/list-watch.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
+import { subjectKey } from "../inspect/records.ts";
 import { nameSelector, type Target } from "../kubectl/selection.ts";
 
 export type Follower = {
@@ -34,7 +35,7 @@ export async function follow(
   const changed = (object: KubeObject): void => {
     const { apiVersion, kind } = object;
     const { name, namespace, uid } = object.metadata;
-    const key = nameKey(object);
+    const key = subjectKey(object.metadata);
     const old = known.get(key);
     if (old && old.metadata.uid !== uid) follower.deleted(old);
     known.set(key, { apiVersion, kind, metadata: { name, namespace, uid } });
@@ -42,7 +43,7 @@ export async function follow(
     follower.changed(object);
   };
   const deleted = (object: KubeObject): void => {
-    known.delete(nameKey(object));
+    known.delete(subjectKey(object.metadata));
     follower.deleted(object);
   };
 
@@ -66,15 +67,13 @@ export async function follow(
   }
 }
 
-export function nameKey({ metadata }: { metadata: { namespace?: string; name?: string } }): string {
-  return `${metadata.namespace ?? ""}/${metadata.name}`;
-}
-
 // A watch for each name needs only the right to that name. Past this many, one watch of the namespace is kinder.
 const MAX_NAMED_WATCHES = 8;
 
-/** The watches that cover the targets, each with the names that matter if it covers more than was asked for. */
-export function watchesFor(targets: Target[]): { target: Target; names?: Set<string> }[] {
+/** `names` are the objects that were asked for, if the target covers more. */
+export type Watch = { target: Target; names?: Set<string> };
+
+export function watchesFor(targets: Target[]): Watch[] {
   const groups = new Map<string, Target[]>();
   for (const target of targets) {
     const key = [target.type.group, target.type.plural, target.namespace, Boolean(target.name)].join("/");

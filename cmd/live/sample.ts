@@ -5,7 +5,7 @@ import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
 import type { Target } from "../kubectl/selection.ts";
-import { follow, watchesFor } from "./follow.ts";
+import { follow, type Watch, watchesFor } from "./follow.ts";
 
 export type SampleOptions = {
   durationMs: number;
@@ -38,7 +38,7 @@ export async function sampleActivity(
   const stop = new AbortController();
   const deadline = new Deadline(stop.signal);
 
-  const sample = ({ target, names }: (typeof watches)[number]): Promise<void> => {
+  const sample = ({ target, names }: Watch): Promise<void> => {
     const changed = (object: KubeObject): void => {
       if (names && !names.has(object.metadata.name ?? "")) return;
       counts[listed.has(target) ? "writes" : "objects"]++;

@@ -1,6 +1,6 @@
 import test from "ava";
 import fc from "fast-check";
-import { Activity, KEEP_MS, looksLike } from "../../lib/diagnosis/activity.ts";
+import { Activity, KEEP_MS, looksLike } from "../../../lib/diagnosis/activity.ts";
 
 const START = Date.UTC(2026, 0, 1);
 const stamp = (ms) => new Date(START + ms).toISOString();

@@ -1,0 +1,40 @@
+import { Command, Option } from "commander";
+import { examples, withInspection } from "../inspect/flags.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import { withSelection } from "../kubectl/selection-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+import { exitCodes, timeoutOption } from "../live/flags.ts";
+import type { TriggerFlags } from "../live/trigger.ts";
+
+export function triggerCommand(): Command {
+  return withInspection(withSelection(new Command("trigger")))
+    .summary("ask the operator to reconcile now")
+    .description(
+      "Asks the operator to reconcile now, by an annotation: its own where that is known, else ours.",
+    )
+    .option("--all", "every object of the type")
+    .option("--wait", "succeed only when work begun after this request has")
+    .addOption(timeoutOption())
+    .addOption(
+      new Option("--dry-run [strategy]", "change nothing; alone, it means client")
+        .choices(["client", "server", "none"])
+        .preset("client"),
+    )
+    .option("--force", "annotate even where no annotation is known to be harmless")
+    .addHelpText("after", exitCodes())
+    .addHelpText(
+      "after",
+      examples({
+        "Reconcile one object, and wait for the result": "trigger bucket/photos --wait",
+        "See what a selector would trigger, and by which annotation": "trigger buckets -l app=web --dry-run",
+      }),
+    )
+    .action(async (args: string[], flags: TriggerFlags, command: Command) => {
+      if (!flags.wait && command.getOptionValueSource("timeout") === "cli") {
+        throw new UsageError("--timeout limits --wait: give both, or neither");
+      }
+      const dryRun = command.getOptionValue("dryRun") === "none" ? undefined : flags.dryRun;
+      const { trigger } = await import("../live/trigger.ts");
+      await trigger(sessionOf(command), args, { ...flags, dryRun });
+    });
+}

@@ -1,0 +1,189 @@
+// Whether work that began after a request has succeeded. No clock is compared: the watch starts after the request
+// is written, so every state that it shows is a later one.
+import { attemptWords } from "../../lib/diagnosis/progress.ts";
+import { scrub } from "../../lib/diagnosis/scrub.ts";
+import { text } from "../../lib/diagnosis/signals.ts";
+import { isAlive } from "../../lib/record/lease.ts";
+import { TRIGGER_ANNOTATION, triggerOf } from "../../lib/record/observe.ts";
+import { wasCalled } from "../../lib/record/record.ts";
+import { newestOpen } from "../../lib/record/standing.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import type { Inspected } from "../inspect/inspector.ts";
+import { type Convention, conventionOf, type Request } from "./request.ts";
+import { SETTLE_MS, type Verdict } from "./verdict.ts";
+
+// Long enough for an operator that has never called its sidecar to do so now.
+const FIRST_CALL_MS = 5000;
+const WAITING = "waiting for the operator to pick up the request";
+
+/** The answer of one operator to one request. */
+export class Answer {
+  readonly #request: Request;
+  readonly #view: Inspected;
+  readonly #convention: Convention;
+  readonly #showSecrets?: boolean;
+  /** Ours, and those that replaced it: whoever has seen one of them came after our request. */
+  readonly #later = new Set<string | undefined>();
+  /** A tool that puts one of these back has requested nothing, though it may be acknowledged already. */
+  readonly #earlier: Set<string | undefined>;
+  /** The time in the status when the acknowledgement was first seen. */
+  #acknowledged?: { since?: number };
+  #started = false;
+
+  constructor(request: Request, view: Inspected, { showSecrets }: { showSecrets?: boolean } = {}) {
+    this.#request = request;
+    this.#view = view;
+    this.#convention = conventionOf(view);
+    this.#showSecrets = showSecrets;
+    const attempts = view.record?.attempts ?? [];
+    this.#earlier = new Set([
+      undefined,
+      this.#tokenOf(request.before),
+      this.#statusField(request.after),
+      view.record?.trigger,
+      ...attempts.flatMap(({ trigger, failedTrigger }) => [trigger, failedTrigger]),
+    ]);
+    this.#later.add(this.#tokenOf(request.after));
+    this.#later.delete(undefined);
+  }
+
+  /** Call it for every event, in order. */
+  judge(item: Inspected, now: number): Verdict {
+    const { object, record, assessment } = item;
+    if (object.metadata.uid !== this.#request.after.metadata.uid) {
+      return { outcome: "deleted", why: "another object has taken its name", finalAfterMs: 0 };
+    }
+    if (assessment.state === "Deleting") {
+      return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
+    }
+    if (assessment.pausedBy) {
+      const why = `the request is set, but nothing runs while ${assessment.pausedBy} is`;
+      return { outcome: "paused", why, finalAfterMs: 0 };
+    }
+    const token = this.#tokenOf(object);
+    if (!this.#earlier.has(token)) this.#later.add(token);
+    const { annotation, reported } = this.#convention;
+    const calls = reported || (annotation === TRIGGER_ANNOTATION && record && wasCalled(record));
+    return calls ? this.#byRecord(item, now) : this.#byStatus(item);
+  }
+
+  #byRecord(item: Inspected, now: number): Verdict {
+    const { record, gap, tracker } = item;
+    if (gap && gap.cause !== "absent") {
+      const why = `the request is set, but only its record holds the answer, and ${gap.why}`;
+      return { outcome: "cannot be known", why, finalAfterMs: 0 };
+    }
+    if (this.#later.has(record?.trigger)) {
+      return { outcome: "succeeded", why: "reconciled: reported by the operator", finalAfterMs: 0 };
+    }
+    const attempt = record && newestOpen(record);
+    const words = attempt ? this.#clean(attemptWords(attempt), item) : "";
+    if (attempt?.outcome === "failed" && this.#later.has(attempt.failedTrigger)) {
+      return { outcome: "failed", why: words, finalAfterMs: 0 };
+    }
+    if (tracker && !isAlive(tracker.operator, now)) {
+      return {
+        outcome: "timed out",
+        why: "its sidecar is down, so the operator cannot begin or report work",
+      };
+    }
+    const [problem] = tracker?.operator.problems ?? [];
+    if (problem && !attempt) return { outcome: "timed out", why: `its sidecar has a problem: ${problem}` };
+    if (attempt && attempt.outcome !== "failed") {
+      const whose = this.#later.has(attempt.trigger)
+        ? "under way"
+        : "work from before the request must end first";
+      return { outcome: "timed out", why: `${whose}: ${words}` };
+    }
+    const cause = attempt
+      ? `it has not tried again since it failed: ${words}`
+      : "it is stopped, or it filters out annotation changes and does not read the sidecar's /v1/changes";
+    return this.#ignored(item, `the operator has not begun work on the request; ${cause}`);
+  }
+
+  #byStatus(item: Inspected): Verdict {
+    const { acknowledgement } = this.#convention;
+    const { verdict, since } = item.assessment.inference;
+    const said = this.#clean(item.assessment.inference.why, item);
+    if (!acknowledgement) {
+      const why = `the request is set, but this operator acknowledges none (its status: ${said})`;
+      const finalAfterMs = item.tracker ? FIRST_CALL_MS : 0;
+      return { outcome: "cannot be known", why, progress: WAITING, finalAfterMs };
+    }
+    if (this.#isAcknowledged(item.object)) this.#acknowledged ??= { since };
+    if (!this.#acknowledged) {
+      if (acknowledgement.by === "change" && verdict === "failed") {
+        return { outcome: "failed", why: said, progress: `failing: ${said}` };
+      }
+      const unsure = acknowledgement.by === "echo" && acknowledgement.sometimes;
+      if (unsure && this.#statusField(item.object) === undefined) {
+        const why = "no acknowledgement came, but not every provider gives one";
+        return { outcome: "cannot be known", why, progress: WAITING };
+      }
+      return this.#ignored(item, "the operator has not acknowledged the request; it may be stopped");
+    }
+    if (acknowledgement.by === "removal" && !this.#isOwnWork(item, acknowledgement.when)) {
+      if (acknowledgement.when === "before the work") {
+        return { outcome: "timed out", why: "the operator took the request, and has not reported on it" };
+      }
+      const why = "an earlier request was still open, and the answer may be to that one; trigger again";
+      return { outcome: "cannot be known", why, finalAfterMs: 0 };
+    }
+    const settling = { progress: "acknowledged; checking that its status holds", finalAfterMs: SETTLE_MS };
+    if (verdict === "applied") {
+      return {
+        outcome: "succeeded",
+        why: "reconciled: acknowledged, and inferred from its status",
+        ...settling,
+      };
+    }
+    if (verdict === "failed") return { outcome: "failed", why: said, ...settling };
+    if (verdict === "working") return { outcome: "timed out", why: `under way: ${said}` };
+    return { outcome: "cannot be known", why: `it was acknowledged, but ${said}`, ...settling };
+  }
+
+  #isAcknowledged(object: KubeObject): boolean {
+    const by = this.#convention.acknowledgement?.by;
+    const reply = this.#statusField(object);
+    if (by === "echo") return this.#later.has(reply);
+    if (by === "change") return reply !== undefined && reply !== this.#statusField(this.#request.after);
+    return this.#tokenOf(object) === undefined;
+  }
+
+  /** A removal names no request, so the status that follows it must be shown to be about ours. */
+  #isOwnWork({ assessment: { inference } }: Inspected, when: string): boolean {
+    const { before, after } = this.#request;
+    if (when === "after the work") return this.#tokenOf(before) === undefined;
+    // If work was under way at the request, its end may be what the first sight of the removal shows.
+    const idle = before === this.#view.object && this.#view.assessment.inference.verdict === "applied";
+    const { since } = idle ? this.#view.assessment.inference : (this.#acknowledged ?? {});
+    const bumped = after.metadata.generation !== before.metadata.generation;
+    this.#started ||= bumped || inference.verdict === "working" || inference.since !== since;
+    return this.#started;
+  }
+
+  #ignored({ object }: Inspected, why: string): Verdict {
+    const undone = `another writer took ${this.#convention.annotation} back before the operator acted on it`;
+    return {
+      outcome: "ignored",
+      why: this.#later.has(this.#tokenOf(object)) ? why : undone,
+      progress: WAITING,
+    };
+  }
+
+  #tokenOf({ metadata: { annotations } }: KubeObject): string | undefined {
+    const { annotation } = this.#convention;
+    return annotation === TRIGGER_ANNOTATION ? triggerOf(annotations) : annotations?.[annotation];
+  }
+
+  #statusField({ status }: KubeObject): string | undefined {
+    const { acknowledgement } = this.#convention;
+    return acknowledgement && "statusField" in acknowledgement
+      ? text(status, acknowledgement.statusField)
+      : undefined;
+  }
+
+  #clean(words: string, item: Inspected): string {
+    return this.#showSecrets ? words : scrub(words, item);
+  }
+}

@@ -1,0 +1,85 @@
+import { STATES, type State } from "../../../lib/diagnosis/assess.ts";
+import { operatorId } from "../../../lib/diagnosis/facts.ts";
+import { objectName } from "../../../lib/diagnosis/words.ts";
+import { printable } from "../../kubectl/printable.ts";
+import { generationText, readyText, stateText, whyText } from "../../views/status.ts";
+import type { Followed } from "../fleet.ts";
+
+export const COLUMNS = ["namespace", "name", "operator", "state", "gen", "ready"] as const;
+export type Column = (typeof COLUMNS)[number];
+
+/** Its texts are printable, and made once for each change rather than for each frame. */
+export type Row = Record<Column | "why", string> & {
+  item: Followed;
+  rank: number;
+  order: string;
+  text: string;
+};
+
+export type Listing = {
+  /** Those that match the filter, worst first. */
+  rows: Row[];
+  /** Of all rows, so that neither scrolling nor filtering moves the columns. */
+  widths: Record<Column, number>;
+  counts: Map<State, number>;
+};
+
+/** The rows of the live view. Sorting waits until a frame asks for them. */
+export class Board {
+  readonly #rows = new Map<string, Row>();
+  readonly #kinds: boolean;
+  #listing?: Listing & { filter: string };
+
+  /** With `kinds`, names are given as TYPE/NAME. */
+  constructor({ kinds }: { kinds: boolean }) {
+    this.#kinds = kinds;
+  }
+
+  get size(): number {
+    return this.#rows.size;
+  }
+
+  get(key: string): Row | undefined {
+    return this.#rows.get(key);
+  }
+
+  set(item: Followed, now: number): void {
+    const { object, tracker, assessment } = item;
+    const texts = {
+      namespace: printable(object.metadata.namespace ?? ""),
+      name: printable(this.#kinds ? objectName(object) : (object.metadata.name ?? "")),
+      operator: tracker?.shared ? printable(operatorId(tracker.operator)) : "",
+      state: stateText(assessment),
+      gen: generationText(item),
+      ready: printable(readyText(item)),
+      why: printable(whyText(item, now)),
+    };
+    const order = `${texts.namespace} ${texts.name} ${texts.operator}`;
+    const text =
+      `${texts.namespace}/${texts.name} ${texts.operator} ${texts.state} ${texts.why}`.toLowerCase();
+    this.#rows.set(item.key, { ...texts, item, order, text, rank: STATES.indexOf(assessment.state) });
+    this.#listing = undefined;
+  }
+
+  delete(key: string): void {
+    if (this.#rows.delete(key)) this.#listing = undefined;
+  }
+
+  /** A row matches if it has every word of the filter, in any case. */
+  list(filter: string): Listing {
+    if (this.#listing?.filter === filter) return this.#listing;
+    const widths = { namespace: 0, name: 0, operator: 0, state: 0, gen: 0, ready: 0 };
+    const counts = new Map<State, number>();
+    for (const row of this.#rows.values()) {
+      for (const column of COLUMNS) widths[column] = Math.max(widths[column], row[column].length);
+      const { state } = row.item.assessment;
+      counts.set(state, (counts.get(state) ?? 0) + 1);
+    }
+    const words = filter.toLowerCase().split(" ");
+    const rows = [...this.#rows.values()]
+      .filter(({ text }) => words.every((word) => text.includes(word)))
+      .sort((a, b) => a.rank - b.rank || (a.order < b.order ? -1 : 1));
+    this.#listing = { rows, widths, counts, filter };
+    return this.#listing;
+  }
+}
