@@ -1,8 +1,17 @@
 // What one write changed, and who made it.
+import { MAX_DEPTH } from "../record/observe.ts";
 import { SIDECAR_MANAGER, STAMP_CONDITION } from "../record/stamp.ts";
 import { type Change, diff } from "../spec/diff.ts";
 import { hashOf } from "../spec/hash.ts";
-import { field, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../spec/json.ts";
+import {
+  field,
+  isObject,
+  type Json,
+  type JsonObject,
+  nestsDeeper,
+  parseJson,
+  stringifyJson,
+} from "../spec/json.ts";
 import { HIDDEN } from "../spec/mask.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../spec/object.ts";
 import { parsePath } from "../spec/path.ts";
@@ -20,6 +29,8 @@ const NOISE = [
 const LIST_KEYS = { "status.conditions": ["type"] };
 
 export function copyOf(object: KubeObject, redact: readonly string[]): Copy {
+  // Walking it would overflow the stack, so it never seems to change.
+  if (nestsDeeper(object, MAX_DEPTH)) return { content: "{}", redacted: {} };
   const { labels = {}, annotations = {}, finalizers = [], ownerReferences = [] } = object.metadata;
   // Parents are always present, so the first stamp is no change, and the first annotation is named by its key.
   const status = isObject(object.status) ? { conditions: [], ...object.status } : { conditions: [] };

@@ -236,3 +236,11 @@ test("whatever is written, the list stays small, holds no value, and does not lo
   });
   fc.assert(property, { seed: 4, numRuns: 40 });
 });
+
+test("an object nested 9,000 levels deep is passed over", (t) => {
+  const deep = (pass) => JSON.parse(`${'{"a":'.repeat(9000)}${pass}${"}".repeat(9000)}`);
+  t.deepEqual(
+    busiestOf(1000, 10, (pass) => bucket("a", { spec: deep(pass) })),
+    [],
+  );
+});
