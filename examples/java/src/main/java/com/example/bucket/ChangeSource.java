@@ -1,0 +1,60 @@
+package com.example.bucket;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.javaoperatorsdk.operator.processing.event.ResourceID;
+import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
+import java.io.IOException;
+import java.util.concurrent.CancellationException;
+import org.slf4j.LoggerFactory;
+
+/** Wakes the reconciler for what a generation misses: tracked annotations, triggers and due times. */
+public final class ChangeSource<P extends HasMetadata> extends SimpleInboundEventSource<P> {
+  private static final long RECONNECT_DELAY_MS = 2000;
+
+  private final Sidecar sidecar;
+  private final String resource;
+  private Thread reader;
+
+  public ChangeSource(Sidecar sidecar, Class<P> type) {
+    this.sidecar = sidecar;
+    this.resource = HasMetadata.getFullResourceName(type);
+  }
+
+  @Override
+  public synchronized void start() {
+    super.start();
+    reader = new Thread(this::follow, "sidecar-changes");
+    reader.setDaemon(true);
+    reader.start();
+  }
+
+  @Override
+  public synchronized void stop() {
+    super.stop();
+    if (reader != null) reader.interrupt();
+  }
+
+  /** Every connection starts by announcing every object, so a gap between two loses nothing. */
+  private void follow() {
+    while (!Thread.currentThread().isInterrupted()) {
+      try {
+        sidecar.follow(resource, this::announce);
+      } catch (IOException | RuntimeException error) {
+        LoggerFactory.getLogger(ChangeSource.class).warn("Lost the sidecar's change stream: {}", error.toString());
+      }
+      try {
+        Thread.sleep(RECONNECT_DELAY_MS);
+      } catch (InterruptedException stopped) {
+        return;
+      }
+    }
+  }
+
+  private void announce(JsonNode line) {
+    if (Thread.currentThread().isInterrupted()) throw new CancellationException("stopped");
+    // A heartbeat has no name.
+    if (!line.has("name")) return;
+    propagateEvent(new ResourceID(line.get("name").asText(), line.path("namespace").textValue()));
+  }
+}
