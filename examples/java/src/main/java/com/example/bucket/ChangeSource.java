@@ -6,11 +6,17 @@ import io.javaoperatorsdk.operator.processing.event.ResourceID;
 import io.javaoperatorsdk.operator.processing.event.source.inbound.SimpleInboundEventSource;
 import java.io.IOException;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import org.slf4j.LoggerFactory;
 
 /** Wakes the reconciler for what a generation misses: tracked annotations, triggers and due times. */
 public final class ChangeSource<P extends HasMetadata> extends SimpleInboundEventSource<P> {
   private static final long RECONNECT_DELAY_MS = 2000;
+  // The sidecar's watch often beats the SDK's. Waiting a little saves a pass that would be told "stale".
+  private static final Executor AFTER_CACHE =
+      CompletableFuture.delayedExecutor(250, TimeUnit.MILLISECONDS, Runnable::run);
 
   private final Sidecar sidecar;
   private final String resource;
@@ -55,6 +61,7 @@ public final class ChangeSource<P extends HasMetadata> extends SimpleInboundEven
     if (Thread.currentThread().isInterrupted()) throw new CancellationException("stopped");
     // A heartbeat has no name.
     if (!line.has("name")) return;
-    propagateEvent(new ResourceID(line.get("name").asText(), line.path("namespace").textValue()));
+    var id = new ResourceID(line.get("name").asText(), line.path("namespace").textValue());
+    AFTER_CACHE.execute(() -> propagateEvent(id));
   }
 }
