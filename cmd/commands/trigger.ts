@@ -15,11 +15,10 @@ export function triggerCommand(): Command {
     .option("--all", "every object of the type")
     .option("--wait", "succeed only when work begun after this request has")
     .addOption(timeoutOption())
-    .addOption(
-      new Option("--dry-run [strategy]", "change nothing; alone, it means client")
-        .choices(["client", "server", "none"])
-        .preset("client"),
-    )
+    .option("--dry-run", "say what would be triggered, and change nothing")
+    .addOption(strategy("server").implies({ dryRun: "server" }))
+    .addOption(strategy("client").implies({ dryRun: true }).hideHelp())
+    .addOption(strategy("none").hideHelp())
     .option("--force", "annotate even where no annotation is known to be harmless")
     .addHelpText("after", exitCodes())
     .addHelpText(
@@ -33,8 +32,12 @@ export function triggerCommand(): Command {
       if (!flags.wait && command.getOptionValueSource("timeout") === "cli") {
         throw new UsageError("--timeout limits --wait: give both, or neither");
       }
-      const dryRun = command.getOptionValue("dryRun") === "none" ? undefined : flags.dryRun;
       const { trigger } = await import("../live/trigger.ts");
-      await trigger(sessionOf(command), args, { ...flags, dryRun });
+      await trigger(sessionOf(command), args, flags);
     });
+}
+
+/** An option with an optional value would take the object in `--dry-run bucket/photos` for that value. */
+function strategy(name: string): Option {
+  return new Option(`--dry-run=${name}`, "likewise, and have the server check the write");
 }

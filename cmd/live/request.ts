@@ -26,7 +26,8 @@ export type Request = {
   after: KubeObject;
 };
 
-export type DryRun = "client" | "server";
+/** `true` sends nothing. */
+export type DryRun = true | "server";
 export type RequestOptions = { force?: boolean; dryRun?: DryRun };
 
 const FIELD_MANAGER = "kubectl-reconcile";
@@ -83,7 +84,7 @@ export async function requestReconcile(
   for (let conflicts = 0; ; conflicts++) {
     const refusal = force ? undefined : views.map((view) => refusalOf(view, before)).find(Boolean);
     if (refusal) throw new Refused(`${objectName(before)}: ${refusal}; give --force to annotate it anyway`);
-    if (dryRun === "client") return { views, before, after: before };
+    if (dryRun === true) return { views, before, after: before };
     const metadata = { annotations, ...(guarded && { resourceVersion: before.metadata.resourceVersion }) };
     try {
       const options = { type: "merge", fieldManager: FIELD_MANAGER, dryRun: dryRun === "server" } as const;

@@ -68,7 +68,7 @@ async function requestAll(
       const request = await requestReconcile(client, view.type as ResourceType, views, flags);
       const name = heading({ object: view.object }, namespaces);
       const annotations = [...new Set(views.map((each) => conventionOf(each).annotation))].join(", ");
-      const dry = flags.dryRun ? ` (${flags.dryRun} dry run)` : "";
+      const dry = flags.dryRun ? ` (${flags.dryRun === "server" ? "server " : ""}dry run)` : "";
       // With --wait, standard output has only the successes.
       if (flags.wait) note(`${name} triggered by ${annotations}`);
       else print([printable(`${name} triggered by ${annotations}${dry}`)]);
