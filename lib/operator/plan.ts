@@ -73,7 +73,7 @@ async function decodeView<Types>(
   if (!scheme.has(object)) return () => view;
   try {
     if (apiVersion && apiVersion !== object.apiVersion) {
-      throw new Error(`${describe(object)} was then a ${apiVersion}, and is now a ${object.apiVersion}`);
+      throw new Error(`${describe(object)} had the shape of ${apiVersion}, not ${object.apiVersion}`);
     }
     const { name, namespace, uid } = object.metadata;
     const metadata = { ...(field(view, "metadata") as JsonObject), name, namespace, uid };
