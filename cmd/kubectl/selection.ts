@@ -87,6 +87,18 @@ function concernsOneTarget(error: unknown): error is KubeError {
 }
 
 export async function fetchTarget(session: Session, target: Target): Promise<Selected[]> {
+  try {
+    return await readTarget(session, target);
+  } catch (error) {
+    // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
+    if (error instanceof KubeError && error.status === 404 && !error.details.name) {
+      await (await session.discovery()).refresh();
+    }
+    throw error;
+  }
+}
+
+async function readTarget(session: Session, target: Target): Promise<Selected[]> {
   const { type, namespace, name, selector } = target;
   const client = await session.client();
   if (name) {
@@ -112,6 +124,7 @@ export function notFound({ type, namespace, name }: Target): KubeError {
   return new KubeError(`${resourceName(type)} "${name}" not found${where}`, {
     status: 404,
     reason: "NotFound",
+    details: { name },
   });
 }
 

@@ -29,6 +29,15 @@ export class Deadline {
     if (ms > 0) this.#timer = setTimeout(() => this.#controller.abort(reason()), Math.min(ms, 2 ** 31 - 1));
   }
 
+  /** Stops waiting when aborted, for work that cannot itself be aborted. */
+  race<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      work.then(resolve, reject);
+      if (this.signal.aborted) reject(this.signal.reason);
+      this.signal.addEventListener("abort", () => reject(this.signal.reason));
+    });
+  }
+
   pause(): void {
     clearTimeout(this.#timer);
   }

@@ -77,6 +77,9 @@ function explain(status: number, said: string, details: StatusDetails, path: str
   if (status === 401) {
     return "the cluster refused your credentials (Unauthorized): the login may have expired, so log in again";
   }
+  if (status === 403 && said.includes('User "system:anonymous"')) {
+    return `${said}; no credentials were sent, so check the kubeconfig's user`;
+  }
   if (status === 403 && / cannot \w+ (resource|path) /.test(said)) {
     return `${said}; ask a cluster administrator for that right`;
   }

@@ -97,14 +97,14 @@ export class Transport {
   async #open(request: HttpRequest, deadline: Deadline, limitMs: number): Promise<IncomingMessage> {
     for (let renewed = false; ; renewed = true) {
       // The clock does not run during a login, which may wait for a person.
-      const credential = await this.#credentials.get();
+      const credential = await deadline.race(this.#credentials.get());
       this.#limit(deadline, limitMs);
       const response = await this.#send(request, credential, deadline.signal);
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) return response;
       const body = await readBody(response);
       deadline.pause();
-      if (status === 401 && !renewed && (await this.#credentials.renew(credential))) continue;
+      if (status === 401 && !renewed && (await deadline.race(this.#credentials.renew(credential)))) continue;
       throw responseError(status, body, request.path, response.headers["retry-after"]);
     }
   }

@@ -11,7 +11,7 @@ import { VERSION } from "../../../cmd/kubectl/version.ts";
 import { type RunOptions, startControlPlane } from "../../harness/control-plane.ts";
 import { freePort } from "../../harness/daemons.ts";
 import { programs } from "../../harness/programs.ts";
-import { configMaps, namespaceOf, objectOf } from "../../lib/kube/fixtures.ts";
+import { configMaps, crdOf, crdVersion, customType, namespaceOf, objectOf } from "../../lib/kube/fixtures.ts";
 
 const cluster = await startControlPlane();
 await cluster.apply([
@@ -93,6 +93,21 @@ test.serial("help and the version need no cluster", async (t) => {
 test.serial("standard flags may come before the command", async (t) => {
   t.is((await run(["-n", "prod", "status", "cm", "-o=name"])).stdout, "configmap/live");
 });
+
+test.serial(
+  "a cached version that is no longer served fails once, not until the cache expires",
+  async (t) => {
+    const type = customType("Mover");
+    await cluster.apply([crdOf(type), objectOf(type, "a")]);
+    const status = () => run(["status", "movers", "-o", "name"]);
+    t.is((await status()).exitCode, 0);
+    await cluster.apply(
+      crdOf(type, [crdVersion("v1", { served: false }), crdVersion("v2", { storage: false })]),
+    );
+    t.regex((await status()).stderr, /has nothing at .*\/v1\//);
+    t.is((await status()).stdout, "mover.kube.example.com/a");
+  },
+);
 
 test.serial("a closed pipe ends it quietly", async (t) => {
   const running = run(["status", "cm"]);

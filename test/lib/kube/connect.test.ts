@@ -174,6 +174,8 @@ for (const [what, kubeconfig, message, flags] of [
     /as-groups.* should be a list/,
   ],
   ["a missing token file", kubeconfigOf({ tokenFile: "absent" }), /cannot read .*absent \(ENOENT\)/],
+  ["an empty token file", kubeconfigOf({ tokenFile: save("\n") }), /token file .* is empty/],
+  ["a user with no credentials", kubeconfigOf({}), /no credentials were sent/],
   ["a token with a line break", kubeconfigOf({ token: "hunter\n2" }), /^(?!.*hunter).*token/],
   ["a certificate with no key", kubeconfigOf({ "client-certificate": certFile }), /has no key/],
   [
