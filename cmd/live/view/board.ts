@@ -19,8 +19,9 @@ export type Row = Record<Column | "why", string> & {
 export type Listing = {
   /** Those that match the filter, worst first. */
   rows: Row[];
-  /** Of all rows, so that neither scrolling nor filtering moves the columns. */
+  /** Of all those, so that scrolling does not move the columns. */
   widths: Record<Column, number>;
+  /** Whatever the filter. */
   counts: Map<State, number>;
 };
 
@@ -68,17 +69,18 @@ export class Board {
   /** A row matches if it has every word of the filter, in any case. */
   list(filter: string): Listing {
     if (this.#listing?.filter === filter) return this.#listing;
-    const widths = { namespace: 0, name: 0, operator: 0, state: 0, gen: 0, ready: 0 };
-    const counts = new Map<State, number>();
-    for (const row of this.#rows.values()) {
-      for (const column of COLUMNS) widths[column] = Math.max(widths[column], row[column].length);
-      const { state } = row.item.assessment;
-      counts.set(state, (counts.get(state) ?? 0) + 1);
-    }
+    const all = [...this.#rows.values()];
     const words = filter.toLowerCase().split(" ");
-    const rows = [...this.#rows.values()]
+    const rows = all
       .filter(({ text }) => words.every((word) => text.includes(word)))
       .sort((a, b) => a.rank - b.rank || (a.order < b.order ? -1 : 1));
+    const widths = { namespace: 0, name: 0, operator: 0, state: 0, gen: 0, ready: 0 };
+    for (const row of rows) {
+      for (const column of COLUMNS) widths[column] = Math.max(widths[column], row[column].length);
+    }
+    const counts = new Map<State, number>();
+    for (const { state } of all.map(({ item }) => item.assessment))
+      counts.set(state, (counts.get(state) ?? 0) + 1);
     this.#listing = { rows, widths, counts, filter };
     return this.#listing;
   }

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import chalk from "chalk";
 import wrapAnsi from "wrap-ansi";
 import { STATES } from "../../../lib/diagnosis/assess.ts";
+import { fight, loop } from "../../../lib/diagnosis/findings/edits.ts";
 import { age } from "../../../lib/diagnosis/words.ts";
 import { printable } from "../../kubectl/printable.ts";
 import { heading, STATE_PAINT } from "../../views/status.ts";
@@ -23,7 +24,9 @@ export type Frame = {
 type Layout = [column: Column | "for", width: number][];
 
 const MIN_WHY = 20;
-const MIN_NAME = 12;
+// What a name keeps for the sake of WHY, and when even the other columns do not fit.
+const KEPT = { namespace: 10, name: 20, operator: 12, least: 9 };
+const LABEL = /^(?:[\w ]{8} {2}(?=\S)|[-+~>?] )/;
 const FOR_WIDTH = 4;
 const DETAIL_LINES = 2;
 // Below this, rows are worth more than the selected one's details.
@@ -70,8 +73,10 @@ function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
   const room = (): number => columns - 2 - layout.reduce((sum, [, width]) => sum + width + 2, 0);
   if (room() < MIN_WHY) layout.pop();
   while (room() < MIN_WHY) {
-    const longest = names.reduce((a, b) => (b[1] > a[1] ? b : a));
-    if (longest[1] <= (room() < 0 ? MIN_NAME : 2 * MIN_NAME)) break;
+    const spare = ([column, width]: Layout[number]): number =>
+      width - KEPT[room() < "WHY".length ? "least" : (column as keyof typeof KEPT)];
+    const longest = names.reduce((a, b) => (spare(b) > spare(a) ? b : a));
+    if (spare(longest) <= 0) break;
     longest[1]--;
   }
   return layout;
@@ -84,9 +89,16 @@ function rowLine(row: Row, layout: Layout, selected: boolean, { now, columns }: 
     const cell = squeeze(text, width).padEnd(width);
     return column === "state" && !selected ? STATE_PAINT[state](cell) : cell;
   });
-  const line = `${cells.join("  ")}  ${row.why.slice(0, columns)}`;
+  const line = `${cells.join("  ")}  ${whyOf(row, now).slice(0, columns)}`;
   // The mark shows the cursor where there is no colour.
   return selected ? chalk.inverse(`> ${line}`.padEnd(columns)) : `  ${line}`;
+}
+
+/** A loop or a fight is the cause, whatever state it is caught in. The Lease tells of it, and no event does. */
+function whyOf({ item, why }: Row, now: number): string {
+  const found = { ...item, now, record: undefined, clean: (text: string) => text };
+  const churn = (fight(found) ?? loop(found))?.but;
+  return churn && item.assessment.state !== "Failed" ? printable(churn) : why;
 }
 
 /** Generated names differ at their end. */
@@ -95,10 +107,11 @@ function squeeze(text: string, width: number): string {
   return text.length <= width ? text : cut(text, width - tail) + text.slice(-tail);
 }
 
-function details(row: Row | undefined, { columns, lines, namespaces }: Frame): string[] {
+function details(row: Row | undefined, { columns, lines, namespaces, now }: Frame): string[] {
   if (lines < MIN_LINES_FOR_DETAIL) return [];
   const name = row ? chalk.bold(printable(heading(row.item, namespaces))) : "";
-  const text = row?.why ? `${name}: ${row.why.slice(0, columns * DETAIL_LINES)}` : name;
+  const why = row && whyOf(row, now);
+  const text = why ? `${name}: ${why.slice(0, columns * DETAIL_LINES)}` : name;
   const wrapped = wrapAnsi(text, columns, { hard: true }).split("\n");
   const last = wrapped.slice(DETAIL_LINES - 1).join(" ");
   return [chalk.dim("─".repeat(columns)), ...wrapped.slice(0, DETAIL_LINES - 1), last];
@@ -113,13 +126,14 @@ function page({ height }: Screen, open: OpenPage, { columns }: Frame): string[] 
   return [title, chalk.dim("─".repeat(columns)), ...lines.slice(open.top, end)];
 }
 
-/** Wraps a line under its own text, past the label or sign that it starts with. */
+/** Wraps a line under its own text, past the label or sign that it starts with. A table's padding goes first. */
 function hang(line: string, columns: number): string[] {
   if (widthOf(line) <= columns) return [line];
-  const label = /^(?:\w{0,8} {2,}|[-+~>?] )/.exec(stripVTControlCharacters(line))?.[0] ?? "";
-  const indent = label.length <= 10 && columns > 20 ? label.length : 0;
-  const [first = "", ...rest] = wrapAnsi(line, columns - indent, { hard: true, trim: false }).split("\n");
-  return [first, ...rest.map((more) => " ".repeat(indent) + more.trimStart())];
+  const indent = columns > 20 ? (LABEL.exec(stripVTControlCharacters(line))?.[0].length ?? 0) : 0;
+  const label = new RegExp(`^(?:(?:\u001b\\[[\\d;]*m)*[^\u001b]){${indent}}`).exec(line)?.[0] ?? "";
+  const text = line.slice(label.length).replace(/ {3,}/g, "  ");
+  const wrapped = wrapAnsi(text, columns - indent, { hard: true }).split("\n");
+  return wrapped.map((part, index) => (index === 0 ? label : " ".repeat(indent)) + part);
 }
 
 function footer(screen: Screen, { columns }: Frame): string[] {
