@@ -3,6 +3,7 @@ import { crdsCommand } from "./commands/crds.ts";
 import { diffCommand } from "./commands/diff.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { historyCommand } from "./commands/history.ts";
+import { injectCommand } from "./commands/inject.ts";
 import { statusCommand } from "./commands/status.ts";
 import { triggerCommand } from "./commands/trigger.ts";
 import { waitCommand } from "./commands/wait.ts";
@@ -23,6 +24,7 @@ const COMMANDS: (() => Command)[] = [
   waitCommand,
   watchCommand,
   crdsCommand,
+  injectCommand,
 ];
 
 export function createProgram(): Command {

@@ -1,0 +1,79 @@
+import { readManifestFiles } from "../../lib/kube/manifests.ts";
+import type { KindRules } from "../../lib/spec/rules.ts";
+import { parseRulesFile, rulesForTypes } from "../../lib/spec/rules-file.ts";
+import type { InjectFlags } from "../commands/inject.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import { parseQuantity } from "./resources.ts";
+import type { Tracked } from "./tracked.ts";
+
+/** Everything that decides what `inject` adds. */
+export type Injection = {
+  flags: InjectFlags;
+  operator: string;
+  /** The workload's, which is also where the records go. */
+  namespace: string;
+  /** Empty means all. */
+  watchNamespaces: string[];
+  tracked: Tracked[];
+};
+
+// Below this a quantity has lost its unit: Node alone needs more.
+const LEAST_BYTES = 32 * 2 ** 20;
+
+/** A bad value is refused here, where the user is looking, and not by a pod that fails to start. */
+export function checkOptions(flags: InjectFlags): void {
+  if (!flags.track && !flags.config) {
+    throw new UsageError("say what the operator reconciles: --track TYPE, or --config FILE");
+  }
+  if (!flags.image)
+    throw new UsageError("--image is required: build one from sidecar/Dockerfile and push it");
+  if (flags.config === "-" && flags.filename?.includes("-")) {
+    throw new UsageError("-f and --config cannot both read standard input");
+  }
+  const check = (
+    flag: string,
+    value: string | undefined,
+    valid: (text: string) => boolean,
+    fix: string,
+  ): void => {
+    if (value !== undefined && !valid(value)) {
+      throw new UsageError(`invalid ${flag} ${JSON.stringify(value)}: ${fix}`);
+    }
+  };
+  const isSize = (text: string): boolean => parseQuantity(text) >= LEAST_BYTES;
+  const isPort = (text: string): boolean =>
+    /^\d+$/.test(text) && Number(text) >= 1024 && Number(text) <= 65535;
+  check("--image", flags.image, (text) => !/\s/.test(text), "give a name such as registry.example/sidecar:1");
+  check("--selector", flags.selector, (text) => /^[\w./=!,() -]+$/.test(text), "write it like app=web");
+  check("--memory", flags.memory, isSize, "give at least 32Mi, written like 256Mi");
+  check("--disk", flags.disk, isSize, "give at least 32Mi, written like 2Gi");
+  check(
+    "--metrics-port",
+    flags.metricsPort,
+    (text) => text === "off" || isPort(text),
+    "give 1024 to 65535, or off",
+  );
+  for (const name of flags.watchNamespace?.flatMap((names) => names.split(",")) ?? []) {
+    check(
+      "--watch-namespace",
+      name,
+      isNamespaceName,
+      "give a namespace's name, or leave it out to watch all",
+    );
+  }
+}
+
+function isNamespaceName(text: string): boolean {
+  return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
+}
+
+export async function readRules({ config, track = [] }: InjectFlags): Promise<KindRules[]> {
+  const files = config === undefined ? [] : await readManifestFiles([config]);
+  try {
+    return config === undefined
+      ? rulesForTypes(track.flatMap((types) => types.split(",")))
+      : parseRulesFile(files.map(({ text }) => text).join("\n---\n"));
+  } catch (cause) {
+    throw new Error(`${config ?? "--track"}: ${(cause as Error).message}`, { cause });
+  }
+}

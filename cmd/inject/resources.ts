@@ -1,0 +1,78 @@
+import type { JsonObject } from "../../lib/spec/json.ts";
+import { allContainers, type Container, type PodSpec } from "./pod-spec.ts";
+
+/** The sidecar's default size. deploy/kustomize has the same figures, and a test compares them. */
+export const DEFAULT_RESOURCES = {
+  cpuRequest: "10m",
+  /** Only where the pod's class, or a quota, calls for one. */
+  cpuLimit: "500m",
+  memoryRequest: "96Mi",
+  memoryLimit: "192Mi",
+  /** About 100,000 objects. Generous, because the kubelet evicts the whole pod past it. */
+  disk: "1Gi",
+};
+
+export type QosClass = "BestEffort" | "Burstable" | "Guaranteed";
+
+/** The resources that leave the pod in its QoS class. */
+export function sidecarResources(pod: PodSpec, memoryLimit?: string): JsonObject | undefined {
+  // Pod-level resources set the class and cap the sidecar; a request on top might not fit inside them.
+  if (hasResources(pod) || qosClass(pod) === "BestEffort") {
+    if (!memoryLimit) return undefined;
+    throw new Error(
+      hasResources(pod)
+        ? "--memory does not apply to a pod with pod-level resources: raise those instead"
+        : "--memory would take the pod out of the BestEffort class: give the operator resources first",
+    );
+  }
+  const { cpuRequest, cpuLimit: cpu, memoryRequest } = DEFAULT_RESOURCES;
+  const memory = memoryLimit ?? DEFAULT_RESOURCES.memoryLimit;
+  if (qosClass(pod) === "Guaranteed") return { requests: { cpu, memory }, limits: { cpu, memory } };
+  // A quota on CPU limits refuses a pod in which any container lacks one.
+  const cpuLimited = allContainers(pod).every((container) => amount(container, "limits", "cpu") > 0);
+  return {
+    requests: {
+      cpu: cpuRequest,
+      memory: parseQuantity(memory) < parseQuantity(memoryRequest) ? memory : memoryRequest,
+    },
+    limits: { ...(cpuLimited && { cpu }), memory },
+  };
+}
+
+function qosClass(pod: PodSpec): QosClass {
+  const containers = allContainers(pod);
+  if (!containers.some(hasResources)) return "BestEffort";
+  return containers.every(isGuaranteed) ? "Guaranteed" : "Burstable";
+}
+
+type Sized = Pick<Container, "resources">;
+
+function hasResources(sized: Sized): boolean {
+  return ["cpu", "memory"].some(
+    (name) => amount(sized, "requests", name) + amount(sized, "limits", name) > 0,
+  );
+}
+
+function isGuaranteed(sized: Sized): boolean {
+  return ["cpu", "memory"].every((name) => {
+    const limit = amount(sized, "limits", name);
+    // An absent request defaults to the limit.
+    const request = sized.resources?.requests?.[name] === undefined ? limit : amount(sized, "requests", name);
+    return limit > 0 && request === limit;
+  });
+}
+
+/** In thousandths, the finest step that the server keeps. */
+function amount({ resources }: Sized, bound: "requests" | "limits", name: string): number {
+  return Math.round(parseQuantity(String(resources?.[bound]?.[name] ?? 0)) * 1000) || 0;
+}
+
+/** A Kubernetes quantity, or NaN. */
+export function parseQuantity(text: string): number {
+  const [, number, suffix = ""] =
+    /^(\+?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)([KMGTPE]i|[numkMGTPE])?$/.exec(text) ?? [];
+  const scale = suffix.endsWith("i")
+    ? 1024 ** (1 + "KMGTPE".indexOf(suffix.charAt(0)))
+    : 1000 ** ("num kMGTPE".indexOf(suffix || " ") - 3);
+  return Number(number) * scale;
+}

@@ -1,0 +1,111 @@
+import { readManifestFiles } from "../../lib/kube/manifests.ts";
+import { checkOperatorName } from "../../lib/record/names.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import type { InjectFlags } from "../commands/inject.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import { printable } from "../kubectl/printable.ts";
+import type { Session } from "../kubectl/session.ts";
+import { companionSelector, companions, isCompanion } from "./companions.ts";
+import { documentsOf, printDocuments, splitDocuments } from "./documents.ts";
+import { notesOn } from "./notes.ts";
+import { checkOptions, type Injection, readRules } from "./options.ts";
+import { addSidecar, injectedOperator, removeSidecar } from "./pod.ts";
+import { trackLive, trackOffline } from "./tracked.ts";
+import { describe, fetchWorkload, isWorkload, pickWorkload, type Workload } from "./workload.ts";
+
+/** What takes the place of some objects of the input. */
+type Outcome = { replacements: Map<KubeObject, KubeObject[]>; notes: string[] };
+
+export async function runInject(session: Session, words: string[], flags: InjectFlags): Promise<void> {
+  if (!flags.filename && words.length === 0) {
+    throw new UsageError("name the operator's workload: -f FILE, -f - or deployment/NAME");
+  }
+  if (!flags.remove) checkOptions(flags);
+  const documents = flags.filename
+    ? (await readManifestFiles(flags.filename, flags)).flatMap(splitDocuments)
+    : documentsOf([await fetchWorkload(session, words)]);
+  const objects = documents.flatMap((document) => document.objects);
+  const { replacements, notes } = flags.remove
+    ? remove(objects, flags.filename ? words : [])
+    : await inject(session, objects, pickWorkload(objects, flags.filename ? words : []), flags);
+  process.stdout.write(printDocuments(documents, replacements));
+  for (const note of notes) process.stderr.write(`note: ${printable(note)}\n`);
+}
+
+async function inject(
+  session: Session,
+  objects: KubeObject[],
+  found: Workload,
+  flags: InjectFlags,
+): Promise<Outcome> {
+  // Starting from the bare workload is what makes a second run give the same result as the first.
+  const bare = removeSidecar(found);
+  const rules = await readRules(flags);
+  const injection: Injection = {
+    flags,
+    operator: operatorName(found, flags),
+    namespace: await namespaceOf(session, found),
+    watchNamespaces: [...new Set(flags.watchNamespace?.flatMap((names) => names.split(",")))].sort(),
+    tracked: flags.filename ? trackOffline(rules, objects) : await trackLive(session, rules),
+  };
+  const injected = addSidecar(bare, injection);
+  const replacements = withoutCompanions(objects, found);
+  const added = companions(injected, injection);
+  refuseClashes(
+    added,
+    objects.filter((object) => !replacements.has(object)),
+  );
+  replacements.set(found, [injected, ...added]);
+  return { replacements, notes: notesOn(found, injection, objects) };
+}
+
+function remove(objects: KubeObject[], words: string[]): Outcome {
+  const workloads = words.length > 0 ? [pickWorkload(objects, words)] : objects.filter(isWorkload);
+  const { replacements, notes }: Outcome = { replacements: new Map(), notes: [] };
+  for (const workload of workloads) {
+    const operator = injectedOperator(workload);
+    if (!operator) continue;
+    for (const [companion] of withoutCompanions(objects, workload)) replacements.set(companion, []);
+    replacements.set(workload, [removeSidecar(workload)]);
+    const selector = companionSelector(operator, workload.metadata.namespace ?? "");
+    notes.push(
+      `applying this deletes nothing. Once ${describe(workload)} has rolled out: kubectl delete -A -l ${selector} serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings`,
+    );
+  }
+  return { replacements, notes: notes.length > 0 ? notes : ["there is no sidecar to remove"] };
+}
+
+function withoutCompanions(objects: KubeObject[], workload: Workload): Outcome["replacements"] {
+  const operator = injectedOperator(workload);
+  const old = objects.filter(
+    (object) => operator && isCompanion(object, operator, workload.metadata.namespace),
+  );
+  return new Map(old.map((object) => [object, []]));
+}
+
+/** A new name would leave the records behind, so an earlier injection's name stays. */
+function operatorName(workload: Workload, flags: InjectFlags): string {
+  try {
+    return checkOperatorName(flags.operator ?? injectedOperator(workload) ?? workload.metadata.name ?? "");
+  } catch (cause) {
+    throw new UsageError(`--operator: ${(cause as Error).message}`, { cause });
+  }
+}
+
+async function namespaceOf(session: Session, workload: Workload): Promise<string> {
+  const own = workload.metadata.namespace;
+  const given = session.flags.namespace;
+  if (own && given && own !== given) {
+    throw new UsageError(`${describe(workload)} is in the namespace "${own}", not "${given}": leave out -n`);
+  }
+  // Helm tells its plugins the release's namespace, which many charts leave out of their manifests.
+  return own || given || process.env.HELM_NAMESPACE || session.namespace();
+}
+
+function refuseClashes(added: KubeObject[], kept: KubeObject[]): void {
+  const identity = ({ kind, metadata }: KubeObject): string =>
+    `${kind}/${metadata.namespace}/${metadata.name}`;
+  const taken = new Set(kept.map(identity));
+  const clash = added.find((object) => taken.has(identity(object)));
+  if (clash) throw new Error(`the input already has ${describe(clash)}: choose another --operator`);
+}
