@@ -6,6 +6,9 @@ export const BUNDLE: BuildOptions = {
   format: "esm",
   platform: "node",
   target: "node20.19",
+  // The packages' ES builds: unused code drops out, and `import()` of a CommonJS one would give only `default`.
+  mainFields: ["module", "main"],
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
   minifySyntax: true,
   minifyWhitespace: true,
   // Node prints the whole source line of an uncaught error.

@@ -1,3 +1,4 @@
+import { inferrer } from "../../lib/diagnosis/inference.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import type { KindRules } from "../../lib/spec/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../../lib/spec/rules-file.ts";
@@ -70,9 +71,10 @@ function isNamespaceName(text: string): boolean {
 export async function readRules({ config, track = [] }: InjectFlags): Promise<KindRules[]> {
   const files = config === undefined ? [] : await readManifestFiles([config]);
   try {
-    return config === undefined
-      ? rulesForTypes(track.flatMap((types) => types.split(",")))
-      : parseRulesFile(files.map(({ text }) => text).join("\n---\n"));
+    if (config === undefined) return rulesForTypes(track.flatMap((types) => types.split(",")));
+    const kinds = parseRulesFile(files.map(({ text }) => text).join("\n---\n"));
+    await Promise.all(kinds.map(({ appliedWhen }) => inferrer(appliedWhen)));
+    return kinds;
   } catch (cause) {
     throw new Error(`${config ?? "--track"}: ${(cause as Error).message}`, { cause });
   }

@@ -98,8 +98,11 @@ async function namespaceOf(session: Session, workload: Workload): Promise<string
   if (own && given && own !== given) {
     throw new UsageError(`${describe(workload)} is in the namespace "${own}", not "${given}": leave out -n`);
   }
-  // Helm tells its plugins the release's namespace, which many charts leave out of their manifests.
-  return own || given || process.env.HELM_NAMESPACE || session.namespace();
+  // Helm does not tell a post-renderer the release's namespace, and the context's may well be another.
+  if (!own && !given && workload.metadata.annotations?.["postrenderer.helm.sh/postrender-filename"]) {
+    throw new UsageError(`${describe(workload)} names no namespace: add --post-renderer-args=--namespace=NAMESPACE`);
+  }
+  return own || given || session.namespace();
 }
 
 function refuseClashes(added: KubeObject[], kept: KubeObject[]): void {

@@ -1,0 +1,10 @@
+# Helm 4 takes a post-renderer only as a plugin.
+apiVersion: v1
+type: postrenderer/v1
+name: reconcile
+version: 0.1.0
+runtime: subprocess
+runtimeConfig:
+  platformCommand:
+    - command: kubectl
+      args: [reconcile, inject, --filename=-]

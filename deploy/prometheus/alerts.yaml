@@ -1,0 +1,35 @@
+# A Prometheus rule file. For the Prometheus Operator, put `groups` under the `spec` of a PrometheusRule.
+groups:
+  - name: reconcile-sidecar
+    rules:
+      - alert: ReconcileChangeWaitingTooLong
+        # Every replica sees the same objects, so one alert covers them all.
+        expr: max by (namespace, operator, resource) (reconcile_sidecar_oldest_waiting_seconds) > 900
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.operator }} has left a change to {{ $labels.resource }} unapplied for over 15 minutes."
+          description: "See which: kubectl reconcile status {{ $labels.resource }} -A"
+
+      - alert: ReconcileSidecarDown
+        # A dead sidecar reports nothing, so this looks for operators that were seen in the last day.
+        # After an uninstall, silence it for that long.
+        expr: |
+          max by (namespace, operator) (present_over_time(reconcile_sidecar_lease_held[1d]))
+          unless on (namespace, operator) (reconcile_sidecar_lease_held == 1)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No sidecar of {{ $labels.operator }} is up and holding its Lease."
+          description: "An operator that calls its sidecar applies nothing meanwhile. Run: kubectl reconcile doctor"
+
+      - alert: ReconcileSidecarBlocked
+        expr: max by (namespace, operator) (reconcile_sidecar_problems) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The sidecar of {{ $labels.operator }} lacks a CRD, a right or disk space."
+          description: "For the cause and its fix: kubectl reconcile doctor"
