@@ -1,6 +1,5 @@
 // Builds dist/: the three programs, the library with its declarations, and the licences of what they bundle.
 import { execFile } from "node:child_process";
-import { existsSync } from "node:fs";
 import { rm, writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { type BuildOptions, build, type Metafile } from "esbuild";
@@ -19,8 +18,8 @@ const bundles: [name: string, entry: string, options: BuildOptions][] = [
 
 await rm("dist", { recursive: true, force: true });
 const [metafiles] = await Promise.all([
-  Promise.all(bundles.filter(([, entry]) => existsSync(entry)).map((spec) => bundle(...spec))),
-  existsSync(LIBRARY) && writeDeclarations(),
+  Promise.all(bundles.map((spec) => bundle(...spec))),
+  writeDeclarations(),
 ]);
 await writeFile(`dist/${NOTICES_FILE}`, await licenceNotices(metafiles));
 

@@ -100,7 +100,9 @@ async function namespaceOf(session: Session, workload: Workload): Promise<string
   }
   // Helm does not tell a post-renderer the release's namespace, and the context's may well be another.
   if (!own && !given && workload.metadata.annotations?.["postrenderer.helm.sh/postrender-filename"]) {
-    throw new UsageError(`${describe(workload)} names no namespace: add --post-renderer-args=--namespace=NAMESPACE`);
+    throw new UsageError(
+      `${describe(workload)} names no namespace: add --post-renderer-args=--namespace=NAMESPACE`,
+    );
   }
   return own || given || session.namespace();
 }

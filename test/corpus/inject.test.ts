@@ -89,9 +89,17 @@ test.serial(
     };
 
     await helm`helm plugin install ${resolve("deploy/helm-plugin")}`;
-    const install = ["install", "operator", "./chart", "-n", "release", "--post-renderer=reconcile", ...renderer];
-  await t.throwsAsync(helm`helm ${install}`, { message: /names no namespace/ });
-  await helm`helm ${install} --post-renderer-args=--namespace=release`;
+    const install = [
+      "install",
+      "operator",
+      "./chart",
+      "-n",
+      "release",
+      "--post-renderer=reconcile",
+      ...renderer,
+    ];
+    await t.throwsAsync(helm`helm ${install}`, { message: /names no namespace/ });
+    await helm`helm ${install} --post-renderer-args=--namespace=release`;
     const { stdout } = await cluster.kubectl([
       "get",
       "deploy/strimzi-cluster-operator",
