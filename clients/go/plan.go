@@ -103,12 +103,15 @@ func (v *View) Into(object client.Object) error {
 		target.SetKind(kind)
 		return nil
 	}
-	kind, err := apiutil.GVKForObject(object, v.scheme)
-	if err != nil {
-		return err
-	}
-	if want := kind.GroupVersion().String(); want != v.APIVersion {
-		return fmt.Errorf("an earlier %s has the shape of %s, not %s: %w", kind.Kind, v.APIVersion, want, ErrOtherVersion)
+	// A view that a test made by hand has no scheme to check the version with.
+	if v.scheme != nil {
+		kind, err := apiutil.GVKForObject(object, v.scheme)
+		if err != nil {
+			return err
+		}
+		if want := kind.GroupVersion().String(); want != v.APIVersion {
+			return fmt.Errorf("an earlier %s has the shape of %s, not %s: %w", kind.Kind, v.APIVersion, want, ErrOtherVersion)
+		}
 	}
 	// Else fields that the view lacks would keep the values that the object came with.
 	reflect.ValueOf(object).Elem().SetZero()

@@ -110,6 +110,12 @@ func TestViewOfAnotherVersion(t *testing.T) {
 	expect(t, old.Spec.Paused, true)
 }
 
+func TestViewMadeByHand(t *testing.T) {
+	typed := &appsv1.Deployment{}
+	expect(t, (&View{Raw: []byte(`{"spec": {"paused": true}}`)}).Into(typed), nil)
+	expect(t, typed.Spec.Paused, true)
+}
+
 func TestPlanWithoutWork(t *testing.T) {
 	c := serve(t, answer(200, `{"action": "none", "previous": null}`))
 	plan := must(c.Begin(t.Context(), web))

@@ -92,9 +92,10 @@ async function apply(bucket: Bucket, plan: WorkPlan<Bucket>): Promise<void> {
     if (owner === undefined) await cloud.create(name, me);
     else if (owner !== me) throw new Error(`the bucket "${name}" belongs to ${owner}`);
 
-    const needs = (group: string): boolean => owner === undefined || plan.groups.includes(group);
-    if (needs("storage")) await cloud.setStorage(name, tier, retentionDays);
-    if (needs("access")) await cloud.setAccess(name, users);
+    // A new bucket needs every step, even if an earlier try got as far as creating it.
+    const isNew = owner === undefined || plan.changes.some(({ path }) => path === "spec.name");
+    if (isNew || plan.groups.includes("storage")) await cloud.setStorage(name, tier, retentionDays);
+    if (isNew || plan.groups.includes("access")) await cloud.setAccess(name, users);
   }
 
   for (const leftover of leftovers) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -45,7 +46,9 @@ func (r *BucketReconciler) provision(bucket *api.Bucket, plan *sidecar.Plan) (st
 	if err != nil {
 		return "", err
 	}
-	if owner == "" || plan.Needs("access") {
+	// A new bucket needs every step, even if an earlier try got as far as creating it.
+	isNew := owner == "" || slices.ContainsFunc(plan.Changes, func(c sidecar.Change) bool { return c.Path == "spec.name" })
+	if isNew || plan.Needs("access") {
 		var grants [][2]string
 		for _, user := range spec.Users {
 			grants = append(grants, [2]string{user.Name, user.Role})
@@ -54,7 +57,7 @@ func (r *BucketReconciler) provision(bucket *api.Bucket, plan *sidecar.Plan) (st
 			return "", err
 		}
 	}
-	if owner == "" || plan.Needs("storage") {
+	if isNew || plan.Needs("storage") {
 		return r.Cloud.SetStorage(spec.Name, spec.Tier, spec.RetentionDays)
 	}
 	return "", nil

@@ -101,6 +101,14 @@ export function testBucketOperator(rig: Rig): void {
     t.is(rig.read("restored/storage"), "standard 0\n");
   });
 
+  test.serial("a rename cut short after the create still gives the new bucket its users", async (t) => {
+    const users = [{ name: "ann" }];
+    await rig.apply("cut", { name: "cut-a", users });
+    plant("cut-b", `${namespace}/cut`);
+    await rig.apply("cut", { name: "cut-b", users });
+    t.deepEqual([rig.buckets("cut"), rig.read("cut-b/access")], [["cut-b"], "ann reader\n"]);
+  });
+
   test.serial("a replaced pod's unfinished attempt for the current spec removes nothing", async (t) => {
     plant("handed", "other/owner");
     await rig.set("handed", { name: "handed" });

@@ -86,8 +86,10 @@ public final class BucketReconciler implements Reconciler<Bucket>, Cleaner<Bucke
       if (owner == null) cloud.create(spec.name(), me);
       else if (!owner.equals(me)) throw new IOException("the bucket \"%s\" belongs to %s".formatted(spec.name(), owner));
 
-      if (owner == null || plan.groups().contains("storage")) cloud.setStorage(spec);
-      if (owner == null || plan.groups().contains("access")) cloud.setAccess(spec);
+      // A new bucket needs every step, even if an earlier try got as far as creating it.
+      var isNew = owner == null || plan.changes().stream().anyMatch(change -> change.path().equals("spec.name"));
+      if (isNew || plan.groups().contains("storage")) cloud.setStorage(spec);
+      if (isNew || plan.groups().contains("access")) cloud.setAccess(spec);
     }
 
     for (var name : leftovers) {

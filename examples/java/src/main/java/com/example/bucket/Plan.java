@@ -1,5 +1,6 @@
 package com.example.bucket;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,10 +12,12 @@ public record Plan(
     List<String> reasons,
     JsonNode previous,
     String previousApiVersion,
-    List<JsonNode> changes,
+    List<Change> changes,
     List<String> groups,
     List<Unfinished> unfinished,
     String progress) {
+
+  public record Change(String path, String op, JsonNode old, @JsonProperty("new") JsonNode value) {}
 
   public record Unfinished(JsonNode view, String apiVersion, String outcome, String progress) {}
 
