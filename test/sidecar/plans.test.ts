@@ -1,0 +1,222 @@
+import test from "ava";
+import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { eventually } from "../harness/eventually.ts";
+import { rigs, settle } from "./rig.ts";
+
+const rig = rigs(test);
+const [A, B, C] = [{ name: "a" }, { name: "b" }, { name: "c" }];
+const CONFIG_MAPS = { group: "", version: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
+const FINALIZER = { metadata: { finalizers: ["example.com/cleanup"] } };
+
+test("P1: a rename is an update whose previous holds the old name, and costs three writes", async (t) => {
+  const r = await rig(t);
+  t.like(await r.apply(A), { action: "initial", reasons: ["created"], previous: null });
+  await r.stamped(1);
+  await eventually(() => r.writes().length === 3);
+  r.forgetRequests();
+  const plan = await r.apply(B);
+  t.like(plan, { action: "update", reasons: ["edited"], previous: { spec: A } });
+  t.deepEqual(plan.changes, [{ path: "spec.name", op: "replace", old: "a", new: "b" }]);
+  t.deepEqual(await r.stamped(2), { hash: plan.hash, generation: 2, evidence: "reported" });
+  await settle();
+  t.deepEqual(r.writes(), ["record", "record", "stamp"]);
+  t.deepEqual((await r.record()).history.at(-1).managers, ["editor"]);
+});
+
+test("P2: edits made while everything is down and the disk is lost are one update", async (t) => {
+  const r = await rig(t);
+  await r.apply(A);
+  await r.sidecar.stop("SIGKILL");
+  await r.set(B);
+  await r.set(C);
+  await r.start();
+  const plan = await r.begin();
+  t.like(plan, { action: "update", previous: { spec: A }, changes: [{ old: "a", new: "c" }], unfinished: { length: 0 } });
+  await r.finish(plan);
+  t.is((await r.begin()).action, "none");
+});
+
+test("P3: what succeeded is the baseline, whatever the object holds by then", async (t) => {
+  const r = await rig(t);
+  await r.apply(A);
+  const plan = await r.sidecar.begin(await r.set(B));
+  await r.set(C);
+  t.like(await r.finish(plan), { stamp: { hash: plan.hash, generation: 2 } });
+  t.like(await r.begin(), { action: "update", previous: { spec: B }, changes: [{ old: "b", new: "c" }] });
+});
+
+test("P4: a revert after a failure is an update, with the failed spec and its groups", async (t) => {
+  const r = await rig(t, { rules: { groups: { storage: ["spec.name"], access: ["spec.users"] } } });
+  await r.apply(A);
+  t.deepEqual((await r.apply(B, "failed")).groups, ["storage"]);
+  const plan = await r.sidecar.begin(await r.set(A));
+  t.like(plan, { action: "update", reasons: ["unfinished"], changes: { length: 0 } });
+  t.deepEqual(plan.unfinished, [{ view: { spec: B }, apiVersion: `${r.group}/v1`, outcome: "failed" }]);
+  t.true(plan.groups.includes("storage"));
+});
+
+test("P5: a begun spec survives the loss of both processes and the disk", async (t) => {
+  const r = await rig(t);
+  await r.apply(A);
+  await r.sidecar.begin(await r.set(B));
+  await r.sidecar.stop("SIGKILL");
+  await r.set(C);
+  await r.start();
+  t.like(await r.begin(), { previous: { spec: A }, unfinished: [{ view: { spec: B }, outcome: "running" }] });
+});
+
+for (const [event, interrupt, action] of [
+  ["an edit", (r) => r.set(C), "update"],
+  ["a deletion", (r) => r.patch(FINALIZER).then(() => r.delete()), "delete"],
+]) {
+  test(`P6: a pending operation is resumed, and after ${event} is unfinished`, async (t) => {
+    const r = await rig(t);
+    await r.apply(A);
+    await r.apply(B, "pending", { progress: "op-7" });
+    t.like(await r.begin(), { action: "update", progress: "op-7", unfinished: { length: 0 } });
+    await interrupt(r);
+    t.like(await r.begin(), { action, progress: undefined, unfinished: [{ outcome: "pending", progress: "op-7" }] });
+  });
+}
+
+test("P7: a caller with an older copy is stale, in whatever it lags", async (t) => {
+  const r = await rig(t, { rules: { labels: ["tier"] } });
+  let old = await r.create({ spec: A, ...FINALIZER });
+  for (const change of [
+    () => r.apply(B),
+    () => r.patch({ metadata: { labels: { tier: "x" } } }),
+    () => r.patch({ metadata: { annotations: { [TRIGGER_ANNOTATION]: "t1" } } }),
+    () => r.delete(),
+    () => r.patch({ metadata: { finalizers: null } }),
+  ]) {
+    await change();
+    // Until the watch brings the change, the mirror may still say `none`.
+    t.like(await eventually(async () => ((plan) => plan.action !== "none" && plan)(await r.sidecar.begin(old))), { action: "stale", attempt: undefined });
+    old = await r.get();
+  }
+});
+
+test("P7: a ConfigMap is ordered by resourceVersion, and its content is its view", async (t) => {
+  const r = await rig(t, { type: CONFIG_MAPS });
+  const old = await r.create({ data: { k: "1" } });
+  await r.finish(await r.begin());
+  const plan = await r.sidecar.begin(await r.patch({ data: { k: "2" } }));
+  t.like(plan, { action: "update", previous: { data: { k: "1" } }, changes: [{ path: "data.k" }] });
+  await r.finish(plan);
+  t.is((await r.sidecar.begin(old)).action, "stale");
+});
+
+test("P8: what is not intent gives none, and only an ignored edit advances the generation, once", async (t) => {
+  const r = await rig(t, { rules: { ignore: ["spec.description"] } });
+  const { hash } = await r.apply({ name: "a", tier: "x" });
+  await r.stamped(1);
+  await settle();
+  r.forgetRequests();
+  await r.patch({ metadata: { annotations: { note: "x" } } });
+  await r.patch({ status: { phase: "Ready" } });
+  await r.set({ tier: "x", name: "a" });
+  t.is((await r.begin()).action, "none");
+  await settle();
+  t.deepEqual(r.writes(), []);
+
+  await r.patch({ spec: { description: "new" } });
+  t.is((await r.begin()).action, "none");
+  t.like(await r.stamped(2), { hash });
+  await settle();
+  t.deepEqual(r.writes(), ["record", "stamp"]);
+  t.like(await r.record(), { applied: { snapshot: { generation: 2 } }, history: { length: 1 } });
+});
+
+test("P9: a tracked annotation is an update at the same generation, and is announced once", async (t) => {
+  const r = await rig(t, { rules: { annotations: ["example.com/*"] } });
+  await r.apply(A);
+  await r.stamped(1);
+  const { announced } = await r.sidecar.changes();
+  await eventually(() => announced.length === 1);
+  const object = await r.patch({ metadata: { annotations: { "example.com/tier": "hot" } } });
+  await eventually(() => announced.length === 2);
+  const plan = await r.sidecar.begin(object);
+  t.is(object.metadata.generation, 1);
+  t.like(plan, { action: "update", changes: [{ path: 'metadata.annotations["example.com/tier"]', op: "add", new: "hot" }] });
+  await r.finish(plan);
+  await settle();
+  t.deepEqual(announced.map(({ reasons }) => reasons), [[], ["edited"]]);
+});
+
+test("P10: after resyncAfter one resync is announced, and it writes nothing", async (t) => {
+  const r = await rig(t, { rules: { resyncAfter: "10s" } });
+  await r.apply(A);
+  const { announced } = await r.sidecar.changes();
+  await r.stamped(1);
+  await eventually(() => r.writes().length === 3 && announced.at(-1)?.reasons.includes("due"));
+  r.forgetRequests();
+  const object = await r.get();
+  const plan = await r.sidecar.begin(object);
+  t.like(plan, { action: "resync", reasons: ["due"], changes: { length: 0 } });
+  await r.finish(plan);
+  t.is((await r.sidecar.begin(object)).action, "none");
+  await settle();
+  t.deepEqual(r.writes(), []);
+  t.is((await r.record()).history.length, 1);
+});
+
+test("P13: integers beyond 2^53 are exact in the plan", async (t) => {
+  const r = await rig(t);
+  await r.apply({ size: 9007199254740992n });
+  const plan = await r.apply({ size: 9007199254740993n });
+  t.deepEqual(plan.changes, [{ path: "spec.size", op: "replace", old: 9007199254740992n, new: 9007199254740993n }]);
+});
+
+test("P14: emptiness, order and insertion are each one change", async (t) => {
+  const r = await rig(t);
+  const users = Array.from({ length: 50 }, (_, n) => ({ name: `u${n}` }));
+  await r.apply({ tls: {}, env: [{ name: "X" }, { name: "Y" }], users });
+  const { changes } = await r.apply({ env: [{ name: "Y" }, { name: "X" }], users: [{ name: "new" }, ...users] });
+  t.deepEqual(changes.map(({ op, path }) => `${op} ${path}`), ["move spec.env[name=Y]", "remove spec.tls", "add spec.users[name=new]"]);
+});
+
+test("P15: a recreated object starts afresh, and the old attempt's late finish changes nothing", async (t) => {
+  const r = await rig(t);
+  // Keeps the old record from being removed before the new object comes.
+  r.proxy.fault({ action: { status: 500 }, when: ({ method }) => method === "DELETE" });
+  await r.apply(A);
+  const late = await r.sidecar.begin(await r.set(B));
+  await r.delete();
+  await r.create({ spec: B });
+  const plan = await r.begin();
+  t.like(plan, { action: "initial", reasons: ["replaced"], previous: null, unfinished: { length: 0 } });
+  const before = await r.stored();
+  await t.throwsAsync(r.finish(late), { code: "superseded" });
+  await settle();
+  t.deepEqual(await r.stored(), before);
+  t.is((await r.get()).status, undefined);
+});
+
+test("P18: a trigger that arrives while work is pending gets a resync of its own", async (t) => {
+  const r = await rig(t);
+  await r.apply(A);
+  await r.apply(B, "pending", { progress: "op-7" });
+  await r.patch({ metadata: { annotations: { [TRIGGER_ANNOTATION]: "t1" } } });
+  const resumed = await r.begin();
+  const { announced } = await r.sidecar.changes();
+  await eventually(() => announced.length > 0);
+  announced.length = 0;
+  await r.finish(resumed);
+  t.is((await r.record()).trigger, undefined);
+  await eventually(() => announced.at(-1)?.reasons.join() === "triggered");
+  const plan = await r.begin();
+  t.like(plan, { action: "resync", reasons: ["triggered"] });
+  await r.finish(plan);
+  t.is((await r.record()).trigger, "t1");
+});
+
+test("P22: the hash is the server's, and the plugin's, whatever the caller's copy dropped", async (t) => {
+  const r = await rig(t);
+  const object = await r.set({ name: "a", enabled: false, unknown: 1 });
+  const plan = await r.sidecar.begin({ ...object, spec: A });
+  await r.finish(plan);
+  await eventually(async () => (await r.lease()).kinds.length === 1);
+  const { stdout } = await r.plugin("status", r.resource, "w", "-o", "json");
+  t.like(JSON.parse(stdout).items[0], { state: "Applied", hash: plan.hash, appliedHash: plan.hash });
+  t.deepEqual((await r.begin()).previous, { spec: object.spec });
+});

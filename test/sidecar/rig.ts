@@ -1,0 +1,122 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { decodeRecord } from "../../lib/record/codec.ts";
+import { LEASE_TYPE, leaseName, readLease } from "../../lib/record/lease.ts";
+import { RECORD_TYPE, recordName } from "../../lib/record/names.ts";
+import { readStamp } from "../../lib/record/stamp.ts";
+import { startControlPlane } from "../harness/control-plane.ts";
+import { eventually } from "../harness/eventually.ts";
+import { startProxy } from "../harness/proxy.ts";
+import { startSidecar } from "../harness/sidecar.ts";
+
+export const OPEN = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+export const TEXT = { type: "string" };
+export const object = (properties) => ({ type: "object", properties });
+export const CONDITIONS = {
+  type: "array",
+  items: object({ type: TEXT, status: TEXT, reason: TEXT, message: TEXT, lastTransitionTime: TEXT, observedGeneration: { type: "integer" } }),
+};
+
+/** Longer than the sidecar waits before any background write, to show that none comes. */
+export const settle = () => sleep(4_000);
+
+/** One control plane for the file. Each call of the result gives a test its own kind, operator and proxy. */
+export function rigs(test, options) {
+  let cluster;
+  let count = 0;
+  test.before(async () => {
+    cluster = await startControlPlane(options);
+  });
+  test.after.always(() => cluster?.stop());
+  return (t, setup) => rig(t, cluster, `t${++count}`, setup);
+}
+
+/** `versions` are merged over one served, stored `v1` with an open spec and status. */
+export function widgetCrd(group, { versions = [{}], scope = "Namespaced" } = {}) {
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `widgets.${group}` },
+    spec: {
+      group,
+      scope,
+      names: { kind: "Widget", plural: "widgets" },
+      versions: versions.map(({ spec = OPEN, status = OPEN, ...version }) => ({
+        name: "v1",
+        served: true,
+        storage: true,
+        subresources: { status: {} },
+        schema: { openAPIV3Schema: object({ spec, status }) },
+        ...version,
+      })),
+    },
+  };
+}
+
+async function rig(t, cluster, name, { rules = {}, start = true, type: given, sidecar: options = {}, ...crd } = {}) {
+  const { client } = cluster;
+  const group = `${name}.example.com`;
+  const type = given ?? { group, version: "v1", kind: "Widget", plural: "widgets", namespaced: crd.scope !== "Cluster" };
+  const apiVersion = type.group ? `${type.group}/${type.version}` : type.version;
+  const resource = type.group ? `${type.plural}.${type.group}` : type.plural;
+  const namespace = type.namespaced ? `${name}-apps` : undefined;
+  const ref = (id = "w") => ({ namespace, name: id });
+  const proxy = await startProxy(cluster);
+  t.teardown(() => proxy.stop());
+  await cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: `${name}-apps` } });
+  if (!given) await cluster.apply(widgetCrd(group, crd));
+
+  const self = {
+    cluster,
+    proxy,
+    operator: name,
+    group,
+    type,
+    resource,
+    namespace,
+    sidecar: undefined,
+    async start({ rules: entry = rules, ...more } = {}) {
+      const sidecar = await startSidecar(cluster, { operator: name, server: proxy.url, rules: { kinds: [{ resource, ...entry }] }, ...options, ...more });
+      t.teardown(() => sidecar.stop());
+      self.sidecar = sidecar;
+      return sidecar;
+    },
+    get: (id) => client.get(type, ref(id)),
+    create: (content, id) => client.create(type, { apiVersion, kind: type.kind, ...content, metadata: { ...ref(id), ...content.metadata } }),
+    /** Creates the object, or replaces its whole spec. */
+    async set(spec, id) {
+      if (!(await self.get(id))) return self.create({ spec }, id);
+      return client.patch(type, ref(id), [{ op: "add", path: "/spec", value: spec }], { type: "json", fieldManager: "editor" });
+    },
+    patch: (body, id) => client.patch(type, ref(id), body, { type: "merge" }),
+    /** Replaces all of status, as a typed operator's Update does. */
+    setStatus: (status, id) => client.patch(type, ref(id), [{ op: "add", path: "/status", value: status }], { type: "json", subresource: "status" }),
+    delete: (id) => client.delete(type, ref(id)),
+    begin: async (id) => self.sidecar.begin(await self.get(id)),
+    finish: (...args) => self.sidecar.finish(...args),
+    /** Sets the spec, begins, and finishes. */
+    async apply(spec, outcome, more) {
+      const plan = await self.sidecar.begin(await self.set(spec));
+      await self.finish(plan, outcome, more);
+      return plan;
+    },
+    stored: (id, operator = name) =>
+      client.get(RECORD_TYPE, { namespace: operator, name: recordName(operator, { apiVersion, kind: type.kind, ...ref(id) }) }),
+    record: async (id, operator) => decodeRecord(await self.stored(id, operator)),
+    lease: async () => readLease(await client.get(LEASE_TYPE, { namespace: name, name: leaseName(name) })),
+    stamped: (generation, id) =>
+      eventually(async () => {
+        const stamp = readStamp(await self.get(id));
+        return stamp?.generation === generation && stamp;
+      }),
+    /** The sidecar's successful writes since the proxy's list was last emptied, the Lease aside. */
+    writes: () =>
+      proxy.requests
+        .filter(({ method, path, status }) => method !== "GET" && status < 300 && !path.includes("/leases"))
+        .map(({ path }) => (path.endsWith("/status") ? "stamp" : "record")),
+    forgetRequests: () => proxy.requests.splice(0),
+    logged: (pattern) => self.sidecar.logs.filter(({ msg }) => pattern.test(msg)),
+    plugin: (...args) => cluster.kubectl(["reconcile", ...args, "-n", `${name}-apps`], { reject: false }),
+  };
+  if (start) await self.start();
+  return self;
+}
