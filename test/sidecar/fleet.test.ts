@@ -8,32 +8,45 @@ import { object, rigs, settle, TEXT, widgetCrd } from "./rig.ts";
 const rig = rigs(test);
 const [A, B] = [{ name: "a" }, { name: "b" }];
 const FINALIZER = { metadata: { finalizers: ["example.com/cleanup"] } };
-const tally = (plans) => [...new Set(plans.map(({ action, reasons, changes }) => `${action} ${reasons} ${changes.length}`))];
+const tally = (plans) => [
+  ...new Set(plans.map(({ action, reasons, changes }) => `${action} ${reasons} ${changes.length}`)),
+];
 
-test.serial("P11: a new default, and then a changed one, is one resync for each of 1,000 objects", async (t) => {
-  const versions = (tier) => [{ spec: object({ name: TEXT, ...(tier && { tier: { ...TEXT, default: tier } }) }) }];
-  const r = await rig(t, { versions: versions(), sidecar: { args: ["--status", "off"] } });
-  const limit = pLimit(8);
-  const objects = await limit.map(Array.from({ length: 1000 }), (_, n) => r.create({ spec: A }, `w${n}`));
-  const reconcileAll = () =>
-    limit.map(objects, async (each) => {
-      const plan = await r.sidecar.begin(each);
-      if (plan.attempt) await r.finish(plan);
-      return plan;
-    });
-  await reconcileAll();
-  const { announced } = await r.sidecar.changes();
+test.serial(
+  "P11: a new default, and then a changed one, is one resync for each of 1,000 objects",
+  async (t) => {
+    const versions = (tier) => [
+      { spec: object({ name: TEXT, ...(tier && { tier: { ...TEXT, default: tier } }) }) },
+    ];
+    const r = await rig(t, { versions: versions(), sidecar: { args: ["--status", "off"] } });
+    const limit = pLimit(8);
+    const objects = await limit.map(Array.from({ length: 1000 }), (_, n) => r.create({ spec: A }, `w${n}`));
+    const reconcileAll = () =>
+      limit.map(objects, async (each) => {
+        const plan = await r.sidecar.begin(each);
+        if (plan.attempt) await r.finish(plan);
+        return plan;
+      });
+    await reconcileAll();
+    const { announced } = await r.sidecar.changes();
 
-  for (const tier of ["hot", "cold"]) {
-    announced.length = 0;
-    await r.cluster.apply(widgetCrd(r.group, { versions: versions(tier) }));
-    await eventually(() => announced.filter(({ reasons }) => reasons.includes("schema-changed")).length >= 1000, { timeoutMs: 120_000 });
-    const { items } = JSON.parse((await r.plugin("status", r.resource, "-o", "json")).stdout);
-    t.deepEqual([items.length, ...new Set(items.map(({ state, changes }) => `${state} ${changes.length}`))], [1000, "Applied 0"]);
-    t.deepEqual(tally(await reconcileAll()), ["resync schema-changed 0"]);
-    t.deepEqual(tally(await reconcileAll()), ["none  0"]);
-  }
-});
+    for (const tier of ["hot", "cold"]) {
+      announced.length = 0;
+      await r.cluster.apply(widgetCrd(r.group, { versions: versions(tier) }));
+      await eventually(
+        () => announced.filter(({ reasons }) => reasons.includes("schema-changed")).length >= 1000,
+        { timeoutMs: 120_000 },
+      );
+      const { items } = JSON.parse((await r.plugin("status", r.resource, "-o", "json")).stdout);
+      t.deepEqual(
+        [items.length, ...new Set(items.map(({ state, changes }) => `${state} ${changes.length}`))],
+        [1000, "Applied 0"],
+      );
+      t.deepEqual(tally(await reconcileAll()), ["resync schema-changed 0"]);
+      t.deepEqual(tally(await reconcileAll()), ["none  0"]);
+    }
+  },
+);
 
 test("P12: a field that the rules start to include is a resync", async (t) => {
   const r = await rig(t, { rules: { ignore: ["spec.tier"] } });

@@ -31,7 +31,12 @@ test("P2: edits made while everything is down and the disk is lost are one updat
   await r.set(C);
   await r.start();
   const plan = await r.begin();
-  t.like(plan, { action: "update", previous: { spec: A }, changes: [{ old: "a", new: "c" }], unfinished: { length: 0 } });
+  t.like(plan, {
+    action: "update",
+    previous: { spec: A },
+    changes: [{ old: "a", new: "c" }],
+    unfinished: { length: 0 },
+  });
   await r.finish(plan);
   t.is((await r.begin()).action, "none");
 });
@@ -75,7 +80,11 @@ for (const [event, interrupt, action] of [
     await r.apply(B, "pending", { progress: "op-7" });
     t.like(await r.begin(), { action: "update", progress: "op-7", unfinished: { length: 0 } });
     await interrupt(r);
-    t.like(await r.begin(), { action, progress: undefined, unfinished: [{ outcome: "pending", progress: "op-7" }] });
+    t.like(await r.begin(), {
+      action,
+      progress: undefined,
+      unfinished: [{ outcome: "pending", progress: "op-7" }],
+    });
   });
 }
 
@@ -91,7 +100,10 @@ test("P7: a caller with an older copy is stale, in whatever it lags", async (t) 
   ]) {
     await change();
     // Until the watch brings the change, the mirror may still say `none`.
-    t.like(await eventually(async () => ((plan) => plan.action !== "none" && plan)(await r.sidecar.begin(old))), { action: "stale", attempt: undefined });
+    t.like(
+      await eventually(async () => ((plan) => plan.action !== "none" && plan)(await r.sidecar.begin(old))),
+      { action: "stale", attempt: undefined },
+    );
     old = await r.get();
   }
 });
@@ -137,10 +149,16 @@ test("P9: a tracked annotation is an update at the same generation, and is annou
   await eventually(() => announced.length === 2);
   const plan = await r.sidecar.begin(object);
   t.is(object.metadata.generation, 1);
-  t.like(plan, { action: "update", changes: [{ path: 'metadata.annotations["example.com/tier"]', op: "add", new: "hot" }] });
+  t.like(plan, {
+    action: "update",
+    changes: [{ path: 'metadata.annotations["example.com/tier"]', op: "add", new: "hot" }],
+  });
   await r.finish(plan);
   await settle();
-  t.deepEqual(announced.map(({ reasons }) => reasons), [[], ["edited"]]);
+  t.deepEqual(
+    announced.map(({ reasons }) => reasons),
+    [[], ["edited"]],
+  );
 });
 
 test("P10: after resyncAfter one resync is announced, and it writes nothing", async (t) => {
@@ -164,15 +182,23 @@ test("P13: integers beyond 2^53 are exact in the plan", async (t) => {
   const r = await rig(t);
   await r.apply({ size: 9007199254740992n });
   const plan = await r.apply({ size: 9007199254740993n });
-  t.deepEqual(plan.changes, [{ path: "spec.size", op: "replace", old: 9007199254740992n, new: 9007199254740993n }]);
+  t.deepEqual(plan.changes, [
+    { path: "spec.size", op: "replace", old: 9007199254740992n, new: 9007199254740993n },
+  ]);
 });
 
 test("P14: emptiness, order and insertion are each one change", async (t) => {
   const r = await rig(t);
   const users = Array.from({ length: 50 }, (_, n) => ({ name: `u${n}` }));
   await r.apply({ tls: {}, env: [{ name: "X" }, { name: "Y" }], users });
-  const { changes } = await r.apply({ env: [{ name: "Y" }, { name: "X" }], users: [{ name: "new" }, ...users] });
-  t.deepEqual(changes.map(({ op, path }) => `${op} ${path}`), ["move spec.env[name=Y]", "remove spec.tls", "add spec.users[name=new]"]);
+  const { changes } = await r.apply({
+    env: [{ name: "Y" }, { name: "X" }],
+    users: [{ name: "new" }, ...users],
+  });
+  t.deepEqual(
+    changes.map(({ op, path }) => `${op} ${path}`),
+    ["move spec.env[name=Y]", "remove spec.tls", "add spec.users[name=new]"],
+  );
 });
 
 test("P15: a recreated object starts afresh, and the old attempt's late finish changes nothing", async (t) => {

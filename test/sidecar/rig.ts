@@ -3,7 +3,7 @@ import { decodeRecord } from "../../lib/record/codec.ts";
 import { LEASE_TYPE, leaseName, readLease } from "../../lib/record/lease.ts";
 import { RECORD_TYPE, recordName } from "../../lib/record/names.ts";
 import { readStamp } from "../../lib/record/stamp.ts";
-import { startControlPlane } from "../harness/control-plane.ts";
+import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { startProxy } from "../harness/proxy.ts";
 import { startSidecar } from "../harness/sidecar.ts";
@@ -13,7 +13,14 @@ export const TEXT = { type: "string" };
 export const object = (properties) => ({ type: "object", properties });
 export const CONDITIONS = {
   type: "array",
-  items: object({ type: TEXT, status: TEXT, reason: TEXT, message: TEXT, lastTransitionTime: TEXT, observedGeneration: { type: "integer" } }),
+  items: object({
+    type: TEXT,
+    status: TEXT,
+    reason: TEXT,
+    message: TEXT,
+    lastTransitionTime: TEXT,
+    observedGeneration: { type: "integer" },
+  }),
 };
 
 /** Longer than the sidecar waits before any background write, to show that none comes. */
@@ -21,7 +28,7 @@ export const settle = () => sleep(4_000);
 
 /** One control plane for the file. Each call of the result gives a test its own kind, operator and proxy. */
 export function rigs(test, options) {
-  let cluster;
+  let cluster: ControlPlane;
   let count = 0;
   test.before(async () => {
     cluster = await startControlPlane(options);
@@ -52,10 +59,21 @@ export function widgetCrd(group, { versions = [{}], scope = "Namespaced" } = {})
   };
 }
 
-async function rig(t, cluster, name, { rules = {}, start = true, type: given, sidecar: options = {}, ...crd } = {}) {
+async function rig(
+  t,
+  cluster,
+  name,
+  { rules = {}, start = true, type: given, sidecar: options = {}, ...crd } = {},
+) {
   const { client } = cluster;
   const group = `${name}.example.com`;
-  const type = given ?? { group, version: "v1", kind: "Widget", plural: "widgets", namespaced: crd.scope !== "Cluster" };
+  const type = given ?? {
+    group,
+    version: "v1",
+    kind: "Widget",
+    plural: "widgets",
+    namespaced: crd.scope !== "Cluster",
+  };
   const apiVersion = type.group ? `${type.group}/${type.version}` : type.version;
   const resource = type.group ? `${type.plural}.${type.group}` : type.plural;
   const namespace = type.namespaced ? `${name}-apps` : undefined;
@@ -75,21 +93,40 @@ async function rig(t, cluster, name, { rules = {}, start = true, type: given, si
     namespace,
     sidecar: undefined,
     async start({ rules: entry = rules, ...more } = {}) {
-      const sidecar = await startSidecar(cluster, { operator: name, server: proxy.url, rules: { kinds: [{ resource, ...entry }] }, ...options, ...more });
+      const sidecar = await startSidecar(cluster, {
+        operator: name,
+        server: proxy.url,
+        rules: { kinds: [{ resource, ...entry }] },
+        ...options,
+        ...more,
+      });
       t.teardown(() => sidecar.stop());
       self.sidecar = sidecar;
       return sidecar;
     },
     get: (id) => client.get(type, ref(id)),
-    create: (content, id) => client.create(type, { apiVersion, kind: type.kind, ...content, metadata: { ...ref(id), ...content.metadata } }),
+    create: (content, id) =>
+      client.create(type, {
+        apiVersion,
+        kind: type.kind,
+        ...content,
+        metadata: { ...ref(id), ...content.metadata },
+      }),
     /** Creates the object, or replaces its whole spec. */
     async set(spec, id) {
       if (!(await self.get(id))) return self.create({ spec }, id);
-      return client.patch(type, ref(id), [{ op: "add", path: "/spec", value: spec }], { type: "json", fieldManager: "editor" });
+      return client.patch(type, ref(id), [{ op: "add", path: "/spec", value: spec }], {
+        type: "json",
+        fieldManager: "editor",
+      });
     },
     patch: (body, id) => client.patch(type, ref(id), body, { type: "merge" }),
     /** Replaces all of status, as a typed operator's Update does. */
-    setStatus: (status, id) => client.patch(type, ref(id), [{ op: "add", path: "/status", value: status }], { type: "json", subresource: "status" }),
+    setStatus: (status, id) =>
+      client.patch(type, ref(id), [{ op: "add", path: "/status", value: status }], {
+        type: "json",
+        subresource: "status",
+      }),
     delete: (id) => client.delete(type, ref(id)),
     begin: async (id) => self.sidecar.begin(await self.get(id)),
     finish: (...args) => self.sidecar.finish(...args),
@@ -100,7 +137,10 @@ async function rig(t, cluster, name, { rules = {}, start = true, type: given, si
       return plan;
     },
     stored: (id, operator = name) =>
-      client.get(RECORD_TYPE, { namespace: operator, name: recordName(operator, { apiVersion, kind: type.kind, ...ref(id) }) }),
+      client.get(RECORD_TYPE, {
+        namespace: operator,
+        name: recordName(operator, { apiVersion, kind: type.kind, ...ref(id) }),
+      }),
     record: async (id, operator) => decodeRecord(await self.stored(id, operator)),
     lease: async () => readLease(await client.get(LEASE_TYPE, { namespace: name, name: leaseName(name) })),
     stamped: (generation, id) =>

@@ -9,8 +9,11 @@ import { object, rigs, settle, TEXT, widgetCrd } from "./rig.ts";
 
 const rig = rigs(test);
 const [A, B] = [{ name: "a" }, { name: "b" }];
-const ready = (observedGeneration, status = "True") => ({ conditions: [{ type: "Ready", status, observedGeneration }] });
-const subjectReads = (r) => r.proxy.requests.filter(({ path }) => /\/(widgets|reconcilerecords)\/./.test(path)).length;
+const ready = (observedGeneration, status = "True") => ({
+  conditions: [{ type: "Ready", status, observedGeneration }],
+});
+const subjectReads = (r) =>
+  r.proxy.requests.filter(({ path }) => /\/(widgets|reconcilerecords)\/./.test(path)).length;
 
 test("none needs no API request, but only while the watches are healthy", async (t) => {
   const r = await rig(t, { sidecar: { args: ["--status", "off"] } });
@@ -52,7 +55,13 @@ test("the stream announces every object on connect, and nothing for status write
   await settle();
   const { announced } = await r.sidecar.changes(r.resource);
   await eventually(() => announced.length === 2);
-  t.deepEqual(announced[1], { apiVersion: `${r.group}/v1`, kind: "Widget", namespace: r.namespace, name: "other", reasons: ["created"] });
+  t.deepEqual(announced[1], {
+    apiVersion: `${r.group}/v1`,
+    kind: "Widget",
+    namespace: r.namespace,
+    name: "other",
+    reasons: ["created"],
+  });
   await r.set(B);
   await eventually(() => announced.length === 3);
   for (const outcome of ["failed", "failed", "pending", "failed"]) {
@@ -77,7 +86,11 @@ test("inference follows status for each generation, and never a Ready of an olde
   t.true((await r.sidecar.metric("oldest_waiting_seconds")) > 0);
   await r.setStatus(ready(2));
   await r.stamped(2);
-  t.like((await r.record()).history[1], { evidence: "inferred", managers: ["editor"], changes: [{ old: "a", new: "b" }] });
+  t.like((await r.record()).history[1], {
+    evidence: "inferred",
+    managers: ["editor"],
+    changes: [{ old: "a", new: "b" }],
+  });
 });
 
 test("appliedWhen decides, until the operator calls for the object", async (t) => {
@@ -103,10 +116,15 @@ test("a cluster-scoped kind is tracked, over a socket", async (t) => {
 });
 
 test("a built-in kind is tracked, with list items named by the schema's keys", async (t) => {
-  const r = await rig(t, { type: { group: "", version: "v1", kind: "Service", plural: "services", namespaced: true } });
+  const r = await rig(t, {
+    type: { group: "", version: "v1", kind: "Service", plural: "services", namespaced: true },
+  });
   await r.apply({ ports: [{ port: 80, targetPort: 1 }] });
   await r.patch({ spec: { ports: [{ port: 80, targetPort: 2 }] } });
-  t.like(await r.begin(), { action: "update", changes: [{ path: "spec.ports[port=80,protocol=TCP].targetPort" }] });
+  t.like(await r.begin(), {
+    action: "update",
+    changes: [{ path: "spec.ports[port=80,protocol=TCP].targetPort" }],
+  });
 });
 
 test("with --watch-namespace and --selector, a record outlives its object's leaving the selector", async (t) => {
@@ -115,7 +133,10 @@ test("with --watch-namespace and --selector, a record outlives its object's leav
   const created = await r.create({ spec: A, metadata: { labels: { shard: "a" } } });
   await r.finish(await r.begin());
   await r.stamped(1);
-  await t.throwsAsync(r.sidecar.begin({ ...created, metadata: { ...created.metadata, namespace: "default" } }), { code: "untracked" });
+  await t.throwsAsync(
+    r.sidecar.begin({ ...created, metadata: { ...created.metadata, namespace: "default" } }),
+    { code: "untracked" },
+  );
   await r.patch({ metadata: { labels: { shard: "b" } } });
   r.forgetRequests();
   await eventually(() => subjectReads(r) > 0);
@@ -131,23 +152,37 @@ test("the replica that the operator calls takes the Lease", async (t) => {
   await r.apply(A);
   await eventually(async () => (await leader.metric("lease_held")) && !(await standby.metric("lease_held")));
   const lease = await r.lease();
-  t.like(lease, { pod: "leader", problems: { length: 0 }, kinds: [{ type: r.type, stamp: { place: "field" } }] });
+  t.like(lease, {
+    pod: "leader",
+    problems: { length: 0 },
+    kinds: [{ type: r.type, stamp: { place: "field" } }],
+  });
   t.true(lease.lastCallAt > 0);
 });
 
 test("a redacted value reaches neither the record, the disk nor the log, and no spec value the log or metrics", async (t) => {
   const r = await rig(t, { rules: { redact: ["spec.pin"] }, sidecar: { args: ["--log-level", "debug"] } });
   const spec = { name: "visible-name", pin: "secret-pin" };
-  await r.create({ spec, metadata: { annotations: { "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify({ spec }) } } });
+  await r.create({
+    spec,
+    metadata: {
+      annotations: { "kubectl.kubernetes.io/last-applied-configuration": JSON.stringify({ spec }) },
+    },
+  });
   await r.setStatus({ conditions: [{ type: "Ready", status: "False", message: "secret-pin" }] });
   await r.finish(await r.begin());
   t.like(await r.apply({ ...spec, pin: "secret-pin2" }), { action: "update", changes: { length: 0 } });
   await r.stamped(2);
   const { dataDir, logs, metricsUrl } = r.sidecar;
-  const disk = readdirSync(dataDir).map((file) => readFileSync(join(dataDir, file), "latin1")).join();
+  const disk = readdirSync(dataDir)
+    .map((file) => readFileSync(join(dataDir, file), "latin1"))
+    .join();
   t.true(disk.includes("visible-name"));
   t.false((disk + JSON.stringify(await r.stored())).includes("secret-pin"));
-  t.notRegex(JSON.stringify(logs) + (await (await fetch(`${metricsUrl}/metrics`)).text()), /visible-name|secret-pin/);
+  t.notRegex(
+    JSON.stringify(logs) + (await (await fetch(`${metricsUrl}/metrics`)).text()),
+    /visible-name|secret-pin/,
+  );
   t.is(statSync(join(dataDir, "mirror.sqlite")).mode & 0o077, 0);
 });
 
@@ -156,7 +191,10 @@ test("a path that the schema rules out is a 503 with the nearest path, until the
   await r.sidecar.stop();
   await r.start({ rules: { ignore: ["spec.tiers"] }, install: false });
   await r.set(A);
-  await t.throwsAsync(r.begin(), { code: "unavailable", message: /ignore: spec.tiers is not in the schema; the nearest path is spec.tier$/ });
+  await t.throwsAsync(r.begin(), {
+    code: "unavailable",
+    message: /ignore: spec.tiers is not in the schema; the nearest path is spec.tier$/,
+  });
   t.is((await fetch(`${r.sidecar.metricsUrl}/healthz`)).status, 200);
   await r.cluster.apply(widgetCrd(r.group, { versions: [{ spec: object({ name: TEXT, tiers: TEXT }) }] }));
   t.is((await eventually(() => r.begin())).action, "initial");
@@ -198,10 +236,20 @@ test("bad flags and rules end the start with one line that names the cause", asy
     [["--track", "a", "--listen", "0.0.0.0:9876"], /only a loopback address/],
     [["--track", "a", "--operator", "Not Valid"], /cannot name an operator/],
     [["--config", join(cluster.dir, "absent.yaml")], /absent.yaml: ENOENT/],
-    [rules("typo.yaml", "kinds: [{resource: a, ignores: []}]"), /typo.yaml: kinds\[0\].ignores: unknown field/],
-    [rules("cel.yaml", "kinds: [{resource: a, appliedWhen: 'status.a =='}]"), /cel.yaml: kinds\[0\].*appliedWhen/],
+    [
+      rules("typo.yaml", "kinds: [{resource: a, ignores: []}]"),
+      /typo.yaml: kinds\[0\].ignores: unknown field/,
+    ],
+    [
+      rules("cel.yaml", "kinds: [{resource: a, appliedWhen: 'status.a =='}]"),
+      /cel.yaml: kinds\[0\].*appliedWhen/,
+    ],
   ]) {
-    const { exitCode, stderr } = await execa(process.execPath, [programs.sidecar, "--operator", "op", ...args], { env: cluster.env, reject: false });
+    const { exitCode, stderr } = await execa(
+      process.execPath,
+      [programs.sidecar, "--operator", "op", ...args],
+      { env: cluster.env, reject: false },
+    );
     t.is(exitCode, 2);
     t.regex(stderr, message);
     t.false(stderr.includes("\n"), stderr);

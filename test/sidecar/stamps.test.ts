@@ -34,14 +34,20 @@ test("S2: an erased stamp is restored once, and after repeats the kind gets no m
   await settle();
   t.is(stamps(r), 6);
   t.is(r.logged(/stopped stamping: the operator erases/).length, 1);
-  t.like(await eventually(async () => (await r.lease()).kinds.find(({ stamp }) => stamp.stopped)), { stamp: { erased: 6 } });
+  t.like(await eventually(async () => (await r.lease()).kinds.find(({ stamp }) => stamp.stopped)), {
+    stamp: { erased: 6 },
+  });
 });
 
 test("S3: in an atomic list the stamp is appended, and Ready is untouched even by a racing write", async (t) => {
   const r = await rig(t, withConditions);
   await r.set(A);
   await r.setStatus({ conditions: [{ ...READY, status: "False" }] });
-  r.proxy.fault({ when: ({ method }) => method === "PATCH", times: 1, action: () => r.setStatus({ conditions: [READY] }) });
+  r.proxy.fault({
+    when: ({ method }) => method === "PATCH",
+    times: 1,
+    action: () => r.setStatus({ conditions: [READY] }),
+  });
   const { hash } = await r.apply(A);
   await r.stamped(1);
   const [ready, stamp, ...rest] = (await r.get()).status.conditions;
@@ -53,7 +59,12 @@ test("S3: an atomic list that its operator applies server-side is left alone", a
   const r = await rig(t, withConditions);
   const { apiVersion, kind } = await r.set(A);
   const options = { type: "apply", subresource: "status", fieldManager: "the-operator" };
-  await r.cluster.client.patch(r.type, { namespace: r.namespace, name: "w" }, { apiVersion, kind, status: { conditions: [READY] } }, options);
+  await r.cluster.client.patch(
+    r.type,
+    { namespace: r.namespace, name: "w" },
+    { apiVersion, kind, status: { conditions: [READY] } },
+    options,
+  );
   await r.apply(A);
   await eventually(() => r.logged(/the-operator applies status.conditions as one atomic list/).length === 1);
   t.deepEqual((await r.get()).status.conditions, [READY]);
@@ -62,7 +73,12 @@ test("S3: an atomic list that its operator applies server-side is left alone", a
 test("S4: kubectl wait passes only once the current spec is applied", async (t) => {
   const r = await rig(t, withConditions);
   const wait = async (timeout) =>
-    (await r.cluster.kubectl(["wait", "--for=condition=LastApplied", `${r.resource}/w`, "-n", r.namespace, `--timeout=${timeout}`], { reject: false })).exitCode;
+    (
+      await r.cluster.kubectl(
+        ["wait", "--for=condition=LastApplied", `${r.resource}/w`, "-n", r.namespace, `--timeout=${timeout}`],
+        { reject: false },
+      )
+    ).exitCode;
   await r.apply(A);
   t.is(await wait("60s"), 0);
   await r.apply(B, "failed");
@@ -80,7 +96,9 @@ for (const version of ["", ".v2"]) {
     await r.apply(spec);
     await r.stamped(1);
     t.deepEqual((await r.get()).spec, spec);
-    t.true(r.proxy.requests.filter(({ method }) => method === "PATCH").every(({ path }) => path.includes("/v1/")));
+    t.true(
+      r.proxy.requests.filter(({ method }) => method === "PATCH").every(({ path }) => path.includes("/v1/")),
+    );
   });
 }
 
@@ -106,17 +124,19 @@ test("S6: without a status subresource nothing is written, for a stamp or for a 
 test("an operator that writes the stamp itself saves the sidecar that write", async (t) => {
   const r = await rig(t);
   // However slow this test is, the operator's write comes first.
-  const { promise, resolve } = withResolvers();
-  r.proxy.fault({ when: ({ method }) => method === "PATCH", action: () => promise });
+  let written = false;
+  r.proxy.fault({ when: ({ method }) => method === "PATCH", action: () => eventually(() => written) });
   const { stamp } = await r.finish(await r.sidecar.begin(await r.set(A)));
   await r.setStatus({ lastApplied: stamp });
-  resolve();
+  written = true;
   await settle();
   t.deepEqual(r.writes(), ["record", "record"]);
 });
 
 test("a stamp that validation rejects is tried once, and the log shows no value", async (t) => {
-  const r = await rig(t, { versions: [{ status: { ...OPEN, properties: { phase: TEXT }, required: ["phase"] } }] });
+  const r = await rig(t, {
+    versions: [{ status: { ...OPEN, properties: { phase: TEXT }, required: ["phase"] } }],
+  });
   await r.apply(A);
   await eventually(() => r.logged(/rejected the stamp/).length > 0);
   await settle();
@@ -127,14 +147,8 @@ test("an object that is never quiet still gets its stamp", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   let n = 0;
-  const status = await eventually(async () => (await r.patch({ metadata: { labels: { n: `${n++}` } } })).status);
+  const status = await eventually(
+    async () => (await r.patch({ metadata: { labels: { n: `${n++}` } } })).status,
+  );
   t.is(status.lastApplied.generation, 1);
 });
-
-function withResolvers() {
-  let resolve;
-  const promise = new Promise((given) => {
-    resolve = given;
-  });
-  return { promise, resolve };
-}
