@@ -2,6 +2,7 @@
 rule_files: [../../deploy/prometheus/alerts.yaml]
 tests:
   - name: a change that waits is one alert for all replicas
+    interval: 1m
     input_series:
       - series: reconcile_sidecar_oldest_waiting_seconds{operator="o",resource="buckets",pod="a"}
         values: 0+60x30
@@ -18,6 +19,7 @@ tests:
               summary: o has left a change to buckets unapplied for over 15 minutes.
               description: "See which: kubectl reconcile status buckets -A"
   - name: a sidecar that vanishes is down, and one that hands over its Lease is not
+    interval: 1m
     input_series:
       - series: reconcile_sidecar_lease_held{operator="gone",pod="a"}
         values: 1x10 stale
@@ -36,6 +38,7 @@ tests:
               summary: No sidecar of gone is up and holding its Lease.
               description: "An operator that calls its sidecar applies nothing meanwhile. Run: kubectl reconcile doctor"
   - name: a problem that lasts is an alert, and one at start-up is not
+    interval: 1m
     input_series:
       - series: reconcile_sidecar_problems{operator="stuck"}
         values: 1x30
