@@ -1,0 +1,178 @@
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import test, { type ExecutionContext } from "ava";
+import { execa } from "execa";
+import { extract, list } from "tar";
+import * as v from "valibot";
+import { parse } from "yaml";
+import manifest from "../../package.json" with { type: "json" };
+import { kubeAssets } from "../harness/assets.ts";
+import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
+import { eventually } from "../harness/eventually.ts";
+import { installSidecar } from "../harness/sidecar.ts";
+import { krewManifest } from "./krew-rules.ts";
+
+let cluster: ControlPlane;
+let clone: string;
+
+// Without optimisation SQLite compiles in seconds instead of minutes.
+const npm = execa({ env: { CFLAGS: "-O0", CXXFLAGS: "-O0", npm_config_prefer_offline: "true" } });
+
+function folder(name: string): string {
+  mkdirSync(join(cluster.dir, name));
+  return join(cluster.dir, name);
+}
+
+test.before(async () => {
+  cluster = await startControlPlane();
+  await cluster.apply(readFileSync("examples/bucket/crd.yaml", "utf8"));
+  await cluster.apply({
+    apiVersion: "demo.example.com/v1",
+    kind: "Bucket",
+    metadata: { name: "photos", namespace: "default" },
+    spec: { name: "photos" },
+  });
+  // What a clone would hold if the working tree were committed.
+  const origin = folder("origin");
+  const git = execa({
+    env: { GIT_DIR: origin, GIT_WORK_TREE: resolve(), GIT_INDEX_FILE: join(origin, "index") },
+  });
+  await execa`git init --quiet --bare ${origin}`;
+  await git`git add --all`;
+  await git`git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m snapshot`;
+  clone = join(cluster.dir, "clone");
+  await execa`git clone --quiet ${origin} ${clone}`;
+  // Packing and releasing need no addon, and the installs below compile it.
+  await npm({ cwd: clone })`npm ci --ignore-scripts`;
+});
+test.after.always(() => cluster?.stop());
+
+/** The real kubectl finds the plugin in `bin`, with nothing else on PATH than `others`. */
+async function checkPlugin(t: ExecutionContext, bin: string, others: string[]): Promise<void> {
+  const kubectl = join(await kubeAssets(), "kubectl");
+  const env = { ...cluster.env, PATH: [bin, ...others].join(":"), HOME: cluster.dir, TERM: "xterm" };
+  const run = execa({ env, extendEnv: false, cwd: cluster.dir });
+  t.like(await run`${kubectl} reconcile --version`, { stdout: manifest.version, stderr: "" });
+  t.regex((await run`${kubectl} reconcile status buckets`).stdout, /photos\s+Unknown/);
+  t.regex((await run`${kubectl} reconcile crds`).stdout, /kind: CustomResourceDefinition/);
+  const inject = [
+    "inject",
+    "-f",
+    resolve("test/pod/operator.yaml"),
+    "--track=buckets.demo.example.com",
+    "--image=i",
+  ];
+  t.regex((await run`${kubectl} reconcile ${inject}`).stdout, /restartPolicy: Always/);
+  t.regex((await run`${kubectl} __complete reconcile sta`).stdout, /^status/m);
+
+  // script(1) gives it a terminal, and so the ink view.
+  const command = `/bin/stty cols 100 rows 20; exec '${kubectl}' reconcile watch buckets`;
+  const watch = run({
+    reject: false,
+    timeout: 120_000,
+  })`/usr/bin/script --quiet --return --command ${command} /dev/null`;
+  let screen = "";
+  watch.stdout.on("data", (chunk) => {
+    screen += chunk;
+  });
+  await eventually(() => (/photos/.test(screen) && /quit/.test(screen)) || watch.exitCode !== null);
+  watch.stdin.write("q");
+  t.is((await watch).exitCode, 0, screen);
+}
+
+async function checkSidecar(t: ExecutionContext, bin: string, operator: string): Promise<void> {
+  const KUBECONFIG = await cluster.serviceAccountKubeconfig(operator, operator);
+  await installSidecar(cluster, { operator, track: ["buckets.demo.example.com"] });
+  const args = [`--operator=${operator}`, "--track=buckets.demo.example.com", "--listen=127.0.0.1:0"];
+  const sidecar = execa(join(bin, "reconcile-sidecar"), args, {
+    env: { KUBECONFIG },
+    cwd: cluster.dir,
+    reject: false,
+  });
+  t.teardown(() => sidecar.kill("SIGKILL"));
+  let log = "";
+  sidecar.stdout.on("data", (chunk) => {
+    log += chunk;
+  });
+  await eventually(() => log.includes('"synced"') || sidecar.exitCode !== null);
+  sidecar.kill();
+  t.like(await sidecar, { exitCode: 0, stderr: "" });
+  t.regex(log, /"synced"/);
+}
+
+async function installInto(name: string, source: string): Promise<string> {
+  const project = folder(name);
+  writeFileSync(join(project, "package.json"), '{"type": "module"}');
+  await npm({ cwd: project })`npm install ${source}`;
+  return project;
+}
+
+const NODE = [dirname(process.execPath)];
+
+test.serial("the packed tarball gives three working programs, and a library with types", async (t) => {
+  await npm({ cwd: clone })`npm pack`;
+  const project = await installInto("from-tarball", join(clone, `${manifest.name}-${manifest.version}.tgz`));
+  await checkPlugin(t, join(project, "node_modules/.bin"), NODE);
+  await checkSidecar(t, join(project, "node_modules/.bin"), "packed");
+
+  const source = `import { Scheme, Sidecar, type Plan } from "kubectl-reconcile";
+    // @ts-expect-error
+    export const action: Plan["action"] = "no such action";
+    console.log(typeof Scheme, typeof Sidecar);`;
+  writeFileSync(join(project, "use.ts"), source);
+  const options = [
+    "--strict",
+    "--module",
+    "nodenext",
+    "--types",
+    "node",
+    "--typeRoots",
+    resolve("node_modules/@types"),
+  ];
+  await execa({ cwd: project })`${resolve("node_modules/.bin/tsc")} ${options} use.ts`;
+  t.is((await execa({ cwd: project })`${process.execPath} use.js`).stdout, "function function");
+  const notices = readFileSync(
+    join(project, "node_modules", manifest.name, "dist/THIRD-PARTY-NOTICES.txt"),
+    "utf8",
+  );
+  for (const name of ["commander", "ink", "pino"]) t.regex(notices, new RegExp(`^${name} \\d`, "m"));
+});
+
+test.serial("an install from a git URL builds itself", async (t) => {
+  const project = await installInto("from-git", `git+file://${clone}`);
+  await checkPlugin(t, join(project, "node_modules/.bin"), NODE);
+  await checkSidecar(t, join(project, "node_modules/.bin"), "cloned");
+});
+
+test.serial("the krew archive matches its manifest, and runs with no Node on PATH", async (t) => {
+  await npm({ cwd: clone })`npm run release`;
+  const { platforms } = v.parse(
+    krewManifest,
+    parse(readFileSync(join(clone, "krew-manifest.yaml"), "utf8")),
+  ).spec;
+  t.deepEqual(
+    platforms.map(({ uri }) => uri.split("/").at(-1)),
+    readdirSync(join(clone, "release")),
+  );
+  const file = join(clone, "release", readdirSync(join(clone, "release"))[0]);
+  t.is(platforms[0].sha256, createHash("sha256").update(readFileSync(file)).digest("hex"));
+
+  const types = new Set<string>();
+  await list({ file, onReadEntry: ({ type }) => types.add(type) });
+  t.deepEqual([...types], ["File"], "krew refuses links");
+  const [store, bin] = [folder("krew-store"), folder("krew-bin")];
+  await extract({ file, cwd: store });
+  t.true(existsSync(join(store, "LICENSE")));
+  for (const name of ["kubectl-reconcile", "kubectl_complete-reconcile"]) {
+    symlinkSync(join(store, platforms[0].bin), join(bin, name));
+  }
+  await checkPlugin(t, bin, []);
+});
+
+test("the committed manifest meets krew's rules, and is of this version", (t) => {
+  t.is(
+    v.parse(krewManifest, parse(readFileSync("krew-manifest.yaml", "utf8"))).spec.version,
+    `v${manifest.version}`,
+  );
+});
