@@ -1,6 +1,6 @@
-import { field, isObject, type Json, parseJson } from "./json.ts";
+import { field, isObject, type Json, type JsonObject, parseJson } from "./json.ts";
 import type { ManagedFieldsEntry } from "./object.ts";
-import { type Path, parsePath, selects } from "./path.ts";
+import { parsePath, type Segment, selects } from "./path.ts";
 
 export type Writer = { manager: string; time?: string };
 
@@ -9,22 +9,31 @@ export type Writer = { manager: string; time?: string };
  * or for most defaults. `time` is that of the manager's last write to any of its fields.
  */
 export function writerOf(managedFields: ManagedFieldsEntry[] | undefined, path: string): Writer | undefined {
-  const segments = parsePath(path);
-  const latest = managedFields
-    ?.filter(({ fieldsV1 }) => owns(fieldsV1, segments))
+  let owners = (managedFields ?? []).map((entry) => ({ entry, fields: entry.fieldsV1 ?? {} }));
+  for (const [depth, segment] of parsePath(path).entries()) {
+    // Where no one owns anything further down, this is an atomic list or map, which is owned whole.
+    if (depth > 0 && owners.every(({ fields }) => Object.keys(fields).length === 0)) break;
+    owners = owners.flatMap(({ entry, fields }) =>
+      below(fields, segment)
+        .filter(isObject)
+        .map((child) => ({ entry, fields: child })),
+    );
+  }
+  const latest = owners
+    .map(({ entry }) => entry)
     .sort((a, b) => (a.time ?? "").localeCompare(b.time ?? ""))
     .at(-1);
   return latest?.manager === undefined ? undefined : { manager: latest.manager, time: latest.time };
 }
 
-function owns(fields: Json | undefined, [head, ...rest]: Path): boolean {
-  if (!isObject(fields)) return false;
-  const keys = Object.keys(fields);
-  // A leaf above the path is an atomic list or map, which is owned whole.
-  if (head === undefined || keys.length === 0) return true;
-  if (typeof head === "string") return owns(field(fields, `f:${head}`), rest);
-  return keys.some((key) => {
-    if (typeof head === "number") return /^[kv]:/.test(key) && owns(fields[key], rest);
-    return key.startsWith("k:") && selects(head, 0, parseJson(key.slice(2))) && owns(fields[key], rest);
-  });
+/** managedFields has no positions, so a position stands for every item. */
+function below(fields: JsonObject, segment: Segment): (Json | undefined)[] {
+  if (typeof segment === "string") return [field(fields, `f:${segment}`)];
+  const isItem = (key: string): boolean =>
+    typeof segment === "number"
+      ? /^[kv]:/.test(key)
+      : key.startsWith("k:") && selects(segment, 0, parseJson(key.slice(2)));
+  return Object.keys(fields)
+    .filter(isItem)
+    .map((key) => fields[key]);
 }

@@ -79,6 +79,7 @@ for (const [edits, touched] of [
 test("a path's writer is the latest manager that owns it", (t) => {
   const entry = (manager, time, spec) => ({ manager, time, fieldsV1: { "f:spec": spec } });
   const managed = [
+    entry("creator", "2026-03", {}),
     entry("late", "2026-02", { "f:tier": {}, "f:users": { 'k:{"name":"bob"}': { "f:role": {} } } }),
     entry("early", "2026-01", {
       "f:tier": {},
