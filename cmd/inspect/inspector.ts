@@ -78,7 +78,9 @@ export class Inspector {
   /** Why no sidecar is known to track this object. */
   async untracked(type: ResourceType, object: KubeObject): Promise<Gap> {
     const { blind, warnings } = await this.operators;
-    const [tracker] = await this.trackers(type);
+    const trackers = await this.trackers(type);
+    const tracker =
+      trackers.find(({ operator }) => watchesNamespace(operator, object.metadata.namespace)) ?? trackers[0];
     if (tracker) return { cause: "untracked", why: outOfScope(tracker.operator, object) ?? "" };
     const doubt = blind ?? warnings[0];
     if (doubt) return { cause: "hidden", why: doubt };
@@ -165,7 +167,7 @@ export class Inspector {
 }
 
 /** The record was read a moment after the object, and knows a later generation. The diff would run backwards. */
-function isOutrun({ object, record }: Facts): boolean {
+export function isOutrun({ object, record }: Facts): boolean {
   const { generation = Number.POSITIVE_INFINITY } = object.metadata;
   return [record?.applied, record?.attempts.at(-1)].some(
     (work) => (work?.snapshot.generation ?? 0) > generation,

@@ -75,8 +75,7 @@ async function listLeases(client: KubeClient): Promise<Leases> {
   const lists = await Promise.all((await likelyNamespaces(client)).map((name) => list(name).catch(() => [])));
   return {
     leases: lists.flat(),
-    blind:
-      "you may not list leases across the cluster to find a sidecar (name one with --operator NAMESPACE/NAME)",
+    blind: "you may not list leases to find a sidecar (try --operator NAMESPACE/NAME)",
   };
 }
 

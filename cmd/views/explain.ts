@@ -10,7 +10,7 @@ import { statusItem } from "./status.ts";
 import { table } from "./table.ts";
 import { signedText, writerCells } from "./values.ts";
 
-const LABEL_WIDTH = 10;
+const LABEL_WIDTH = 11;
 const VALUE_LIMIT = 40;
 const MAX_CHANGES = 8;
 

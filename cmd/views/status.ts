@@ -72,6 +72,8 @@ export function stateText({ state, evidence, progress }: Assessment): string {
 export function generationText({ object, assessment }: Inspected): string {
   const { generation } = object.metadata;
   if (generation === undefined) return "-";
+  // Deletion itself raises the generation.
+  if (assessment.state === "Deleting") return `${generation}`;
   const { progress, applied, inference } = assessment;
   const from = applied?.generation ?? (inference.behind ? inference.observed : undefined);
   return progress.state !== "Applied" && from !== undefined && from < generation

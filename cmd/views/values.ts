@@ -27,7 +27,8 @@ export function changeText(
 ): string {
   if (op === "move") return `moved from position ${old} to ${value}`;
   if (op !== "replace") return cut(valueText(op === "add" ? value : old), 2 * limit);
-  if (equalJson(old, value)) return "(hidden, changed)";
+  // Both sides were masked, or else history cut both before they differ.
+  if (equalJson(old, value)) return valueText(old).includes(HIDDEN) ? "(hidden, changed)" : "(long, changed)";
   const texts = [valueText(old), valueText(value)];
   const [before = "", after = ""] = texts;
   let same = 0;

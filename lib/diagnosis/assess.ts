@@ -1,5 +1,5 @@
 import type { Comparison } from "../record/compare.ts";
-import { type Observed, observe } from "../record/observe.ts";
+import { MAX_DEPTH, type Observed, observe } from "../record/observe.ts";
 import type { Evidence, Stamp } from "../record/protocol.ts";
 import { wasCalled } from "../record/record.ts";
 import { readStamp, stampOf } from "../record/stamp.ts";
@@ -9,7 +9,7 @@ import { hashOf } from "../spec/hash.ts";
 import { field } from "../spec/json.ts";
 import { DEFAULT_VIEW_RULES } from "../spec/rules.ts";
 import { viewOf } from "../spec/view.ts";
-import { type Facts, recordOf } from "./facts.ts";
+import { type Facts, isTooDeep, recordOf } from "./facts.ts";
 import { type Inference, infer } from "./inference.ts";
 import { pausedBy } from "./profiles.ts";
 import { inferredProgress, type Progress, reportedProgress, unrecordedProgress } from "./progress.ts";
@@ -51,7 +51,15 @@ export type Assessed = Facts & { assessment: Assessment };
 export type Masking = { showSecrets?: boolean };
 
 /** An object's state, and why. Every command takes it from here. */
-export function assess(facts: Facts, now: number, { showSecrets }: Masking = {}): Assessment {
+export function assess(facts: Facts, now: number, masking: Masking = {}): Assessment {
+  if (!isTooDeep(facts.object)) return assessShallow(facts, now, masking);
+  const { apiVersion, kind, metadata } = facts.object;
+  const bare = assessShallow({ object: { apiVersion, kind, metadata } }, now, masking);
+  const progress: Progress = { state: "Unknown", why: `it nests more than ${MAX_DEPTH} levels deep` };
+  return { ...bare, ...(bare.state === "Unknown" && progress), progress };
+}
+
+function assessShallow(facts: Facts, now: number, { showSecrets }: Masking): Assessment {
   const { object, tracker, schema } = facts;
   const inference = (tracker?.infer ?? infer)(object);
   const record = tracker && recordOf(facts);
@@ -93,6 +101,7 @@ export function assess(facts: Facts, now: number, { showSecrets }: Masking = {})
 export function currentHash(facts: Facts, { observed }: Assessment): string | undefined {
   if (observed) return observed.snapshot.hash;
   const { object, tracker } = facts;
+  if (isTooDeep(object)) return undefined;
   const hash = hashOf(viewOf(object, tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES).view);
   const stamp = tracker ? undefined : readStamp(object);
   return stamp && stamp.generation === object.metadata.generation && stamp.hash !== hash ? undefined : hash;

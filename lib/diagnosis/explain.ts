@@ -48,6 +48,8 @@ const CATALOGUE = {
 
 export type FindingName = keyof typeof CATALOGUE;
 
+export const FINDING_NAMES = Object.keys(CATALOGUE) as FindingName[];
+
 /** Nothing else can move until these are put right, so their next step comes first. */
 const BLOCKERS: FindingName[] = ["paused", "deadSidecar", "sidecarProblems"];
 
@@ -55,7 +57,7 @@ const BLOCKERS: FindingName[] = ["paused", "deadSidecar", "sidecarProblems"];
 export function explain(item: Assessed, clues: Clues): Explanation {
   const clean = (message: string): string => (clues.showSecrets ? message : scrub(message, item));
   const found: Case = { ...item, ...clues, record: recordOf(item), clean };
-  const findings = (Object.keys(CATALOGUE) as FindingName[]).flatMap((name) => {
+  const findings = FINDING_NAMES.flatMap((name) => {
     const finding = CATALOGUE[name](found);
     return finding ? { name, ...finding } : [];
   });
@@ -93,6 +95,7 @@ function verdictOf({ assessment, now, clean }: Case, findings: Explanation["find
 
 function usualStep(found: Case, findings: Explanation["findings"]): string | undefined {
   const { state, inference } = found.assessment;
+  if (!found.object.metadata.name) return undefined;
   const about = (...command: string[]): string =>
     commandLine("kubectl", ...command, ...objectArguments(found.object));
   if (state === "Applying") return about("reconcile", "wait");

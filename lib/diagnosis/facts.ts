@@ -1,5 +1,7 @@
 import type { OperatorInfo, TrackedKind } from "../record/lease.ts";
+import { MAX_DEPTH } from "../record/observe.ts";
 import type { RecordState, Revision } from "../record/record.ts";
+import { nestsDeeper } from "../spec/json.ts";
 import type { KubeObject } from "../spec/object.ts";
 import type { Schema } from "../spec/schema.ts";
 import type { Inferrer } from "./inference.ts";
@@ -31,6 +33,11 @@ export type Facts = {
 
 export function recordOf({ object, record }: Facts): Facts["record"] {
   return record?.subject.uid === object.metadata.uid ? record : undefined;
+}
+
+/** The sidecar refuses such an object, and walking it could overflow the stack. */
+export function isTooDeep(object: KubeObject): boolean {
+  return nestsDeeper(object, MAX_DEPTH);
 }
 
 /** As `--operator` takes it. */

@@ -2,14 +2,14 @@ import { field, type Json } from "../spec/json.ts";
 import { HIDDEN, maskText, maskValue } from "../spec/mask.ts";
 import { parsePath } from "../spec/path.ts";
 import { mapChildren, pick } from "../spec/select.ts";
-import { type Facts, recordOf } from "./facts.ts";
+import { type Facts, isTooDeep, recordOf } from "./facts.ts";
 
 // Hiding every `1` or `app` in a message would make it unreadable, and give the value away.
 const MIN_SECRET_LENGTH = 6;
 
 /** Operators quote the values that they reject, so a message can hold what the spec's masking hides. */
 export function scrub(message: string, facts: Facts): string {
-  if (message === "") return message;
+  if (message === "" || isTooDeep(facts.object)) return maskText(message);
   const { object, tracker } = facts;
   const record = recordOf(facts);
   const views = [record?.applied, ...(record?.attempts ?? [])].map((work) => work?.snapshot.view ?? null);

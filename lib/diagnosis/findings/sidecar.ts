@@ -67,7 +67,7 @@ export function missingRecord({ gap, assessment }: Case): Finding | undefined {
   return {
     label: "Record",
     evidence: "observed",
-    lines: [gap.cause === "absent" ? gap.why : `${gap.why}; this is what the object alone shows`],
+    lines: [gap.cause === "absent" || matters ? gap.why : `${gap.why}; this is what the object alone shows`],
     also: matters ? sentence(`${capitalised(gap.why)}, so no diff`) : undefined,
     next: gap.cause === "unreadable" ? DOCTOR : undefined,
   };
