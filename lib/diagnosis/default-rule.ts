@@ -20,6 +20,7 @@ const FAILING = new Map([
   ["Error", "True"],
   ["NotReady", "True"],
   ["Synced", "False"],
+  ["Reconciled", "False"],
 ]);
 const BUSY = ["Reconciling", "Progressing"];
 // Many operators say Ready False while they work. Only the reason tells that from a failure.
