@@ -1,28 +1,79 @@
-import { parse, stringify } from "lossless-json";
-
 /** A JSON value. An integer is a `bigint` exactly when it is beyond what a `number` holds safely. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
-// 2^53 has 16 digits. The built-in parser is exact for anything shorter, and several times faster.
+// The API server stores objects that nest 10,000 levels deep, and a list has them beside everyone else's.
+// So neither parsing nor printing may recurse, as the libraries for large integers do.
+
+// 2^53 has 16 digits. The built-in parser is exact for anything shorter.
 const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/gs;
 
 export function parseJson(text: string): Json {
-  return (LONG_NUMBER.test(text) ? parse(text, undefined, parseNumber) : JSON.parse(text)) as Json;
+  const value: Json = JSON.parse(text);
+  if (!LONG_NUMBER.test(text)) return value;
+  const quoted = text.replace(STRING_OR_NUMBER, (token) => (isLargeInteger(token) ? `"${token}"` : token));
+  return quoted.length === text.length ? value : withLargeIntegers(value, JSON.parse(quoted));
 }
 
-function parseNumber(digits: string): number | bigint {
-  const value = Number(digits);
-  return Number.isSafeInteger(value) || !/^-?\d+$/.test(digits) ? value : BigInt(digits);
+function isLargeInteger(token: string): boolean {
+  return /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));
+}
+
+/** The two are alike, except that where `rounded` has a large integer, `quoted` has its digits as a string. */
+function withLargeIntegers(rounded: Json, quoted: Json): Json {
+  const root = { value: rounded };
+  const pairs: [JsonObject, JsonObject][] = [[root, { value: quoted }]];
+  for (let pair = pairs.pop(); pair; pair = pairs.pop()) {
+    const [target, source] = pair;
+    for (const [key, child] of Object.entries(target)) {
+      const twin = source[key];
+      if (typeof child === "number" && typeof twin === "string") target[key] = BigInt(twin);
+      else if (typeof child === "object" && child !== null)
+        pairs.push([child as JsonObject, twin as JsonObject]);
+    }
+  }
+  return root.value;
 }
 
 export function stringifyJson(value: unknown, indent?: number): string {
   try {
     return JSON.stringify(value, undefined, indent);
   } catch {
-    // The built-in printer is the faster one, but it refuses a bigint.
-    return stringify(value, undefined, indent) ?? "null";
+    // The built-in printer is the faster one, but it refuses a bigint, and recurses.
+    return print(value, " ".repeat(indent ?? 0));
   }
+}
+
+/** Twice what the API server allows, so only a value that contains itself gets there. */
+const MAX_PRINTED_DEPTH = 20_000;
+
+function print(root: unknown, indent: string): string {
+  const lineAt = (depth: number): string => indent && `\n${indent.repeat(depth)}`;
+  const pending: (string | { value: unknown; depth: number })[] = [{ value: root, depth: 0 }];
+  let text = "";
+  for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
+    if (typeof next === "string") {
+      text += next;
+      continue;
+    }
+    const { value, depth } = next;
+    if (depth > MAX_PRINTED_DEPTH) throw new TypeError("a value that contains itself is not JSON");
+    if (typeof value === "bigint") text += value;
+    else if (typeof value !== "object" || value === null || value instanceof Date)
+      text += JSON.stringify(value) ?? "null";
+    else {
+      const list = Array.isArray(value);
+      const entries = Object.entries(value).filter(([, child]) => list || child !== undefined);
+      text += list ? "[" : "{";
+      pending.push((entries.length > 0 ? lineAt(depth) : "") + (list ? "]" : "}"));
+      for (const [index, [key, child]] of [...entries.entries()].reverse()) {
+        const label = list ? "" : `${JSON.stringify(key)}:${indent && " "}`;
+        pending.push({ value: child, depth: depth + 1 }, (index > 0 ? "," : "") + lineAt(depth + 1) + label);
+      }
+    }
+  }
+  return text;
 }
 
 export function isObject(value: unknown): value is JsonObject {

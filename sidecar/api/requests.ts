@@ -1,6 +1,5 @@
 import type { IncomingMessage } from "node:http";
 import * as v from "valibot";
-import { MAX_DEPTH } from "../../lib/record/observe.ts";
 import type { BeginRequest, FinishRequest } from "../../lib/record/protocol.ts";
 import { InvalidInput, stringMap, validate } from "../../lib/spec/validate.ts";
 import { Refusal } from "./refusal.ts";
@@ -11,6 +10,8 @@ export const MAX_BODY_BYTES = 4 * 1024 * 1024;
 const MAX_BUFFERED_BYTES = 4 * MAX_BODY_BYTES;
 /** Parsed, an empty object takes twenty times the bytes that it took to send. */
 const MAX_VALUES = 300_000;
+/** The API server's own. Even `metadata` nests as deep as the spec, in `managedFields`, and a delete must get through. */
+const MAX_DEPTH = 10_000;
 const MAX_INPUTS_LENGTH = 16 * 1024;
 const MAX_PROGRESS_LENGTH = 4096;
 

@@ -46,7 +46,7 @@ test("the library imports neither SQLite nor ink", async (t) => {
     metafile: true,
   });
   const imports = Object.values(metafile.inputs).flatMap(({ imports }) => imports.map(({ path }) => path));
-  t.true(imports.includes("lossless-json"));
+  t.true(imports.includes("node:http"));
   t.deepEqual(
     imports.filter((path) => /^(better-sqlite3|ink|react|cmd|sidecar)\b/.test(path)),
     [],
