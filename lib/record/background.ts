@@ -1,11 +1,11 @@
 // The changes to a record that no call asks for. Each gives the record to write, or undefined if none is due.
 import { hashOf } from "../spec/hash.ts";
 import { equalJson } from "../spec/json.ts";
-import { maskText } from "../spec/mask.ts";
+import type { KubeObject } from "../spec/object.ts";
 import { withoutMetadata } from "../spec/view.ts";
 import { compareSnapshots, sameContent } from "./compare.ts";
-import { MAX_MESSAGE_LENGTH } from "./finish.ts";
 import { closeRevision, type HistoryOptions, type Work } from "./history.ts";
+import { storedMessage } from "./message.ts";
 import type { Origin } from "./need.ts";
 import type { Observed } from "./observe.ts";
 import { type ObjectRecord, type Snapshot, wasCalled } from "./record.ts";
@@ -24,15 +24,15 @@ export function advance(record: ObjectRecord, { snapshot, deleting }: Observed):
     : undefined;
 }
 
-/** What the operator's own status has said of the observed generation. */
-export type Signal = { verdict: "applied" | "failed"; why: string };
+/** What the operator's own status has said of the observed generation. `why` may quote `object`. */
+export type Signal = { verdict: "applied" | "failed"; why: string; object?: KubeObject };
 
 export type InferOptions = HistoryOptions & { origin: Origin; statusSubresource: boolean };
 
 export function infer(
   record: ObjectRecord,
   observed: Observed,
-  { verdict, why }: Signal,
+  { verdict, why, object }: Signal,
   options: InferOptions,
 ): ObjectRecord | undefined {
   if (wasCalled(record) || observed.deleting || observed.snapshot.generation === undefined) return undefined;
@@ -58,7 +58,10 @@ export function infer(
     snapshot,
     begunAt: options.now,
     failures: verdict === "failed" ? 1 : 0,
-    message: verdict === "failed" ? maskText(why).slice(0, MAX_MESSAGE_LENGTH) : undefined,
+    message:
+      verdict === "failed"
+        ? storedMessage(why, { record, object, redact: snapshot.rules.redact })
+        : undefined,
   };
   const own = { ...record, subject: observed.subject };
   if (verdict === "failed") return closeRevision(own, work, "failed", options);

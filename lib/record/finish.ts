@@ -1,6 +1,7 @@
-import { maskText } from "../spec/mask.ts";
+import type { KubeObject } from "../spec/object.ts";
 import { ownRecord } from "./begin.ts";
 import { closeRevision } from "./history.ts";
+import { storedMessage } from "./message.ts";
 import type { FinishReply, FinishRequest } from "./protocol.ts";
 import type { Attempt, ObjectRecord } from "./record.ts";
 import { type Memo, type Replica, withUnwritten } from "./replica.ts";
@@ -9,19 +10,27 @@ import { stampOf } from "./stamp.ts";
 import { newestOpen } from "./standing.ts";
 import type { Ticket } from "./ticket.ts";
 
-export const MAX_MESSAGE_LENGTH = 1024;
 const FAILURE_WRITE_INTERVAL_MS = 60_000;
 const REMEMBERED_SUCCESSES = 4;
+const WITHHELD = "(not kept: the object has changed since, and the message may quote an old redacted value)";
 
 export type Report = Omit<FinishRequest, "attempt">;
-export type FinishInput = { record: ObjectRecord | undefined; memo: Memo; ticket: Ticket; report: Report };
+export type FinishInput = {
+  record: ObjectRecord | undefined;
+  memo: Memo;
+  ticket: Ticket;
+  report: Report;
+  /** The live object, which is needed only to keep redacted values out of a message. */
+  object?: KubeObject;
+};
 
 /** `write` must be durable, and then `memo` kept, before the operator sees `reply`. No reply means superseded. */
 export type Finished = { reply?: FinishReply; write?: ObjectRecord; memo: Memo };
 
 const NOTED: FinishReply = { recheckAfterSeconds: 0 };
 
-export function finish({ record: found, memo, ticket, report }: FinishInput, replica: Replica): Finished {
+export function finish(input: FinishInput, replica: Replica): Finished {
+  const { record: found, memo, ticket } = input;
   const stored = ownRecord(found, ticket.subject, replica);
   // A record of another uid may be that of a newer object, which an old attempt must not replace.
   if (found && found !== stored && memo.unwritten?.id !== ticket.attempt) return { memo };
@@ -31,6 +40,7 @@ export function finish({ record: found, memo, ticket, report }: FinishInput, rep
   if (memo.run?.attempt === ticket.attempt && ticket.run < memo.run.number) return { reply: NOTED, memo };
 
   const record = withUnwritten(stored, memo);
+  const report = { ...input.report, message: messageOf(input, record, replica) };
   const attempt = newestOpen(record);
   if (attempt?.id !== ticket.attempt) return { write: finishLate(stored, ticket, report, replica), memo };
 
@@ -60,7 +70,7 @@ function succeed({ stored, record, attempt, memo }: Work, report: Report, replic
   const { snapshot, inputs } = attempt;
   const failures = attempt.failures + (memo.failures ?? 0);
   const write: ObjectRecord = {
-    ...closeRevision(record, { ...attempt, failures, message: messageOf(report) }, "succeeded", replica),
+    ...closeRevision(record, { ...attempt, failures, message: report.message }, "succeeded", replica),
     confirmed: attempt.begun,
     applied: deleted ? record.applied : { snapshot, inputs, evidence: "reported", at: replica.now },
     attempts: record.attempts.filter((other) => other !== attempt && !isSettled(other)),
@@ -137,17 +147,24 @@ function reported(attempt: Attempt, report: Report, { now }: Replica): Attempt {
   return {
     ...attempt,
     outcome: report.outcome === "succeeded" ? attempt.outcome : report.outcome,
-    message: messageOf(report),
+    message: report.message,
     progress: (report.progress ?? attempt.progress) || undefined,
     updatedAt: now,
   };
 }
 
-function messageOf({ message }: Report): string | undefined {
-  // Masked before the last cut, which could otherwise split a credential from what gives it away.
-  return message
-    ? maskText(message.slice(0, 4 * MAX_MESSAGE_LENGTH)).slice(0, MAX_MESSAGE_LENGTH)
-    : undefined;
+function messageOf(
+  { report: { message }, ticket, object }: FinishInput,
+  record: ObjectRecord,
+  { rules }: Replica,
+): string | undefined {
+  if (!message) return undefined;
+  const snapshot = record.attempts.find(({ id }) => id === ticket.attempt)?.snapshot;
+  const redact = snapshot?.redacted ?? rules.view.redact;
+  const { uid, generation } = object?.metadata ?? {};
+  const unchanged = uid === ticket.subject.uid && generation === snapshot?.generation;
+  if (redact.length > 0 && !unchanged) return WITHHELD;
+  return storedMessage(message, { record, object, redact: rules.view.redact });
 }
 
 function successReply(record: ObjectRecord, memo: Memo, replica: Replica): FinishReply {

@@ -16,9 +16,14 @@ export async function answerFinish(
   const target = await targetOf(engine, ticket.subject);
   const { kind, key } = target;
   const { mirror, notes, agenda } = engine.store;
+  const mayQuoteRedacted = report.message && kind.rules.view.redact.length > 0;
+  const object = mayQuoteRedacted ? await engine.context.client.get(kind.type, ticket.subject) : undefined;
   const decide = (resource: KubeObject | undefined): Finished => {
     const memo = notes.get(key, "memo", ticket.subject.uid) ?? {};
-    return finish({ record: resource && decodeRecord(resource), memo, ticket, report }, engine.replica(kind));
+    return finish(
+      { record: resource && decodeRecord(resource), memo, ticket, report, object },
+      engine.replica(kind),
+    );
   };
 
   const reply = await engine.inTurn(key, async () => {

@@ -101,7 +101,7 @@ async function inferred(
   return infer(
     record,
     observed,
-    { verdict, why },
+    { verdict, why, object },
     {
       ...engine.replica(kind),
       managedFields: object.metadata.managedFields,

@@ -1,0 +1,58 @@
+// Operators quote the values that they reject, so a message can hold what masking and `redact` keep out.
+import { field, type Json, nestsDeeper } from "../spec/json.ts";
+import { HIDDEN, maskText, maskValue } from "../spec/mask.ts";
+import type { KubeObject } from "../spec/object.ts";
+import { parsePath } from "../spec/path.ts";
+import { mapChildren, pick } from "../spec/select.ts";
+import { MAX_DEPTH } from "./observe.ts";
+import type { RecordState } from "./record.ts";
+
+export const MAX_MESSAGE_LENGTH = 1024;
+/** Masking comes before the last cut, which could otherwise split a credential from what gives it away. */
+const MASKED_LENGTH = 4 * MAX_MESSAGE_LENGTH;
+/** Hiding every `1` or `app` in a message would make it unreadable, and give the value away. */
+const MIN_SECRET_LENGTH = 6;
+
+/** Where the values that a message may quote are to be found. Only `object` has the redacted ones. */
+export type Sources = { record?: RecordState; object?: KubeObject; redact: string[] };
+
+export function storedMessage(message: string, sources: Sources): string {
+  return scrubbed(message, sources, MASKED_LENGTH).slice(0, MAX_MESSAGE_LENGTH);
+}
+
+/** The first `length` characters, without credential-like and redacted values, even one that the cut splits. */
+export function scrubbed(message: string, sources: Sources, length = message.length): string {
+  if (message === "") return message;
+  const hidden = new Uint8Array(Math.min(length, message.length));
+  for (const secret of secretsOf(sources)) {
+    const text = message.slice(0, hidden.length + secret.length);
+    for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
+      const end = at + secret.length;
+      const inWord = /\w/.test(text.charAt(at - 1) + text.charAt(end));
+      if (secret.length >= MIN_SECRET_LENGTH || !inWord) hidden.fill(1, at, end);
+    }
+  }
+  const parts = Array.from(hidden, (hide, at) => (hide ? (hidden[at - 1] ? "" : HIDDEN) : message[at]));
+  return maskText(parts.join(""));
+}
+
+function secretsOf({ record, object: given, redact }: Sources): Set<string> {
+  const object = given && !nestsDeeper(given, MAX_DEPTH) ? given : undefined;
+  const views = [record?.applied, ...(record?.attempts ?? [])].map((work) => work?.snapshot.view ?? null);
+  const credentials = [object?.spec ?? null, ...views]
+    .flatMap((content) => hiddenIn(content, maskValue(content)))
+    .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
+  // These are known to be secret, not guessed from a name, so even a short one goes where it is a whole word.
+  const redacted = (object && pick(object as Json, redact.map(parsePath))) ?? null;
+  const secrets = [...credentials, ...hiddenIn(redacted, maskValue(redacted, true))].filter(Boolean);
+  return new Set(secrets.flatMap((secret) => [secret, JSON.stringify(secret).slice(1, -1)]));
+}
+
+function hiddenIn(value: Json, masked: Json | undefined, found: string[] = []): string[] {
+  if (masked === HIDDEN) found.push(String(value));
+  mapChildren(value, (place, child) => {
+    hiddenIn(child, Array.isArray(masked) ? masked[place as number] : field(masked, String(place)), found);
+    return undefined;
+  });
+  return found;
+}
