@@ -79,23 +79,6 @@ export function needOf(situation: Situation, replica: Replica): Need {
   return { ...common, action, work: action !== "none", reasons, canWait };
 }
 
-/**
- * Text that changes when the work that an object needs does. It stays the same through `begin`, failures
- * and `pending`, none of which may wake the operator again.
- */
-export function workOf({ subject, snapshot, trigger, deleting }: Observed, reasons: Reason[]): string {
-  const generation = snapshot.redacted.length > 0 ? snapshot.generation : undefined;
-  return JSON.stringify([
-    subject.uid,
-    snapshot.apiVersion,
-    snapshot.hash,
-    generation,
-    trigger,
-    deleting,
-    reasons.includes("due"),
-  ]);
-}
-
 /** The first attempt's answer stands, as the old record or the first list that gave it may be gone. */
 function originOf({ record, origin }: Situation): Reason {
   return (

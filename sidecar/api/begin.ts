@@ -1,8 +1,9 @@
 // The reads and writes around the pure decision in lib/record/begin.ts.
 import { randomBytes } from "node:crypto";
+import { knownAfter } from "../../lib/record/announce.ts";
 import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/record/begin.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
-import { needOf, workOf } from "../../lib/record/need.ts";
+import { needOf } from "../../lib/record/need.ts";
 import { type Observed, observe } from "../../lib/record/observe.ts";
 import type { BeginRequest, Inputs, Plan } from "../../lib/record/protocol.ts";
 import { isStale } from "../../lib/record/stale.ts";
@@ -45,7 +46,11 @@ function guessFromMirror(
   const situation = situationOf({ record, memo, observed, inputs, origin: "adopted" }, replica);
   const need = needOf(situation, replica);
   const stale = isStale(caller, observed);
-  if (need.action === "none" && !stale) return { plan: planOf(need, situation, replica), writes: false };
+  if (need.action === "none" && !stale) {
+    const plan = planOf(need, situation, replica);
+    engine.store.agenda.markKnown(key, knownAfter(plan, observed));
+    return { plan, writes: false };
+  }
   return { writes: !stale && !need.open && need.action !== "delete" && need.reasons.join() !== "due" };
 }
 
@@ -85,8 +90,8 @@ async function beginLive(
     if (write ? !(await engine.records.write(write, resource, SIZE_LIMITS.begin)) : mirrored) continue;
     engine.store.database.transaction(() => {
       notes.set(key, "memo", uid, memo);
-      agenda.requestReview(key, kind.id);
-      if (plan.attempt) agenda.markKnown(key, workOf(observed, plan.reasons));
+      if (plan.attempt) agenda.requestReview(key, kind.id);
+      agenda.markKnown(key, knownAfter(plan, observed));
     });
     return plan;
   }

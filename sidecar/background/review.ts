@@ -1,7 +1,7 @@
+import { noticeOf } from "../../lib/record/announce.ts";
 import { advance, infer } from "../../lib/record/background.ts";
 import { ownRecord, situationOf } from "../../lib/record/begin.ts";
 import { decodeRecord, orUnreadable } from "../../lib/record/codec.ts";
-import { needOf, workOf } from "../../lib/record/need.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
 import type { Replica } from "../../lib/record/replica.ts";
 import { nextWorkAt } from "../../lib/record/schedule.ts";
@@ -81,8 +81,7 @@ function judge(
     { record: found, memo, observed, origin: engine.originOf(kind, observed, mirrored) },
     replica,
   );
-  const { work, canWait, reasons } = needOf(situation, replica);
-  const need = work && !canWait ? workOf(observed, reasons) : undefined;
+  const { announce, need, reasons } = noticeOf(situation, item, replica);
 
   const record = ownRecord(found, observed.subject, replica);
   const state = stateOf(engine, record, mirrored, replica);
@@ -99,10 +98,7 @@ function judge(
       : undefined,
     need,
     announcement: { ...name, reasons },
-    announce:
-      item.announced === null ||
-      item.nudge === "always" ||
-      (need !== undefined && (need !== item.need || item.nudge !== null)),
+    announce,
   };
 }
 
