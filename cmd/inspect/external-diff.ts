@@ -3,17 +3,12 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Masking } from "../../lib/diagnosis/assess.ts";
-import type { Difference } from "../../lib/diagnosis/difference.ts";
 import { objectName } from "../../lib/diagnosis/words.ts";
-import type { Subject } from "../views/diff.ts";
+import type { Compared, Subject } from "../views/diff.ts";
 import { yamlSides } from "../views/unified.ts";
 
 /** As kubectl does: the program gets two folders, with a file for each object, and then its own arguments. */
-export function runExternalDiff(
-  command: string,
-  changed: { subject: Subject; difference: Difference }[],
-  masking: Masking,
-): void {
+export function runExternalDiff(command: string, changed: Compared[], masking: Masking): void {
   if (changed.length === 0) return;
   const root = mkdtempSync(join(tmpdir(), "kubectl-reconcile-"));
   // Ctrl-C is for the program. Were we to end with it, the files would stay.

@@ -16,7 +16,8 @@ import { factsOf, fetchRecords, subjectKey } from "./records.ts";
 
 /** One object as one operator sees it. An object that two operators track makes two. */
 export type Inspected = Facts & {
-  assessment: Assessment /** Absent for a saved object. */;
+  assessment: Assessment;
+  /** Absent for a saved object. */
   type?: ResourceType;
 };
 

@@ -1,6 +1,7 @@
 import { assess } from "../../lib/diagnosis/assess.ts";
 import type { Gap } from "../../lib/diagnosis/facts.ts";
-import { matchesSelector } from "../../lib/diagnosis/scope.ts";
+import { isSelector, matchesSelector } from "../../lib/diagnosis/scope.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -39,6 +40,20 @@ export function requireSelection(command: string, args: string[], flags: Inspect
   throw new UsageError(`name an object, as in \`kubectl reconcile ${command} TYPE/NAME\``);
 }
 
+/** `-l`, for objects from files, where no server checks or applies it. */
+export function selectedBy<Item>(
+  { selector = "" }: InspectFlags,
+  items: Item[],
+  objectOf: (item: Item) => KubeObject,
+): Item[] {
+  if (!isSelector(selector)) {
+    throw new UsageError(`-l takes a label selector, such as app=web or "tier in (a,b)", not "${selector}"`);
+  }
+  const selected = items.filter((item) => matchesSelector(selector, objectOf(item).metadata.labels ?? {}));
+  if (selected.length === 0) note(`No object in the files is labelled ${selector}.`);
+  return selected;
+}
+
 async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected[]> {
   if (!flags.filename || args.length > 0) {
     throw new UsageError("--local judges saved objects: give -f FILE, and no TYPE or NAME");
@@ -48,8 +63,9 @@ async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected
   const objects = await readManifests(flags.filename, flags);
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
   const gap: Gap = { cause: "hidden", why: "a saved object comes without its record" };
-  return objects
-    .map(checkSaved)
-    .filter(({ metadata }) => matchesSelector(flags.selector ?? "", metadata.labels))
-    .map((object) => ({ object, gap, assessment: assess({ object, gap }, Date.now(), flags) }));
+  return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) => ({
+    object,
+    gap,
+    assessment: assess({ object, gap }, Date.now(), flags),
+  }));
 }

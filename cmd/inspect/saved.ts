@@ -5,6 +5,7 @@ import type { KubeObject } from "../../lib/spec/object.ts";
 import { validate } from "../../lib/spec/validate.ts";
 
 const text = v.optional(v.string());
+const kindSchema = v.pipe(v.string(), v.regex(/^[a-z][a-z\d-]*$/i, "should be a name such as Deployment"));
 const metadataSchema = v.looseObject({
   generation: v.optional(v.pipe(v.number(), v.integer())),
   creationTimestamp: text,
@@ -17,7 +18,7 @@ const metadataSchema = v.looseObject({
 export function checkSaved(object: KubeObject): KubeObject {
   const metadata = Object.fromEntries(Object.entries(object.metadata).filter(([, value]) => value !== null));
   try {
-    validate(v.object({ metadata: metadataSchema }), { metadata });
+    validate(v.object({ kind: kindSchema, metadata: metadataSchema }), { kind: object.kind, metadata });
   } catch (cause) {
     throw new Error(`${objectName(object)}: ${messageOf(cause)}`, { cause });
   }

@@ -1,9 +1,9 @@
-import type { Difference } from "../../lib/diagnosis/difference.ts";
 import { revisionsDiff } from "../../lib/diagnosis/revisions.ts";
 import { waitingOf } from "../../lib/diagnosis/waiting.ts";
 import { counted } from "../../lib/diagnosis/words.ts";
+import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { diffItem, diffLines, type Subject } from "../views/diff.ts";
+import { type Compared, diffItem, diffLines } from "../views/diff.ts";
 import { isData, note, paragraphs, print, printData } from "../views/output.ts";
 import { spansNamespaces } from "../views/sections.ts";
 import { heading, namesOf } from "../views/status.ts";
@@ -17,11 +17,10 @@ export type DiffFlags = InspectFlags & {
   fieldManager?: string;
 };
 
-export type Compared = { subject: Subject; difference: Difference };
-
 const EXIT_CODES = { none: 0, changes: 1, unknown: 2 };
 
 export async function showDiff(session: Session, args: string[], flags: DiffFlags): Promise<void> {
+  if (flags.fieldManager && !flags.preview) throw new UsageError("--field-manager goes with --preview");
   const compared = flags.preview
     ? await (await import("./preview.ts")).preview(session, args, flags)
     : await compare(session, args, flags);

@@ -12,9 +12,13 @@ import { changeText, writerCells } from "./values.ts";
 
 export type Subject = Pick<Inspected, "object" | "tracker">;
 
+export type Compared = { subject: Subject; difference: Difference };
+
 export type DiffStyle = {
-  namespaces?: boolean /** Say which groups are touched. */;
-  groups?: boolean /** Cut no value. */;
+  namespaces?: boolean;
+  /** Say which groups are touched. */
+  groups?: boolean;
+  /** Cut no value. */
   wide?: boolean;
 };
 

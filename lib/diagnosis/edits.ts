@@ -1,7 +1,7 @@
 import { SIDECAR_MANAGER } from "../record/stamp.ts";
 import type { Change } from "../spec/diff.ts";
 import { field } from "../spec/json.ts";
-import type { KubeObject } from "../spec/object.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../spec/object.ts";
 import { writerOf } from "../spec/writers.ts";
 import { timeOf } from "./signals.ts";
 
@@ -20,13 +20,16 @@ export function withWriters({ metadata }: KubeObject, changes: Change[]): Edit[]
 export function lastEdit({ metadata }: KubeObject): { manager?: string; at?: number } {
   const entries = Array.isArray(metadata.managedFields) ? metadata.managedFields : [];
   const latest = entries
-    .filter(
-      (entry) =>
-        field(entry, "manager") !== SIDECAR_MANAGER &&
-        Object.keys(field(entry, "fieldsV1") ?? {}).some((key) => key !== "f:status" && key !== "f:metadata"),
-    )
+    .filter((entry) => field(entry, "manager") !== SIDECAR_MANAGER && ownsContent(entry))
     .map(({ manager, time }) => ({ manager, at: timeOf(time) }))
     .sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
     .at(-1);
   return latest ?? {};
+}
+
+/** Whether the manager owns anything but status and metadata. */
+export function ownsContent(entry: ManagedFieldsEntry): boolean {
+  return Object.keys(field(entry, "fieldsV1") ?? {}).some(
+    (key) => key !== "f:status" && key !== "f:metadata",
+  );
 }

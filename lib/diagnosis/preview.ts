@@ -49,8 +49,8 @@ export function previewOf(
   const ignored = diffViews(viewOf(live, everything).view, viewOf(result, everything).view, options)
     .map(({ path }) => path)
     .filter((path) => !paths.includes(path));
-  const notes =
-    ignored.length > 0 ? [`It also changes ${listed(ignored)}, which this operator's rules ignore.`] : [];
+  const changesToo = `It ${paths.length > 0 ? "also changes" : "changes only"} ${listed(ignored)}`;
+  const notes = ignored.length > 0 ? [`${changesToo}, which this operator's rules ignore.`] : [];
   const parts = { from, to, changes, redacted, groups: touchedGroups(groups, paths), notes };
   return differenceOf(paths.length > 0 ? "changes" : "none", parts);
 }

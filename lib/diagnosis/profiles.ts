@@ -29,8 +29,8 @@ export type Trigger = {
   /** The one value that it takes. Without it the value is a fresh timestamp. */
   value?: string;
   /** Without it the operator never says that it saw the request. */
-  acknowledgement?:
-    | { by: "echo"; statusField: string /** Not by every implementation. */; sometimes?: boolean }
+  acknowledgement?: // `sometimes`: not by every implementation.
+    | { by: "echo"; statusField: string; sometimes?: boolean }
     | { by: "change"; statusField: string }
     | { by: "removal"; when: "before the work" | "after the work" };
   /** A harmless side effect that the user should know of. */

@@ -20,9 +20,17 @@ export function watchesNamespace({ watchNamespaces }: OperatorInfo, namespace?: 
 
 const REQUIREMENT = /^\s*(!?)\s*([^\s!=<>()]+)\s*(?:(==?|!=|<|>)\s*(\S*)|\s(in|notin)\s*\((.*)\))?\s*$/;
 
-/** For a label selector that the API server has accepted. */
+export function isSelector(selector: string): boolean {
+  return requirementsOf(selector).every((requirement) => REQUIREMENT.test(requirement));
+}
+
+function requirementsOf(selector: string): string[] {
+  return selector.match(/(?:[^,(]|\([^)]*\)?)+/g) ?? [];
+}
+
+/** For a valid label selector. */
 export function matchesSelector(selector: string, labels: Record<string, string> = {}): boolean {
-  return (selector.match(/(?:[^,(]|\([^)]*\))+/g) ?? []).every((requirement) => {
+  return requirementsOf(selector).every((requirement) => {
     const [, negated, key = "", sign, operand = "", word, set = ""] = REQUIREMENT.exec(requirement) ?? [];
     const value = field(labels, key) as string | undefined;
     if (sign === "<") return Number(value || Number.NaN) < Number(operand);
