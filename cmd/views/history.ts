@@ -66,9 +66,10 @@ function changeLines(entry: Entry, wide?: boolean): string[] {
 }
 
 /** For work that no visible edit caused. */
-function occasion({ action, reasons, outcome }: Entry): string {
+function occasion({ action, reasons, outcome, reverts }: Entry): string {
   if (action === "delete") return "(deletion)";
   if (action === "initial") return `(${reasons[0] ?? "first seen"})`;
+  if (reverts !== undefined) return `(reverts generation ${reverts})`;
   if (outcome === "not seen") return "";
   if (outcome === "no change") return "(nothing that the rules track)";
   if (reasons.includes("edited")) return "(a redacted value may have changed)";

@@ -1,7 +1,9 @@
 import { field, type Json } from "../spec/json.ts";
 import { HIDDEN, maskText, maskValue } from "../spec/mask.ts";
 import { parsePath } from "../spec/path.ts";
+import { DEFAULT_VIEW_RULES } from "../spec/rules.ts";
 import { mapChildren, pick } from "../spec/select.ts";
+import { viewOf } from "../spec/view.ts";
 import { type Facts, isTooDeep, recordOf } from "./facts.ts";
 
 // Hiding every `1` or `app` in a message would make it unreadable, and give the value away.
@@ -14,7 +16,8 @@ export function scrub(message: string, facts: Facts): string {
   const record = recordOf(facts);
   const views = [record?.applied, ...(record?.attempts ?? [])].map((work) => work?.snapshot.view ?? null);
   const secrets = new Set<string>();
-  for (const content of [object.spec ?? null, ...views]) collect(content, maskValue(content), secrets);
+  for (const content of [viewOf(object, DEFAULT_VIEW_RULES).view, ...views])
+    collect(content, maskValue(content), secrets);
   const redacted = pick(object as Json, tracker?.kind.rules.view.redact.map(parsePath) ?? []);
   if (redacted) collect(redacted, maskValue(redacted, true), secrets);
   const longestFirst = [...secrets].sort((a, b) => b.length - a.length);

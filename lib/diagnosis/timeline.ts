@@ -12,6 +12,8 @@ export type Entry = Pick<
   Partial<Pick<Revision, "action" | "evidence" | "hash" | "at" | "durationMs" | "message">> & {
     firstGeneration?: number;
     generation?: number;
+    /** The generation whose unfinished edit this one takes back. */
+    reverts?: number;
     outcome:
       | "applied"
       | "flapping"
@@ -38,13 +40,14 @@ export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): Entry
   };
   const before = (generation: number | undefined): number | undefined => generation && generation - 1;
 
-  for (const revision of history) {
+  for (const [index, revision] of history.entries()) {
     const { view: _, attempt: __, previousHash: ___, first, flapping, message, ...kept } = revision;
     const firstGeneration = first?.generation ?? revision.generation;
     skipTo(before(firstGeneration), "not seen");
     entries.push({
       ...kept,
       firstGeneration,
+      reverts: revertedBy(revision, history[index - 1]),
       outcome: flapping ? "flapping" : outcomeOf(revision, revision === history.at(-1)),
       message: message && !showSecrets ? scrub(message, item) : message,
     });
@@ -54,7 +57,10 @@ export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): Entry
   const { generation } = item.object.metadata;
   const { standing, progress, changes } = item.assessment;
   skipTo(record?.applied?.snapshot.generation, "no change");
-  if (standing?.state === "Pending" && progress.state !== "Applied") {
+  const last = history.at(-1);
+  // An inferred failure leaves no attempt, so its generation still waits, and is in history already.
+  const listed = last?.evidence === "inferred" && last.outcome === "failed" && last.generation === generation;
+  if (standing?.state === "Pending" && progress.state !== "Applied" && !listed) {
     skipTo(before(generation), "not seen");
     const failed = progress.state === "Failed";
     entries.push({
@@ -70,6 +76,12 @@ export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): Entry
     });
   }
   return entries.reverse();
+}
+
+/** Changes are against the baseline, so a return to it has none. */
+function revertedBy({ hash, previousHash }: Revision, before: Revision | undefined): number | undefined {
+  const back = before && before.outcome !== "succeeded" && before.hash !== hash && hash === previousHash;
+  return back ? before.generation : undefined;
 }
 
 function outcomeOf({ outcome }: Revision, newest: boolean): Entry["outcome"] {

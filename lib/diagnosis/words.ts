@@ -44,9 +44,12 @@ export function objectName({ apiVersion, kind, metadata }: KubeObject, qualified
 
 /** A command for the reader to paste into a shell. */
 export function commandLine(...words: string[]): string {
-  return words
-    .map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
+  return words.map(quoted).join(" ");
+}
+
+/** One word to a shell. Advice quotes names too: it stands where commands do, and may be pasted like one. */
+export function quoted(word: string): string {
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 /** The arguments that name the object to kubectl. */

@@ -7,7 +7,7 @@ import { type Busy, looksLike } from "../activity.ts";
 import { GAP_MS } from "../activity-recent.ts";
 import { lastEdit } from "../edits.ts";
 import { timeOf } from "../signals.ts";
-import { age, ago, commandLine, listed, objectArguments } from "../words.ts";
+import { age, ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
 import type { Case, Finding } from "./finding.ts";
 
 // A GitOps tool corrects drift within its sync interval. A later return to the old value is a decision.
@@ -42,7 +42,7 @@ export function ignoredEdit({ object, tracker, record, assessment, now }: Case):
   };
 }
 
-export function undoneEdit({ object, record, assessment, now }: Case): Finding | undefined {
+export function undoneEdit({ record, assessment, now }: Case): Finding | undefined {
   const edits = record?.history?.filter(({ changes }) => changes.length > 0) ?? [];
   const [edit, undo] = [edits.at(-2), edits.at(-1)];
   if (!edit || !undo || undo.flapping || assessment.observed?.snapshot.hash !== undo.hash) return undefined;
@@ -58,7 +58,7 @@ export function undoneEdit({ object, record, assessment, now }: Case): Finding |
     evidence: "observed",
     lines: [`the edit${author} ${ago(edit.at, now)}: ${what}`],
     but: recent ? `your edit was undone: ${what}` : undefined,
-    next: recent ? `make the edit where ${listed(others)} takes ${object.metadata.name} from` : undefined,
+    next: recent ? `change it in the source that ${names(others)} applies` : undefined,
   };
 }
 
@@ -99,7 +99,9 @@ export function fight(found: Case): Finding | undefined {
     lines: [`${path.path} flips${between}, written by ${writers}, ${pace(busy, found.now)}`],
     ...(isGoing(busy, found.now) && {
       but: `${writers} are fighting over ${path.path}`,
-      next: between ? `give ${path.path} one owner, or have ${writers} agree on its value` : sample,
+      next: between
+        ? `give ${quoted(path.path)} one owner, or have ${names(path.writers)} agree on its value`
+        : sample,
     }),
   };
 }
@@ -110,14 +112,16 @@ export function loop(found: Case): Finding | undefined {
   if (!busy || !path || likeness === "a fight") return undefined;
   const writers = listed(path.writers) || "something";
   const line = `${writers} rewrites ${path.path}, ${pace(busy, found.now)}`;
-  if (likeness === "merely busy") return { label: "Busy", evidence: "observed", lines: [line] };
+  if (likeness === "merely busy") {
+    return isGoing(busy, found.now) ? { label: "Busy", evidence: "observed", lines: [line] } : undefined;
+  }
   return {
     label: "Loop",
     evidence: "inferred",
     lines: [line],
     ...(isGoing(busy, found.now) && {
       but: `it is in a loop: ${writers} wakes itself by writing ${path.path}`,
-      next: `have ${writers} write ${path.path} only when something changed, or ignore its own writes`,
+      next: `have ${names(path.writers) || "its writer"} write ${quoted(path.path)} only when something changed, or ignore its own writes`,
     }),
   };
 }
@@ -125,6 +129,10 @@ export function loop(found: Case): Finding | undefined {
 export function quietSample({ sample }: Case): Finding | undefined {
   if (!sample || sample.busy) return undefined;
   return { label: "Sample", evidence: "observed", lines: [`no loop or fight in ${age(sample.durationMs)}`] };
+}
+
+function names(managers: string[]): string {
+  return listed(managers.map(quoted));
 }
 
 /** A sample is fresher than the Lease, and has values. */

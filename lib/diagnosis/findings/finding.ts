@@ -17,7 +17,7 @@ export type Clues = Masking & {
 export type Case = Assessed & Clues & { record: Facts["record"]; clean(message: string): string };
 
 export type Finding = {
-  /** One word, which heads its lines. */
+  /** A word or two, which heads its lines. */
   label: string;
   /** `reported` by the operator, `inferred` by us, or `observed` in the cluster. */
   evidence: "reported" | "inferred" | "observed";
@@ -33,8 +33,9 @@ export type Finding = {
 export type Finder = (found: Case) => Finding | undefined;
 
 /** The pod's containers are not known here, so the operator's is among all of them. */
-export function operatorLogs({ tracker }: Facts, ...flags: string[]): string | undefined {
+export function operatorLogs({ tracker }: Facts): string | undefined {
   if (!tracker) return undefined;
   const { namespace, pod } = tracker.operator;
-  return commandLine("kubectl", "logs", "-n", namespace, pod, "--all-containers", ...flags);
+  // The name is a Lease's free text. With the type before it, it cannot pass for a flag.
+  return commandLine("kubectl", "logs", "-n", namespace, `pod/${pod}`, "--all-containers");
 }

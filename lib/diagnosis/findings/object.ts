@@ -5,7 +5,7 @@ import { parsePath } from "../../spec/path.ts";
 import { withWriters } from "../edits.ts";
 import { foreignStatus } from "../inference.ts";
 import { integer, said, text, timeOf } from "../signals.ts";
-import { ago, commandLine, listed, objectArguments } from "../words.ts";
+import { ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
 import { type Case, type Finding, operatorLogs } from "./finding.ts";
 
 // The API server's own default for keeping Events.
@@ -29,10 +29,12 @@ export function blockingFinalizer(found: Case): Finding | undefined {
       .flatMap(({ manager }) => manager ?? []);
   const lines = finalizers.map((finalizer) => {
     const who = listed(owners(finalizer));
-    return `${finalizer}${who && `, added by ${who}`}${BUILT_IN_FINALIZERS.has(finalizer) ? `: ${BUILT_IN_FINALIZERS.get(finalizer)}` : ""}`;
+    const meaning = BUILT_IN_FINALIZERS.get(finalizer);
+    return `${finalizer}${who && `, added by ${who}`}${meaning ? `: ${meaning}` : ""}`;
   });
   const [first = ""] = finalizers;
-  const look = `find out why ${owners(first)[0] ?? "its controller"} has not removed ${first}; removing it by hand skips its clean-up`;
+  const [owner = "its controller"] = owners(first).map(quoted);
+  const look = `see why ${owner} has not removed ${quoted(first)}, as removing it by hand skips its clean-up`;
   const logs = found.record?.deleted || !found.record ? undefined : operatorLogs(found);
   return { label: "Finalizer", evidence: "observed", lines, next: logs ?? look };
 }

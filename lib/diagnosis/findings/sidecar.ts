@@ -7,15 +7,16 @@ import { type Case, type Finding, operatorLogs } from "./finding.ts";
 const SILENT_AFTER_MS = 30_000;
 const DOCTOR = "kubectl reconcile doctor";
 
-export function deadSidecar({ tracker, now }: Case): Finding | undefined {
+export function deadSidecar({ tracker, assessment: { state }, now }: Case): Finding | undefined {
   if (!tracker || isAlive(tracker.operator, now)) return undefined;
   const { namespace, pod, holder, renewedAt } = tracker.operator;
-  const what = `sidecar ${holder ? "not heard from for" : "shut down"} ${holder ? age(now - renewedAt) : ago(renewedAt, now)}`;
+  const what = holder ? `not heard from for ${age(now - renewedAt)}` : `shut down ${ago(renewedAt, now)}`;
   return {
     label: "Operator",
     evidence: "observed",
-    lines: [`${namespace}/${pod}: ${what}`],
+    lines: [`${namespace}/${pod}: sidecar ${what}`],
     but: "the operator's sidecar is down",
+    also: state === "Pending" || state === "Applying" ? "Its sidecar is down." : undefined,
     next: commandLine("kubectl", "get", "pods", "-n", namespace),
   };
 }
@@ -67,7 +68,11 @@ export function missingRecord({ gap, assessment }: Case): Finding | undefined {
   return {
     label: "Record",
     evidence: "observed",
-    lines: [gap.cause === "absent" || matters ? gap.why : `${gap.why}; this is what the object alone shows`],
+    lines: [
+      gap.cause === "absent"
+        ? gap.why
+        : `${matters ? "not read" : gap.why}; this is what the object alone shows`,
+    ],
     also: matters ? sentence(`${capitalised(gap.why)}, so no diff`) : undefined,
     next: gap.cause === "unreadable" ? DOCTOR : undefined,
   };

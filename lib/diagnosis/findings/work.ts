@@ -19,7 +19,7 @@ export function failingAttempt(found: Case): Finding | undefined {
   const attempt = found.assessment.standing?.current;
   if (attempt?.outcome !== "failed") return undefined;
   const { snapshot, failures, begunAt } = attempt;
-  const what = `${revisionName(snapshot.generation)}, ${counted(failures, "failure")} since ${ago(begunAt, found.now)}`;
+  const what = `${revisionName(snapshot.generation)}, begun ${ago(begunAt, found.now)}, ${counted(failures, "failure")} so far`;
   return { label: "Failing", evidence: "reported", lines: [what], next: operatorLogs(found) };
 }
 

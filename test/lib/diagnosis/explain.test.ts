@@ -230,6 +230,11 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, clues?: 
     { tracker: busy("status.at", ["op"], { lastWriteAt: minutesAgo(4) }) },
     /^Applied\..*until 4m ago/,
   ],
+  [
+    "loop",
+    "a burst of edits is over",
+    { tracker: busy("spec.name", ["me"], { lastWriteAt: minutesAgo(2) }) },
+  ],
   ["loop", "a namesake loops", { tracker: busy("status.at", ["op"], { namespace: "dev" }) }],
   [
     "fight",
@@ -269,4 +274,36 @@ test("a healthy object has no next step, and a suggested command quotes an odd n
     explain(assessed({ object }), { now: NOW }).next,
     "kubectl describe 'bucket.demo.example.com/a'\\''; rm x' -n prod",
   );
+});
+
+const ODD = "--x=$(id);`id` y";
+const owned = { "f:metadata": { "f:finalizers": { [`v:${JSON.stringify(ODD)}`]: {} } } };
+const held = {
+  deletionTimestamp: iso(5),
+  finalizers: [ODD],
+  managedFields: [{ manager: ODD, fieldsV1: owned }],
+};
+for (const [what, facts, word] of [
+  ["pod", { object: B, tracker: tracker({ pod: ODD }) }, `pod/${ODD}`],
+  ["finalizer and its owner", { object: bucket(2, {}, { metadata: held }), record: undefined }, ODD],
+  ["looping writer", { tracker: busy("status.at", [ODD]) }, ODD],
+  ["fighting writer", { ...undone(["op"]), tracker: busy("spec.name", [ODD, "op"]) }, ODD],
+  ["manager that undoes an edit", undone([ODD]), ODD],
+] as const) {
+  test(`the next step quotes an odd ${what}`, (t) => {
+    const { next } = explain(assessed({ ...base, ...facts }), { now: NOW });
+    t.true(next.includes(`'${word}'`), next);
+    t.regex(next.replaceAll(`'${word}'`, ""), /^[\w ,.-]+$/);
+  });
+}
+
+test("a warning does not give away a credential of a kind without a spec", (t) => {
+  const object = {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { uid: "u1" },
+    data: { apiKey: "hunter2" },
+  };
+  const { findings } = explain(assessed({ object }), { now: NOW, ...event({ message: "bad hunter2" }) });
+  t.deepEqual(findings[0].lines, ["Refused: bad (hidden) (5m ago)"]);
 });

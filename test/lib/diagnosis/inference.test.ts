@@ -51,6 +51,7 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ["failed", "progress itself failed", says("Ready=False:ProvisioningFailed@2")],
     ["failed", "it is Stalled", says("Ready=True@2 Stalled=True@2")],
     ["failed", "it is Degraded", says("Ready=True Degraded=True", seen)],
+    ["failed", "Reconciled is False", says("Ready=True Reconciled=False", seen)],
     ["failed", "Synced is False", says("Ready=True Synced=False", seen)],
     ["failed", "a later Ready follows an earlier one", says("Ready=True@2 Ready=False@2")],
     ["unknown", "there is no status", undefined],
