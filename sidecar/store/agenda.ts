@@ -1,9 +1,7 @@
 import { EventEmitter } from "node:events";
+import type { Nudge } from "../../lib/record/announce.ts";
 import type { Announcement } from "../../lib/record/protocol.ts";
 import type { Database } from "./database.ts";
-
-/** Announce at the next review even if the needed work is the same: if there is any, or in any case. */
-export type Nudge = "if-needed" | "always";
 
 export type Item = {
   key: string;

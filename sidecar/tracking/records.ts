@@ -19,6 +19,7 @@ export class Records {
   readonly health: WatchHealth;
   readonly #context: Context;
   readonly #store: Store;
+  readonly #writing = new Set<string>();
   #epoch: number;
 
   constructor(context: Context, store: Store) {
@@ -49,6 +50,8 @@ export class Records {
       annotations: { ...base?.metadata.annotations, [WRITER_ANNOTATION]: replica },
     };
     const options = { fieldManager: SIDECAR_MANAGER };
+    const { name = "" } = resource.metadata;
+    this.#writing.add(name);
     try {
       const written = base
         ? client.replace(RECORD_TYPE, resource, options)
@@ -56,9 +59,13 @@ export class Records {
       this.#put(await written);
       return true;
     } catch (error) {
+      // The write may have happened all the same, and the watch may have shown it already.
+      this.#review(resource, false);
       if (error instanceof KubeError && (error.status === 409 || (base && error.status === 404)))
         return false;
       return advised(error);
+    } finally {
+      this.#writing.delete(name);
     }
   }
 
@@ -100,11 +107,15 @@ export class Records {
     }
   }
 
-  /** Whoever wrote for this replica asks for the review itself, once it has noted what the operator was told. */
+  /**
+   * Whoever awaits a write asks for the review itself, once it has noted what the operator was told.
+   * Any other change may bear this replica's name too: a write whose reply was lost, or an edit by hand.
+   */
   #put(resource: KubeObject, listed = false): void {
     const changed = this.#store.mirror.putRecord(resource, this.#epoch);
     const foreign = resource.metadata.annotations?.[WRITER_ANNOTATION] !== this.#context.replica;
-    if (listed || (changed && foreign)) this.#review(resource, changed && foreign);
+    const awaited = !foreign && this.#writing.has(resource.metadata.name ?? "");
+    if (listed || (changed && !awaited)) this.#review(resource, changed && foreign);
   }
 
   #remove(resource: KubeObject): void {
