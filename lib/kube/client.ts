@@ -1,4 +1,4 @@
-import { field, type Json, parseJson, stringifyJson } from "../spec/json.ts";
+import { field, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../spec/json.ts";
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../spec/object.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";
@@ -65,7 +65,7 @@ export class KubeClient {
     { signal }: Abortable = {},
   ): Promise<T | undefined> {
     try {
-      return (await this.#read({ path: this.#path(type, ref), signal })) as T;
+      return (await this.#requestObject({ path: this.#path(type, ref), signal })) as T;
     } catch (error) {
       if (isAbsent(error, type, ref)) return undefined;
       throw error;
@@ -81,7 +81,7 @@ export class KubeClient {
     const identity = { apiVersion: joinApiVersion(type), kind: type.kind };
     let next: string | undefined;
     do {
-      const { metadata, items } = (await this.#read({
+      const { metadata, items } = (await this.#requestObject({
         path: collectionPath(type, namespace),
         query: { labelSelector, fieldSelector, limit, continue: next },
         accept: options.metadataOnly ? METADATA_ONLY : undefined,
@@ -141,7 +141,7 @@ export class KubeClient {
   ): Promise<boolean> {
     const body = { apiVersion: "v1", kind: "DeleteOptions", propagationPolicy: "Background", preconditions };
     try {
-      await this.request({ method: "DELETE", path: this.#path(type, ref), body, signal });
+      await this.#requestObject({ method: "DELETE", path: this.#path(type, ref), body, signal });
       return true;
     } catch (error) {
       if (isAbsent(error, type, ref)) return false;
@@ -175,8 +175,8 @@ export class KubeClient {
     this.transport.close();
   }
 
-  /** Callers act on absence, so a gateway's empty 200 must not pass for an empty list or no object. */
-  async #read(options: RequestOptions): Promise<Json> {
+  /** A gateway's empty 200 must not pass for an empty list, for no object, or for a write that was made. */
+  async #requestObject(options: RequestOptions): Promise<Json> {
     const answer = await this.request(options);
     if (!field(answer, "metadata")) throw badAnswer(this.server);
     return answer;
@@ -199,7 +199,7 @@ export class KubeClient {
       force: options.force || undefined,
     };
     const contentType = options.type && PATCH_TYPES[options.type];
-    return (await this.request({
+    return (await this.#requestObject({
       method,
       path: path(),
       query,
@@ -225,16 +225,18 @@ function retryDelay(error: unknown, method: string, retries: number): number | u
   return refused && seconds !== undefined && seconds <= MAX_RETRY_AFTER_SECONDS ? seconds * 1000 : undefined;
 }
 
-export function parseAnswer(text: string, server: string): Json {
+/** Every answer of the API is an object. */
+export function parseAnswer(text: string, server: string): JsonObject {
   try {
-    return text ? parseJson(text) : null;
+    const answer = parseJson(text);
+    if (isObject(answer)) return answer;
   } catch {
-    // No `cause`: the parser's message quotes the body, which may hold spec values.
-    throw badAnswer(server);
+    // Not kept as a `cause`: the parser's message quotes the body, which may hold spec values.
   }
+  throw badAnswer(server);
 }
 
-function badAnswer(server: string): KubeError {
+export function badAnswer(server: string): KubeError {
   return new KubeError(
     `${server} gave an answer that is not the Kubernetes API's: check the address, and any proxy`,
     {

@@ -1,6 +1,6 @@
-import type { Json } from "../spec/json.ts";
+import { field, type Json } from "../spec/json.ts";
 import type { KubeObject } from "../spec/object.ts";
-import { type KubeClient, parseAnswer } from "./client.ts";
+import { badAnswer, type KubeClient, parseAnswer } from "./client.ts";
 import { statusError } from "./errors.ts";
 import { collectionPath, type ResourceType } from "./resource.ts";
 
@@ -45,6 +45,7 @@ export async function* watchOnce(
     partial = lines.pop() ?? "";
     for (const line of lines.filter(Boolean)) {
       const event = parseAnswer(line, client.server) as WatchEvent | { type: "ERROR"; object: Json };
+      if (!field(event, "object", "metadata")) throw badAnswer(client.server);
       if (event.type === "ERROR") throw statusError(event.object, path);
       yield event;
     }

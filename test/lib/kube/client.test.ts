@@ -212,10 +212,12 @@ test("an answer that is not JSON is called that, and not quoted", async (t) => {
   t.notRegex(message, /hunter2/);
 });
 
-test("JSON that is not a list or an object is not taken for an empty list or a missing object", async (t) => {
+test("JSON that is not a list or an object is not taken for an empty list, a missing object or a write", async (t) => {
   const { proxy, client } = await proxied(t);
   for (const body of ["{}", ""]) {
-    proxy.fault({ action: { status: 200, body }, times: 2 });
+    proxy.fault({ action: { status: 200, body }, times: 4 });
+    t.is((await refusal(t, client.delete(configMaps, { name: "present" }))).reason, "BadResponse");
+    t.is((await refusal(t, client.create(configMaps, { metadata: { name: "new" } }))).reason, "BadResponse");
     t.is((await refusal(t, client.list(configMaps))).reason, "BadResponse");
     t.is((await refusal(t, client.get(configMaps, { name: "present" }))).reason, "BadResponse");
   }
