@@ -5,9 +5,9 @@ import { InvalidInput, stringMap, validate } from "../../lib/spec/validate.ts";
 import { Refusal } from "./refusal.ts";
 
 /** The API server takes 3 MiB, and a whole object may be posted. */
-export const MAX_BODY_BYTES = 4 * 1024 * 1024;
-/** Of all the requests being read at once. */
-const MAX_BUFFERED_BYTES = 4 * MAX_BODY_BYTES;
+const MAX_BODY_BYTES = 4 * 1024 * 1024;
+/** Of all the requests that have no answer yet. */
+const MAX_HELD_BYTES = 4 * MAX_BODY_BYTES;
 /** Parsed, an empty object takes twenty times the bytes that it took to send. */
 const MAX_VALUES = 300_000;
 /** The API server's own. Even `metadata` nests as deep as the spec, in `managedFields`, and a delete must get through. */
@@ -83,7 +83,13 @@ export async function readFinish(request: IncomingMessage): Promise<FinishReques
   return validate(finishSchema, await readJson(request));
 }
 
-let bufferedBytes = 0;
+const held = new WeakMap<IncomingMessage, number>();
+let heldBytes = 0;
+
+/** Once the request is answered. Until then its content may be in memory, for as long as the API server takes. */
+export function release(request: IncomingMessage): void {
+  heldBytes -= held.get(request) ?? 0;
+}
 
 async function readJson(request: IncomingMessage): Promise<unknown> {
   // A web page cannot send this type to another origin without asking first.
@@ -99,17 +105,17 @@ async function readJson(request: IncomingMessage): Promise<unknown> {
 
   const chunks: Buffer[] = [];
   let size = 0;
-  try {
-    for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      size += chunk.length;
-      bufferedBytes += chunk.length;
-      if (size > MAX_BODY_BYTES) throw tooLarge();
-      if (bufferedBytes > MAX_BUFFERED_BYTES)
-        throw new Refusal("unavailable", "more than 16 MiB of requests are arriving at once; retry");
-    }
-  } finally {
-    bufferedBytes -= size;
+  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    chunks.push(chunk);
+    size += chunk.length;
+    held.set(request, size);
+    heldBytes += chunk.length;
+    if (size > MAX_BODY_BYTES) throw tooLarge();
+    if (heldBytes > MAX_HELD_BYTES)
+      throw new Refusal(
+        "unavailable",
+        "more than 16 MiB of requests are open at once; retry, and send only apiVersion, kind and metadata",
+      );
   }
   const body = Buffer.concat(chunks);
   checkShape(body);

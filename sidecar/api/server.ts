@@ -7,7 +7,7 @@ import { answerBegin } from "./begin.ts";
 import { streamChanges } from "./changes.ts";
 import { answerFinish } from "./finish.ts";
 import { Refusal, refusalFor } from "./refusal.ts";
-import { readBegin, readFinish } from "./requests.ts";
+import { readBegin, readFinish, release } from "./requests.ts";
 
 /** Each is one reconcile worker or one stream. Operators run a few, and seldom more than a hundred. */
 const MAX_REQUESTS = 256;
@@ -35,9 +35,17 @@ export function createApiServer(context: Context, currentEngine: () => Engine, c
       await route(engine, request, response, closing);
     } catch (error) {
       engine?.noteError(error);
-      refuse(context, error, request, response);
+      // A call in flight when its engine stopped meets a closed database, which is no surprise.
+      const overtaken = engine?.broken.aborted && !refusalFor(error);
+      refuse(
+        context,
+        overtaken ? new Refusal("unavailable", "the sidecar is restarting") : error,
+        request,
+        response,
+      );
     } finally {
       active--;
+      release(request);
     }
   });
   server.maxConnections = MAX_CONNECTIONS;
