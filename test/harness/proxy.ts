@@ -27,7 +27,13 @@ export type FaultAction =
   /** Holds the request, which it may edit, until the function resolves. Then it goes through. */
   | ((request: SeenRequest) => unknown);
 
-export type Fault = { action: FaultAction; when?: (request: SeenRequest) => boolean; times?: number };
+export type Fault = {
+  action: FaultAction;
+  when?: (request: SeenRequest) => boolean;
+  times?: number;
+  /** Runs when the API server has answered, before the client can know. */
+  onAnswer?: () => unknown;
+};
 
 export type FaultProxy = {
   /** Pass it as `server` to `serviceAccountKubeconfig`. It presents the API server's own certificate. */
@@ -56,17 +62,17 @@ export async function startProxy(cluster: ControlPlane): Promise<FaultProxy> {
   const faults = new Set<Fault>();
   const watches = new Set<OpenWatch>();
 
-  function takeFault(seen: SeenRequest): FaultAction | undefined {
+  function takeFault(seen: SeenRequest): Fault | undefined {
     const fault = [...faults].find(({ when }) => when?.(seen) ?? true);
     if (fault?.times !== undefined && --fault.times <= 0) faults.delete(fault);
-    return fault?.action;
+    return fault;
   }
 
   function forward(
     seen: SeenRequest,
     request: IncomingMessage,
     response: ServerResponse,
-    loseReply: boolean,
+    fault: Fault | undefined,
   ): void {
     const path = `${seen.path}?${seen.query}`;
     const upstream = httpsRequest(
@@ -75,7 +81,8 @@ export async function startProxy(cluster: ControlPlane): Promise<FaultProxy> {
       (answer) => {
         seen.status = answer.statusCode;
         answer.on("error", () => response.destroy());
-        if (loseReply) return response.destroy();
+        fault?.onAnswer?.();
+        if (fault?.action === "lose-reply") return response.destroy();
         response.writeHead(answer.statusCode ?? 502, answer.headers).flushHeaders();
         answer.pipe(response);
         if (!seen.watch) return;
@@ -103,12 +110,13 @@ export async function startProxy(cluster: ControlPlane): Promise<FaultProxy> {
       watch,
     };
     requests.push(seen);
-    const action = takeFault(seen);
+    const fault = takeFault(seen);
+    const action = fault?.action;
     if (action === "stall") return;
     if (action === "reset") return response.destroy();
     if (typeof action === "object") return refuse(seen, response, action);
     if (typeof action === "function") await action(seen);
-    if (!response.destroyed) forward(seen, request, response, action === "lose-reply");
+    if (!response.destroyed) forward(seen, request, response, fault);
   });
   // As long as the API server's. Node's 5 s would add resets that no test asked for.
   server.keepAliveTimeout = 90_000;

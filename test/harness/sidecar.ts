@@ -29,6 +29,8 @@ export type SidecarOptions = {
   server?: string;
   args?: string[];
   env?: Record<string, string>;
+  /** A command that ends by executing its arguments, which are the sidecar's. */
+  wrapper?: string[];
   /** False leaves out our CRD and the RBAC objects, and waits only until the sidecar listens. */
   install?: boolean;
 };
@@ -53,6 +55,8 @@ export type Sidecar = {
   changes(resource?: string): Promise<{ announced: Announcement[]; close(): void }>;
   /** The sum of the series of `reconcile_sidecar_NAME` that have these labels. */
   metric(name: string, labels?: Record<string, string>): Promise<number>;
+  /** How the process ended, if it did so without `stop`. */
+  crash(): string | undefined;
   /** Resolves with the exit code. */
   stop(signal?: NodeJS.Signals): Promise<number | undefined>;
 };
@@ -82,10 +86,16 @@ export async function startSidecar(cluster: ControlPlane, options: SidecarOption
     ...(options.args ?? []),
   ];
   const env = { ...cluster.env, KUBECONFIG: kubeconfig, POD_NAME: `${operator}-pod`, ...options.env };
-  const child = execa(process.execPath, [programs.sidecar, ...args], {
+  const [program = "", ...words] = [...(options.wrapper ?? []), process.execPath, programs.sidecar, ...args];
+  const child = execa(program, words, {
     env,
     reject: false,
     buffer: { stdout: false },
+  });
+  let stopped = false;
+  let crash: string | undefined;
+  child.then(({ exitCode, signal, stderr }) => {
+    if (!stopped) crash = `${signal ?? `exit code ${exitCode}`}: ${stderr}`;
   });
   const logs: Sidecar["logs"] = [];
   createInterface({ input: child.stdout }).on("line", (line) => logs.push(JSON.parse(line)));
@@ -113,7 +123,9 @@ export async function startSidecar(cluster: ControlPlane, options: SidecarOption
     pid: child.pid as number,
     logs,
     metric: (name, labels) => readMetric(`http://${metrics}`, name, labels),
+    crash: () => crash,
     async stop(signal = "SIGTERM") {
+      stopped = true;
       child.kill(signal);
       return (await child).exitCode;
     },

@@ -59,7 +59,7 @@ export function widgetCrd(group, { versions = [{}], scope = "Namespaced" } = {})
   };
 }
 
-async function rig(
+export async function rig(
   t,
   cluster,
   name,
