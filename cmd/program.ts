@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { crdsCommand } from "./commands/crds.ts";
 import { diffCommand } from "./commands/diff.ts";
+import { doctorCommand } from "./commands/doctor.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { historyCommand } from "./commands/history.ts";
 import { injectCommand } from "./commands/inject.ts";
@@ -25,6 +26,7 @@ const COMMANDS: (() => Command)[] = [
   watchCommand,
   crdsCommand,
   injectCommand,
+  doctorCommand,
 ];
 
 export function createProgram(): Command {

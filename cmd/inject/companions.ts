@@ -54,7 +54,7 @@ export function readerRoleName(operator: string): string {
   return `reconcile-reader-${operator}`;
 }
 
-const READER_RIGHTS: PolicyRule[] = [RECORD_TYPE, LEASE_TYPE].map(({ group, plural }) => ({
+export const READER_RIGHTS: PolicyRule[] = [RECORD_TYPE, LEASE_TYPE].map(({ group, plural }) => ({
   apiGroups: [group],
   resources: [plural],
   verbs: ["get", "list", "watch"],

@@ -108,9 +108,13 @@ export function removeSidecar<T extends KubeObject>(injected: T): T {
 
 /** The name under which the workload's sidecar keeps records, if it has one. */
 export function injectedOperator(workload: KubeObject): string | undefined {
+  return sidecarFlag(workload, "--operator");
+}
+
+export function sidecarFlag(workload: KubeObject, name: string): string | undefined {
   const args = field(injectedContainer(workload), "args");
-  const flag = Array.isArray(args) ? args.find((arg) => String(arg).startsWith("--operator=")) : undefined;
-  return flag ? String(flag).slice("--operator=".length) : undefined;
+  const flag = Array.isArray(args) ? args.find((arg) => String(arg).startsWith(`${name}=`)) : undefined;
+  return flag ? String(flag).slice(name.length + 1) : undefined;
 }
 
 function injectedContainer({ spec }: KubeObject): Json | undefined {

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { field, type JsonObject } from "../../lib/spec/json.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
 import { validate } from "../../lib/spec/validate.ts";
@@ -11,6 +12,13 @@ import { podOf } from "./pod-spec.ts";
 export type Workload = KubeObject & { spec: JsonObject };
 
 const SHORT_NAMES: Record<string, string> = { Deployment: "deploy", StatefulSet: "sts", DaemonSet: "ds" };
+export const WORKLOAD_TYPES: ResourceType[] = Object.keys(SHORT_NAMES).map((kind) => ({
+  group: "apps",
+  version: "v1",
+  kind,
+  plural: `${kind.toLowerCase()}s`,
+  namespaced: true,
+}));
 const KINDS = "a Deployment, StatefulSet or DaemonSet";
 
 export function isWorkload(object: KubeObject): object is Workload {

@@ -1,0 +1,73 @@
+// Asks the API server who may do what. It stores no review.
+import pLimit from "p-limit";
+import { listed } from "../../lib/diagnosis/words.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { collectionPath, resourceName } from "../../lib/kube/resource.ts";
+import type { PolicyRule } from "../../lib/record/rights.ts";
+import { field } from "../../lib/spec/json.ts";
+import { joinApiVersion } from "../../lib/spec/object.ts";
+import { isForbidden } from "../inspect/operators.ts";
+
+/** A review's `resourceAttributes`. Without a namespace it is about all of them. */
+export type Right = {
+  verb: string;
+  group: string;
+  resource: string;
+  subresource?: string;
+  name?: string;
+  namespace?: string;
+};
+
+export type Account = { namespace: string; name: string };
+
+/** `unasked` are those that the caller may not ask about. */
+export type Review = { denied: Right[]; unasked: Right[] };
+
+const limit = pLimit(8);
+
+export function rightsIn(rules: PolicyRule[], namespace?: string): Right[] {
+  return rules.flatMap(({ apiGroups: [group = ""], resources: [path = ""], verbs, resourceNames }) => {
+    const [resource = "", subresource] = path.split("/");
+    return verbs.map((verb) => ({ verb, group, resource, subresource, name: resourceNames?.[0], namespace }));
+  });
+}
+
+/** Of the account, or else of the caller. */
+export async function review(client: KubeClient, rights: Right[], account?: Account): Promise<Review> {
+  const answers = await limit.map(rights, (right) => isAllowed(client, right, account));
+  return {
+    denied: rights.filter((_, index) => answers[index] === false),
+    unasked: rights.filter((_, index) => answers[index] === undefined),
+  };
+}
+
+async function isAllowed(client: KubeClient, right: Right, account?: Account): Promise<boolean | undefined> {
+  // A namespace's administrator may make the local kind of review, and no other.
+  const namespace = account && right.namespace;
+  const kind = `${account ? (namespace ? "Local" : "") : "Self"}SubjectAccessReview`;
+  const plural = `${kind.toLowerCase()}s`;
+  const type = { group: "authorization.k8s.io", version: "v1", kind, plural, namespaced: Boolean(namespace) };
+  const who = account && {
+    user: `system:serviceaccount:${account.namespace}:${account.name}`,
+    groups: ["system:serviceaccounts", `system:serviceaccounts:${account.namespace}`, "system:authenticated"],
+  };
+  const body = { apiVersion: joinApiVersion(type), kind, spec: { ...who, resourceAttributes: right } };
+  try {
+    const answer = await client.request({ method: "POST", path: collectionPath(type, namespace), body });
+    return field(answer, "status", "allowed") === true;
+  } catch (error) {
+    if (isForbidden(error)) return undefined;
+    throw error;
+  }
+}
+
+/** `get or list buckets.demo.example.com in prod; patch …` */
+export function describeRights(rights: Right[]): string {
+  const verbs = new Map<string, string[]>();
+  for (const { verb, group, resource, subresource, namespace } of rights) {
+    const what = [resourceName({ plural: resource, group }), subresource].filter(Boolean).join("/");
+    const where = `${what} ${namespace ? `in ${namespace}` : "cluster-wide"}`;
+    verbs.set(where, [...(verbs.get(where) ?? []), verb]);
+  }
+  return [...verbs].map(([where, all]) => `${listed(all, 9).replace(" and ", " or ")} ${where}`).join("; ");
+}

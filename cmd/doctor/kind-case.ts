@@ -1,0 +1,102 @@
+// What the checks of one type look at.
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { fetchSchema } from "../../lib/kube/openapi.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import { describeResource } from "../../lib/kube/versions.ts";
+import type { OperatorInfo, TrackedKind } from "../../lib/record/lease.ts";
+import { type Placement, placeStamp, STATUS_MODES } from "../../lib/record/placement.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import { resolveSchema } from "../../lib/spec/schema.ts";
+import { isForbidden } from "../inspect/operators.ts";
+import { scopesOf } from "./operator-checks.ts";
+
+/** One page. The checks look for a pattern, and must stay quick on any fleet. */
+const SAMPLE_SIZE = 500;
+
+export type Sample = {
+  objects: KubeObject[];
+  /** The namespaces that the caller could list. `undefined` stands for all. */
+  scopes: (string | undefined)[];
+  /** There are no other objects, in these namespaces or in any that the sidecar watches. */
+  complete: boolean;
+};
+
+export type KindCase = {
+  client: KubeClient;
+  type: ResourceType;
+  /** Both are absent for a type that no sidecar tracks. */
+  lease?: OperatorInfo;
+  tracked?: TrackedKind;
+  /** It rejects if the caller may list nothing. */
+  sample: () => Promise<Sample>;
+  /** `storage` is the version that stamps go through. */
+  placement: () => Promise<Placement & { storage?: ResourceType }>;
+};
+
+export function kindCase(
+  client: KubeClient,
+  type: ResourceType,
+  lease?: OperatorInfo,
+  tracked?: TrackedKind,
+): KindCase {
+  const sample = once(() => takeSample(client, type, lease));
+  return {
+    client,
+    type,
+    lease,
+    tracked,
+    sample,
+    placement: once(() => findPlacement(client, type, tracked)),
+  };
+}
+
+async function takeSample(client: KubeClient, type: ResourceType, lease?: OperatorInfo): Promise<Sample> {
+  const sample: Sample = { objects: [], scopes: [], complete: true };
+  const scopes = scopesOf(type, lease);
+  let refusal: unknown;
+  // The list grows as it is walked: who may not list everywhere may still list at home.
+  for (const namespace of scopes) {
+    const limit = SAMPLE_SIZE - sample.objects.length;
+    if (limit <= 0) break;
+    try {
+      for await (const { items } of client.pages(type, {
+        namespace,
+        labelSelector: lease?.selector,
+        limit,
+      })) {
+        sample.objects.push(...items);
+        if (sample.objects.length >= SAMPLE_SIZE) break;
+      }
+      sample.scopes.push(namespace);
+    } catch (error) {
+      if (!isForbidden(error)) throw error;
+      refusal = error;
+      if (!namespace && type.namespaced) scopes.push(client.namespace);
+    }
+  }
+  if (sample.scopes.length === 0) throw refusal;
+  return { ...sample, complete: !refusal && sample.objects.length < SAMPLE_SIZE };
+}
+
+async function findPlacement(
+  client: KubeClient,
+  type: ResourceType,
+  tracked?: TrackedKind,
+): ReturnType<KindCase["placement"]> {
+  const { storage } = await describeResource(client, resourceName(type));
+  const fetched = storage && (await fetchSchema(client, storage.type));
+  const stored = fetched && { ...storage, schema: resolveSchema(fetched.schema, fetched.components) };
+  // The Lease does not name the sidecar's --status, but the reason that it gives follows from it.
+  const reported = STATUS_MODES.map((mode) => placeStamp(mode, stored)).find(
+    ({ why }) => why === tracked?.stamp.why,
+  );
+  return { ...(reported ?? placeStamp("auto", stored)), storage: storage?.type };
+}
+
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loading: Promise<T> | undefined;
+  return () => {
+    loading ??= load();
+    return loading;
+  };
+}

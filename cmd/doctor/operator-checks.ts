@@ -1,0 +1,106 @@
+import { age, ago, commandLine } from "../../lib/diagnosis/words.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import { isAlive, leaseName, type OperatorInfo } from "../../lib/record/lease.ts";
+import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { recordRights, subjectRights } from "../../lib/record/rights.ts";
+import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
+import { accountOf, podOf } from "../inject/pod-spec.ts";
+import { SIDECAR } from "../inject/sidecar.ts";
+import { describe } from "../inject/workload.ts";
+import { describeRights, review, rightsIn } from "./access.ts";
+import { INSTALL_CRD } from "./cluster-checks.ts";
+import { type Check, failed, ok, skipped, type Verdict, warning } from "./result.ts";
+import type { Installed } from "./survey.ts";
+
+/** `blind` says why a Lease may exist unseen. */
+type OperatorCase = Installed & { client: KubeClient; blind?: string };
+
+export const OPERATOR_CHECKS: Record<string, Check<OperatorCase>> = {
+  heartbeat,
+  problems,
+  "sidecar-rights": sidecarRights,
+  "your-rights": readerRights,
+};
+
+const GRANT =
+  "grant the sidecar's account that right, or run kubectl reconcile inject again and apply all that it prints";
+
+function heartbeat(examined: OperatorCase): Verdict[] {
+  const { name, namespace, lease, blind } = examined;
+  const now = Date.now();
+  const look = `${commandLine("kubectl", "get", "pods", "-n", namespace)}, then ${logsOf(examined)}`;
+  if (!lease && blind) return [skipped(blind)];
+  if (!lease)
+    return [failed("the sidecar has written no Lease: it has not started, or may not write one", look)];
+  if (isAlive(lease, now))
+    return [
+      ok(`${lease.pod} runs version ${lease.version}, and renewed its Lease ${ago(lease.renewedAt, now)}`),
+    ];
+  const silence = lease.holder
+    ? `has not renewed its Lease for ${age(now - lease.renewedAt)}`
+    : `shut down ${ago(lease.renewedAt, now)}, and no other has taken over`;
+  const forget = commandLine("kubectl", "delete", "lease", leaseName(name), "-n", namespace);
+  return [failed(`the sidecar in ${lease.pod} ${silence}`, `${look}; if it is gone for good, ${forget}`)];
+}
+
+/** The sidecar's own account of what it lacks, which also reaches a caller who may not ask about its rights. */
+function problems(examined: OperatorCase): Verdict[] {
+  const { lease } = examined;
+  if (!lease || !isAlive(lease, Date.now())) return [];
+  if (lease.problems.length === 0) return [ok("the sidecar reports no problem")];
+  return lease.problems.map((problem) => failed(problem, fixOf(problem, examined)));
+}
+
+function fixOf(problem: string, examined: OperatorCase): string {
+  if (problem.includes("is forbidden: User")) return GRANT;
+  if (problem.includes(`nothing at /apis/${RECORD_TYPE.group}/`)) return INSTALL_CRD;
+  const source = problem.split(": ")[0] ?? "";
+  if (source === "mirror")
+    return "give the sidecar's data volume more room, as with kubectl reconcile inject --disk";
+  // Only a rules entry's problem goes by a bare type name.
+  if (source !== "lease" && !source.includes(" "))
+    return `correct the rules for ${source}, or install its CRD`;
+  return logsOf(examined);
+}
+
+async function sidecarRights({ client, name, namespace, lease, workload }: OperatorCase): Promise<Verdict[]> {
+  if (!workload) return [skipped("its workload is not to be seen, so its ServiceAccount is unknown")];
+  const account = { namespace: workload.metadata.namespace ?? "", name: accountOf(podOf(workload)) };
+  const needed = [
+    ...rightsIn(recordRights(name), namespace),
+    ...(lease?.kinds ?? []).flatMap(({ type, stamp }) =>
+      scopesOf(type, lease).flatMap((scope) => rightsIn(subjectRights(type, stamp.place !== "none"), scope)),
+    ),
+  ];
+  const { denied, unasked } = await review(client, needed, account);
+  const who = `the ServiceAccount ${account.name}`;
+  if (denied.length > 0) return [failed(`${who} may not ${describeRights(denied)}`, GRANT)];
+  if (unasked.length === needed.length) return [skipped(`you may not ask about the rights of ${who}`)];
+  if (unasked.length > 0) return [skipped(`you may not ask whether ${who} may ${describeRights(unasked)}`)];
+  return [ok(`${who} has every right that ${lease ? "the sidecar needs" : "its records and Lease need"}`)];
+}
+
+async function readerRights({ client, name, namespace }: OperatorCase): Promise<Verdict[]> {
+  const { denied, unasked } = await review(client, rightsIn(READER_RIGHTS, namespace));
+  if (unasked.length > 0) return [skipped("you may not ask about your own rights")];
+  if (denied.length === 0) return [ok("you may read its records")];
+  const role = readerRoleName(name);
+  const bind = commandLine("kubectl", "create", "rolebinding", role, "--role", role, "-n", namespace);
+  return [
+    warning(
+      `you may not ${describeRights(denied)}, so you get no old values or history`,
+      `whoever may see every tracked object's spec can be given the reader role: ${bind} --user USER`,
+    ),
+  ];
+}
+
+/** The namespaces in which the sidecar watches the type. `undefined` stands for all. */
+export function scopesOf(type: ResourceType, lease?: OperatorInfo): (string | undefined)[] {
+  return type.namespaced && lease?.watchNamespaces.length ? lease.watchNamespaces : [undefined];
+}
+
+function logsOf({ namespace, lease, workload }: Installed): string {
+  const where = ["-n", workload?.metadata.namespace ?? namespace, "-c", SIDECAR];
+  return commandLine("kubectl", "logs", workload ? describe(workload) : (lease?.pod ?? ""), ...where);
+}

@@ -1,0 +1,56 @@
+import { resourceName } from "../../lib/kube/resource.ts";
+import type { DoctorFlags } from "../commands/doctor.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import type { Session } from "../kubectl/session.ts";
+import { isData, print, printData } from "../views/output.ts";
+import { CLUSTER_CHECKS } from "./cluster-checks.ts";
+import { kindCase } from "./kind-case.ts";
+import { KIND_CHECKS } from "./kind-checks.ts";
+import { OPERATOR_CHECKS } from "./operator-checks.ts";
+import { runChecks } from "./result.ts";
+import { survey } from "./survey.ts";
+import { doctorView } from "./view.ts";
+
+export async function runDoctor(session: Session, words: string[], flags: DoctorFlags): Promise<void> {
+  const named = words.find((word) => word.includes("/"));
+  if (named)
+    throw new UsageError(`doctor takes types; for one object, use: kubectl reconcile explain ${named}`);
+  const [client, discovery] = await Promise.all([session.client(), session.discovery()]);
+  const types = await Promise.all(
+    words.flatMap((word) => word.split(",")).map((word) => discovery.resolve(word)),
+  );
+  const wanted = new Map(types.flat().map((type) => [resourceName(type), type]));
+  const found = await survey(client, flags.operator);
+
+  const results = await runChecks("cluster", CLUSTER_CHECKS, {
+    ...found,
+    client,
+    required: wanted.size === 0,
+  });
+  const blind = found.blind ?? found.warnings[0];
+  const untracked = new Map(wanted);
+  // One type at a time, so that only one sample is in memory.
+  for (const installed of found.installed) {
+    const { name, namespace, lease } = installed;
+    const kinds =
+      lease?.kinds.filter(({ type }) => wanted.size === 0 || wanted.has(resourceName(type))) ?? [];
+    // A type whose rules the sidecar refuses shows only among its problems.
+    const mentioned = [...wanted.keys()].some((resource) => lease?.problems.join().includes(resource));
+    if (wanted.size > 0 && kinds.length === 0 && !mentioned && !flags.operator) continue;
+    const subject = `${namespace}/${name}`;
+    results.push(...(await runChecks(subject, OPERATOR_CHECKS, { ...installed, client, blind })));
+    for (const tracked of kinds) {
+      const resource = resourceName(tracked.type);
+      untracked.delete(resource);
+      const examined = kindCase(client, tracked.type, lease, tracked);
+      results.push(...(await runChecks(`${subject}: ${resource}`, KIND_CHECKS, examined)));
+    }
+  }
+  for (const [resource, type] of untracked) {
+    results.push(...(await runChecks(resource, KIND_CHECKS, kindCase(client, type))));
+  }
+
+  if (isData(flags.output)) await printData({ items: results }, flags.output);
+  else print(doctorView(results));
+  if (results.some(({ result }) => result === "failed")) process.exitCode = 1;
+}

@@ -1,0 +1,68 @@
+// Finds the sidecars. One that cannot start, or may not write its Lease, shows only in its workload.
+import { operatorId } from "../../lib/diagnosis/facts.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import type { OperatorInfo } from "../../lib/record/lease.ts";
+import { field } from "../../lib/spec/json.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import { sidecarFlag } from "../inject/pod.ts";
+import { WORKLOAD_TYPES } from "../inject/workload.ts";
+import { concernsOneRead, findOperators, type Operators } from "../inspect/operators.ts";
+import { UsageError } from "../kubectl/exit.ts";
+
+/** It has a Lease, a workload, or both. `namespace` is that of its records. */
+export type Installed = { name: string; namespace: string; lease?: OperatorInfo; workload?: KubeObject };
+
+export type Survey = Omit<Operators, "found"> & { installed: Installed[] };
+
+export async function survey(client: KubeClient, wanted?: string): Promise<Survey> {
+  let notFound: unknown;
+  const { found, ...doubts } = await findOperators(client, wanted).catch((error): Operators => {
+    if (error instanceof UsageError || error instanceof KubeError) throw error;
+    notFound = error;
+    return { found: [], warnings: [] };
+  });
+  const [name, namespace] = wanted?.split("/").reverse() ?? [];
+  const byId = new Map<string, Installed>(
+    found.map((lease) => [operatorId(lease), { name: lease.name, namespace: lease.namespace, lease }]),
+  );
+  const likely = [client.namespace, ...found.map((lease) => lease.namespace)];
+  for (const one of await findWorkloads(client, namespace, likely)) {
+    const id = `${one.namespace}/${one.name}`;
+    const running = byId.has(id) || field(one.workload?.spec, "replicas") !== 0;
+    if (running && (name ?? one.name) === one.name) byId.set(id, { ...byId.get(id), ...one });
+  }
+  if (notFound && byId.size === 0) throw notFound;
+  return { ...doubts, installed: [...byId.keys()].sort().flatMap((id) => byId.get(id) ?? []) };
+}
+
+/** In the namespace, or else in all; failing that, in the likely ones. */
+async function findWorkloads(
+  client: KubeClient,
+  namespace: string | undefined,
+  likely: string[],
+): Promise<Installed[]> {
+  const lists = WORKLOAD_TYPES.map(async (type) => {
+    const list = async (scope?: string): Promise<Installed[] | undefined> => {
+      const found: Installed[] = [];
+      try {
+        for await (const { items } of client.pages(type, { namespace: scope }))
+          found.push(...items.flatMap(sidecarOf));
+        return found;
+      } catch (error) {
+        if (concernsOneRead(error)) return undefined;
+        throw error;
+      }
+    };
+    const fallback = namespace ? [] : [...new Set(likely)];
+    return (await list(namespace)) ?? (await Promise.all(fallback.map(list))).flatMap((found) => found ?? []);
+  });
+  return (await Promise.all(lists)).flat();
+}
+
+function sidecarOf(workload: KubeObject): Installed[] {
+  const name = sidecarFlag(workload, "--operator");
+  const namespace = sidecarFlag(workload, "--namespace") ?? workload.metadata.namespace ?? "";
+  // Only the kubelet knows what `$(VARIABLE)` stands for.
+  return name && !`${namespace}${name}`.includes("$(") ? [{ name, namespace, workload }] : [];
+}
