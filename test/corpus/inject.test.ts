@@ -6,8 +6,9 @@ import { stringify } from "yaml";
 import { recordRights } from "../../lib/record/rights.ts";
 import { ARGS, deployment, inject, objectsOf, podIn, sidecarIn } from "../cmd/inject-fixtures.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
+import { corpus } from "./corpus.ts";
 
-const CORPUS = "../shared/corpus/deployments";
+const CORPUS = corpus("deployments");
 const FILES = readdirSync(CORPUS).filter((name) => name.endsWith(".yaml"));
 const read = (name: string): string => readFileSync(join(CORPUS, name), "utf8");
 
