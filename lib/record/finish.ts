@@ -42,7 +42,9 @@ export function finish(input: FinishInput, replica: Replica): Finished {
   const record = withUnwritten(stored, memo);
   const report = { ...input.report, message: messageOf(input, record, replica) };
   const attempt = newestOpen(record);
-  if (attempt?.id !== ticket.attempt) return { write: finishLate(stored, ticket, report, replica), memo };
+  if (attempt?.id !== ticket.attempt) {
+    return { write: finishLate({ record: stored, memo, ticket, report }, replica), memo };
+  }
 
   const remembered = memo.run?.attempt === attempt.id ? memo.run : undefined;
   const run = remembered ?? { attempt: attempt.id, number: ticket.run, trigger: attempt.trigger };
@@ -112,9 +114,7 @@ function stayOpen({ stored, record, attempt, memo }: Work, report: Report, repli
  * Marking it as having acted now keeps it unfinished until an attempt that begins later succeeds.
  */
 function finishLate(
-  record: ObjectRecord,
-  ticket: Ticket,
-  report: Report,
+  { record, memo, ticket, report }: FinishInput & { record: ObjectRecord },
   replica: Replica,
 ): ObjectRecord | undefined {
   const clock = record.clock + 1;
@@ -125,7 +125,9 @@ function finishLate(
   }
   // With no baseline the next plan is a full one anyway.
   if (!record.applied) return undefined;
-  // Its own view was cleared by a success that was told of it, or was the baseline's all along.
+  // No success was told of an unwritten attempt, whose view may have ceased to be the baseline's since.
+  // Any other's view was cleared by a success that was told of it.
+  const { snapshot, inputs } = memo.unwritten?.id === ticket.attempt ? memo.unwritten : record.applied;
   const forgotten: Attempt = {
     id: ticket.attempt,
     replica: replica.id,
@@ -133,8 +135,8 @@ function finishLate(
     acted: 0,
     action: "resync",
     reasons: ["unfinished"],
-    snapshot: record.applied.snapshot,
-    inputs: record.applied.inputs,
+    snapshot,
+    inputs,
     outcome: "running",
     failures: 0,
     begunAt: replica.now,

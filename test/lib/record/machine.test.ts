@@ -65,6 +65,16 @@ test("a late finish of an attempt that was already cleared still forces a resync
   t.like(w.begin(), { action: "resync", reasons: ["unfinished"] });
 });
 
+test("a due resync that another replica's edit overtook leaves its own spec unfinished", (t) => {
+  const w = applied();
+  w.now += 2 * HOUR;
+  const due = w.begin();
+  w.edit(B);
+  w.finish(w.begin({ on: "r2" }), "succeeded", { on: "r2" });
+  t.is(w.finish(due), undefined);
+  t.deepEqual(names(w.begin({ on: "r2" })), ["a"]);
+});
+
 test("repeated failures cost one write a minute, and are all counted", (t) => {
   const w = applied();
   w.apply(B, "failed");
