@@ -1,0 +1,91 @@
+import { decodeRecord, encodeRecord } from "../../lib/record/codec.ts";
+import { observe } from "../../lib/record/observe.ts";
+import type { ObjectRecord } from "../../lib/record/record.ts";
+import { parseJson, stringifyJson } from "../../lib/spec/json.ts";
+import { parseRulesFile } from "../../lib/spec/rules-file.ts";
+
+export const NOTE = "model.example.com/note";
+export const GRACE_MS = 120_000;
+export const [RULES] = parseRulesFile(`
+  kinds:
+    - resource: buckets.model.example.com
+      ignore: [spec.description]
+      annotations: [${NOTE}]
+      groups: {storage: [spec.name], access: [spec.users]}`);
+
+/** What is kept in SQLite or sent over the wire is a copy. */
+export const copy = (value) => parseJson(stringifyJson(value));
+
+/** One version of the record. `record` has been through the codec; it is absent once deleted. */
+export type Stored = { version: number; record?: ObjectRecord; writer?: string };
+
+/** Every version that one object and its record have had, so that a cache can be at any of them. */
+export class Cluster {
+  objects = [{}];
+  records: Stored[] = [{ version: 0 }];
+  #uids = 0;
+
+  /** `{object, observed}`, both absent while there is no object. */
+  get live() {
+    return this.objects.at(-1);
+  }
+
+  get stored(): Stored {
+    return this.records.at(-1);
+  }
+
+  create(): void {
+    if (this.live.object) return;
+    const metadata = {
+      name: "b",
+      namespace: "apps",
+      uid: `uid-${++this.#uids}`,
+      generation: 1,
+      annotations: {},
+    };
+    const spec = { name: "a", users: "ann", description: "" };
+    this.#put({ apiVersion: "model.example.com/v1", kind: "Bucket", metadata, spec });
+  }
+
+  edit(fields): void {
+    const { object } = this.live;
+    if (!object || Object.entries(fields).every(([key, value]) => object.spec[key] === value)) return;
+    const metadata = { ...object.metadata, generation: object.metadata.generation + 1 };
+    this.#put({ ...object, metadata, spec: { ...object.spec, ...fields } });
+  }
+
+  annotate(key: string, value: string): void {
+    const { object } = this.live;
+    if (!object || object.metadata.annotations[key] === value) return;
+    const annotations = { ...object.metadata.annotations, [key]: value };
+    this.#put({ ...object, metadata: { ...object.metadata, annotations } });
+  }
+
+  /** Every object has the operator's finalizer. */
+  startDeletion(): void {
+    const { object } = this.live;
+    if (!object || object.metadata.deletionTimestamp) return;
+    const generation = object.metadata.generation + 1;
+    this.#put({
+      ...object,
+      metadata: { ...object.metadata, generation, deletionTimestamp: "2026-01-01T00:00:00Z" },
+    });
+  }
+
+  remove(): void {
+    if (this.live.object) this.objects.push({});
+  }
+
+  /** Compare-and-swap. Without a record it deletes. */
+  writeRecord(record: ObjectRecord | undefined, base: Stored, writer: string): boolean {
+    if (base.record ? base !== this.stored : this.stored.record) return false;
+    const version = this.records.length;
+    this.records.push({ version, writer, record: record && decodeRecord(copy(encodeRecord(record))) });
+    return true;
+  }
+
+  #put(next): void {
+    const object = { ...next, metadata: { ...next.metadata, resourceVersion: String(this.objects.length) } };
+    this.objects.push({ object, observed: observe(object, RULES.view) });
+  }
+}

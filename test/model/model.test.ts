@@ -1,0 +1,23 @@
+// docs/guarantees.md says what this checks, and how to run it for longer.
+import test from "ava";
+import fc from "fast-check";
+import { play, storiesOf } from "./steps.ts";
+
+const seed = Number(process.env.MODEL_SEED ?? 1);
+const numRuns = Number(process.env.MODEL_RUNS ?? 400);
+
+test(`the guarantees hold in ${numRuns} stories from seed ${seed}`, (t) => {
+  t.true(Number.isInteger(seed) && Number.isInteger(numRuns), "MODEL_SEED and MODEL_RUNS must be integers");
+  const seen = new Set<string>();
+  const holds = fc.property(storiesOf(), (story) => {
+    for (const word of play(story).plans.flatMap((plan) => plan.split(/[ ,]/))) seen.add(word);
+  });
+  fc.assert(holds, { seed, numRuns, unbiased: true, includeErrorInReport: true });
+  const expected =
+    "initial update resync delete created replaced edited inputs-changed unfinished triggered due";
+  t.deepEqual(
+    expected.split(" ").filter((word) => !seen.has(word)),
+    [],
+    "no story led to these plans",
+  );
+});

@@ -1,0 +1,224 @@
+import assert from "node:assert";
+import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { viewsIn } from "./cloud.ts";
+import { NOTE } from "./cluster.ts";
+import { Sidecar, Unavailable } from "./sidecar.ts";
+
+export class CloudError extends Error {}
+
+/** The costly resource that an object and the operator's inputs stand for. */
+export const bucketFor = (object, inputs) => ({ note: object.metadata.annotations[NOTE], ...inputs });
+
+function complete(call): void {
+  try {
+    while (call && !call.next().done);
+  } catch (error) {
+    if (!(error instanceof Unavailable)) throw error;
+  }
+}
+
+/**
+ * A pod: a sidecar, and an operator written as the guides say. It is woken only by a new generation in its
+ * own lagging cache, by new inputs, by the change stream, and by its own requeue after an error.
+ */
+export class Pod {
+  #world;
+  sidecar: Sidecar;
+  alive = false;
+  queued = false;
+  cacheAt = 0;
+  /** The reconcile in flight. */
+  run;
+  #lastFinish;
+
+  constructor(world) {
+    this.#world = world;
+    this.sidecar = new Sidecar(world, () => {
+      this.queued = true;
+    });
+  }
+
+  start(): void {
+    this.kill();
+    this.alive = true;
+    this.cacheAt = this.#world.cluster.objects.length - 1;
+    this.queued = true;
+    this.sidecar.connect();
+  }
+
+  kill(): void {
+    this.abandon();
+    this.alive = false;
+  }
+
+  abandon(): void {
+    // The sidecar goes on with a call whose caller has gone.
+    complete(this.run?.call);
+    this.run = undefined;
+    this.queued = true;
+  }
+
+  /** A try that the client gave up on is served after all. The sidecar serves one call at a time. */
+  repeatFinish(): void {
+    if (!this.run?.call) complete(this.#lastFinish?.());
+  }
+
+  restartSidecar(lost: string): void {
+    if (this.run?.mustReport) this.abandon();
+    this.#lastFinish = undefined;
+    this.interrupt("call");
+    this.sidecar.restart(lost);
+    if (this.alive) this.sidecar.connect();
+  }
+
+  watch(events: number): boolean {
+    const { objects } = this.#world.cluster;
+    const key = ({ object }) => `${object?.metadata.uid} ${object?.metadata.generation}`;
+    const from = this.cacheAt;
+    this.cacheAt = Math.min(from + events, objects.length - 1);
+    if (key(objects[from]) !== key(objects[this.cacheAt])) this.queued = true;
+    return this.cacheAt > from;
+  }
+
+  /** False when there is nothing to do. */
+  step(): boolean {
+    if (!this.alive || !(this.run || this.queued)) return false;
+    if (!this.run) {
+      this.queued = false;
+      this.run = {};
+      this.run.steps = this.#reconcile(this.run);
+    }
+    this.#resume((steps) => steps.next());
+    return true;
+  }
+
+  /** Fails what the reconcile is waiting for: a "call" to the sidecar, or one to the "cloud". */
+  interrupt(what: string, cleaned = false): void {
+    if (!this.run || this.run.waitsFor !== what) return;
+    const error = what === "call" ? new Unavailable() : Object.assign(new CloudError(), { cleaned });
+    this.#resume((steps) => steps.throw(error));
+  }
+
+  #resume(move): void {
+    this.#world.steps++;
+    try {
+      let result = move(this.run.steps);
+      while (this.run.mustReport && !result.done) result = this.run.steps.next();
+      if (!result.done) return;
+      this.queued ||= result.value === true;
+    } catch (error) {
+      if (!(error instanceof Unavailable || error instanceof CloudError)) throw error;
+      this.queued = true;
+    }
+    this.run = undefined;
+  }
+
+  /** Returns whether to requeue. */
+  *#reconcile(run) {
+    const world = this.#world;
+    const { object } = world.cluster.objects[this.cacheAt];
+    if (!object) return false;
+    const { uid, deletionTimestamp } = object.metadata;
+    if (deletionTimestamp) world.noteDeleting(this);
+    Object.assign(run, { object, inputs: world.inputs, cloud: world.cloudOf(uid), plannedAt: world.steps });
+    run.recordsSeen = world.cluster.records.length;
+    const plan = yield* this.#call(run, () => this.sidecar.begin(object.metadata, run.inputs));
+    if (plan.action === "stale") return true;
+    if (plan.attempt) {
+      run.plan = plan;
+      world.notePlan(run);
+      const report = yield* this.#work(run);
+      const request = { attempt: plan.attempt, ...report };
+      const send = () => this.sidecar.finish(request, (answer) => this.#accepted(run, report, answer));
+      this.#lastFinish = send;
+      const reply = yield* this.#call(run, send);
+      if (!reply || report.outcome !== "succeeded") return true;
+    }
+    if (plan.action !== "delete") return false;
+    yield;
+    world.removeFinalizer(uid);
+    return false;
+  }
+
+  /** Clients try a call again, whether or not the first one took effect. */
+  *#call(run, start) {
+    for (let tries = 1; ; tries++) {
+      try {
+        run.waitsFor = "call";
+        run.call = start();
+        const answer = yield* run.call;
+        run.call = undefined;
+        // The answer is on its way, and may be lost.
+        yield;
+        run.waitsFor = "cloud";
+        return answer;
+      } catch (error) {
+        if (!(error instanceof Unavailable) || tries === this.#world.tries) throw error;
+      }
+      Object.assign(run, { call: undefined, waitsFor: "a retry" });
+      yield;
+    }
+  }
+
+  *#work(run) {
+    const { plan, cloud, object, inputs } = run;
+    const world = this.#world;
+    const { name, users } = object.spec;
+    const deleting = plan.action === "delete";
+    const operations = [plan, ...plan.unfinished].map(({ progress }) => world.operations.get(progress));
+    if (operations.some((operation) => operation?.state === "running")) return { outcome: "pending" };
+    if (operations[0]?.state === "failed") return { outcome: "failed", progress: "" };
+    const makeBucket = (): void => {
+      cloud.noteEffect(plan.hash, world.steps);
+      cloud.buckets.set(name, bucketFor(object, inputs));
+    };
+
+    run.cleanUpAt = world.steps;
+    let cleaned = false;
+    try {
+      for (const { spec } of viewsIn(plan)) {
+        yield;
+        if (deleting || spec.name !== name) cloud.buckets.delete(spec.name);
+      }
+      if (deleting) return { outcome: "succeeded" };
+      // The baseline is still `previous`, and what is unfinished under this very name has not been removed.
+      cleaned = true;
+      yield;
+      if (operations[0]?.state === "done") run.storageAt = operations[0].startedAt;
+      else if (plan.groups.includes("storage")) {
+        if (world.slowCloud) return { outcome: "pending", progress: world.startOperation(run, makeBucket) };
+        makeBucket();
+        run.storageAt = run.plannedAt;
+      }
+      yield;
+      if (plan.groups.includes("access")) {
+        cloud.noteEffect(plan.hash, world.steps);
+        cloud.access = users;
+        run.accessAt = run.plannedAt;
+      }
+      yield;
+      return { outcome: "succeeded" };
+    } catch (error) {
+      if (!(error instanceof CloudError)) throw error;
+      return { outcome: "failed", message: "the cloud said no", cleaned: cleaned && error.cleaned };
+    }
+  }
+
+  #accepted(run, report, reply): void {
+    const world = this.#world;
+    const operation = world.operations.get(report.progress);
+    if (operation?.state === "unreported") operation.state = "running";
+    if (reply && (report.outcome === "succeeded" || report.cleaned))
+      run.cloud.discharge(run.plan, run.cleanUpAt);
+
+    const { record } = world.cluster.stored;
+    const token = record?.trigger;
+    if (token === undefined || world.acknowledged.has(token)) return;
+    world.acknowledged.add(token);
+    const since = Math.min(run.storageAt ?? -1, run.accessAt ?? -1);
+    assert(
+      report.outcome === "succeeded" && since > world.requestedAt.get(token),
+      `trigger: ${TRIGGER_ANNOTATION} was acknowledged by work that began before it`,
+    );
+  }
+}

@@ -1,0 +1,137 @@
+// The model can fail: without any one of these rules, or past a documented limit, it finds a story that breaks a guarantee.
+import test from "ava";
+import fc from "fast-check";
+import { REAL } from "./sidecar.ts";
+import { play, storiesOf } from "./steps.ts";
+import { LIMITS } from "./world.ts";
+
+const changingPlan = (change) => ({
+  begin(input, replica) {
+    const begun = REAL.begin(input, replica);
+    return { ...begun, plan: change(begun.plan) };
+  },
+});
+
+const changingFinish = (change) => ({
+  finish: (input, replica) => change(REAL.finish(input, replica), input),
+});
+
+/** An attempt is kept on the sidecar's disk alone until it finishes. */
+const writeBehind = {
+  begin(input, replica) {
+    const { held } = input.memo;
+    const { plan, write = held, memo } = REAL.begin({ ...input, record: held ?? input.record }, replica);
+    return { plan, memo: { ...memo, held: write } };
+  },
+  finish(input, replica) {
+    const { held, ...memo } = input.memo;
+    const finished = REAL.finish({ ...input, memo, record: held ?? input.record }, replica);
+    return { ...finished, write: finished.write ?? held };
+  },
+};
+
+/** The search draws on `events` alone. Any seed will do; a `seed` here is one that gets there soon. */
+const CASES = [
+  {
+    title: "without write-ahead",
+    machine: writeBehind,
+    events: ["rename", "crashSidecar"],
+    breaks: /^forgotten/,
+  },
+  {
+    title: "without the grace period",
+    seed: 2,
+    machine: { finish: (input, replica) => REAL.finish(input, { ...replica, graceMs: 0 }) },
+    events: ["rename", "failOver"],
+    breaks: /^forgotten/,
+  },
+  {
+    title: "if a success acknowledges the token of its last begin",
+    machine: changingFinish((finished, { memo, report }) =>
+      finished.write && finished.reply && report.outcome === "succeeded"
+        ? { ...finished, write: { ...finished.write, trigger: memo.run?.trigger } }
+        : finished,
+    ),
+    events: ["trigger", "slowCloud"],
+    breaks: /^trigger/,
+  },
+  {
+    title: "without the stale check",
+    machine: { isStale: () => false },
+    events: ["rename"],
+    breaks: /^diverged/,
+  },
+  {
+    title: "if plans leave out unfinished attempts",
+    seed: 5,
+    machine: changingPlan((plan) => ({ ...plan, unfinished: [] })),
+    events: ["rename", "cloudError"],
+    breaks: /^forgotten/,
+  },
+  {
+    title: "if the revert of a failed edit calls for no work",
+    seed: 53,
+    machine: changingPlan((plan) => (plan.reasons.join() === "unfinished" ? { ...plan, groups: [] } : plan)),
+    events: ["editUsers", "cloudError"],
+    breaks: /^diverged/,
+  },
+  {
+    title: "if a late finish leaves no mark",
+    seed: 2,
+    machine: changingFinish((finished) => (finished.reply ? finished : { memo: finished.memo })),
+    events: ["rename", "failOver", "fallDue"],
+    breaks: /^(forgotten|diverged)/,
+  },
+  {
+    title: "if inputs are not compared",
+    machine: { needOf: (situation, replica) => REAL.needOf({ ...situation, inputs: undefined }, replica) },
+    events: ["newInputs"],
+    breaks: /^diverged/,
+  },
+  {
+    title: "if a plan without work leaves the last announcement standing",
+    seed: 17,
+    machine: { knownAfter: (plan, observed) => (plan.attempt ? REAL.knownAfter(plan, observed) : undefined) },
+    events: ["annotate"],
+    breaks: /^diverged/,
+  },
+  {
+    title: "if a periodic resync is written like any other",
+    machine: changingFinish((finished, { record }) => ({ ...finished, write: finished.write ?? record })),
+    events: ["rename"],
+    breaks: /^noise/,
+  },
+  {
+    title: "if an old leader outlives the grace period",
+    seed: 8,
+    limits: { grace: false },
+    events: ["rename", "failOver", "wait"],
+    breaks: /^forgotten/,
+  },
+  {
+    title: "if an overtaken periodic resync acts unreported",
+    seed: 2,
+    limits: { due: false },
+    events: ["rename", "failOver", "fallDue"],
+    breaks: /^forgotten/,
+  },
+  {
+    title: "if an old leader is at work during a delete",
+    seed: 44,
+    limits: { delete: false },
+    events: ["delete", "failOver"],
+    breaks: /^leak/,
+  },
+];
+
+for (const { title, machine, limits, events, breaks, seed = 1 } of CASES) {
+  test(`the model finds a violation ${title}`, (t) => {
+    const holds = fc.property(storiesOf(events), (story) => {
+      play(story, { ...REAL, ...machine }, { ...LIMITS, ...limits });
+    });
+    const found = fc.check(holds, { seed, numRuns: 5_000, unbiased: true, endOnFailure: true });
+    t.true(found.failed, "no story broke a guarantee");
+    t.regex(found.errorInstance.message, breaks);
+    t.notThrows(() => play(found.counterexample[0]), "the story must be harmless with the rule");
+  });
+}

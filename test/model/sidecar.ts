@@ -1,0 +1,243 @@
+import { knownAfter, noticeOf } from "../../lib/record/announce.ts";
+import { advance } from "../../lib/record/background.ts";
+import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/record/begin.ts";
+import { finish } from "../../lib/record/finish.ts";
+import { needOf } from "../../lib/record/need.ts";
+import { nextWorkAt } from "../../lib/record/schedule.ts";
+import { isStale } from "../../lib/record/stale.ts";
+import { decodeTicket } from "../../lib/record/ticket.ts";
+import { copy, GRACE_MS, RULES, type Stored } from "./cluster.ts";
+
+/** The decisions under test. A test removes a rule by wrapping one of them. */
+export const REAL = { begin, finish, advance, needOf, noticeOf, knownAfter, isStale };
+
+export class Unavailable extends Error {}
+
+/**
+ * The reads and writes that sidecar/ puts around those decisions, in the same order. A call is a generator
+ * that yields wherever the real one waits, so that anything may happen there, a crash included.
+ */
+export class Sidecar {
+  #world;
+  #machine: typeof REAL;
+  #onAnnounce: () => void;
+  id: string;
+  /** How far each watch has come. */
+  objectAt = 0;
+  recordAt = 0;
+  #record: Stored = { version: 0 };
+  #memo = { uid: "", value: {} };
+  #item;
+  #writing = false;
+  #servingSince = Infinity;
+
+  constructor(world, onAnnounce: () => void) {
+    this.#world = world;
+    this.#machine = world.machine;
+    this.#onAnnounce = onAnnounce;
+    this.restart("all");
+  }
+
+  /** `lost` is "nothing", "sqlite", or "all" of the data folder, which holds the replica's name too. */
+  restart(lost: string): void {
+    const { cluster } = this.#world;
+    if (lost === "all") this.id = this.#world.newId("replica");
+    if (lost !== "nothing") {
+      this.#memo = { uid: "", value: {} };
+      this.#item = { need: null, nudge: null, announced: null };
+      this.#servingSince = Infinity;
+    }
+    this.objectAt = cluster.objects.length - 1;
+    this.recordAt = cluster.stored.version;
+    this.#record = cluster.stored;
+    this.#requestReview();
+  }
+
+  /** The operator opens the change stream. */
+  connect(): void {
+    this.#servingSince = Math.min(this.#servingSince, this.#world.now);
+    this.#requestReview();
+    if (this.#item.announced !== null) this.#onAnnounce();
+  }
+
+  get #observed() {
+    return this.#world.cluster.objects[this.objectAt].observed;
+  }
+
+  watchObjects(events: number): boolean {
+    const from = this.objectAt;
+    this.objectAt = Math.min(from + events, this.#world.cluster.objects.length - 1);
+    if (this.objectAt > from) this.#requestReview();
+    return this.objectAt > from;
+  }
+
+  watchRecords(events: number): boolean {
+    const arrived = this.#world.cluster.records.slice(this.recordAt + 1, this.recordAt + 1 + events);
+    for (const stored of arrived) this.#put(stored);
+    this.recordAt += arrived.length;
+    return arrived.length > 0;
+  }
+
+  review(): boolean {
+    if (!(this.#item.reviewAt <= this.#world.now)) return false;
+    const observed = this.#observed;
+    if (!observed) {
+      this.#item = { need: null, nudge: null, announced: null };
+      return true;
+    }
+    const [situation, replica] = this.#situation();
+    const { announce, need = null } = this.#machine.noticeOf(situation, this.#item, replica);
+    const reviewAt = nextWorkAt(situation.record, situation.memo, replica);
+    this.#item = { need, nudge: null, announced: 1, reviewAt };
+    if (announce) this.#onAnnounce();
+    return true;
+  }
+
+  /** The Lease is left out: both replicas may believe that they hold it. */
+  chore(): boolean {
+    const { cluster } = this.#world;
+    const [base, observed] = [this.#record, this.#observed];
+    if (!base.record) return false;
+    const isOwn = base.record.subject.uid === observed?.subject.uid;
+    const write = isOwn ? this.#machine.advance(base.record, observed) : undefined;
+    const isGone = !observed && !cluster.live.object;
+    if (!write && !isGone) return false;
+    if (!cluster.writeRecord(write, base, this.id)) return false;
+    this.#put(cluster.stored);
+    return true;
+  }
+
+  *begin(caller, inputs) {
+    const { cluster } = this.#world;
+    let writes = false;
+    if (this.#observed && !this.#machine.isStale(caller, this.#observed)) {
+      const [situation, replica] = this.#situation(inputs);
+      const need = this.#machine.needOf(situation, replica);
+      if (need.action === "none") return this.#tell(planOf(need, situation, replica), this.#observed);
+      writes = !need.open && need.action !== "delete" && need.reasons.join() !== "due";
+    }
+    for (let round = 0; round < 5; round++) {
+      const mirrored = writes && round === 0;
+      const base = mirrored ? this.#record : yield* this.#read();
+      yield;
+      const { observed } = cluster.live;
+      yield;
+      if (!observed || this.#machine.isStale(caller, observed)) return STALE_PLAN;
+      const { uid } = observed.subject;
+      const input = { record: base.record, memo: this.#memoOf(uid), observed, inputs, origin: "created" };
+      const { plan, write, memo } = this.#machine.begin(
+        { ...input, newId: this.#world.newId("attempt") },
+        this.#replica(),
+      );
+      if (write ? !(yield* this.#write(write, base)) : mirrored) continue;
+      this.#memo = { uid, value: copy(memo) };
+      return this.#tell(plan, observed);
+    }
+    throw new Unavailable();
+  }
+
+  /** Undefined stands for a 409. `onAccepted` runs at the very step at which the report takes effect. */
+  *finish({ attempt, ...report }, onAccepted: (reply) => void) {
+    const ticket = decodeTicket(attempt);
+    const { uid } = ticket.subject;
+    const decide = ({ record }: Stored) =>
+      this.#machine.finish({ record, memo: this.#memoOf(uid), ticket, report }, this.#replica());
+    for (let round = 0; round < 5; round++) {
+      let base = this.#record;
+      let finished = round === 0 ? decide(base) : undefined;
+      if (!finished?.write) {
+        base = yield* this.#read();
+        finished = decide(base);
+      }
+      const recorded = base.record?.subject.uid;
+      if ([recorded, this.#observed?.subject.uid].some((other) => other && other !== uid)) {
+        yield;
+        if ((this.#world.cluster.live.observed?.subject.uid ?? recorded ?? uid) !== uid) return undefined;
+      }
+      const { write, memo, reply } = finished;
+      if (write && !(yield* this.#write(write, base, () => onAccepted(reply)))) continue;
+      if (!write) onAccepted(reply);
+      this.#memo = { uid, value: copy(memo) };
+      this.#requestReview(!reply || report.outcome === "succeeded" ? "if-needed" : undefined);
+      return reply;
+    }
+    throw new Unavailable();
+  }
+
+  #tell(plan, observed) {
+    this.#item.need = this.#machine.knownAfter(plan, observed) ?? this.#item.need;
+    if (plan.attempt) this.#requestReview();
+    return copy(plan);
+  }
+
+  *#read() {
+    yield;
+    const { stored } = this.#world.cluster;
+    yield;
+    this.#put(stored);
+    return stored;
+  }
+
+  *#write(record, base: Stored, onWritten = () => {}) {
+    const { cluster } = this.#world;
+    const { id } = this;
+    const commit = (): boolean => {
+      const written = cluster.writeRecord(record, base, id);
+      if (written) onWritten();
+      return written;
+    };
+    let stored: Stored | undefined;
+    this.#writing = true;
+    try {
+      yield;
+      if (!commit()) return false;
+      stored = cluster.stored;
+      yield;
+    } catch (error) {
+      if (!stored && this.#world.lateWrites) this.#world.inFlight.push(commit);
+      this.#requestReview();
+      throw error;
+    } finally {
+      this.#writing = false;
+    }
+    if (stored.version > this.#record.version) this.#record = stored;
+    return true;
+  }
+
+  #put(stored: Stored): void {
+    if (stored.version <= this.#record.version) return;
+    this.#record = stored;
+    if (stored.record && stored.writer !== this.id) this.#requestReview("always");
+    else if (!this.#writing) this.#requestReview();
+  }
+
+  #requestReview(nudge?: string): void {
+    this.#item.reviewAt = 0;
+    if (this.#item.nudge !== "always") this.#item.nudge = nudge ?? this.#item.nudge;
+  }
+
+  #memoOf(uid: string) {
+    return this.#memo.uid === uid ? this.#memo.value : {};
+  }
+
+  #situation(inputs?) {
+    const [observed, replica] = [this.#observed, this.#replica()];
+    const memo = this.#memoOf(observed.subject.uid);
+    return [
+      situationOf({ record: this.#record.record, memo, observed, inputs, origin: "created" }, replica),
+      replica,
+    ];
+  }
+
+  #replica() {
+    const { id } = this;
+    return {
+      operator: "model",
+      id,
+      now: this.#world.now,
+      rules: RULES,
+      graceMs: GRACE_MS,
+      servingSince: this.#servingSince,
+    };
+  }
+}

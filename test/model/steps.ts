@@ -1,0 +1,133 @@
+import fc from "fast-check";
+import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { GRACE_MS, NOTE, RULES } from "./cluster.ts";
+import { REAL } from "./sidecar.ts";
+import { LIMITS, World } from "./world.ts";
+
+const pick = (choices, n: number) => choices[n % choices.length];
+
+function work(world: World, pod, goOn: (steps: number) => boolean): void {
+  for (let steps = 1; pod.step(); steps++) {
+    world.check();
+    if (!goOn(steps)) return;
+  }
+}
+
+function catchUp(pod): void {
+  pod.watch(Infinity);
+  pod.sidecar.watchObjects(Infinity);
+  pod.sidecar.watchRecords(Infinity);
+  pod.sidecar.review();
+}
+
+/** What moves by itself in a healthy system, each with its weight. `n` is 0 to 11. */
+const PROGRESS = {
+  work: [6, (world, pod, n) => work(world, pod, (steps) => steps <= n % 6)],
+  plan: [4, (world, pod) => work(world, pod, () => pod.run && !pod.run.plan)],
+  reconcile: [4, (world, pod) => work(world, pod, () => pod.run)],
+  catchUp: [4, (_, pod) => catchUp(pod)],
+  create: [1, ({ cluster }) => cluster.create()],
+  cache: [2, (_, pod, n) => pod.watch(pick([9, 9, 1], n))],
+  mirrorObject: [2, (_, pod, n) => pod.sidecar.watchObjects(pick([9, 9, 1], n))],
+  mirrorRecord: [1, (_, pod, n) => pod.sidecar.watchRecords(pick([9, 9, 1], n))],
+  review: [2, (_, pod) => pod.sidecar.review()],
+  chore: [1, (_, pod) => pod.sidecar.chore()],
+  rest: [1, (world) => world.rest()],
+  land: [1, (world) => world.land()],
+  complete: [1, (world) => world.completeOperation()],
+};
+
+/** What users and faults do. There are few values, so that reverts are common. */
+const EVENTS = {
+  rename: [4, ({ cluster }, _, n) => cluster.edit({ name: pick(["a", "b", "c"], n) })],
+  editUsers: [2, ({ cluster }, _, n) => cluster.edit({ users: pick(["ann", "bob"], n) })],
+  editIgnored: [1, ({ cluster }, _, n) => cluster.edit({ description: `text ${n}` })],
+  annotate: [4, ({ cluster }, _, n) => cluster.annotate(NOTE, pick(["x", "y"], n))],
+  newInputs: [
+    1,
+    (world, _, n) => {
+      world.inputs = { release: pick(["1", "2"], n) };
+      world.leader.queued = world.other.queued = true;
+    },
+  ],
+  trigger: [
+    2,
+    (world) => {
+      const token = world.newId("token");
+      world.requestedAt.set(token, world.steps);
+      world.cluster.annotate(TRIGGER_ANNOTATION, token);
+    },
+  ],
+  delete: [1, ({ cluster }) => cluster.startDeletion()],
+  forceDelete: [1, ({ cluster }) => cluster.remove()],
+  spuriousWake: [
+    2,
+    (_, pod) => {
+      pod.queued = true;
+    },
+  ],
+  slowCloud: [
+    2,
+    (world, _, n) => {
+      world.slowCloud = n % 3 < 2;
+    },
+  ],
+  cloudError: [3, (_, pod, n) => pod.interrupt("cloud", n % 2 === 1)],
+  loseReply: [
+    3,
+    (world, pod, n) => {
+      world.tries = pick([2, 1], n);
+      world.lateWrites = n % 3 === 2;
+      pod.interrupt("call");
+    },
+  ],
+  failOperation: [1, (world) => world.completeOperation("failed")],
+  repeatFinish: [2, (_, pod) => pod.repeatFinish()],
+  crashOperator: [1, (_, pod) => pod.alive && pod.start()],
+  crashSidecar: [2, (_, pod, n) => pod.restartSidecar(pick(["nothing", "sqlite", "all"], n))],
+  losePod: [
+    1,
+    (_, pod) => {
+      pod.restartSidecar("all");
+      if (pod.alive) pod.start();
+    },
+  ],
+  failOver: [2, (world) => world.failOver()],
+  wait: [3, (world, _, n) => world.wait(pick([1_000, GRACE_MS / 2, GRACE_MS], n))],
+  fallDue: [
+    2,
+    (world) => {
+      world.wait(RULES.resyncAfterMs * 1.5);
+      catchUp(world.leader);
+    },
+  ],
+};
+const STEPS = { ...PROGRESS, ...EVENTS };
+
+function stories(names: string[]) {
+  const step = fc.tuple(
+    fc.constantFrom(...names.flatMap((name) => Array(STEPS[name][0]).fill(name))),
+    fc.constantFrom("leader", "leader", "other"),
+    fc.nat(11),
+  );
+  return fc.array(step, { maxLength: 150, size: "max" });
+}
+
+/** Each story draws on only some kinds of event, as a restart every few steps would heal what a subtler fault breaks. */
+export function storiesOf(events?: string[]) {
+  const chosen = events
+    ? fc.constant(events)
+    : fc.subarray(Object.keys(EVENTS), { minLength: 2, maxLength: 8 });
+  return chosen.chain((names) => stories([...Object.keys(PROGRESS), ...names]));
+}
+
+/** Throws at the first broken invariant. A story is a list of `[step, pod, n]`. */
+export function play(story, machine = REAL, limits = LIMITS): World {
+  const world = new World(machine, limits);
+  for (const [name, pod = "leader", n = 0] of story) {
+    STEPS[name][1](world, world.other.alive ? world[pod] : world.leader, n);
+    world.check();
+  }
+  world.settle();
+  return world;
+}
