@@ -1,5 +1,6 @@
-// Whether work that began after a request has succeeded. No clock is compared: the watch starts after the request
-// is written, so every state that it shows is a later one.
+// Whether work that began after a request has succeeded. Our own clock plays no part: the watch starts after the
+// request is written, so every state that it shows is a later one.
+import { infer } from "../../lib/diagnosis/inference.ts";
 import { attemptWords } from "../../lib/diagnosis/progress.ts";
 import { scrub } from "../../lib/diagnosis/scrub.ts";
 import { text } from "../../lib/diagnosis/signals.ts";
@@ -8,6 +9,8 @@ import { TRIGGER_ANNOTATION, triggerOf } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { newestOpen } from "../../lib/record/standing.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
+import { formatPath } from "../../lib/spec/path.ts";
+import { writerOf } from "../../lib/spec/writers.ts";
 import type { Inspected } from "../inspect/inspector.ts";
 import { type Convention, conventionOf, type Request } from "./request.ts";
 import { SETTLE_MS, type Verdict } from "./verdict.ts";
@@ -19,7 +22,6 @@ const WAITING = "waiting for the operator to pick up the request";
 /** The answer of one operator to one request. */
 export class Answer {
   readonly #request: Request;
-  readonly #view: Inspected;
   readonly #convention: Convention;
   readonly #showSecrets?: boolean;
   /** Ours, and those that replaced it: whoever has seen one of them came after our request. */
@@ -28,11 +30,11 @@ export class Answer {
   readonly #earlier: Set<string | undefined>;
   /** The time in the status when the acknowledgement was first seen. */
   #acknowledged?: { since?: number };
+  #seenOpen = false;
   #started = false;
 
   constructor(request: Request, view: Inspected, { showSecrets }: { showSecrets?: boolean } = {}) {
     this.#request = request;
-    this.#view = view;
     this.#convention = conventionOf(view);
     this.#showSecrets = showSecrets;
     const attempts = view.record?.attempts ?? [];
@@ -112,6 +114,7 @@ export class Answer {
     }
     if (this.#isAcknowledged(item.object)) this.#acknowledged ??= { since };
     if (!this.#acknowledged) {
+      this.#seenOpen = true;
       if (acknowledgement.by === "change" && verdict === "failed") {
         return { outcome: "failed", why: said, progress: `failing: ${said}` };
       }
@@ -122,11 +125,13 @@ export class Answer {
       }
       return this.#ignored(item, "the operator has not acknowledged the request; it may be stopped");
     }
-    if (acknowledgement.by === "removal" && !this.#isOwnWork(item, acknowledgement.when)) {
-      if (acknowledgement.when === "before the work") {
+    if (acknowledgement.by === "removal" && acknowledgement.when === "before the work") {
+      if (!this.#hasStarted(item)) {
         return { outcome: "timed out", why: "the operator took the request, and has not reported on it" };
       }
-      const why = "an earlier request was still open, and the answer may be to that one; trigger again";
+    } else if (acknowledgement.by !== "echo" && this.#wasBusy(acknowledgement)) {
+      const why =
+        "an earlier request or edit was still open, and the answer may be to that one; trigger again";
       return { outcome: "cannot be known", why, finalAfterMs: 0 };
     }
     const settling = { progress: "acknowledged; checking that its status holds", finalAfterMs: SETTLE_MS };
@@ -150,13 +155,25 @@ export class Answer {
     return this.#tokenOf(object) === undefined;
   }
 
-  /** A removal names no request, so the status that follows it must be shown to be about ours. */
-  #isOwnWork({ assessment: { inference } }: Inspected, when: string): boolean {
+  /** A removal or a change names no request, so it is ours only if the operator owed no earlier answer. */
+  #wasBusy(acknowledgement: NonNullable<Convention["acknowledgement"]>): boolean {
+    const { before } = this.#request;
+    if (acknowledgement.by === "removal") return this.#tokenOf(before) !== undefined;
+    // Both times are the API server's.
+    const [asked = "", answered = ""] = [
+      ["metadata", "annotations", this.#convention.annotation],
+      ["status", acknowledgement.statusField],
+    ].map((path) => writerOf(before.metadata.managedFields, formatPath(path))?.time);
+    return asked > answered || infer(before).behind === true;
+  }
+
+  /** Whether the status has moved on since the operator took the request. */
+  #hasStarted({ assessment: { inference } }: Inspected): boolean {
     const { before, after } = this.#request;
-    if (when === "after the work") return this.#tokenOf(before) === undefined;
-    // If work was under way at the request, its end may be what the first sight of the removal shows.
-    const idle = before === this.#view.object && this.#view.assessment.inference.verdict === "applied";
-    const { since } = idle ? this.#view.assessment.inference : (this.#acknowledged ?? {});
+    // The status at the removal may be the end of earlier work, unless the operator was idle and so quick that
+    // the request was never seen open.
+    const earlier = infer(before);
+    const { since } = earlier.verdict === "applied" && !this.#seenOpen ? earlier : (this.#acknowledged ?? {});
     const bumped = after.metadata.generation !== before.metadata.generation;
     this.#started ||= bumped || inference.verdict === "working" || inference.since !== since;
     return this.#started;

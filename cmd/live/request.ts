@@ -77,8 +77,8 @@ export async function requestReconcile(
   const annotations = Object.fromEntries(
     conventions.map(({ annotation, value }) => [annotation, value ?? token]),
   );
-  // A fixed value does not tell two requests apart, so what the object held just before must be known for certain.
-  const guarded = conventions.some(({ value }) => value !== undefined);
+  // Only an echo tells two requests apart. Otherwise what the object held just before must be known for certain.
+  const guarded = conventions.some(({ acknowledgement }) => acknowledgement && acknowledgement.by !== "echo");
   let before = views[0].object;
   const ref = { namespace: before.metadata.namespace, name: before.metadata.name ?? "" };
   for (let conflicts = 0; ; conflicts++) {
@@ -101,6 +101,6 @@ export async function requestReconcile(
 export class Refused extends Error {}
 
 /** An RFC 3339 time, as operators expect. Its last six digits are random, so no two requests share one. */
-export function newToken(now = Date.now()): string {
-  return new Date(now).toISOString().replace("Z", `${String(randomInt(1_000_000)).padStart(6, "0")}Z`);
+function newToken(): string {
+  return new Date().toISOString().replace("Z", `${String(randomInt(1_000_000)).padStart(6, "0")}Z`);
 }
