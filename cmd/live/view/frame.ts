@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import chalk from "chalk";
+import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { STATES } from "../../../lib/diagnosis/assess.ts";
 import { fight, loop } from "../../../lib/diagnosis/findings/edits.ts";
@@ -26,20 +27,21 @@ type Layout = [column: Column | "for", width: number][];
 const MIN_WHY = 20;
 // What a name keeps for the sake of WHY, and when even the other columns do not fit.
 const KEPT = { namespace: 10, name: 20, operator: 12, least: 9 };
-const LABEL = /^(?:[\w ]{8} {2}(?=\S)|[-+~>?] )/;
+// A label of `explain` with its padding, the padding alone, or the sign of a change.
+const LABEL = /^(?:(?:[A-Z][a-z]+(?: [a-z]+)?)? {2,}|[-+~>?] )/;
 const FOR_WIDTH = 4;
 const DETAIL_LINES = 2;
 // Below this, rows are worth more than the selected one's details.
 const MIN_LINES_FOR_DETAIL = 12;
 
-/** Exactly `lines` lines. The caller cuts any that is too long. Only the rows on show cost anything. */
+/** Exactly `lines` lines, none wider than `columns`. Only the rows on show cost anything. */
 export function frameLines(screen: Screen, frame: Frame): string[] {
   const warning = frame.warning ? [chalk.red(printable(frame.warning))] : [];
   const bottom = [...(screen.open ? [] : details(screen.row, frame)), ...warning, ...footer(screen, frame)];
   screen.height = Math.max(frame.lines - bottom.length - 2, 1);
   const top = screen.open ? page(screen, screen.open, frame) : list(screen, frame);
   const filler = Array(Math.max(frame.lines - top.length - bottom.length, 0)).fill("");
-  return [...top, ...filler, ...bottom].slice(-frame.lines);
+  return [...top, ...filler, ...bottom].slice(-frame.lines).map((line) => fit(line, frame.columns));
 }
 
 function list(screen: Screen, frame: Frame): string[] {
@@ -91,7 +93,9 @@ function rowLine(row: Row, layout: Layout, selected: boolean, { now, columns }: 
   });
   const line = `${cells.join("  ")}  ${whyOf(row, now).slice(0, columns)}`;
   // The mark shows the cursor where there is no colour.
-  return selected ? chalk.inverse(`> ${line}`.padEnd(columns)) : `  ${line}`;
+  return selected
+    ? chalk.inverse(`> ${line}${" ".repeat(Math.max(columns - 2 - widthOf(line), 0))}`)
+    : `  ${line}`;
 }
 
 /** A loop or a fight is the cause, whatever state it is caught in. The Lease tells of it, and no event does. */
@@ -129,7 +133,8 @@ function page({ height }: Screen, open: OpenPage, { columns }: Frame): string[] 
 /** Wraps a line under its own text, past the label or sign that it starts with. A table's padding goes first. */
 function hang(line: string, columns: number): string[] {
   if (widthOf(line) <= columns) return [line];
-  const indent = columns > 20 ? (LABEL.exec(stripVTControlCharacters(line))?.[0].length ?? 0) : 0;
+  const lead = LABEL.exec(stripVTControlCharacters(line))?.[0].length ?? 0;
+  const indent = lead < columns / 2 ? lead : 0;
   const label = new RegExp(`^(?:(?:\u001b\\[[\\d;]*m)*[^\u001b]){${indent}}`).exec(line)?.[0] ?? "";
   const text = line.slice(label.length).replace(/ {3,}/g, "  ");
   const wrapped = wrapAnsi(text, columns - indent, { hard: true }).split("\n");
@@ -152,6 +157,9 @@ function footer(screen: Screen, { columns }: Frame): string[] {
   return [gap > 0 ? keys + " ".repeat(gap) + position : keys];
 }
 
-function widthOf(line: string): number {
-  return stripVTControlCharacters(line).length;
+/** ink's own truncation overruns on double-width characters, and one wrapped row scrolls the whole screen. */
+function fit(line: string, columns: number): string {
+  if (widthOf(line) <= columns) return line;
+  const [start] = wrapAnsi(line, columns - 1, { hard: true, wordWrap: false, trim: false }).split("\n");
+  return `${start}…`;
 }

@@ -64,8 +64,13 @@ export function openTerminal(options: TerminalOptions): Terminal {
   ink.waitUntilExit().catch(() => options.quit());
 
   let open = true;
+  let due: NodeJS.Immediate | undefined;
   return {
-    redraw: () => void (open && ink.rerender(view())),
+    // One frame for all the keys that came during the last, or a held key would go on moving after its release.
+    redraw() {
+      clearImmediate(due);
+      due = setImmediate(() => open && ink.rerender(view()));
+    },
     async close() {
       open = false;
       const exited = ink.waitUntilExit();
@@ -93,9 +98,7 @@ function View({ frame, screen, quit }: TerminalOptions & { frame: string[] }): R
   return (
     <Box flexDirection="column">
       {frame.map((line, index) => (
-        <Text key={index} wrap="truncate-end">
-          {line || " "}
-        </Text>
+        <Text key={index}>{line || " "}</Text>
       ))}
     </Box>
   );
