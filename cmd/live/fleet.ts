@@ -6,7 +6,7 @@ import { pause } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { isAlive } from "../../lib/record/lease.ts";
-import { type Inspected, Inspector } from "../inspect/inspector.ts";
+import { type Inspected, Inspector, isOutrun } from "../inspect/inspector.ts";
 import { concernsOneRead } from "../inspect/operators.ts";
 import { subjectKey } from "../inspect/records.ts";
 import { notFound, type Target } from "../kubectl/selection.ts";
@@ -105,6 +105,7 @@ export class Fleet {
       if (this.#delivered.delete(key)) this.#enqueue(() => listener.deleted(key));
       return;
     }
+    // The object's own event is on its way.
     if (isOutrun(facts) && this.#delivered.has(key)) return;
     this.#delivered.add(key);
     this.#enqueue(async () => listener.changed(await this.#assess(lane, key, facts)));
@@ -145,12 +146,6 @@ export class Fleet {
       if (!signal.aborted) await refresh();
     }
   }
-}
-
-/** The record knows a later generation, so the object's own event is on its way. */
-function isOutrun({ object, record }: Facts): boolean {
-  const latest = record?.attempts.at(-1) ?? record?.applied;
-  return (latest?.snapshot.generation ?? 0) > (object.metadata.generation ?? Number.POSITIVE_INFINITY);
 }
 
 /** What an assessment takes from the Lease. */

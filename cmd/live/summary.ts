@@ -47,19 +47,20 @@ export async function showSummary(
   note(`No loop or fight: ${counted(writes, "write")} to ${counted(objects, "object")} in ${seconds}.`);
 }
 
-export function summaryLines(busy: Busy[], namespaces: boolean): string[] {
+function summaryLines(busy: Busy[], namespaces: boolean): string[] {
   const kinds = new Set(busy.map(({ kind }) => kind)).size > 1;
   const rows = busy.map((each) => {
     const { likeness, path } = looksLike(each);
     const name = [namespaces && each.namespace, kinds && each.kind.toLowerCase(), each.name];
-    const values =
-      likeness === "a fight" && path?.values?.map((value) => cut(value, VALUE_LIMIT)).join(" ⇄ ");
+    // Two masked values are one.
+    const values = likeness === "a fight" && path?.values?.length === 2 ? path.values : [];
+    const between = values.map((value) => cut(value, VALUE_LIMIT)).join(" ⇄ ");
     return [
       name.filter(Boolean).join("/"),
       each.writesPerSecond.toFixed(1),
       path?.path ?? "-",
       path?.writers.join(", ") || "-",
-      values ? `${likeness}: ${values}` : likeness,
+      between ? `${likeness}: ${between}` : likeness,
     ];
   });
   return table([["NAME", "WRITES/S", "PATH", "WRITERS", "LOOKS LIKE"], ...rows]);

@@ -31,7 +31,7 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   if (total === 0 && !process.exitCode) throw new Error("no object matches, so there is nothing to wait for");
 }
 
-export function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): Verdict {
+function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): Verdict {
   const { object, tracker, gap, assessment } = item;
   const { state, why, evidence, since } = assessment.progress;
   if (assessment.state === "Deleting") {
