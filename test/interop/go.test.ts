@@ -113,9 +113,11 @@ test.serial(
     await own.startSidecar();
     await own.startOperator();
     await own.until(async () => (await cluster.client.request({ path: maps.path })).items.length === 200);
-    const plans = own.operator.log
-      .filter((line) => line.includes('"Planned"'))
-      .map((line) => JSON.parse(line));
+    const planned = () =>
+      own.operator.log.filter((line) => line.includes('"Planned"')).map((line) => JSON.parse(line));
+    await own.until(() => new Set(planned().map(({ name }) => name)).size === 200);
+    const plans = planned();
+    t.log(`${plans.length} reconciles and ${own.calls() - calls} calls to the cloud after the restart`);
     t.deepEqual([...new Set(plans.map(({ action }) => action))], ["none"]);
     t.is(own.calls() - calls, 0);
   },
