@@ -1,0 +1,34 @@
+// Faults that lose a record for good. What was applied is then unknown, and the plan must say so.
+import test from "ava";
+import { RECORD_CRD } from "../../lib/record/crd.ts";
+import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { eventually } from "../harness/eventually.ts";
+import { rigs } from "../sidecar/rig.ts";
+
+const rig = rigs(test);
+
+test.serial("a record that is deleted by hand is announced, and planned as initial", async (t) => {
+  const r = await rig(t);
+  await r.apply({ name: "a" });
+  await r.stamped(1);
+  const { announced } = await r.sidecar.changes();
+  await eventually(() => announced.length === 1);
+  await r.cluster.client.delete(RECORD_TYPE, (await r.stored()).metadata);
+  await eventually(() => announced.length === 2);
+  t.like(await r.begin(), { action: "initial", previous: null });
+});
+
+test.serial("without our CRD calls are refused with the command that installs it", async (t) => {
+  const r = await rig(t);
+  await r.apply({ name: "a" });
+  await r.cluster.kubectl(["delete", "crd", RECORD_CRD.metadata.name]);
+  await r.set({ name: "b" });
+  const refusal = () => r.begin().then(() => "", String);
+  await eventually(async () => /^Error: 503 .*kubectl reconcile crds/.test(await refusal()));
+  await r.cluster.apply(RECORD_CRD);
+  const plan = await eventually(() => r.begin());
+  t.like(plan, { action: "initial", previous: null });
+  await r.finish(plan);
+  await r.stamped(2);
+  await eventually(async () => (await r.sidecar.metric("problems")) === 0);
+});
