@@ -1,0 +1,123 @@
+// How long a burst of edits takes to be applied, and what it costs in writes.
+import { setTimeout as sleep } from "node:timers/promises";
+import { listWatch } from "../../lib/kube/list-watch.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { field } from "../../lib/spec/json.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
+import type { ControlPlane } from "../harness/control-plane.ts";
+import { BUCKETS, createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";
+import { clusterWrites, type Figure, percentile, ratio } from "./measure.ts";
+import { type Operator, startGoOperator, startKopf } from "./operators.ts";
+
+export const EDITS = 2_000;
+const ROUNDS = 3;
+
+/** Where an operator writes down that it has applied a generation. The edits set `retentionDays` to it. */
+type Evidence = { type: ResourceType; shows(object: KubeObject, generation: number): boolean };
+
+const RECORDED: Evidence = {
+  type: RECORD_TYPE,
+  shows: ({ spec }, generation) =>
+    JSON.parse(String(field(spec, "state"))).applied?.snapshot.generation === generation,
+};
+export const STAMPED: Evidence = {
+  type: BUCKETS,
+  shows: ({ status }, generation) => field(status, "lastApplied", "generation") === generation,
+};
+const OBSERVED: Evidence = {
+  type: BUCKETS,
+  shows: ({ status }, generation) => field(status, "observedGeneration") === generation,
+};
+const HANDLED: Evidence = {
+  type: BUCKETS,
+  shows({ metadata }, generation) {
+    const handled = metadata.annotations?.["kopf.zalando.org/last-handled-configuration"];
+    return (
+      handled !== undefined && (generation === 1 || JSON.parse(handled).spec.retentionDays === generation)
+    );
+  },
+};
+
+export async function benchEdits(): Promise<Figure[]> {
+  const ours = await withCluster((cluster) =>
+    withSidecar(cluster, async ({ address }) =>
+      bursts(cluster, await startGoOperator(cluster, address), [RECORDED, STAMPED]),
+    ),
+  );
+  const kopf = await withCluster(async (cluster) => bursts(cluster, await startKopf(cluster), [HANDLED]));
+  const floor = await withCluster(async (cluster) =>
+    bursts(cluster, await startGoOperator(cluster), [OBSERVED]),
+  );
+  const [[applied = 0, stamped = 0], [kopfMs = 0], [floorMs = 0]] = [ours.ms, kopf.ms, floor.ms];
+  return [
+    ratio("2,000 edits applied, over kopf", applied, kopfMs),
+    ratio("2,000 edits applied and stamped, over kopf", stamped, kopfMs),
+    ratio("2,000 edits applied, over plain controller-runtime", applied, floorMs),
+    { name: "Writes per applied edit", value: ours.writes, from: `kopf ${kopf.writes.toFixed(2)}` },
+  ];
+}
+
+/** The median time from a burst's first edit until each kind of evidence covers all of it. */
+async function bursts(
+  cluster: ControlPlane,
+  operator: Operator,
+  evidence: Evidence[],
+): Promise<{ ms: number[]; writes: number }> {
+  try {
+    await burst(cluster, evidence, 1, () => createBuckets(cluster, EDITS));
+    const before = await clusterWrites(cluster);
+    const times: number[][] = [];
+    for (let generation = 2; generation < 2 + ROUNDS; generation++) {
+      times.push(await burst(cluster, evidence, generation, () => editBuckets(cluster, EDITS, generation)));
+    }
+    return {
+      ms: evidence.map((_, index) =>
+        percentile(
+          times.map((round) => round[index] as number),
+          50,
+        ),
+      ),
+      // Less the edit itself.
+      writes: ((await clusterWrites(cluster)) - before) / (ROUNDS * EDITS) - 1,
+    };
+  } finally {
+    await operator.stop();
+  }
+}
+
+export async function burst(
+  cluster: ControlPlane,
+  evidence: Evidence[],
+  generation: number,
+  write: () => Promise<void>,
+): Promise<number[]> {
+  const watches = await Promise.all(evidence.map((kind) => watchFor(cluster, kind, generation)));
+  const start = performance.now();
+  const [, ...ends] = await Promise.all([write(), ...watches.map(({ completedAt }) => completedAt)]);
+  // The operator has yet to see the echo of its last writes.
+  await sleep(2_000);
+  return ends.map((end) => end - start);
+}
+
+/** Resolves once it is watching. */
+function watchFor(
+  { client }: ControlPlane,
+  { type, shows }: Evidence,
+  generation: number,
+): Promise<{ completedAt: Promise<number> }> {
+  return new Promise((watching, failed) => {
+    const follow = async (): Promise<number> => {
+      const done = new Set<string | undefined>();
+      for await (const step of listWatch(client, type, { signal: AbortSignal.timeout(600_000) })) {
+        if (step.type === "watching") watching({ completedAt });
+        const objects = step.type === "page" ? step.items : step.type === "changed" ? [step.object] : [];
+        for (const object of objects) if (shows(object, generation)) done.add(object.metadata.name);
+        if (done.size === EDITS) return performance.now();
+      }
+      throw new Error(`only ${done.size} of ${EDITS} objects were applied in ten minutes`);
+    };
+    const completedAt = follow();
+    completedAt.catch(failed);
+  });
+}

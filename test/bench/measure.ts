@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs";
+import type { ControlPlane } from "../harness/control-plane.ts";
+
+/** One line of the report. `value` is a ratio, unless the name gives a unit. */
+export type Figure = { name: string; value: number; from: string };
+
+export async function timed(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+/** The times of each rival. They take turns, so that a change in the machine's load meets them alike. */
+export async function inTurns(rounds: number, rivals: ((round: number) => unknown)[]): Promise<number[][]> {
+  const warmUps = Math.ceil(rounds / 10);
+  const times = rivals.map((): number[] => []);
+  for (let round = 0; round < warmUps + rounds; round++) {
+    for (const [index, rival] of rivals.entries()) times[index]?.push(await timed(() => rival(round)));
+  }
+  return times.map((all) => all.slice(warmUps));
+}
+
+export function percentile(times: number[], rank: number): number {
+  return times.toSorted((a, b) => a - b)[Math.floor(((times.length - 1) * rank) / 100)] as number;
+}
+
+export function ratio(name: string, ms: number, baseMs: number): Figure {
+  const shown = (time: number): string =>
+    time >= 1000 ? `${(time / 1000).toPrecision(3)} s` : `${time.toPrecision(3)} ms`;
+  return { name, value: ms / baseMs, from: `${shown(ms)} / ${shown(baseMs)}` };
+}
+
+/** From Linux's account of a process, such as `VmHWM`, the peak resident size. */
+export function megabytes(pid: number, name: string): number {
+  const [, kibibytes] = readFileSync(`/proc/${pid}/status`, "utf8").match(`${name}:\\s+(\\d+)`) ?? [];
+  return (Number(kibibytes) * 1024) / 1e6;
+}
+
+/** The API server's own count of the writes to Buckets and records that it has been asked for. */
+export async function clusterWrites(cluster: ControlPlane): Promise<number> {
+  const lines = (await cluster.client.transport.text({ method: "GET", path: "/metrics" })).split("\n");
+  return lines
+    .filter((line) =>
+      /^apiserver_request_total\{.*resource="(buckets|reconcilerecords)".*verb="(?!GET|LIST|WATCH)/.test(
+        line,
+      ),
+    )
+    .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
+}

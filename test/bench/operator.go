@@ -1,0 +1,78 @@
+// A controller-runtime operator that does no work. With -sidecar it calls begin and finish; without,
+// it writes status.observedGeneration, the least that any operator does. It prints a dot for each pass.
+// It is built from examples/go, whose module it borrows.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+
+	"example.com/bucket-operator/api"
+	"k8s.io/client-go/kubernetes/scheme"
+	sidecar "kubectl-reconcile.dev/clients/go"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+)
+
+var address = flag.String("sidecar", "", "the sidecar's address")
+
+type reconciler struct {
+	client.Client
+	plans *sidecar.Client
+}
+
+func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	defer fmt.Print(".")
+	bucket := &api.Bucket{}
+	if err := r.Get(ctx, request.NamespacedName, bucket); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if *address == "" {
+		if bucket.Status.ObservedGeneration == bucket.Generation {
+			return ctrl.Result{}, nil
+		}
+		before := client.MergeFrom(bucket.DeepCopyObject().(client.Object))
+		bucket.Status.ObservedGeneration = bucket.Generation
+		return ctrl.Result{}, r.Status().Patch(ctx, bucket, before)
+	}
+	plan, err := r.plans.Begin(ctx, bucket)
+	if err == nil && plan.HasWork() {
+		_, err = r.plans.Finish(ctx, plan, sidecar.Succeeded())
+	}
+	return ctrl.Result{}, err
+}
+
+func main() {
+	flag.Parse()
+	ctrl.SetLogger(zap.New())
+	log.Fatal(run())
+}
+
+func run() error {
+	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metrics.Options{BindAddress: "0"}})
+	if err := errors.Join(err, api.SchemeBuilder.AddToScheme(scheme.Scheme)); err != nil {
+		return err
+	}
+	plans, err := sidecar.New(mgr.GetScheme(), sidecar.Options{Address: *address})
+	if err != nil {
+		return err
+	}
+	controllers := ctrl.NewControllerManagedBy(mgr).
+		For(&api.Bucket{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		WithOptions(controller.Options{MaxConcurrentReconciles: 16})
+	if *address != "" {
+		controllers.WatchesRawSource(plans.Source(&api.Bucket{}))
+	}
+	if err := controllers.Complete(reconciler{mgr.GetClient(), plans}); err != nil {
+		return err
+	}
+	return mgr.Start(ctrl.SetupSignalHandler())
+}

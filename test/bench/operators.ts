@@ -1,0 +1,54 @@
+// Builds and runs the operators that do no work.
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa, type ResultPromise } from "execa";
+import type { ControlPlane } from "../harness/control-plane.ts";
+import { go } from "../interop/go.ts";
+
+export const KOPF = "kopf==1.45.2";
+const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kubectl-reconcile", "bench");
+const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
+
+export type Operator = {
+  /** Reconciles so far. kopf does not count them. */
+  passes(): number;
+  stop(): Promise<void>;
+};
+
+export async function startGoOperator(cluster: ControlPlane, sidecarAddress = ""): Promise<Operator> {
+  const program = join(CACHE, "operator");
+  await go("examples/go", "build", "-o", program, here("operator.go"));
+  return running(execa(program, [`-sidecar=${sidecarAddress}`], { env: cluster.env, reject: false }));
+}
+
+export async function startKopf(cluster: ControlPlane): Promise<Operator> {
+  const venv = join(CACHE, KOPF);
+  if (!existsSync(join(venv, "bin", "kopf"))) {
+    await execa("python3", ["-m", "venv", venv]);
+    await execa(join(venv, "bin", "pip"), ["install", KOPF]);
+  }
+  const args = ["run", "--standalone", "--all-namespaces", "--quiet", here("kopf_operator.py")];
+  const env = { ...cluster.env, PYTHONDONTWRITEBYTECODE: "1" };
+  return running(execa(join(venv, "bin", "kopf"), args, { env, reject: false }));
+}
+
+function running(child: ResultPromise): Operator {
+  let passes = 0;
+  let stopping = false;
+  child.stdout?.on("data", (dots: Buffer) => {
+    passes += dots.length;
+  });
+  const ended = child.then(({ stderr }) => {
+    if (!stopping) throw new Error(`the operator ended by itself: ${stderr}`);
+  });
+  return {
+    passes: () => passes,
+    stop() {
+      stopping = true;
+      child.kill("SIGKILL");
+      return ended;
+    },
+  };
+}

@@ -1,0 +1,91 @@
+// What a person or a reconciler waits for, over a fleet of 5,000 applied objects.
+import { spawnSync } from "node:child_process";
+import { Agent, request } from "node:http";
+import { join } from "node:path";
+import { collectionPath } from "../../lib/kube/resource.ts";
+import { buildExecutable } from "../../scripts/release-executable.ts";
+import { EXECUTABLE } from "../../scripts/release-manifest.ts";
+import { kubeAssets } from "../harness/assets.ts";
+import type { ControlPlane } from "../harness/control-plane.ts";
+import { programs } from "../harness/programs.ts";
+import type { Sidecar } from "../harness/sidecar.ts";
+import { BUCKETS, refOf, withCluster, withSidecar } from "./fleet.ts";
+import { type Figure, inTurns, percentile, ratio } from "./measure.ts";
+import { seedApplied } from "./seed.ts";
+
+const FLEET = 5_000;
+
+export function benchQueries(): Promise<Figure[]> {
+  return withCluster(async (cluster) => {
+    await buildExecutable(cluster.dir, cluster.dir);
+    await seedApplied(cluster, FLEET);
+    return withSidecar(cluster, async (sidecar) => {
+      const { namespace = "", name } = refOf(1);
+      return [
+        ...(await benchStatus(cluster, "of one object", ["bucket", name, "-n", namespace], 40)),
+        ...(await benchStatus(cluster, "-A of 5,000", ["buckets", "-A"], 7)),
+        ...(await benchBegin(cluster, sidecar)),
+      ];
+    });
+  });
+}
+
+async function benchStatus(
+  cluster: ControlPlane,
+  what: string,
+  args: string[],
+  rounds: number,
+): Promise<Figure[]> {
+  const run =
+    (expected: string, program: string, ...words: string[]) =>
+    (): void => {
+      const env = { ...process.env, ...cluster.env };
+      const { status, stdout, stderr } = spawnSync(program, [...words, ...args], { env, maxBuffer: 2 ** 28 });
+      if (status !== 0 || !stdout.includes(expected)) throw new Error(`${program} failed: ${stderr}`);
+    };
+  const times = await inTurns(rounds, [
+    run("lastApplied", join(await kubeAssets(), "kubectl"), "get", "-o", "json"),
+    run("Applied", join(cluster.dir, EXECUTABLE), "status"),
+    run("Applied", process.execPath, programs.plugin, "status"),
+  ]);
+  const [kubectl = 0, krew = 0, npm = 0] = times.map((all) => percentile(all, 50));
+  return [
+    ratio(`status ${what} (krew), over kubectl get`, krew, kubectl),
+    ratio(`status ${what} (npm), over kubectl get`, npm, kubectl),
+  ];
+}
+
+async function benchBegin({ client }: ControlPlane, sidecar: Sidecar): Promise<Figure[]> {
+  const objects = await client.list(BUCKETS);
+  const calls = objects.map(({ apiVersion, kind, metadata: { managedFields: _, ...metadata } }) => ({
+    body: JSON.stringify({ object: { apiVersion, kind, metadata } }),
+    path: `${collectionPath(BUCKETS, metadata.namespace)}/${metadata.name}`,
+  }));
+  const agent = new Agent({ keepAlive: true });
+  const begin = (body = ""): Promise<void> =>
+    new Promise((resolve, reject) => {
+      const options = { agent, method: "POST", headers: { "content-type": "application/json" } };
+      request(`http://${sidecar.address}/v1/begin`, options, (response) =>
+        response.on("end", resolve).resume(),
+      )
+        .on("error", reject)
+        .end(body);
+    });
+  // The Lease is renewed with PUT, and a watch with one GET a minute.
+  const reads = (): Promise<number> => sidecar.metric("api_requests_total", { method: "GET" });
+  const readsBefore = await reads();
+  const [begins = [], gets = []] = await inTurns(FLEET, [
+    (round) => begin(calls[round % FLEET]?.body),
+    (round) => client.transport.text({ method: "GET", path: calls[round % FLEET]?.path ?? "" }),
+  ]);
+  agent.destroy();
+  const answered = await sidecar.metric("plans_total", { action: "none" });
+  if (answered < FLEET || answered !== (await sidecar.metric("plans_total"))) {
+    throw new Error("not every begin was answered with none");
+  }
+  return [
+    ratio("begin answering none, over a GET, p99", percentile(begins, 99), percentile(gets, 99)),
+    ratio("begin answering none, over a GET, median", percentile(begins, 50), percentile(gets, 50)),
+    { name: "API reads during those calls", value: (await reads()) - readsBefore, from: `${answered} calls` },
+  ];
+}

@@ -1,0 +1,61 @@
+// The sidecar at 5,000 and at 50,000 objects: a cold start, a pass over every object, then a burst of edits.
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ControlPlane } from "../harness/control-plane.ts";
+import { eventually } from "../harness/eventually.ts";
+import { burst, EDITS, STAMPED } from "./edits.ts";
+import { editBuckets, withCluster, withSidecar } from "./fleet.ts";
+import { clusterWrites, type Figure, megabytes, ratio } from "./measure.ts";
+import { startGoOperator } from "./operators.ts";
+import { seedApplied } from "./seed.ts";
+
+const IDLE_MS = 10_000;
+
+type Run = { startMs: number; peak: number; heap: number; disk: number; quietWrites: number };
+
+export async function benchScale(): Promise<Figure[]> {
+  const small = await withCluster((cluster) => run(cluster, 5_000));
+  const large = await withCluster((cluster) => run(cluster, 50_000));
+  const size = (value: number): string => `${value.toFixed(0)} MB`;
+  return [
+    { name: "Peak memory at 5,000, MB", value: small.peak, from: `${size(small.heap)} of it not files` },
+    {
+      name: "Peak memory at 50,000, over 5,000",
+      value: large.peak / small.peak,
+      from: `${size(large.peak)} / ${size(small.peak)}`,
+    },
+    ratio("Cold start at 50,000, over 5,000", large.startMs, small.startMs),
+    { name: "Disk at 50,000, MB", value: large.disk, from: `${size(small.disk)} at 5,000` },
+    {
+      name: "Writes on a restart and when idle",
+      value: small.quietWrites + large.quietWrites,
+      from: "both fleets",
+    },
+  ];
+}
+
+export async function run(cluster: ControlPlane, count: number): Promise<Run> {
+  await seedApplied(cluster, count);
+  const writesBefore = await clusterWrites(cluster);
+  return withSidecar(cluster, async ({ address, pid, logs, dataDir }) => {
+    const loggedAt = (message: string): number =>
+      Date.parse(String(logs.find(({ msg }) => msg === message)?.time));
+    const operator = await startGoOperator(cluster, address);
+    try {
+      await eventually(() => operator.passes() >= count, { timeoutMs: 600_000 });
+      await sleep(IDLE_MS);
+      const quietWrites = (await clusterWrites(cluster)) - writesBefore;
+      await burst(cluster, [STAMPED], 2, () => editBuckets(cluster, EDITS, 2));
+      return {
+        startMs: loggedAt("synced") - loggedAt("listening"),
+        peak: megabytes(pid, "VmHWM"),
+        heap: megabytes(pid, "VmHWM") - megabytes(pid, "RssFile"),
+        disk: readdirSync(dataDir).reduce((sum, name) => sum + statSync(join(dataDir, name)).size / 1e6, 0),
+        quietWrites,
+      };
+    } finally {
+      await operator.stop();
+    }
+  });
+}
