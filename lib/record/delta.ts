@@ -1,3 +1,4 @@
+import { commonEnds } from "../spec/align.ts";
 import { equalJson, field, isObject, type Json } from "../spec/json.ts";
 
 /**
@@ -22,11 +23,7 @@ export function deltaOf(before: Json | undefined, after: Json): Delta {
   }
   if (!Array.isArray(before) || !Array.isArray(after)) return { set: after };
   if (before.length === after.length) return { within: changed(after, (key) => before[Number(key)]) };
-  const shorter = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < shorter && equalJson(before[head], after[head])) head++;
-  let tail = 0;
-  while (head + tail < shorter && equalJson(before.at(-1 - tail), after.at(-1 - tail))) tail++;
+  const { head, tail } = commonEnds(before, after);
   return { splice: [head, before.length - head - tail, after.slice(head, after.length - tail)] };
 }
 

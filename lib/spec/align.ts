@@ -1,41 +1,38 @@
+import { equalJson, type Json } from "./json.ts";
+
 /** How the items of an old and a new list correspond. Pairs are `[old position, new position]`. */
 export type Alignment = { stayed: Pair[]; moved: Pair[]; removed: number[]; added: number[] };
 export type Pair = [number, number];
 
-/** Pairs items of equal identity, with as few moves as possible, in O(n log n). */
-export function align(before: string[], after: string[]): Alignment {
-  // Common ends pair first, so that one insertion among repeated items moves nothing.
+/** How many equal items two lists start with, and how many more they end with. */
+export function commonEnds(before: Json[], after: Json[]): { head: number; tail: number } {
   const shorter = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < shorter && before[head] === after[head]) head++;
-  let tail = 0;
-  while (head + tail < shorter && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  let [head, tail] = [0, 0];
+  while (head < shorter && equalJson(before[head], after[head])) head++;
+  while (head + tail < shorter && equalJson(before.at(-1 - tail), after.at(-1 - tail))) tail++;
+  return { head, tail };
+}
 
+/** Pairs items of equal identity, with as few moves as possible, in O(n log n). Positions count from `start`. */
+export function align(before: string[], after: string[], start: number): Alignment {
   const waiting = new Map<string, number[]>();
-  for (let old = before.length - tail - 1; old >= head; old--) {
+  for (let old = before.length - 1; old >= 0; old--) {
     const identity = before[old] as string;
     const positions = waiting.get(identity);
-    if (positions) positions.push(old);
-    else waiting.set(identity, [old]);
+    if (positions) positions.push(start + old);
+    else waiting.set(identity, [start + old]);
   }
   const pairs: Pair[] = [];
   const added: number[] = [];
-  for (let position = head; position < after.length - tail; position++) {
-    const old = waiting.get(after[position] as string)?.pop();
-    if (old === undefined) added.push(position);
-    else pairs.push([old, position]);
+  for (const [position, identity] of after.entries()) {
+    const old = waiting.get(identity)?.pop();
+    if (old === undefined) added.push(start + position);
+    else pairs.push([old, start + position]);
   }
 
   const inOrder = longestRisingRun(pairs);
   return {
-    stayed: [
-      ...Array.from({ length: head }, (_, index): Pair => [index, index]),
-      ...pairs.filter((pair) => inOrder.has(pair)),
-      ...Array.from(
-        { length: tail },
-        (_, index): Pair => [before.length - tail + index, after.length - tail + index],
-      ),
-    ],
+    stayed: pairs.filter((pair) => inOrder.has(pair)),
     moved: pairs.filter((pair) => !inOrder.has(pair)),
     removed: [...waiting.values()].flat().sort((a, b) => a - b),
     added,

@@ -1,4 +1,4 @@
-import { align, pairByPosition } from "./align.ts";
+import { align, commonEnds, pairByPosition } from "./align.ts";
 import { canonicalJson } from "./hash.ts";
 import { equalJson, field, isObject, type Json, type JsonObject } from "./json.ts";
 import { isCredential, maskValue } from "./mask.ts";
@@ -68,18 +68,22 @@ function change(walk: Walk, place: Place, before: Json | undefined, after: Json 
 }
 
 function compareLists(walk: Walk, list: Place, before: Json[], after: Json[]): void {
-  const keyed = identifyByKeys(walk, list, before, after);
+  const keys = keysOf(walk, list, before, after);
   const place = (items: Json[], index: number): Place => {
-    const segment: Segment = keyed
-      ? { match: keyed.keys.map((key) => [key, keyText(items[index] as Json, key) as string]) }
+    const segment: Segment = keys
+      ? { match: keys.map((key) => [key, keyText(items[index] as Json, key) as string]) }
       : index;
     return { path: [...list.path, segment], hidden: list.hidden };
   };
-  const alignment = keyed
-    ? align(keyed.before, keyed.after)
-    : align(before.map(canonicalJson), after.map(canonicalJson));
-  const edited = keyed ? [...alignment.stayed, ...alignment.moved] : pairByPosition(alignment);
-  const paired = (side: 0 | 1): Set<number> => new Set(keyed ? [] : edited.map((pair) => pair[side]));
+  // The common ends are left out, so that one insertion among repeated items moves nothing.
+  const { head, tail } = commonEnds(before, after);
+  const middle = (items: Json[]): string[] =>
+    items
+      .slice(head, items.length - tail)
+      .map((item) => (keys ? (identity(item, keys) as string) : canonicalJson(item)));
+  const alignment = align(middle(before), middle(after), head);
+  const edited = keys ? [...alignment.stayed, ...alignment.moved] : pairByPosition(alignment);
+  const paired = (side: 0 | 1): Set<number> => new Set(keys ? [] : edited.map((pair) => pair[side]));
   const [pairedOld, pairedNew] = [paired(0), paired(1)];
 
   for (const old of alignment.removed.filter((index) => !pairedOld.has(index))) {
@@ -97,31 +101,28 @@ function compareLists(walk: Walk, list: Place, before: Json[], after: Json[]): v
 }
 
 /** The first of the schema's keys and `name` that tells all items apart, on both sides. */
-function identifyByKeys(
-  { listKeys, mask }: Walk,
-  list: Place,
-  before: Json[],
-  after: Json[],
-): { keys: string[]; before: string[]; after: string[] } | undefined {
+function keysOf({ listKeys, mask }: Walk, list: Place, before: Json[], after: Json[]): string[] | undefined {
   const pattern = formatPath(
     list.path.map((segment) => (typeof segment === "string" ? segment : { any: true })),
   );
   const declared = field(listKeys, pattern) as string[] | undefined;
-  for (const keys of declared ? [declared, ["name"]] : [["name"]]) {
+  return (declared ? [declared, ["name"]] : [["name"]]).find(
     // A key's value shows in the path.
-    if (mask && keys.some((key) => isCredential(key))) continue;
-    const [old, current] = [identities(before, keys), identities(after, keys)];
-    if (old && current) return { keys, before: old, after: current };
-  }
-  return undefined;
+    (keys) =>
+      !(mask && keys.some((key) => isCredential(key))) && tellApart(keys, before) && tellApart(keys, after),
+  );
 }
 
-function identities(items: Json[], keys: string[]): string[] | undefined {
-  const found: string[] = [];
-  for (const item of items) {
-    const texts = keys.map((key) => keyText(item, key));
-    if (texts.includes(undefined)) return undefined;
-    found.push(texts.length === 1 ? (texts[0] as string) : JSON.stringify(texts));
-  }
-  return new Set(found).size === items.length ? found : undefined;
+function tellApart(keys: string[], items: Json[]): boolean {
+  const seen = new Set<string>();
+  return items.every((item, index) => {
+    const text = identity(item, keys);
+    return text !== undefined && seen.add(text).size > index;
+  });
+}
+
+function identity(item: Json, keys: string[]): string | undefined {
+  if (keys.length === 1) return keyText(item, keys[0] as string);
+  const texts = keys.map((key) => keyText(item, key));
+  return texts.includes(undefined) ? undefined : JSON.stringify(texts);
 }
