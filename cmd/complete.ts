@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { complete } from "./kubectl/completion.ts";
 import { exit, guardProcess } from "./kubectl/exit.ts";
 import { createProgram } from "./program.ts";

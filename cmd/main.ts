@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { dropColourIfAsked, exit, guardProcess, reportError } from "./kubectl/exit.ts";
 
 dropColourIfAsked();

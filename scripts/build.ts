@@ -3,14 +3,14 @@ import { execFile } from "node:child_process";
 import { rm, writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { type BuildOptions, build, type Metafile } from "esbuild";
-import { BUNDLE, PLUGIN_BUNDLE } from "./bundle.ts";
+import { BUNDLE } from "./bundle.ts";
 import { licenceNotices, NOTICES_FILE } from "./notices.ts";
+import { buildLauncher, buildPluginScript } from "./plugin-script.ts";
 
+const LAUNCHER = "cmd/launch/installed.ts";
 const LIBRARY = "lib/operator/index.ts";
 
 const bundles: [name: string, entry: string, options: BuildOptions][] = [
-  ["kubectl-reconcile", "cmd/main.ts", PLUGIN_BUNDLE],
-  ["kubectl_complete-reconcile", "cmd/complete.ts", PLUGIN_BUNDLE],
   ["reconcile-sidecar", "sidecar/main.ts", { ...BUNDLE, external: ["better-sqlite3"] }],
   // Its users step through it in their own debugger.
   ["index", LIBRARY, { ...BUNDLE, minifySyntax: false, minifyWhitespace: false }],
@@ -18,7 +18,9 @@ const bundles: [name: string, entry: string, options: BuildOptions][] = [
 
 await rm("dist", { recursive: true, force: true });
 const [metafiles] = await Promise.all([
-  Promise.all(bundles.map((spec) => bundle(...spec))),
+  Promise.all([buildPluginScript("dist"), ...bundles.map((spec) => bundle(...spec))]),
+  buildLauncher(LAUNCHER, "dist/kubectl-reconcile.cjs", "plugin"),
+  buildLauncher(LAUNCHER, "dist/kubectl_complete-reconcile.cjs", "complete"),
   writeDeclarations(),
 ]);
 await writeFile(`dist/${NOTICES_FILE}`, await licenceNotices(metafiles));

@@ -1,4 +1,4 @@
-import type { BuildOptions, Plugin } from "esbuild";
+import type { BuildOptions } from "esbuild";
 
 /** What every bundle shares. Names are kept, for stack traces. */
 export const BUNDLE: BuildOptions = {
@@ -16,21 +16,4 @@ export const BUNDLE: BuildOptions = {
   // The notices file has the licences in full.
   legalComments: "none",
   logLevel: "warning",
-};
-
-/** With DEV=true, which a user may have set for anything, ink would look for React's developer tools. */
-const inkWithoutDevMode: Plugin = {
-  name: "ink-without-dev-mode",
-  setup(build) {
-    build.onLoad({ filter: /[\\/]ink[\\/]build[\\/]devtools\.js$/ }, () => ({ contents: "" }));
-    build.onLoad({ filter: /[\\/]ink[\\/]build[\\/]utils\.js$/ }, () => ({
-      contents: "export const isDev = () => false;",
-    }));
-  },
-};
-
-export const PLUGIN_BUNDLE: BuildOptions = {
-  ...BUNDLE,
-  define: { "process.env.NODE_ENV": '"production"' },
-  plugins: [inkWithoutDevMode],
 };

@@ -1,12 +1,11 @@
-// The plugin as a Node single executable application: a copy of the running Node with one script inside.
+// The plugin as a Node single executable application: a copy of the running Node with the script and its code cache inside.
 import { existsSync } from "node:fs";
 import { chmod, copyFile, writeFile } from "node:fs/promises";
-import { isBuiltin } from "node:module";
 import { join } from "node:path";
-import { build, type Metafile, type Plugin } from "esbuild";
 import { execa } from "execa";
-import { PLUGIN_BUNDLE } from "./bundle.ts";
+import { CACHE_FILE, SCRIPT_FILE } from "../cmd/launch/script.ts";
 import { licenceNotices, NOTICES_FILE } from "./notices.ts";
+import { buildLauncher, buildPluginScript } from "./plugin-script.ts";
 import { EXECUTABLE } from "./release-manifest.ts";
 
 const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
@@ -14,15 +13,13 @@ const FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 /** Writes the executable, and the licences of all that is in it, into `folder`. */
 export async function buildExecutable(folder: string, scratch: string): Promise<void> {
   await copyFile(nodeLicence(), join(folder, "LICENSE-node.txt"));
-  await writeFile(
-    join(folder, NOTICES_FILE),
-    await licenceNotices([await bundleScript(join(scratch, "main.js"))]),
-  );
+  await writeFile(join(folder, NOTICES_FILE), await licenceNotices([await buildPluginScript(scratch)]));
+  await buildLauncher("cmd/launch/executable.ts", join(scratch, "main.js"));
 
   const config = {
     main: "main.js",
     output: "main.blob",
-    useCodeCache: true,
+    assets: { [SCRIPT_FILE]: SCRIPT_FILE, [CACHE_FILE]: CACHE_FILE },
     disableExperimentalSEAWarning: true,
   };
   await writeFile(join(scratch, "config.json"), JSON.stringify(config));
@@ -54,34 +51,3 @@ function nodeLicence(): string {
     `${process.execPath} ${problem}: run the release with one of the Node project's own builds`,
   );
 }
-
-/**
- * Node wants a CommonJS script here, but esbuild refuses that format for ink, which awaits at its top level.
- * In an ES bundle, whatever sits behind `import()` becomes an async function; so one without imports is also a valid script.
- */
-async function bundleScript(outfile: string): Promise<Metafile> {
-  const { metafile } = await build({
-    ...PLUGIN_BUNDLE,
-    entryPoints: ["scripts/release-main.ts"],
-    outfile,
-    metafile: true,
-    banner: { js: '"use strict";' },
-    define: { ...PLUGIN_BUNDLE.define, "import.meta.url": `"file:///${EXECUTABLE}"` },
-    plugins: [...(PLUGIN_BUNDLE.plugins ?? []), requireBuiltins],
-  });
-  return metafile;
-}
-
-/** Turns each import of one of Node's modules into a `require`, which also waits until the importer runs. */
-const requireBuiltins: Plugin = {
-  name: "require-builtins",
-  setup(build) {
-    build.onResolve({ filter: /^[a-z]/ }, ({ path, namespace }) => {
-      if (!isBuiltin(path)) return undefined;
-      return namespace === "builtin" ? { path, external: true } : { path, namespace: "builtin" };
-    });
-    build.onLoad({ filter: /./, namespace: "builtin" }, ({ path }) => ({
-      contents: `module.exports = require(${JSON.stringify(path)});`,
-    }));
-  },
-};

@@ -2,13 +2,13 @@ import { chmod, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const built = (name: string): string => fileURLToPath(new URL(`../../dist/${name}.js`, import.meta.url));
+const built = (name: string): string => fileURLToPath(new URL(`../../dist/${name}`, import.meta.url));
 
 /** What `npm run build` makes. Run one as `execa(process.execPath, [programs.plugin, …])`. */
 export const programs = {
-  plugin: built("kubectl-reconcile"),
-  complete: built("kubectl_complete-reconcile"),
-  sidecar: built("reconcile-sidecar"),
+  plugin: built("kubectl-reconcile.cjs"),
+  complete: built("kubectl_complete-reconcile.cjs"),
+  sidecar: built("reconcile-sidecar.js"),
 };
 
 /** Fills a folder for PATH, under the names by which kubectl finds the plugin. */
