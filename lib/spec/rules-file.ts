@@ -14,9 +14,14 @@ export function parseRulesFile(text: string): KindRules[] {
       "the rules are longer than the limit of 64 KiB; use [*] to shorten lists of paths",
     );
   }
-  const kinds = parseAllDocuments(text, { merge: true }).flatMap((document) => {
+  const kinds = parseAllDocuments(text.replace(/\r\n?/g, "\n"), { merge: true }).flatMap((document) => {
     const [error] = document.errors;
-    if (error) throw new InvalidInput(`not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, "")}`);
+    if (error) {
+      const hint = text.includes("\u00a0")
+        ? "; replace the file's no-break spaces (U+00A0) with plain ones"
+        : "";
+      throw new InvalidInput(`not valid YAML: ${error.message.split("\n")[0]?.replace(/:$/, "")}${hint}`);
+    }
     const content: unknown = document.toJS();
     return content === null ? [] : validate(fileSchema, content).kinds;
   });

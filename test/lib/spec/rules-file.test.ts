@@ -20,6 +20,7 @@ test("a rules file gets its defaults, and its paths in order", (t) => {
 
 for (const [title, text] of Object.entries({
   CRLF: clean.replaceAll("\n", "\r\n"),
+  CR: clean.replaceAll("\n", "\r"),
   "a BOM": `\ufeff${clean}`,
   "comments and empty documents": `# rules\n---\n---\n${clean}---\n# end\n`,
   "an empty key": `${clean}    redact:\n    groups:\n`,
@@ -35,6 +36,7 @@ for (const [title, text] of Object.entries({
 for (const [text, message] of [
   ["", /kinds: names nothing to track/],
   ["kinds: [", /not valid YAML: .* at line 1/],
+  [clean.replace("resource: ", "resource:\u00a0"), /at line 2.*no-break spaces/],
   ["version: 2", /version: expected 1/],
   ["kinds: [{ignore: []}]", /kinds\[0\]\.resource: is required/],
   ["kinds: [{resource: secrets}]", /Secrets are never tracked/],
