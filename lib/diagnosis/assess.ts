@@ -101,7 +101,8 @@ function assessShallow(facts: Facts, now: number, { showSecrets }: Masking): Ass
 export function currentHash(facts: Facts, { observed }: Assessment): string | undefined {
   if (observed) return observed.snapshot.hash;
   const { object, tracker } = facts;
-  if (isTooDeep(object)) return undefined;
+  // A short secret can be guessed from its digest.
+  if (isTooDeep(object) || (object.apiVersion === "v1" && object.kind === "Secret")) return undefined;
   const hash = hashOf(viewOf(object, tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES).view);
   const stamp = tracker ? undefined : readStamp(object);
   return stamp && stamp.generation === object.metadata.generation && stamp.hash !== hash ? undefined : hash;

@@ -83,6 +83,11 @@ test.serial("P21: two operators each get their own answer, and --operator picks 
     (await run("explain bucket/both")).stdout,
     /two-system\/slow\)\nPending.*two-system\/fast\)\nApplied/s,
   );
+  t.like(itemsOf(await run("history bucket/both --operator two-system/fast -o json")), [
+    { operator: "two-system/fast", revisions: [{ generation: 2, outcome: "applied" }] },
+  ]);
+  golden(t, "two-status-wide", timeless((await run("status -A -o wide --operator slow")).stdout));
+  t.regex((await run("status --operator fast --no-headers")).stdout, /^both +Applied [^\n]+$/);
   t.regex(
     (await run("status --operator fats")).stderr,
     /found no operator "fats": choose from .*two-system\/fast/,

@@ -2,7 +2,7 @@ import test from "ava";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { explanationLines } from "../../../cmd/views/explain.ts";
-import { statusLines, worstFirst } from "../../../cmd/views/status.ts";
+import { statusItem, statusLines, worstFirst } from "../../../cmd/views/status.ts";
 import { table } from "../../../cmd/views/table.ts";
 import { yamlSides } from "../../../cmd/views/unified.ts";
 import { changeText } from "../../../cmd/views/values.ts";
@@ -51,6 +51,13 @@ test("status lines up, and cuts only its last column to the terminal", (t) => {
   );
   golden(t, "aligned-status", statusLines(items, { now: NOW }).join("\n"));
   t.is(Math.max(...statusLines(items, { now: NOW, width: 90 }).map(({ length }) => length)), 90);
+});
+
+test("status gives the hash of a ConfigMap, and none of a Secret", (t) => {
+  const item = (kind: string) =>
+    statusItem(assessed({ object: { apiVersion: "v1", kind, metadata: {}, data: { a: "YQ==" } } }));
+  t.regex(item("ConfigMap").hash, /^sha256:/);
+  t.is(item("Secret").hash, null);
 });
 
 test("explain lines up", (t) => {
