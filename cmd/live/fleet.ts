@@ -85,7 +85,7 @@ export class Fleet {
       };
       const touched = (subject: string): void => this.#deliver(lane, subject, listener);
       const interrupted = (stream: string, error?: KubeError): void => {
-        const name = `${this.#lanes.indexOf(lane)} ${stream}`;
+        const name = this.#keyOf(lane, stream);
         if (error) this.#outages.set(name, error);
         else if (!this.#outages.delete(name)) return;
         const outage = error ?? [...this.#outages.values()][0];
@@ -99,7 +99,7 @@ export class Fleet {
   }
 
   #deliver(lane: Lane, subject: string, listener: FleetListener): void {
-    const key = `${this.#lanes.indexOf(lane)} ${subject}`;
+    const key = this.#keyOf(lane, subject);
     const facts = lane.facts(subject);
     if (!facts) {
       if (this.#delivered.delete(key)) this.#enqueue(() => listener.deleted(key));
@@ -114,6 +114,10 @@ export class Fleet {
   async #assess({ type }: Lane, key: string, facts: Facts): Promise<Followed> {
     const gap = facts.tracker ? facts.gap : await this.#inspector.untracked(type, facts.object);
     return { ...(await this.#inspector.assess(type, { ...facts, gap })), type, key };
+  }
+
+  #keyOf(lane: Lane, name: string): string {
+    return `${this.#lanes.indexOf(lane)} ${name}`;
   }
 
   #enqueue(step: () => void | Promise<void>): void {
@@ -132,12 +136,12 @@ export class Fleet {
         // The watches report an outage.
         const [fresh] = await reader.trackers(lane.type).catch(() => []);
         if (!fresh) continue;
+        const busy = new Set([...lane.tracker.operator.busy, ...fresh.operator.busy].map(subjectKey));
         lane.renew(fresh);
-        if (moods.get(lane) === moodOf(lane)) continue;
+        const touched = moods.get(lane) === moodOf(lane) ? busy : lane.objects.keys();
         moods.set(lane, moodOf(lane));
-        for (const subject of lane.objects.keys()) {
-          if (this.#delivered.has(`${this.#lanes.indexOf(lane)} ${subject}`))
-            this.#deliver(lane, subject, listener);
+        for (const subject of touched) {
+          if (this.#delivered.has(this.#keyOf(lane, subject))) this.#deliver(lane, subject, listener);
         }
       }
     };

@@ -69,6 +69,7 @@ test("an operator that knows nothing of us gets inferred history and a stamp, fo
 
   const { stdout } = await cluster.kubectl(["reconcile", "history", "widget/w"]);
   t.log(stdout);
+  t.is(stdout.match(/^5 .*failed \(inferred\)/gm).length, 1);
   t.regex(stdout, /^3 .*inferred.*spec\.size +2 → 3$/m);
   t.regex(stdout, /^4 .*inferred.*spec\.size +3 → 4$/m);
 });

@@ -1,5 +1,6 @@
 import { STATES, type State } from "../../../lib/diagnosis/assess.ts";
 import { operatorId } from "../../../lib/diagnosis/facts.ts";
+import { fight, loop } from "../../../lib/diagnosis/findings/edits.ts";
 import { objectName } from "../../../lib/diagnosis/words.ts";
 import { printable } from "../../kubectl/printable.ts";
 import { generationText, readyText, stateText, whyText } from "../../views/status.ts";
@@ -25,6 +26,9 @@ export type Listing = {
   counts: Map<State, number>;
 };
 
+// Just below Failed. By its state, a fight would jump about, and a loop would hide among the applied.
+const CHURN_RANK = STATES.indexOf("Failed") + 0.5;
+
 /** The rows of the live view. Sorting waits until a frame asks for them. */
 export class Board {
   readonly #rows = new Map<string, Row>();
@@ -46,6 +50,7 @@ export class Board {
 
   set(item: Followed, now: number): void {
     const { object, tracker, assessment } = item;
+    const churn = assessment.state === "Failed" ? undefined : churnOf(item, now);
     const texts = {
       namespace: printable(object.metadata.namespace ?? ""),
       name: printable(this.#kinds ? objectName(object) : (object.metadata.name ?? "")),
@@ -53,12 +58,13 @@ export class Board {
       state: stateText(assessment),
       gen: generationText(item),
       ready: printable(readyText(item)),
-      why: printable(whyText(item, now)),
+      why: printable(churn ?? whyText(item, now)),
     };
     const order = `${texts.namespace} ${texts.name} ${texts.operator}`;
     const text =
       `${texts.namespace}/${texts.name} ${texts.operator} ${texts.state} ${texts.why}`.toLowerCase();
-    this.#rows.set(item.key, { ...texts, item, order, text, rank: STATES.indexOf(assessment.state) });
+    const rank = churn ? CHURN_RANK : STATES.indexOf(assessment.state);
+    this.#rows.set(item.key, { ...texts, item, order, text, rank });
     this.#listing = undefined;
   }
 
@@ -84,4 +90,10 @@ export class Board {
     this.#listing = { rows, widths, counts, filter };
     return this.#listing;
   }
+}
+
+/** A loop or a fight that the Lease tells of. It is the cause, whatever state the object is caught in. */
+function churnOf(item: Followed, now: number): string | undefined {
+  const found = { ...item, now, record: undefined, clean: (text: string) => text };
+  return (fight(found) ?? loop(found))?.but;
 }

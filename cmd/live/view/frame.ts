@@ -3,7 +3,6 @@ import chalk from "chalk";
 import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { STATES } from "../../../lib/diagnosis/assess.ts";
-import { fight, loop } from "../../../lib/diagnosis/findings/edits.ts";
 import { age } from "../../../lib/diagnosis/words.ts";
 import { printable } from "../../kubectl/printable.ts";
 import { heading, STATE_PAINT } from "../../views/status.ts";
@@ -91,18 +90,11 @@ function rowLine(row: Row, layout: Layout, selected: boolean, { now, columns }: 
     const cell = squeeze(text, width).padEnd(width);
     return column === "state" && !selected ? STATE_PAINT[state](cell) : cell;
   });
-  const line = `${cells.join("  ")}  ${whyOf(row, now).slice(0, columns)}`;
+  const line = `${cells.join("  ")}  ${row.why.slice(0, columns)}`;
   // The mark shows the cursor where there is no colour.
   return selected
     ? chalk.inverse(`> ${line}${" ".repeat(Math.max(columns - 2 - widthOf(line), 0))}`)
     : `  ${line}`;
-}
-
-/** A loop or a fight is the cause, whatever state it is caught in. The Lease tells of it, and no event does. */
-function whyOf({ item, why }: Row, now: number): string {
-  const found = { ...item, now, record: undefined, clean: (text: string) => text };
-  const churn = (fight(found) ?? loop(found))?.but;
-  return churn && item.assessment.state !== "Failed" ? printable(churn) : why;
 }
 
 /** Generated names differ at their end. */
@@ -111,11 +103,10 @@ function squeeze(text: string, width: number): string {
   return text.length <= width ? text : cut(text, width - tail) + text.slice(-tail);
 }
 
-function details(row: Row | undefined, { columns, lines, namespaces, now }: Frame): string[] {
+function details(row: Row | undefined, { columns, lines, namespaces }: Frame): string[] {
   if (lines < MIN_LINES_FOR_DETAIL) return [];
   const name = row ? chalk.bold(printable(heading(row.item, namespaces))) : "";
-  const why = row && whyOf(row, now);
-  const text = why ? `${name}: ${why.slice(0, columns * DETAIL_LINES)}` : name;
+  const text = row?.why ? `${name}: ${row.why.slice(0, columns * DETAIL_LINES)}` : name;
   const wrapped = wrapAnsi(text, columns, { hard: true }).split("\n");
   const last = wrapped.slice(DETAIL_LINES - 1).join(" ");
   return [chalk.dim("─".repeat(columns)), ...wrapped.slice(0, DETAIL_LINES - 1), last];

@@ -61,11 +61,13 @@ test.serial("E7: work that began between two requests answers only the first", a
   const plan = await sidecar.begin("photos");
   const second = await triggering(s, "bucket/photos");
   await sidecar.finish(plan);
-  t.is((await first.done).exitCode, 0);
   await second.says(/must end first[\s\S]*waiting for the operator/);
   t.false(second.ended());
   await sidecar.reconcile("photos", "failed", { message: "quota" });
-  t.is((await second.done).exitCode, 3);
+  const screens = (await Promise.all([first.done, second.done])).map(({ stderr, stdout, exitCode }) =>
+    [stderr, stdout, `exit ${exitCode}`].filter(Boolean).join("\n"),
+  );
+  golden(t, "trigger-two-people", screens.join("\n\n"));
 });
 
 test.serial(

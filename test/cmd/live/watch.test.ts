@@ -46,10 +46,11 @@ async function loopAndFight(t, s) {
 }
 
 test.serial(
-  "E2, E3: the sidecar names a slow loop and a fight on its Lease, without their values",
+  "E2, E3: the sidecar names a slow loop and a fight on its Lease, without values, and the live view shows them",
   async (t) => {
     const s = await stage(t, cluster, "lease");
     const sidecar = await s.sidecar();
+    const view = inTerminal(t, ["watch", "-n", "lease"], cluster.env);
     await loopAndFight(t, s);
     const busy = await eventually(async () => {
       const { busy } = await sidecar.lease();
@@ -66,6 +67,10 @@ test.serial(
     });
     t.true(busy.every(({ writesPerSecond }) => writesPerSecond > 0));
     t.notRegex(JSON.stringify(busy), /standard|hunter/i);
+
+    await view.shows(/^> assets .*\n {2}keys .*\n {2}logs .*in a loop.*\n {2}calm /m);
+    view.type("/loop\r");
+    await view.shows(/> logs[\s\S]*1\/1$/);
   },
 );
 
