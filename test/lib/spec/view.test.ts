@@ -89,6 +89,18 @@ test("canonical JSON sorts by UTF-16 code units and keeps large integers", (t) =
   );
 });
 
+test("canonical JSON is the same whether or not the keys come sorted", (t) => {
+  fc.assert(
+    fc.property(json, (value) => {
+      const text = canonicalJson({ spec: value });
+      t.is(canonicalJson(parseJson(text)), text);
+      // This deep, nothing is left to the built-in printer.
+      t.is(canonicalJson([[0, [2n ** 60n, { spec: value }]]]), `[[0,[${2n ** 60n},${text}]]]`);
+    }),
+    SEEDED,
+  );
+});
+
 test("JSON survives printing and parsing", (t) => {
   fc.assert(
     fc.property(json, (value) => void t.true(equalJson(parseJson(stringifyJson(value)), value))),
