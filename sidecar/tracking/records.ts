@@ -43,8 +43,8 @@ export class Records {
     const resource = encodeRecord(record, sizeLimit);
     resource.metadata = {
       ...base?.metadata,
-      // Sent back, they would only make the request longer.
-      managedFields: undefined,
+      // This clears them, and the API server then stops tracking them, which makes each write cheaper.
+      managedFields: [{}],
       name: resource.metadata.name,
       labels: { ...othersOf(base?.metadata.labels), ...resource.metadata.labels },
       annotations: { ...base?.metadata.annotations, [WRITER_ANNOTATION]: replica },
