@@ -6,5 +6,5 @@ version: 0.1.0
 runtime: subprocess
 runtimeConfig:
   platformCommand:
-    - command: kubectl
-      args: [reconcile, inject, --filename=-]
+    - command: sh
+      args: ["${HELM_PLUGIN_DIR}/render.sh"]

@@ -99,7 +99,9 @@ test.serial(
       "--post-renderer=reconcile",
       ...renderer,
     ];
-    await t.throwsAsync(helm`helm ${install}`, { message: /names no namespace/ });
+    // script(1) gives it a terminal, the only place where inject's message can show.
+    const inTerminal = helm`script --quiet --return --command ${`helm ${install.join(" ")}`} /dev/null`;
+    await t.throwsAsync(inTerminal, { message: /error: .* names no namespace/ });
     await helm`helm ${install} --post-renderer-args=--namespace=release`;
     const { stdout } = await cluster.kubectl([
       "get",

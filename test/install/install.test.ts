@@ -101,21 +101,20 @@ async function checkSidecar(t: ExecutionContext, bin: string, operator: string):
   t.regex(log, /"synced"/);
 }
 
-async function installInto(name: string, source: string): Promise<string> {
-  const project = folder(name);
-  writeFileSync(join(project, "package.json"), '{"type": "module"}');
-  await npm({ cwd: project })`npm install ${source}`;
-  return project;
-}
-
 const NODE = [dirname(process.execPath)];
 
 test.serial("the packed tarball gives three working programs, and a library with types", async (t) => {
   await npm({ cwd: clone })`npm pack`;
-  const project = await installInto("from-tarball", join(clone, `${manifest.name}-${manifest.version}.tgz`));
-  await checkPlugin(t, join(project, "node_modules/.bin"), NODE);
-  await checkSidecar(t, join(project, "node_modules/.bin"), "packed");
+  const prefix = folder("global");
+  await npm({
+    cwd: clone,
+  })`npm install --global --prefix ${prefix} ./${manifest.name}-${manifest.version}.tgz`;
+  await checkPlugin(t, join(prefix, "bin"), NODE);
+  await checkSidecar(t, join(prefix, "bin"), "packed");
 
+  // Global packages are in lib/node_modules, where a project in lib finds them.
+  const project = join(prefix, "lib");
+  writeFileSync(join(project, "package.json"), '{"type": "module"}');
   const source = `import { Scheme, Sidecar, type Plan } from "kubectl-reconcile";
     // @ts-expect-error
     export const action: Plan["action"] = "no such action";
@@ -140,7 +139,9 @@ test.serial("the packed tarball gives three working programs, and a library with
 });
 
 test.serial("an install from a git URL builds itself", async (t) => {
-  const project = await installInto("from-git", `git+file://${clone}`);
+  const project = folder("from-git");
+  writeFileSync(join(project, "package.json"), "{}");
+  await npm({ cwd: project })`npm install git+file://${clone}`;
   await checkPlugin(t, join(project, "node_modules/.bin"), NODE);
   await checkSidecar(t, join(project, "node_modules/.bin"), "cloned");
 });
