@@ -3,7 +3,9 @@ import { field, type Json, nestsDeeper } from "../spec/json.ts";
 import { HIDDEN, maskText, maskValue } from "../spec/mask.ts";
 import type { KubeObject } from "../spec/object.ts";
 import { parsePath } from "../spec/path.ts";
+import { DEFAULT_VIEW_RULES } from "../spec/rules.ts";
 import { mapChildren, pick } from "../spec/select.ts";
+import { viewOf } from "../spec/view.ts";
 import { MAX_DEPTH } from "./observe.ts";
 import type { RecordState } from "./record.ts";
 
@@ -39,7 +41,7 @@ export function scrubbed(message: string, sources: Sources, length = message.len
 function secretsOf({ record, object: given, redact }: Sources): Set<string> {
   const object = given && !nestsDeeper(given, MAX_DEPTH) ? given : undefined;
   const views = [record?.applied, ...(record?.attempts ?? [])].map((work) => work?.snapshot.view ?? null);
-  const credentials = [object?.spec ?? null, ...views]
+  const credentials = [object ? viewOf(object, DEFAULT_VIEW_RULES).view : null, ...views]
     .flatMap((content) => hiddenIn(content, maskValue(content)))
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   // These are known to be secret, not guessed from a name, so even a short one goes where it is a whole word.

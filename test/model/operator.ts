@@ -58,6 +58,15 @@ export class Pod {
     this.queued = true;
   }
 
+  /** Keeps to the limit on a `due` resync, which only this sidecar's disk knows of. */
+  overtakeResync(): void {
+    const { run } = this;
+    run.mustReport = true;
+    if (!run.lostMemo) return;
+    if (run.operation?.state === "unreported") run.operation.state = "cancelled";
+    this.abandon();
+  }
+
   /** A try that the client gave up on is served after all. The sidecar serves one call at a time. */
   repeatFinish(): void {
     if (!this.run?.call) complete(this.#lastFinish?.());
@@ -65,6 +74,7 @@ export class Pod {
 
   restartSidecar(lost: string): void {
     if (this.run?.mustReport) this.abandon();
+    if (this.run?.plan && lost !== "nothing") this.run.lostMemo = true;
     this.#lastFinish = undefined;
     this.interrupt("call");
     this.sidecar.restart(lost);

@@ -11,7 +11,7 @@ const MAX_ROUNDS = 2_000;
 export const LIMITS = {
   /** Work that another replica has overtaken ends within the grace period. */
   grace: true,
-  /** A `due` resync that another replica has overtaken acts no more, or else gets to report that it did. */
+  /** A `due` resync that another replica has overtaken acts no more, or reports to a sidecar that remembers it. */
   due: true,
   /** No other replica is at work during a `delete`. */
   delete: true,
@@ -83,7 +83,8 @@ export class World {
   /** It has no effect unless its id reaches the sidecar: a crash before that is a documented limit. */
   startOperation(run, complete: () => void): string {
     const id = this.newId("operation");
-    this.operations.set(id, { state: "unreported", startedAt: run.plannedAt, complete });
+    run.operation = { state: "unreported", startedAt: run.plannedAt, complete };
+    this.operations.set(id, run.operation);
     return id;
   }
 
@@ -131,7 +132,7 @@ export class World {
         : [];
       if (rivals.length === 0) continue;
       run.overtakenAt ??= this.now;
-      if (this.limits.due && run.plan?.reasons.join() === "due") run.mustReport = true;
+      if (this.limits.due && run.plan?.reasons.join() === "due") pod.overtakeResync();
     }
     const uid = live.object?.metadata.uid;
     if (uid && !live.observed.deleting) {

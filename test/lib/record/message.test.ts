@@ -18,6 +18,11 @@ for (const [title, spec, message, expected] of [
     t.is(storedMessage(message, { object: { spec }, redact: ["spec.pin"] }), expected));
 }
 
+test("a stored message hides a credential of an object without a spec", (t) => {
+  const object = { metadata: {}, data: { password: "hunter2" } };
+  t.is(storedMessage("hunter2 failed", { object, redact: [] }), "(hidden) failed");
+});
+
 test("a stored message is cut", (t) => t.is(storedMessage(KEY, { redact: [] }).length, MAX_MESSAGE_LENGTH));
 
 test("a message hides the credentials of the applied spec and of unfinished ones", (t) => {
