@@ -86,6 +86,11 @@ export class Engine {
     return createdAt > since || (createdAt + 1000 > since && unlisted) ? "created" : "adopted";
   }
 
+  /** Whether the operator is waiting for an answer. */
+  get answering(): boolean {
+    return this.#turns.size > 0;
+  }
+
   /** Runs the work for one record at a time. Compare-and-swap guards the record; this guards the notes beside it. */
   async inTurn<Result>(key: string, work: () => Promise<Result>): Promise<Result> {
     const turn = (this.#turns.get(key) ?? Promise.resolve()).then(work, work);

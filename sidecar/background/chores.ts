@@ -19,8 +19,8 @@ import type { Kind } from "../tracking/kind.ts";
 import { recordDueAt } from "./review.ts";
 import { stampDueAt, writeStamp } from "./stamps.ts";
 
-/** Bounds the load on the API server when a whole fleet is adopted at once. */
-const CONCURRENCY = 4;
+/** Bounds the load on the API server when a whole fleet is adopted at once. The operator's calls come first. */
+const CONCURRENCY = { idle: 4, answering: 1 };
 const RETRY_MS = 5_000;
 /** How soon a replica that has become the holder notices. */
 const RECHECK_MS = 1_000;
@@ -35,7 +35,11 @@ export async function runChores(engine: Engine, signal: AbortSignal): Promise<vo
   while (!signal.aborted) {
     const kinds = lease.held ? engine.syncedKinds() : [];
     for (const kind of kinds) {
-      const keys = agenda.dueChores(kind.id, Date.now(), CONCURRENCY);
+      const keys = agenda.dueChores(
+        kind.id,
+        Date.now(),
+        CONCURRENCY[engine.answering ? "answering" : "idle"],
+      );
       const results = await Promise.allSettled(keys.map((key) => attend(engine, kind, key, signal)));
       const failure = results.find((result) => result.status === "rejected");
       if (signal.aborted) return;

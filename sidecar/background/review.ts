@@ -1,11 +1,12 @@
 import { noticeOf } from "../../lib/record/announce.ts";
 import { advance, infer } from "../../lib/record/background.ts";
 import { ownRecord, situationOf } from "../../lib/record/begin.ts";
-import { decodeRecord, orUnreadable } from "../../lib/record/codec.ts";
+import { decodeRecord, decodeState, orUnreadable } from "../../lib/record/codec.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
 import type { Replica } from "../../lib/record/replica.ts";
 import { nextWorkAt } from "../../lib/record/schedule.ts";
 import { standingOf } from "../../lib/record/standing.ts";
+import type { KubeObject } from "../../lib/spec/object.ts";
 import { Alarm } from "../alarm.ts";
 import type { Engine } from "../engine.ts";
 import type { Item, Review } from "../store/agenda.ts";
@@ -54,7 +55,7 @@ function review(engine: Engine, kind: Kind, item: Item): void {
   } else if (!mirrored) {
     agenda.saveReview(item, { choreAt: Date.now() + REMOVE_AFTER_MS });
   } else {
-    const record = resource && orUnreadable(() => decodeRecord(resource));
+    const record = resource && orUnreadable(() => decodeToJudge(resource));
     const { uid: _, ...name } = mirrored.observed.subject;
     // `begin` tells the operator what is wrong with the record, so it is still announced once.
     const unreadable = {
@@ -64,6 +65,12 @@ function review(engine: Engine, kind: Kind, item: Item): void {
     };
     agenda.saveReview(item, resource && !record ? unreadable : judge(engine, kind, item, mirrored, record));
   }
+}
+
+/** History is most of the cost, and only inference reads it. So the result must never be written. */
+function decodeToJudge(resource: KubeObject): ObjectRecord {
+  const state = decodeState(resource);
+  return wasCalled(state) ? { ...state, history: [] } : decodeRecord(resource);
 }
 
 function judge(

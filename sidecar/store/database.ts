@@ -28,6 +28,7 @@ class DamagedCell extends Error {}
 export class Database {
   readonly #file: string;
   readonly #sqlite: Sqlite.Database;
+  readonly #atomically: (work: () => unknown) => unknown;
   readonly #statements = new Map<string, Sqlite.Statement>();
 
   /** A file made under other `settings` is rebuilt, as it may hold what the new rules redact. */
@@ -63,6 +64,7 @@ export class Database {
     closeSync(openSync(file, "a", 0o600));
     this.#file = file;
     this.#sqlite = new Sqlite(file, { timeout: 0 });
+    this.#atomically = this.#sqlite.transaction((work: () => unknown) => work());
     this.#sqlite.pragma("locking_mode = EXCLUSIVE");
   }
 
@@ -87,7 +89,7 @@ export class Database {
   }
 
   transaction<Result>(work: () => Result): Result {
-    return this.#sqlite.transaction(work)();
+    return this.#atomically(work) as Result;
   }
 
   meta<Value>(name: string): Value | undefined {
