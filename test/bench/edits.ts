@@ -7,7 +7,7 @@ import { field } from "../../lib/spec/json.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { BUCKETS, createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";
-import { clusterWrites, type Figure, percentile, ratio } from "./measure.ts";
+import { apiServerCpuMs, clusterWrites, cpuMs, type Figure, percentile, ratio } from "./measure.ts";
 import { type Operator, startGoOperator, startKopf } from "./operators.ts";
 
 export const EDITS = 2_000;
@@ -41,8 +41,8 @@ const HANDLED: Evidence = {
 
 export async function benchEdits(): Promise<Figure[]> {
   const ours = await withCluster((cluster) =>
-    withSidecar(cluster, async ({ address }) =>
-      bursts(cluster, await startGoOperator(cluster, address), [RECORDED, STAMPED]),
+    withSidecar(cluster, async ({ address, pid }) =>
+      bursts(cluster, await startGoOperator(cluster, address), [RECORDED, STAMPED], pid),
     ),
   );
   const kopf = await withCluster(async (cluster) => bursts(cluster, await startKopf(cluster), [HANDLED]));
@@ -50,27 +50,44 @@ export async function benchEdits(): Promise<Figure[]> {
     bursts(cluster, await startGoOperator(cluster), [OBSERVED]),
   );
   const [[applied = 0, stamped = 0], [kopfMs = 0], [floorMs = 0]] = [ours.ms, kopf.ms, floor.ms];
+  const perEdit = (name: string, key: keyof Costs): Figure => ({
+    name,
+    value: ours[key],
+    from: `kopf ${kopf[key].toFixed(2)}, plain controller-runtime ${floor[key].toFixed(2)}`,
+  });
   return [
     ratio("2,000 edits applied, over kopf", applied, kopfMs),
     ratio("2,000 edits applied and stamped, over kopf", stamped, kopfMs),
     ratio("2,000 edits applied, over plain controller-runtime", applied, floorMs),
-    { name: "Writes per applied edit", value: ours.writes, from: `kopf ${kopf.writes.toFixed(2)}` },
+    perEdit("Writes per applied edit", "writes"),
+    perEdit("API server's CPU per edit, ms", "serverMs"),
+    perEdit("Operator pod's CPU per edit, ms", "podMs"),
   ];
 }
 
-/** The median time from a burst's first edit until each kind of evidence covers all of it. */
+type Costs = { writes: number; serverMs: number; podMs: number };
+
+/** The median time from a burst's first edit until each kind of evidence covers all of it, and the costs per edit. */
 async function bursts(
   cluster: ControlPlane,
   operator: Operator,
   evidence: Evidence[],
-): Promise<{ ms: number[]; writes: number }> {
+  sidecarPid?: number,
+): Promise<Costs & { ms: number[] }> {
+  const totals = async (): Promise<Costs> => ({
+    writes: await clusterWrites(cluster),
+    serverMs: await apiServerCpuMs(cluster),
+    podMs: cpuMs(operator.pid) + (sidecarPid ? cpuMs(sidecarPid) : 0),
+  });
   try {
     await burst(cluster, evidence, 1, () => createBuckets(cluster, EDITS));
-    const before = await clusterWrites(cluster);
+    const before = await totals();
     const times: number[][] = [];
     for (let generation = 2; generation < 2 + ROUNDS; generation++) {
       times.push(await burst(cluster, evidence, generation, () => editBuckets(cluster, EDITS, generation)));
     }
+    const after = await totals();
+    const perEdit = (key: keyof Costs): number => (after[key] - before[key]) / (ROUNDS * EDITS);
     return {
       ms: evidence.map((_, index) =>
         percentile(
@@ -79,7 +96,9 @@ async function bursts(
         ),
       ),
       // Less the edit itself.
-      writes: ((await clusterWrites(cluster)) - before) / (ROUNDS * EDITS) - 1,
+      writes: perEdit("writes") - 1,
+      serverMs: perEdit("serverMs"),
+      podMs: perEdit("podMs"),
     };
   } finally {
     await operator.stop();

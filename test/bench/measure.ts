@@ -36,14 +36,27 @@ export function megabytes(pid: number, name: string): number {
   return (Number(kibibytes) * 1024) / 1e6;
 }
 
+/** Processor time so far. Linux counts it in hundredths of a second. */
+export function cpuMs(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
+  return (Number(user) + Number(system)) * 10;
+}
+
+export async function apiServerCpuMs(cluster: ControlPlane): Promise<number> {
+  return (await serverMetric(cluster, /^process_cpu_seconds_total /)) * 1000;
+}
+
 /** The API server's own count of the writes to Buckets and records that it has been asked for. */
-export async function clusterWrites(cluster: ControlPlane): Promise<number> {
-  const lines = (await cluster.client.transport.text({ method: "GET", path: "/metrics" })).split("\n");
+export function clusterWrites(cluster: ControlPlane): Promise<number> {
+  return serverMetric(
+    cluster,
+    /^apiserver_request_total\{.*resource="(buckets|reconcilerecords)".*verb="(?!GET|LIST|WATCH)/,
+  );
+}
+
+async function serverMetric({ client }: ControlPlane, series: RegExp): Promise<number> {
+  const lines = (await client.transport.text({ method: "GET", path: "/metrics" })).split("\n");
   return lines
-    .filter((line) =>
-      /^apiserver_request_total\{.*resource="(buckets|reconcilerecords)".*verb="(?!GET|LIST|WATCH)/.test(
-        line,
-      ),
-    )
+    .filter((line) => series.test(line))
     .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 }

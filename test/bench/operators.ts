@@ -12,6 +12,7 @@ const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kub
 const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
 export type Operator = {
+  pid: number;
   /** Reconciles so far. kopf does not count them. */
   passes(): number;
   stop(): Promise<void>;
@@ -20,7 +21,9 @@ export type Operator = {
 export async function startGoOperator(cluster: ControlPlane, sidecarAddress = ""): Promise<Operator> {
   const program = join(CACHE, "operator");
   await go("examples/go", "build", "-o", program, here("operator.go"));
-  return running(execa(program, [`-sidecar=${sidecarAddress}`], { env: cluster.env, reject: false }));
+  return running(
+    execa(program, [`-sidecar=${sidecarAddress}`], { env: await accountEnv(cluster), reject: false }),
+  );
 }
 
 export async function startKopf(cluster: ControlPlane): Promise<Operator> {
@@ -30,8 +33,16 @@ export async function startKopf(cluster: ControlPlane): Promise<Operator> {
     await execa(join(venv, "bin", "pip"), ["install", KOPF]);
   }
   const args = ["run", "--standalone", "--all-namespaces", "--quiet", here("kopf_operator.py")];
-  const env = { ...cluster.env, PYTHONDONTWRITEBYTECODE: "1" };
+  const env = { ...(await accountEnv(cluster)), PYTHONDONTWRITEBYTECODE: "1" };
   return running(execa(join(venv, "bin", "kopf"), args, { env, reject: false }));
+}
+
+/** The harness's own user would skip authorization and the fairness queues, which the sidecar goes through. */
+async function accountEnv(cluster: ControlPlane): Promise<ControlPlane["env"]> {
+  const KUBECONFIG = await cluster.serviceAccountKubeconfig("default", "operator");
+  const binding = ["operator", "--clusterrole=cluster-admin", "--serviceaccount=default:operator"];
+  await cluster.kubectl(["create", "clusterrolebinding", ...binding]);
+  return { ...cluster.env, KUBECONFIG };
 }
 
 function running(child: ResultPromise): Operator {
@@ -44,6 +55,7 @@ function running(child: ResultPromise): Operator {
     if (!stopping) throw new Error(`the operator ended by itself: ${stderr}`);
   });
   return {
+    pid: child.pid as number,
     passes: () => passes,
     stop() {
       stopping = true;
