@@ -22,8 +22,11 @@ export type WatchStep =
 
 export type ListWatchOptions = WatchOptions & { pageSize?: number };
 
-/** Where to resume, and how many rounds in a row have got nowhere. No `resourceVersion` means a list is due. */
-type Cursor = { resourceVersion?: string; setbacks: number };
+/**
+ * Where to resume, how many rounds in a row have got nowhere, and whether one of those met an expired position.
+ * No `resourceVersion` means a list is due.
+ */
+type Cursor = { resourceVersion?: string; setbacks: number; expired?: boolean };
 
 const FIRST_BACKOFF_MS = 200;
 const MAX_BACKOFF_MS = 10_000;
@@ -51,7 +54,10 @@ export async function* listWatch(
       retryAfterMs = Math.min((error.details.retryAfterSeconds ?? 0) * 1000, MAX_RETRY_AFTER_MS);
       cursor.setbacks++;
       // An expired position is routine, and the `listing` that follows says all there is to say.
-      if (error.status === 410 && cursor.setbacks === 1) continue;
+      if (error.status === 410 && !cursor.expired) {
+        cursor.expired = true;
+        continue;
+      }
       yield { type: "failed", error };
     }
     if (cursor.setbacks > 0) await pause(Math.max(backoffMs(cursor.setbacks), retryAfterMs), signal);
@@ -97,7 +103,7 @@ async function* watch(
       yield { type: event.type === "DELETED" ? "deleted" : "changed", object: event.object };
     }
   } finally {
-    if (worked()) cursor.setbacks = 0;
+    if (worked()) Object.assign(cursor, { setbacks: 0, expired: false });
   }
   if (!worked()) cursor.setbacks++;
   yield { type: "ended" };

@@ -100,7 +100,9 @@ function tamper(edit: (spec) => object, message: RegExp): Fault {
       const spec = { ...original.spec, ...edit(original.spec) };
       return { name, original, edited: await client.replace(RECORD_TYPE, { ...original, spec }) };
     });
-    await refused(world, message);
+    await eventually(() =>
+      assert.rejects(rig.begin(name), { code: "unavailable", message }).then(() => true),
+    );
     const { successes } = operator;
     await eventually(() => operator.successes >= successes + 3);
     return async () => {
@@ -248,11 +250,12 @@ export const CLUSTER_FAULTS: Record<string, Fault> = {
     const lift = proxy.fault({ action: "reset", when: ({ watch }) => watch });
     proxy.resetWatches();
     return async () => {
+      world.rig.forgetRequests();
       await cluster.etcd.compact();
       if (world.watchCache) await cluster.restartApiServer();
-      world.rig.forgetRequests();
       lift();
       await saw(world, isList);
+      assert.deepEqual(world.rig.logged(/too old/), []);
     };
   },
 };

@@ -25,7 +25,8 @@ try {
   teardowns.push(() => world.stop());
   await world.start();
   await soak(world).catch((error) => {
-    console.error(`seed ${seed} failed. The sidecar's last lines:`, world.sidecar.logs.slice(-20));
+    console.error(`seed ${seed} failed. The sidecar's last lines:`);
+    for (const line of world.sidecar.logs.slice(-20)) console.error(JSON.stringify(line));
     throw error;
   });
 } finally {
