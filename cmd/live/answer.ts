@@ -17,6 +17,8 @@ import { SETTLE_MS, type Verdict } from "./verdict.ts";
 
 // Long enough for an operator that has never called its sidecar to do so now.
 const FIRST_CALL_MS = 5000;
+// A request and a status from one second cannot be ordered. This much later, its work has ended either way.
+const UNORDERED_MS = 60_000;
 const WAITING = "waiting for the operator to pick up the request";
 
 /** The answer of one operator to one request. */
@@ -131,7 +133,7 @@ export class Answer {
       }
     } else if (acknowledgement.by !== "echo" && this.#wasBusy(acknowledgement)) {
       const why =
-        "an earlier request or edit was still open, and the answer may be to that one; trigger again";
+        "an earlier request or edit may still have been open, and the answer may be to that one; trigger again in a minute";
       return { outcome: "cannot be known", why, finalAfterMs: 0 };
     }
     const settling = { progress: "acknowledged; checking that its status holds", finalAfterMs: SETTLE_MS };
@@ -157,14 +159,16 @@ export class Answer {
 
   /** A removal or a change names no request, so it is ours only if the operator owed no earlier answer. */
   #wasBusy(acknowledgement: NonNullable<Convention["acknowledgement"]>): boolean {
-    const { before } = this.#request;
+    const { before, after } = this.#request;
     if (acknowledgement.by === "removal") return this.#tokenOf(before) !== undefined;
-    // Both times are the API server's.
-    const [asked = "", answered = ""] = [
-      ["metadata", "annotations", this.#convention.annotation],
-      ["status", acknowledgement.statusField],
-    ].map((path) => writerOf(before.metadata.managedFields, formatPath(path))?.time);
-    return asked > answered || infer(before).behind === true;
+    // All three times are the API server's, in whole seconds.
+    const writtenAt = ({ metadata }: KubeObject, ...path: string[]): number =>
+      Date.parse(writerOf(metadata.managedFields, formatPath(path))?.time ?? "") || 0;
+    const annotation = ["metadata", "annotations", this.#convention.annotation];
+    const [asked, now] = [writtenAt(before, ...annotation), writtenAt(after, ...annotation)];
+    const answered = writtenAt(before, "status", acknowledgement.statusField);
+    const mayBeOpen = asked === answered && now - asked < UNORDERED_MS;
+    return asked > answered || mayBeOpen || infer(before).behind === true;
   }
 
   /** Whether the status has moved on since the operator took the request. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
+import { eventually } from "../../harness/eventually.ts";
 import { stage } from "../screens/stage.ts";
 import { annotate, annotation } from "./buckets.ts";
 import { lastLine, triggering } from "./running.ts";
@@ -136,18 +137,28 @@ test.serial("E7: external-secrets' answer to an earlier request or edit is not t
     s.setStatus("db", { syncedResourceVersion, conditions: [{ type: "Ready", status: "True" }] });
   const exitAfter = async (version) => {
     const command = await triggering(s, "externalsecret/db");
+    // The times in managedFields count whole seconds.
+    await sleep(1100);
     await synced(version);
     return (await command.done).exitCode;
   };
   await s.create("db", {});
   await synced("1-a");
-  // The times in managedFields count whole seconds.
-  await sleep(1100);
   await s.run("trigger externalsecret/db");
   t.is(await exitAfter("1-b"), 7);
   t.is(await exitAfter("1-c"), 0);
   await s.edit("db", { refreshInterval: "1h" });
   t.is(await exitAfter("2-c"), 7);
+
+  let round = 0;
+  await eventually(async () => {
+    await synced(`2-${++round}`);
+    const asked = { metadata: { annotations: { "force-sync": `${round}` } } };
+    const { managedFields } = (await s.patch("db", asked, "someone")).metadata;
+    const timeOf = (name) => managedFields.find(({ manager }) => manager === name).time;
+    return timeOf("someone") === timeOf("bucket-operator");
+  });
+  t.is(await exitAfter("2-d"), 7, "a request in the second of the last answer may still be open");
 });
 
 test.serial(
