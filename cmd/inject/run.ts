@@ -1,3 +1,4 @@
+import { quoted } from "../../lib/diagnosis/words.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import { checkOperatorName } from "../../lib/record/names.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
@@ -69,7 +70,7 @@ function remove(objects: KubeObject[], words: string[]): Outcome {
     replacements.set(workload, [removeSidecar(workload)]);
     const selector = companionSelector(operator, workload.metadata.namespace ?? "");
     notes.push(
-      `applying this deletes nothing. Once ${describe(workload)} has rolled out: kubectl delete -A -l ${selector} serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings`,
+      `applying this deletes nothing. Once ${describe(workload)} has rolled out: kubectl delete -A -l ${quoted(selector)} serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings`,
     );
   }
   return { replacements, notes: notes.length > 0 ? notes : ["there is no sidecar to remove"] };

@@ -116,8 +116,7 @@ export class Lane {
 
   #setRecord(record: KubeObject, present: boolean): string | undefined {
     const { name = "" } = record.metadata;
-    if (present)
-      this.#records.set(name, { ...record, metadata: { ...record.metadata, managedFields: undefined } });
+    if (present) this.#records.set(name, record);
     else this.#records.delete(name);
     return this.#subjects.get(name);
   }
