@@ -9,7 +9,7 @@ import { cut } from "./table.ts";
 const CONTEXT = 12;
 
 /** On one line. Strings are always quoted, so that `"1"` and `1` differ. */
-export function valueText(value: Json): string {
+function valueText(value: Json): string {
   if (value === HIDDEN) return HIDDEN;
   if (Array.isArray(value)) return `[${value.map(valueText).join(", ")}]`;
   if (!isObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);

@@ -21,7 +21,7 @@ export type Busy = Omit<BusyObject, "paths"> & {
 type Tally = { writes: number; writers: Map<string, number>; values: string[] };
 
 /** Stands for whoever removes a field, of whom Kubernetes keeps no record. */
-export const UNKNOWN_WRITER = "(unknown)";
+const UNKNOWN_WRITER = "(unknown)";
 export const MIN_RUN_MS = 5000;
 // With passes of 2 s, the third change that we can compare comes 8 s into a loop.
 const MIN_PATH_WRITES = 3;

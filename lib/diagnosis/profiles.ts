@@ -173,7 +173,7 @@ export const PROFILES: Profile[] = [
 ];
 
 /** Also for the Java Operator SDK, where the status is up to each author and nothing marks the framework. */
-export const DEFAULT_PROFILE: Profile = {
+const DEFAULT_PROFILE: Profile = {
   name: "the default rule",
   owns: [],
   judge: defaultRule,

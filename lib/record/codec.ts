@@ -16,7 +16,7 @@ import {
   subjectSchema,
 } from "./record.ts";
 
-export const RECORD_FORMAT = 1;
+const RECORD_FORMAT = 1;
 
 /** etcd takes 1.5 MiB. `begin` stops short of that, so that the `finish` of what it began always fits. */
 export const SIZE_LIMITS = { begin: 1_400_000, finish: 1_500_000 };

@@ -13,7 +13,7 @@ export const RECORD_TYPE = {
 
 export const OPERATOR_LABEL = `${OWN_PREFIX}operator`;
 export const KIND_LABEL = `${OWN_PREFIX}kind`;
-export const NAMESPACE_LABEL = `${OWN_PREFIX}namespace`;
+const NAMESPACE_LABEL = `${OWN_PREFIX}namespace`;
 
 /** A subject of any uid. The version in `apiVersion` does not matter. */
 export type SubjectName = Omit<Subject, "uid">;

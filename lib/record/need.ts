@@ -34,7 +34,7 @@ export type Need = {
   canWait: boolean;
 };
 
-/** What an object needs: the design's table of actions, below `stale`. */
+/** What an object needs: the table of actions in docs/protocol.md, below `stale`. */
 export function needOf(situation: Situation, replica: Replica): Need {
   const { record, memo, observed, inputs } = situation;
   const { comparison, current, triggered } = standingOf(record, observed, replica);

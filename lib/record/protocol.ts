@@ -75,5 +75,3 @@ export type Announcement = {
   reasons: Reason[];
 };
 export type Heartbeat = { heartbeat: true };
-
-export type ErrorReply = { error: { code: string; message: string } };

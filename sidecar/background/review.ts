@@ -17,7 +17,7 @@ import { stampDueAt } from "./stamps.ts";
 /** Small enough that a `begin` never waits long behind one. */
 const BATCH = 50;
 /** An operator may call an object ready for a moment before it has looked at the edit. */
-export const INFER_AFTER_MS = 3_000;
+const INFER_AFTER_MS = 3_000;
 /** Lets an object that is deleted and created again, as by `kubectl replace --force`, be told `replaced`. */
 const REMOVE_AFTER_MS = 5_000;
 

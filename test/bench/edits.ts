@@ -5,8 +5,9 @@ import type { ResourceType } from "../../lib/kube/resource.ts";
 import { RECORD_TYPE } from "../../lib/record/names.ts";
 import { field } from "../../lib/spec/json.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
+import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
-import { BUCKETS, createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";
+import { createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";
 import { apiServerCpuMs, clusterWrites, cpuMs, type Figure, percentile, ratio } from "./measure.ts";
 import { type Operator, startGoOperator, startKopf } from "./operators.ts";
 

@@ -3,17 +3,11 @@ import { readFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { sha256 } from "../../lib/spec/hash.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
+import { BUCKETS, inRepo } from "../examples/rig.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { type Sidecar, type SidecarOptions, startSidecar } from "../harness/sidecar.ts";
 
 export const OPERATOR = "bench";
-export const BUCKETS = {
-  group: "demo.example.com",
-  version: "v1",
-  kind: "Bucket",
-  plural: "buckets",
-  namespaced: true,
-};
 const NAMESPACES = 10;
 const WRITERS = 16;
 
@@ -41,7 +35,7 @@ export function refOf(index: number): { namespace?: string; name: string } {
 export async function withCluster<Result>(use: (cluster: ControlPlane) => Promise<Result>): Promise<Result> {
   const cluster = await startControlPlane();
   try {
-    await cluster.apply(readFileSync(new URL("../../examples/bucket/crd.yaml", import.meta.url), "utf8"));
+    await cluster.apply(readFileSync(inRepo("examples/bucket/crd.yaml"), "utf8"));
     await forEach(NAMESPACES, (index) =>
       cluster.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: refOf(index).namespace } }),
     );

@@ -7,7 +7,7 @@ import { execa, type ResultPromise } from "execa";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { go } from "../interop/go.ts";
 
-export const KOPF = "kopf==1.45.2";
+const KOPF = "kopf==1.45.2";
 const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kubectl-reconcile", "bench");
 const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 

@@ -5,11 +5,12 @@ import { join } from "node:path";
 import { collectionPath } from "../../lib/kube/resource.ts";
 import { buildExecutable } from "../../scripts/release-executable.ts";
 import { EXECUTABLE } from "../../scripts/release-manifest.ts";
+import { BUCKETS } from "../examples/rig.ts";
 import { kubeAssets } from "../harness/assets.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { programs } from "../harness/programs.ts";
 import type { Sidecar } from "../harness/sidecar.ts";
-import { BUCKETS, refOf, withCluster, withSidecar } from "./fleet.ts";
+import { refOf, withCluster, withSidecar } from "./fleet.ts";
 import { type Figure, inTurns, percentile, ratio } from "./measure.ts";
 import { seedApplied } from "./seed.ts";
 

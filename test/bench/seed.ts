@@ -4,9 +4,10 @@ import { randomUUID } from "node:crypto";
 import { RECORD_TYPE, recordName } from "../../lib/record/names.ts";
 import { hashOf } from "../../lib/spec/hash.ts";
 import { field, type Json } from "../../lib/spec/json.ts";
+import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
-import { BUCKETS, bucket, OPERATOR, refOf, withSidecar } from "./fleet.ts";
+import { bucket, OPERATOR, refOf, withSidecar } from "./fleet.ts";
 
 /** etcd takes 128 operations in a transaction. */
 const BATCH = 64;

@@ -18,7 +18,7 @@ export const BUCKETS = {
 };
 
 export const inRepo = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-export const bucketFile = (name: string): string => readFileSync(inRepo(`examples/bucket/${name}`), "utf8");
+const bucketFile = (name: string): string => readFileSync(inRepo(`examples/bucket/${name}`), "utf8");
 
 /** The command line of an operator. */
 export type Launch = (cloud: string, namespace: string) => string[];

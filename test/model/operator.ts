@@ -4,7 +4,7 @@ import { viewsIn } from "./cloud.ts";
 import { NOTE } from "./cluster.ts";
 import { Sidecar, Unavailable } from "./sidecar.ts";
 
-export class CloudError extends Error {}
+class CloudError extends Error {}
 
 /** The costly resource that an object and the operator's inputs stand for. */
 export const bucketFor = (object, inputs) => ({ note: object.metadata.annotations[NOTE], ...inputs });

@@ -6,7 +6,7 @@ import { printable } from "../../kubectl/printable.ts";
 import { generationText, readyText, stateText, whyText } from "../../views/status.ts";
 import type { Followed } from "../fleet.ts";
 
-export const COLUMNS = ["namespace", "name", "operator", "state", "gen", "ready"] as const;
+const COLUMNS = ["namespace", "name", "operator", "state", "gen", "ready"] as const;
 export type Column = (typeof COLUMNS)[number];
 
 /** Its texts are printable, and made once for each change rather than for each frame. */

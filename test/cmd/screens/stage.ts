@@ -9,7 +9,7 @@ const example = (name: string): string =>
   readFileSync(new URL(`../../../examples/bucket/${name}`, import.meta.url), "utf8");
 
 export const BUCKET_CRD = example("crd.yaml");
-export const BUCKET_RULES = example("rules.yaml");
+const BUCKET_RULES = example("rules.yaml");
 export const BUCKET = {
   group: "demo.example.com",
   version: "v1",
