@@ -16,5 +16,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-amd64.tar.gz
-      sha256: 3253d955a815f2ffef3ff6e450a9ddedaa78c294bb14d3eb502075cfd3227ef5
+      sha256: 80b7c8bdc7c020af6c298408669a3420e41ff6b49403b91a54453dbb82c92365
       bin: kubectl-reconcile

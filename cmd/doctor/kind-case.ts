@@ -90,7 +90,12 @@ async function findPlacement(
   const reported = STATUS_MODES.map((mode) => placeStamp(mode, stored)).find(
     ({ why }) => why === tracked?.stamp.why,
   );
-  return { ...(reported ?? placeStamp("auto", stored)), storage: storage?.type };
+  const placement = reported ?? placeStamp("auto", stored);
+  // Kubernetes' own types have no CRD to add a field to.
+  const builtIn = Object.entries(fetched?.components ?? {}).some(
+    ([name, schema]) => schema === fetched?.schema && name.startsWith("io.k8s.api."),
+  );
+  return { ...placement, fixable: placement.fixable && !builtIn, storage: storage?.type };
 }
 
 function once<T>(load: () => Promise<T>): () => Promise<T> {

@@ -20,6 +20,7 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
     words.flatMap((word) => word.split(",")).map((word) => discovery.resolve(word)),
   );
   const wanted = new Map(types.flat().map((type) => [resourceName(type), type]));
+  if (wanted.has("secrets")) throw new UsageError("Secrets are never tracked, so there is nothing to check");
   const found = await survey(client, flags.operator);
 
   const results = await runChecks("cluster", CLUSTER_CHECKS, {

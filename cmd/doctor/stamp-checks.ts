@@ -21,7 +21,7 @@ import { failed, ok, skipped, type Verdict, warning } from "./result.ts";
 
 const PLACES = { field: "status.lastApplied", condition: `a ${STAMP_CONDITION} condition` };
 const OR_OFF = "or run the sidecar with --status off; records and plans need no stamp";
-const DECLARE = `add the field to the operator's status type, and these lines under status.properties in the CRD, ${OR_OFF}`;
+const DECLARE = `add the field to the operator's status type, and the lines below under status.properties in the CRD, ${OR_OFF}`;
 
 export async function stampPlace({ placement, tracked }: KindCase): Promise<Verdict[]> {
   if (tracked?.stamp.stopped) return [];

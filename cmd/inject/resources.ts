@@ -12,7 +12,7 @@ export const DEFAULT_RESOURCES = {
   disk: "1Gi",
 };
 
-export type QosClass = "BestEffort" | "Burstable" | "Guaranteed";
+type QosClass = "BestEffort" | "Burstable" | "Guaranteed";
 
 /** The resources that leave the pod in its QoS class. */
 export function sidecarResources(pod: PodSpec, memoryLimit?: string): JsonObject | undefined {

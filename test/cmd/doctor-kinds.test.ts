@@ -93,6 +93,12 @@ test.serial("a dry run finds the validation that would refuse a stamp", async (t
   t.like(report.of("tracking"), { result: "warning" });
 });
 
+test.serial("a built-in type gets no schema lines, as it has no CRD", async (t) => {
+  const report = await doctor(await rig(t, { start: false }), ["deployments"]);
+  t.like(report.of("stamp-place"), { result: "ok", addToStatusProperties: undefined });
+  t.regex(report.of("stamp-place").message, /^nothing is stamped/);
+});
+
 test.serial("--status off is a choice, and no fault", async (t) => {
   const r = await rig(t, { sidecar: { args: ["--status=off"] } });
   const report = await doctorOnce(r, "stamp-place", "ok");

@@ -178,6 +178,7 @@ test.serial("what keeps doctor from running is one line, and exit code 2", async
     [["--operator=nope"], /found no operator "nope"/],
     [["--operator=a/b/c"], /NAME or NAMESPACE\/NAME/],
     [["nothings"], /nothings/],
+    [["secrets"], /Secrets are never tracked/],
     [["deploy/web"], /doctor takes types/],
   ]) {
     const { exitCode, stdout, stderr } = await run(r, ...args);
