@@ -1,5 +1,5 @@
 // A stream of manifests as text, so that what `inject` has no business with comes out as it went in.
-import { type ManifestFile, parseManifests } from "../../lib/kube/manifests.ts";
+import { type ManifestFile, parseManifests, plainLines } from "../../lib/kube/manifests.ts";
 import type { Json } from "../../lib/spec/json.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
 import { editYaml, printYaml } from "./yaml-edit.ts";
@@ -14,7 +14,7 @@ export type Document = {
 const SEPARATOR = /^---(?=\s|$)/;
 
 export function splitDocuments({ name, text }: ManifestFile): Document[] {
-  const whole = text.replaceAll("\r\n", "\n").replace(/^\uFEFF/gm, "");
+  const whole = plainLines(text);
   try {
     // Not the `m` flag, for which a line also starts after U+2028.
     return whole

@@ -105,11 +105,14 @@ function newlines(text: string): number {
   return text.split("\n").length - 1;
 }
 
+/** With LF line ends, and without the BOMs that files joined by `cat` keep. */
+export function plainLines(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
+}
+
 function parseYaml(text: string, source: string): Parsed[] {
   const lineCounter = new LineCounter();
-  // Files joined by `cat` keep their BOMs.
-  const joined = text.replace(/^\uFEFF/gm, "");
-  return parseAllDocuments(joined, { ...KUBECTL_YAML, lineCounter }).map((document) => {
+  return parseAllDocuments(plainLines(text), { ...KUBECTL_YAML, lineCounter }).map((document) => {
     const [error] = document.errors;
     const { line } = lineCounter.linePos(error?.pos[0] ?? document.contents?.range[0] ?? 0);
     try {

@@ -24,6 +24,7 @@ async function folderOf(t: ExecutionContext, files: Record<string, string | Buff
 for (const [form, text] of Object.entries({
   "several documents": `${head("a")}---\n${head("b")}`,
   "a BOM and CRLF": `\uFEFF${head("a")}---\n${head("b")}`.replaceAll("\n", "\r\n"),
+  "CR alone": `${head("a")}---\n${head("b")}`.replaceAll("\n", "\r"),
   "files with BOMs joined by cat": `\uFEFF${head("a")}---\n\uFEFF${head("b")}`,
   "empty documents and comments": `# one\n---\n---\n${head("a")}--- # two\n# nothing\n---\n${head("b")}...\n---\n`,
   "a version directive": `%YAML 1.2\n---\n${head("a")}---\n${head("b")}`,
