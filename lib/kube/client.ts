@@ -14,6 +14,7 @@ export type RequestOptions = Abortable & {
   body?: unknown;
   accept?: string;
   contentType?: string;
+  maxBytes?: number;
 };
 
 export type ListOptions = Abortable & {
@@ -23,6 +24,8 @@ export type ListOptions = Abortable & {
   fieldSelector?: string;
   /** The size of a page, not of the whole list. */
   limit?: number;
+  /** A longer page is asked for again with fewer objects, as the server limits only their number. */
+  maxPageBytes?: number;
   metadataOnly?: boolean;
 };
 
@@ -80,19 +83,29 @@ export class KubeClient {
     const { namespace, labelSelector, fieldSelector, limit = PAGE_SIZE, signal } = options;
     const identity = { apiVersion: joinApiVersion(type), kind: type.kind };
     let next: string | undefined;
-    do {
-      const { metadata, items } = (await this.#requestObject({
-        path: collectionPath(type, namespace),
-        query: { labelSelector, fieldSelector, limit, continue: next },
-        accept: options.metadataOnly ? METADATA_ONLY : undefined,
-        signal,
-      })) as ListBody;
-      next = metadata?.continue;
+    for (let size = limit; ; ) {
+      let page: ListBody;
+      try {
+        page = (await this.#requestObject({
+          path: collectionPath(type, namespace),
+          query: { labelSelector, fieldSelector, limit: size, continue: next },
+          accept: options.metadataOnly ? METADATA_ONLY : undefined,
+          maxBytes: size > 1 ? options.maxPageBytes : undefined,
+          signal,
+        })) as ListBody;
+      } catch (error) {
+        if (!(error instanceof KubeError) || error.reason !== "TooLarge") throw error;
+        size = Math.ceil(size / 8);
+        continue;
+      }
+      next = page.metadata?.continue;
       yield {
-        items: (items ?? []).map((item) => Object.assign({ ...identity }, item, identity) as T),
-        resourceVersion: metadata?.resourceVersion ?? "",
+        items: (page.items ?? []).map((item) => Object.assign({ ...identity }, item, identity) as T),
+        resourceVersion: page.metadata?.resourceVersion ?? "",
       };
-    } while (next);
+      if (!next) return;
+      size = Math.min(Math.ceil(size * 1.25), limit);
+    }
   }
 
   async list<T = KubeObject>(type: ResourceType, options?: ListOptions): Promise<T[]> {
@@ -150,7 +163,7 @@ export class KubeClient {
   }
 
   async request(options: RequestOptions): Promise<Json> {
-    const { method = "GET", path, query, signal } = options;
+    const { method = "GET", path, query, maxBytes, signal } = options;
     const body = options.body === undefined ? undefined : stringifyJson(options.body);
     const headers = {
       accept: options.accept ?? "application/json",
@@ -159,7 +172,7 @@ export class KubeClient {
     for (let retries = 0; ; retries++) {
       try {
         return parseAnswer(
-          await this.transport.text({ method, path, query, headers, body, signal }),
+          await this.transport.text({ method, path, query, headers, body, maxBytes, signal }),
           this.server,
         );
       } catch (error) {

@@ -20,7 +20,7 @@ export type WatchStep =
   /** The loop backs off and goes on by itself. Until the next `watching`, changes go unseen. */
   | { type: "failed"; error: KubeError };
 
-export type ListWatchOptions = WatchOptions & { pageSize?: number };
+export type ListWatchOptions = WatchOptions & { pageSize?: number; maxPageBytes?: number };
 
 /**
  * Where to resume, how many rounds in a row have got nowhere, and whether one of those met an expired position.

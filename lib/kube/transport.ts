@@ -15,6 +15,8 @@ export type HttpRequest = {
   query?: Query;
   headers?: OutgoingHttpHeaders;
   body?: string;
+  /** A longer answer is dropped, and throws with the reason `TooLarge`. */
+  maxBytes?: number;
   signal?: AbortSignal;
 };
 
@@ -56,7 +58,8 @@ export class Transport {
     const deadline = new Deadline(request.signal);
     try {
       const headers = { ...gzip, ...request.headers };
-      return await readBody(await this.#open({ ...request, headers }, deadline, this.#options.timeoutMs));
+      const response = await this.#open({ ...request, headers }, deadline, this.#options.timeoutMs);
+      return await readBody(response, request.maxBytes);
     } catch (error) {
       throw this.#translate(error, deadline);
     } finally {
@@ -179,16 +182,27 @@ function queryString(query: Query = {}): string {
   return text && `?${text}`;
 }
 
-async function readBody(response: IncomingMessage): Promise<string> {
+async function readBody(response: IncomingMessage, maxBytes?: number): Promise<string> {
+  const tooLarge = (): KubeError =>
+    new KubeError(`an answer is past ${maxBytes} bytes`, { reason: "TooLarge" });
   const chunks: Buffer[] = [];
+  let size = 0;
   await new Promise((resolve, reject) => {
     response
-      .on("data", (chunk) => chunks.push(chunk))
+      .on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (maxBytes && size > maxBytes) response.destroy(tooLarge());
+      })
       .on("end", resolve)
       .on("error", reject);
   });
   const bytes = Buffer.concat(chunks);
   if (response.headers["content-encoding"] !== "gzip") return bytes.toString();
   const { gunzipSync } = await import("node:zlib");
-  return gunzipSync(bytes).toString();
+  try {
+    return gunzipSync(bytes, { maxOutputLength: maxBytes }).toString();
+  } catch (error) {
+    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
+  }
 }

@@ -21,6 +21,7 @@ const INFER_AFTER_MS = 3_000;
 /** Lets an object that is deleted and created again, as by `kubectl replace --force`, be told `replaced`. */
 const REMOVE_AFTER_MS = 5_000;
 
+const UNREADABLE = "unreadable";
 const INFERRED_STATES = { applied: "Applied", failed: "Failed", working: "Pending", unknown: "Unknown" };
 
 /** Looks again at each object that changed or fell due, from the mirror alone, and writes down what follows. */
@@ -61,7 +62,8 @@ function review(engine: Engine, kind: Kind, item: Item): void {
     const unreadable = {
       state: "Unknown",
       announcement: { ...name, reasons: [] },
-      announce: item.announced === null,
+      need: UNREADABLE,
+      announce: item.need !== UNREADABLE || item.announced === null,
     };
     agenda.saveReview(item, resource && !record ? unreadable : judge(engine, kind, item, mirrored, record));
   }

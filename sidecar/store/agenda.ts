@@ -57,7 +57,11 @@ export class Agenda extends EventEmitter<{ review: []; chore: []; announce: [] }
 
   /** The operator has been told of this work, so it is not announced. */
   markKnown(key: string, need: string): void {
-    this.#database.run("UPDATE agenda SET need = ? WHERE key = ?", need, key);
+    // Most calls change nothing, and so need not write.
+    this.#database.run("UPDATE agenda SET need = :need WHERE key = :key AND coalesce(need, '') != :need", {
+      key,
+      need,
+    });
   }
 
   dueReviews(kind: string, now: number, limit: number): Item[] {

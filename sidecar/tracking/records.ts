@@ -9,7 +9,7 @@ import type { KubeObject } from "../../lib/spec/object.ts";
 import { OWN_PREFIX } from "../../lib/spec/view.ts";
 import type { Context } from "../context.ts";
 import type { Store } from "../store/store.ts";
-import { PAGE_SIZE, WatchHealth } from "./watch-health.ts";
+import { PAGING, WatchHealth } from "./watch-health.ts";
 
 const WRITER_ANNOTATION = `${OWN_PREFIX}writer`;
 const INSTALL_ADVICE = "; to install it, run: kubectl reconcile crds | kubectl apply -f -";
@@ -88,7 +88,7 @@ export class Records {
       for await (const step of listWatch(client, RECORD_TYPE, {
         namespace: client.namespace,
         labelSelector,
-        pageSize: PAGE_SIZE,
+        ...PAGING,
         signal,
       })) {
         if (signal.aborted) return;

@@ -14,7 +14,7 @@ import type { Origin } from "../store/mirror.ts";
 import type { Store } from "../store/store.ts";
 import { together } from "../together.ts";
 import { findVersions, type Kind, RulesRefused, resolveKind } from "./kind.ts";
-import { PAGE_SIZE, WatchHealth } from "./watch-health.ts";
+import { PAGING, WatchHealth } from "./watch-health.ts";
 
 const RETRY_MS = { first: 500, most: 5_000 };
 /** Discovery and OpenAPI are updated a moment after the CRD whose change ended the watch. */
@@ -141,7 +141,7 @@ export class Tracker {
     const { client, config, activity } = this.#context;
     const { database, mirror, agenda } = this.#store;
     const origin: Origin = { source: `${kind.id} ${namespace ?? ""}`, epoch: 0 };
-    const options = { namespace, labelSelector: config.selector, pageSize: PAGE_SIZE, signal };
+    const options = { namespace, labelSelector: config.selector, ...PAGING, signal };
     for await (const step of listWatch(client, kind.type, options)) {
       if (signal.aborted) return;
       database.transaction(() => {

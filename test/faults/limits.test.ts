@@ -1,4 +1,5 @@
 // Past each limit the answer is a clear refusal, and the sidecar goes on within its memory.
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
@@ -13,11 +14,13 @@ const MIB = 1024 * 1024;
 const JSON_TYPE = { "content-type": "application/json" };
 
 /** The heap's cap ends a sidecar that needs more. Buffers are outside it, so the process's peak is checked too. */
+const CAPPED = { sidecar: { env: { NODE_OPTIONS: "--max-old-space-size=64" } } };
+const peakOf = (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+
 async function rig(t) {
-  const r = await startRig(t, { sidecar: { env: { NODE_OPTIONS: "--max-old-space-size=64" } } });
+  const r = await startRig(t, CAPPED);
   const object = await r.set({ name: "a" });
-  const peak = () =>
-    Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${r.sidecar.pid}/status`, "utf8"))[1]) / 1024;
+  const peak = () => peakOf(r.sidecar.pid);
   const before = peak();
   const port = Number(r.sidecar.address.split(":")[1]);
   return Object.assign(r, {
@@ -217,3 +220,19 @@ test.serial("readers that have stopped hold no backlog, and get each object as i
   t.true(names.every((name) => text.includes(`"${name}"`)));
   await r.assertWell();
 });
+
+for (const [content, filler] of Object.entries({
+  compressible: () => "x".repeat(MIB),
+  incompressible: () => randomBytes(0.75 * MIB).toString("base64"),
+})) {
+  test.serial(`a run of large ${content} objects among small ones is listed within the cap`, async (t) => {
+    const r = await startRig(t, { ...CAPPED, start: false });
+    for (let index = 100; index < 250; index++) {
+      await r.create({ spec: index >= 120 && index < 200 ? { data: filler() } : {} }, `w${index}`);
+    }
+    const { pid } = await r.start();
+    t.is(await r.sidecar.metric("objects"), 150);
+    t.log(`peak memory was ${Math.round(peakOf(pid))} MiB`);
+    t.true(peakOf(pid) < 160);
+  });
+}

@@ -1,9 +1,9 @@
-// Faults that lose a record for good. What was applied is then unknown, and the plan must say so.
+// Faults that lose a record or damage it. What was applied is then unknown, and the answer must say so.
 import test from "ava";
 import { RECORD_CRD } from "../../lib/record/crd.ts";
 import { RECORD_TYPE } from "../../lib/record/names.ts";
 import { eventually } from "../harness/eventually.ts";
-import { rigs } from "../sidecar/rig.ts";
+import { rigs, settle } from "../sidecar/rig.ts";
 
 const rig = rigs(test);
 
@@ -32,3 +32,26 @@ test.serial("without our CRD calls are refused with the command that installs it
   await r.stamped(2);
   await eventually(async () => (await r.sidecar.metric("problems")) === 0);
 });
+
+test.serial(
+  "a record that is damaged by hand is announced once, and again when it is restored",
+  async (t) => {
+    const r = await rig(t);
+    await r.apply({ name: "a" });
+    await r.stamped(1);
+    const { announced } = await r.sidecar.changes();
+    await eventually(() => announced.length === 1);
+    const { metadata, spec } = await r.stored();
+    const setState = (state) =>
+      r.cluster.client.patch(RECORD_TYPE, metadata, { spec: { state } }, { type: "merge" });
+    await setState("{");
+    await eventually(() => announced.length === 2);
+    await t.throwsAsync(r.begin(), { message: /^503 .*is damaged/ });
+    await r.setStatus({ phase: "Failed" });
+    await settle();
+    t.is(announced.length, 2);
+    await setState(spec.state);
+    await eventually(() => announced.length === 3);
+    t.is((await r.begin()).action, "none");
+  },
+);
