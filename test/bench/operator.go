@@ -1,6 +1,5 @@
 // A controller-runtime operator that does no work. With -sidecar it calls begin and finish; without,
 // it writes status.observedGeneration, the least that any operator does. It prints a dot for each pass.
-// It is built from examples/go, whose module it borrows.
 package main
 
 import (

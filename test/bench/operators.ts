@@ -18,9 +18,14 @@ export type Operator = {
   stop(): Promise<void>;
 };
 
+/** In the module of examples/go, which has the dependencies. */
+export async function buildGo(name: string): Promise<string> {
+  await go("examples/go", "build", "-o", join(CACHE, name), here(`${name}.go`));
+  return join(CACHE, name);
+}
+
 export async function startGoOperator(cluster: ControlPlane, sidecarAddress = ""): Promise<Operator> {
-  const program = join(CACHE, "operator");
-  await go("examples/go", "build", "-o", program, here("operator.go"));
+  const program = await buildGo("operator");
   return running(
     execa(program, [`-sidecar=${sidecarAddress}`], { env: await accountEnv(cluster), reject: false }),
   );
@@ -38,7 +43,7 @@ export async function startKopf(cluster: ControlPlane): Promise<Operator> {
 }
 
 /** The harness's own user would skip authorization and the fairness queues, which the sidecar goes through. */
-async function accountEnv(cluster: ControlPlane): Promise<ControlPlane["env"]> {
+export async function accountEnv(cluster: ControlPlane): Promise<ControlPlane["env"]> {
   const KUBECONFIG = await cluster.serviceAccountKubeconfig("default", "operator");
   const binding = ["operator", "--clusterrole=cluster-admin", "--serviceaccount=default:operator"];
   await cluster.kubectl(["create", "clusterrolebinding", ...binding]);

@@ -1,17 +1,16 @@
 // What a person or a reconciler waits for, over a fleet of 5,000 applied objects.
 import { spawnSync } from "node:child_process";
-import { Agent, request } from "node:http";
 import { join } from "node:path";
-import { collectionPath } from "../../lib/kube/resource.ts";
+import { execa } from "execa";
 import { buildExecutable } from "../../scripts/release-executable.ts";
 import { EXECUTABLE } from "../../scripts/release-manifest.ts";
-import { BUCKETS } from "../examples/rig.ts";
 import { kubeAssets } from "../harness/assets.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { programs } from "../harness/programs.ts";
 import type { Sidecar } from "../harness/sidecar.ts";
 import { refOf, withCluster, withSidecar } from "./fleet.ts";
 import { type Figure, inTurns, percentile, ratio } from "./measure.ts";
+import { accountEnv, buildGo } from "./operators.ts";
 import { seedApplied } from "./seed.ts";
 
 const FLEET = 5_000;
@@ -56,37 +55,22 @@ async function benchStatus(
   ];
 }
 
-async function benchBegin({ client }: ControlPlane, sidecar: Sidecar): Promise<Figure[]> {
-  const objects = await client.list(BUCKETS);
-  const calls = objects.map(({ apiVersion, kind, metadata: { managedFields: _, ...metadata } }) => ({
-    body: JSON.stringify({ object: { apiVersion, kind, metadata } }),
-    path: `${collectionPath(BUCKETS, metadata.namespace)}/${metadata.name}`,
-  }));
-  const agent = new Agent({ keepAlive: true });
-  const begin = (body = ""): Promise<void> =>
-    new Promise((resolve, reject) => {
-      const options = { agent, method: "POST", headers: { "content-type": "application/json" } };
-      request(`http://${sidecar.address}/v1/begin`, options, (response) =>
-        response.on("end", resolve).resume(),
-      )
-        .on("error", reject)
-        .end(body);
-    });
-  // The Lease is renewed with PUT, and a watch with one GET a minute.
+async function benchBegin(cluster: ControlPlane, sidecar: Sidecar): Promise<Figure[]> {
+  const program = await buildGo("latency");
+  const env = { ...(await accountEnv(cluster)), RECONCILE_SIDECAR_ADDRESS: sidecar.address };
+  // The Lease is renewed with a PUT, and each watch with a GET about once a minute.
   const reads = (): Promise<number> => sidecar.metric("api_requests_total", { method: "GET" });
+  // The first pass warms both servers up.
+  await execa(program, { env });
   const readsBefore = await reads();
-  const [begins = [], gets = []] = await inTurns(FLEET, [
-    (round) => begin(calls[round % FLEET]?.body),
-    (round) => client.transport.text({ method: "GET", path: calls[round % FLEET]?.path ?? "" }),
-  ]);
-  agent.destroy();
-  const answered = await sidecar.metric("plans_total", { action: "none" });
-  if (answered < FLEET || answered !== (await sidecar.metric("plans_total"))) {
-    throw new Error("not every begin was answered with none");
-  }
+  const [begins, gets] = JSON.parse((await execa(program, { env })).stdout);
   return [
     ratio("begin answering none, over a GET, p99", percentile(begins, 99), percentile(gets, 99)),
     ratio("begin answering none, over a GET, median", percentile(begins, 50), percentile(gets, 50)),
-    { name: "API reads during those calls", value: (await reads()) - readsBefore, from: `${answered} calls` },
+    {
+      name: "API reads during those calls",
+      value: (await reads()) - readsBefore,
+      from: `${begins.length} calls`,
+    },
   ];
 }
