@@ -37,7 +37,7 @@ function guessFromMirror(
   const { engine, kind, key } = target;
   const observed = engine.store.mirror.object(key)?.observed;
   if (!target.watched || !engine.records.health.healthy || !observed) return { writes: false };
-  const resource = engine.store.mirror.record(key);
+  const resource = engine.store.mirror.recordWithoutHistory(key);
   const record = resource && orUnreadable(() => decodeState(resource));
   if (resource && !record) return { writes: false };
 

@@ -96,28 +96,7 @@ async function readJson(request: IncomingMessage): Promise<unknown> {
   if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
     throw new InvalidInput("Content-Type: must be application/json");
   }
-  const tooLarge = (): Refusal =>
-    new Refusal(
-      "too-large",
-      "the request is past the limit of 4 MiB; send only apiVersion, kind and metadata",
-    );
-  if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
-
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of request.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    held.set(request, size);
-    heldBytes += chunk.length;
-    if (size > MAX_BODY_BYTES) throw tooLarge();
-    if (heldBytes > MAX_HELD_BYTES)
-      throw new Refusal(
-        "unavailable",
-        "more than 16 MiB of requests are open at once; retry, and send only apiVersion, kind and metadata",
-      );
-  }
-  const body = Buffer.concat(chunks);
+  const body = await readBody(request);
   checkShape(body);
   try {
     // No large integer is read from a request, so the built-in parser loses nothing.
@@ -125,6 +104,31 @@ async function readJson(request: IncomingMessage): Promise<unknown> {
   } catch {
     throw new InvalidInput("the body is not JSON");
   }
+}
+
+/** After a refusal the rest of the body flows on, unkept. */
+function readBody(request: IncomingMessage): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const advice = "send only apiVersion, kind and metadata";
+    const tooLarge = (): Refusal =>
+      new Refusal("too-large", `the request is past the limit of 4 MiB; ${advice}`);
+    if (Number(request.headers["content-length"]) > MAX_BODY_BYTES) throw tooLarge();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const keep = (chunk: Buffer): void => {
+      chunks.push(chunk);
+      size += chunk.length;
+      held.set(request, size);
+      heldBytes += chunk.length;
+      if (size <= MAX_BODY_BYTES && heldBytes <= MAX_HELD_BYTES) return;
+      request.off("data", keep);
+      chunks.length = 0;
+      const crowded = `more than 16 MiB of requests are open at once; retry, and ${advice}`;
+      reject(size > MAX_BODY_BYTES ? tooLarge() : new Refusal("unavailable", crowded));
+    };
+    request.on("data", keep).on("error", reject);
+    request.on("end", () => resolve(Buffer.concat(chunks.splice(0))));
+  });
 }
 
 const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];

@@ -10,7 +10,7 @@ import type { KubeObject } from "../../lib/spec/object.ts";
 import { Alarm } from "../alarm.ts";
 import type { Engine } from "../engine.ts";
 import type { Item, Review } from "../store/agenda.ts";
-import type { Mirrored } from "../store/mirror.ts";
+import type { Mirror, Mirrored } from "../store/mirror.ts";
 import type { Kind } from "../tracking/kind.ts";
 import { stampDueAt } from "./stamps.ts";
 
@@ -49,14 +49,14 @@ export async function runReviews(engine: Engine, signal: AbortSignal): Promise<v
 function review(engine: Engine, kind: Kind, item: Item): void {
   const { mirror, notes, agenda } = engine.store;
   const mirrored = mirror.object(item.key);
-  const resource = mirror.record(item.key);
+  const resource = mirror.recordWithoutHistory(item.key);
   if (!mirrored && !resource) {
     agenda.remove(item.key);
     notes.remove(item.key);
   } else if (!mirrored) {
     agenda.saveReview(item, { choreAt: Date.now() + REMOVE_AFTER_MS });
   } else {
-    const record = resource && orUnreadable(() => decodeToJudge(resource));
+    const record = resource && orUnreadable(() => decodeToJudge(mirror, item.key, resource));
     const { uid: _, ...name } = mirrored.observed.subject;
     // `begin` tells the operator what is wrong with the record, so it is still announced once.
     const unreadable = {
@@ -70,9 +70,9 @@ function review(engine: Engine, kind: Kind, item: Item): void {
 }
 
 /** History is most of the cost, and only inference reads it. So the result must never be written. */
-function decodeToJudge(resource: KubeObject): ObjectRecord {
+function decodeToJudge(mirror: Mirror, key: string, resource: KubeObject): ObjectRecord {
   const state = decodeState(resource);
-  return wasCalled(state) ? { ...state, history: [] } : decodeRecord(resource);
+  return wasCalled(state) ? { ...state, history: [] } : decodeRecord(mirror.record(key) ?? resource);
 }
 
 function judge(

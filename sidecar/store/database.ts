@@ -12,7 +12,8 @@ const SCHEMA = `
     key TEXT PRIMARY KEY, source TEXT NOT NULL, epoch INTEGER NOT NULL, uid TEXT NOT NULL, version TEXT NOT NULL,
     listed INTEGER NOT NULL, changedAt INTEGER NOT NULL, signal TEXT NOT NULL, signalSince INTEGER NOT NULL,
     entry TEXT NOT NULL);
-  CREATE TABLE records (key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, resource TEXT NOT NULL);
+  CREATE TABLE records (
+    key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, resource TEXT NOT NULL, history TEXT);
   CREATE TABLE notes (key TEXT, name TEXT, uid TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (key, name)) WITHOUT ROWID;
   CREATE TABLE agenda (
     key TEXT PRIMARY KEY, kind TEXT NOT NULL, reviewAt INTEGER, nudge TEXT, choreAt INTEGER,

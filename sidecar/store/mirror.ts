@@ -1,7 +1,7 @@
 import type { Inference } from "../../lib/diagnosis/inference.ts";
 import type { Observed } from "../../lib/record/observe.ts";
 import type { Stamp } from "../../lib/record/protocol.ts";
-import { stringifyJson } from "../../lib/spec/json.ts";
+import { isObject, type JsonObject, stringifyJson } from "../../lib/spec/json.ts";
 import type { KubeObject } from "../../lib/spec/object.ts";
 import { type Database, parseCell } from "./database.ts";
 
@@ -72,8 +72,20 @@ export class Mirror {
   }
 
   record(key: string): KubeObject | undefined {
-    const row = this.#database.get<{ resource: string }>("SELECT resource FROM records WHERE key = ?", key);
-    return row && parseCell<KubeObject>(row.resource);
+    return this.#record("SELECT resource, history FROM records WHERE key = ?", key);
+  }
+
+  /** For `decodeState`, which has no use for what is most of a record. The result must never be written. */
+  recordWithoutHistory(key: string): KubeObject | undefined {
+    return this.#record("SELECT resource, '' AS history FROM records WHERE key = ?", key);
+  }
+
+  #record(sql: string, key: string): KubeObject | undefined {
+    const row = this.#database.get<{ resource: string; history: string | null }>(sql, key);
+    if (!row) return undefined;
+    const resource = parseCell<KubeObject & { spec: JsonObject }>(row.resource);
+    resource.spec.history = row.history;
+    return resource;
   }
 
   /**
@@ -89,13 +101,15 @@ export class Mirror {
       metadata.name,
     );
     if (old?.epoch === epoch && old.version >= version) return false;
-    const resource = stringifyJson({ apiVersion, kind, metadata: kept, spec });
+    const { history, ...rest } = isObject(spec) ? spec : ({} as JsonObject);
+    const resource = stringifyJson({ apiVersion, kind, metadata: kept, spec: rest });
     this.#database.run(
-      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)",
       metadata.name,
       epoch,
       version,
       resource,
+      typeof history === "string" ? history : null,
     );
     return old?.version !== version;
   }

@@ -34,7 +34,7 @@ test.serial("without our CRD calls are refused with the command that installs it
 });
 
 test.serial(
-  "a record that is damaged by hand is announced once, and again when it is restored",
+  "a record that is damaged by hand is announced once, and its waiting edit once it is restored",
   async (t) => {
     const r = await rig(t);
     await r.apply({ name: "a" });
@@ -47,11 +47,11 @@ test.serial(
     await setState("{");
     await eventually(() => announced.length === 2);
     await t.throwsAsync(r.begin(), { message: /^503 .*is damaged/ });
-    await r.setStatus({ phase: "Failed" });
+    await r.set({ name: "b" });
     await settle();
     t.is(announced.length, 2);
     await setState(spec.state);
     await eventually(() => announced.length === 3);
-    t.is((await r.begin()).action, "none");
+    t.like(await r.begin(), { action: "update", previous: { spec: { name: "a" } } });
   },
 );
