@@ -83,12 +83,13 @@ export async function readFinish(request: IncomingMessage): Promise<FinishReques
   return validate(finishSchema, await readJson(request));
 }
 
-const held = new WeakMap<IncomingMessage, number>();
+const held = new Map<IncomingMessage, number>();
 let heldBytes = 0;
 
 /** Once the request is answered. Until then its content may be in memory, for as long as the API server takes. */
 export function release(request: IncomingMessage): void {
   heldBytes -= held.get(request) ?? 0;
+  held.delete(request);
 }
 
 async function readJson(request: IncomingMessage): Promise<unknown> {

@@ -14,6 +14,7 @@ import { accountEnv, buildGo } from "./operators.ts";
 import { seedApplied } from "./seed.ts";
 
 const FLEET = 5_000;
+const PASSES = 3;
 
 export function benchQueries(): Promise<Figure[]> {
   return withCluster(async (cluster) => {
@@ -63,7 +64,9 @@ async function benchBegin(cluster: ControlPlane, sidecar: Sidecar): Promise<Figu
   // The first pass warms both servers up.
   await execa(program, { env });
   const readsBefore = await reads();
-  const [begins, gets] = JSON.parse((await execa(program, { env })).stdout);
+  const passes: number[][][] = [];
+  for (let pass = 0; pass < PASSES; pass++) passes.push(JSON.parse((await execa(program, { env })).stdout));
+  const [begins = [], gets = []] = [0, 1].map((rival) => passes.flatMap((times) => times[rival] ?? []));
   return [
     ratio("begin answering none, over a GET, p99", percentile(begins, 99), percentile(gets, 99)),
     ratio("begin answering none, over a GET, median", percentile(begins, 50), percentile(gets, 50)),
