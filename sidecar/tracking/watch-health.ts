@@ -2,7 +2,7 @@ import type { WatchStep } from "../../lib/kube/list-watch.ts";
 import type { Context } from "../context.ts";
 
 /** A page is parsed whole, so its size sets the sidecar's peak memory. */
-export const PAGING = { pageSize: 100, maxPageBytes: 2 * 1024 * 1024 };
+export const PAGING = { pageSize: 250, maxPageBytes: 2 * 1024 * 1024 };
 
 /** How far one list-watch loop can be trusted. It reports the loop's failures. */
 export class WatchHealth {

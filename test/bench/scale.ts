@@ -4,22 +4,23 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
+import type { Sidecar } from "../harness/sidecar.ts";
 import { burst, EDITS, STAMPED } from "./edits.ts";
 import { editBuckets, withCluster, withSidecar } from "./fleet.ts";
-import { clusterWrites, type Figure, megabytes, ratio } from "./measure.ts";
+import { clusterWrites, type Figure, megabytes, percentile, ratio } from "./measure.ts";
 import { startGoOperator } from "./operators.ts";
 import { seedApplied } from "./seed.ts";
 
 const IDLE_MS = 10_000;
 
-type Run = { startMs: number; peak: number; heap: number; disk: number; quietWrites: number };
+type Run = { startMs: number; peak: number; own: number; disk: number; quietWrites: number };
 
 export async function benchScale(): Promise<Figure[]> {
   const small = await withCluster((cluster) => run(cluster, 5_000));
   const large = await withCluster((cluster) => run(cluster, 50_000));
   const size = (value: number): string => `${value.toFixed(0)} MB`;
   return [
-    { name: "Peak memory at 5,000, MB", value: small.peak, from: `${size(small.heap)} of it not files` },
+    { name: "Peak memory at 5,000, MB", value: small.peak, from: `${size(small.own)} of it not files` },
     {
       name: "Peak memory at 50,000, over 5,000",
       value: large.peak / small.peak,
@@ -35,12 +36,13 @@ export async function benchScale(): Promise<Figure[]> {
   ];
 }
 
-export async function run(cluster: ControlPlane, count: number): Promise<Run> {
+async function run(cluster: ControlPlane, count: number): Promise<Run> {
   await seedApplied(cluster, count);
   const writesBefore = await clusterWrites(cluster);
-  return withSidecar(cluster, async ({ address, pid, logs, dataDir }) => {
-    const loggedAt = (message: string): number =>
-      Date.parse(String(logs.find(({ msg }) => msg === message)?.time));
+  const starts = [await withSidecar(cluster, startTime), await withSidecar(cluster, startTime)];
+  return withSidecar(cluster, async (sidecar) => {
+    const { address, pid, dataDir } = sidecar;
+    starts.push(await startTime(sidecar));
     const operator = await startGoOperator(cluster, address);
     try {
       await eventually(() => operator.passes() >= count, { timeoutMs: 600_000 });
@@ -48,9 +50,9 @@ export async function run(cluster: ControlPlane, count: number): Promise<Run> {
       const quietWrites = (await clusterWrites(cluster)) - writesBefore;
       await burst(cluster, [STAMPED], 2, () => editBuckets(cluster, EDITS, 2));
       return {
-        startMs: loggedAt("synced") - loggedAt("listening"),
+        startMs: percentile(starts, 50),
         peak: megabytes(pid, "VmHWM"),
-        heap: megabytes(pid, "VmHWM") - megabytes(pid, "RssFile"),
+        own: megabytes(pid, "VmHWM") - megabytes(pid, "RssFile"),
         disk: readdirSync(dataDir).reduce((sum, name) => sum + statSync(join(dataDir, name)).size / 1e6, 0),
         quietWrites,
       };
@@ -58,4 +60,11 @@ export async function run(cluster: ControlPlane, count: number): Promise<Run> {
       await operator.stop();
     }
   });
+}
+
+/** Each sidecar has a new data folder, so each start is a cold one. */
+async function startTime({ logs }: Sidecar): Promise<number> {
+  const loggedAt = (message: string): number =>
+    Date.parse(String(logs.find(({ msg }) => msg === message)?.time));
+  return loggedAt("synced") - loggedAt("listening");
 }

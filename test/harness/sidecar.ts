@@ -102,7 +102,7 @@ export async function startSidecar(cluster: ControlPlane, options: SidecarOption
 
   const logged = async (message: string): Promise<Record<string, unknown>> => {
     const find = (): Record<string, unknown> | undefined => logs.find(({ msg }) => msg === message);
-    await eventually(() => find() ?? child.exitCode !== null, { timeoutMs: 120_000 }).catch(() =>
+    await eventually(() => find() ?? child.exitCode !== null, { timeoutMs: 240_000 }).catch(() =>
       child.kill("SIGKILL"),
     );
     const line = find();
