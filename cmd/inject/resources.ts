@@ -1,14 +1,14 @@
 import type { JsonObject } from "../../lib/spec/json.ts";
 import { allContainers, type Container, type PodSpec } from "./pod-spec.ts";
 
-/** The sidecar's default size. deploy/kustomize has the same figures, and a test compares them. */
+/** From the sizing in docs/performance.md. deploy/kustomize has the same figures, and a test compares them. */
 export const DEFAULT_RESOURCES = {
   cpuRequest: "10m",
   /** Only where the pod's class, or a quota, calls for one. */
   cpuLimit: "500m",
   memoryRequest: "96Mi",
   memoryLimit: "192Mi",
-  /** About 100,000 objects. Generous, because the kubelet evicts the whole pod past it. */
+  /** Generous, because the kubelet evicts the whole pod past it. */
   disk: "1Gi",
 };
 

@@ -68,20 +68,18 @@ function change(walk: Walk, place: Place, before: Json | undefined, after: Json 
 }
 
 function compareLists(walk: Walk, list: Place, before: Json[], after: Json[]): void {
-  const keys = keysOf(walk, list, before, after);
+  // The common ends are left out, so that one insertion among repeated items moves nothing.
+  const { head, tail } = commonEnds(before, after);
+  const [gone, come] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
+  const keys = candidateKeys(walk, list).find((candidate) => tellApart(candidate, before, gone, come));
   const place = (items: Json[], index: number): Place => {
     const segment: Segment = keys
       ? { match: keys.map((key) => [key, keyText(items[index] as Json, key) as string]) }
       : index;
     return { path: [...list.path, segment], hidden: list.hidden };
   };
-  // The common ends are left out, so that one insertion among repeated items moves nothing.
-  const { head, tail } = commonEnds(before, after);
-  const middle = (items: Json[]): string[] =>
-    items
-      .slice(head, items.length - tail)
-      .map((item) => (keys ? (identity(item, keys) as string) : canonicalJson(item)));
-  const alignment = align(middle(before), middle(after), head);
+  const identify = (item: Json): string => (keys ? (identity(item, keys) as string) : canonicalJson(item));
+  const alignment = align(gone.map(identify), come.map(identify), head);
   const edited = keys ? [...alignment.stayed, ...alignment.moved] : pairByPosition(alignment);
   const paired = (side: 0 | 1): Set<number> => new Set(keys ? [] : edited.map((pair) => pair[side]));
   const [pairedOld, pairedNew] = [paired(0), paired(1)];
@@ -100,25 +98,25 @@ function compareLists(walk: Walk, list: Place, before: Json[], after: Json[]): v
   }
 }
 
-/** The first of the schema's keys and `name` that tells all items apart, on both sides. */
-function keysOf({ listKeys, mask }: Walk, list: Place, before: Json[], after: Json[]): string[] | undefined {
+/** The schema's keys, and then `name`. */
+function candidateKeys({ listKeys, mask }: Walk, list: Place): string[][] {
   const pattern = formatPath(
     list.path.map((segment) => (typeof segment === "string" ? segment : { any: true })),
   );
   const declared = field(listKeys, pattern) as string[] | undefined;
-  return (declared ? [declared, ["name"]] : [["name"]]).find(
-    // A key's value shows in the path.
-    (keys) =>
-      !(mask && keys.some((key) => isCredential(key))) && tellApart(keys, before) && tellApart(keys, after),
+  // A key's value shows in the path.
+  return (declared ? [declared, ["name"]] : [["name"]]).filter(
+    (keys) => !(mask && keys.some((key) => isCredential(key))),
   );
 }
 
-function tellApart(keys: string[], items: Json[]): boolean {
-  const seen = new Set<string>();
-  return items.every((item, index) => {
-    const text = identity(item, keys);
-    return text !== undefined && seen.add(text).size > index;
-  });
+/** Whether the keys tell all items apart, both as they are and with `come` in the place of `gone`. */
+function tellApart(keys: string[], items: Json[], gone: Json[], come: Json[]): boolean {
+  const seen = new Set<string | undefined>([undefined]);
+  const isNew = (item: Json): boolean => seen.size < seen.add(identity(item, keys)).size;
+  if (!items.every(isNew)) return false;
+  for (const item of gone) seen.delete(identity(item, keys));
+  return come.every(isNew);
 }
 
 function identity(item: Json, keys: string[]): string | undefined {
