@@ -113,12 +113,12 @@ test.serial(
     await own.startSidecar();
     await own.startOperator();
     await own.until(async () => (await cluster.client.request({ path: maps.path })).items.length === 200);
-    const planned = () =>
-      own.operator.log.filter((line) => line.includes('"Planned"')).map((line) => JSON.parse(line));
-    await own.until(() => new Set(planned().map(({ name }) => name)).size === 200);
-    const plans = planned();
-    t.log(`${plans.length} reconciles and ${own.calls() - calls} calls to the cloud after the restart`);
-    t.deepEqual([...new Set(plans.map(({ action }) => action))], ["none"]);
+    // Not the operator's log, which drops a line that comes more than 100 times a second.
+    const plans = (action) => own.sidecar.metric("plans_total", { action });
+    const idle = await plans("none");
+    t.log(`${idle} reconciles and ${own.calls() - calls} calls to the cloud after the restart`);
+    t.true(idle >= 200);
+    t.deepEqual(await Promise.all(["initial", "update", "resync"].map(plans)), [0, 0, 0]);
     t.is(own.calls() - calls, 0);
   },
 );
