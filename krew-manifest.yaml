@@ -16,5 +16,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-amd64.tar.gz
-      sha256: 80b7c8bdc7c020af6c298408669a3420e41ff6b49403b91a54453dbb82c92365
+      sha256: 9b5055b58ef262ad5157388cb7d6143aa744234e9f1e091fbb59af2931bf3cb1
       bin: kubectl-reconcile

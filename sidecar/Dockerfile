@@ -1,6 +1,6 @@
 # From the repository's root:  docker build -f sidecar/Dockerfile -t reconcile-sidecar .
 # BASE needs sh, node and npm; and either g++, make and python3, or apt-get to install them.
-ARG BASE=docker.io/library/node:26-slim
+ARG BASE=node:26-slim
 
 # The same base builds and runs, so that the SQLite addon meets the Node and libc that it was compiled for.
 FROM ${BASE} AS build
