@@ -12,6 +12,24 @@ for (const [title, spec, message, expected] of [
   ["a value that was quoted with escapes", { pin: 'a"b\nc' }, 'bad: "a\\"b\\nc"', 'bad: "(hidden)"'],
   ["values that overlap", { pin: "abcdef", token: "defghi" }, "abcdefghi!", "(hidden)!"],
   ["a value that is longer than what is kept", { pin: KEY }, `bad key ${KEY}`, "bad key (hidden)"],
+  ["a value in Go's JSON", { token: "a<b>&c" }, "got a\\u003cb\\u003e\\u0026c", "got (hidden)"],
+  ["a value in a URL", { token: "p@ss w/d" }, "?a=p%40ss+w%2Fd&b=p%40ss%20w%2Fd", "?a=(hidden)&b=(hidden)"],
+  ["a value in base64", { password: "hunter2" }, "sent aHVudGVyMg==", "sent (hidden)=="],
+  ["a value that is not valid Unicode", { pin: "abc\ud800def" }, "bad abc\ud800def", "bad (hidden)"],
+  ["the start of a redacted value", { pin: KEY }, `bad "${KEY.slice(0, 12)}..."`, 'bad "(hidden)..."'],
+  [
+    "a line of a redacted value",
+    { pin: "a: 1\ndsn: ]x9Qr7Lm2\nb: 2" },
+    "at 'dsn: ]x9Qr7Lm2'",
+    "at '(hidden)'",
+  ],
+  [
+    "no word that a redacted value shares",
+    { pin: "host: production-db" },
+    "production is down",
+    "production is down",
+  ],
+  ["no part of a guess", { key: "app.kubernetes.io/name" }, "app.kubernetes.io/x", "app.kubernetes.io/x"],
   ["nothing for an empty value, or a short guess", { pin: "", key: "app" }, "app failed", "app failed"],
 ]) {
   test(`a stored message hides ${title}`, (t) =>
