@@ -14,6 +14,7 @@ export type TerminalOptions = {
 
 const ENTER_ALTERNATE_SCREEN = "\u001b[?1049h";
 const LEAVE_ALTERNATE_SCREEN = "\u001b[?1049l\u001b[?25h";
+const HIDE_CURSOR = "\u001b[?25l";
 const CLEAR = "\u001b[2J\u001b[H";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
@@ -35,15 +36,25 @@ const CONTROL_KEYS: Record<string, string> = { u: "clear", p: "up", n: "down", b
 
 /** Draws on the alternate screen, and gives the terminal back as it was however the process ends. */
 export function openTerminal(options: TerminalOptions): Terminal {
-  const { stdout } = process;
+  const { stdin, stdout } = process;
   // ink ends a frame with a newline, which would scroll a full screen.
   const view = (): ReactElement => (
     <View
       {...options}
+      suspend={suspend}
       frame={options.lines({ columns: stdout.columns || 80, lines: Math.max((stdout.rows || 24) - 1, 1) })}
     />
   );
   const leave = (): void => void stdout.write(LEAVE_ALTERNATE_SCREEN);
+  // In raw mode the terminal sends no signal for Ctrl-Z. The call to kill returns once the shell resumes the job.
+  const suspend = (): void => {
+    leave();
+    stdin.setRawMode(false);
+    process.kill(0, "SIGTSTP");
+    stdin.setRawMode(true);
+    stdout.write(ENTER_ALTERNATE_SCREEN + HIDE_CURSOR);
+    repaint();
+  };
   const onSignal = (signal: (typeof SIGNALS)[number]): void => {
     process.exitCode = 128 + constants.signals[signal];
     options.quit();
@@ -53,12 +64,12 @@ export function openTerminal(options: TerminalOptions): Terminal {
   const output = ofEndlessHeight(stdout);
   const ink = render(view(), { stdout: output, exitOnCtrlC: false, patchConsole: false });
   // A resize leaves the old frame rewrapped, where ink can no longer erase it.
-  const onResize = (): void => {
-    ink.rerender(<View {...options} frame={[]} />);
+  const repaint = (): void => {
+    ink.rerender(<View {...options} suspend={suspend} frame={[]} />);
     stdout.write(CLEAR);
     ink.rerender(view());
   };
-  stdout.on("resize", onResize);
+  stdout.on("resize", repaint);
   process.on("exit", leave);
   for (const signal of SIGNALS) process.on(signal, onSignal);
   ink.waitUntilExit().catch(() => options.quit());
@@ -75,7 +86,7 @@ export function openTerminal(options: TerminalOptions): Terminal {
       open = false;
       const exited = ink.waitUntilExit();
       ink.unmount();
-      stdout.off("resize", onResize);
+      stdout.off("resize", repaint);
       try {
         await exited;
       } finally {
@@ -87,10 +98,13 @@ export function openTerminal(options: TerminalOptions): Terminal {
   };
 }
 
-function View({ frame, screen, quit }: TerminalOptions & { frame: string[] }): ReactElement {
+type ViewProps = TerminalOptions & { frame: string[]; suspend(): void };
+
+function View({ frame, screen, quit, suspend }: ViewProps): ReactElement {
   useInput((input, key) => {
     const name = Object.entries(KEYS).find(([flag]) => key[flag as keyof Key])?.[1];
     if (key.ctrl ? input === "c" : input.includes("\u0003")) quit();
+    else if (key.ctrl && input === "z" && process.platform !== "win32") suspend();
     else if (name) screen.press(name);
     else if (key.ctrl) screen.press(CONTROL_KEYS[input] ?? "");
     else screen.type(input);

@@ -13,9 +13,13 @@ export function inTerminal(t: ExecutionContext, args: string[], env: object) {
   const child = execa(process.execPath, ["--import", PRELOAD, programs.plugin, ...args], {
     env: { ...env, TERM: "xterm", TERMINAL_SIZE: "80x24", CI: "true" },
     ipc: true,
+    // Ctrl-Z signals the whole process group. The kernel does not stop one that no shell could resume.
+    detached: true,
     reject: false,
   });
   t.teardown(() => child.kill());
+  const chunks: Buffer[] = [];
+  child.stdout.on("data", (chunk) => chunks.push(chunk));
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => terminal.write(chunk));
 
   const text = (): string => {
@@ -28,6 +32,7 @@ export function inTerminal(t: ExecutionContext, args: string[], env: object) {
   };
   return {
     text,
+    written: () => Buffer.concat(chunks).toString(),
     type: (keys: string) => child.stdin.write(keys),
     kill: (signal: NodeJS.Signals) => child.kill(signal),
     resize(columns: number, rows: number) {
@@ -43,7 +48,8 @@ export function inTerminal(t: ExecutionContext, args: string[], env: object) {
     async ended() {
       const { exitCode, stdout, ipcOutput } = await child;
       await new Promise((resolve) => terminal.write("", resolve));
-      return { exitCode, stdout, raw: ipcOutput.at(-1)?.raw, screen: text() };
+      const modes = ipcOutput.map(({ raw }) => raw);
+      return { exitCode, stdout, modes, raw: modes.at(-1), screen: text() };
     },
   };
 }

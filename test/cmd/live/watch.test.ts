@@ -223,3 +223,17 @@ test.serial(
     t.like(await view.ended(), { exitCode: 143, ...RESTORED });
   },
 );
+
+test.serial("Ctrl-Z gives the terminal back, and the live view takes it again when resumed", async (t) => {
+  await board(t, "suspend");
+  const view = inTerminal(t, ["watch", "buckets", "-n", "suspend"], cluster.env);
+  await view.shows(/1\/4$/);
+  view.type("\u001a");
+  await eventually(() => view.written().includes("\u001b[?1049l"));
+  view.type("j");
+  await view.shows(/^buckets in suspend[\s\S]*2\/4$/);
+  view.type("q");
+  const { modes, ...ended } = await view.ended();
+  t.deepEqual(modes.slice(0, 3), [true, false, true]);
+  t.like(ended, { exitCode: 0, ...RESTORED });
+});
