@@ -2,6 +2,7 @@ import { equalJson } from "../spec/json.ts";
 import type { ObjectMeta } from "../spec/object.ts";
 import { viewOf } from "../spec/view.ts";
 import { type Observed, triggerOf } from "./observe.ts";
+import type { RecordState } from "./record.ts";
 
 /** Whether the caller's copy differs from the observed object in anything that a plan rests on. */
 export function isStale(caller: ObjectMeta, { subject, snapshot, ...observed }: Observed): boolean {
@@ -16,4 +17,12 @@ export function isStale(caller: ObjectMeta, { subject, snapshot, ...observed }: 
     triggerOf(caller.annotations) !== observed.trigger ||
     !equalJson(viewOf({ metadata: caller }, snapshot.rules).view.metadata, snapshot.view.metadata)
   );
+}
+
+/**
+ * Whether a spec came and went since the applied one. Another replica may have begun it, which a mirrored
+ * record need not show yet. Only for kinds with a status subresource, where `advance` soon closes the gap.
+ */
+export function skipsGeneration({ applied }: RecordState, { snapshot }: Observed): boolean {
+  return (snapshot.generation ?? 0) > (applied?.snapshot.generation ?? 0) + 1;
 }

@@ -6,7 +6,7 @@ import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/
 import { needOf } from "../../lib/record/need.ts";
 import { type Observed, observe } from "../../lib/record/observe.ts";
 import type { BeginRequest, Inputs, Plan } from "../../lib/record/protocol.ts";
-import { isStale } from "../../lib/record/stale.ts";
+import { isStale, skipsGeneration } from "../../lib/record/stale.ts";
 import type { ObjectMeta } from "../../lib/spec/object.ts";
 import { InvalidInput } from "../../lib/spec/validate.ts";
 import type { Engine } from "../engine.ts";
@@ -47,6 +47,7 @@ function guessFromMirror(
   const need = needOf(situation, replica);
   const stale = isStale(caller, observed);
   if (need.action === "none" && !stale) {
+    if (kind.statusSubresource && skipsGeneration(situation.record, observed)) return { writes: false };
     const plan = planOf(need, situation, replica);
     engine.store.agenda.markKnown(key, knownAfter(plan, observed));
     return { plan, writes: false };

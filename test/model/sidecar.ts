@@ -4,7 +4,7 @@ import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/record/begin.t
 import { finish } from "../../lib/record/finish.ts";
 import { needOf } from "../../lib/record/need.ts";
 import { nextWorkAt } from "../../lib/record/schedule.ts";
-import { isStale } from "../../lib/record/stale.ts";
+import { isStale, skipsGeneration } from "../../lib/record/stale.ts";
 import { decodeTicket } from "../../lib/record/ticket.ts";
 import { copy, GRACE_MS, RULES, type Stored } from "./cluster.ts";
 
@@ -113,8 +113,10 @@ export class Sidecar {
     if (this.#observed && !this.#machine.isStale(caller, this.#observed)) {
       const [situation, replica] = this.#situation(inputs);
       const need = this.#machine.needOf(situation, replica);
-      if (need.action === "none") return this.#tell(planOf(need, situation, replica), this.#observed);
-      writes = !need.open && need.action !== "delete" && need.reasons.join() !== "due";
+      if (need.action === "none" && !skipsGeneration(situation.record, this.#observed)) {
+        return this.#tell(planOf(need, situation, replica), this.#observed);
+      }
+      writes = !need.open && !["none", "delete"].includes(need.action) && need.reasons.join() !== "due";
     }
     for (let round = 0; round < 5; round++) {
       const mirrored = writes && round === 0;

@@ -142,6 +142,26 @@ test("P19: an old leader that reports its late success gets 409, and the new one
   t.like(await r.begin(), { action: "update", previous: { spec: A }, unfinished: [{ view: { spec: B } }] });
 });
 
+test("P4, P19: a revert is not none on a replica that has yet to see the other's attempt", async (t) => {
+  const r = await rig(t, { sidecar: { args: ["--status", "off"] } });
+  const old = r.sidecar;
+  await r.apply(A);
+  const leader = await r.start();
+  const { announced } = await leader.changes();
+  const seen = () => announced.map(({ name }) => name);
+  await eventually(() => seen().includes("w"));
+  const recordWatches = ({ watch, path }) => watch && path.endsWith("/reconcilerecords");
+  await eventually(() => r.proxy.requests.filter((each) => recordWatches(each) && each.status).length >= 2);
+  r.proxy.stallWatches(recordWatches);
+
+  await old.begin(await r.set(B));
+  const reverted = await r.set(A);
+  // Events come in order, so the mirror has the revert once it has this.
+  await r.set(A, "later");
+  await eventually(() => seen().includes("later"));
+  t.like(await leader.begin(reverted), { action: "update", unfinished: [{ view: { spec: B } }] });
+});
+
 async function deletes(t, r, expected) {
   await r.patch(FINALIZER);
   await r.delete();
