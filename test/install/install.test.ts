@@ -108,7 +108,7 @@ test.serial("the packed tarball gives three working programs, and a library with
   const prefix = folder("global");
   await npm({
     cwd: clone,
-  })`npm install --global --prefix ${prefix} ./${manifest.name}-${manifest.version}.tgz`;
+  })`npm install --global --allow-scripts=better-sqlite3 --prefix ${prefix} ./${manifest.name}-${manifest.version}.tgz`;
   await checkPlugin(t, join(prefix, "bin"), NODE);
   await checkSidecar(t, join(prefix, "bin"), "packed");
 
@@ -140,8 +140,8 @@ test.serial("the packed tarball gives three working programs, and a library with
 
 test.serial("an install from a git URL builds itself", async (t) => {
   const project = folder("from-git");
-  writeFileSync(join(project, "package.json"), "{}");
-  await npm({ cwd: project })`npm install git+file://${clone}`;
+  writeFileSync(join(project, "package.json"), '{"allowScripts": {"better-sqlite3": true}}');
+  await npm({ cwd: project })`npm install --allow-git=root git+file://${clone}`;
   await checkPlugin(t, join(project, "node_modules/.bin"), NODE);
   await checkSidecar(t, join(project, "node_modules/.bin"), "cloned");
 });
