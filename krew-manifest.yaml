@@ -16,5 +16,5 @@ spec:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-amd64.tar.gz
-      sha256: 9b5055b58ef262ad5157388cb7d6143aa744234e9f1e091fbb59af2931bf3cb1
+      sha256: caeb9c5fc3ae40dfbe2fe04965ca7c17929c689462b861a94781527ccd7e4618
       bin: kubectl-reconcile
