@@ -213,6 +213,8 @@ test.serial(
       KUBECONFIG: proxy.kubeconfig,
     });
     await view.shows(/No resources found yet/);
+    // The list is drawn before the watch opens, and one that is still opening would escape both faults.
+    await eventually(() => proxy.requests.some(({ watch, status }) => watch && status));
     const lift = proxy.fault({ action: "reset" });
     proxy.resetWatches();
     await view.shows(/Not up to date/);
