@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import chalk from "chalk";
 import { Command } from "commander";
-import { field } from "../lib/spec/json.ts";
+import { field } from "../lib/diff/json.ts";
 import { Rig, typescriptOperator } from "../test/examples/rig.ts";
 import { kubeAssets } from "../test/harness/assets.ts";
 import { startControlPlane } from "../test/harness/control-plane.ts";

@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { inferrer } from "../lib/diagnosis/inference.ts";
-import { checkOperatorName } from "../lib/record/names.ts";
-import { STATUS_MODES, type StatusMode } from "../lib/record/placement.ts";
-import { parseDuration } from "../lib/spec/duration.ts";
-import type { KindRules } from "../lib/spec/rules.ts";
-import { parseRulesFile, rulesForTypes } from "../lib/spec/rules-file.ts";
+import { inferrer } from "../lib/status/profiles/inference.ts";
+import { checkOperatorName } from "../lib/api/names.ts";
+import { STATUS_MODES, type StatusMode } from "../lib/api/placement.ts";
+import { parseDuration } from "../lib/diff/duration.ts";
+import type { KindRules } from "../lib/diff/rules.ts";
+import { parseRulesFile, rulesForTypes } from "../lib/diff/rules-file.ts";
 import manifest from "../package.json" with { type: "json" };
 
 export const VERSION: string = manifest.version;

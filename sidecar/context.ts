@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import type { Activity } from "../lib/diagnosis/activity.ts";
+import type { Activity } from "../lib/status/loops/activity.ts";
 import type { KubeClient } from "../lib/kube/client.ts";
-import type { LeaseKeeper } from "./background/lease.ts";
+import type { LeaseKeeper } from "./controllers/lease.ts";
 import type { Config } from "./config.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Problems } from "./problems.ts";

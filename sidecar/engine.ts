@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
-import type { Origin } from "../lib/record/need.ts";
+import type { Origin } from "../lib/plan/decide.ts";
 import type { Observed } from "../lib/record/observe.ts";
-import type { Replica } from "../lib/record/replica.ts";
+import type { Replica } from "../lib/plan/replica.ts";
 import type { Context } from "./context.ts";
 import { isStorageError } from "./store/database.ts";
-import type { Mirrored } from "./store/mirror.ts";
+import type { Mirrored } from "./store/cache.ts";
 import type { Store } from "./store/store.ts";
-import type { Kind } from "./tracking/kind.ts";
-import { Records } from "./tracking/records.ts";
-import { Tracker } from "./tracking/tracker.ts";
+import type { Kind } from "./watch/kind.ts";
+import { Records } from "./watch/records.ts";
+import { Tracker } from "./watch/kind-watcher.ts";
 
 /** The state that calls, reviews and chores share. It lasts as long as its SQLite file works. */
 export class Engine {

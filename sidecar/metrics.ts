@@ -1,5 +1,5 @@
 import { Counter, Gauge, Registry } from "prom-client";
-import type { Tally } from "./store/agenda.ts";
+import type { Tally } from "./store/work-queue.ts";
 
 export type Gauges = { objects: Tally[]; problems: number; leaseHeld: boolean };
 

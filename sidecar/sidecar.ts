@@ -4,12 +4,12 @@ import { createServer, type Server } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { Activity } from "../lib/diagnosis/activity.ts";
+import { Activity } from "../lib/status/loops/activity.ts";
 import { connect } from "../lib/kube/connect.ts";
 import { drain, listen } from "./api/listen.ts";
 import { createApiServer } from "./api/server.ts";
-import { type KindReport, LeaseKeeper } from "./background/lease.ts";
-import { stampReport } from "./background/stamps.ts";
+import { type KindReport, LeaseKeeper } from "./controllers/lease.ts";
+import { stampReport } from "./controllers/stamp.ts";
 import { type Config, VERSION } from "./config.ts";
 import type { Context } from "./context.ts";
 import type { Engine } from "./engine.ts";
@@ -17,7 +17,7 @@ import { Metrics } from "./metrics.ts";
 import { Problems } from "./problems.ts";
 import { replicaName } from "./store/data-dir.ts";
 import { Supervisor } from "./supervisor.ts";
-import { together } from "./together.ts";
+import { together } from "./task-group.ts";
 
 /** Serves until `stopping` aborts. Start-up waits for nothing in the cluster. */
 export async function runSidecar(config: Config, stopping: AbortSignal): Promise<void> {

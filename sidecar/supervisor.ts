@@ -2,13 +2,13 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { pause } from "../lib/kube/deadline.ts";
 import { Refusal } from "./api/refusal.ts";
-import { runChores } from "./background/chores.ts";
-import { runReviews } from "./background/review.ts";
+import { runChores } from "./controllers/background-writes.ts";
+import { runReviews } from "./controllers/evaluate.ts";
 import type { Context } from "./context.ts";
 import { Engine } from "./engine.ts";
 import { Database, isStorageError, needsRebuild } from "./store/database.ts";
 import { storeIn } from "./store/store.ts";
-import { together } from "./together.ts";
+import { together } from "./task-group.ts";
 
 const SOURCE = "mirror";
 /** Each start lists everything again, so a fault that lasts must not repeat it often. */

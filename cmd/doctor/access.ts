@@ -1,12 +1,12 @@
 // Asks the API server who may do what. It stores no review.
 import pLimit from "p-limit";
-import { listed } from "../../lib/diagnosis/words.ts";
+import { listed } from "../../lib/status/words.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { collectionPath, resourceName } from "../../lib/kube/resource.ts";
-import type { PolicyRule } from "../../lib/record/rights.ts";
-import { field } from "../../lib/spec/json.ts";
-import { joinApiVersion } from "../../lib/spec/object.ts";
-import { isForbidden } from "../inspect/operators.ts";
+import type { PolicyRule } from "../../lib/api/rights.ts";
+import { field } from "../../lib/diff/json.ts";
+import { joinApiVersion } from "../../lib/diff/object.ts";
+import { isForbidden } from "../cluster/operators.ts";
 
 /** A review's `resourceAttributes`. Without a namespace it is about all of them. */
 export type Right = {

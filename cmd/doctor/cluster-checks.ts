@@ -1,8 +1,8 @@
-import { counted } from "../../lib/diagnosis/words.ts";
+import { counted } from "../../lib/status/words.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { groupVersionPath, resourceName } from "../../lib/kube/resource.ts";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { type Check, failed, ok, type Verdict, warning } from "./result.ts";
 import type { Survey } from "./survey.ts";
 

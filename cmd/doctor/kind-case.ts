@@ -1,13 +1,13 @@
 // What the checks of one type look at.
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { fetchSchema } from "../../lib/kube/openapi.ts";
+import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { describeResource } from "../../lib/kube/versions.ts";
-import type { OperatorInfo, TrackedKind } from "../../lib/record/lease.ts";
-import { type Placement, placeStamp, STATUS_MODES } from "../../lib/record/placement.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
-import { resolveSchema } from "../../lib/spec/schema.ts";
-import { isForbidden } from "../inspect/operators.ts";
+import { describeResource } from "../../lib/kube/discovery/versions.ts";
+import type { OperatorInfo, TrackedKind } from "../../lib/api/lease.ts";
+import { type Placement, placeStamp, STATUS_MODES } from "../../lib/api/placement.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { resolveSchema } from "../../lib/diff/schema.ts";
+import { isForbidden } from "../cluster/operators.ts";
 import { scopesOf } from "./operator-checks.ts";
 
 /** One page. The checks look for a pattern, and must stay quick on any fleet. */

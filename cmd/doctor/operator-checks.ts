@@ -1,9 +1,9 @@
-import { age, ago, commandLine } from "../../lib/diagnosis/words.ts";
+import { age, ago, commandLine } from "../../lib/status/words.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
-import { isAlive, leaseName, type OperatorInfo } from "../../lib/record/lease.ts";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
-import { recordRights, subjectRights } from "../../lib/record/rights.ts";
+import { isAlive, leaseName, type OperatorInfo } from "../../lib/api/lease.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
+import { recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";

@@ -1,4 +1,4 @@
-import { concernsOneRead } from "../inspect/operators.ts";
+import { concernsOneRead } from "../cluster/operators.ts";
 
 /** `warning`: it works, but gives less than it could. `skipped`: nothing is known either way. */
 export type Verdict =

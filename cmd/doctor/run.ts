@@ -1,15 +1,15 @@
 import { resourceName } from "../../lib/kube/resource.ts";
-import type { DoctorFlags } from "../commands/doctor.ts";
+import type { DoctorFlags } from "./command.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isData, print, printData } from "../views/output.ts";
+import { isData, print, printData } from "../output/print.ts";
 import { CLUSTER_CHECKS } from "./cluster-checks.ts";
 import { kindCase } from "./kind-case.ts";
 import { KIND_CHECKS } from "./kind-checks.ts";
 import { OPERATOR_CHECKS } from "./operator-checks.ts";
 import { runChecks } from "./result.ts";
 import { survey } from "./survey.ts";
-import { doctorView } from "./view.ts";
+import { doctorView } from "./print.ts";
 
 export async function runDoctor(session: Session, words: string[], flags: DoctorFlags): Promise<void> {
   const named = words.find((word) => word.includes("/"));

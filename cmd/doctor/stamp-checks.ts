@@ -1,9 +1,9 @@
-import { hasStatus } from "../../lib/diagnosis/signals.ts";
-import { counted, listed, objectName } from "../../lib/diagnosis/words.ts";
+import { hasStatus } from "../../lib/status/profiles/signals.ts";
+import { counted, listed, objectName } from "../../lib/status/words.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
-import { STAMP_SCHEMA_LINES } from "../../lib/record/placement.ts";
-import type { Stamp } from "../../lib/record/protocol.ts";
-import { subjectRights } from "../../lib/record/rights.ts";
+import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
+import type { Stamp } from "../../lib/api/protocol.ts";
+import { subjectRights } from "../../lib/api/rights.ts";
 import {
   atomicConditionsOwner,
   readStamp,
@@ -11,10 +11,10 @@ import {
   STAMP_CONDITION,
   sameStamp,
   stampPatch,
-} from "../../lib/record/stamp.ts";
-import { field } from "../../lib/spec/json.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
-import { concernsOneRead } from "../inspect/operators.ts";
+} from "../../lib/api/stamp.ts";
+import { field } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { concernsOneRead } from "../cluster/operators.ts";
 import { review, rightsIn } from "./access.ts";
 import type { KindCase } from "./kind-case.ts";
 import { failed, ok, skipped, type Verdict, warning } from "./result.ts";

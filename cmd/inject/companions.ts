@@ -1,9 +1,9 @@
 // The objects that come with the sidecar: its rules, its rights, and a role for those who may read its records.
-import { LEASE_TYPE } from "../../lib/record/lease.ts";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
-import { type PolicyRule, recordRights, subjectRights } from "../../lib/record/rights.ts";
-import type { KubeObject, ObjectMeta } from "../../lib/spec/object.ts";
-import { OWN_PREFIX } from "../../lib/spec/view.ts";
+import { LEASE_TYPE } from "../../lib/api/lease.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
+import { type PolicyRule, recordRights, subjectRights } from "../../lib/api/rights.ts";
+import type { KubeObject, ObjectMeta } from "../../lib/diff/object.ts";
+import { OWN_PREFIX } from "../../lib/diff/view.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, podOf } from "./pod-spec.ts";
 import { printRules } from "./rules.ts";

@@ -1,8 +1,8 @@
-import { inferrer } from "../../lib/diagnosis/inference.ts";
+import { inferrer } from "../../lib/status/profiles/inference.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
-import type { KindRules } from "../../lib/spec/rules.ts";
-import { parseRulesFile, rulesForTypes } from "../../lib/spec/rules-file.ts";
-import type { InjectFlags } from "../commands/inject.ts";
+import type { KindRules } from "../../lib/diff/rules.ts";
+import { parseRulesFile, rulesForTypes } from "../../lib/diff/rules-file.ts";
+import type { InjectFlags } from "./command.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import { parseQuantity } from "./resources.ts";
 import type { Tracked } from "./tracked.ts";

@@ -1,7 +1,7 @@
 // The parts of a pod that `inject` reads. A key with nothing after it, as Helm leaves them, is null.
 import * as v from "valibot";
-import type { KubeObject } from "../../lib/spec/object.ts";
-import { validate } from "../../lib/spec/validate.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { validate } from "../../lib/diff/validate.ts";
 
 const named = v.looseObject({ name: v.string() });
 const quantities = v.nullish(v.record(v.string(), v.unknown()));

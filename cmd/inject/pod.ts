@@ -1,8 +1,8 @@
 // Adds the sidecar to a workload, and takes it out again. Neither changes its argument.
 import * as v from "valibot";
-import { field, type Json, type JsonObject } from "../../lib/spec/json.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
-import { OWN_PREFIX } from "../../lib/spec/view.ts";
+import { field, type Json, type JsonObject } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { OWN_PREFIX } from "../../lib/diff/view.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, allContainers, type Container, type PodSpec, podOf } from "./pod-spec.ts";
 import {

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../lib/spec/json.ts";
+import type { JsonObject } from "../../lib/diff/json.ts";
 import { allContainers, type Container, type PodSpec } from "./pod-spec.ts";
 
 /** From the sizing in docs/performance.md. deploy/kustomize has the same figures, and a test compares them. */

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../lib/spec/json.ts";
-import type { KindRules } from "../../lib/spec/rules.ts";
+import type { JsonObject } from "../../lib/diff/json.ts";
+import type { KindRules } from "../../lib/diff/rules.ts";
 import { printYaml } from "./yaml-edit.ts";
 
 /** The rules in one spelling, so that a new comment or line ending in their file rolls no pod. */

@@ -1,10 +1,10 @@
-import { quoted } from "../../lib/diagnosis/words.ts";
+import { quoted } from "../../lib/status/words.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
-import { checkOperatorName } from "../../lib/record/names.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
-import type { InjectFlags } from "../commands/inject.ts";
+import { checkOperatorName } from "../../lib/api/names.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { InjectFlags } from "./command.ts";
 import { UsageError } from "../kubectl/exit.ts";
-import { printable } from "../kubectl/printable.ts";
+import { printable } from "../output/printable.ts";
 import type { Session } from "../kubectl/session.ts";
 import { companionSelector, companions, isCompanion } from "./companions.ts";
 import { documentsOf, printDocuments, splitDocuments } from "./documents.ts";

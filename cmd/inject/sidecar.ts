@@ -1,6 +1,6 @@
 // The sidecar's container, and the volumes that it needs.
-import { sha256 } from "../../lib/spec/hash.ts";
-import { field, type JsonObject } from "../../lib/spec/json.ts";
+import { sha256 } from "../../lib/diff/hash.ts";
+import { field, type JsonObject } from "../../lib/diff/json.ts";
 import type { Injection } from "./options.ts";
 import { allContainers, type Container, type PodSpec } from "./pod-spec.ts";
 import { DEFAULT_RESOURCES, sidecarResources } from "./resources.ts";

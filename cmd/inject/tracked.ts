@@ -1,13 +1,13 @@
 // RBAC names a type by its exact group and plural, and accepts any spelling without a word: a wrong one grants nothing.
-import type { CatalogEntry } from "../../lib/kube/catalog.ts";
-import { fetchSchema } from "../../lib/kube/openapi.ts";
+import type { CatalogEntry } from "../../lib/kube/discovery/catalog.ts";
+import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { matchType } from "../../lib/kube/type-names.ts";
-import { describeResource } from "../../lib/kube/versions.ts";
-import { field, isObject, type Json } from "../../lib/spec/json.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
-import type { KindRules } from "../../lib/spec/rules.ts";
-import { checkRules, resolveSchema, type Schema } from "../../lib/spec/schema.ts";
+import { matchType } from "../../lib/kube/discovery/type-names.ts";
+import { describeResource } from "../../lib/kube/discovery/versions.ts";
+import { field, isObject, type Json } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KindRules } from "../../lib/diff/rules.ts";
+import { checkRules, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
 import type { Session } from "../kubectl/session.ts";
 
 export type Tracked = {

@@ -12,7 +12,7 @@ import {
   type YAMLSeq,
 } from "yaml";
 import { KUBECTL_YAML } from "../../lib/kube/yaml.ts";
-import { equalJson, field, isObject, type Json, type JsonObject } from "../../lib/spec/json.ts";
+import { equalJson, field, isObject, type Json, type JsonObject } from "../../lib/diff/json.ts";
 
 type Splice = { from: number; to: number; text: string };
 

@@ -1,5 +1,5 @@
 import type { Option } from "commander";
-import { loadKubeconfig } from "../../lib/kube/kubeconfig.ts";
+import { loadKubeconfig } from "../../lib/kube/config/kubeconfig.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import type { Session } from "./session.ts";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "./printable.ts";
+import { printable } from "../output/printable.ts";
 
 /** The command line is wrong. It exits 2. */
 export class UsageError extends Error {}

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { ConnectionFlags } from "../../lib/kube/connect.ts";
-import type { Discovery } from "../../lib/kube/discovery.ts";
+import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
 import { VERSION } from "./version.ts";
 
 /** The cluster that the standard flags name. Nothing is read or loaded until it is asked for. */
@@ -26,7 +26,7 @@ export class Session {
 
   discovery(): Promise<Discovery> {
     const cacheDir = this.flags.cacheDir ?? (process.env.KUBECACHEDIR || join(homedir(), ".kube", "cache"));
-    this.#discovery ??= Promise.all([this.client(), import("../../lib/kube/discovery.ts")]).then(
+    this.#discovery ??= Promise.all([this.client(), import("../../lib/kube/discovery/discovery.ts")]).then(
       ([client, { Discovery }]) => new Discovery(client, { cacheDir }),
     );
     return this.#discovery;

@@ -1,9 +1,9 @@
-import { field, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../spec/json.ts";
-import { joinApiVersion, type KubeObject, type ObjectMeta } from "../spec/object.ts";
+import { field, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../diff/json.ts";
+import { joinApiVersion, type KubeObject, type ObjectMeta } from "../diff/object.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";
 import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
-import { type Query, type Transport, wasReset } from "./transport.ts";
+import { type Query, type Transport, wasReset } from "./http/transport.ts";
 
 type Abortable = { signal?: AbortSignal };
 

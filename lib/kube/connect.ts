@@ -1,11 +1,11 @@
-import { parseDuration } from "../spec/duration.ts";
-import { createAgent } from "./agent.ts";
+import { parseDuration } from "../diff/duration.ts";
+import { createAgent } from "./http/agent.ts";
 import { KubeClient } from "./client.ts";
 import { configError, messageOf } from "./errors.ts";
-import { loadKubeconfig } from "./kubeconfig.ts";
-import { chooseProxy } from "./proxy.ts";
-import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./settings.ts";
-import { Transport, type TransportOptions } from "./transport.ts";
+import { loadKubeconfig } from "./config/kubeconfig.ts";
+import { chooseProxy } from "./http/proxy.ts";
+import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./config/settings.ts";
+import { Transport, type TransportOptions } from "./http/transport.ts";
 
 export type { ConnectionFlags };
 

@@ -1,4 +1,4 @@
-import { field, type Json, parseJson } from "../spec/json.ts";
+import { field, type Json, parseJson } from "../diff/json.ts";
 
 /** The `details` of the server's Status. `kind` usually holds the plural. */
 export type StatusDetails = {

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../spec/object.ts";
+import type { KubeObject } from "../diff/object.ts";
 import type { KubeClient } from "./client.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";

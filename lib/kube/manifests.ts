@@ -2,8 +2,8 @@ import { readdir, readFile, stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "yaml";
-import { field, isObject, type Json, parseJson } from "../spec/json.ts";
-import type { KubeObject } from "../spec/object.ts";
+import { field, isObject, type Json, parseJson } from "../diff/json.ts";
+import type { KubeObject } from "../diff/object.ts";
 import { codeOf, messageOf } from "./errors.ts";
 import { KUBECTL_YAML } from "./yaml.ts";
 

@@ -1,5 +1,5 @@
-import { field, type Json } from "../spec/json.ts";
-import type { KubeObject } from "../spec/object.ts";
+import { field, type Json } from "../diff/json.ts";
+import type { KubeObject } from "../diff/object.ts";
 import { badAnswer, type KubeClient, parseAnswer } from "./client.ts";
 import { statusError } from "./errors.ts";
 import { collectionPath, type ResourceType } from "./resource.ts";

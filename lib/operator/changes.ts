@@ -1,6 +1,6 @@
 import { Deadline, pause } from "../kube/deadline.ts";
-import type { Announcement, Heartbeat } from "../record/protocol.ts";
-import { parseJson } from "../spec/json.ts";
+import type { Announcement, Heartbeat } from "../api/protocol.ts";
+import { parseJson } from "../diff/json.ts";
 import type { Endpoint, SidecarError } from "./endpoint.ts";
 
 export type ChangesOptions = {

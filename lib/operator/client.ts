@@ -1,6 +1,6 @@
 import type { KubeClient } from "../kube/client.ts";
 import { type ConnectionFlags, connect as connectKube } from "../kube/connect.ts";
-import { Discovery } from "../kube/discovery.ts";
+import { Discovery } from "../kube/discovery/discovery.ts";
 import type { KubeError } from "../kube/errors.ts";
 import { listWatch } from "../kube/list-watch.ts";
 import type { ObjectRef, ResourceType } from "../kube/resource.ts";

@@ -1,6 +1,6 @@
 import { pause } from "../kube/deadline.ts";
 import { KubeError } from "../kube/errors.ts";
-import { equalJson, type Json, parseJson, stringifyJson } from "../spec/json.ts";
+import { equalJson, type Json, parseJson, stringifyJson } from "../diff/json.ts";
 import { type Client, refOf } from "./client.ts";
 import { describe, type Resource } from "./scheme.ts";
 

@@ -1,5 +1,5 @@
-import type * as wire from "../record/protocol.ts";
-import { field, type JsonObject } from "../spec/json.ts";
+import type * as wire from "../api/protocol.ts";
+import { field, type JsonObject } from "../diff/json.ts";
 import { describe, type Resource, type Scheme } from "./scheme.ts";
 
 export type Unfinished<View = JsonObject> = Omit<wire.Unfinished, "view"> & { readonly view: View };

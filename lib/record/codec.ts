@@ -1,11 +1,11 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import * as v from "valibot";
-import { hashOf } from "../spec/hash.ts";
-import { field, type Json, type JsonObject, parseJson, stringifyJson } from "../spec/json.ts";
-import { joinApiVersion, type KubeObject } from "../spec/object.ts";
-import { validate } from "../spec/validate.ts";
+import { hashOf } from "../diff/hash.ts";
+import { field, type Json, type JsonObject, parseJson, stringifyJson } from "../diff/json.ts";
+import { joinApiVersion, type KubeObject } from "../diff/object.ts";
+import { validate } from "../diff/validate.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
-import { RECORD_TYPE, recordLabels, recordName } from "./names.ts";
+import { RECORD_TYPE, recordLabels, recordName } from "../api/names.ts";
 import {
   type Attempt,
   type ObjectRecord,

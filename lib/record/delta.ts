@@ -1,5 +1,5 @@
-import { commonEnds } from "../spec/align.ts";
-import { equalJson, field, isObject, type Json } from "../spec/json.ts";
+import { commonEnds } from "../diff/align.ts";
+import { equalJson, field, isObject, type Json } from "../diff/json.ts";
 
 /**
  * The stored form of a difference; `{}` is none. It holds new values only.

@@ -1,8 +1,8 @@
-import type { Change } from "../spec/diff.ts";
-import { type Json, type JsonObject, stringifyJson } from "../spec/json.ts";
-import { maskValue } from "../spec/mask.ts";
-import type { ManagedFieldsEntry } from "../spec/object.ts";
-import { writerOf } from "../spec/writers.ts";
+import type { Change } from "../diff/diff.ts";
+import { type Json, type JsonObject, stringifyJson } from "../diff/json.ts";
+import { maskValue } from "../secrets/mask.ts";
+import type { ManagedFieldsEntry } from "../diff/object.ts";
+import { writerOf } from "../diff/writers.ts";
 import { type CompareOptions, compareSnapshots } from "./compare.ts";
 import type { Attempt, ObjectRecord, Revision } from "./record.ts";
 

@@ -1,8 +1,8 @@
-import { hashOf } from "../spec/hash.ts";
-import { nestsDeeper } from "../spec/json.ts";
-import type { KubeObject } from "../spec/object.ts";
-import type { ViewRules } from "../spec/rules.ts";
-import { OWN_PREFIX, viewOf } from "../spec/view.ts";
+import { hashOf } from "../diff/hash.ts";
+import { nestsDeeper } from "../diff/json.ts";
+import type { KubeObject } from "../diff/object.ts";
+import type { ViewRules } from "../diff/rules.ts";
+import { OWN_PREFIX, viewOf } from "../diff/view.ts";
 import type { Snapshot, Subject } from "./record.ts";
 
 export const TRIGGER_ANNOTATION = `${OWN_PREFIX}requestedAt`;

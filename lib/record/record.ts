@@ -1,9 +1,9 @@
 // The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
 import * as v from "valibot";
-import { isObject, type Json, type JsonObject } from "../spec/json.ts";
-import { viewRulesSchema } from "../spec/rules.ts";
-import { stringMap } from "../spec/validate.ts";
-import { REASONS, WORK_ACTIONS } from "./protocol.ts";
+import { isObject, type Json, type JsonObject } from "../diff/json.ts";
+import { viewRulesSchema } from "../diff/rules.ts";
+import { stringMap } from "../diff/validate.ts";
+import { REASONS, WORK_ACTIONS } from "../api/protocol.ts";
 
 const view = v.custom<JsonObject>(isObject, "expected an object");
 const json = v.custom<Json>(() => true);

@@ -1,14 +1,14 @@
-// The reads and writes around the pure decision in lib/record/begin.ts.
+// The reads and writes around the pure decision in lib/plan/begin.ts.
 import { randomBytes } from "node:crypto";
-import { knownAfter } from "../../lib/record/announce.ts";
-import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/record/begin.ts";
+import { knownAfter } from "../../lib/plan/announce.ts";
+import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/plan/begin.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
-import { needOf } from "../../lib/record/need.ts";
+import { needOf } from "../../lib/plan/decide.ts";
 import { type Observed, observe } from "../../lib/record/observe.ts";
-import type { BeginRequest, Inputs, Plan } from "../../lib/record/protocol.ts";
-import { isStale, skipsGeneration } from "../../lib/record/stale.ts";
-import type { ObjectMeta } from "../../lib/spec/object.ts";
-import { InvalidInput } from "../../lib/spec/validate.ts";
+import type { BeginRequest, Inputs, Plan } from "../../lib/api/protocol.ts";
+import { isStale, skipsGeneration } from "../../lib/plan/stale.ts";
+import type { ObjectMeta } from "../../lib/diff/object.ts";
+import { InvalidInput } from "../../lib/diff/validate.ts";
 import type { Engine } from "../engine.ts";
 import { contended, MAX_ROUNDS, type Target, targetOf } from "./target.ts";
 

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { Alarm } from "../alarm.ts";
 import type { Engine } from "../engine.ts";
-import { together } from "../together.ts";
-import type { Kind } from "../tracking/kind.ts";
+import { together } from "../task-group.ts";
+import type { Kind } from "../watch/kind.ts";
 import { findTracker } from "./target.ts";
 
 const HEARTBEAT_MS = 10_000;

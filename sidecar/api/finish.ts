@@ -1,9 +1,9 @@
 import { decodeRecord, decodeSubject, orUnreadable } from "../../lib/record/codec.ts";
-import { type Finished, finish } from "../../lib/record/finish.ts";
-import type { FinishReply, FinishRequest } from "../../lib/record/protocol.ts";
+import { type Finished, finish } from "../../lib/plan/finish.ts";
+import type { FinishReply, FinishRequest } from "../../lib/api/protocol.ts";
 import type { Subject } from "../../lib/record/record.ts";
-import { decodeTicket } from "../../lib/record/ticket.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
+import { decodeTicket } from "../../lib/plan/ticket.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import type { Engine } from "../engine.ts";
 import { Refusal } from "./refusal.ts";
 import { contended, describe, MAX_ROUNDS, type Target, targetOf } from "./target.ts";

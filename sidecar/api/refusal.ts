@@ -1,7 +1,7 @@
 import { KubeError } from "../../lib/kube/errors.ts";
 import { RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";
-import { InvalidInput } from "../../lib/spec/validate.ts";
+import { InvalidInput } from "../../lib/diff/validate.ts";
 import { isStorageError } from "../store/database.ts";
 
 const STATUSES = {

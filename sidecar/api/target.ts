@@ -1,8 +1,8 @@
-import { recordName, type SubjectName } from "../../lib/record/names.ts";
-import { splitApiVersion } from "../../lib/spec/object.ts";
-import { InvalidInput } from "../../lib/spec/validate.ts";
+import { recordName, type SubjectName } from "../../lib/api/names.ts";
+import { splitApiVersion } from "../../lib/diff/object.ts";
+import { InvalidInput } from "../../lib/diff/validate.ts";
 import type { Engine } from "../engine.ts";
-import type { Kind } from "../tracking/kind.ts";
+import type { Kind } from "../watch/kind.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Only another replica's write causes another round. */

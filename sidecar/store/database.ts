@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import { parseJson, stringifyJson } from "../../lib/spec/json.ts";
+import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
 
 const FORMAT = 1;
 

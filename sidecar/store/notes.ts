@@ -1,6 +1,6 @@
-import type { Stamp } from "../../lib/record/protocol.ts";
-import type { Memo } from "../../lib/record/replica.ts";
-import { stringifyJson } from "../../lib/spec/json.ts";
+import type { Stamp } from "../../lib/api/protocol.ts";
+import type { Memo } from "../../lib/plan/replica.ts";
+import { stringifyJson } from "../../lib/diff/json.ts";
 import { type Database, parseCell } from "./database.ts";
 
 /** What has been done about one stamp. */

@@ -1,6 +1,6 @@
-import { Agenda } from "./agenda.ts";
+import { Agenda } from "./work-queue.ts";
 import type { Database } from "./database.ts";
-import { Mirror } from "./mirror.ts";
+import { Mirror } from "./cache.ts";
 import { Notes } from "./notes.ts";
 
 export type Store = { database: Database; mirror: Mirror; notes: Notes; agenda: Agenda };

@@ -2,9 +2,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { listWatch } from "../../lib/kube/list-watch.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
-import { field } from "../../lib/spec/json.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
+import { field } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";

@@ -1,8 +1,8 @@
 // The objects that every benchmark uses: Buckets of about 2 KB, in ten namespaces.
 import { readFileSync } from "node:fs";
 import pLimit from "p-limit";
-import { sha256 } from "../../lib/spec/hash.ts";
-import type { KubeObject } from "../../lib/spec/object.ts";
+import { sha256 } from "../../lib/diff/hash.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import { BUCKETS, inRepo } from "../examples/rig.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { type Sidecar, type SidecarOptions, startSidecar } from "../harness/sidecar.ts";

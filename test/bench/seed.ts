@@ -1,9 +1,9 @@
 // Applying 50,000 objects takes 200,000 writes. So one is applied for real, and the others are copies of
 // what that left in etcd, from where the API server serves them like any other.
 import { randomUUID } from "node:crypto";
-import { RECORD_TYPE, recordName } from "../../lib/record/names.ts";
-import { hashOf } from "../../lib/spec/hash.ts";
-import { field, type Json } from "../../lib/spec/json.ts";
+import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
+import { hashOf } from "../../lib/diff/hash.ts";
+import { field, type Json } from "../../lib/diff/json.ts";
 import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";

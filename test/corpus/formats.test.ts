@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "ava";
-import { canonicalJson } from "../../lib/spec/hash.ts";
-import { parseJson } from "../../lib/spec/json.ts";
+import { canonicalJson } from "../../lib/diff/hash.ts";
+import { parseJson } from "../../lib/diff/json.ts";
 import { corpus } from "./corpus.ts";
 
 const vectors = readdirSync(corpus("jcs/input"));

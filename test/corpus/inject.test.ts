@@ -3,8 +3,8 @@ import { dirname, join, resolve } from "node:path";
 import test from "ava";
 import { execa } from "execa";
 import { stringify } from "yaml";
-import { recordRights } from "../../lib/record/rights.ts";
-import { ARGS, deployment, inject, objectsOf, podIn, sidecarIn } from "../cmd/inject-fixtures.ts";
+import { recordRights } from "../../lib/api/rights.ts";
+import { ARGS, deployment, inject, objectsOf, podIn, sidecarIn } from "../cmd/inject/fixtures.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { corpus } from "./corpus.ts";
 

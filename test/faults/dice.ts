@@ -1,4 +1,4 @@
-import { sha256 } from "../../lib/spec/hash.ts";
+import { sha256 } from "../../lib/diff/hash.ts";
 
 /** Seeded choices. Timing is real, so a seed repeats what is tried, and not how it interleaves. */
 export class Dice {

@@ -4,7 +4,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { mkdtemp } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { eventually } from "../harness/eventually.ts";
 import type { FaultAction, SeenRequest } from "../harness/proxy.ts";
 import { installSidecar } from "../harness/sidecar.ts";

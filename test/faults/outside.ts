@@ -1,4 +1,4 @@
-import type { Plan } from "../../lib/record/protocol.ts";
+import type { Plan } from "../../lib/api/protocol.ts";
 
 export type Spec = { bucket: string; tier: number };
 

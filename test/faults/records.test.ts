@@ -1,7 +1,7 @@
 // Faults that lose a record or damage it. What was applied is then unknown, and the answer must say so.
 import test from "ava";
-import { RECORD_CRD } from "../../lib/record/crd.ts";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { RECORD_CRD } from "../../lib/api/crd.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { eventually } from "../harness/eventually.ts";
 import { rigs, settle } from "../sidecar/rig.ts";
 

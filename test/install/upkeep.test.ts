@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import test from "ava";
 import { execa } from "execa";
-import { RECORD_TYPE } from "../../lib/record/names.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { eventually } from "../harness/eventually.ts";
 import { rigs } from "../sidecar/rig.ts";
 

@@ -1,11 +1,11 @@
-import { knownAfter, noticeOf } from "../../lib/record/announce.ts";
-import { advance } from "../../lib/record/background.ts";
-import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/record/begin.ts";
-import { finish } from "../../lib/record/finish.ts";
-import { needOf } from "../../lib/record/need.ts";
-import { nextWorkAt } from "../../lib/record/schedule.ts";
-import { isStale, skipsGeneration } from "../../lib/record/stale.ts";
-import { decodeTicket } from "../../lib/record/ticket.ts";
+import { knownAfter, noticeOf } from "../../lib/plan/announce.ts";
+import { advance } from "../../lib/plan/background.ts";
+import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/plan/begin.ts";
+import { finish } from "../../lib/plan/finish.ts";
+import { needOf } from "../../lib/plan/decide.ts";
+import { nextWorkAt } from "../../lib/plan/schedule.ts";
+import { isStale, skipsGeneration } from "../../lib/plan/stale.ts";
+import { decodeTicket } from "../../lib/plan/ticket.ts";
 import { copy, GRACE_MS, RULES, type Stored } from "./cluster.ts";
 
 /** The decisions under test. A test removes a rule by wrapping one of them. */

@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import test from "ava";
 import { parse } from "yaml";
-import { REASONS } from "../../lib/record/protocol.ts";
+import { REASONS } from "../../lib/api/protocol.ts";
 import { rigs } from "./rig.ts";
 
 const rig = rigs(test);

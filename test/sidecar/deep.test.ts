@@ -1,6 +1,6 @@
 // Whoever may create one object can make it nest thousands of levels deep.
 import test from "ava";
-import { parseJson } from "../../lib/spec/json.ts";
+import { parseJson } from "../../lib/diff/json.ts";
 import { eventually } from "../harness/eventually.ts";
 import { rigs } from "./rig.ts";
 

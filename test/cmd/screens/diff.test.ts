@@ -1,7 +1,7 @@
 import test from "ava";
 import { execa } from "execa";
 import { parse } from "yaml";
-import { RECORD_CRD } from "../../../lib/record/crd.ts";
+import { RECORD_CRD } from "../../../lib/api/crd.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { golden, timeless } from "./golden.ts";
 import { BUCKET_CRD, stage } from "./stage.ts";

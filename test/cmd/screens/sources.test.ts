@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "ava";
 import { parse } from "yaml";
-import { RECORD_TYPE, recordName } from "../../../lib/record/names.ts";
+import { RECORD_TYPE, recordName } from "../../../lib/api/names.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { golden, timeless } from "./golden.ts";

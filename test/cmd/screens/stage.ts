@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { ExecutionContext } from "ava";
-import { LEASE_TYPE, leaseName, readLease } from "../../../lib/record/lease.ts";
+import { LEASE_TYPE, leaseName, readLease } from "../../../lib/api/lease.ts";
 import type { ControlPlane, RunOptions } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { type SidecarOptions, startSidecar } from "../../harness/sidecar.ts";

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
 import { type ConnectionFlags, connect } from "../../../lib/kube/connect.ts";
-import { field } from "../../../lib/spec/json.ts";
+import { field } from "../../../lib/diff/json.ts";
 import { startControlPlane } from "../../harness/control-plane.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "connect-"));

@@ -1,5 +1,5 @@
 import test from "ava";
-import { chooseProxy } from "../../../lib/kube/proxy.ts";
+import { chooseProxy } from "../../../lib/kube/http/proxy.ts";
 
 const choose = (server: string, env: NodeJS.ProcessEnv, proxyUrl?: string) =>
   chooseProxy(new URL(server), proxyUrl, env)?.href;

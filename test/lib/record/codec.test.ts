@@ -4,11 +4,11 @@ import test from "ava";
 import fc from "fast-check";
 import { decodeRecord, encodeRecord, RecordTooLarge, UnreadableRecord } from "../../../lib/record/codec.ts";
 import { applyDelta, deltaOf } from "../../../lib/record/delta.ts";
-import { recordLabels, recordName } from "../../../lib/record/names.ts";
-import { canonicalJson } from "../../../lib/spec/hash.ts";
-import { parseJson, stringifyJson } from "../../../lib/spec/json.ts";
-import { json, SEEDED } from "../spec/arbitraries.ts";
-import { world } from "./operator.ts";
+import { recordLabels, recordName } from "../../../lib/api/names.ts";
+import { canonicalJson } from "../../../lib/diff/hash.ts";
+import { parseJson, stringifyJson } from "../../../lib/diff/json.ts";
+import { json, SEEDED } from "../diff/arbitraries.ts";
+import { world } from "../plan/operator.ts";
 
 const noise = (seed, length) =>
   createHash("shake256", { outputLength: (length * 3) / 4 })

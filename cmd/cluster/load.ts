@@ -1,0 +1,71 @@
+import { assess } from "../../lib/status/assess.ts";
+import type { Gap } from "../../lib/status/facts.ts";
+import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { reportError, UsageError } from "../kubectl/exit.ts";
+import type { Target } from "../kubectl/selection.ts";
+import type { Session } from "../kubectl/session.ts";
+import { note } from "../output/print.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { type Inspected, Inspector } from "./reader.ts";
+
+export type Loaded = { found: Inspected[]; targets: Target[] };
+
+/** What a command line names, from the cluster or from files. What is missing is reported, and the rest goes on. */
+export async function load(
+  session: Session,
+  args: string[],
+  flags: InspectFlags & { history?: boolean },
+): Promise<Loaded> {
+  if (flags.local) return { found: await loadSaved(args, flags), targets: [] };
+  const inspector = new Inspector(session, flags);
+  const targets = await inspector.targets(args, flags);
+  const inspection = await inspector.inspect(targets);
+  for (const warning of (await inspector.operators).warnings) note(`warning: ${warning}`);
+  inspection.errors.forEach(reportError);
+  const trackedOnly = args.length === 0 && !flags.filename;
+  const found = inspection.found.filter(({ gap }) => !(trackedOnly && gap?.cause === "untracked"));
+  if (found.length === 0 && inspection.errors.length === 0) {
+    const everywhere =
+      flags.allNamespaces || (targets.length > 0 && targets.every(({ namespace }) => !namespace));
+    const where = everywhere ? "" : ` in ${await session.namespace()} namespace`;
+    note(`No ${trackedOnly ? "tracked " : ""}resources found${where}.`);
+  }
+  return { found, targets };
+}
+
+/** For commands about particular objects, which would bury the reader if they took every tracked one. */
+export function requireSelection(command: string, args: string[], flags: InspectFlags): void {
+  if (args.length > 0 || flags.filename || flags.local) return;
+  throw new UsageError(`name an object, as in \`kubectl reconcile ${command} TYPE/NAME\``);
+}
+
+/** `-l`, for objects from files, where no server checks or applies it. */
+export function selectedBy<Item>(
+  { selector = "" }: InspectFlags,
+  items: Item[],
+  objectOf: (item: Item) => KubeObject,
+): Item[] {
+  if (!isSelector(selector)) {
+    throw new UsageError(`-l takes a label selector, such as app=web or "tier in (a,b)", not "${selector}"`);
+  }
+  const selected = items.filter((item) => matchesSelector(selector, objectOf(item).metadata.labels ?? {}));
+  if (selected.length === 0) note(`No object in the files is labelled ${selector}.`);
+  return selected;
+}
+
+async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected[]> {
+  if (!flags.filename || args.length > 0) {
+    throw new UsageError("--local judges saved objects: give -f FILE, and no TYPE or NAME");
+  }
+  const { readManifests } = await import("../../lib/kube/manifests.ts");
+  const { checkSaved } = await import("./saved.ts");
+  const objects = await readManifests(flags.filename, flags);
+  if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
+  const gap: Gap = { cause: "hidden", why: "a saved object comes without its record" };
+  return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) => ({
+    object,
+    gap,
+    assessment: assess({ object, gap }, Date.now(), flags),
+  }));
+}

@@ -1,0 +1,195 @@
+import pLimit from "p-limit";
+import { type Assessment, assess, type Masking } from "../../lib/status/assess.ts";
+import type { Facts, Gap, Tracker } from "../../lib/status/facts.ts";
+import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
+import { outOfScope, watchesNamespace } from "../../lib/api/scope.ts";
+import { unknown } from "../../lib/status/profiles/signals.ts";
+import { type KubeError, messageOf } from "../../lib/kube/errors.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Schema } from "../../lib/diff/schema.ts";
+import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
+import type { SelectionFlags } from "../kubectl/selection-flags.ts";
+import type { Session } from "../kubectl/session.ts";
+import { findOperators, type Operators } from "./operators.ts";
+import { factsOf, fetchRecords, subjectKey } from "./records.ts";
+
+/** One object as one operator sees it. An object that two operators track makes two. */
+export type Inspected = Facts & {
+  assessment: Assessment;
+  /** Absent for a saved object. */
+  type?: ResourceType;
+};
+
+export type Inspection = { found: Inspected[]; errors: KubeError[] };
+
+export type InspectOptions = Masking & {
+  /** NAME or NAMESPACE/NAME. */
+  operator?: string;
+  /** Decode the history too, which is most of a record. */
+  history?: boolean;
+};
+
+const CONCURRENT_TARGETS = 8;
+
+/** Loads objects with what the sidecars know of them. Leases are read once, alongside the first other request. */
+export class Inspector {
+  readonly operators: Promise<Operators>;
+  readonly #session: Session;
+  readonly #options: InspectOptions;
+  readonly #trackers = new Map<string, Promise<Tracker[]>>();
+  readonly #schemas = new Map<string, Promise<Schema | undefined>>();
+
+  constructor(session: Session, options: InspectOptions = {}) {
+    this.#session = session;
+    this.#options = options;
+    this.operators = early(session.client().then((client) => findOperators(client, options.operator)));
+  }
+
+  /** What the command line names; with no argument, every tracked kind. */
+  async targets(args: string[], flags: SelectionFlags): Promise<Target[]> {
+    const named = await resolveTargets(this.#session, args, flags);
+    if (named.length > 0) return named;
+    const { found, blind = "no sidecar runs in this cluster" } = await this.operators;
+    if (found.length === 0) throw new Error(`name a type, such as deployments: ${blind}`);
+    const targets = new Map<string, Target>();
+    for (const operator of found) {
+      for (const { type } of operator.kinds) {
+        const target = await typeTarget(this.#session, type, flags);
+        const elsewhere = !type.namespaced && this.#session.flags.namespace && !flags.allNamespaces;
+        if (!elsewhere && watchesNamespace(operator, target.namespace))
+          targets.set(resourceName(type), target);
+      }
+    }
+    return [...targets.values()];
+  }
+
+  /** The sidecars that track a type, at whatever version. `outOfScope` says which objects each leaves out. */
+  trackers(type: ResourceType): Promise<Tracker[]> {
+    return remember(this.#trackers, resourceName(type), async () => {
+      const pairs = (await this.operators).found.flatMap((operator) =>
+        operator.kinds
+          .filter((kind) => resourceName(kind.type) === resourceName(type))
+          .map((kind) => ({ operator, kind })),
+      );
+      return Promise.all(pairs.map(async (pair) => ({ ...pair, infer: await inferrerOf(pair.kind.rules) })));
+    });
+  }
+
+  /** Why no sidecar is known to track this object. */
+  async untracked(type: ResourceType, object: KubeObject): Promise<Gap> {
+    const { blind, warnings } = await this.operators;
+    const trackers = await this.trackers(type);
+    const tracker =
+      trackers.find(({ operator }) => watchesNamespace(operator, object.metadata.namespace)) ?? trackers[0];
+    if (tracker) return { cause: "untracked", why: outOfScope(tracker.operator, object) ?? "" };
+    const doubt = blind ?? warnings[0];
+    if (doubt) return { cause: "hidden", why: doubt };
+    const { operator } = this.#options;
+    const nobody = operator ? `the sidecar of ${operator} does not track` : "no sidecar tracks";
+    return { cause: "untracked", why: `${nobody} ${resourceName(type)}` };
+  }
+
+  /** Like `fetchTargets`, it goes on past a missing or forbidden object: report each of `errors`. */
+  async inspect(targets: Target[]): Promise<Inspection> {
+    const parts = await pLimit(CONCURRENT_TARGETS).map(targets, (target) => this.#inspectTarget(target));
+    await this.operators;
+    return { found: parts.flatMap(({ found }) => found), errors: parts.flatMap(({ errors }) => errors) };
+  }
+
+  /** Assesses facts; for an added field it first finds out whether that is only a new default. */
+  async assess(type: ResourceType, facts: Facts): Promise<Inspected> {
+    const assessment = assess(facts, Date.now(), this.#options);
+    const added = assessment.changes.some(({ op, path }) => op === "add" && !path.endsWith("]"));
+    const schema = added && !facts.schema ? await this.#schema(type) : undefined;
+    return schema ? this.assess(type, { ...facts, schema }) : { ...facts, type, assessment };
+  }
+
+  async #inspectTarget(target: Target): Promise<Inspection> {
+    // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
+    const asked = early(fetchTargets(this.#session, [target]));
+    const trackers = (await this.trackers(target.type)).filter(({ operator }) =>
+      watchesNamespace(operator, target.namespace),
+    );
+    const tracked = await Promise.all(
+      trackers.map((tracker) => this.#track(target, tracker, trackers, asked)),
+    );
+    const { found: selected, errors } = await asked;
+    const found: Inspected[] = [];
+    for (const { type, object } of selected) {
+      const seen = tracked.flatMap((byName) => byName.get(subjectKey(object.metadata)) ?? []);
+      if (seen.length === 0) seen.push({ object, gap: await this.untracked(type, object) });
+      for (const facts of seen) found.push(await this.assess(facts.tracker?.kind.type ?? type, facts));
+    }
+    return { found, errors };
+  }
+
+  async #track(
+    target: Target,
+    tracker: Tracker,
+    all: Tracker[],
+    asked: ReturnType<typeof fetchTargets>,
+  ): Promise<Map<string, Facts>> {
+    const client = await this.#session.client();
+    const { type } = tracker.kind;
+    const [{ found, errors }, records] = await Promise.all([
+      type.version === target.type.version ? asked : fetchTargets(this.#session, [{ ...target, type }]),
+      fetchRecords(client, tracker, target),
+    ]);
+    const byName = new Map<string, Facts>();
+    for (const { object } of errors[0] ? (await asked).found : []) {
+      const why = `it cannot be read at the tracked version ${type.version} (${errors[0]?.message})`;
+      byName.set(subjectKey(object.metadata), { object, gap: { cause: "unreadable", why } });
+    }
+    for (const { object } of found) {
+      if (outOfScope(tracker.operator, object)) continue;
+      const key = subjectKey(object.metadata);
+      const shared = all.some((other) => other !== tracker && !outOfScope(other.operator, object));
+      const own = shared ? { ...tracker, shared } : tracker;
+      const facts =
+        records instanceof Map
+          ? factsOf(object, own, records.get(key), this.#options)
+          : { object, tracker: own, gap: records };
+      if (isOutrun(facts)) {
+        const { namespace, name = "" } = object.metadata;
+        facts.object = (await client.get(type, { namespace, name }).catch(() => undefined)) ?? object;
+      }
+      byName.set(key, facts);
+    }
+    return byName;
+  }
+
+  #schema(type: ResourceType): Promise<Schema | undefined> {
+    return remember(this.#schemas, `${resourceName(type)}/${type.version}`, async () => {
+      const { loadSchema } = await import("./schema.ts");
+      return loadSchema(await this.#session.client(), type);
+    });
+  }
+}
+
+/** The record was read a moment after the object, and knows a later generation. The diff would run backwards. */
+export function isOutrun({ object, record }: Facts): boolean {
+  const { generation = Number.POSITIVE_INFINITY } = object.metadata;
+  return [record?.applied, record?.attempts.at(-1)].some(
+    (work) => (work?.snapshot.generation ?? 0) > generation,
+  );
+}
+
+/** A newer sidecar may accept an expression that this release does not. */
+function inferrerOf({ appliedWhen }: { appliedWhen?: string }): Promise<Inferrer> {
+  return inferrer(appliedWhen).catch((error) => () => ({
+    ...unknown(messageOf(error)),
+    rule: "appliedWhen",
+  }));
+}
+
+/** For work that starts before anyone awaits it, so that its failure is not an unhandled one. */
+function early<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
+
+function remember<T>(cache: Map<string, T>, key: string, make: () => T): T {
+  if (!cache.has(key)) cache.set(key, make());
+  return cache.get(key) as T;
+}

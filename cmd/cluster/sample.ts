@@ -1,0 +1,66 @@
+import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
+import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { Deadline } from "../../lib/kube/deadline.ts";
+import type { KubeError } from "../../lib/kube/errors.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Target } from "../kubectl/selection.ts";
+import { follow, type Watch, watchesFor } from "./follow.ts";
+
+export type SampleOptions = {
+  durationMs: number;
+  showSecrets?: boolean;
+  /** The paths of an object whose content must not show. */
+  redact?: (object: KubeObject) => readonly string[];
+};
+
+export type Sample = {
+  /** Busiest first, with the last two values of each path as JSON text. */
+  busy: Busy[];
+  objects: number;
+  writes: number;
+};
+
+const MAX_NAMED = 50;
+
+/** Watches the targets for a while and finds their loops and fights, as a sidecar would. The time runs from the end of the lists. */
+export async function sampleActivity(
+  client: KubeClient,
+  targets: Target[],
+  { durationMs, showSecrets, redact }: SampleOptions,
+): Promise<Sample> {
+  const minRunMs = Math.min(MIN_RUN_MS, durationMs / 2);
+  const activity = new Activity({ values: true, showSecrets, minRunMs, limit: MAX_NAMED });
+  const watches = watchesFor(targets);
+  const listed = new Set<Target>();
+  const outages = new Map<Target, KubeError | undefined>();
+  const counts = { objects: 0, writes: 0 };
+  const stop = new AbortController();
+  const deadline = new Deadline(stop.signal);
+
+  const sample = ({ target, names }: Watch): Promise<void> => {
+    const changed = (object: KubeObject): void => {
+      if (names && !names.has(object.metadata.name ?? "")) return;
+      counts[listed.has(target) ? "writes" : "objects"]++;
+      activity.observe(object, Date.now(), redact?.(object));
+    };
+    const onListed = (): void => {
+      if (listed.has(target)) return;
+      if (listed.add(target).size === watches.length) deadline.start(durationMs, () => new Error("sampled"));
+    };
+    const deleted = (object: KubeObject): void => activity.forget(object);
+    const interrupted = (error?: KubeError): void => void outages.set(target, error);
+    return follow(client, target, { changed, deleted, listed: onListed, interrupted }, deadline.signal);
+  };
+
+  try {
+    await Promise.all(watches.map(sample));
+  } finally {
+    stop.abort();
+    deadline.release();
+  }
+  // Silence from a broken watch is no sign of a quiet object.
+  const outage = [...outages.values()].find(Boolean);
+  if (outage) throw outage;
+  return { busy: activity.busiest(Date.now()), ...counts };
+}

@@ -1,0 +1,43 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { examples, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import type { DiffFlags } from "./run.ts";
+import { withErrorExitCode } from "../kubectl/exit.ts";
+import { withSelection } from "../kubectl/selection-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+
+export function diffCommand(): Command {
+  return withInspection(withSelection(withErrorExitCode(new Command("diff"), 2)))
+    .summary("show the edits that the operator has yet to apply")
+    .description(
+      "Shows the edits that the operator has yet to apply. With no argument: every tracked kind.\n" +
+        "Exits 0 when nothing waits, 1 for changes, and 2 when it cannot tell. Honours KUBECTL_EXTERNAL_DIFF.",
+    )
+    .addOption(outputOption("unified", "json", "yaml", "name", "wide"))
+    .addOption(new Option("-u, --unified", "the same as -o unified").implies({ output: "unified" }))
+    .option("--from <generation>", "compare from this generation in history", generation)
+    .option("--to <generation>", "compare up to this generation (default: the current one)", generation)
+    .addOption(
+      new Option("--preview", "show what applying the -f manifests would change, by a dry run").conflicts([
+        "from",
+        "to",
+      ]),
+    )
+    .option("--field-manager <name>", "with --preview, apply server-side as this manager")
+    .addHelpText(
+      "after",
+      examples({
+        "What waits for one object": "diff bucket/photos -n prod",
+        "What changed between two generations, as a YAML diff": "diff bucket/photos --from 2 --to 5 -u",
+        "What a manifest would change, and which groups it would touch": "diff --preview -f bucket.yaml",
+      }),
+    )
+    .action(async (args: string[], flags: DiffFlags, command: Command) => {
+      const { showDiff } = await import("./run.ts");
+      await showDiff(sessionOf(command), args, flags);
+    });
+}
+
+function generation(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a generation, as in the GEN column of history.");
+}

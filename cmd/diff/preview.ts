@@ -1,0 +1,69 @@
+import { differenceOf } from "../../lib/status/changes/difference.ts";
+import { previewOf } from "../../lib/status/changes/preview.ts";
+import { outOfScope } from "../../lib/api/scope.ts";
+import { scrub } from "../../lib/status/scrub.ts";
+import { objectName } from "../../lib/status/words.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { reportError, UsageError } from "../kubectl/exit.ts";
+import { resolveTargets, type Target } from "../kubectl/selection.ts";
+import type { Session } from "../kubectl/session.ts";
+import type { Compared } from "../output/diff.ts";
+import { dryRun } from "./dry-run.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { Inspector } from "../cluster/reader.ts";
+import { selectedBy } from "../cluster/load.ts";
+import { concernsOneRead } from "../cluster/operators.ts";
+
+type PreviewFlags = InspectFlags & { fieldManager?: string };
+
+/** What applying the `-f` manifests would change, by a server dry run, so that defaults and webhooks have their say. */
+export async function preview(session: Session, args: string[], flags: PreviewFlags): Promise<Compared[]> {
+  if (!flags.filename || args.length > 0)
+    throw new UsageError("--preview takes manifests: give -f FILE, and no TYPE or NAME");
+  const inspector = new Inspector(session, flags);
+  const previews: Compared[] = [];
+  const targets = await resolveTargets(session, [], flags);
+  for (const target of selectedBy(flags, targets, ({ manifest }) => manifest as KubeObject)) {
+    const manifest = target.manifest as KubeObject;
+    try {
+      previews.push(...(await previewTarget(await session.client(), inspector, target, flags)));
+    } catch (error) {
+      if (!concernsOneRead(error)) throw error;
+      const message = flags.showSecrets ? error.message : scrub(error.message, { object: manifest });
+      reportError(new Error(`${objectName(manifest)}: ${message}`));
+    }
+  }
+  return previews;
+}
+
+async function previewTarget(
+  client: KubeClient,
+  inspector: Inspector,
+  target: Target,
+  flags: PreviewFlags,
+): Promise<Compared[]> {
+  const { type, namespace, name = "" } = target;
+  const manifest = target.manifest as KubeObject;
+  // Its keys can have any name, so masking by name would not hide them.
+  if (type.group === "" && type.kind === "Secret" && !flags.showSecrets) {
+    const notes = ["A Secret is previewed only with --show-secrets."];
+    return [{ subject: { object: manifest }, difference: differenceOf("unknown", { notes }) }];
+  }
+  const live = await client.get(type, { namespace, name });
+  const result = await dryRun(client, target, live, flags.fieldManager);
+  const trackers = (await inspector.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
+  if (trackers.length === 0)
+    return [{ subject: { object: result }, difference: previewOf(live, result, undefined, flags) }];
+  return trackers.map((tracker) => {
+    const difference = previewOf(live, result, tracker, flags);
+    const { version } = tracker.kind.type;
+    const notes = [
+      `The manifest is ${type.version}, and the rules are about ${version}: write it as ${version}.`,
+    ];
+    return {
+      subject: { object: result, tracker: { ...tracker, shared: trackers.length > 1 } },
+      difference: version === type.version ? difference : differenceOf("unknown", { notes }),
+    };
+  });
+}

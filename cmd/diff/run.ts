@@ -1,0 +1,83 @@
+import { revisionsDiff } from "../../lib/status/changes/revisions.ts";
+import { waitingOf } from "../../lib/status/changes/waiting.ts";
+import { counted } from "../../lib/status/words.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import type { Session } from "../kubectl/session.ts";
+import { type Compared, diffItem, diffLines } from "../output/diff.ts";
+import { isData, note, paragraphs, print, printData } from "../output/print.ts";
+import { spansNamespaces } from "../output/sections.ts";
+import { heading, namesOf } from "../output/status.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { load, requireSelection } from "../cluster/load.ts";
+
+export type DiffFlags = InspectFlags & {
+  from?: number;
+  to?: number;
+  preview?: boolean;
+  fieldManager?: string;
+};
+
+const EXIT_CODES = { none: 0, changes: 1, unknown: 2 };
+
+export async function showDiff(session: Session, args: string[], flags: DiffFlags): Promise<void> {
+  if (flags.fieldManager && !flags.preview) throw new UsageError("--field-manager goes with --preview");
+  const compared = flags.preview
+    ? await (await import("./preview.ts")).preview(session, args, flags)
+    : await compare(session, args, flags);
+  const codes = new Set(compared.map(({ difference }) => EXIT_CODES[difference.verdict]));
+  process.exitCode = Math.max(Number(process.exitCode ?? 0), ...codes);
+
+  const { output } = flags;
+  const external = output === undefined ? process.env.KUBECTL_EXTERNAL_DIFF?.trim() : undefined;
+  if (isData(output)) {
+    return printData(
+      { items: compared.map(({ subject, difference }) => diffItem(subject, difference)) },
+      output,
+    );
+  }
+  if (!external && output !== "unified" && output !== "name") return printPaths(compared, flags);
+
+  const namespaces = spansNamespaces(compared.map(({ subject }) => subject));
+  const named = compared.map((each) => ({ ...each, name: heading(each.subject, namespaces) }));
+  for (const { name, difference } of named.filter(({ difference }) => difference.verdict === "unknown")) {
+    note(`${name}: cannot tell. ${difference.notes.join(" ")}`);
+  }
+  const changed = named.filter(({ difference }) => difference.verdict === "changes");
+  if (output === "name") return print(namesOf(changed.map(({ subject }) => subject)));
+  for (const { name, difference } of changed) for (const text of difference.notes) note(`${name}: ${text}`);
+  if (external) return (await import("./external-diff.ts")).runExternalDiff(external, changed, flags);
+  const { unifiedLines } = await import("./unified.ts");
+  print(changed.flatMap(({ name, difference }) => unifiedLines(name, difference, flags)));
+}
+
+async function compare(session: Session, args: string[], flags: DiffFlags): Promise<Compared[]> {
+  const ranged = flags.from !== undefined || flags.to !== undefined;
+  if (ranged) requireSelection("diff --from N", args, flags);
+  // With nothing waiting, one object's history points to its last change. For a fleet that is not worth decoding.
+  const single = args.length === 2 || (args.length === 1 && args.join().includes("/"));
+  const { found } = await load(session, args, { ...flags, history: ranged || single });
+  return found.map((item) => ({
+    subject: item,
+    difference: ranged ? revisionsDiff(item, flags) : waitingOf(item, flags),
+  }));
+}
+
+function printPaths(compared: Compared[], flags: DiffFlags): void {
+  const now = Date.now();
+  const wide = flags.output === "wide";
+  const style = {
+    namespaces: spansNamespaces(compared.map(({ subject }) => subject)),
+    groups: flags.preview || wide,
+    wide,
+  };
+  const few = new Set(compared.map(({ subject }) => subject.object.metadata.uid)).size === 1;
+  const shown = compared.filter(({ difference }) => few || flags.preview || difference.verdict !== "none");
+  const quiet = compared.length - shown.length;
+  const others = counted(quiet, shown.length > 0 ? "other object" : "object");
+  print(
+    paragraphs([
+      ...shown.map(({ subject, difference }) => diffLines(subject, difference, now, style)),
+      quiet > 0 ? [`No changes in ${others}.`] : [],
+    ]),
+  );
+}

@@ -1,0 +1,31 @@
+import { Command } from "commander";
+import { examples, outputOption } from "../kubectl/common-flags.ts";
+import { withErrorExitCode } from "../kubectl/exit.ts";
+import { sessionOf } from "../kubectl/session.ts";
+
+export type DoctorFlags = { operator?: string; output?: string };
+
+export function doctorCommand(): Command {
+  return withErrorExitCode(new Command("doctor"), 2)
+    .summary("check the installation, and give the fix for each fault")
+    .description(
+      "Checks the CRD, each sidecar and its rights, your own rights, and each tracked type's stamp, status and rules. " +
+        "It changes nothing. Exits 0 if no check failed, 1 if one did, and 2 if it could not run.",
+    )
+    .argument("[type...]", "only these types, which no sidecar has to track yet")
+    .option("--operator <name>", "only this operator, as NAME or NAMESPACE/NAME")
+    .addOption(outputOption("json", "yaml"))
+    .addHelpText(
+      "after",
+      examples({
+        "Every sidecar in the cluster": "doctor",
+        "One operator, with rights in its namespace only": "doctor --operator bucket-system/bucket-operator",
+        "Before adding a sidecar: would the stamp and inference work?": "doctor buckets",
+      }),
+    )
+    .action(async (words: string[], flags: DoctorFlags, command: Command) => {
+      const session = sessionOf(command);
+      const { runDoctor } = await import("./run.ts");
+      await runDoctor(session, words, flags);
+    });
+}

@@ -1,0 +1,29 @@
+import { Command, Option } from "commander";
+import { examples, type InspectFlags, localOption, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import { withSelection } from "../kubectl/selection-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+
+export function explainCommand(): Command {
+  return withInspection(withSelection(new Command("explain")))
+    .summary("say why an object is in its state, and what to do next")
+    .description("Gives the verdict on an object, the evidence for it, and one next step.")
+    .addOption(outputOption("json", "yaml"))
+    .addOption(localOption())
+    .addOption(
+      new Option("--sample <duration>", "also watch for this long, to find a loop or a fight").conflicts(
+        "local",
+      ),
+    )
+    .addHelpText(
+      "after",
+      examples({
+        "Why has my change not taken effect?": "explain bucket/photos -n prod",
+        "Is something rewriting it? This needs no sidecar": "explain deployment/web --sample 10s",
+        "A saved object, with no cluster": "explain --local -f bucket.yaml",
+      }),
+    )
+    .action(async (args: string[], flags: InspectFlags & { sample?: string }, command: Command) => {
+      const { showExplanation } = await import("./run.ts");
+      await showExplanation(sessionOf(command), args, flags);
+    });
+}

@@ -1,0 +1,56 @@
+import chalk from "chalk";
+import type { Explanation } from "../../lib/status/findings/explain.ts";
+import { operatorId } from "../../lib/status/facts.ts";
+import type { Finding } from "../../lib/status/findings/finding.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { printable } from "../output/printable.ts";
+import { timestamp } from "../output/diff.ts";
+import { paragraphs } from "../output/print.ts";
+import { statusItem } from "../output/status.ts";
+import { table } from "../output/table.ts";
+import { signedText, writerCells } from "../output/values.ts";
+
+const LABEL_WIDTH = 11;
+const VALUE_LIMIT = 40;
+const MAX_CHANGES = 8;
+
+/** The verdict first, one next step last. */
+export function explanationLines({ verdict, findings, next }: Explanation, now: number): string[] {
+  return paragraphs([
+    [chalk.bold(printable(verdict))],
+    findings.flatMap((finding) => labelled(finding.label, linesOf(finding, now))),
+    next ? labelled("Next", [printable(next)]) : [],
+  ]);
+}
+
+function linesOf({ lines, changes = [] }: Finding, now: number): string[] {
+  const rows = changes
+    .slice(0, MAX_CHANGES)
+    .map((change) => [change.path, signedText(change, VALUE_LIMIT), ...writerCells(change, now)]);
+  const more = changes.length - rows.length;
+  return [
+    ...table(rows),
+    ...(more > 0 ? [`and ${more} more, which diff shows`] : []),
+    ...lines.map(printable),
+  ];
+}
+
+function labelled(label: string, lines: string[]): string[] {
+  const padding = (text: string): string => " ".repeat(Math.max(LABEL_WIDTH - text.length, 1));
+  return lines.map((line, index) => (index === 0 ? chalk.dim(label) + padding(label) : padding("")) + line);
+}
+
+export function explanationItem(item: Inspected, { verdict, findings, next }: Explanation): object {
+  return {
+    ...statusItem(item),
+    operator: item.tracker ? operatorId(item.tracker.operator) : null,
+    verdict,
+    findings: findings.map(({ name, evidence, lines, changes }) => ({
+      name,
+      evidence,
+      message: lines.join("\n"),
+      changes: changes?.map(({ at, ...change }) => ({ ...change, time: timestamp(at) })),
+    })),
+    next: next ?? null,
+  };
+}

@@ -1,0 +1,84 @@
+import type { Busy } from "../../lib/status/loops/activity.ts";
+import { explain } from "../../lib/status/findings/explain.ts";
+import { parseDuration } from "../../lib/diff/duration.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import type { Session } from "../kubectl/session.ts";
+import { explanationItem, explanationLines } from "./print.ts";
+import { isData, note, printData } from "../output/print.ts";
+import { printSections } from "../output/sections.ts";
+import { worstFirst } from "../output/status.ts";
+import { loadWarnings } from "../cluster/events.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { type Loaded, load, requireSelection } from "../cluster/load.ts";
+
+export async function showExplanation(
+  session: Session,
+  args: string[],
+  flags: InspectFlags & { sample?: string },
+): Promise<void> {
+  requireSelection("explain", args, flags);
+  const durationMs = flags.sample === undefined ? undefined : sampleDuration(flags.sample);
+  const loaded = await load(session, args, { ...flags, history: true });
+  const items = worstFirst(loaded.found);
+  // The state is as of the load, so its ages are too.
+  const now = Date.now();
+  const live = !flags.local && items.length > 0;
+  const [events, busy] = await Promise.all([
+    live
+      ? loadWarnings(
+          await session.client(),
+          items.map(({ object }) => object),
+        )
+      : [],
+    live && durationMs ? sample(session, loaded, durationMs, flags) : [],
+  ]);
+  const explained = items.map((item) => {
+    const { kind, metadata } = item.object;
+    const own = busy.find(
+      (each) => each.kind === kind && each.name === metadata.name && each.namespace === metadata.namespace,
+    );
+    const clues = {
+      now,
+      events,
+      showSecrets: flags.showSecrets,
+      sample: durationMs ? { durationMs, busy: own } : undefined,
+    };
+    return { item, explanation: explain(item, clues) };
+  });
+  if (isData(flags.output)) {
+    await printData(
+      { items: explained.map(({ item, explanation }) => explanationItem(item, explanation)) },
+      flags.output,
+    );
+  } else printSections(explained.map(({ item, explanation }) => [item, explanationLines(explanation, now)]));
+}
+
+function sampleDuration(text: string): number {
+  try {
+    const durationMs = parseDuration(text);
+    if (durationMs < 1000) throw new Error("it takes at least 1s to see a loop");
+    return durationMs;
+  } catch (error) {
+    throw new UsageError(`--sample: ${(error as Error).message}`);
+  }
+}
+
+async function sample(
+  session: Session,
+  { found, targets }: Loaded,
+  durationMs: number,
+  flags: InspectFlags,
+): Promise<Busy[]> {
+  const { sampleActivity } = await import("../cluster/sample.ts");
+  if (process.stderr.isTTY) note(`Watching for ${durationMs / 1000}s…`);
+  const redact = ({ kind }: KubeObject): string[] => [
+    ...new Set(
+      found.flatMap(({ tracker }) =>
+        tracker?.kind.type.kind === kind ? tracker.kind.rules.view.redact : [],
+      ),
+    ),
+  ];
+  const options = { durationMs, showSecrets: flags.showSecrets, redact };
+  return (await sampleActivity(await session.client(), targets, options)).busy;
+}

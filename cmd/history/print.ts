@@ -1,0 +1,86 @@
+import chalk from "chalk";
+import { operatorId } from "../../lib/status/facts.ts";
+import type { Entry } from "../../lib/status/changes/timeline.ts";
+import { age, ago } from "../../lib/status/words.ts";
+import { shortHash } from "../../lib/diff/hash.ts";
+import { type Subject, timestamp } from "../output/diff.ts";
+import { identity } from "../output/status.ts";
+import { type Cell, type Paint, table } from "../output/table.ts";
+import { signedText } from "../output/values.ts";
+
+const OUTCOME_PAINT: Record<Entry["outcome"], Paint> = {
+  applied: chalk.green,
+  flapping: chalk.red,
+  failed: chalk.red,
+  applying: chalk.cyan,
+  waiting: chalk.yellow,
+  superseded: chalk.dim,
+  "not seen": chalk.dim,
+  "no change": chalk.dim,
+};
+const VALUE_LIMIT = 40;
+const MAX_CHANGES = 3;
+
+export function historyLines(entries: Entry[], { now, wide }: { now: number; wide?: boolean }): string[] {
+  const rows = entries.flatMap((entry): Cell[][] => {
+    const { firstGeneration, generation, at, durationMs, hash } = entry;
+    const [first = "", ...rest] = changeLines(entry, wide);
+    const cells: Cell[] = [
+      firstGeneration === generation ? `${generation ?? "-"}` : `${firstGeneration}-${generation}`,
+      at === undefined ? "-" : ago(at, now),
+      authorText(entry, wide),
+      [outcomeText(entry), OUTCOME_PAINT[entry.outcome]],
+      entry.outcome === "applied" && durationMs !== undefined ? age(durationMs) : "-",
+      wide ? shortHash(hash ?? "-") : "",
+    ];
+    return [[...cells, first], ...rest.map((line) => [...cells.map(() => ""), line])];
+  });
+  return table([["GEN", "WHEN", "BY", "OUTCOME", "TOOK", wide ? "HASH" : "", "CHANGE"], ...rows]);
+}
+
+function authorText({ managers, reasons }: Entry, wide?: boolean): string {
+  if (managers.length > 1 && !wide) return `${managers.length} writers`;
+  return managers.join(", ") || (reasons.includes("triggered") ? "trigger" : "-");
+}
+
+function outcomeText({ outcome, failures, evidence }: Entry): string {
+  const inferred = evidence === "inferred" && outcome !== "waiting" ? " (inferred)" : "";
+  return `${outcome}${outcome === "failed" && failures > 1 ? ` ×${failures}` : ""}${inferred}`;
+}
+
+function changeLines(entry: Entry, wide?: boolean): string[] {
+  const { changes, moreChanges, outcome, count, message, failures } = entry;
+  const arrow = outcome === "flapping" ? "⇄" : undefined;
+  const shown = changes.slice(0, wide ? undefined : MAX_CHANGES);
+  const more = changes.length - shown.length + moreChanges;
+  const [first = occasion(entry), ...rest] = shown.map(
+    (change) => `${change.path} ${signedText(change, wide ? 5 * VALUE_LIMIT : VALUE_LIMIT, arrow)}`,
+  );
+  return [
+    count > 1 ? `${first}, ${count} times` : first,
+    ...rest,
+    ...(more > 0 ? [`and ${more} more`] : []),
+    ...(message && outcome !== "applied" && outcome !== "flapping" ? [`(${message})`] : []),
+    ...(outcome === "applied" && failures > 0 ? [`(after failing ×${failures})`] : []),
+  ];
+}
+
+/** For work that no visible edit caused. */
+function occasion({ action, reasons, outcome, reverts }: Entry): string {
+  if (action === "delete") return "(deletion)";
+  if (action === "initial") return `(${reasons[0] ?? "first seen"})`;
+  if (reverts !== undefined) return `(reverts generation ${reverts})`;
+  if (outcome === "not seen") return "";
+  if (outcome === "no change") return "(nothing that the rules track)";
+  if (reasons.includes("edited")) return "(a redacted value may have changed)";
+  const others = reasons.filter((reason) => reason !== "triggered");
+  return `(no edit${others.length > 0 ? `: ${others.join(", ")}` : ""})`;
+}
+
+export function historyItem(subject: Subject, entries: Entry[]): object {
+  return {
+    ...identity(subject),
+    operator: subject.tracker ? operatorId(subject.tracker.operator) : null,
+    revisions: entries.map(({ at, ...entry }) => ({ ...entry, time: timestamp(at) })),
+  };
+}

@@ -1,0 +1,74 @@
+import { Command, Option } from "commander";
+import type { StatusMode } from "../../lib/api/placement.ts";
+import { withFiles } from "../kubectl/selection-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+import { collect } from "../kubectl/standard-flags.ts";
+
+export type InjectFlags = {
+  filename?: string[];
+  recursive?: boolean;
+  track?: string[];
+  config?: string;
+  image?: string;
+  operator?: string;
+  watchNamespace?: string[];
+  selector?: string;
+  status?: StatusMode;
+  container?: string;
+  socket?: boolean;
+  metricsPort?: string;
+  memory?: string;
+  disk?: string;
+  remove?: boolean;
+};
+
+const EXAMPLES = `
+Examples:
+  # Add the sidecar to a manifest. No cluster is needed.
+  kubectl reconcile inject -f operator.yaml --track buckets.demo.example.com --image IMAGE | kubectl apply -f -
+
+  # A running operator that serves one namespace, with a rules file
+  kubectl reconcile inject deployment/bucket-operator -n bucket-system \\
+    --config rules.yaml --watch-namespace prod --image IMAGE | kubectl apply -f -
+
+  # One of several workloads in a rendered chart
+  helm template cert-manager ./chart | kubectl reconcile inject -f - deployment/cert-manager \\
+    --track certificates.cert-manager.io --image IMAGE
+
+  # Take it out again
+  kubectl reconcile inject --remove -f injected.yaml`;
+
+export function injectCommand(): Command {
+  const command = new Command("inject")
+    .summary("print an operator's manifests with the sidecar added")
+    .description(
+      "Print an operator's manifests with the sidecar, its rules and its rights added. It changes nothing itself.",
+    )
+    .argument("[workload...]", "TYPE/NAME of a live workload; with -f, the one to pick from the files");
+  return withFiles(command)
+    .option("--track <type>", "a type to track, such as buckets.demo.example.com (repeatable)", collect)
+    .addOption(new Option("--config <file>", "a rules file, instead of --track").conflicts("track"))
+    .option("--image <image>", "the sidecar's image")
+    .option("--operator <name>", "the name that records are kept under (default: the workload's)")
+    .option("--watch-namespace <name>", "a namespace to track objects in (repeatable; default: all)", collect)
+    .option("-l, --selector <selector>", "track only objects with these labels")
+    .addOption(
+      new Option("--status <mode>", "where the stamp goes (default: auto)").choices([
+        "auto",
+        "field",
+        "condition",
+        "off",
+      ] satisfies StatusMode[]),
+    )
+    .option("--socket", "serve on a Unix socket (default: only under hostNetwork, or if port 9876 is taken)")
+    .option("-c, --container <name>", "the container that gets the socket (default: the pod's default one)")
+    .option("--metrics-port <port>", "the port of /metrics, or off (default: 9877; off under hostNetwork)")
+    .option("--memory <quantity>", "the sidecar's memory limit")
+    .option("--disk <quantity>", "the size limit of its data volume; allow 10Ki an object")
+    .option("--remove", "take the sidecar, and all that came with it, out again")
+    .addHelpText("after", EXAMPLES)
+    .action(async (words: string[], flags: InjectFlags, self: Command) => {
+      const { runInject } = await import("./run.ts");
+      await runInject(sessionOf(self), words, flags);
+    });
+}

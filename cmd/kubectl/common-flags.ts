@@ -1,0 +1,31 @@
+import { type Command, Option } from "commander";
+import type { SelectionFlags } from "./selection-flags.ts";
+
+export type InspectFlags = SelectionFlags & {
+  operator?: string;
+  showSecrets?: boolean;
+  local?: boolean;
+  output?: string;
+};
+
+/** The flags of every command that reads records. */
+export function withInspection(command: Command): Command {
+  return command
+    .option("--operator <name>", "only this operator, as NAME or NAMESPACE/NAME")
+    .option("--show-secrets", "do not mask credential-like values");
+}
+
+export function localOption(): Option {
+  return new Option("--local", "judge the objects in the -f files as they are, with no cluster").conflicts([
+    "operator",
+  ]);
+}
+
+export function outputOption(...formats: string[]): Option {
+  return new Option("-o, --output <format>", "another output format").choices(formats);
+}
+
+export function examples(lines: Record<string, string>): string {
+  const entries = Object.entries(lines).map(([what, words]) => `  # ${what}\n  kubectl reconcile ${words}`);
+  return `\nExamples:\n${entries.join("\n\n")}`;
+}

@@ -1,0 +1,28 @@
+import { stringifyJson } from "../../lib/diff/json.ts";
+import { printable } from "./printable.ts";
+import { escapeLines } from "./escape.ts";
+
+export function print(lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
+}
+
+/** For the reader, and not for a pipe. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+export function isData(format: string | undefined): format is "json" | "yaml" {
+  return format === "json" || format === "yaml";
+}
+
+export async function printData(value: unknown, format: "json" | "yaml"): Promise<void> {
+  if (format === "yaml") process.stdout.write((await import("./yaml.ts")).toYaml(value));
+  else print([escapeLines(stringifyJson(value, 2))]);
+}
+
+/** Blocks of lines, with an empty line between them. */
+export function paragraphs(blocks: string[][]): string[] {
+  return blocks
+    .filter((block) => block.length > 0)
+    .flatMap((block, index) => (index > 0 ? ["", ...block] : block));
+}

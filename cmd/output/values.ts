@@ -1,0 +1,55 @@
+import type { Edit } from "../../lib/status/changes/edits.ts";
+import { ago } from "../../lib/status/words.ts";
+import type { Change } from "../../lib/diff/diff.ts";
+import { equalJson, isObject, type Json } from "../../lib/diff/json.ts";
+import { HIDDEN } from "../../lib/secrets/mask.ts";
+import { cut } from "./table.ts";
+
+// Characters of a long value that are kept before its first difference.
+const CONTEXT = 12;
+
+/** On one line. Strings are always quoted, so that `"1"` and `1` differ. */
+function valueText(value: Json): string {
+  if (value === HIDDEN) return HIDDEN;
+  if (Array.isArray(value)) return `[${value.map(valueText).join(", ")}]`;
+  if (!isObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
+  const key = (name: string): string => (/^[\w./-]+$/.test(name) ? name : JSON.stringify(name));
+  return `{${Object.entries(value)
+    .map(([name, child]) => `${key(name)}: ${valueText(child)}`)
+    .join(", ")}}`;
+}
+
+/** `"a" → "b"`. A value past `limit` is cut, around where the two begin to differ. */
+export function changeText(
+  { op, old = null, new: value = null }: Change,
+  limit: number,
+  arrow = "→",
+): string {
+  if (op === "move") return `moved from position ${old} to ${value}`;
+  if (op !== "replace") return cut(valueText(op === "add" ? value : old), 2 * limit);
+  // Both sides were masked, or else history cut both before they differ.
+  if (equalJson(old, value)) return valueText(old).includes(HIDDEN) ? "(hidden, changed)" : "(long, changed)";
+  const texts = [valueText(old), valueText(value)];
+  const [before = "", after = ""] = texts;
+  let same = 0;
+  while (same < before.length && before[same] === after[same]) same++;
+  const start = texts.some(({ length }) => length > limit) && same > limit / 2 ? same - CONTEXT : 0;
+  const from = (text: string): string =>
+    start > 0 ? `…${text.slice(start).replace(/^[\udc00-\udfff]/, "")}` : text;
+  return texts.map((text) => cut(from(text), limit)).join(` ${arrow} `);
+}
+
+/** Where no sign says that a field was added or removed. */
+export function signedText(change: Change, limit: number, arrow?: string): string {
+  const text = changeText(change, limit, arrow);
+  const link = arrow ?? "→";
+  return change.op === "add"
+    ? `(absent) ${link} ${text}`
+    : change.op === "remove"
+      ? `${text} ${link} (absent)`
+      : text;
+}
+
+export function writerCells({ manager = "", at }: Edit, now: number): string[] {
+  return [manager, at === undefined ? "" : ago(at, now)];
+}

@@ -1,0 +1,106 @@
+// Asks an operator to reconcile an object.
+import { randomInt } from "node:crypto";
+import { profileOf, type Trigger } from "../../lib/status/profiles/catalogue.ts";
+import { objectName } from "../../lib/status/words.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { wasCalled } from "../../lib/record/record.ts";
+import { readStamp } from "../../lib/api/stamp.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { notFound } from "../kubectl/selection.ts";
+
+export type Convention = Trigger & {
+  annotation: string;
+  /** The operator calls the sidecar, so its record acknowledges the request. */
+  reported?: boolean;
+};
+
+export type Request = {
+  /** The object as each of its operators saw it just before. */
+  views: Inspected[];
+  /** The object that the patch was made on, and the one that came of it. */
+  before: KubeObject;
+  after: KubeObject;
+};
+
+/** `true` sends nothing. */
+export type DryRun = true | "server";
+export type RequestOptions = { force?: boolean; dryRun?: DryRun };
+
+const FIELD_MANAGER = "kubectl-reconcile";
+const MAX_CONFLICTS = 10;
+
+export function conventionOf({ object, tracker, record }: Inspected): Convention {
+  // Without a record, be it new or hidden, the Lease or the stamp must tell.
+  const reported = record
+    ? wasCalled(record)
+    : tracker?.operator.lastCallAt !== undefined || readStamp(object)?.evidence === "reported";
+  if (reported) return { annotation: TRIGGER_ANNOTATION, reported };
+  const trigger = profileOf(object).trigger;
+  return { ...trigger, annotation: trigger?.annotation ?? TRIGGER_ANNOTATION };
+}
+
+/** Why triggering takes `--force`, if it does. */
+export function refusalOf(item: Inspected, object = item.object): string | undefined {
+  const { refusal, annotation, value } = conventionOf(item);
+  if (refusal) return `${profileOf(object).name} has no harmless trigger: ${refusal}`;
+  const present = object.metadata.annotations?.[annotation];
+  if (value === undefined || present === undefined || present === value) return undefined;
+  return `${annotation}=${present} waits for the operator, and a trigger would replace it`;
+}
+
+/** What may surprise someone who has triggered this object, as clauses. */
+export function caveatsOf(item: Inspected, { wait }: { wait?: boolean } = {}): string[] {
+  const { caveat, reported } = conventionOf(item);
+  const { pausedBy } = item.assessment;
+  const unknown = !reported && !profileOf(item.object).trigger;
+  return [
+    caveat,
+    pausedBy && !wait && `an object that ${pausedBy} pauses is not reconciled until it is resumed`,
+    unknown &&
+      "nothing is known of this operator: if it filters out annotation changes, it misses the request",
+  ].filter((clause) => typeof clause === "string");
+}
+
+/** `views` are one object's, one for each operator that tracks it. */
+export async function requestReconcile(
+  client: KubeClient,
+  type: ResourceType,
+  views: [Inspected, ...Inspected[]],
+  { force, dryRun }: RequestOptions,
+): Promise<Request> {
+  const conventions = views.map(conventionOf);
+  const token = newToken();
+  const annotations = Object.fromEntries(
+    conventions.map(({ annotation, value }) => [annotation, value ?? token]),
+  );
+  // Only an echo tells two requests apart. Otherwise what the object held just before must be known for certain.
+  const guarded = conventions.some(({ acknowledgement }) => acknowledgement && acknowledgement.by !== "echo");
+  let before = views[0].object;
+  const ref = { namespace: before.metadata.namespace, name: before.metadata.name ?? "" };
+  for (let conflicts = 0; ; conflicts++) {
+    const refusal = force ? undefined : views.map((view) => refusalOf(view, before)).find(Boolean);
+    if (refusal) throw new Refused(`${objectName(before)}: ${refusal}; give --force to annotate it anyway`);
+    if (dryRun === true) return { views, before, after: before };
+    const metadata = { annotations, ...(guarded && { resourceVersion: before.metadata.resourceVersion }) };
+    try {
+      const options = { type: "merge", fieldManager: FIELD_MANAGER, dryRun: dryRun === "server" } as const;
+      return { views, before, after: await client.patch(type, ref, { metadata }, options) };
+    } catch (error) {
+      if (!(error instanceof KubeError) || error.status !== 409 || conflicts === MAX_CONFLICTS) throw error;
+      const fresh = await client.get(type, ref);
+      if (!fresh) throw notFound({ type, ...ref });
+      before = fresh;
+    }
+  }
+}
+
+export class Refused extends Error {}
+
+/** An RFC 3339 time, as operators expect. Its last six digits are random, so no two requests share one. */
+function newToken(): string {
+  return new Date().toISOString().replace("Z", `${String(randomInt(1_000_000)).padStart(6, "0")}Z`);
+}

@@ -1,0 +1,122 @@
+import pLimit from "p-limit";
+import { operatorId } from "../../lib/status/facts.ts";
+import { capitalised } from "../../lib/status/words.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { type Inspected, Inspector } from "../cluster/reader.ts";
+import { concernsOneRead } from "../cluster/operators.ts";
+import { reportError, UsageError } from "../kubectl/exit.ts";
+import { printable } from "../output/printable.ts";
+import type { Target } from "../kubectl/selection.ts";
+import type { Session } from "../kubectl/session.ts";
+import { note, print } from "../output/print.ts";
+import { heading } from "../output/status.ts";
+import { Answer } from "./acknowledgement.ts";
+import { awaitOutcomes, exitWith } from "../wait/waiter.ts";
+import { Fleet } from "../cluster/watch.ts";
+import { caveatsOf, conventionOf, type DryRun, Refused, type Request, requestReconcile } from "./request.ts";
+import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { GONE } from "../wait/outcome.ts";
+
+export type TriggerFlags = InspectFlags & {
+  all?: boolean;
+  force?: boolean;
+  dryRun?: DryRun;
+  wait?: boolean;
+  timeout: number;
+};
+
+type Views = [Inspected, ...Inspected[]];
+
+// Each write wakes the operator, so a whole fleet is not sent at once.
+const CONCURRENT_WRITES = 4;
+
+export async function trigger(session: Session, args: string[], flags: TriggerFlags): Promise<void> {
+  if (flags.dryRun && flags.wait)
+    throw new UsageError("--dry-run requests nothing, so there is nothing to --wait for");
+  const broad = flags.all || flags.selector;
+  const unnamed = new UsageError("name an object as TYPE/NAME, or select several with -l or --all");
+  if (args.length === 0 && !flags.filename && !broad) throw unnamed;
+  const inspector = new Inspector(session, flags);
+  const targets = await selectTargets(inspector, args, flags);
+  if (!broad && targets.some(({ name }) => !name)) throw unnamed;
+
+  const { found, errors } = await inspector.inspect(targets);
+  errors.forEach(reportError);
+  const objects = new Map<string, Views>();
+  for (const item of found.filter((item) => !isUnasked(item, args, flags))) {
+    objects.set(identityOf(item), [item, ...(objects.get(identityOf(item)) ?? [])]);
+  }
+  if (objects.size === 0 && errors.length === 0) throw new Error("no object matches, so none was triggered");
+
+  const requests = await requestAll(session, [...objects.values()], flags, spansNamespaces(targets));
+  if (flags.wait && requests.length > 0)
+    await awaitAnswers(new Fleet(session, inspector), targets, requests, flags);
+}
+
+async function requestAll(
+  session: Session,
+  objects: Views[],
+  flags: TriggerFlags,
+  namespaces: boolean,
+): Promise<Request[]> {
+  const client = await session.client();
+  const notes = new Set<string>();
+  const requests = await pLimit(CONCURRENT_WRITES).map(objects, async (views) => {
+    const [view] = views;
+    try {
+      const request = await requestReconcile(client, view.type as ResourceType, views, flags);
+      const name = heading({ object: view.object }, namespaces);
+      const annotations = [...new Set(views.map((each) => conventionOf(each).annotation))].join(", ");
+      const dry = flags.dryRun ? ` (${flags.dryRun === "server" ? "server " : ""}dry run)` : "";
+      // With --wait, standard output has only the successes.
+      if (flags.wait) note(`${name} triggered by ${annotations}`);
+      else print([printable(`${name} triggered by ${annotations}${dry}`)]);
+      for (const caveat of views.flatMap((each) => caveatsOf(each, flags))) notes.add(caveat);
+      return request;
+    } catch (error) {
+      if (!(error instanceof Refused) && !concernsOneRead(error)) throw error;
+      reportError(error);
+      return undefined;
+    }
+  });
+  for (const caveat of notes) note(`${capitalised(caveat)}.`);
+  return requests.filter((request) => request !== undefined);
+}
+
+async function awaitAnswers(
+  fleet: Fleet,
+  targets: Target[],
+  requests: Request[],
+  flags: TriggerFlags,
+): Promise<void> {
+  const byObject = new Map(requests.map((request) => [identityOf(request.views[0] as Inspected), request]));
+  const unseen = new Set(requests);
+  const namespaces = spansNamespaces(targets);
+  const wanted = ({ type, name, namespace }: Target): boolean =>
+    !name || byObject.has([type.group, type.plural, namespace, name].join("/"));
+  await awaitOutcomes(fleet, targets.filter(wanted), {
+    timeoutMs: flags.timeout,
+    namespaces,
+    judgeFor(first) {
+      const request = byObject.get(identityOf(first));
+      if (!request) return undefined;
+      unseen.delete(request);
+      const view = request.views.find((each) => operatorOf(each) === operatorOf(first)) ?? first;
+      const answer = new Answer(request, view, flags);
+      return (item) => answer.judge(item, Date.now());
+    },
+  });
+  for (const { after } of process.exitCode === 1 ? [] : unseen) {
+    note(`error: ${heading({ object: after }, namespaces)}: ${GONE.outcome}: ${GONE.why}`);
+    exitWith(GONE.outcome);
+  }
+}
+
+function identityOf({ type, object: { metadata } }: Inspected): string {
+  return [type?.group, type?.plural, metadata.namespace, metadata.name].join("/");
+}
+
+function operatorOf({ tracker }: Inspected): string | undefined {
+  return tracker && operatorId(tracker.operator);
+}

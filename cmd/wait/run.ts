@@ -1,0 +1,59 @@
+import { revisionName } from "../../lib/status/words.ts";
+import { isAlive } from "../../lib/api/lease.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { type Inspected, Inspector } from "../cluster/reader.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import type { Session } from "../kubectl/session.ts";
+import { awaitOutcomes } from "./waiter.ts";
+import { Fleet } from "../cluster/watch.ts";
+import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { SETTLE_MS, type Verdict } from "./outcome.ts";
+
+export type WaitFlags = InspectFlags & { timeout: number; failFast?: boolean; all?: boolean };
+
+// A status this old is not about to be withdrawn, even if the two clocks differ a little.
+const SETTLED_AGE_MS = 30_000;
+
+export async function wait(session: Session, args: string[], flags: WaitFlags): Promise<void> {
+  if (args.length === 0 && !flags.filename && !flags.selector && !flags.all && !flags.allNamespaces) {
+    throw new UsageError("name what to wait for, as in `kubectl reconcile wait TYPE/NAME`, or give --all");
+  }
+  const inspector = new Inspector(session, flags);
+  const targets = await selectTargets(inspector, args, flags);
+  const total = await awaitOutcomes(new Fleet(session, inspector), targets, {
+    timeoutMs: flags.timeout,
+    namespaces: spansNamespaces(targets),
+    stopAt: flags.failFast ? "failed" : undefined,
+    judgeFor: (first) =>
+      isUnasked(first, args, flags) ? undefined : (item) => judgeApplied(item, Date.now(), flags),
+  });
+  // Passing would let a pipeline with a wrong selector go on.
+  if (total === 0 && !process.exitCode) throw new Error("no object matches, so there is nothing to wait for");
+}
+
+function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): Verdict {
+  const { object, tracker, gap, assessment } = item;
+  const { state, why, evidence, since } = assessment.progress;
+  if (assessment.state === "Deleting") {
+    return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
+  }
+  const recorded = assessment.standing?.state === "Applied" && state === "Applied";
+  const firm = evidence === "reported" || recorded || now - (since ?? now) > SETTLED_AGE_MS;
+  const finalAfterMs = firm ? 0 : SETTLE_MS;
+  if (state === "Applied") {
+    const revision = revisionName(object.metadata.generation, "its current content");
+    const source = evidence === "reported" ? "reported by the operator" : "inferred from its status";
+    const progress = `its status says that ${revision} is applied; checking that it holds`;
+    return { outcome: "succeeded", why: `applied: ${revision}, ${source}`, progress, finalAfterMs };
+  }
+  if (state === "Failed") {
+    return { outcome: "failed", why, progress: `failing: ${why}`, ...(failFast && { finalAfterMs }) };
+  }
+  if (assessment.pausedBy) {
+    const paused = `nothing is applied while ${assessment.pausedBy} is set`;
+    return { outcome: "paused", why: paused, progress: `paused by ${assessment.pausedBy}` };
+  }
+  if (state === "Unknown") return { outcome: "cannot be known", why: gap ? `${why}, and ${gap.why}` : why };
+  const down = tracker && !isAlive(tracker.operator, now);
+  return { outcome: "timed out", why: down ? `${why}; its sidecar is down` : why };
+}

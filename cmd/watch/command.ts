@@ -1,0 +1,33 @@
+import { Command, Option } from "commander";
+import { examples, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import { withSelection } from "../kubectl/selection-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+import { durationArgument } from "../wait/flags.ts";
+import type { WatchFlags } from "./run.ts";
+
+export function watchCommand(): Command {
+  return withInspection(withSelection(new Command("watch")))
+    .summary("follow objects live, or find loops and fights")
+    .description(
+      "Follows objects live, worst first; piped, it prints a line per change. With no argument: every tracked kind.",
+    )
+    .addOption(
+      new Option("--summary [duration]", "watch for this long, then list the loops and fights")
+        .preset("10s")
+        .argParser(durationArgument),
+    )
+    .option("--plain", "print a line per change, even on a terminal")
+    .addOption(outputOption("json"))
+    .addHelpText(
+      "after",
+      examples({
+        "Everything that sidecars track, in all namespaces": "watch -A",
+        "Keep a log of a rollout": "watch deployments -l app=web | tee rollout.log",
+        "Find what is written over and over, with or without a sidecar": "watch buckets -A --summary 10s",
+      }),
+    )
+    .action(async (args: string[], flags: WatchFlags, command: Command) => {
+      const { watch } = await import("./run.ts");
+      await watch(sessionOf(command), args, flags);
+    });
+}

@@ -1,0 +1,87 @@
+import { capitalised } from "../../lib/status/words.ts";
+import type { KubeError } from "../../lib/kube/errors.ts";
+import { stringifyJson } from "../../lib/diff/json.ts";
+import { reportError } from "../kubectl/exit.ts";
+import { printable } from "../output/printable.ts";
+import { escapeLines } from "../output/escape.ts";
+import { note, print } from "../output/print.ts";
+import {
+  generationText,
+  heading,
+  identity,
+  readyText,
+  stateText,
+  statusItem,
+  whyText,
+  worstFirst,
+} from "../output/status.ts";
+import type { FleetListener, Followed } from "../cluster/watch.ts";
+
+export type PrinterOptions = { json: boolean; namespaces: boolean };
+
+/** Prints each object, worst first, and then a line whenever what it would say of one changes. */
+export class Printer implements FleetListener {
+  readonly #options: PrinterOptions;
+  readonly #shown = new Map<string, { item: Followed; said: string }>();
+  #ready = false;
+  #interrupted = false;
+
+  constructor(options: PrinterOptions) {
+    this.#options = options;
+  }
+
+  changed(item: Followed): void {
+    const said = this.#options.json ? stringifyJson(this.#fields(item)) : this.#words(item);
+    const news = said !== this.#shown.get(item.key)?.said;
+    this.#shown.set(item.key, { item, said });
+    if (news && this.#ready) print([this.#line(item)]);
+  }
+
+  deleted(key: string): void {
+    const item = this.#shown.get(key)?.item;
+    this.#shown.delete(key);
+    if (item && this.#ready) print([this.#line(item, true)]);
+  }
+
+  ready(errors: KubeError[]): void {
+    errors.forEach(reportError);
+    this.#ready = true;
+    const items = worstFirst([...this.#shown.values()].map(({ item }) => item));
+    print(items.map((item) => this.#line(item)));
+    if (items.length === 0) note("No resources found yet.");
+    const gap = items.find(({ gap }) => gap?.cause === "hidden" || gap?.cause === "unreadable")?.gap;
+    if (gap) note(`${capitalised(gap.why)}, so this is what the object alone shows.`);
+  }
+
+  interrupted(error?: KubeError): void {
+    if (Boolean(error) === this.#interrupted) return;
+    this.#interrupted = Boolean(error);
+    note(error ? `warning: ${error.message}; retrying` : "Watching again.");
+  }
+
+  #line(item: Followed, gone = false): string {
+    const time = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+    if (this.#options.json) {
+      const fields = gone ? { ...identity(item), state: "Gone" } : this.#fields(item);
+      return escapeLines(stringifyJson({ time, ...fields }));
+    }
+    const { namespace = "-" } = item.object.metadata;
+    const where = this.#options.namespaces ? [namespace] : [];
+    return printable([time, ...where, heading(item), gone ? "Gone" : this.#words(item)].join("  "));
+  }
+
+  #fields(item: Followed): object {
+    return { ...statusItem(item), why: whyText(item, Date.now()) };
+  }
+
+  #words(item: Followed): string {
+    const [generation, ready] = [generationText(item), readyText(item)];
+    const words = [
+      stateText(item.assessment),
+      generation !== "-" && `gen ${generation}`,
+      ready !== "-" && `ready ${ready}`,
+      whyText(item, Date.now()),
+    ];
+    return words.filter(Boolean).join("  ");
+  }
+}

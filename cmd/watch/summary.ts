@@ -1,0 +1,72 @@
+import { type Busy, looksLike } from "../../lib/status/loops/activity.ts";
+import { counted } from "../../lib/status/words.ts";
+import { joinApiVersion } from "../../lib/diff/object.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import type { Inspector } from "../cluster/reader.ts";
+import { reportError } from "../kubectl/exit.ts";
+import { fetchTargets, type Target } from "../kubectl/selection.ts";
+import type { Session } from "../kubectl/session.ts";
+import { note, print, printData } from "../output/print.ts";
+import { cut, table } from "../output/table.ts";
+import { sampleActivity } from "../cluster/sample.ts";
+import { spansNamespaces } from "../cluster/select.ts";
+
+const VALUE_LIMIT = 30;
+
+export async function showSummary(
+  session: Session,
+  inspector: Inspector,
+  targets: Target[],
+  { durationMs, showSecrets, output }: InspectFlags & { durationMs: number },
+): Promise<void> {
+  // A mistyped name would otherwise pass for a quiet object.
+  const { errors } = await fetchTargets(
+    session,
+    targets.filter(({ name }) => name),
+  );
+  errors.forEach(reportError);
+  if (errors.length === targets.length) return;
+
+  const redacted = new Map<string, string[]>();
+  for (const { type } of targets) {
+    const trackers = await inspector.trackers(type);
+    redacted.set(
+      `${joinApiVersion(type)}/${type.kind}`,
+      trackers.flatMap(({ kind }) => kind.rules.view.redact),
+    );
+  }
+  const seconds = `${durationMs / 1000}s`;
+  if (process.stderr.isTTY) note(`Watching for ${seconds}…`);
+  const { busy, objects, writes } = await sampleActivity(await session.client(), targets, {
+    durationMs,
+    showSecrets,
+    redact: ({ apiVersion, kind }) => redacted.get(`${apiVersion}/${kind}`) ?? [],
+  });
+  if (output) return printData({ items: busy.map(summaryItem) }, "json");
+  if (busy.length > 0) return print(summaryLines(busy, spansNamespaces(targets)));
+  note(`No loop or fight: ${counted(writes, "write")} to ${counted(objects, "object")} in ${seconds}.`);
+}
+
+function summaryLines(busy: Busy[], namespaces: boolean): string[] {
+  const kinds = new Set(busy.map(({ kind }) => kind)).size > 1;
+  const rows = busy.map((each) => {
+    const { likeness, path } = looksLike(each);
+    const name = [namespaces && each.namespace, kinds && each.kind.toLowerCase(), each.name];
+    // Two masked values are one.
+    const values = likeness === "a fight" && path?.values?.length === 2 ? path.values : [];
+    const between = values.map((value) => cut(value, VALUE_LIMIT)).join(" ⇄ ");
+    return [
+      name.filter(Boolean).join("/"),
+      each.writesPerSecond.toFixed(1),
+      path?.path ?? "-",
+      path?.writers.join(", ") || "-",
+      between ? `${likeness}: ${between}` : likeness,
+    ];
+  });
+  return table([["NAME", "WRITES/S", "PATH", "WRITERS", "LOOKS LIKE"], ...rows]);
+}
+
+function summaryItem(busy: Busy): object {
+  const { apiVersion, kind, namespace = null, name, writesPerSecond, paths } = busy;
+  return { apiVersion, kind, namespace, name, writesPerSecond, looksLike: looksLike(busy).likeness, paths };
+}

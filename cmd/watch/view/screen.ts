@@ -1,0 +1,168 @@
+// What the live view shows and what each key does, apart from any terminal.
+import { messageOf } from "../../../lib/kube/errors.ts";
+import { heading } from "../../output/status.ts";
+import type { Followed } from "../../cluster/watch.ts";
+import type { Board, Row } from "./board.ts";
+
+export type Page = "explain" | "diff";
+
+export type Actions = {
+  /** Undefined when the object is gone. */
+  page(page: Page, key: string): Promise<string[] | undefined>;
+  /** The question to ask before triggering. It throws if triggering is refused. */
+  question(item: Followed): string;
+  /** Gives what to tell the user. */
+  trigger(item: Followed): Promise<string>;
+  redraw(): void;
+  quit(): void;
+};
+
+export type OpenPage = { page: Page; key: string; title: string; lines?: string[]; top: number };
+export type Message = { text: string; bad?: boolean };
+
+export class Screen {
+  readonly board: Board;
+  filter = "";
+  typing = false;
+  open?: OpenPage;
+  /** The object is fixed when the question is asked, however the rows move before the answer. */
+  asking?: { item: Followed; question: string };
+  message?: Message;
+  /** How many rows a page key moves by. The last frame sets it. */
+  height = 1;
+  /** The first row on show. */
+  top = 0;
+  readonly #actions: Actions;
+  /** Until the user moves, the cursor stays on the worst row. After that it stays with its object. */
+  #selected?: string;
+  #position = 0;
+
+  constructor(board: Board, actions: Actions) {
+    this.board = board;
+    this.#actions = actions;
+  }
+
+  get cursor(): number {
+    const { rows } = this.board.list(this.filter);
+    const found = rows.findIndex(({ item }) => item.key === this.#selected);
+    this.#position = found >= 0 ? found : Math.max(Math.min(this.#position, rows.length - 1), 0);
+    return this.#position;
+  }
+
+  get row(): Row | undefined {
+    return this.open ? this.board.get(this.open.key) : this.board.list(this.filter).rows[this.cursor];
+  }
+
+  /** Text as it came from the terminal: several keys if they were typed fast, or pasted. */
+  type(text: string): void {
+    const keys = [...text].map((character) => NAMED[character] ?? character);
+    // Pasted text such as "pretty" must not ask and answer in one go.
+    for (const key of keys) this.press(this.asking && keys.length > 1 ? "n" : key);
+  }
+
+  /** A character, or a name such as `up`, `enter` or `escape`. */
+  press(key: string): void {
+    this.message = undefined;
+    if (this.asking) this.#answer(this.asking.item, key);
+    else if (this.typing && !MOVES[key]?.named) this.#edit(key);
+    else if (MOVES[key]) this.#move(MOVES[key].rows + MOVES[key].pages * this.height);
+    else if (key === "enter" || key === "e") this.#show("explain");
+    else if (key === "d") this.#show("diff");
+    else if (key === "t") this.#ask();
+    else if (this.open && ["escape", "q", "left", "backspace"].includes(key)) this.open = undefined;
+    else if (key === "/" && !this.open) this.typing = true;
+    else if (key === "escape") this.filter = "";
+    else if (key === "q") this.#actions.quit();
+    this.#actions.redraw();
+  }
+
+  /** Brings the open page up to date. */
+  async refresh(): Promise<void> {
+    const { open } = this;
+    if (!open) return;
+    try {
+      open.lines = (await this.#actions.page(open.page, open.key)) ?? ["It is gone."];
+    } catch (error) {
+      this.message = { text: messageOf(error), bad: true };
+    }
+    this.#actions.redraw();
+  }
+
+  #move(by: number): void {
+    if (this.open) {
+      this.open.top = Math.max(this.open.top + by, 0);
+      return;
+    }
+    const { rows } = this.board.list(this.filter);
+    this.#position = Math.max(Math.min(this.cursor + by, rows.length - 1), 0);
+    this.#selected = rows[this.#position]?.item.key;
+  }
+
+  #edit(key: string): void {
+    if (key === "enter" || key === "escape") this.typing = false;
+    if (key === "enter") return;
+    if (key === "escape" || key === "clear") this.filter = "";
+    else if (key === "backspace") this.filter = [...this.filter].slice(0, -1).join("");
+    else if (/^\P{C}$/u.test(key)) this.filter += key;
+    this.#selected = undefined;
+    this.#position = 0;
+  }
+
+  #show(page: Page): void {
+    const item = this.row?.item;
+    if (!item) return;
+    this.#selected = item.key;
+    this.open = { page, key: item.key, title: heading(item, true), top: 0 };
+    void this.refresh();
+  }
+
+  #ask(): void {
+    const item = this.row?.item;
+    if (!item) return;
+    this.#selected = item.key;
+    try {
+      this.asking = { item, question: this.#actions.question(item) };
+    } catch (error) {
+      this.message = { text: messageOf(error), bad: true };
+    }
+  }
+
+  #answer(item: Followed, key: string): void {
+    this.asking = undefined;
+    if (key !== "y" && key !== "Y") return;
+    const tell = (message: Message): void => {
+      this.message = message;
+      this.#actions.redraw();
+    };
+    this.message = { text: "Triggering…" };
+    this.#actions.trigger(item).then(
+      (text) => tell({ text }),
+      (error) => tell({ text: messageOf(error), bad: true }),
+    );
+  }
+}
+
+const NAMED: Record<string, string> = {
+  "\r": "enter",
+  "\n": "enter",
+  "\b": "backspace",
+  "\u007f": "backspace",
+};
+const FAR = 1_000_000_000;
+
+/** The named keys also move while the filter is being typed. */
+const MOVES: Record<string, { rows: number; pages: number; named: boolean }> = Object.fromEntries(
+  (
+    [
+      ["up", "k", -1, 0],
+      ["down", "j", 1, 0],
+      ["pageUp", "b", 0, -1],
+      ["pageDown", " ", 0, 1],
+      ["home", "g", -FAR, 0],
+      ["end", "G", FAR, 0],
+    ] as const
+  ).flatMap(([name, letter, rows, pages]) => [
+    [name, { rows, pages, named: true }],
+    [letter, { rows, pages, named: false }],
+  ]),
+);

@@ -1,0 +1,101 @@
+import { capitalised } from "../../../lib/status/words.ts";
+import type { KubeError } from "../../../lib/kube/errors.ts";
+import type { InspectFlags } from "../../kubectl/common-flags.ts";
+import { reportError } from "../../kubectl/exit.ts";
+import type { Target } from "../../kubectl/selection.ts";
+import type { Session } from "../../kubectl/session.ts";
+import type { Fleet, FleetListener } from "../../cluster/watch.ts";
+import { spansNamespaces } from "../../cluster/select.ts";
+import { clusterActions } from "./actions.ts";
+import { Board } from "./board.ts";
+import { frameLines } from "./frame.ts";
+import { Screen } from "./screen.ts";
+import type { Terminal } from "./terminal.tsx";
+
+export type Live = {
+  session: Session;
+  fleet: Fleet;
+  targets: Target[];
+  flags: InspectFlags;
+  /** Follows the objects until `quit`. */
+  run(listener: FleetListener): Promise<void>;
+  quit(): void;
+};
+
+// However many events come, the rows are sorted and drawn no more often than this.
+const FRAME_MS = 250;
+// Ages count seconds.
+const TICK_MS = 1000;
+
+/** The terminal is taken over only after the first lists, so a login prompt or an error stays in sight. */
+export async function showLive({ session, fleet, targets, flags, run, quit }: Live): Promise<void> {
+  const { openTerminal } = await importTerminal();
+  const namespaces = spansNamespaces(targets);
+  const types = [...new Set(targets.map(({ type }) => type.plural))];
+  const title = titleOf(types, targets, namespaces);
+  const board = new Board({ kinds: types.length > 1 });
+  let terminal: Terminal | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  let errors: KubeError[] = [];
+  let outage: KubeError | undefined;
+  let gap: string | undefined;
+  let drawnAt = 0;
+
+  const redraw = (): void => terminal?.redraw();
+  const screen = new Screen(board, { ...clusterActions(session, fleet, flags), redraw, quit });
+  const lines = (size: { columns: number; lines: number }): string[] => {
+    const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? gap);
+    return frameLines(screen, { ...size, now: Date.now(), title, namespaces, warning });
+  };
+  const tick = (): void => {
+    if (Date.now() - drawnAt < TICK_MS) return;
+    drawnAt = Date.now();
+    if (screen.open) void screen.refresh();
+    else redraw();
+  };
+
+  try {
+    await run({
+      changed(item) {
+        board.set(item, Date.now());
+        if (item.gap?.cause === "hidden") gap ??= `${capitalised(item.gap.why)}.`;
+        drawnAt = 0;
+      },
+      deleted(key) {
+        board.delete(key);
+        drawnAt = 0;
+      },
+      interrupted(error) {
+        outage = error;
+      },
+      ready(found) {
+        errors = found;
+        terminal = openTerminal({ lines, screen, quit });
+        timer = setInterval(tick, FRAME_MS);
+      },
+    });
+  } finally {
+    clearInterval(timer);
+    await terminal?.close();
+    errors.forEach(reportError);
+  }
+}
+
+/** ink reads these as it loads, and draws nothing if one is set. But there is a terminal, so someone is looking. */
+async function importTerminal(): Promise<typeof import("./terminal.tsx")> {
+  const saved = ["CI", "CONTINUOUS_INTEGRATION"].flatMap((name) =>
+    name in process.env ? [[name, process.env[name]] as const] : [],
+  );
+  for (const [name] of saved) delete process.env[name];
+  try {
+    return await import("./terminal.tsx");
+  } finally {
+    Object.assign(process.env, Object.fromEntries(saved));
+  }
+}
+
+function titleOf(types: string[], targets: Target[], namespaces: boolean): string {
+  const what = types.length > 2 ? `${types.length} types` : types.join(", ");
+  const namespace = targets.find((target) => target.namespace)?.namespace;
+  return namespaces || !namespace ? what : `${what} in ${namespace}`;
+}

@@ -1,0 +1,107 @@
+// What a sidecar publishes on its Lease, and the plugin reads there. It holds no value from any spec.
+import * as v from "valibot";
+import { field } from "../diff/json.ts";
+import type { KubeObject } from "../diff/object.ts";
+import { kindRulesSchema } from "../diff/rules.ts";
+import { validate } from "../diff/validate.ts";
+import { OWN_PREFIX } from "../diff/view.ts";
+import { OPERATOR_LABEL } from "./names.ts";
+
+export const LEASE_TYPE = {
+  group: "coordination.k8s.io",
+  version: "v1",
+  kind: "Lease",
+  plural: "leases",
+  namespaced: true,
+};
+export const LEASE_FORMAT = 1;
+export const REPORT_ANNOTATION = `${OWN_PREFIX}report`;
+
+export function leaseName(operator: string): string {
+  return `reconcile-sidecar-${operator}`;
+}
+
+const trackedKindSchema = v.object({
+  type: v.object({
+    group: v.string(),
+    version: v.string(),
+    kind: v.string(),
+    plural: v.string(),
+    namespaced: v.boolean(),
+  }),
+  rules: kindRulesSchema,
+  listKeys: v.record(v.string(), v.array(v.string())),
+  /** When this operator first tracked the kind. */
+  since: v.number(),
+  stamp: v.object({
+    place: v.picklist(["field", "condition", "none"]),
+    why: v.string(),
+    /** How often the operator erased a stamp. */
+    erased: v.number(),
+    /** Stamping has stopped for the kind, because of erasures. */
+    stopped: v.boolean(),
+  }),
+});
+export type TrackedKind = v.InferOutput<typeof trackedKindSchema>;
+
+const busyObjectSchema = v.object({
+  apiVersion: v.string(),
+  kind: v.string(),
+  namespace: v.optional(v.string()),
+  name: v.string(),
+  writesPerSecond: v.number(),
+  lastWriteAt: v.number(),
+  /** Busiest first. */
+  paths: v.array(v.object({ path: v.string(), writers: v.array(v.string()), writes: v.number() })),
+});
+export type BusyObject = v.InferOutput<typeof busyObjectSchema>;
+
+const reportSchema = v.object({
+  format: v.literal(LEASE_FORMAT),
+  version: v.string(),
+  /** The holder's pod. */
+  pod: v.string(),
+  /** The last `begin` or `finish` on any replica. Absent if the operator has never called. */
+  lastCallAt: v.optional(v.number()),
+  /** Empty means all. */
+  watchNamespaces: v.array(v.string()),
+  selector: v.optional(v.string()),
+  kinds: v.array(trackedKindSchema),
+  /** What keeps the sidecar from working, such as a missing CRD or right. */
+  problems: v.array(v.string()),
+  busy: v.array(busyObjectSchema),
+});
+export type Report = v.InferOutput<typeof reportSchema>;
+
+export type OperatorInfo = Report & {
+  name: string;
+  /** Where its records are. */
+  namespace: string;
+  /** Absent after a clean shutdown. */
+  holder?: string;
+  renewedAt: number;
+  durationMs: number;
+};
+
+/** Throws if the Lease is not one of ours, or has a later format. */
+export function readLease({ metadata, spec }: KubeObject): OperatorInfo {
+  try {
+    return {
+      ...validate(reportSchema, JSON.parse(metadata.annotations?.[REPORT_ANNOTATION] ?? "")),
+      name: validate(v.string(), metadata.labels?.[OPERATOR_LABEL]),
+      namespace: metadata.namespace ?? "",
+      holder: (field(spec, "holderIdentity") as string | undefined) || undefined,
+      renewedAt: Date.parse(String(field(spec, "renewTime"))) || 0,
+      durationMs: Number(field(spec, "leaseDurationSeconds") ?? 0) * 1000,
+    };
+  } catch (cause) {
+    throw new Error(
+      `cannot read lease ${metadata.namespace}/${metadata.name} (${(cause as Error).message}); if its sidecar is newer, upgrade kubectl-reconcile`,
+      { cause },
+    );
+  }
+}
+
+export function isAlive({ holder, renewedAt, durationMs }: OperatorInfo, now: number): boolean {
+  return holder !== undefined && now < renewedAt + durationMs;
+}

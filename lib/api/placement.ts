@@ -1,0 +1,88 @@
+import { type Schema, schemaAt } from "../diff/schema.ts";
+import { STAMP_CONDITION, STAMP_REASONS, type StampPlace } from "./stamp.ts";
+
+export const STATUS_MODES = ["auto", "field", "condition", "off"] as const;
+export type StatusMode = (typeof STATUS_MODES)[number];
+
+export type Placement = {
+  place: StampPlace | "none";
+  why: string;
+  /** The fields that the schema demands of a condition. */
+  required: string[];
+  /** Declaring the field would give the stamp a place. */
+  fixable: boolean;
+};
+
+/** What to add under `status.properties` in the CRD. */
+export const STAMP_SCHEMA_LINES = `lastApplied:
+  type: object
+  properties:
+    hash: {type: string}
+    generation: {type: integer, format: int64}
+    evidence: {type: string}
+`;
+
+/** Where the stamp goes. `storage` describes the storage version, if that is known and served. */
+export function placeStamp(
+  mode: StatusMode,
+  storage: { schema: Schema; statusSubresource: boolean } | undefined,
+): Placement {
+  const nowhere = (why: string, fixable = false): Placement => ({
+    place: "none",
+    why,
+    required: [],
+    fixable,
+  });
+  if (mode === "off") return nowhere("--status is off");
+  if (!storage)
+    return nowhere(
+      "the storage version is unknown or not served, and a write through another could drop fields",
+    );
+  if (!storage.statusSubresource)
+    return nowhere("there is no status subresource, so a write would raise the generation");
+
+  const status = schemaAt(storage.schema, ["status"]) ?? {};
+  if (mode !== "condition" && acceptsField(status)) {
+    return { place: "field", why: "the schema allows status.lastApplied", required: [], fixable: false };
+  }
+  const noField = "the schema does not declare status.lastApplied";
+  if (mode === "field") return nowhere(noField, true);
+
+  const condition = schemaAt(status, ["conditions", 0]);
+  const obstacle = condition ? conditionObstacle(condition, mode) : "there is no status.conditions list";
+  if (obstacle) return nowhere(mode === "auto" ? `${noField}, and ${obstacle}` : obstacle, mode === "auto");
+  const why = `the schema allows a ${STAMP_CONDITION} condition`;
+  return { place: "condition", why, required: condition?.required ?? [], fixable: false };
+}
+
+function acceptsField(status: Schema): boolean {
+  return Object.entries({ hash: "string", generation: "integer", evidence: "string" }).every(
+    ([name, type]) => {
+      const schema = schemaAt(status, ["lastApplied", name]);
+      return schema !== undefined && (schema.type ?? type) === type;
+    },
+  );
+}
+
+function conditionObstacle(condition: Schema, mode: StatusMode): string | undefined {
+  const values = {
+    type: STAMP_CONDITION,
+    status: "True",
+    reason: STAMP_REASONS.reported,
+    message: `sha256:${"0".repeat(64)}`,
+  };
+  for (const [name, value] of Object.entries(values)) {
+    const schema = schemaAt(condition, [name]);
+    if (!schema || schema.enum?.includes(value) === false || value.length > (schema.maxLength ?? Infinity)) {
+      return `a condition's ${name} cannot be ${name === "message" ? "a hash" : value}`;
+    }
+  }
+  const unknown = condition.required?.find(
+    (name) => !(name in values) && name !== "observedGeneration" && !name.endsWith("Time"),
+  );
+  if (unknown) return `a condition requires ${unknown}`;
+  if (mode === "auto" && !schemaAt(condition, ["observedGeneration"])) {
+    return "a condition has no observedGeneration, without which kubectl wait would pass on an old stamp";
+  }
+  return undefined;
+}

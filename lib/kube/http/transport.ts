@@ -1,0 +1,208 @@
+import type { Agent, IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { ConnectionOptions } from "node:tls";
+import { http, https, tlsOptions } from "./agent.ts";
+import { type Credential, Credentials, impersonationHeaders } from "../config/credentials.ts";
+import { Deadline } from "../deadline.ts";
+import { codeOf, KubeError, networkError, responseError, timeoutError } from "../errors.ts";
+import { bareHost } from "./proxy.ts";
+import type { Settings } from "../config/settings.ts";
+
+export type Query = Record<string, string | number | boolean | undefined>;
+
+export type HttpRequest = {
+  method: string;
+  path: string;
+  query?: Query;
+  headers?: OutgoingHttpHeaders;
+  body?: string;
+  /** A longer answer is dropped, and throws with the reason `TooLarge`. */
+  maxBytes?: number;
+  signal?: AbortSignal;
+};
+
+export type TransportOptions = {
+  userAgent: string;
+  /** Zero is no limit. */
+  timeoutMs: number;
+  /** The one that the agent uses, to be named in errors. */
+  proxy?: URL;
+  /** Called for every request sent. The status is 0 when there was no answer. */
+  onRequest?: (info: { method: string; status: number }) => void;
+};
+
+/** Authenticated HTTP to one API server. It throws a `KubeError`, or the reason of the caller's signal. */
+export class Transport {
+  readonly server: string;
+  readonly #url: URL;
+  readonly #settings: Settings;
+  readonly #agent: Agent;
+  readonly #options: TransportOptions;
+  readonly #credentials: Credentials;
+  readonly #headers: OutgoingHttpHeaders;
+  readonly #tls = new WeakMap<Credential, ConnectionOptions>();
+  #closed = false;
+
+  constructor(url: URL, settings: Settings, agent: Agent, options: TransportOptions) {
+    this.server = `${url.origin}${url.pathname.replace(/\/+$/, "")}`;
+    this.#url = url;
+    this.#settings = settings;
+    this.#agent = agent;
+    this.#options = options;
+    this.#credentials = new Credentials(settings);
+    this.#headers = { "user-agent": options.userAgent, ...impersonationHeaders(settings.user) };
+  }
+
+  /** The whole body of a successful answer. */
+  async text(request: HttpRequest): Promise<string> {
+    const gzip = this.#settings.cluster["disable-compression"] ? {} : { "accept-encoding": "gzip" };
+    const deadline = new Deadline(request.signal);
+    try {
+      const headers = { ...gzip, ...request.headers };
+      const response = await this.#open({ ...request, headers }, deadline, this.#options.timeoutMs);
+      return await readBody(response, request.maxBytes);
+    } catch (error) {
+      throw this.#translate(error, deadline);
+    } finally {
+      deadline.release();
+    }
+  }
+
+  /**
+   * The body as it arrives, after one empty chunk that says the server accepted the request.
+   * Only time spent waiting for the server counts as silence, not time that the consumer takes.
+   */
+  async *stream(request: HttpRequest, silenceMs: number): AsyncGenerator<string> {
+    const deadline = new Deadline(request.signal);
+    let response: IncomingMessage | undefined;
+    try {
+      response = await this.#open(request, deadline, silenceMs);
+      deadline.pause();
+      yield "";
+      this.#limit(deadline, silenceMs);
+      for await (const chunk of response.setEncoding("utf8")) {
+        deadline.pause();
+        yield chunk;
+        this.#limit(deadline, silenceMs);
+      }
+    } catch (error) {
+      throw this.#translate(error, deadline);
+    } finally {
+      deadline.release();
+      response?.destroy();
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    this.#agent.destroy();
+  }
+
+  async #open(request: HttpRequest, deadline: Deadline, limitMs: number): Promise<IncomingMessage> {
+    for (let renewed = false; ; renewed = true) {
+      // The clock does not run during a login, which may wait for a person.
+      const credential = await deadline.race(this.#credentials.get());
+      this.#limit(deadline, limitMs);
+      const response = await this.#send(request, credential, deadline.signal);
+      const status = response.statusCode ?? 0;
+      if (status >= 200 && status < 300) return response;
+      const body = await readBody(response);
+      deadline.pause();
+      if (status === 401 && !renewed && (await deadline.race(this.#credentials.renew(credential)))) continue;
+      throw responseError(status, body, request.path, response.headers["retry-after"]);
+    }
+  }
+
+  async #send(request: HttpRequest, credential: Credential, signal: AbortSignal): Promise<IncomingMessage> {
+    signal.throwIfAborted();
+    if (this.#closed)
+      throw new KubeError(`the connection to ${this.server} was closed`, { reason: "Closed" });
+    const { method } = request;
+    // As bytes, because Node would encode the headers together with a string body, and so twice.
+    const body = request.body === undefined ? undefined : Buffer.from(request.body);
+    const { authorization } = credential;
+    const options = {
+      ...this.#tlsFor(credential),
+      agent: this.#agent,
+      host: bareHost(this.#url),
+      port: this.#url.port,
+      method,
+      path: this.server.slice(this.#url.origin.length) + request.path + queryString(request.query),
+      headers: {
+        ...this.#headers,
+        ...request.headers,
+        ...(authorization && { authorization }),
+        ...(body && { "content-length": body.length }),
+      },
+    };
+    let status = 0;
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const outgoing = (this.#url.protocol === "https:" ? https : http).request(options, resolve);
+        // A request that waits for a proxy's tunnel has no socket yet, and so reports no error.
+        signal.addEventListener("abort", () => {
+          outgoing.destroy();
+          reject(signal.reason);
+        });
+        outgoing.on("error", reject).end(body);
+      });
+      status = response.statusCode ?? 0;
+      return response;
+    } finally {
+      this.#options.onRequest?.({ method, status });
+    }
+  }
+
+  #tlsFor(credential: Credential): ConnectionOptions {
+    const options = this.#tls.get(credential) ?? tlsOptions(this.#url, this.#settings.cluster, credential);
+    this.#tls.set(credential, options);
+    return options;
+  }
+
+  #limit(deadline: Deadline, ms: number): void {
+    deadline.start(ms, () => timeoutError(this.server, ms));
+  }
+
+  #translate(error: unknown, { signal }: Deadline): unknown {
+    if (signal.aborted) return signal.reason;
+    if (error instanceof KubeError) return error;
+    const { proxy } = this.#options;
+    return networkError(proxy ? `${this.server} through the proxy ${proxy.host}` : this.server, error);
+  }
+}
+
+export function wasReset(error: KubeError): boolean {
+  return ["ECONNRESET", "EPIPE"].includes(codeOf(error.cause) ?? "");
+}
+
+function queryString(query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const text = new URLSearchParams(
+    given.map(([key, value]): [string, string] => [key, String(value)]),
+  ).toString();
+  return text && `?${text}`;
+}
+
+async function readBody(response: IncomingMessage, maxBytes?: number): Promise<string> {
+  const tooLarge = (): KubeError =>
+    new KubeError(`an answer is past ${maxBytes} bytes`, { reason: "TooLarge" });
+  const chunks: Buffer[] = [];
+  let size = 0;
+  await new Promise((resolve, reject) => {
+    response
+      .on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        size += chunk.length;
+        if (maxBytes && size > maxBytes) response.destroy(tooLarge());
+      })
+      .on("end", resolve)
+      .on("error", reject);
+  });
+  const bytes = Buffer.concat(chunks);
+  if (response.headers["content-encoding"] !== "gzip") return bytes.toString();
+  const { gunzipSync } = await import("node:zlib");
+  try {
+    return gunzipSync(bytes, { maxOutputLength: maxBytes }).toString();
+  } catch (error) {
+    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
+  }
+}

@@ -1,0 +1,28 @@
+import { equalJson } from "../diff/json.ts";
+import type { ObjectMeta } from "../diff/object.ts";
+import { viewOf } from "../diff/view.ts";
+import { type Observed, triggerOf } from "../record/observe.ts";
+import type { RecordState } from "../record/record.ts";
+
+/** Whether the caller's copy differs from the observed object in anything that a plan rests on. */
+export function isStale(caller: ObjectMeta, { subject, snapshot, ...observed }: Observed): boolean {
+  const sameVersion =
+    snapshot.generation === undefined
+      ? caller.resourceVersion === observed.resourceVersion
+      : caller.generation === snapshot.generation;
+  return (
+    !sameVersion ||
+    caller.uid !== subject.uid ||
+    Boolean(caller.deletionTimestamp) !== observed.deleting ||
+    triggerOf(caller.annotations) !== observed.trigger ||
+    !equalJson(viewOf({ metadata: caller }, snapshot.rules).view.metadata, snapshot.view.metadata)
+  );
+}
+
+/**
+ * Whether a spec came and went since the applied one. Another replica may have begun it, which a mirrored
+ * record need not show yet. Only for kinds with a status subresource, where `advance` soon closes the gap.
+ */
+export function skipsGeneration({ applied }: RecordState, { snapshot }: Observed): boolean {
+  return (snapshot.generation ?? 0) > (applied?.snapshot.generation ?? 0) + 1;
+}

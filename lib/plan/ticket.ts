@@ -1,0 +1,25 @@
+import * as v from "valibot";
+import { InvalidInput } from "../diff/validate.ts";
+import { type Subject, subjectSchema } from "../record/record.ts";
+
+/** What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk. */
+export type Ticket = { subject: Subject; attempt: string; run: number };
+
+const ticketSchema = v.object({
+  format: v.literal(1),
+  subject: subjectSchema,
+  attempt: v.string(),
+  run: v.number(),
+});
+
+export function encodeTicket(ticket: Ticket): string {
+  return Buffer.from(JSON.stringify({ format: 1, ...ticket })).toString("base64url");
+}
+
+export function decodeTicket(text: string): Ticket {
+  try {
+    return v.parse(ticketSchema, JSON.parse(Buffer.from(text, "base64url").toString()));
+  } catch {
+    throw new InvalidInput("attempt: is not an id from a plan; pass the plan's attempt unchanged");
+  }
+}

@@ -1,0 +1,28 @@
+import type { Attempt } from "../../record/record.ts";
+import type { Change } from "../../diff/diff.ts";
+import type { JsonObject } from "../../diff/json.ts";
+import type { Edit } from "./edits.ts";
+
+/** `view` is not masked. `label` is such as `applied generation 1`. */
+export type Side = { label: string; generation?: number; hash?: string; view: JsonObject };
+
+export type HalfApplied = { generation?: number; outcome: Attempt["outcome"]; changes: Change[] };
+
+/** What `diff` shows: of waiting edits, of two revisions, or of a manifest. All but the views is masked. */
+export type Difference = {
+  verdict: "none" | "changes" | "unknown";
+  from?: Side;
+  to?: Side;
+  changes: Edit[];
+  /** Paths whose values are kept nowhere, and may differ. */
+  redacted: string[];
+  halfApplied: HalfApplied[];
+  /** The groups of the rules that the changes touch. */
+  groups: string[];
+  /** Sentences. With `unknown`, the first says why. */
+  notes: string[];
+};
+
+export function differenceOf(verdict: Difference["verdict"], parts: Partial<Difference>): Difference {
+  return { verdict, changes: [], redacted: [], halfApplied: [], groups: [], notes: [], ...parts };
+}

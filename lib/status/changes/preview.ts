@@ -1,0 +1,56 @@
+import { diffViews } from "../../diff/diff.ts";
+import { touchedGroups } from "../../diff/groups.ts";
+import { hashOf } from "../../diff/hash.ts";
+import { equalJson, type Json } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { parsePath } from "../../diff/path.ts";
+import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
+import { pick } from "../../diff/select.ts";
+import { viewOf } from "../../diff/view.ts";
+import type { Masking } from "../assess.ts";
+import { type Difference, differenceOf } from "./difference.ts";
+import type { Tracker } from "../facts.ts";
+import { listed, revisionName } from "../words.ts";
+
+/** What the operator would see change if `live` (absent for a new object) became `result`. */
+export function previewOf(
+  live: KubeObject | undefined,
+  result: KubeObject,
+  tracker: Tracker | undefined,
+  { showSecrets }: Masking = {},
+): Difference {
+  const rules = tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES;
+  const groups = tracker?.kind.rules.groups ?? {};
+  const options = { listKeys: tracker?.kind.listKeys, mask: !showSecrets };
+  const { view } = viewOf(result, rules);
+  const to = { label: "the manifest", hash: hashOf(view), view };
+  if (!live) {
+    const changes = diffViews("spec" in view ? { spec: {} } : {}, view, options);
+    const from = { label: "no such object", view: {} };
+    return differenceOf("changes", { from, to, changes, groups: Object.keys(groups) });
+  }
+
+  const old = viewOf(live, rules).view;
+  const { generation } = live.metadata;
+  const from = {
+    label: `current ${revisionName(generation, "content")}`,
+    generation,
+    hash: hashOf(old),
+    view: old,
+  };
+  const changes = diffViews(old, view, options);
+  const redacted = rules.redact.filter((path) => {
+    const at = (object: KubeObject): Json | undefined => pick(object as Json, [parsePath(path)]);
+    return !equalJson(at(live), at(result));
+  });
+  const paths = [...changes.map(({ path }) => path), ...redacted];
+
+  const everything = { ...DEFAULT_VIEW_RULES, redact: rules.redact };
+  const ignored = diffViews(viewOf(live, everything).view, viewOf(result, everything).view, options)
+    .map(({ path }) => path)
+    .filter((path) => !paths.includes(path));
+  const changesToo = `It ${paths.length > 0 ? "also changes" : "changes only"} ${listed(ignored)}`;
+  const notes = ignored.length > 0 ? [`${changesToo}, which this operator's rules ignore.`] : [];
+  const parts = { from, to, changes, redacted, groups: touchedGroups(groups, paths), notes };
+  return differenceOf(paths.length > 0 ? "changes" : "none", parts);
+}

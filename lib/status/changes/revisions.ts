@@ -1,0 +1,118 @@
+import type { Revision } from "../../record/record.ts";
+import { type Change, diffViews } from "../../diff/diff.ts";
+import { touchedGroups } from "../../diff/groups.ts";
+import { equalJson, type JsonObject } from "../../diff/json.ts";
+import { maskValue } from "../../secrets/mask.ts";
+import { viewOf } from "../../diff/view.ts";
+import type { Assessed } from "../assess.ts";
+import { type Difference, differenceOf, type Side } from "./difference.ts";
+import { recordOf } from "../facts.ts";
+import { capitalised, listed, sentence } from "../words.ts";
+
+type Kept = Pick<Revision, "generation" | "hash" | "previousHash" | "view" | "changes"> & {
+  applied: boolean;
+};
+
+/**
+ * Compares two generations from history. `to` defaults to the current one, and `from` to the baseline
+ * that `to` was applied over. History holds masked views, so hidden values can only be said to differ.
+ */
+export function revisionsDiff(item: Assessed, range: { from?: number; to?: number }): Difference {
+  const kept = keptOf(item);
+  const cannot = (why: string): Difference =>
+    differenceOf("unknown", { notes: [sentence(capitalised(why))] });
+  if (kept.length === 0) return cannot(item.gap?.why ?? "it has no history");
+  const generations = [...new Set(kept.flatMap(({ generation }) => generation ?? []))].sort((a, b) => a - b);
+  if (generations.length === 0) return cannot(`a ${item.object.kind} has no generations to name`);
+  const missing = [range.from, range.to].find(
+    (wanted) => wanted !== undefined && !generations.includes(wanted),
+  );
+  if (missing !== undefined) {
+    return cannot(
+      `generation ${missing} is not in its history, which has ${listed(generations.map(String), 30)}`,
+    );
+  }
+
+  const at = (wanted: number): number => kept.findLastIndex(({ generation }) => generation === wanted);
+  const end = range.to === undefined ? kept.length - 1 : at(range.to);
+  const after = kept[end] as Kept;
+  const made = kept
+    .slice(0, end + 1)
+    .findLast(({ hash, previousHash }) => hash === after.hash && previousHash !== hash);
+  const start =
+    range.from === undefined
+      ? kept.slice(0, end).findLastIndex(({ hash }) => hash === made?.previousHash)
+      : at(range.from);
+  const before = kept[start];
+  if (!before) {
+    // Its baseline has left the history, or was folded into it.
+    if (!made?.changes.length) return cannot(`its history has nothing before generation ${after.generation}`);
+    const notes = ["The earlier revision is no longer kept; these are the changes as history lists them."];
+    return differenceOf("changes", { to: sideOf(after), changes: made.changes, notes });
+  }
+
+  const changes = diffViews(before.view, after.view, { listKeys: item.tracker?.kind.listKeys });
+  if (before.hash !== after.hash) changes.push(...hiddenChanges(kept, start, end, changes));
+  const unseen = before.hash !== after.hash && changes.length === 0;
+  return differenceOf(before.hash === after.hash ? "none" : "changes", {
+    from: sideOf(before),
+    to: sideOf(after),
+    changes,
+    groups: touchedGroups(
+      item.tracker?.kind.rules.groups ?? {},
+      changes.map(({ path }) => path),
+    ),
+    notes: unseen ? ["They differ only in values that history does not keep."] : [],
+  });
+}
+
+/** Oldest first, and last the object as it is now. */
+function keptOf(item: Assessed): Kept[] {
+  const record = recordOf(item);
+  const { observed, standing } = item.assessment;
+  if (!record || !observed) return [];
+  const masked = (view: JsonObject): JsonObject =>
+    maskValue(viewOf(view, observed.snapshot.rules).view) as JsonObject;
+  const kept: Kept[] = (record.history ?? []).map((revision) => ({
+    ...revision,
+    view: masked(revision.view),
+    applied: revision.outcome === "succeeded",
+  }));
+  const base = record.applied?.snapshot;
+  // An ignored edit advances the baseline's generation, and adds no revision.
+  if (base && !kept.some(({ generation, hash }) => generation === base.generation && hash === base.hash)) {
+    const place = kept.findLastIndex(({ applied }) => applied) + 1;
+    kept.splice(place, 0, {
+      ...base,
+      view: masked(base.view),
+      previousHash: base.hash,
+      changes: [],
+      applied: true,
+    });
+  }
+  const { snapshot } = observed;
+  const changes =
+    base && standing?.comparison?.edited ? diffViews(base.view, snapshot.view, { mask: true }) : [];
+  return [
+    ...kept,
+    { ...snapshot, view: masked(snapshot.view), previousHash: base?.hash, changes, applied: false },
+  ];
+}
+
+/** The changes on the way whose two sides were masked alike. */
+function hiddenChanges(kept: Kept[], start: number, end: number, shown: Change[]): Change[] {
+  const [first, last] = [Math.min(start, end), Math.max(start, end)];
+  const way = kept.filter(({ applied }, index) => {
+    if (index === first) return !applied;
+    return index === last || (applied && index > first && index < last);
+  });
+  const hidden = way
+    .flatMap(({ changes }) => changes)
+    .filter((change) => change.op === "replace" && equalJson(change.old, change.new))
+    .filter((change) => !shown.some(({ path }) => change.path.startsWith(path)));
+  return [...new Map(hidden.map((change) => [change.path, change])).values()];
+}
+
+function sideOf({ generation, hash, view }: Kept): Side {
+  return { label: `generation ${generation}`, generation, hash, view };
+}

@@ -1,0 +1,112 @@
+import { compareSnapshots } from "../../record/compare.ts";
+import type { Baseline, Snapshot } from "../../record/record.ts";
+import { diffViews } from "../../diff/diff.ts";
+import { touchedGroups } from "../../diff/groups.ts";
+import { overlaps, parsePath } from "../../diff/path.ts";
+import { viewOf, withoutMetadata } from "../../diff/view.ts";
+import { type Assessed, currentHash, type Masking } from "../assess.ts";
+import { type Difference, differenceOf, type HalfApplied, type Side } from "./difference.ts";
+import { withWriters } from "./edits.ts";
+import { recordOf } from "../facts.ts";
+import { halfApplied } from "../progress.ts";
+import { capitalised, commandLine, objectArguments, revisionName, sentence } from "../words.ts";
+
+/** What the operator has yet to apply. */
+export function waitingOf(item: Assessed, masking: Masking = {}): Difference {
+  const { object, tracker, assessment } = item;
+  const { changes, redacted, observed, progress, standing } = assessment;
+  const baseline = recordOf(item)?.applied;
+  if (!observed || !baseline) return withoutBaseline(item, masking);
+
+  const paths = [...changes.map(({ path }) => path), ...redacted];
+  const half = halfAppliedOf(item, masking);
+  const sides = sidesOf(baseline, observed.snapshot);
+  if (paths.length > 0 || half.length > 0) {
+    const groups = touchedGroups(tracker?.kind.rules.groups ?? {}, paths);
+    const edits = withWriters(object, changes);
+    return differenceOf("changes", { ...sides, changes: edits, redacted, halfApplied: half, groups });
+  }
+  const { generation } = baseline.snapshot;
+  const recast = standing?.comparison?.rulesChanged || baseline.snapshot.apiVersion !== object.apiVersion;
+  if (recast && progress.state !== "Applied" && generation !== object.metadata.generation) {
+    const why = `The rules or the API version changed after ${revisionName(generation)} was applied, so later edits may not show.`;
+    return differenceOf("unknown", { ...sides, notes: [why] });
+  }
+  const notes = [progress.state === "Applied" ? [] : stateNote(item), lastChangeNote(item)].flat();
+  return differenceOf("none", { ...sides, notes });
+}
+
+/** What each unfinished attempt may have made that the current spec does not ask for. Oldest first. */
+export function halfAppliedOf(item: Assessed, { showSecrets }: Masking): HalfApplied[] {
+  const { observed, standing } = item.assessment;
+  const record = recordOf(item);
+  if (!record || !standing || !observed) return [];
+  const options = { listKeys: item.tracker?.kind.listKeys, mask: !showSecrets, schema: item.schema };
+  return halfApplied(record, standing).flatMap(({ snapshot, outcome }) => {
+    const unwanted = compareSnapshots({ snapshot: observed.snapshot }, snapshot, options).changes;
+    const paths = unwanted.map(({ path }) => parsePath(path));
+    const changes = record.applied
+      ? compareSnapshots(record.applied, snapshot, options).changes.filter((change) =>
+          paths.some((path) => overlaps(path, parsePath(change.path))),
+        )
+      : unwanted;
+    return changes.length > 0 ? { generation: snapshot.generation, outcome, changes } : [];
+  });
+}
+
+function withoutBaseline(item: Assessed, masking: Masking): Difference {
+  const { object, tracker, gap, assessment } = item;
+  const { progress, applied } = assessment;
+  const { generation } = object.metadata;
+  const hash = currentHash(item, assessment);
+  if (progress.state === "Applied" && applied?.evidence === "reported" && applied.hash === hash) {
+    const to = { label: `current ${revisionName(generation, "content")}`, generation, hash, view: {} };
+    return differenceOf("none", { to });
+  }
+  const known = recordOf(item) !== undefined || gap?.cause === "absent";
+  if (!tracker || !known || progress.evidence !== "reported") {
+    const why = sentence(capitalised(gap?.why ?? "no revision is known to be applied"));
+    return differenceOf("unknown", { notes: [why, stateNote(item)] });
+  }
+  const { view } = viewOf(object, tracker.kind.rules.view);
+  return differenceOf("changes", {
+    from: { label: "nothing applied yet", view: {} },
+    to: { label: `current ${revisionName(generation, "content")}`, generation, hash, view },
+    changes: withWriters(
+      object,
+      diffViews("spec" in view ? { spec: {} } : {}, view, { mask: !masking.showSecrets }),
+    ),
+    halfApplied: halfAppliedOf(item, masking),
+    groups: Object.keys(tracker.kind.rules.groups),
+  });
+}
+
+/** Each view is narrowed by the other's rules, so that a newly redacted value does not show. */
+function sidesOf({ snapshot, evidence }: Baseline, current: Snapshot): { from: Side; to: Side } {
+  const side = (word: string, { generation, hash, view }: Snapshot, other: Snapshot): Side => {
+    const narrowed = viewOf(view, other.rules).view;
+    const label = `${word} ${revisionName(generation, "content")}`;
+    return { label, generation, hash, view: evidence === "inferred" ? withoutMetadata(narrowed) : narrowed };
+  };
+  const word = evidence === "inferred" ? "applied (inferred)" : "applied";
+  return { from: side(word, snapshot, current), to: side("current", current, snapshot) };
+}
+
+function stateNote({ assessment: { state, why, evidence } }: Assessed): string {
+  return sentence(`Its state is ${state}${evidence === "inferred" ? " (inferred)" : ""}${why && `: ${why}`}`);
+}
+
+function lastChangeNote(item: Assessed): string[] {
+  const history = recordOf(item)?.history ?? [];
+  const last = history.findLast(({ changes, outcome }) => outcome === "succeeded" && changes.length > 0);
+  if (last?.generation === undefined) return [];
+  const words = [
+    "kubectl",
+    "reconcile",
+    "diff",
+    ...objectArguments(item.object),
+    "--to",
+    `${last.generation}`,
+  ];
+  return [`The last change: ${commandLine(...words)}`];
+}

@@ -1,0 +1,46 @@
+import type { OperatorInfo, TrackedKind } from "../api/lease.ts";
+import { MAX_DEPTH } from "../record/observe.ts";
+import type { RecordState, Revision } from "../record/record.ts";
+import { nestsDeeper } from "../diff/json.ts";
+import type { KubeObject } from "../diff/object.ts";
+import type { Schema } from "../diff/schema.ts";
+import type { Inferrer } from "./profiles/inference.ts";
+
+/** One operator's sidecar, for one of its kinds. */
+export type Tracker = {
+  operator: OperatorInfo;
+  kind: TrackedKind;
+  /** With the kind's `appliedWhen`, if it has one. */
+  infer: Inferrer;
+  /** Another operator tracks the kind too, so the stamp may be that one's. */
+  shared?: boolean;
+};
+
+/** Why there is no record. Only `absent` means that none exists. `why` is a clause in lower case. */
+export type Gap = { cause: "untracked" | "hidden" | "unreadable" | "absent"; why: string };
+
+/** All that is known of one object, for one operator. */
+export type Facts = {
+  /** At the tracked API version, if there is a tracker. */
+  object: KubeObject;
+  tracker?: Tracker;
+  /** One of another uid is disregarded. */
+  record?: RecordState & { history?: Revision[] };
+  gap?: Gap;
+  /** Tells a new default from an edit when both came at once. */
+  schema?: Schema;
+};
+
+export function recordOf({ object, record }: Facts): Facts["record"] {
+  return record?.subject.uid === object.metadata.uid ? record : undefined;
+}
+
+/** The sidecar refuses such an object, and walking it could overflow the stack. */
+export function isTooDeep(object: KubeObject): boolean {
+  return nestsDeeper(object, MAX_DEPTH);
+}
+
+/** As `--operator` takes it. */
+export function operatorId({ namespace, name }: OperatorInfo): string {
+  return `${namespace}/${name}`;
+}

@@ -1,0 +1,79 @@
+// The operator and its sidecar, as the Lease shows them.
+import { isAlive } from "../../api/lease.ts";
+import { age, ago, capitalised, commandLine, counted, sentence } from "../words.ts";
+import { type Case, type Finding, operatorLogs } from "./finding.ts";
+
+// The Lease learns of a call some seconds late, and a healthy queue may take as long again.
+const SILENT_AFTER_MS = 30_000;
+const DOCTOR = "kubectl reconcile doctor";
+
+export function deadSidecar({ tracker, assessment: { state }, now }: Case): Finding | undefined {
+  if (!tracker || isAlive(tracker.operator, now)) return undefined;
+  const { namespace, pod, holder, renewedAt } = tracker.operator;
+  const what = holder ? `not heard from for ${age(now - renewedAt)}` : `shut down ${ago(renewedAt, now)}`;
+  return {
+    label: "Operator",
+    evidence: "observed",
+    lines: [`${namespace}/${pod}: sidecar ${what}`],
+    but: "the operator's sidecar is down",
+    also: state === "Pending" || state === "Applying" ? "Its sidecar is down." : undefined,
+    next: commandLine("kubectl", "get", "pods", "-n", namespace),
+  };
+}
+
+export function sidecarProblems({ tracker, now }: Case): Finding | undefined {
+  if (!tracker?.operator.problems.length || !isAlive(tracker.operator, now)) return undefined;
+  return { label: "Sidecar", evidence: "observed", lines: tracker.operator.problems, next: DOCTOR };
+}
+
+/** Silence is normal for an operator with nothing to do, so it counts only while this object waits for it. */
+export function silentOperator(found: Case): Finding | undefined {
+  const { tracker, assessment, now } = found;
+  if (!tracker || !isAlive(tracker.operator, now)) return undefined;
+  const { namespace, pod, lastCallAt } = tracker.operator;
+  if (lastCallAt === undefined || !["Pending", "Applying", "Deleting"].includes(assessment.state))
+    return undefined;
+  // managedFields keeps whole seconds, so a call just before the edit may seem to follow it.
+  const beforeEdit = assessment.state === "Pending" && lastCallAt < (assessment.since ?? 0) + 1000;
+  if (!beforeEdit && now - lastCallAt < SILENT_AFTER_MS) return undefined;
+  return {
+    label: "Operator",
+    evidence: "observed",
+    lines: [`${namespace}/${pod}: sidecar alive, no call from the operator for ${age(now - lastCallAt)}`],
+    next: operatorLogs(found),
+  };
+}
+
+export function liveOperator(found: Case): Finding | undefined {
+  const { tracker, now } = found;
+  if (!tracker || deadSidecar(found) || silentOperator(found)) return undefined;
+  const { namespace, pod, lastCallAt } = tracker.operator;
+  const calls = lastCallAt
+    ? `last call from the operator ${ago(lastCallAt, now)}`
+    : "no call from the operator so far";
+  return { label: "Operator", evidence: "observed", lines: [`${namespace}/${pod}: sidecar alive, ${calls}`] };
+}
+
+export function erasedStamp({ tracker }: Case): Finding | undefined {
+  if (!tracker?.kind.stamp.erased) return undefined;
+  const { erased, stopped } = tracker.kind.stamp;
+  const result = stopped ? ", so the sidecar no longer writes them; the record still holds" : "";
+  const line = `the operator has erased ${counted(erased, "stamp")} from the status of this kind${result}`;
+  return { label: "Stamp", evidence: "observed", lines: [line], next: stopped ? DOCTOR : undefined };
+}
+
+export function missingRecord({ gap, assessment }: Case): Finding | undefined {
+  if (!gap) return undefined;
+  const matters = gap.cause === "hidden" && assessment.progress.state === "Pending";
+  return {
+    label: "Record",
+    evidence: "observed",
+    lines: [
+      gap.cause === "absent"
+        ? gap.why
+        : `${matters ? "not read" : gap.why}; this is what the object alone shows`,
+    ],
+    also: matters ? sentence(`${capitalised(gap.why)}, so no diff`) : undefined,
+    next: gap.cause === "unreadable" ? DOCTOR : undefined,
+  };
+}

@@ -1,0 +1,112 @@
+// What the operator has done, is doing, and has yet to do.
+import type { Reason } from "../../api/protocol.ts";
+import { wasCalled } from "../../record/record.ts";
+import { withWriters } from "../changes/edits.ts";
+import { profileOf } from "../profiles/catalogue.ts";
+import { attemptWords } from "../progress.ts";
+import { text } from "../profiles/signals.ts";
+import { halfAppliedOf } from "../changes/waiting.ts";
+import { age, ago, counted, listed, revisionName } from "../words.ts";
+import { type Case, type Finding, operatorLogs } from "./finding.ts";
+
+export function waitingEdits({ object, assessment: { changes, redacted } }: Case): Finding | undefined {
+  if (changes.length + redacted.length === 0) return undefined;
+  const lines = redacted.map((path) => `${path} is redacted, and may have changed`);
+  return { label: "Waiting", evidence: "observed", lines, changes: withWriters(object, changes) };
+}
+
+export function failingAttempt(found: Case): Finding | undefined {
+  const attempt = found.assessment.standing?.current;
+  if (attempt?.outcome !== "failed") return undefined;
+  const { snapshot, failures, begunAt } = attempt;
+  const what = `${revisionName(snapshot.generation)}, begun ${ago(begunAt, found.now)}, ${counted(failures, "failure")} so far`;
+  return { label: "Failing", evidence: "reported", lines: [what], next: operatorLogs(found) };
+}
+
+export function runningAttempt(found: Case): Finding | undefined {
+  const attempt = found.assessment.standing?.current;
+  if (!attempt || attempt.outcome === "failed") return undefined;
+  const what = `${revisionName(attempt.snapshot.generation)}, begun ${ago(attempt.begunAt, found.now)}`;
+  const failures = attempt.failures > 0 ? `, after ${counted(attempt.failures, "failure")}` : "";
+  return { label: "Running", evidence: "reported", lines: [`${what}${failures}`] };
+}
+
+export function unfinishedWork(found: Case): Finding | undefined {
+  const attempts = halfAppliedOf(found, found).slice(-3).reverse();
+  const lines = attempts.map(({ generation, outcome, changes }) => {
+    const what = `${outcome === "failed" ? "failed" : "unfinished"} ${revisionName(generation, "work")}`;
+    return `${what} may have changed ${listed(changes.map(({ path }) => path))}`;
+  });
+  return lines.length > 0 ? { label: "Leftover", evidence: "reported", lines } : undefined;
+}
+
+export function failingDeletion(found: Case): Finding | undefined {
+  const attempt = found.record?.attempts.findLast(({ action }) => action === "delete");
+  if (!attempt || found.record?.deleted) return undefined;
+  const what = `${attempt.outcome === "failed" ? "failing" : "under way"}: ${found.clean(attemptWords(attempt))}`;
+  return { label: "Clean-up", evidence: "reported", lines: [what], next: operatorLogs(found) };
+}
+
+export function appliedRevision({ assessment, record, now }: Case): Finding | undefined {
+  const { applied, inference } = assessment;
+  if (!applied?.evidence) return undefined;
+  const at = applied.hash === undefined ? undefined : record?.applied?.at;
+  const source =
+    applied.evidence === "reported"
+      ? `reported by the operator${record ? "" : ", as its stamp says"}`
+      : `inferred from its status (${inference.rule})`;
+  const parts = [revisionName(applied.generation, "its content"), at && ago(at, now), source];
+  return { label: "Applied", evidence: applied.evidence, lines: [parts.filter(Boolean).join(", ")] };
+}
+
+export function unansweredTrigger(found: Case): Finding | undefined {
+  const { object, record, assessment } = found;
+  const { annotation, value, acknowledgement } = profileOf(object).trigger ?? {};
+  const token = annotation && text(object.metadata, "annotations", annotation);
+  let request: string | undefined;
+  if (assessment.standing?.triggered && record && wasCalled(record)) request = assessment.observed?.trigger;
+  else if (token && acknowledgement?.by === "removal")
+    request = token === value ? `${annotation}=${token}` : undefined;
+  else if (token && acknowledgement?.by === "echo") {
+    const echoed = text(object.status, acknowledgement.statusField);
+    if (echoed !== token && (echoed !== undefined || !acknowledgement.sometimes)) request = token;
+  }
+  if (request === undefined) return undefined;
+  const begun = assessment.standing?.current?.trigger === request;
+  return {
+    label: "Trigger",
+    evidence: "observed",
+    lines: [
+      `the request ${request} ${begun ? "has been picked up, and has not succeeded yet" : "is unanswered"}`,
+    ],
+    but: "a trigger is unanswered",
+    next: operatorLogs(found),
+  };
+}
+
+const CAUSES: Record<Reason, string> = {
+  created: "it was created",
+  adopted: "the sidecar first saw it",
+  replaced: "it replaced an object of the same name",
+  edited: "it was edited",
+  "inputs-changed": "the operator's inputs changed",
+  unfinished: "earlier work was unfinished",
+  triggered: "it was triggered",
+  due: "a resync was due",
+  "schema-changed": "its schema changed",
+  "rules-changed": "the rules changed",
+  unconfirmed: "its baseline was only inferred",
+};
+
+export function lastRun({ record, now }: Case): Finding | undefined {
+  const last = record?.history?.at(-1);
+  if (last?.evidence !== "reported") return undefined;
+  const paths = listed(last.changes.map(({ path }) => path));
+  const causes = last.reasons.map((reason) =>
+    reason === "edited" && paths ? `${paths} changed` : CAUSES[reason],
+  );
+  const why = last.action === "delete" ? "it was deleted" : listed(causes);
+  const took =
+    last.outcome === "succeeded" && last.durationMs !== undefined ? `; took ${age(last.durationMs)}` : "";
+  return { label: "Last run", evidence: "reported", lines: [`${ago(last.at, now)}, because ${why}${took}`] };
+}

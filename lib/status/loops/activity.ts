@@ -1,0 +1,129 @@
+// Finds the objects that are written over and over, in bounded memory. Each step is smaller and dearer than the last:
+// every event goes into a fixed table; an object that comes again soon is followed, with a copy to compare against;
+// and one whose writes keep repeating is listed.
+import type { BusyObject } from "../../api/lease.ts";
+import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
+import { GAP_MS, RecentWrites } from "./recent-writes.ts";
+import { type Busy, Trail, type TrailOptions } from "./write-run.ts";
+
+export type ActivityOptions = TrailOptions & {
+  /** How many objects `busiest` names at most. */
+  limit?: number;
+};
+
+export type { Busy };
+
+export type Likeness = "wakes itself" | "a fight" | "merely busy";
+
+export const KEEP_MS = 5 * 60_000;
+const MAX_FOLLOWED = 64;
+// In characters. It leaves room for two objects of etcd's largest size.
+const MAX_COPIED = 4_000_000;
+// Slower than a pass every 2.5 s is more likely a short requeue interval than a wake-up by its own write.
+const MIN_LOOP_RATE = 0.4;
+
+export class Activity {
+  readonly #options: ActivityOptions;
+  readonly #limit: number;
+  readonly #recent = new RecentWrites();
+  readonly #followed = new Map<string, Trail>();
+  readonly #listed = new Map<string, Busy>();
+
+  constructor(options: ActivityOptions = {}) {
+    this.#options = options;
+    this.#limit = options.limit ?? 10;
+  }
+
+  /** Call it for every watch event. Nothing below a `redact` path shows, though the path itself may. */
+  observe(object: KubeObject, now: number, redact: readonly string[] = []): void {
+    const key = keyOf(object);
+    const since = this.#recent.note(key, now);
+    let trail = this.#followed.get(key);
+    if (trail && (now - trail.lastAt > GAP_MS || trail.uid !== object.metadata.uid)) {
+      this.#followed.delete(key);
+      trail = undefined;
+    }
+    if (trail) {
+      const verdict = trail.add(object, now, redact);
+      if (verdict === "looping") this.#list(key, trail.summary(object), now);
+      else if (verdict === "arrived") this.#listed.delete(key);
+    } else if (since !== undefined && this.#makeRoom(now - since, now)) {
+      this.#followed.set(key, new Trail(object, { since, now, redact }, this.#options));
+    } else return;
+    while (this.#copied() > MAX_COPIED) this.#followed.delete(this.#weakest(now).key);
+  }
+
+  forget(object: KubeObject): void {
+    const key = keyOf(object);
+    this.#recent.forget(key);
+    this.#followed.delete(key);
+    this.#listed.delete(key);
+  }
+
+  /** Those still going first, then by rate. An object stays for five minutes after its loop has ended. */
+  busiest(now: number): Busy[] {
+    return this.#ranked(now)
+      .map(([, busy]) => busy)
+      .filter(({ lastWriteAt }) => now - lastWriteAt <= KEEP_MS);
+  }
+
+  /** What is held besides the fixed table. */
+  get size(): { objects: number; characters: number } {
+    return { objects: this.#followed.size, characters: this.#copied() };
+  }
+
+  #list(key: string, busy: Busy, now: number): void {
+    this.#listed.set(key, busy);
+    if (this.#listed.size <= this.#limit) return;
+    for (const [last] of this.#ranked(now).slice(this.#limit)) this.#listed.delete(last);
+  }
+
+  #ranked(now: number): [string, Busy][] {
+    const ended = ({ lastWriteAt }: Busy): number => (now - lastWriteAt > GAP_MS ? now - lastWriteAt : 0);
+    return [...this.#listed].sort(
+      ([, a], [, b]) => ended(a) - ended(b) || b.writesPerSecond - a.writesPerSecond,
+    );
+  }
+
+  /** A place goes to whichever has kept writing for longer, so no number of short bursts displaces a loop. */
+  #makeRoom(age: number, now: number): boolean {
+    if (this.#followed.size < MAX_FOLLOWED) return true;
+    const { key, strength } = this.#weakest(now);
+    return age > strength && this.#followed.delete(key);
+  }
+
+  #weakest(now: number): { key: string; strength: number } {
+    let weakest = { key: "", strength: Infinity };
+    for (const [key, trail] of this.#followed) {
+      const strength = trail.strength(now);
+      if (strength < weakest.strength) weakest = { key, strength };
+    }
+    return weakest;
+  }
+
+  #copied(): number {
+    let total = 0;
+    for (const trail of this.#followed.values()) total += trail.size;
+    return total;
+  }
+}
+
+/** What the pattern of writes suggests, and the path that shows it best. Writes alone cannot prove a cause. */
+export function looksLike<Path extends BusyObject["paths"][number]>(busy: {
+  writesPerSecond: number;
+  paths: Path[];
+}): { likeness: Likeness; path?: Path } {
+  const contested = busy.paths.filter(({ writers }) => writers.length > 1);
+  const fought = contested.find(({ path }) => !/^status\b/.test(path)) ?? contested[0];
+  if (fought) return { likeness: "a fight", path: fought };
+  const alone = new Set(busy.paths.flatMap(({ writers }) => writers)).size <= 1;
+  const output = busy.paths.find(({ path }) => /^(status|metadata)\b/.test(path));
+  if (alone && output && busy.writesPerSecond >= MIN_LOOP_RATE) {
+    return { likeness: "wakes itself", path: output };
+  }
+  return { likeness: "merely busy", path: busy.paths[0] };
+}
+
+function keyOf({ apiVersion, kind, metadata }: KubeObject): string {
+  return `${splitApiVersion(apiVersion).group}/${kind}/${metadata.namespace ?? ""}/${metadata.name}`;
+}

@@ -1,0 +1,68 @@
+// What one write changed, and who made it.
+import { MAX_DEPTH } from "../../record/observe.ts";
+import { SIDECAR_MANAGER, STAMP_CONDITION } from "../../api/stamp.ts";
+import { type Change, diff } from "../../diff/diff.ts";
+import { hashOf } from "../../diff/hash.ts";
+import {
+  field,
+  isObject,
+  type Json,
+  type JsonObject,
+  nestsDeeper,
+  parseJson,
+  stringifyJson,
+} from "../../diff/json.ts";
+import { HIDDEN } from "../../secrets/mask.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
+import { parsePath } from "../../diff/path.ts";
+import { omit, pick } from "../../diff/select.ts";
+import { writerOf } from "../../diff/writers.ts";
+
+/** The content is text, so that its size is known and it shares no memory with the event. */
+export type Copy = { content: string; redacted: Record<string, string> };
+
+const NOISE = [
+  'metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]',
+  "status.lastApplied",
+  `status.conditions[type=${STAMP_CONDITION}]`,
+].map(parsePath);
+const LIST_KEYS = { "status.conditions": ["type"] };
+
+export function copyOf(object: KubeObject, redact: readonly string[]): Copy {
+  // Walking it would overflow the stack, so it never seems to change.
+  if (nestsDeeper(object, MAX_DEPTH)) return { content: "{}", redacted: {} };
+  const { labels = {}, annotations = {}, finalizers = [], ownerReferences = [] } = object.metadata;
+  // Parents are always present, so the first stamp is no change, and the first annotation is named by its key.
+  const status = isObject(object.status) ? { conditions: [], ...object.status } : { conditions: [] };
+  const whole = { ...object, metadata: { labels, annotations, finalizers, ownerReferences }, status } as Json;
+  const digests = redact.map((path) => [path, hashOf(pick(whole, [parsePath(path)]) ?? null)]);
+  return {
+    content: stringifyJson(omit(whole, [...NOISE, ...redact.map(parsePath)])),
+    redacted: Object.fromEntries(digests),
+  };
+}
+
+export function changesBetween(before: Copy, after: Copy, mask: boolean): Change[] {
+  const hidden = Object.keys(after.redacted)
+    .filter((path) => before.redacted[path] !== after.redacted[path])
+    .map((path): Change => ({ path, op: "replace", old: HIDDEN, new: HIDDEN }));
+  if (before.content === after.content) return hidden;
+  const [old, current] = [parseJson(before.content), parseJson(after.content)];
+  const changes = diff(old, current, { listKeys: LIST_KEYS, mask });
+  const secret = mask && field(current, "kind") === "Secret";
+  return [
+    ...hidden,
+    ...(secret ? changes.map((change) => ({ ...change, old: HIDDEN, new: HIDDEN })) : changes),
+  ];
+}
+
+/**
+ * A write takes over the fields that it changes. A removal leaves no owner, and no trace in `managedFields`
+ * unless the writer owns something else, so it has no known writer.
+ */
+export function writerOfChange({ metadata }: KubeObject, { path, op }: Change): string | undefined {
+  if (op === "remove") return undefined;
+  const others = (entry: ManagedFieldsEntry): boolean =>
+    entry.manager !== SIDECAR_MANAGER && Object.keys((entry.fieldsV1 ?? {}) as JsonObject).length > 0;
+  return writerOf(metadata.managedFields?.filter(others), path)?.manager;
+}

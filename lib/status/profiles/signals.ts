@@ -1,0 +1,129 @@
+// The words in which profiles read a status. Nothing here trusts its shape: a saved file can hold anything.
+import { STAMP_CONDITION } from "../../api/stamp.ts";
+import { field, isObject, type Json } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+
+export type Judgement = {
+  /** `applied` and `failed` are only ever about the current generation. */
+  verdict: "applied" | "failed" | "working" | "unknown";
+  why: string;
+  /** With `working`: the status is still about an earlier generation. */
+  behind?: boolean;
+  /** The generation that the status is about, where that is not the current one. */
+  observed?: number;
+  /** When the status came to say so. */
+  since?: number;
+};
+
+export type Condition = {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  /** Its own `observedGeneration`, else the status's. */
+  generation?: number;
+  since?: number;
+};
+
+export function applied(why: string, since?: number): Judgement {
+  return { verdict: "applied", why, since };
+}
+
+export function failed(why: string, since?: number): Judgement {
+  return { verdict: "failed", why, since };
+}
+
+export function working(why: string, since?: number): Judgement {
+  return { verdict: "working", why, since };
+}
+
+export function unknown(why: string): Judgement {
+  return { verdict: "unknown", why };
+}
+
+/** Why a status that is about generation `observed` cannot speak for the object, if it cannot. */
+export function notCurrent(object: KubeObject, observed: number | undefined): Judgement | undefined {
+  const { generation } = object.metadata;
+  if (!hasStatus(object)) return unknown("it has no status");
+  if (observed === undefined) return unknown("its status names no generation");
+  if (generation === undefined) return unknown("it has no metadata.generation");
+  if (observed === generation) return undefined;
+  if (observed > generation) return unknown(`its status names generation ${observed}, not ${generation}`);
+  return {
+    ...working(`the operator has not picked up generation ${generation}`),
+    behind: true,
+    observed: observed > 0 ? observed : undefined,
+  };
+}
+
+/** Our own stamp does not count. */
+export function hasStatus(object: KubeObject): boolean {
+  const keys = isObject(object.status) ? Object.keys(object.status) : [];
+  return keys.some((key) => (key === "conditions" ? conditionsOf(object).length > 0 : key !== "lastApplied"));
+}
+
+export function observedGeneration(object: KubeObject): number | undefined {
+  return integer(field(object.status, "observedGeneration"));
+}
+
+/** Every generation that the operator's status names. */
+export function claimedGenerations(object: KubeObject): number[] {
+  return [observedGeneration(object), ...conditionsOf(object).map(({ generation }) => generation)].filter(
+    (generation) => generation !== undefined,
+  );
+}
+
+/** The operator's conditions, without our stamp. */
+export function conditionsOf(object: KubeObject): Condition[] {
+  return readConditions(field(object.status, "conditions"), observedGeneration(object));
+}
+
+export function readConditions(list: Json | undefined, fallbackGeneration?: number): Condition[] {
+  return listOf(list)
+    .filter((item) => text(item, "type") && text(item, "type") !== STAMP_CONDITION)
+    .map((item) => ({
+      type: text(item, "type") ?? "",
+      status: statusOf(field(item, "status")),
+      reason: text(item, "reason"),
+      message: text(item, "message"),
+      // Generations start at 1, so 0 is a typed client's way to leave the field out.
+      generation: integer(field(item, "observedGeneration")) || fallbackGeneration,
+      since: timeOf(text(item, "lastTransitionTime")),
+    }));
+}
+
+/** A hand-written file may leave `True` unquoted. */
+function statusOf(value: Json | undefined): string {
+  if (typeof value === "boolean") return value ? "True" : "False";
+  return typeof value === "string" ? value : "Unknown";
+}
+
+/** The last of that type: some operators append a condition rather than replace it. */
+export function condition(object: KubeObject, type: string): Condition | undefined {
+  return conditionsOf(object).findLast((candidate) => candidate.type === type);
+}
+
+/** The operator's own words where it gave any. */
+export function said({ type, status, reason, message }: Condition): string {
+  if (reason && message) return message.startsWith(reason) ? message : `${reason}: ${message}`;
+  return message ?? `${type} is ${status}${reason ? ` (${reason})` : ""}`;
+}
+
+export function text(value: unknown, ...keys: string[]): string | undefined {
+  const found = field(value, ...keys);
+  return typeof found === "string" && found !== "" ? found : undefined;
+}
+
+export function listOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** Argo Rollouts writes its generation as a string. */
+export function integer(value: Json | undefined): number | undefined {
+  if (typeof value === "string") return /^\d{1,15}$/.test(value) ? Number(value) : undefined;
+  return Number.isInteger(value) ? (value as number) : undefined;
+}
+
+export function timeOf(time: string | undefined): number | undefined {
+  return Date.parse(time ?? "") || undefined;
+}

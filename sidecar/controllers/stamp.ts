@@ -1,0 +1,175 @@
+import { KubeError } from "../../lib/kube/errors.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import type { TrackedKind } from "../../lib/api/lease.ts";
+import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
+import type { Stamp } from "../../lib/api/protocol.ts";
+import type { RecordState } from "../../lib/record/record.ts";
+import {
+  atomicConditionsOwner,
+  readStamp,
+  SIDECAR_MANAGER,
+  type StampPlace,
+  sameStamp,
+  stampOf,
+  stampPatch,
+} from "../../lib/api/stamp.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Engine } from "../engine.ts";
+import type { Mirrored } from "../store/cache.ts";
+import type { StampNote } from "../store/notes.ts";
+import type { Kind } from "../watch/kind.ts";
+
+/** The operator's own status write comes first, or ours would make it conflict. */
+const QUIET_MS = 1_000;
+/** An object that is never quiet still gets its stamp. */
+const MAX_WAIT_MS = 10_000;
+/** How many restored stamps may be erased again before the kind gets no more. */
+const MAX_STRIKES = 3;
+
+/** Kept on the pod's disk, so a new release of the operator gets a new chance. So does a new schema. */
+type Erasures = { fingerprint: string; erased: number; strikes: number; stopped?: string };
+
+export function stampReport(engine: Engine, kind: Kind): TrackedKind["stamp"] {
+  const { erased, stopped } = erasuresOf(engine, kind);
+  return {
+    place: kind.placement.place,
+    why: stopped ?? kind.placement.why,
+    erased,
+    stopped: stopped !== undefined,
+  };
+}
+
+export function stampDueAt(
+  engine: Engine,
+  kind: Kind,
+  key: string,
+  { applied }: RecordState,
+  mirrored: Mirrored,
+): number {
+  const { observed, changedAt } = mirrored;
+  if (kind.placement.place === "none" || !applied || observed.deleting) return Infinity;
+  if (sameStamp(mirrored.stamp, stampOf(applied)) || erasuresOf(engine, kind).stopped) return Infinity;
+  const note = noteOn(engine, key, observed.subject.uid, stampOf(applied));
+  // Another stamp in the place of ours is another operator's. The last to apply has it until the next revision.
+  if (note.closed || (note.writes > 0 && mirrored.stamp)) return Infinity;
+  if (note.version !== undefined && Number(observed.resourceVersion) <= Number(note.version)) return Infinity;
+  return Math.min(Math.max(changedAt, applied.at) + QUIET_MS, applied.at + MAX_WAIT_MS);
+}
+
+type Job = { record: RecordState; mirrored: Mirrored; signal: AbortSignal };
+
+/** False if the object changed meanwhile. */
+export async function writeStamp(
+  engine: Engine,
+  kind: Kind,
+  key: string,
+  { record, mirrored, signal }: Job,
+): Promise<boolean> {
+  const { client } = engine.context;
+  const { place } = kind.placement;
+  const { subject, resourceVersion } = mirrored.observed;
+  if (place === "none" || !kind.storage || !record.applied) return true;
+  const note = noteOn(engine, key, subject.uid, stampOf(record.applied));
+  const keep = (change: Partial<StampNote>): true => {
+    engine.store.notes.set(key, "stamp", subject.uid, { ...note, ...change });
+    return true;
+  };
+
+  // The mirror knows enough for a field, if it reads the stored version. The patch fails unless it is current.
+  const mirrorSuffices = place === "field" && kind.storage.version === kind.type.version && note.writes === 0;
+  const object: KubeObject | undefined = mirrorSuffices
+    ? { ...subject, metadata: { ...subject, resourceVersion } }
+    : await client.get(kind.storage, subject, { signal });
+  if (object?.metadata.uid !== subject.uid) return false;
+  const present = readStamp(object, place);
+  if (sameStamp(present, note.stamp) || (present && note.writes > 0))
+    return keep({ version: object.metadata.resourceVersion });
+
+  const owner = place === "condition" ? atomicConditionsOwner(object) : undefined;
+  if (owner)
+    return stop(
+      engine,
+      kind,
+      `${owner} applies status.conditions as one atomic list, so a condition of ours would conflict with it`,
+    );
+  if (note.writes > 1) {
+    countErasure(engine, kind, true);
+    return keep({ closed: true });
+  }
+
+  const written = await patch(engine, { kind, type: kind.storage, place, object, stamp: note.stamp, signal });
+  if (written === "conflict") return false;
+  if (written === "rejected") return keep({ closed: true });
+  if (!sameStamp(readStamp(written, place), note.stamp))
+    return stop(engine, kind, "the API server accepted a stamp but did not keep it");
+  if (note.writes > 0) countErasure(engine, kind, false);
+  return keep({ writes: note.writes + 1, version: written.metadata.resourceVersion });
+}
+
+type Patch = {
+  kind: Kind;
+  type: ResourceType;
+  place: StampPlace;
+  object: KubeObject;
+  stamp: Stamp;
+  signal: AbortSignal;
+};
+
+async function patch(
+  engine: Engine,
+  { kind, type, place, object, stamp, signal }: Patch,
+): Promise<KubeObject | "conflict" | "rejected"> {
+  const ref = { namespace: object.metadata.namespace, name: object.metadata.name ?? "" };
+  const body = stampPatch(object, stamp, { place, required: kind.placement.required, now: Date.now() });
+  try {
+    return await engine.context.client.patch(type, ref, body, {
+      type: "merge",
+      subresource: "status",
+      fieldManager: SIDECAR_MANAGER,
+      signal,
+    });
+  } catch (error) {
+    if (!(error instanceof KubeError)) throw error;
+    if (error.status === 409 || error.status === 404) return "conflict";
+    if (error.status !== 400 && error.status !== 422) throw error;
+    // Not the message, which quotes the values that were refused.
+    const fields = error.details.causes?.map(({ field }) => field);
+    engine.context.log.warn(
+      { resource: kind.resource, ...ref, fields },
+      "validation or an admission webhook rejected the stamp",
+    );
+    return "rejected";
+  }
+}
+
+function noteOn(engine: Engine, key: string, uid: string, stamp: Stamp): StampNote {
+  const note = engine.store.notes.get(key, "stamp", uid);
+  return note && sameStamp(note.stamp, stamp) ? note : { stamp, writes: 0 };
+}
+
+function erasuresOf({ store }: Engine, { id, fingerprint }: Kind): Erasures {
+  const stored = store.database.meta<Erasures>(`erasures ${id}`);
+  return stored?.fingerprint === fingerprint ? stored : { fingerprint, erased: 0, strikes: 0 };
+}
+
+function countErasure(engine: Engine, kind: Kind, again: boolean): void {
+  const { log, metrics } = engine.context;
+  const before = erasuresOf(engine, kind);
+  const strikes = before.strikes + Number(again);
+  engine.store.database.setMeta(`erasures ${kind.id}`, { ...before, erased: before.erased + 1, strikes });
+  metrics.stampsErased.inc({ resource: kind.resource });
+  const why = "the operator erases the stamp each time that it writes status";
+  if (again && strikes === 1) log.warn({ resource: kind.resource }, `${why}; a stamp is restored only once`);
+  if (strikes >= MAX_STRIKES) stop(engine, kind, why);
+}
+
+function stop(engine: Engine, kind: Kind, why: string): true {
+  const before = erasuresOf(engine, kind);
+  if (before.stopped) return true;
+  engine.store.database.setMeta(`erasures ${kind.id}`, { ...before, stopped: why });
+  engine.context.log.warn(
+    { resource: kind.resource, addToStatusProperties: STAMP_SCHEMA_LINES },
+    `stopped stamping: ${why}; declare status.lastApplied in the CRD and in the operator's type, or pass --status off`,
+  );
+  return true;
+}

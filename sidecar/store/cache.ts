@@ -1,0 +1,134 @@
+import type { Inference } from "../../lib/status/profiles/inference.ts";
+import type { Observed } from "../../lib/record/observe.ts";
+import type { Stamp } from "../../lib/api/protocol.ts";
+import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { type Database, parseCell } from "./database.ts";
+
+/** All that is kept of an object. Its status is reduced to verdicts, as it may repeat a redacted value. */
+export type Entry = { observed: Observed; stamp?: Stamp; verdict: Inference["verdict"]; paused: boolean };
+
+export type Mirrored = Entry & {
+  /** It was there already when this file first listed its kind. */
+  listed: boolean;
+  changedAt: number;
+  /** Since when the verdict has stood, for this content. */
+  signalSince: number;
+};
+
+/** One watch's claim on rows. Each list starts a new epoch, and sweeps what it did not find. */
+export type Origin = { source: string; epoch: number };
+
+/** The cluster as the watches last showed it. */
+export class Mirror {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  object(key: string): Mirrored | undefined {
+    const row = this.#database.get<{ entry: string; listed: number; changedAt: number; signalSince: number }>(
+      "SELECT entry, listed, changedAt, signalSince FROM objects WHERE key = ?",
+      key,
+    );
+    return (
+      row && {
+        ...parseCell<Entry>(row.entry),
+        listed: row.listed === 1,
+        changedAt: row.changedAt,
+        signalSince: row.signalSince,
+      }
+    );
+  }
+
+  /** `signal` is any text that stays the same for as long as the verdict is about the same thing. */
+  putObject(key: string, entry: Entry, row: Origin & { listed: boolean; signal: string; now: number }): void {
+    const { subject, resourceVersion } = entry.observed;
+    this.#database.run(
+      `INSERT INTO objects VALUES (:key, :source, :epoch, :uid, :version, :listed, :now, :signal, :now, :entry)
+       ON CONFLICT DO UPDATE SET source = :source, epoch = :epoch, uid = :uid, version = :version, signal = :signal, entry = :entry,
+         listed = iif(uid = :uid, listed, :listed),
+         changedAt = iif(version = :version, changedAt, :now),
+         signalSince = iif(signal = :signal, signalSince, :now)`,
+      {
+        ...row,
+        key,
+        uid: subject.uid,
+        version: resourceVersion,
+        listed: Number(row.listed),
+        entry: stringifyJson(entry),
+      },
+    );
+  }
+
+  removeObject(key: string): void {
+    this.#database.run("DELETE FROM objects WHERE key = ?", key);
+  }
+
+  /** The swept rows are reviewed. */
+  sweepObjects({ source, epoch }: Origin): void {
+    this.#sweep("objects WHERE source = ? AND epoch < ?", source, epoch);
+  }
+
+  record(key: string): KubeObject | undefined {
+    return this.#record("SELECT resource, history FROM records WHERE key = ?", key);
+  }
+
+  /** For `decodeState`, which has no use for what is most of a record. The result must never be written. */
+  recordWithoutHistory(key: string): KubeObject | undefined {
+    return this.#record("SELECT resource, '' AS history FROM records WHERE key = ?", key);
+  }
+
+  #record(sql: string, key: string): KubeObject | undefined {
+    const row = this.#database.get<{ resource: string; history: string | null }>(sql, key);
+    if (!row) return undefined;
+    const resource = parseCell<KubeObject & { spec: JsonObject }>(row.resource);
+    resource.spec.history = row.history;
+    return resource;
+  }
+
+  /**
+   * Both the watch and our own reads and writes come here, in any order, so within an epoch the newest wins.
+   * A new epoch trusts its list instead, as a restored etcd counts from an earlier version.
+   * Returns whether the row now holds another version.
+   */
+  putRecord({ apiVersion, kind, metadata, spec }: KubeObject, epoch: number): boolean {
+    const { managedFields: _, ...kept } = metadata;
+    const version = Number(metadata.resourceVersion);
+    const old = this.#database.get<{ epoch: number; version: number }>(
+      "SELECT epoch, version FROM records WHERE key = ?",
+      metadata.name,
+    );
+    if (old?.epoch === epoch && old.version >= version) return false;
+    const { history, ...rest } = isObject(spec) ? spec : ({} as JsonObject);
+    const resource = stringifyJson({ apiVersion, kind, metadata: kept, spec: rest });
+    this.#database.run(
+      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)",
+      metadata.name,
+      epoch,
+      version,
+      resource,
+      typeof history === "string" ? history : null,
+    );
+    return old?.version !== version;
+  }
+
+  /** Leaves a row that is newer than what was seen to go. */
+  removeRecord({ metadata }: KubeObject): void {
+    this.#database.run(
+      "DELETE FROM records WHERE key = ? AND version <= ?",
+      metadata.name,
+      Number(metadata.resourceVersion),
+    );
+  }
+
+  sweepRecords(epoch: number): void {
+    this.#sweep("records WHERE epoch < ?", epoch);
+  }
+
+  #sweep(rows: string, ...values: unknown[]): void {
+    this.#database.run(`UPDATE agenda SET reviewAt = 0 WHERE key IN (SELECT key FROM ${rows})`, ...values);
+    this.#database.run(`DELETE FROM ${rows}`, ...values);
+  }
+}

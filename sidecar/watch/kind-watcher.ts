@@ -1,0 +1,213 @@
+import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
+import { pause } from "../../lib/kube/deadline.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import { listWatch } from "../../lib/kube/list-watch.ts";
+import { recordName } from "../../lib/api/names.ts";
+import { observe, TooDeep } from "../../lib/record/observe.ts";
+import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
+import { readStamp } from "../../lib/api/stamp.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KindRules } from "../../lib/diff/rules.ts";
+import { Alarm } from "../alarm.ts";
+import type { Context } from "../context.ts";
+import type { Origin } from "../store/cache.ts";
+import type { Store } from "../store/store.ts";
+import { together } from "../task-group.ts";
+import { findVersions, type Kind, RulesRefused, resolveKind } from "./kind.ts";
+import { PAGING, WatchHealth } from "./health.ts";
+
+const RETRY_MS = { first: 500, most: 5_000 };
+/** Discovery and OpenAPI are updated a moment after the CRD whose change ended the watch. */
+const SCHEMA_LAG_MS = 3_000;
+
+/** Keeps the mirror of one rules entry current, through changes of its CRD. */
+export class Tracker {
+  readonly rules: KindRules;
+  /** Absent while the type is unknown or its rules are refused. */
+  kind?: Kind;
+  /** Settles once there is either a `kind` or a `problem`. */
+  readonly started: Promise<void>;
+  readonly #context: Context;
+  readonly #store: Store;
+  readonly #taken: (id: string) => boolean;
+  readonly #schemaAlarm = new Alarm();
+  #watches: WatchHealth[] = [];
+  #start = (): void => {};
+  #loggedPlacement?: string;
+
+  /** `taken` tells whether another entry already tracks a kind. */
+  constructor(context: Context, store: Store, rules: KindRules, taken: (id: string) => boolean) {
+    this.#context = context;
+    this.#store = store;
+    this.#taken = taken;
+    this.rules = rules;
+    this.started = new Promise((resolve) => {
+      this.#start = resolve;
+    });
+  }
+
+  /** Every namespace has been listed under the current schema. */
+  get synced(): boolean {
+    return this.#watches.length > 0 && this.#watches.every(({ synced }) => synced);
+  }
+
+  get healthy(): boolean {
+    return this.synced && this.#watches.every(({ healthy }) => healthy);
+  }
+
+  get problem(): string {
+    return `${this.rules.resource}: ${this.#context.problems.get(this.rules.resource) ?? "its type is being looked up"}`;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { client, config, problems } = this.#context;
+    for (let delay = RETRY_MS.first; !signal.aborted; ) {
+      try {
+        const kind = await resolveKind(client, this.rules, config.status, signal);
+        if (kind.id !== this.kind?.id && this.#taken(kind.id)) {
+          throw new RulesRefused(`another entry already tracks ${kind.resource}; merge the two`);
+        }
+        problems.clear(this.rules.resource);
+        delay = RETRY_MS.first;
+        await this.#track(kind, signal);
+      } catch (error) {
+        if (signal.aborted) break;
+        if (!(error instanceof KubeError || error instanceof RulesRefused)) throw error;
+        this.kind = undefined;
+        problems.set(this.rules.resource, error.message);
+        this.#start();
+        await pause(delay, signal);
+        delay = Math.min(delay * 2, RETRY_MS.most);
+      }
+    }
+    this.#start();
+  }
+
+  /** Returns when the type has changed. A new default changes what is read, with no event and no new version. */
+  async #track(kind: Kind, signal: AbortSignal): Promise<void> {
+    const { config, lease } = this.#context;
+    const namespaces =
+      kind.type.namespaced && config.watchNamespaces.length > 0 ? config.watchNamespaces : [undefined];
+    const scopes = namespaces.map((namespace) => ({
+      namespace,
+      health: new WatchHealth(this.#context, kind.resource, namespace),
+    }));
+    this.kind = kind;
+    this.#watches = scopes.map(({ health }) => health);
+    this.#logPlacement(kind);
+    lease.noteTracked(kind.id);
+    this.#start();
+    try {
+      await together(signal, [
+        (inner) => this.#awaitChange(kind, inner),
+        ...scopes.map(
+          ({ namespace, health }) =>
+            (inner: AbortSignal) =>
+              this.#follow(kind, namespace, health, inner),
+        ),
+      ]);
+    } finally {
+      for (const health of this.#watches) health.end();
+      this.#watches = [];
+    }
+  }
+
+  async #awaitChange(kind: Kind, signal: AbortSignal): Promise<void> {
+    const changed = async (): Promise<boolean> => {
+      try {
+        return (
+          (await findVersions(this.#context.client, this.rules, signal)).fingerprint !== kind.fingerprint
+        );
+      } catch (error) {
+        if (!(error instanceof KubeError) && !signal.aborted) throw error;
+        // While the API server is away, the kind stays as it was.
+        return error instanceof KubeError && (error.reason === "UnknownType" || error.status === 404);
+      }
+    };
+    while (!signal.aborted) {
+      await this.#schemaAlarm.sleep(10 * 60_000, signal);
+      if (await changed()) return;
+      await pause(SCHEMA_LAG_MS, signal);
+      if (await changed()) return;
+    }
+  }
+
+  async #follow(
+    kind: Kind,
+    namespace: string | undefined,
+    health: WatchHealth,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { client, config, activity } = this.#context;
+    const { database, mirror, agenda } = this.#store;
+    const origin: Origin = { source: `${kind.id} ${namespace ?? ""}`, epoch: 0 };
+    const options = { namespace, labelSelector: config.selector, ...PAGING, signal };
+    for await (const step of listWatch(client, kind.type, options)) {
+      if (signal.aborted) return;
+      database.transaction(() => {
+        if (step.type === "listing") origin.epoch = database.nextEpoch();
+        if (step.type === "page") for (const object of step.items) this.#put(kind, object, origin, true);
+        if (step.type === "listed") mirror.sweepObjects(origin);
+        if (step.type === "changed" && this.#put(kind, step.object, origin, false)) {
+          activity.observe(step.object, Date.now(), kind.rules.view.redact);
+        }
+        if (step.type === "deleted") {
+          this.#remove(kind, step.object);
+          activity.forget(step.object);
+        }
+      });
+      health.note(step);
+      if (step.type === "listed") agenda.emit("review");
+      // A change of the CRD ends every watch of it, so one of them is enough to listen to.
+      const interrupted = step.type === "ended" || step.type === "failed";
+      if (interrupted && health === this.#watches[0]) this.#schemaAlarm.ring();
+    }
+  }
+
+  /** False for an object that cannot be mirrored. `begin` tells its operator why. */
+  #put(kind: Kind, object: KubeObject, origin: Origin, listed: boolean): boolean {
+    try {
+      const observed = observe(object, kind.rules.view);
+      const key = recordName(this.#context.config.operator, observed.subject);
+      const { place } = kind.placement;
+      const { verdict } = kind.infer(object);
+      const stamp = place === "none" ? undefined : readStamp(object, place);
+      // Without a status subresource the generation rises with every status write.
+      const content = kind.statusSubresource ? observed.snapshot.generation : observed.snapshot.hash;
+      const signal = `${verdict} ${observed.subject.uid} ${content}`;
+      const entry = { observed, stamp, verdict, paused: pausedBy(object) !== undefined };
+      this.#store.mirror.putObject(key, entry, { ...origin, listed, signal, now: Date.now() });
+      this.#store.agenda.requestReview(key, kind.id);
+      return true;
+    } catch (error) {
+      if (!(error instanceof TooDeep)) throw error;
+      this.#context.log.warn(
+        { resource: kind.resource, namespace: object.metadata.namespace },
+        error.message,
+      );
+      this.#remove(kind, object);
+      return false;
+    }
+  }
+
+  #remove(kind: Kind, { apiVersion, metadata: { namespace, name = "" } }: KubeObject): void {
+    const key = recordName(this.#context.config.operator, {
+      apiVersion,
+      kind: kind.type.kind,
+      namespace,
+      name,
+    });
+    this.#store.mirror.removeObject(key);
+    this.#store.agenda.requestReview(key, kind.id);
+  }
+
+  #logPlacement({ resource, type, placement: { place, why, fixable } }: Kind): void {
+    const { log } = this.#context;
+    log.info({ resource, version: type.version }, "tracking");
+    if (this.#loggedPlacement === why) return;
+    this.#loggedPlacement = why;
+    if (place !== "none") log.info({ resource, place }, `stamping, as ${why}`);
+    else if (!fixable) log.info({ resource }, `not stamping: ${why}`);
+    else log.warn({ resource, addToStatusProperties: STAMP_SCHEMA_LINES }, `not stamping: ${why}`);
+  }
+}

@@ -1,0 +1,87 @@
+import { begin } from "../../../lib/plan/begin.ts";
+import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
+import { finish } from "../../../lib/plan/finish.ts";
+import { observe, TRIGGER_ANNOTATION } from "../../../lib/record/observe.ts";
+import { decodeTicket } from "../../../lib/plan/ticket.ts";
+import { parseRulesFile } from "../../../lib/diff/rules-file.ts";
+
+export const HOUR = 3_600_000;
+export const GRACE = 120_000;
+
+/** One object and its record, driven through the real state machine and codec, with a clock to set. */
+export function world(entry = {}) {
+  const memos = {};
+  const self = {
+    now: 1_800_000_000_000,
+    servingSince: 0,
+    writes: 0,
+    resource: undefined,
+    rules: undefined,
+    object: {
+      apiVersion: "demo/v1",
+      kind: "Bucket",
+      metadata: { name: "b", namespace: "ns", uid: "u1", generation: 0 },
+    },
+    get record() {
+      return self.resource && decodeRecord(self.resource);
+    },
+    get observed() {
+      return observe(self.object, self.rules.view);
+    },
+    setRules(changed) {
+      [self.rules] = parseRulesFile(JSON.stringify({ kinds: [{ resource: "buckets", ...changed }] }));
+    },
+    edit(spec) {
+      self.object = {
+        ...self.object,
+        spec,
+        metadata: { ...self.object.metadata, generation: self.object.metadata.generation + 1 },
+      };
+    },
+    trigger(token) {
+      self.object.metadata.annotations = { [TRIGGER_ANNOTATION]: token };
+    },
+    begin({ on = "r1", inputs = {} } = {}) {
+      const input = {
+        record: self.record,
+        memo: memos[on] ?? {},
+        observed: self.observed,
+        inputs,
+        origin: "created",
+        newId: `id${self.now++}`,
+      };
+      return keep(on, begin(input, replica(on)), SIZE_LIMITS.begin).plan;
+    },
+    finish(plan, outcome = "succeeded", { on = "r1", ...more } = {}) {
+      const input = {
+        record: self.record,
+        memo: memos[on] ?? {},
+        ticket: decodeTicket(plan.attempt),
+        report: { outcome, ...more },
+      };
+      return keep(on, finish(input, replica(on))).reply;
+    },
+    apply(spec, outcome, more) {
+      self.edit(spec);
+      return self.finish(self.begin(), outcome, more);
+    },
+  };
+  const replica = (id) => ({
+    operator: "op",
+    id,
+    now: self.now,
+    rules: self.rules,
+    graceMs: GRACE,
+    servingSince: self.servingSince,
+  });
+  const keep = (on, result, limit) => {
+    if (result.write) {
+      self.resource = encodeRecord(result.write, limit);
+      self.writes++;
+    }
+    memos[on] = result.memo;
+    return result;
+  };
+  self.setRules(entry);
+  return self;
+}

@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import test from "ava";
+import { FINDING_NAMES } from "../../../lib/status/findings/explain.ts";
+import { PROFILES } from "../../../lib/status/profiles/catalogue.ts";
+
+/** The rows of the table whose header starts so, as cells. */
+function tableOf(page: string, header: string): string[][] {
+  const text = readFileSync(new URL(`../../../docs/${page}`, import.meta.url), "utf8");
+  const [table] = text.slice(text.indexOf(header)).split("\n\n");
+  return table
+    .split("\n")
+    .slice(2)
+    .map((line) =>
+      line
+        .split("|")
+        .slice(1, -1)
+        .map((cell) => cell.trim()),
+    );
+}
+
+test("the command reference lists every finding, in the order of the screen", (t) => {
+  t.deepEqual(
+    tableOf("commands.md", "| Label |").map(([, name]) => name),
+    FINDING_NAMES.map((name) => `\`${name}\``),
+  );
+});
+
+test("the table of profiles has each one's pauses and trigger", (t) => {
+  const rows = tableOf("unmodified-operators.md", "| Profile |");
+  t.deepEqual(
+    rows.map(([name]) => name),
+    [...PROFILES.map(({ name }) => name), "Any other"],
+  );
+  for (const [index, { name, paused = [], trigger }] of PROFILES.entries()) {
+    const [pauses, request] = rows[index].slice(-2);
+    const named = [...pauses.matchAll(/`([^`=]+)[^`]*`/g)].map(([, key]) => key);
+    t.deepEqual(
+      named,
+      paused.map((pause) => ("spec" in pause ? `spec.${pause.spec}` : pause.annotation)),
+      name,
+    );
+    const words = trigger?.refusal ? "--force" : (trigger?.annotation ?? (trigger ? "Any" : "Not known"));
+    t.true(request.includes(words), name);
+  }
+});
