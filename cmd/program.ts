@@ -5,14 +5,14 @@ import { doctorCommand } from "./doctor/command.ts";
 import { explainCommand } from "./explain/command.ts";
 import { historyCommand } from "./history/command.ts";
 import { injectCommand } from "./inject/command.ts";
-import { statusCommand } from "./status/command.ts";
-import { triggerCommand } from "./trigger/command.ts";
-import { waitCommand } from "./wait/command.ts";
-import { watchCommand } from "./watch/command.ts";
 import { normalizeArguments } from "./kubectl/arguments.ts";
 import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
 import { VERSION } from "./kubectl/version.ts";
+import { statusCommand } from "./status/command.ts";
+import { triggerCommand } from "./trigger/command.ts";
+import { waitCommand } from "./wait/command.ts";
+import { watchCommand } from "./watch/command.ts";
 
 /** In the order of the help. Each keeps its heavy code behind `await import()`, since all load on every run. */
 // biome-ignore format: one command a line
@@ -43,7 +43,7 @@ export function createProgram(): Command {
   return program;
 }
 
-/** A command throws to fail, and sets `process.exitCode` for any other outcome than 0. */
+/** A command throws to fail, and calls `setExitCode` for any other outcome than 0. */
 export async function runProgram(args: string[]): Promise<void> {
   const program = createProgram();
   try {

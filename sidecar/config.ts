@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { inferrer } from "../lib/status/profiles/inference.ts";
 import { checkOperatorName } from "../lib/api/names.ts";
 import { STATUS_MODES, type StatusMode } from "../lib/api/placement.ts";
 import { parseDuration } from "../lib/diff/duration.ts";
 import type { KindRules } from "../lib/diff/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../lib/diff/rules-file.ts";
+import { inferrer } from "../lib/status/profiles/inference.ts";
 import manifest from "../package.json" with { type: "json" };
 
 export const VERSION: string = manifest.version;
@@ -71,7 +71,7 @@ function program(): Command {
       "HOST:PORT for /healthz and /metrics (default: off)",
       checked(parseAddress),
     )
-    .option("--data-dir <dir>", "holds the SQLite mirror (default: a temporary folder)")
+    .option("--data-dir <dir>", "holds the SQLite cache (default: a temporary folder)")
     .addOption(new Option("--status <place>", "where the stamp goes").choices(STATUS_MODES).default("auto"))
     .addOption(
       new Option("--grace-period <duration>", "how long an old leader may go on working")

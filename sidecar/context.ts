@@ -1,7 +1,6 @@
 import type { Logger } from "pino";
-import type { Activity } from "../lib/status/loops/activity.ts";
 import type { KubeClient } from "../lib/kube/client.ts";
-import type { LeaseKeeper } from "./controllers/lease.ts";
+import type { Activity } from "../lib/status/loops/activity.ts";
 import type { Config } from "./config.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Problems } from "./problems.ts";
@@ -16,5 +15,13 @@ export type Context = {
   problems: Problems;
   metrics: Metrics;
   activity: Activity;
-  lease: LeaseKeeper;
+  lease: LeaseState;
+};
+
+/** What the rest of the sidecar asks of the Lease. */
+export type LeaseState = {
+  readonly held: boolean;
+  noteCall(): void;
+  noteTracked(kind: string): void;
+  trackedSince(kind: string): number;
 };

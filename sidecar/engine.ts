@@ -1,21 +1,21 @@
 import { setMaxListeners } from "node:events";
-import type { Origin } from "../lib/plan/decide.ts";
-import type { Observed } from "../lib/record/observe.ts";
+import type { InitialReason } from "../lib/plan/decide.ts";
 import type { Replica } from "../lib/plan/replica.ts";
+import type { Observed } from "../lib/record/observe.ts";
 import type { Context } from "./context.ts";
+import type { CachedObject } from "./store/cache.ts";
 import { isStorageError } from "./store/database.ts";
-import type { Mirrored } from "./store/cache.ts";
 import type { Store } from "./store/store.ts";
-import type { Kind } from "./watch/kind.ts";
-import { Records } from "./watch/records.ts";
-import { Tracker } from "./watch/kind-watcher.ts";
+import type { WatchedKind } from "./watch/kind.ts";
+import { KindWatcher } from "./watch/kind-watcher.ts";
+import { RecordClient } from "./watch/records.ts";
 
-/** The state that calls, reviews and chores share. It lasts as long as its SQLite file works. */
+/** The state that calls, evaluations and background writes share. It lasts as long as its SQLite file works. */
 export class Engine {
   readonly context: Context;
   readonly store: Store;
-  readonly records: Records;
-  readonly trackers: Tracker[];
+  readonly records: RecordClient;
+  readonly watchers: KindWatcher[];
   readonly #broken = new AbortController();
   readonly #turns = new Map<string, Promise<unknown>>();
   #servingSince: number | undefined;
@@ -25,9 +25,9 @@ export class Engine {
     setMaxListeners(0, this.#broken.signal);
     this.context = context;
     this.store = store;
-    this.records = new Records(context, store);
-    const taken = (id: string): boolean => this.trackers.some(({ kind }) => kind?.id === id);
-    this.trackers = context.config.kinds.map((rules) => new Tracker(context, store, rules, taken));
+    this.records = new RecordClient(context, store);
+    const taken = (id: string): boolean => this.watchers.some(({ kind }) => kind?.id === id);
+    this.watchers = context.config.kinds.map((rules) => new KindWatcher(context, store, rules, taken));
     this.#servingSince = store.database.meta("servingSince");
   }
 
@@ -45,10 +45,10 @@ export class Engine {
     this.#broken.abort(new Error("the sidecar is restarting"));
   }
 
-  /** The kinds whose objects and records are both wholly in the mirror. */
-  syncedKinds(): Kind[] {
+  /** The kinds whose objects and records are both wholly in the cache. */
+  syncedKinds(): WatchedKind[] {
     if (!this.records.health.synced) return [];
-    return this.trackers.flatMap(({ kind, synced }) => (kind && synced ? [kind] : []));
+    return this.watchers.flatMap(({ kind, synced }) => (kind && synced ? [kind] : []));
   }
 
   get serving(): boolean {
@@ -60,10 +60,10 @@ export class Engine {
     if (this.serving) return;
     this.#servingSince = Date.now();
     this.store.database.setMeta("servingSince", this.#servingSince);
-    this.store.agenda.requestAllReviews();
+    this.store.queue.evaluateAll();
   }
 
-  replica({ rules, listKeys, schema }: Kind): Replica {
+  replica({ rules, listKeys, schema }: WatchedKind): Replica {
     const { config, replica: id } = this.context;
     const servingSince = this.#servingSince ?? Infinity;
     return {
@@ -79,10 +79,10 @@ export class Engine {
   }
 
   /** Whether the object came after tracking began. Timestamps have whole seconds, so in that second the list decides. */
-  originOf(kind: Kind, { createdAt }: Observed, mirrored: Mirrored | undefined): Origin {
+  originOf(kind: WatchedKind, { createdAt }: Observed, cached: CachedObject | undefined): InitialReason {
     const since = this.context.lease.trackedSince(kind.id);
     const unlisted =
-      !mirrored?.listed && this.trackers.some((tracker) => tracker.kind === kind && tracker.synced);
+      !cached?.listed && this.watchers.some((watcher) => watcher.kind === kind && watcher.synced);
     return createdAt > since || (createdAt + 1000 > since && unlisted) ? "created" : "adopted";
   }
 

@@ -4,20 +4,20 @@ import { createServer, type Server } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
-import { Activity } from "../lib/status/loops/activity.ts";
 import { connect } from "../lib/kube/connect.ts";
+import { Activity } from "../lib/status/loops/activity.ts";
 import { drain, listen } from "./api/listen.ts";
 import { createApiServer } from "./api/server.ts";
-import { type KindReport, LeaseKeeper } from "./controllers/lease.ts";
-import { stampReport } from "./controllers/stamp.ts";
 import { type Config, VERSION } from "./config.ts";
 import type { Context } from "./context.ts";
+import { type KindReport, LeaseKeeper } from "./controllers/lease.ts";
+import { stampReport } from "./controllers/stamp.ts";
 import type { Engine } from "./engine.ts";
 import { Metrics } from "./metrics.ts";
 import { Problems } from "./problems.ts";
 import { replicaName } from "./store/data-dir.ts";
 import { Supervisor } from "./supervisor.ts";
-import { together } from "./task-group.ts";
+import { runTaskGroup } from "./task-group.ts";
 
 /** Serves until `stopping` aborts. Start-up waits for nothing in the cluster. */
 export async function runSidecar(config: Config, stopping: AbortSignal): Promise<void> {
@@ -39,7 +39,7 @@ export async function runSidecar(config: Config, stopping: AbortSignal): Promise
     "listening",
   );
 
-  await together(new AbortController().signal, [
+  await runTaskGroup(new AbortController().signal, [
     (signal) => supervisor.run(signal),
     (signal) => lease.run(() => supervisor.ask(kindReports), signal),
     // The others stop only after this, as the calls in flight need them.
@@ -53,7 +53,7 @@ export async function runSidecar(config: Config, stopping: AbortSignal): Promise
   log.info("stopped");
 }
 
-async function createContext(config: Config, dataDir: string): Promise<Context> {
+async function createContext(config: Config, dataDir: string): Promise<Context & { lease: LeaseKeeper }> {
   const log = pino({
     level: config.logLevel,
     base: { operator: config.operator },
@@ -84,7 +84,7 @@ async function createContext(config: Config, dataDir: string): Promise<Context> 
 }
 
 function kindReports(engine: Engine): KindReport[] {
-  return engine.trackers.flatMap(({ kind }) =>
+  return engine.watchers.flatMap(({ kind }) =>
     kind
       ? [{ type: kind.type, rules: kind.rules, listKeys: kind.listKeys, stamp: stampReport(engine, kind) }]
       : [],
@@ -100,9 +100,7 @@ function createStatusServer({ metrics, problems, lease }: Context, supervisor: S
       if (path === "/healthz") return void response.end("ok\n");
       if (path !== "/metrics") return void response.writeHead(404).end("there are /healthz and /metrics\n");
       const objects = supervisor.ask((engine) =>
-        engine.trackers.flatMap(({ kind }) =>
-          kind ? engine.store.agenda.tally(kind.id, kind.resource) : [],
-        ),
+        engine.watchers.flatMap(({ kind }) => (kind ? engine.store.queue.tally(kind.id, kind.resource) : [])),
       );
       const text = await metrics.text(
         { objects, problems: problems.list().length, leaseHeld: lease.held },

@@ -1,18 +1,19 @@
 import { once } from "node:events";
 import { join } from "node:path";
+import { backoffMs } from "../lib/kube/backoff.ts";
 import { pause } from "../lib/kube/deadline.ts";
 import { Refusal } from "./api/refusal.ts";
-import { runChores } from "./controllers/background-writes.ts";
-import { runReviews } from "./controllers/evaluate.ts";
 import type { Context } from "./context.ts";
+import { runBackgroundWrites } from "./controllers/background-writes.ts";
+import { runEvaluations } from "./controllers/evaluate.ts";
 import { Engine } from "./engine.ts";
 import { Database, isStorageError, needsRebuild } from "./store/database.ts";
 import { storeIn } from "./store/store.ts";
-import { together } from "./task-group.ts";
+import { runTaskGroup } from "./task-group.ts";
 
-const SOURCE = "mirror";
+const SOURCE = "cache";
 /** Each start lists everything again, so a fault that lasts must not repeat it often. */
-const RETRY_MS = { first: 1_000, most: 30_000 };
+const BACKOFF = { firstMs: 1_000, maxMs: 30_000 };
 
 /** Keeps an engine running. When the SQLite file fails it starts another, on a new file if need be. */
 export class Supervisor {
@@ -22,7 +23,7 @@ export class Supervisor {
 
   constructor(context: Context, dataDir: string) {
     this.#context = context;
-    this.#file = join(dataDir, "mirror.sqlite");
+    this.#file = join(dataDir, "cache.sqlite");
   }
 
   engine(): Engine {
@@ -42,14 +43,14 @@ export class Supervisor {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    for (let delay = RETRY_MS.first; !signal.aborted; delay = Math.min(delay * 2, RETRY_MS.most)) {
+    for (let failures = 1; !signal.aborted; failures++) {
       const startedAt = Date.now();
       try {
         await this.#runEngine(signal);
       } catch (error) {
-        if (Date.now() - startedAt > 10 * RETRY_MS.most) delay = RETRY_MS.first;
+        if (Date.now() - startedAt > 10 * BACKOFF.maxMs) failures = 1;
         this.#report(error as Error);
-        await pause(delay, signal);
+        await pause(backoffMs(failures, BACKOFF), signal);
       }
     }
   }
@@ -70,15 +71,15 @@ export class Supervisor {
       const engine = new Engine(this.#context, storeIn(database));
       this.#engine = engine;
       problems.clear(SOURCE);
-      await together(signal, [
+      await runTaskGroup(signal, [
         async (inner) => {
           await once(engine.broken, "abort", { signal: inner });
           throw engine.broken.reason;
         },
         (inner) => engine.records.run(inner),
-        ...engine.trackers.map((tracker) => (inner: AbortSignal) => tracker.run(inner)),
-        (inner) => runReviews(engine, inner),
-        (inner) => runChores(engine, inner),
+        ...engine.watchers.map((watcher) => (inner: AbortSignal) => watcher.run(inner)),
+        (inner) => runEvaluations(engine, inner),
+        (inner) => runBackgroundWrites(engine, inner),
       ]);
     } catch (error) {
       if (signal.aborted) return;
@@ -95,7 +96,7 @@ export class Supervisor {
     if (isStorageError(error) || "errno" in error) {
       problems.set(
         SOURCE,
-        `the SQLite mirror at ${this.#file} failed (${error.message}); check the data folder's free space and rights`,
+        `the SQLite cache at ${this.#file} failed (${error.message}); check the data folder's free space and rights`,
       );
     } else {
       // The frames only: an unexpected error's message could quote a value.

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 export type Task = (signal: AbortSignal) => Promise<unknown>;
 
 /** Runs the tasks until one of them ends, then stops the rest and waits for them. It throws what that one threw. */
-export async function together(parent: AbortSignal, tasks: Task[]): Promise<void> {
+export async function runTaskGroup(parent: AbortSignal, tasks: Task[]): Promise<void> {
   if (parent.aborted) return;
   const stopping = new AbortController();
   const stop = (): void => stopping.abort();

@@ -1,5 +1,5 @@
-import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
 import { concernsOneRead } from "./operators.ts";
 
 const EVENT_TYPE = { group: "", version: "v1", kind: "Event", plural: "events", namespaced: true };

@@ -1,8 +1,7 @@
+import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
-import { listWatch } from "../../lib/kube/list-watch.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { subjectKey } from "./records.ts";
+import { inform } from "../../lib/kube/informer.ts";
 import { nameSelector, type Target } from "../kubectl/selection.ts";
 
 export type Follower = {
@@ -27,36 +26,16 @@ export async function follow(
 ): Promise<void> {
   const { type, namespace, selector: labelSelector } = target;
   const options = { namespace, labelSelector, fieldSelector: nameSelector(target), signal };
-  const known = new Map<string, KubeObject>();
-  let unlisted = new Set<string>();
   let listed = false;
   let watched = false;
 
-  const changed = (object: KubeObject): void => {
-    const { apiVersion, kind } = object;
-    const { name, namespace, uid } = object.metadata;
-    const key = subjectKey(object.metadata);
-    const old = known.get(key);
-    if (old && old.metadata.uid !== uid) follower.deleted(old);
-    known.set(key, { apiVersion, kind, metadata: { name, namespace, uid } });
-    unlisted.delete(key);
-    follower.changed(object);
-  };
-  const deleted = (object: KubeObject): void => {
-    known.delete(subjectKey(object.metadata));
-    follower.deleted(object);
-  };
-
-  for await (const step of listWatch(client, type, options)) {
-    if (step.type === "listing") unlisted = new Set(known.keys());
-    else if (step.type === "page") step.items.forEach(changed);
-    else if (step.type === "changed") changed(step.object);
-    else if (step.type === "deleted") deleted(step.object);
-    else if (step.type === "watching") {
+  for await (const step of inform(client, type, options)) {
+    if (step.type === "changed" || step.type === "deleted") {
+      for (const object of step.objects) follower[step.type](object);
+    } else if (step.type === "watching") {
       watched = true;
       follower.interrupted?.();
     } else if (step.type === "listed") {
-      for (const key of unlisted) deleted(known.get(key) as KubeObject);
       listed = true;
       follower.listed?.();
     } else if (step.type === "failed") {

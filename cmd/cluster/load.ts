@@ -1,13 +1,13 @@
-import { assess } from "../../lib/status/assess.ts";
-import type { Gap } from "../../lib/status/facts.ts";
 import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { assess } from "../../lib/status/assess.ts";
+import type { MissingRecord } from "../../lib/status/facts.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { type Inspected, Inspector } from "./reader.ts";
+import { ClusterReader, type Inspected } from "./reader.ts";
 
 export type Loaded = { found: Inspected[]; targets: Target[] };
 
@@ -18,10 +18,10 @@ export async function load(
   flags: InspectFlags & { history?: boolean },
 ): Promise<Loaded> {
   if (flags.local) return { found: await loadSaved(args, flags), targets: [] };
-  const inspector = new Inspector(session, flags);
-  const targets = await inspector.targets(args, flags);
-  const inspection = await inspector.inspect(targets);
-  for (const warning of (await inspector.operators).warnings) note(`warning: ${warning}`);
+  const reader = new ClusterReader(session, flags);
+  const targets = await reader.targets(args, flags);
+  const inspection = await reader.inspect(targets);
+  for (const warning of (await reader.operators).warnings) note(`warning: ${warning}`);
   inspection.errors.forEach(reportError);
   const trackedOnly = args.length === 0 && !flags.filename;
   const found = inspection.found.filter(({ gap }) => !(trackedOnly && gap?.cause === "untracked"));
@@ -62,7 +62,7 @@ async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected
   const { checkSaved } = await import("./saved.ts");
   const objects = await readManifests(flags.filename, flags);
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
-  const gap: Gap = { cause: "hidden", why: "a saved object comes without its record" };
+  const gap: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };
   return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) => ({
     object,
     gap,

@@ -1,9 +1,9 @@
-import { operatorId } from "../../lib/status/facts.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { LEASE_TYPE, leaseName, type OperatorInfo, readLease } from "../../lib/api/lease.ts";
 import { OPERATOR_LABEL } from "../../lib/api/names.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { KubeError, messageOf } from "../../lib/kube/errors.ts";
+import { operatorId } from "../../lib/status/facts.ts";
 import { UsageError } from "../kubectl/exit.ts";
 
 export type Operators = {

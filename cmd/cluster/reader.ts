@@ -1,18 +1,19 @@
 import pLimit from "p-limit";
-import { type Assessment, assess, type Masking } from "../../lib/status/assess.ts";
-import type { Facts, Gap, Tracker } from "../../lib/status/facts.ts";
-import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
 import { outOfScope, watchesNamespace } from "../../lib/api/scope.ts";
-import { unknown } from "../../lib/status/profiles/signals.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { objectKey } from "../../lib/diff/object.ts";
+import type { Schema } from "../../lib/diff/schema.ts";
 import { type KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import type { Schema } from "../../lib/diff/schema.ts";
+import { type Assessment, assess, type Masking } from "../../lib/status/assess.ts";
+import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
+import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
+import { unknown } from "../../lib/status/profiles/signals.ts";
 import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { findOperators, type Operators } from "./operators.ts";
-import { factsOf, fetchRecords, subjectKey } from "./records.ts";
+import { factsOf, fetchRecords } from "./records.ts";
 
 /** One object as one operator sees it. An object that two operators track makes two. */
 export type Inspected = Facts & {
@@ -33,7 +34,7 @@ export type InspectOptions = Masking & {
 const CONCURRENT_TARGETS = 8;
 
 /** Loads objects with what the sidecars know of them. Leases are read once, alongside the first other request. */
-export class Inspector {
+export class ClusterReader {
   readonly operators: Promise<Operators>;
   readonly #session: Session;
   readonly #options: InspectOptions;
@@ -77,7 +78,7 @@ export class Inspector {
   }
 
   /** Why no sidecar is known to track this object. */
-  async untracked(type: ResourceType, object: KubeObject): Promise<Gap> {
+  async untracked(type: ResourceType, object: KubeObject): Promise<MissingRecord> {
     const { blind, warnings } = await this.operators;
     const trackers = await this.trackers(type);
     const tracker =
@@ -117,7 +118,7 @@ export class Inspector {
     const { found: selected, errors } = await asked;
     const found: Inspected[] = [];
     for (const { type, object } of selected) {
-      const seen = tracked.flatMap((byName) => byName.get(subjectKey(object.metadata)) ?? []);
+      const seen = tracked.flatMap((byName) => byName.get(objectKey(object.metadata)) ?? []);
       if (seen.length === 0) seen.push({ object, gap: await this.untracked(type, object) });
       for (const facts of seen) found.push(await this.assess(facts.tracker?.kind.type ?? type, facts));
     }
@@ -139,11 +140,11 @@ export class Inspector {
     const byName = new Map<string, Facts>();
     for (const { object } of errors[0] ? (await asked).found : []) {
       const why = `it cannot be read at the tracked version ${type.version} (${errors[0]?.message})`;
-      byName.set(subjectKey(object.metadata), { object, gap: { cause: "unreadable", why } });
+      byName.set(objectKey(object.metadata), { object, gap: { cause: "unreadable", why } });
     }
     for (const { object } of found) {
       if (outOfScope(tracker.operator, object)) continue;
-      const key = subjectKey(object.metadata);
+      const key = objectKey(object.metadata);
       const shared = all.some((other) => other !== tracker && !outOfScope(other.operator, object));
       const own = shared ? { ...tracker, shared } : tracker;
       const facts =

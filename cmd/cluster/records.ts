@@ -1,18 +1,22 @@
-import type { Facts, Gap, Tracker } from "../../lib/status/facts.ts";
-import { text } from "../../lib/status/profiles/signals.ts";
+import { RECORD_TYPE, recordLabels, recordName } from "../../lib/api/names.ts";
+import { joinApiVersion, type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { decodeRecord, decodeState } from "../../lib/record/codec.ts";
-import { RECORD_TYPE, recordLabels, recordName } from "../../lib/api/names.ts";
-import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
+import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
+import { text } from "../../lib/status/profiles/signals.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";
 
-/** Stored records by `subjectKey`, not yet decoded; or why they cannot be read. */
-export type Records = Map<string, KubeObject> | Gap;
+/** Stored records by `objectKey`, not yet decoded; or why they cannot be read. */
+export type StoredRecords = Map<string, KubeObject> | MissingRecord;
 
 /** The records of a target's objects: one GET for a name, else one list by label. */
-export async function fetchRecords(client: KubeClient, tracker: Tracker, target: Target): Promise<Records> {
+export async function fetchRecords(
+  client: KubeClient,
+  tracker: Tracker,
+  target: Target,
+): Promise<StoredRecords> {
   const { type, namespace, name, selector } = recordTarget(tracker, target);
   try {
     const stored = name
@@ -36,7 +40,7 @@ export function recordTarget({ operator, kind }: Tracker, { namespace, name }: T
   return { ...place, selector: labels.map((pair) => pair.join("=")).join(",") };
 }
 
-export function gapOf(error: unknown, { operator }: Tracker): Gap {
+export function gapOf(error: unknown, { operator }: Tracker): MissingRecord {
   if (isForbidden(error)) {
     return { cause: "hidden", why: `you may not read reconcilerecords in ${operator.namespace}` };
   }
@@ -65,10 +69,6 @@ export function factsOf(
   }
 }
 
-export function subjectKey({ namespace, name }: { namespace?: string; name?: string }): string {
-  return `${namespace ?? ""}/${name}`;
-}
-
 function keyOfRecord({ spec }: KubeObject): string {
-  return subjectKey({ namespace: text(spec, "subject", "namespace"), name: text(spec, "subject", "name") });
+  return objectKey({ namespace: text(spec, "subject", "namespace"), name: text(spec, "subject", "name") });
 }

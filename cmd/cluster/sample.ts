@@ -1,9 +1,9 @@
-import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
-import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
+import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { follow, type Watch, watchesFor } from "./follow.ts";
 

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { objectName } from "../../lib/status/words.ts";
-import { messageOf } from "../../lib/kube/errors.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { validate } from "../../lib/diff/validate.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
+import { objectName } from "../../lib/status/words.ts";
 
 const text = v.optional(v.string());
 const kindSchema = v.pipe(v.string(), v.regex(/^[a-z][a-z\d-]*$/i, "should be a name such as Deployment"));

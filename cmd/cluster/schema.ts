@@ -1,7 +1,7 @@
+import { resolveSchema, type Schema } from "../../lib/diff/schema.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
-import { resolveSchema, type Schema } from "../../lib/diff/schema.ts";
 import { concernsOneRead } from "./operators.ts";
 
 /** Where the server publishes none, a new default that came together with an edit shows as part of that edit. */

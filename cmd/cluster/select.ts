@@ -1,15 +1,15 @@
 import type { InspectFlags } from "../kubectl/common-flags.ts";
-import type { Inspected, Inspector } from "./reader.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { note } from "../output/print.ts";
+import type { ClusterReader, Inspected } from "./reader.ts";
 
 export async function selectTargets(
-  inspector: Inspector,
+  reader: ClusterReader,
   args: string[],
   flags: InspectFlags,
 ): Promise<Target[]> {
-  const targets = await inspector.targets(args, flags);
-  for (const warning of (await inspector.operators).warnings) note(`warning: ${warning}`);
+  const targets = await reader.targets(args, flags);
+  for (const warning of (await reader.operators).warnings) note(`warning: ${warning}`);
   return targets;
 }
 

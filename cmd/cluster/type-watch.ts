@@ -1,17 +1,18 @@
-import type { Facts, Gap, Tracker } from "../../lib/status/facts.ts";
+import { recordName } from "../../lib/api/names.ts";
 import { outOfScope } from "../../lib/api/scope.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { objectKey } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
-import { recordName } from "../../lib/api/names.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { concernsOneRead } from "./operators.ts";
-import { factsOf, gapOf, recordTarget, subjectKey } from "./records.ts";
+import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import { type Follower, follow, type Watch } from "./follow.ts";
+import { concernsOneRead } from "./operators.ts";
+import { factsOf, gapOf, recordTarget } from "./records.ts";
 
 type Stream = "objects" | "records";
 
-export type LaneListener = {
+export type TypeListener = {
   /** Called for every event, in order, but not before both lists are whole. */
   touched(key: string): void;
   listed(): void;
@@ -19,7 +20,7 @@ export type LaneListener = {
 };
 
 /** One watch's objects as one operator sees them: at its tracked version, joined with its records. */
-export class Lane {
+export class TypeWatch {
   readonly watch: Watch;
   readonly type: ResourceType;
   readonly objects = new Map<string, KubeObject>();
@@ -32,7 +33,7 @@ export class Lane {
   /** Both by the record's name. */
   readonly #records = new Map<string, KubeObject>();
   readonly #subjects = new Map<string, string>();
-  #gap?: Gap;
+  #gap?: MissingRecord;
 
   constructor(watch: Watch, peers: Tracker[], position: number) {
     this.watch = watch;
@@ -62,7 +63,7 @@ export class Lane {
     return factsOf(object, tracker, this.#records.get(this.#recordName(object)), options);
   }
 
-  async run(client: KubeClient, listener: LaneListener, signal: AbortSignal): Promise<void> {
+  async run(client: KubeClient, listener: TypeListener, signal: AbortSignal): Promise<void> {
     const { target } = this.watch;
     const unlisted = new Set(this.tracker ? ["objects", "records"] : ["objects"]);
     const listed = (stream: string): void => {
@@ -106,7 +107,7 @@ export class Lane {
   /** Both give the key of the object that is touched, if it is one of this lane's. */
   #setObject(object: KubeObject, present: boolean): string | undefined {
     if (this.watch.names?.has(object.metadata.name ?? "") === false) return undefined;
-    const key = subjectKey(object.metadata);
+    const key = objectKey(object.metadata);
     if (present) this.objects.set(key, object);
     else this.objects.delete(key);
     if (present) this.#subjects.set(this.#recordName(object), key);

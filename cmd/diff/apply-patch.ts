@@ -1,5 +1,5 @@
 // The patch of a client-side `kubectl apply`: the manifest, and the removal of what only the last one had.
-import type { KindSchema } from "../../lib/kube/discovery/openapi.ts";
+
 import {
   equalJson,
   field,
@@ -8,6 +8,7 @@ import {
   type JsonObject,
   stringifyJson,
 } from "../../lib/diff/json.ts";
+import type { KindSchema } from "../../lib/kube/discovery/openapi.ts";
 
 /** One place in the last manifest, the live object and the new manifest. */
 type Versions = { last?: Json; live?: Json; next: Json };

@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import { examples, outputOption, withInspection } from "../kubectl/common-flags.ts";
-import type { DiffFlags } from "./run.ts";
 import { withErrorExitCode } from "../kubectl/exit.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { sessionOf } from "../kubectl/session.ts";
+import type { DiffFlags } from "./run.ts";
 
 export function diffCommand(): Command {
   return withInspection(withSelection(withErrorExitCode(new Command("diff"), 2)))

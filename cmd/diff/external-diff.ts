@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Masking } from "../../lib/status/assess.ts";
 import { objectName } from "../../lib/status/words.ts";
-import type { Compared, Subject } from "../output/diff.ts";
+import type { Compared, TrackedObject } from "../output/diff.ts";
 import { yamlSides } from "./unified.ts";
 
 /** As kubectl does: the program gets two folders, with a file for each object, and then its own arguments. */
@@ -37,7 +37,7 @@ export function runExternalDiff(command: string, changed: Compared[], masking: M
   }
 }
 
-function fileName({ object, tracker }: Subject): string {
+function fileName({ object, tracker }: TrackedObject): string {
   const parts = [
     object.metadata.namespace,
     objectName(object, true),

@@ -1,19 +1,19 @@
+import { outOfScope } from "../../lib/api/scope.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
 import { differenceOf } from "../../lib/status/changes/difference.ts";
 import { previewOf } from "../../lib/status/changes/preview.ts";
-import { outOfScope } from "../../lib/api/scope.ts";
 import { scrub } from "../../lib/status/scrub.ts";
 import { objectName } from "../../lib/status/words.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { selectedBy } from "../cluster/load.ts";
+import { concernsOneRead } from "../cluster/operators.ts";
+import { ClusterReader } from "../cluster/reader.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import { resolveTargets, type Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import type { Compared } from "../output/diff.ts";
 import { dryRun } from "./dry-run.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { Inspector } from "../cluster/reader.ts";
-import { selectedBy } from "../cluster/load.ts";
-import { concernsOneRead } from "../cluster/operators.ts";
 
 type PreviewFlags = InspectFlags & { fieldManager?: string };
 
@@ -21,13 +21,13 @@ type PreviewFlags = InspectFlags & { fieldManager?: string };
 export async function preview(session: Session, args: string[], flags: PreviewFlags): Promise<Compared[]> {
   if (!flags.filename || args.length > 0)
     throw new UsageError("--preview takes manifests: give -f FILE, and no TYPE or NAME");
-  const inspector = new Inspector(session, flags);
+  const reader = new ClusterReader(session, flags);
   const previews: Compared[] = [];
   const targets = await resolveTargets(session, [], flags);
   for (const target of selectedBy(flags, targets, ({ manifest }) => manifest as KubeObject)) {
     const manifest = target.manifest as KubeObject;
     try {
-      previews.push(...(await previewTarget(await session.client(), inspector, target, flags)));
+      previews.push(...(await previewTarget(await session.client(), reader, target, flags)));
     } catch (error) {
       if (!concernsOneRead(error)) throw error;
       const message = flags.showSecrets ? error.message : scrub(error.message, { object: manifest });
@@ -39,7 +39,7 @@ export async function preview(session: Session, args: string[], flags: PreviewFl
 
 async function previewTarget(
   client: KubeClient,
-  inspector: Inspector,
+  reader: ClusterReader,
   target: Target,
   flags: PreviewFlags,
 ): Promise<Compared[]> {
@@ -52,7 +52,7 @@ async function previewTarget(
   }
   const live = await client.get(type, { namespace, name });
   const result = await dryRun(client, target, live, flags.fieldManager);
-  const trackers = (await inspector.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
+  const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
   if (trackers.length === 0)
     return [{ subject: { object: result }, difference: previewOf(live, result, undefined, flags) }];
   return trackers.map((tracker) => {

@@ -1,14 +1,14 @@
 import { revisionsDiff } from "../../lib/status/changes/revisions.ts";
 import { waitingOf } from "../../lib/status/changes/waiting.ts";
 import { counted } from "../../lib/status/words.ts";
-import { UsageError } from "../kubectl/exit.ts";
+import { load, requireSelection } from "../cluster/load.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { type Compared, diffItem, diffLines } from "../output/diff.ts";
 import { isData, note, paragraphs, print, printData } from "../output/print.ts";
 import { spansNamespaces } from "../output/sections.ts";
 import { heading, namesOf } from "../output/status.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { load, requireSelection } from "../cluster/load.ts";
 
 export type DiffFlags = InspectFlags & {
   from?: number;
@@ -24,8 +24,7 @@ export async function showDiff(session: Session, args: string[], flags: DiffFlag
   const compared = flags.preview
     ? await (await import("./preview.ts")).preview(session, args, flags)
     : await compare(session, args, flags);
-  const codes = new Set(compared.map(({ difference }) => EXIT_CODES[difference.verdict]));
-  process.exitCode = Math.max(Number(process.exitCode ?? 0), ...codes);
+  for (const { difference } of compared) setExitCode(EXIT_CODES[difference.verdict]);
 
   const { output } = flags;
   const external = output === undefined ? process.env.KUBECTL_EXTERNAL_DIFF?.trim() : undefined;

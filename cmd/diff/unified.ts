@@ -1,13 +1,13 @@
 import chalk from "chalk";
 import { structuredPatch } from "diff";
-import type { Masking } from "../../lib/status/assess.ts";
-import type { Difference } from "../../lib/status/changes/difference.ts";
 import { equalJson, type Json } from "../../lib/diff/json.ts";
-import { HIDDEN, maskValue } from "../../lib/secrets/mask.ts";
 import { type Path, parsePath, selects } from "../../lib/diff/path.ts";
 import { mapChildren } from "../../lib/diff/select.ts";
-import { printable } from "../output/printable.ts";
+import { HIDDEN, maskValue } from "../../lib/secrets/mask.ts";
+import type { Masking } from "../../lib/status/assess.ts";
+import type { Difference } from "../../lib/status/changes/difference.ts";
 import { halfAppliedLines, sideText } from "../output/diff.ts";
+import { printable } from "../output/printable.ts";
 import { toYaml } from "../output/yaml.ts";
 
 // Past this the search for the shortest diff is quadratic, and nobody reads the result line by line.

@@ -1,11 +1,11 @@
 // Asks the API server who may do what. It stores no review.
 import pLimit from "p-limit";
-import { listed } from "../../lib/status/words.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import { collectionPath, resourceName } from "../../lib/kube/resource.ts";
 import type { PolicyRule } from "../../lib/api/rights.ts";
 import { field } from "../../lib/diff/json.ts";
 import { joinApiVersion } from "../../lib/diff/object.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { collectionPath, resourceName } from "../../lib/kube/resource.ts";
+import { listed } from "../../lib/status/words.ts";
 import { isForbidden } from "../cluster/operators.ts";
 
 /** A review's `resourceAttributes`. Without a namespace it is about all of them. */

@@ -1,9 +1,9 @@
-import { counted } from "../../lib/status/words.ts";
+import { RECORD_TYPE } from "../../lib/api/names.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { groupVersionPath, resourceName } from "../../lib/kube/resource.ts";
-import { RECORD_TYPE } from "../../lib/api/names.ts";
-import { type Check, failed, ok, type Verdict, warning } from "./result.ts";
+import { counted } from "../../lib/status/words.ts";
+import { type Check, type CheckResult, failed, ok, warning } from "./result.ts";
 import type { Survey } from "./survey.ts";
 
 export const INSTALL_CRD = "kubectl reconcile crds | kubectl apply -f -";
@@ -15,7 +15,7 @@ type ClusterCase = Survey & { client: KubeClient; required: boolean };
 export const CLUSTER_CHECKS: Record<string, Check<ClusterCase>> = { crd, sidecars };
 
 /** By discovery, which needs no right to read CRDs. */
-async function crd({ client, installed, required }: ClusterCase): Promise<Verdict[]> {
+async function crd({ client, installed, required }: ClusterCase): Promise<CheckResult[]> {
   const served = `${resourceName(RECORD_TYPE)} at ${RECORD_TYPE.version}`;
   try {
     await client.request({ path: groupVersionPath(RECORD_TYPE) });
@@ -27,7 +27,7 @@ async function crd({ client, installed, required }: ClusterCase): Promise<Verdic
   }
 }
 
-function sidecars({ installed, blind, warnings, required }: ClusterCase): Verdict[] {
+function sidecars({ installed, blind, warnings, required }: ClusterCase): CheckResult[] {
   const doubts = warnings.map((text) => failed(text, "upgrade the plugin, or else delete that Lease"));
   if (blind) {
     const found = installed.length > 0 ? "there may be other sidecars" : "no sidecar is to be seen";

@@ -2,8 +2,7 @@ import { Command } from "commander";
 import { examples, outputOption } from "../kubectl/common-flags.ts";
 import { withErrorExitCode } from "../kubectl/exit.ts";
 import { sessionOf } from "../kubectl/session.ts";
-
-export type DoctorFlags = { operator?: string; output?: string };
+import type { DoctorFlags } from "./run.ts";
 
 export function doctorCommand(): Command {
   return withErrorExitCode(new Command("doctor"), 2)

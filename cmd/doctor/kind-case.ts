@@ -1,14 +1,15 @@
 // What the checks of one type look at.
-import type { KubeClient } from "../../lib/kube/client.ts";
-import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
-import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { describeResource } from "../../lib/kube/discovery/versions.ts";
+
 import type { OperatorInfo, TrackedKind } from "../../lib/api/lease.ts";
 import { type Placement, placeStamp, STATUS_MODES } from "../../lib/api/placement.ts";
+import { watchedNamespaces } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { resolveSchema } from "../../lib/diff/schema.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
+import { describeResource } from "../../lib/kube/discovery/versions.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { isForbidden } from "../cluster/operators.ts";
-import { scopesOf } from "./operator-checks.ts";
 
 /** One page. The checks look for a pattern, and must stay quick on any fleet. */
 const SAMPLE_SIZE = 500;
@@ -52,7 +53,7 @@ export function kindCase(
 
 async function takeSample(client: KubeClient, type: ResourceType, lease?: OperatorInfo): Promise<Sample> {
   const sample: Sample = { objects: [], scopes: [], complete: true };
-  const scopes = scopesOf(type, lease);
+  const scopes = watchedNamespaces(type, lease);
   let refusal: unknown;
   // The list grows as it is walked: who may not list everywhere may still list at home.
   for (const namespace of scopes) {

@@ -1,16 +1,16 @@
-import { inferrer } from "../../lib/status/profiles/inference.ts";
-import { hasStatus } from "../../lib/status/profiles/signals.ts";
-import { counted, objectName } from "../../lib/status/words.ts";
 import { field, type JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { parsePath } from "../../lib/diff/path.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { omit } from "../../lib/diff/select.ts";
 import { tracksKey } from "../../lib/diff/view.ts";
+import { inferrer } from "../../lib/status/profiles/inference.ts";
+import { hasStatus } from "../../lib/status/profiles/signals.ts";
+import { counted, objectName } from "../../lib/status/words.ts";
 import { describeRights, review, rightsIn } from "./access.ts";
 import { ADD_SIDECAR } from "./cluster-checks.ts";
 import type { KindCase } from "./kind-case.ts";
-import { type Check, failed, ok, skipped, type Verdict, warning } from "./result.ts";
+import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 import { erasedStamps, stampPlace, stampWrite } from "./stamp-checks.ts";
 
 export const KIND_CHECKS: Record<string, Check<KindCase>> = {
@@ -23,7 +23,7 @@ export const KIND_CHECKS: Record<string, Check<KindCase>> = {
   rules,
 };
 
-async function tracking({ lease, sample }: KindCase): Promise<Verdict[]> {
+async function tracking({ lease, sample }: KindCase): Promise<CheckResult[]> {
   if (!lease) return [warning("no sidecar is known to track it", ADD_SIDECAR)];
   const { selector, watchNamespaces } = lease;
   const { objects, complete } = await sample();
@@ -38,7 +38,7 @@ async function tracking({ lease, sample }: KindCase): Promise<Verdict[]> {
   return [ok(`the sidecar watches ${complete ? "" : "at least "}${counted(objects.length, "object")}`)];
 }
 
-async function userRights({ client, type, sample }: KindCase): Promise<Verdict[]> {
+async function userRights({ client, type, sample }: KindCase): Promise<CheckResult[]> {
   const { scopes } = await sample().catch(() => ({
     scopes: [type.namespaced ? client.namespace : undefined],
   }));
@@ -61,7 +61,7 @@ async function userRights({ client, type, sample }: KindCase): Promise<Verdict[]
   ];
 }
 
-async function inference({ lease, tracked, sample }: KindCase): Promise<Verdict[]> {
+async function inference({ lease, tracked, sample }: KindCase): Promise<CheckResult[]> {
   if (lease?.lastCallAt !== undefined) return [ok("the operator calls its sidecar, so it needs none")];
   const infer = await inferrer(tracked?.rules.appliedWhen);
   const { objects } = await sample();
@@ -97,7 +97,7 @@ async function inference({ lease, tracked, sample }: KindCase): Promise<Verdict[
 }
 
 /** The sidecar itself refuses a path that the schema rules out. Under an open schema, a slip just matches nothing. */
-async function rules({ tracked, sample }: KindCase): Promise<Verdict[]> {
+async function rules({ tracked, sample }: KindCase): Promise<CheckResult[]> {
   const all = tracked ? matchersOf(tracked.rules) : [];
   if (all.length === 0) return [];
   const { objects, complete } = await sample();

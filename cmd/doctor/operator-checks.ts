@@ -1,16 +1,16 @@
-import { age, ago, commandLine } from "../../lib/status/words.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
-import { isAlive, leaseName, type OperatorInfo } from "../../lib/api/lease.ts";
+import { isAlive, leaseName } from "../../lib/api/lease.ts";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { recordRights, subjectRights } from "../../lib/api/rights.ts";
+import { watchedNamespaces } from "../../lib/api/scope.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { age, ago, commandLine } from "../../lib/status/words.ts";
 import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";
 import { describe } from "../inject/workload.ts";
 import { describeRights, review, rightsIn } from "./access.ts";
 import { INSTALL_CRD } from "./cluster-checks.ts";
-import { type Check, failed, ok, skipped, type Verdict, warning } from "./result.ts";
+import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 import type { Installed } from "./survey.ts";
 
 /** `blind` says why a Lease may exist unseen. */
@@ -26,7 +26,7 @@ export const OPERATOR_CHECKS: Record<string, Check<OperatorCase>> = {
 const GRANT =
   "grant the sidecar's account that right, or run kubectl reconcile inject again and apply all that it prints";
 
-function heartbeat(examined: OperatorCase): Verdict[] {
+function heartbeat(examined: OperatorCase): CheckResult[] {
   const { name, namespace, lease, blind } = examined;
   const now = Date.now();
   const look = `${commandLine("kubectl", "get", "pods", "-n", namespace)}, then ${logsOf(examined)}`;
@@ -45,7 +45,7 @@ function heartbeat(examined: OperatorCase): Verdict[] {
 }
 
 /** The sidecar's own account of what it lacks, which also reaches a caller who may not ask about its rights. */
-function problems(examined: OperatorCase): Verdict[] {
+function problems(examined: OperatorCase): CheckResult[] {
   const { lease } = examined;
   if (!lease || !isAlive(lease, Date.now())) return [];
   if (lease.problems.length === 0) return [ok("the sidecar reports no problem")];
@@ -56,7 +56,7 @@ function fixOf(problem: string, examined: OperatorCase): string {
   if (problem.includes("is forbidden: User")) return GRANT;
   if (problem.includes(`nothing at /apis/${RECORD_TYPE.group}/`)) return INSTALL_CRD;
   const source = problem.split(": ")[0] ?? "";
-  if (source === "mirror")
+  if (source === "cache")
     return "give the sidecar's data volume more room, as with kubectl reconcile inject --disk";
   // Only a rules entry's problem goes by a bare type name.
   if (source !== "lease" && !source.includes(" "))
@@ -64,13 +64,21 @@ function fixOf(problem: string, examined: OperatorCase): string {
   return logsOf(examined);
 }
 
-async function sidecarRights({ client, name, namespace, lease, workload }: OperatorCase): Promise<Verdict[]> {
+async function sidecarRights({
+  client,
+  name,
+  namespace,
+  lease,
+  workload,
+}: OperatorCase): Promise<CheckResult[]> {
   if (!workload) return [skipped("its workload is not to be seen, so its ServiceAccount is unknown")];
   const account = { namespace: workload.metadata.namespace ?? "", name: accountOf(podOf(workload)) };
   const needed = [
     ...rightsIn(recordRights(name), namespace),
     ...(lease?.kinds ?? []).flatMap(({ type, stamp }) =>
-      scopesOf(type, lease).flatMap((scope) => rightsIn(subjectRights(type, stamp.place !== "none"), scope)),
+      watchedNamespaces(type, lease).flatMap((scope) =>
+        rightsIn(subjectRights(type, stamp.place !== "none"), scope),
+      ),
     ),
   ];
   const { denied, unasked } = await review(client, needed, account);
@@ -81,7 +89,7 @@ async function sidecarRights({ client, name, namespace, lease, workload }: Opera
   return [ok(`${who} has every right that ${lease ? "the sidecar needs" : "its records and Lease need"}`)];
 }
 
-async function readerRights({ client, name, namespace }: OperatorCase): Promise<Verdict[]> {
+async function readerRights({ client, name, namespace }: OperatorCase): Promise<CheckResult[]> {
   const { denied, unasked } = await review(client, rightsIn(READER_RIGHTS, namespace));
   if (unasked.length > 0) return [skipped("you may not ask about your own rights")];
   if (denied.length === 0) return [ok("you may read its records")];
@@ -93,11 +101,6 @@ async function readerRights({ client, name, namespace }: OperatorCase): Promise<
       `whoever may see every tracked object's spec can be given the reader role: ${bind} --user USER`,
     ),
   ];
-}
-
-/** The namespaces in which the sidecar watches the type. `undefined` stands for all. */
-export function scopesOf(type: ResourceType, lease?: OperatorInfo): (string | undefined)[] {
-  return type.namespaced && lease?.watchNamespaces.length ? lease.watchNamespaces : [undefined];
 }
 
 function logsOf({ namespace, lease, workload }: Installed): string {

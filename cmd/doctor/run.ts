@@ -1,15 +1,16 @@
 import { resourceName } from "../../lib/kube/resource.ts";
-import type { DoctorFlags } from "./command.ts";
-import { UsageError } from "../kubectl/exit.ts";
+import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, print, printData } from "../output/print.ts";
 import { CLUSTER_CHECKS } from "./cluster-checks.ts";
 import { kindCase } from "./kind-case.ts";
 import { KIND_CHECKS } from "./kind-checks.ts";
 import { OPERATOR_CHECKS } from "./operator-checks.ts";
+import { doctorView } from "./print.ts";
 import { runChecks } from "./result.ts";
 import { survey } from "./survey.ts";
-import { doctorView } from "./print.ts";
+
+export type DoctorFlags = { operator?: string; output?: string };
 
 export async function runDoctor(session: Session, words: string[], flags: DoctorFlags): Promise<void> {
   const named = words.find((word) => word.includes("/"));
@@ -53,5 +54,5 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
 
   if (isData(flags.output)) await printData({ items: results }, flags.output);
   else print(doctorView(results));
-  if (results.some(({ result }) => result === "failed")) process.exitCode = 1;
+  if (results.some(({ result }) => result === "failed")) setExitCode(1);
 }

@@ -1,6 +1,3 @@
-import { hasStatus } from "../../lib/status/profiles/signals.ts";
-import { counted, listed, objectName } from "../../lib/status/words.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
 import { subjectRights } from "../../lib/api/rights.ts";
@@ -14,16 +11,19 @@ import {
 } from "../../lib/api/stamp.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import { hasStatus } from "../../lib/status/profiles/signals.ts";
+import { counted, listed, objectName } from "../../lib/status/words.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
 import { review, rightsIn } from "./access.ts";
 import type { KindCase } from "./kind-case.ts";
-import { failed, ok, skipped, type Verdict, warning } from "./result.ts";
+import { type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 
 const PLACES = { field: "status.lastApplied", condition: `a ${STAMP_CONDITION} condition` };
 const OR_OFF = "or run the sidecar with --status off; records and plans need no stamp";
 const DECLARE = `add the field to the operator's status type, and the lines below under status.properties in the CRD, ${OR_OFF}`;
 
-export async function stampPlace({ placement, tracked }: KindCase): Promise<Verdict[]> {
+export async function stampPlace({ placement, tracked }: KindCase): Promise<CheckResult[]> {
   if (tracked?.stamp.stopped) return [];
   const { place, why, fixable } = await placement();
   if (place !== "none") return [ok(`the stamp goes in ${PLACES[place]}, as ${why}`)];
@@ -33,7 +33,7 @@ export async function stampPlace({ placement, tracked }: KindCase): Promise<Verd
 }
 
 /** A schema does not show what validation rules and admission make of a stamp. A dry run does. */
-export async function stampWrite({ client, tracked, placement, sample }: KindCase): Promise<Verdict[]> {
+export async function stampWrite({ client, tracked, placement, sample }: KindCase): Promise<CheckResult[]> {
   const { place, required, storage } = await placement();
   if (place === "none" || !storage || tracked?.stamp.stopped) return [];
   const { objects } = await sample();
@@ -78,7 +78,7 @@ export async function stampWrite({ client, tracked, placement, sample }: KindCas
   }
 }
 
-export async function erasedStamps({ tracked, sample }: KindCase): Promise<Verdict[]> {
+export async function erasedStamps({ tracked, sample }: KindCase): Promise<CheckResult[]> {
   if (!tracked || tracked.stamp.place === "none") return [];
   const { erased, stopped, why, place } = tracked.stamp;
   if (erased === 0) {

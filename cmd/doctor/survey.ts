@@ -1,13 +1,14 @@
 // Finds the sidecars. One that cannot start, or may not write its Lease, shows only in its workload.
-import { operatorId } from "../../lib/status/facts.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+
 import type { OperatorInfo } from "../../lib/api/lease.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import { operatorId } from "../../lib/status/facts.ts";
+import { concernsOneRead, findOperators, type Operators } from "../cluster/operators.ts";
 import { sidecarFlag } from "../inject/pod.ts";
 import { WORKLOAD_TYPES } from "../inject/workload.ts";
-import { concernsOneRead, findOperators, type Operators } from "../cluster/operators.ts";
 import { UsageError } from "../kubectl/exit.ts";
 
 /** It has a Lease, a workload, or both. `namespace` is that of its records. */

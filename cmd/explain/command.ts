@@ -1,5 +1,11 @@
 import { Command, Option } from "commander";
-import { examples, type InspectFlags, localOption, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import {
+  examples,
+  type InspectFlags,
+  localOption,
+  outputOption,
+  withInspection,
+} from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { sessionOf } from "../kubectl/session.ts";
 

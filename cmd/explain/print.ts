@@ -1,11 +1,11 @@
 import chalk from "chalk";
-import type { Explanation } from "../../lib/status/findings/explain.ts";
 import { operatorId } from "../../lib/status/facts.ts";
+import type { Explanation } from "../../lib/status/findings/explain.ts";
 import type { Finding } from "../../lib/status/findings/finding.ts";
 import type { Inspected } from "../cluster/reader.ts";
-import { printable } from "../output/printable.ts";
 import { timestamp } from "../output/diff.ts";
 import { paragraphs } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
 import { statusItem } from "../output/status.ts";
 import { table } from "../output/table.ts";
 import { signedText, writerCells } from "../output/values.ts";

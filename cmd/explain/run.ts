@@ -1,16 +1,16 @@
-import type { Busy } from "../../lib/status/loops/activity.ts";
-import { explain } from "../../lib/status/findings/explain.ts";
 import { parseDuration } from "../../lib/diff/duration.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { explain } from "../../lib/status/findings/explain.ts";
+import type { Busy } from "../../lib/status/loops/activity.ts";
+import { loadWarnings } from "../cluster/events.ts";
+import { type Loaded, load, requireSelection } from "../cluster/load.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { explanationItem, explanationLines } from "./print.ts";
 import { isData, note, printData } from "../output/print.ts";
 import { printSections } from "../output/sections.ts";
 import { worstFirst } from "../output/status.ts";
-import { loadWarnings } from "../cluster/events.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { type Loaded, load, requireSelection } from "../cluster/load.ts";
+import { explanationItem, explanationLines } from "./print.ts";
 
 export async function showExplanation(
   session: Session,
@@ -38,13 +38,13 @@ export async function showExplanation(
     const own = busy.find(
       (each) => each.kind === kind && each.name === metadata.name && each.namespace === metadata.namespace,
     );
-    const clues = {
+    const options = {
       now,
       events,
       showSecrets: flags.showSecrets,
       sample: durationMs ? { durationMs, busy: own } : undefined,
     };
-    return { item, explanation: explain(item, clues) };
+    return { item, explanation: explain(item, options) };
   });
   if (isData(flags.output)) {
     await printData(

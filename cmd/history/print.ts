@@ -1,14 +1,14 @@
 import chalk from "chalk";
-import { operatorId } from "../../lib/status/facts.ts";
-import type { Entry } from "../../lib/status/changes/timeline.ts";
-import { age, ago } from "../../lib/status/words.ts";
 import { shortHash } from "../../lib/diff/hash.ts";
-import { type Subject, timestamp } from "../output/diff.ts";
+import type { HistoryRow } from "../../lib/status/changes/timeline.ts";
+import { operatorId } from "../../lib/status/facts.ts";
+import { age, ago } from "../../lib/status/words.ts";
+import { type TrackedObject, timestamp } from "../output/diff.ts";
 import { identity } from "../output/status.ts";
 import { type Cell, type Paint, table } from "../output/table.ts";
 import { signedText } from "../output/values.ts";
 
-const OUTCOME_PAINT: Record<Entry["outcome"], Paint> = {
+const OUTCOME_PAINT: Record<HistoryRow["outcome"], Paint> = {
   applied: chalk.green,
   flapping: chalk.red,
   failed: chalk.red,
@@ -21,7 +21,10 @@ const OUTCOME_PAINT: Record<Entry["outcome"], Paint> = {
 const VALUE_LIMIT = 40;
 const MAX_CHANGES = 3;
 
-export function historyLines(entries: Entry[], { now, wide }: { now: number; wide?: boolean }): string[] {
+export function historyLines(
+  entries: HistoryRow[],
+  { now, wide }: { now: number; wide?: boolean },
+): string[] {
   const rows = entries.flatMap((entry): Cell[][] => {
     const { firstGeneration, generation, at, durationMs, hash } = entry;
     const [first = "", ...rest] = changeLines(entry, wide);
@@ -38,17 +41,17 @@ export function historyLines(entries: Entry[], { now, wide }: { now: number; wid
   return table([["GEN", "WHEN", "BY", "OUTCOME", "TOOK", wide ? "HASH" : "", "CHANGE"], ...rows]);
 }
 
-function authorText({ managers, reasons }: Entry, wide?: boolean): string {
+function authorText({ managers, reasons }: HistoryRow, wide?: boolean): string {
   if (managers.length > 1 && !wide) return `${managers.length} writers`;
   return managers.join(", ") || (reasons.includes("triggered") ? "trigger" : "-");
 }
 
-function outcomeText({ outcome, failures, evidence }: Entry): string {
+function outcomeText({ outcome, failures, evidence }: HistoryRow): string {
   const inferred = evidence === "inferred" && outcome !== "waiting" ? " (inferred)" : "";
   return `${outcome}${outcome === "failed" && failures > 1 ? ` ×${failures}` : ""}${inferred}`;
 }
 
-function changeLines(entry: Entry, wide?: boolean): string[] {
+function changeLines(entry: HistoryRow, wide?: boolean): string[] {
   const { changes, moreChanges, outcome, count, message, failures } = entry;
   const arrow = outcome === "flapping" ? "⇄" : undefined;
   const shown = changes.slice(0, wide ? undefined : MAX_CHANGES);
@@ -66,7 +69,7 @@ function changeLines(entry: Entry, wide?: boolean): string[] {
 }
 
 /** For work that no visible edit caused. */
-function occasion({ action, reasons, outcome, reverts }: Entry): string {
+function occasion({ action, reasons, outcome, reverts }: HistoryRow): string {
   if (action === "delete") return "(deletion)";
   if (action === "initial") return `(${reasons[0] ?? "first seen"})`;
   if (reverts !== undefined) return `(reverts generation ${reverts})`;
@@ -77,7 +80,7 @@ function occasion({ action, reasons, outcome, reverts }: Entry): string {
   return `(no edit${others.length > 0 ? `: ${others.join(", ")}` : ""})`;
 }
 
-export function historyItem(subject: Subject, entries: Entry[]): object {
+export function historyItem(subject: TrackedObject, entries: HistoryRow[]): object {
   return {
     ...identity(subject),
     operator: subject.tracker ? operatorId(subject.tracker.operator) : null,

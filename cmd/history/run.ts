@@ -1,12 +1,12 @@
 import { timelineOf } from "../../lib/status/changes/timeline.ts";
+import { load, requireSelection } from "../cluster/load.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { historyItem, historyLines } from "./print.ts";
 import { isData, note, printData } from "../output/print.ts";
 import { printSections } from "../output/sections.ts";
 import { heading } from "../output/status.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { load, requireSelection } from "../cluster/load.ts";
+import { historyItem, historyLines } from "./print.ts";
 
 export async function showHistory(session: Session, args: string[], flags: InspectFlags): Promise<void> {
   requireSelection("history", args, flags);

@@ -3,24 +3,7 @@ import type { StatusMode } from "../../lib/api/placement.ts";
 import { withFiles } from "../kubectl/selection-flags.ts";
 import { sessionOf } from "../kubectl/session.ts";
 import { collect } from "../kubectl/standard-flags.ts";
-
-export type InjectFlags = {
-  filename?: string[];
-  recursive?: boolean;
-  track?: string[];
-  config?: string;
-  image?: string;
-  operator?: string;
-  watchNamespace?: string[];
-  selector?: string;
-  status?: StatusMode;
-  container?: string;
-  socket?: boolean;
-  metricsPort?: string;
-  memory?: string;
-  disk?: string;
-  remove?: boolean;
-};
+import type { InjectFlags } from "./flags.ts";
 
 const EXAMPLES = `
 Examples:

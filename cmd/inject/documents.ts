@@ -1,7 +1,8 @@
 // A stream of manifests as text, so that what `inject` has no business with comes out as it went in.
-import { type ManifestFile, parseManifests, plainLines } from "../../lib/kube/manifests.ts";
+
 import type { Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { type ManifestFile, parseManifests, plainLines } from "../../lib/kube/manifests.ts";
 import { editYaml, printYaml } from "./yaml-edit.ts";
 
 export type Document = {

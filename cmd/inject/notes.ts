@@ -1,6 +1,6 @@
-import { resourceName } from "../../lib/kube/resource.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { resourceName } from "../../lib/kube/resource.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, podOf } from "./pod-spec.ts";
 import { companionName } from "./sidecar.ts";

@@ -1,9 +1,9 @@
-import { inferrer } from "../../lib/status/profiles/inference.ts";
-import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../../lib/diff/rules-file.ts";
-import type { InjectFlags } from "./command.ts";
+import { readManifestFiles } from "../../lib/kube/manifests.ts";
+import { inferrer } from "../../lib/status/profiles/inference.ts";
 import { UsageError } from "../kubectl/exit.ts";
+import type { InjectFlags } from "./flags.ts";
 import { parseQuantity } from "./resources.ts";
 import type { Tracked } from "./tracked.ts";
 

@@ -1,13 +1,13 @@
-import { quoted } from "../../lib/status/words.ts";
-import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import { checkOperatorName } from "../../lib/api/names.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import type { InjectFlags } from "./command.ts";
+import { readManifestFiles } from "../../lib/kube/manifests.ts";
+import { quoted } from "../../lib/status/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
-import { printable } from "../output/printable.ts";
 import type { Session } from "../kubectl/session.ts";
+import { printable } from "../output/printable.ts";
 import { companionSelector, companions, isCompanion } from "./companions.ts";
 import { documentsOf, printDocuments, splitDocuments } from "./documents.ts";
+import type { InjectFlags } from "./flags.ts";
 import { notesOn } from "./notes.ts";
 import { checkOptions, type Injection, readRules } from "./options.ts";
 import { addSidecar, injectedOperator, removeSidecar } from "./pod.ts";

@@ -1,13 +1,14 @@
 // RBAC names a type by its exact group and plural, and accepts any spelling without a word: a wrong one grants nothing.
-import type { CatalogEntry } from "../../lib/kube/discovery/catalog.ts";
-import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
-import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { matchType } from "../../lib/kube/discovery/type-names.ts";
-import { describeResource } from "../../lib/kube/discovery/versions.ts";
+
 import { field, isObject, type Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
+import type { CatalogEntry } from "../../lib/kube/discovery/catalog.ts";
+import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
+import { matchType } from "../../lib/kube/discovery/type-names.ts";
+import { describeResource } from "../../lib/kube/discovery/versions.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import type { Session } from "../kubectl/session.ts";
 
 export type Tracked = {
@@ -20,7 +21,7 @@ export type Tracked = {
 };
 
 type Known = { type: ResourceType; versionPinned: boolean; statusSubresource?: boolean; schema?: Schema };
-type Entry = CatalogEntry & Pick<Known, "statusSubresource" | "schema">;
+type OfflineType = CatalogEntry & Pick<Known, "statusSubresource" | "schema">;
 
 export async function trackLive(session: Session, kinds: KindRules[]): Promise<Tracked[]> {
   const client = await session.client();
@@ -37,7 +38,7 @@ export function trackOffline(kinds: KindRules[], objects: KubeObject[]): Tracked
   const entries = [...BUILT_IN, ...objects.flatMap(entriesOfCrd)];
   const track = (rules: KindRules): Tracked => {
     const match = matchType({ entries, broken: [] }, rules.resource);
-    const [entry, another] = (match?.entries ?? []) as Entry[];
+    const [entry, another] = (match?.entries ?? []) as OfflineType[];
     if (another) throw new Error(`"${rules.resource}" is a category: name its types one by one`);
     if (!match || !entry) return trackUnknown(rules);
     return trackKnown(rules, { ...entry, type: entry, versionPinned: match.versionPinned });
@@ -71,7 +72,7 @@ function distinct(tracked: Tracked[]): Tracked[] {
   return tracked;
 }
 
-function entriesOfCrd({ kind, spec }: KubeObject): Entry[] {
+function entriesOfCrd({ kind, spec }: KubeObject): OfflineType[] {
   if (kind !== "CustomResourceDefinition") return [];
   const list = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
   const name = (key: string): string => String(field(spec, "names", key) ?? "");
@@ -101,7 +102,7 @@ function withMetadata(schema: Schema): Schema {
   return { ...schema, properties: { ...schema.properties, metadata } };
 }
 
-const BUILT_IN: Entry[] = [
+const BUILT_IN: OfflineType[] = [
   builtIn("", "ConfigMap", "configmaps", ["cm"], { statusSubresource: false }),
   builtIn("", "ServiceAccount", "serviceaccounts", ["sa"], { statusSubresource: false }),
   builtIn("", "Service", "services", ["svc"]),
@@ -126,8 +127,8 @@ function builtIn(
   kind: string,
   plural: string,
   shortNames: string[],
-  rest?: Partial<Entry>,
-): Entry {
+  rest?: Partial<OfflineType>,
+): OfflineType {
   const names = { kind, plural, singular: kind.toLowerCase(), shortNames, categories: [] };
   return { group, version: "v1", ...names, verbs: [], namespaced: true, ...rest };
 }

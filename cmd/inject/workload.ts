@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { field, type JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { validate } from "../../lib/diff/validate.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import { fetchTarget, resolveTargets } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";

@@ -11,8 +11,8 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { KUBECTL_YAML } from "../../lib/kube/yaml.ts";
 import { equalJson, field, isObject, type Json, type JsonObject } from "../../lib/diff/json.ts";
+import { KUBECTL_YAML } from "../../lib/kube/yaml.ts";
 
 type Splice = { from: number; to: number; text: string };
 

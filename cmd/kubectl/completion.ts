@@ -1,6 +1,6 @@
 import type { Command, Option } from "commander";
-import { findOption, normalizeArguments, splitOption } from "./arguments.ts";
 import { printable } from "../output/printable.ts";
+import { findOption, normalizeArguments, splitOption } from "./arguments.ts";
 import { Session } from "./session.ts";
 
 type Candidate = [word: string, description?: string];

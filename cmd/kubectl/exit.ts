@@ -8,6 +8,7 @@ export class UsageError extends Error {}
 const CLOSED_PIPE = 141;
 const errorExitCodes = new WeakMap<Command, number>();
 let errorExitCode = 1;
+let exitCode = 0;
 
 /** For a command to which 1 means something other than an error, such as `diff`. */
 export function withErrorExitCode(command: Command, code: number): Command {
@@ -23,11 +24,18 @@ export function useErrorExitCode(code: number): void {
   errorExitCode = code;
 }
 
+/** The one place where outcomes merge. `errorExitCode` outranks all; of the rest, the lowest is to be acted on first. */
+export function setExitCode(code: number): void {
+  const codes = [exitCode, code].filter((each) => each > 0);
+  if (codes.length > 0) exitCode = codes.includes(errorExitCode) ? errorExitCode : Math.min(...codes);
+  process.exitCode = exitCode;
+}
+
 /** Prints one line and sets the exit code. A command may go on afterwards, as kubectl does past a missing object. */
 export function reportError(error: unknown): void {
   const message = error instanceof Error ? error.message : String(error);
   process.stderr.write(`error: ${printable(message.trim().replace(/\s*\n\s*/g, " "))}\n`);
-  process.exitCode = error instanceof UsageError ? 2 : errorExitCode;
+  setExitCode(error instanceof UsageError ? 2 : errorExitCode);
 }
 
 /** The one way out. It waits for buffered output, and for nothing else. */

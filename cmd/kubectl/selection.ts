@@ -1,6 +1,6 @@
+import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import { UsageError } from "./exit.ts";
 import type { SelectionFlags } from "./selection-flags.ts";
 import type { Session } from "./session.ts";

@@ -1,18 +1,18 @@
 import chalk from "chalk";
+import { shortHash } from "../../lib/diff/hash.ts";
 import type { Difference, HalfApplied, Side } from "../../lib/status/changes/difference.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { counted, revisionName } from "../../lib/status/words.ts";
-import { shortHash } from "../../lib/diff/hash.ts";
 import type { Inspected } from "../cluster/reader.ts";
-import { printable } from "./printable.ts";
 import { paragraphs } from "./print.ts";
+import { printable } from "./printable.ts";
 import { heading, identity } from "./status.ts";
 import { type Cell, type Paint, table } from "./table.ts";
 import { changeText, writerCells } from "./values.ts";
 
-export type Subject = Pick<Inspected, "object" | "tracker">;
+export type TrackedObject = Pick<Inspected, "object" | "tracker">;
 
-export type Compared = { subject: Subject; difference: Difference };
+export type Compared = { subject: TrackedObject; difference: Difference };
 
 export type DiffStyle = {
   namespaces?: boolean;
@@ -32,7 +32,7 @@ const VALUE_LIMIT = 100;
 const MAX_HALF_APPLIED = 3;
 
 export function diffLines(
-  subject: Subject,
+  subject: TrackedObject,
   difference: Difference,
   now: number,
   style: DiffStyle = {},
@@ -85,7 +85,10 @@ export function halfAppliedLines(attempts: HalfApplied[]): string[] {
   ];
 }
 
-export function diffItem(subject: Subject, { verdict, from, to, changes, ...rest }: Difference): object {
+export function diffItem(
+  subject: TrackedObject,
+  { verdict, from, to, changes, ...rest }: Difference,
+): object {
   const side = (found?: Side): object | null =>
     found?.hash ? { generation: found.generation ?? null, hash: found.hash } : null;
   return {

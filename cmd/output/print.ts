@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../lib/diff/json.ts";
-import { printable } from "./printable.ts";
 import { escapeLines } from "./escape.ts";
+import { printable } from "./printable.ts";
 
 export function print(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);

@@ -1,9 +1,9 @@
 import chalk from "chalk";
+import { isAlive } from "../../lib/api/lease.ts";
+import { shortHash } from "../../lib/diff/hash.ts";
 import { type Assessment, currentHash, STATES, type State } from "../../lib/status/assess.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { age, objectName } from "../../lib/status/words.ts";
-import { isAlive } from "../../lib/api/lease.ts";
-import { shortHash } from "../../lib/diff/hash.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { printable } from "./printable.ts";
 import { type Cell, type Paint, table } from "./table.ts";
@@ -55,7 +55,7 @@ export function statusLines(items: Inspected[], { now, wide, namespaces, width }
     [
       "CHANGES",
       wide,
-      ({ assessment }) => (assessment.standing?.comparison ? `${changeCount(assessment)}` : "-"),
+      ({ assessment }) => (assessment.recordStatus?.comparison ? `${changeCount(assessment)}` : "-"),
     ],
     ["WHY", true, (item) => whyText(item, now)],
   ];

@@ -1,8 +1,8 @@
-import type { Edit } from "../../lib/status/changes/edits.ts";
-import { ago } from "../../lib/status/words.ts";
 import type { Change } from "../../lib/diff/diff.ts";
 import { equalJson, isObject, type Json } from "../../lib/diff/json.ts";
 import { HIDDEN } from "../../lib/secrets/mask.ts";
+import type { Edit } from "../../lib/status/changes/edits.ts";
+import { ago } from "../../lib/status/words.ts";
 import { cut } from "./table.ts";
 
 // Characters of a long value that are kept before its first difference.

@@ -1,9 +1,9 @@
 import { capitalised } from "../../lib/status/words.ts";
+import { load } from "../cluster/load.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, print, printData } from "../output/print.ts";
 import { namesOf, statusItem, statusLines, worstFirst } from "../output/status.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { load } from "../cluster/load.ts";
 
 const MAX_NOTES = 5;
 

@@ -1,19 +1,20 @@
 // Whether work that began after a request has succeeded. Our own clock plays no part: the watch starts after the
 // request is written, so every state that it shows is a later one.
-import { infer } from "../../lib/status/profiles/inference.ts";
-import { attemptWords } from "../../lib/status/progress.ts";
-import { scrub } from "../../lib/status/scrub.ts";
-import { text } from "../../lib/status/profiles/signals.ts";
+
 import { isAlive } from "../../lib/api/lease.ts";
-import { TRIGGER_ANNOTATION, triggerOf } from "../../lib/record/observe.ts";
-import { wasCalled } from "../../lib/record/record.ts";
-import { newestOpen } from "../../lib/record/record-status.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
 import { writerOf } from "../../lib/diff/writers.ts";
+import { TRIGGER_ANNOTATION, triggerOf } from "../../lib/record/observe.ts";
+import { wasCalled } from "../../lib/record/record.ts";
+import { newestOpen } from "../../lib/record/record-status.ts";
+import { infer } from "../../lib/status/profiles/inference.ts";
+import { text } from "../../lib/status/profiles/signals.ts";
+import { attemptWords } from "../../lib/status/progress.ts";
+import { scrub } from "../../lib/status/scrub.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 import { type Convention, conventionOf, type Request } from "./request.ts";
-import { SETTLE_MS, type Verdict } from "../wait/outcome.ts";
 
 // Long enough for an operator that has never called its sidecar to do so now.
 const FIRST_CALL_MS = 5000;
@@ -22,7 +23,7 @@ const UNORDERED_MS = 60_000;
 const WAITING = "waiting for the operator to pick up the request";
 
 /** The answer of one operator to one request. */
-export class Answer {
+export class Acknowledgement {
   readonly #request: Request;
   readonly #convention: Convention;
   readonly #showSecrets?: boolean;
@@ -52,7 +53,7 @@ export class Answer {
   }
 
   /** Call it for every event, in order. */
-  judge(item: Inspected, now: number): Verdict {
+  judge(item: Inspected, now: number): WaitResult {
     const { object, record, assessment } = item;
     if (object.metadata.uid !== this.#request.after.metadata.uid) {
       return { outcome: "deleted", why: "another object has taken its name", finalAfterMs: 0 };
@@ -71,7 +72,7 @@ export class Answer {
     return calls ? this.#byRecord(item, now) : this.#byStatus(item);
   }
 
-  #byRecord(item: Inspected, now: number): Verdict {
+  #byRecord(item: Inspected, now: number): WaitResult {
     const { record, gap, tracker } = item;
     if (gap && gap.cause !== "absent") {
       const why = `the request is set, but only its record holds the answer, and ${gap.why}`;
@@ -105,7 +106,7 @@ export class Answer {
     return this.#ignored(item, `the operator has not begun work on the request; ${cause}`);
   }
 
-  #byStatus(item: Inspected): Verdict {
+  #byStatus(item: Inspected): WaitResult {
     const { acknowledgement } = this.#convention;
     const { verdict, since } = item.assessment.inference;
     const said = this.#clean(item.assessment.inference.why, item);
@@ -183,7 +184,7 @@ export class Answer {
     return this.#started;
   }
 
-  #ignored({ object }: Inspected, why: string): Verdict {
+  #ignored({ object }: Inspected, why: string): WaitResult {
     const undone = `another writer took ${this.#convention.annotation} back before the operator acted on it`;
     return {
       outcome: "ignored",

@@ -1,14 +1,14 @@
 // Asks an operator to reconcile an object.
 import { randomInt } from "node:crypto";
-import { profileOf, type Trigger } from "../../lib/status/profiles/catalogue.ts";
-import { objectName } from "../../lib/status/words.ts";
+import { readStamp } from "../../lib/api/stamp.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
-import { readStamp } from "../../lib/api/stamp.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { profileOf, type Trigger } from "../../lib/status/profiles/catalogue.ts";
+import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { notFound } from "../kubectl/selection.ts";
 

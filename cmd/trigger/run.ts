@@ -1,22 +1,22 @@
 import pLimit from "p-limit";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { capitalised } from "../../lib/status/words.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { type Inspected, Inspector } from "../cluster/reader.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
-import { reportError, UsageError } from "../kubectl/exit.ts";
-import { printable } from "../output/printable.ts";
+import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { ClusterWatch } from "../cluster/watch.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { reportError, setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note, print } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
 import { heading } from "../output/status.ts";
-import { Answer } from "./acknowledgement.ts";
-import { awaitOutcomes, exitWith } from "../wait/waiter.ts";
-import { Fleet } from "../cluster/watch.ts";
+import { GONE, OUTCOMES } from "../wait/outcome.ts";
+import { awaitOutcomes } from "../wait/waiter.ts";
+import { Acknowledgement } from "./acknowledgement.ts";
 import { caveatsOf, conventionOf, type DryRun, Refused, type Request, requestReconcile } from "./request.ts";
-import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
-import { GONE } from "../wait/outcome.ts";
 
 export type TriggerFlags = InspectFlags & {
   all?: boolean;
@@ -37,11 +37,11 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
   const broad = flags.all || flags.selector;
   const unnamed = new UsageError("name an object as TYPE/NAME, or select several with -l or --all");
   if (args.length === 0 && !flags.filename && !broad) throw unnamed;
-  const inspector = new Inspector(session, flags);
-  const targets = await selectTargets(inspector, args, flags);
+  const reader = new ClusterReader(session, flags);
+  const targets = await selectTargets(reader, args, flags);
   if (!broad && targets.some(({ name }) => !name)) throw unnamed;
 
-  const { found, errors } = await inspector.inspect(targets);
+  const { found, errors } = await reader.inspect(targets);
   errors.forEach(reportError);
   const objects = new Map<string, Views>();
   for (const item of found.filter((item) => !isUnasked(item, args, flags))) {
@@ -51,7 +51,7 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
 
   const requests = await requestAll(session, [...objects.values()], flags, spansNamespaces(targets));
   if (flags.wait && requests.length > 0)
-    await awaitAnswers(new Fleet(session, inspector), targets, requests, flags);
+    await awaitAnswers(new ClusterWatch(session, reader), targets, requests, flags);
 }
 
 async function requestAll(
@@ -85,7 +85,7 @@ async function requestAll(
 }
 
 async function awaitAnswers(
-  fleet: Fleet,
+  cluster: ClusterWatch,
   targets: Target[],
   requests: Request[],
   flags: TriggerFlags,
@@ -95,7 +95,7 @@ async function awaitAnswers(
   const namespaces = spansNamespaces(targets);
   const wanted = ({ type, name, namespace }: Target): boolean =>
     !name || byObject.has([type.group, type.plural, namespace, name].join("/"));
-  await awaitOutcomes(fleet, targets.filter(wanted), {
+  const { unread } = await awaitOutcomes(cluster, targets.filter(wanted), {
     timeoutMs: flags.timeout,
     namespaces,
     judgeFor(first) {
@@ -103,13 +103,13 @@ async function awaitAnswers(
       if (!request) return undefined;
       unseen.delete(request);
       const view = request.views.find((each) => operatorOf(each) === operatorOf(first)) ?? first;
-      const answer = new Answer(request, view, flags);
+      const answer = new Acknowledgement(request, view, flags);
       return (item) => answer.judge(item, Date.now());
     },
   });
-  for (const { after } of process.exitCode === 1 ? [] : unseen) {
+  for (const { after } of unread ? [] : unseen) {
     note(`error: ${heading({ object: after }, namespaces)}: ${GONE.outcome}: ${GONE.why}`);
-    exitWith(GONE.outcome);
+    setExitCode(OUTCOMES[GONE.outcome]);
   }
 }
 

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from "commander";
-import { messageOf } from "../../lib/kube/errors.ts";
 import { parseDuration } from "../../lib/diff/duration.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
 import { OUTCOMES } from "./outcome.ts";
 
 export function timeoutOption(): Option {

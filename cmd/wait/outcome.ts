@@ -10,7 +10,7 @@ export const OUTCOMES = {
 } as const;
 export type Outcome = keyof typeof OUTCOMES;
 
-export type Verdict = {
+export type WaitResult = {
   /** The result if the time ran out now. */
   outcome: Outcome;
   why: string;
@@ -23,7 +23,7 @@ export type Verdict = {
 /** Some operators say that they have seen something first, and withdraw Ready a moment later. */
 export const SETTLE_MS = 2000;
 
-export const GONE: Verdict = {
+export const GONE: WaitResult = {
   outcome: "deleted",
   why: "it is gone, or no longer matches the selector",
   finalAfterMs: 0,

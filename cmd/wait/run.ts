@@ -1,13 +1,13 @@
-import { revisionName } from "../../lib/status/words.ts";
 import { isAlive } from "../../lib/api/lease.ts";
+import { revisionName } from "../../lib/status/words.ts";
+import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { ClusterWatch } from "../cluster/watch.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { type Inspected, Inspector } from "../cluster/reader.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
+import { SETTLE_MS, type WaitResult } from "./outcome.ts";
 import { awaitOutcomes } from "./waiter.ts";
-import { Fleet } from "../cluster/watch.ts";
-import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
-import { SETTLE_MS, type Verdict } from "./outcome.ts";
 
 export type WaitFlags = InspectFlags & { timeout: number; failFast?: boolean; all?: boolean };
 
@@ -18,9 +18,9 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   if (args.length === 0 && !flags.filename && !flags.selector && !flags.all && !flags.allNamespaces) {
     throw new UsageError("name what to wait for, as in `kubectl reconcile wait TYPE/NAME`, or give --all");
   }
-  const inspector = new Inspector(session, flags);
-  const targets = await selectTargets(inspector, args, flags);
-  const total = await awaitOutcomes(new Fleet(session, inspector), targets, {
+  const reader = new ClusterReader(session, flags);
+  const targets = await selectTargets(reader, args, flags);
+  const { total, unread } = await awaitOutcomes(new ClusterWatch(session, reader), targets, {
     timeoutMs: flags.timeout,
     namespaces: spansNamespaces(targets),
     stopAt: flags.failFast ? "failed" : undefined,
@@ -28,16 +28,16 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
       isUnasked(first, args, flags) ? undefined : (item) => judgeApplied(item, Date.now(), flags),
   });
   // Passing would let a pipeline with a wrong selector go on.
-  if (total === 0 && !process.exitCode) throw new Error("no object matches, so there is nothing to wait for");
+  if (total === 0 && !unread) throw new Error("no object matches, so there is nothing to wait for");
 }
 
-function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): Verdict {
+function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
   const { object, tracker, gap, assessment } = item;
   const { state, why, evidence, since } = assessment.progress;
   if (assessment.state === "Deleting") {
     return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
   }
-  const recorded = assessment.standing?.state === "Applied" && state === "Applied";
+  const recorded = assessment.recordStatus?.state === "Applied" && state === "Applied";
   const firm = evidence === "reported" || recorded || now - (since ?? now) > SETTLED_AGE_MS;
   const finalAfterMs = firm ? 0 : SETTLE_MS;
   if (state === "Applied") {

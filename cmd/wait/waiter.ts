@@ -1,16 +1,16 @@
-import { counted } from "../../lib/status/words.ts";
 import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
-import { reportError } from "../kubectl/exit.ts";
-import { printable } from "../output/printable.ts";
+import { counted } from "../../lib/status/words.ts";
+import type { ClusterWatch, Followed, WatchListener } from "../cluster/watch.ts";
+import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { note, print } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
 import { heading } from "../output/status.ts";
-import type { Fleet, FleetListener, Followed } from "../cluster/watch.ts";
-import { GONE, OUTCOMES, type Outcome, type Verdict } from "./outcome.ts";
+import { GONE, OUTCOMES, type Outcome, type WaitResult } from "./outcome.ts";
 
 /** Called for every event of one object, in order, so it may remember what it has seen. */
-export type Judge = (item: Followed) => Verdict;
+export type Judge = (item: Followed) => WaitResult;
 
 export type AwaitOptions = {
   timeoutMs: number;
@@ -21,32 +21,37 @@ export type AwaitOptions = {
   stopAt?: Outcome;
 };
 
-type Subject = { name: string; judge: Judge; verdict?: Verdict; shown?: string; timer?: NodeJS.Timeout };
+type AwaitedObject = {
+  name: string;
+  judge: Judge;
+  verdict?: WaitResult;
+  shown?: string;
+  timer?: NodeJS.Timeout;
+};
 
 // More would scroll the results away.
 const MAX_WITH_PROGRESS = 10;
 
-/** Follows the objects until each has its outcome, prints those, and sets the exit code. Gives how many there were. */
-export async function awaitOutcomes(fleet: Fleet, targets: Target[], options: AwaitOptions): Promise<number> {
-  const vigil = new Vigil(options);
+/** Follows the objects until each has its outcome, prints those, and sets the exit code. Gives how many there were, and whether any could not be read. */
+export async function awaitOutcomes(
+  cluster: ClusterWatch,
+  targets: Target[],
+  options: AwaitOptions,
+): Promise<{ total: number; unread: boolean }> {
+  const waiter = new Waiter(options);
   try {
-    await fleet.run(targets, vigil, vigil.signal);
+    await cluster.run(targets, waiter, waiter.signal);
   } finally {
-    vigil.release();
+    waiter.release();
   }
-  return vigil.total;
+  return waiter;
 }
 
-/** An error outranks every outcome, and among those the lowest code is the one to act on first. */
-export function exitWith(outcome: Outcome): void {
-  const code = OUTCOMES[outcome];
-  if (code > 0) process.exitCode = Math.min(Number(process.exitCode) || code, code);
-}
-
-class Vigil implements FleetListener {
+class Waiter implements WatchListener {
   total = 0;
+  unread = false;
   readonly #options: AwaitOptions;
-  readonly #open = new Map<string, Subject>();
+  readonly #open = new Map<string, AwaitedObject>();
   readonly #done = new AbortController();
   readonly #timeout = new Deadline();
   readonly #startedAt = Date.now();
@@ -78,10 +83,11 @@ class Vigil implements FleetListener {
 
   ready(errors: KubeError[]): void {
     errors.forEach(reportError);
+    this.unread = errors.length > 0;
     this.#ready = true;
     this.total = this.#open.size;
     for (const [key, subject] of this.#open) {
-      const verdict = subject.verdict as Verdict;
+      const verdict = subject.verdict as WaitResult;
       subject.verdict = undefined;
       this.#weigh(key, subject, verdict);
     }
@@ -105,7 +111,7 @@ class Vigil implements FleetListener {
     for (const { timer } of this.#open.values()) clearTimeout(timer);
   }
 
-  #weigh(key: string, subject: Subject, verdict: Verdict): void {
+  #weigh(key: string, subject: AwaitedObject, verdict: WaitResult): void {
     const holds = subject.verdict?.outcome === verdict.outcome && verdict.finalAfterMs !== undefined;
     subject.verdict = verdict;
     if (!this.#ready || this.signal.aborted) return;
@@ -126,14 +132,14 @@ class Vigil implements FleetListener {
     subject.shown = progress;
   }
 
-  #close(key: string, { name, verdict, timer }: Subject): void {
+  #close(key: string, { name, verdict, timer }: AwaitedObject): void {
     if (this.signal.aborted) return;
-    const { outcome, why } = verdict as Verdict;
+    const { outcome, why } = verdict as WaitResult;
     clearTimeout(timer);
     this.#open.delete(key);
     if (outcome === "succeeded") print([printable(`${name} ${why}`)]);
     else note(`error: ${name}: ${outcome}: ${why}`);
-    exitWith(outcome);
+    setExitCode(OUTCOMES[outcome]);
     const stop = outcome === this.#options.stopAt;
     if (stop && this.#open.size > 0) note(`Did not wait for ${counted(this.#open.size, "other object")}.`);
     if (stop || this.#open.size === 0) this.#done.abort();

@@ -1,10 +1,11 @@
-import { capitalised } from "../../lib/status/words.ts";
-import type { KubeError } from "../../lib/kube/errors.ts";
 import { stringifyJson } from "../../lib/diff/json.ts";
+import type { KubeError } from "../../lib/kube/errors.ts";
+import { capitalised } from "../../lib/status/words.ts";
+import type { Followed, WatchListener } from "../cluster/watch.ts";
 import { reportError } from "../kubectl/exit.ts";
-import { printable } from "../output/printable.ts";
 import { escapeLines } from "../output/escape.ts";
 import { note, print } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
 import {
   generationText,
   heading,
@@ -15,12 +16,11 @@ import {
   whyText,
   worstFirst,
 } from "../output/status.ts";
-import type { FleetListener, Followed } from "../cluster/watch.ts";
 
 export type PrinterOptions = { json: boolean; namespaces: boolean };
 
 /** Prints each object, worst first, and then a line whenever what it would say of one changes. */
-export class Printer implements FleetListener {
+export class Printer implements WatchListener {
   readonly #options: PrinterOptions;
   readonly #shown = new Map<string, { item: Followed; said: string }>();
   #ready = false;

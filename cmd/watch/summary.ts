@@ -1,21 +1,21 @@
+import { joinApiVersion } from "../../lib/diff/object.ts";
 import { type Busy, looksLike } from "../../lib/status/loops/activity.ts";
 import { counted } from "../../lib/status/words.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
+import type { ClusterReader } from "../cluster/reader.ts";
+import { sampleActivity } from "../cluster/sample.ts";
+import { spansNamespaces } from "../cluster/select.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
-import type { Inspector } from "../cluster/reader.ts";
 import { reportError } from "../kubectl/exit.ts";
 import { fetchTargets, type Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note, print, printData } from "../output/print.ts";
 import { cut, table } from "../output/table.ts";
-import { sampleActivity } from "../cluster/sample.ts";
-import { spansNamespaces } from "../cluster/select.ts";
 
 const VALUE_LIMIT = 30;
 
 export async function showSummary(
   session: Session,
-  inspector: Inspector,
+  reader: ClusterReader,
   targets: Target[],
   { durationMs, showSecrets, output }: InspectFlags & { durationMs: number },
 ): Promise<void> {
@@ -29,7 +29,7 @@ export async function showSummary(
 
   const redacted = new Map<string, string[]>();
   for (const { type } of targets) {
-    const trackers = await inspector.trackers(type);
+    const trackers = await reader.trackers(type);
     redacted.set(
       `${joinApiVersion(type)}/${type.kind}`,
       trackers.flatMap(({ kind }) => kind.rules.view.redact),
@@ -50,17 +50,17 @@ export async function showSummary(
 function summaryLines(busy: Busy[], namespaces: boolean): string[] {
   const kinds = new Set(busy.map(({ kind }) => kind)).size > 1;
   const rows = busy.map((each) => {
-    const { likeness, path } = looksLike(each);
+    const { pattern, path } = looksLike(each);
     const name = [namespaces && each.namespace, kinds && each.kind.toLowerCase(), each.name];
     // Two masked values are one.
-    const values = likeness === "a fight" && path?.values?.length === 2 ? path.values : [];
+    const values = pattern === "a fight" && path?.values?.length === 2 ? path.values : [];
     const between = values.map((value) => cut(value, VALUE_LIMIT)).join(" ⇄ ");
     return [
       name.filter(Boolean).join("/"),
       each.writesPerSecond.toFixed(1),
       path?.path ?? "-",
       path?.writers.join(", ") || "-",
-      between ? `${likeness}: ${between}` : likeness,
+      between ? `${pattern}: ${between}` : pattern,
     ];
   });
   return table([["NAME", "WRITES/S", "PATH", "WRITERS", "LOOKS LIKE"], ...rows]);
@@ -68,5 +68,5 @@ function summaryLines(busy: Busy[], namespaces: boolean): string[] {
 
 function summaryItem(busy: Busy): object {
   const { apiVersion, kind, namespace = null, name, writesPerSecond, paths } = busy;
-  return { apiVersion, kind, namespace, name, writesPerSecond, looksLike: looksLike(busy).likeness, paths };
+  return { apiVersion, kind, namespace, name, writesPerSecond, looksLike: looksLike(busy).pattern, paths };
 }

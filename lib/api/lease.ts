@@ -71,9 +71,9 @@ const reportSchema = v.object({
   problems: v.array(v.string()),
   busy: v.array(busyObjectSchema),
 });
-export type Report = v.InferOutput<typeof reportSchema>;
+export type LeaseReport = v.InferOutput<typeof reportSchema>;
 
-export type OperatorInfo = Report & {
+export type OperatorInfo = LeaseReport & {
   name: string;
   /** Where its records are. */
   namespace: string;

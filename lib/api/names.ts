@@ -1,7 +1,7 @@
 import { sha256 } from "../diff/hash.ts";
 import { splitApiVersion } from "../diff/object.ts";
 import { OWN_PREFIX } from "../diff/view.ts";
-import type { Subject } from "../record/record.ts";
+import type { Subject } from "./subject.ts";
 
 export const RECORD_TYPE = {
   group: "kubectl-reconcile.dev",

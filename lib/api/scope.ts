@@ -1,6 +1,6 @@
-import type { OperatorInfo } from "./lease.ts";
 import { field } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
+import type { OperatorInfo } from "./lease.ts";
 
 /** Why this sidecar leaves out an object of a kind that it tracks, if it does. */
 export function outOfScope(operator: OperatorInfo, { metadata }: KubeObject): string | undefined {
@@ -14,7 +14,15 @@ export function outOfScope(operator: OperatorInfo, { metadata }: KubeObject): st
   return undefined;
 }
 
-export function watchesNamespace({ watchNamespaces }: OperatorInfo, namespace?: string): boolean {
+/** A sidecar's --watch-namespace flags. None means all. */
+type Scope = { watchNamespaces: string[] };
+
+/** The namespaces in which to list a type. `undefined` stands for all. */
+export function watchedNamespaces(type: { namespaced: boolean }, scope?: Scope): (string | undefined)[] {
+  return type.namespaced && scope?.watchNamespaces.length ? scope.watchNamespaces : [undefined];
+}
+
+export function watchesNamespace({ watchNamespaces }: Scope, namespace?: string): boolean {
   return !namespace || watchNamespaces.length === 0 || watchNamespaces.includes(namespace);
 }
 

@@ -1,7 +1,6 @@
 import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { Stamp } from "./protocol.ts";
-import type { Baseline } from "../record/record.ts";
 
 export const STAMP_CONDITION = "LastApplied";
 /** The field manager of all the sidecar's writes. */
@@ -9,10 +8,6 @@ export const SIDECAR_MANAGER = "reconcile-sidecar";
 export const STAMP_REASONS = { reported: "Reported", inferred: "Inferred" };
 
 export type StampPlace = "field" | "condition";
-
-export function stampOf({ snapshot, evidence }: Baseline): Stamp {
-  return { hash: snapshot.hash, generation: snapshot.generation, evidence };
-}
 
 export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
   return a?.hash === b?.hash && a?.generation === b?.generation && a?.evidence === b?.evidence;

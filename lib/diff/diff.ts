@@ -1,7 +1,7 @@
+import { isCredential, maskValue } from "../secrets/mask.ts";
 import { align, commonEnds, pairByPosition } from "./align.ts";
 import { canonicalJson } from "./hash.ts";
 import { equalJson, field, isObject, type Json, type JsonObject } from "./json.ts";
-import { isCredential, maskValue } from "../secrets/mask.ts";
 import { formatPath, keyText, type Path, type Segment } from "./path.ts";
 
 /**

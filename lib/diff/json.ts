@@ -101,3 +101,6 @@ export function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => nestsDeeper(child, levels - 1));
 }
+
+/** Real objects nest some 15 levels; the API server allows 10,000, which would overflow the stack. */
+export const MAX_DEPTH = 200;

@@ -43,3 +43,8 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
 export function joinApiVersion({ group, version }: { group: string; version: string }): string {
   return group ? `${group}/${version}` : version;
 }
+
+/** Tells apart the objects of one type. */
+export function objectKey({ namespace, name }: { namespace?: string; name?: string }): string {
+  return `${namespace ?? ""}/${name}`;
+}

@@ -2,8 +2,8 @@ import { field, isObject, type Json, type JsonObject, parseJson, stringifyJson }
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../diff/object.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";
-import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
 import { type Query, type Transport, wasReset } from "./http/transport.ts";
+import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
 
 type Abortable = { signal?: AbortSignal };
 

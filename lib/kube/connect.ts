@@ -1,10 +1,10 @@
 import { parseDuration } from "../diff/duration.ts";
-import { createAgent } from "./http/agent.ts";
 import { KubeClient } from "./client.ts";
-import { configError, messageOf } from "./errors.ts";
 import { loadKubeconfig } from "./config/kubeconfig.ts";
-import { chooseProxy } from "./http/proxy.ts";
 import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./config/settings.ts";
+import { configError, messageOf } from "./errors.ts";
+import { createAgent } from "./http/agent.ts";
+import { chooseProxy } from "./http/proxy.ts";
 import { Transport, type TransportOptions } from "./http/transport.ts";
 
 export type { ConnectionFlags };

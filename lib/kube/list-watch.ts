@@ -1,4 +1,5 @@
 import type { KubeObject } from "../diff/object.ts";
+import { backoffMs } from "./backoff.ts";
 import type { KubeClient } from "./client.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";
@@ -26,10 +27,9 @@ export type ListWatchOptions = WatchOptions & { pageSize?: number; maxPageBytes?
  * Where to resume, how many rounds in a row have got nowhere, and whether one of those met an expired position.
  * No `resourceVersion` means a list is due.
  */
-type Cursor = { resourceVersion?: string; setbacks: number; expired?: boolean };
+type Cursor = { resourceVersion?: string; failures: number; expired?: boolean };
 
-const FIRST_BACKOFF_MS = 200;
-const MAX_BACKOFF_MS = 10_000;
+const BACKOFF = { firstMs: 200, maxMs: 10_000 };
 const MAX_RETRY_AFTER_MS = 60_000;
 // The shortest timeout that we ask for is a second, so a watch that lasted this long was a working one.
 const WORKING_WATCH_MS = 900;
@@ -41,7 +41,7 @@ export async function* listWatch(
   options: ListWatchOptions,
 ): AsyncIterable<WatchStep> {
   const { signal } = options;
-  const cursor: Cursor = { setbacks: 0 };
+  const cursor: Cursor = { failures: 0 };
   while (!signal.aborted) {
     let retryAfterMs = 0;
     try {
@@ -52,7 +52,7 @@ export async function* listWatch(
       if (!(error instanceof KubeError) || error.reason === "Closed") throw error;
       if (needsRelist(error)) cursor.resourceVersion = undefined;
       retryAfterMs = Math.min((error.details.retryAfterSeconds ?? 0) * 1000, MAX_RETRY_AFTER_MS);
-      cursor.setbacks++;
+      cursor.failures++;
       // An expired position is routine, and the `listing` that follows says all there is to say.
       if (error.status === 410 && !cursor.expired) {
         cursor.expired = true;
@@ -60,7 +60,7 @@ export async function* listWatch(
       }
       yield { type: "failed", error };
     }
-    if (cursor.setbacks > 0) await pause(Math.max(backoffMs(cursor.setbacks), retryAfterMs), signal);
+    if (cursor.failures > 0) await pause(Math.max(backoffMs(cursor.failures, BACKOFF), retryAfterMs), signal);
   }
 }
 
@@ -103,9 +103,9 @@ async function* watch(
       yield { type: event.type === "DELETED" ? "deleted" : "changed", object: event.object };
     }
   } finally {
-    if (worked()) Object.assign(cursor, { setbacks: 0, expired: false });
+    if (worked()) Object.assign(cursor, { failures: 0, expired: false });
   }
-  if (!worked()) cursor.setbacks++;
+  if (!worked()) cursor.failures++;
   yield { type: "ended" };
 }
 
@@ -113,8 +113,4 @@ async function* watch(
 function needsRelist({ status, details }: KubeError): boolean {
   const ahead = details.causes?.some(({ reason }) => reason === "ResourceVersionTooLarge");
   return status === 410 || status === 404 || Boolean(ahead);
-}
-
-function backoffMs(setbacks: number): number {
-  return Math.min(FIRST_BACKOFF_MS * 2 ** (setbacks - 1), MAX_BACKOFF_MS) * (0.5 + Math.random() / 2);
 }

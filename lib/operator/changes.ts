@@ -1,6 +1,7 @@
-import { Deadline, pause } from "../kube/deadline.ts";
 import type { Announcement, Heartbeat } from "../api/protocol.ts";
 import { parseJson } from "../diff/json.ts";
+import { backoffMs } from "../kube/backoff.ts";
+import { Deadline, pause } from "../kube/deadline.ts";
 import type { Endpoint, SidecarError } from "./endpoint.ts";
 
 export type ChangesOptions = {
@@ -15,8 +16,7 @@ export type ChangesOptions = {
 
 // Three missed heartbeats.
 const DEFAULT_STALL_MS = 35_000;
-const FIRST_BACKOFF_MS = 100;
-const MAX_BACKOFF_MS = 5000;
+const BACKOFF = { firstMs: 100, maxMs: 5000 };
 
 /** Every connection starts by announcing every object, so a gap between two loses nothing. */
 export async function* followChanges(
@@ -24,7 +24,7 @@ export async function* followChanges(
   options: ChangesOptions,
 ): AsyncIterable<Announcement> {
   const { signal, onError } = options;
-  let backoffMs = FIRST_BACKOFF_MS;
+  let failures = 0;
   while (!signal?.aborted) {
     const startedAt = performance.now();
     try {
@@ -35,9 +35,8 @@ export async function* followChanges(
       if (!error.transient) throw error;
       onError?.(error);
     }
-    if (performance.now() - startedAt > MAX_BACKOFF_MS) backoffMs = FIRST_BACKOFF_MS;
-    await pause(backoffMs, signal);
-    backoffMs = Math.min(backoffMs * 2, MAX_BACKOFF_MS);
+    if (performance.now() - startedAt > BACKOFF.maxMs) failures = 0;
+    await pause(backoffMs(++failures, BACKOFF), signal);
   }
 }
 

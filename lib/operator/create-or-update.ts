@@ -1,6 +1,7 @@
+import { equalJson, type Json, parseJson, stringifyJson } from "../diff/json.ts";
+import { backoffMs } from "../kube/backoff.ts";
 import { pause } from "../kube/deadline.ts";
 import { KubeError } from "../kube/errors.ts";
-import { equalJson, type Json, parseJson, stringifyJson } from "../diff/json.ts";
 import { type Client, refOf } from "./client.ts";
 import { describe, type Resource } from "./scheme.ts";
 
@@ -8,7 +9,7 @@ export type OperationResult = "created" | "updated" | "unchanged";
 
 // Each round has a winner, so this many writers of one object all get through.
 const MAX_ROUNDS = 10;
-const FIRST_BACKOFF_MS = 10;
+const BACKOFF = { firstMs: 20, maxMs: 5000 };
 
 /**
  * Makes the cluster's copy of `object` what `mutate` says.
@@ -35,7 +36,7 @@ export async function createOrUpdate<Types>(
       return !live ? "created" : sameContent(live, object) ? "unchanged" : "updated";
     } catch (error) {
       if (round === MAX_ROUNDS || !lostRace(error, Boolean(live))) throw error;
-      await pause(Math.random() * FIRST_BACKOFF_MS * 2 ** round);
+      await pause(backoffMs(round, BACKOFF));
     }
   }
 }

@@ -1,8 +1,8 @@
 import { Agent, type IncomingMessage, type RequestOptions, request } from "node:http";
 import { text } from "node:stream/consumers";
+import { field, type Json, parseJson, stringifyJson } from "../diff/json.ts";
 import { Deadline, pause } from "../kube/deadline.ts";
 import { messageOf } from "../kube/errors.ts";
-import { field, type Json, parseJson, stringifyJson } from "../diff/json.ts";
 
 const DEFAULT_ADDRESS = "127.0.0.1:9876";
 // About 3 s in all, which covers a restart of the sidecar. Past that, the controller's backoff takes over.

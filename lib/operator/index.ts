@@ -1,10 +1,11 @@
 // What `import … from "kubectl-reconcile"` gives an operator.
-export { KubeError } from "../kube/errors.ts";
-export type { ObjectRef } from "../kube/resource.ts";
+
 export type { Announcement, FinishReply, Inputs, Reason, Stamp } from "../api/protocol.ts";
 export type { Change } from "../diff/diff.ts";
 export type { Json, JsonObject } from "../diff/json.ts";
 export type { ObjectMeta } from "../diff/object.ts";
+export { KubeError } from "../kube/errors.ts";
+export type { ObjectRef } from "../kube/resource.ts";
 export type { ChangesOptions } from "./changes.ts";
 export { Client, type ClientOptions, connect } from "./client.ts";
 export { createOrUpdate, type OperationResult } from "./create-or-update.ts";

@@ -1,5 +1,5 @@
-import { messageOf } from "../kube/errors.ts";
 import type { FinishReply, FinishRequest, Stamp } from "../api/protocol.ts";
+import { messageOf } from "../kube/errors.ts";
 import { SidecarError } from "./endpoint.ts";
 import type { FreshPlan, Plan } from "./plan.ts";
 

@@ -1,35 +1,40 @@
 // When the change stream names an object.
-import { needOf, type Situation } from "./decide.ts";
-import type { Observed } from "../record/observe.ts";
+
 import type { Plan, Reason } from "../api/protocol.ts";
+import type { Observed } from "../record/observe.ts";
+import { type DecisionInput, decide } from "./decide.ts";
 import type { Replica } from "./replica.ts";
 
-/** Announce at the next review even if the needed work is the same: if there is any, or in any case. */
-export type Nudge = "if-needed" | "always";
+/** Announce at the next evaluation even if the needed work is the same: if there is any, or in any case. */
+export type Reannounce = "if-needed" | "always";
 
 /** What this replica has told its operator of one object. */
-export type Told = {
+export type LastAnnouncement = {
   /** The work that the operator knows of, as `workOf` gives it. */
   need: string | null;
-  nudge: Nudge | null;
+  reannounce: Reannounce | null;
   /** Null until the first announcement. */
   announced: number | null;
 };
 
 /** `need` is to be kept as what the operator knows; it is absent when there is no work. */
-export type Notice = { announce: boolean; reasons: Reason[]; need?: string };
+export type AnnounceDecision = { announce: boolean; reasons: Reason[]; need?: string };
 
-export function noticeOf(situation: Situation, told: Told, replica: Replica): Notice {
-  const { work, canWait, reasons } = needOf(situation, replica);
-  const need = work && !canWait ? workOf(situation.observed, reasons) : undefined;
-  const isNews = need !== undefined && (need !== told.need || told.nudge !== null);
-  return { announce: told.announced === null || told.nudge === "always" || isNews, reasons, need };
+export function decideAnnouncement(
+  decisionInput: DecisionInput,
+  last: LastAnnouncement,
+  replica: Replica,
+): AnnounceDecision {
+  const { work, canWait, reasons } = decide(decisionInput, replica);
+  const need = work && !canWait ? workOf(decisionInput.observed, reasons) : undefined;
+  const isNews = need !== undefined && (need !== last.need || last.reannounce !== null);
+  return { announce: last.announced === null || last.reannounce === "always" || isNews, reasons, need };
 }
 
 /**
  * What the operator knows once it has this plan. One without work voids the last announcement, which a
- * lagging mirror may have made: should that same work come to be needed after all, it is news again.
- * Such a plan must not itself cause a review, or the two would chase each other while the mirror lags.
+ * lagging cache may have made: should that same work come to be needed after all, it is news again.
+ * Such a plan must not itself cause an evaluation, or the two would chase each other while the cache lags.
  */
 export function knownAfter(plan: Plan, observed: Observed): string {
   return plan.attempt ? workOf(observed, plan.reasons) : "";

@@ -4,12 +4,12 @@ import { equalJson } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { withoutMetadata } from "../diff/view.ts";
 import { compareSnapshots, sameContent } from "../record/compare.ts";
-import { closeRevision, type HistoryOptions, type Work } from "../record/history.ts";
-import { storedMessage } from "../secrets/message.ts";
-import type { Origin } from "./decide.ts";
+import { closeRevision, type HistoryOptions, type RevisionSource } from "../record/history.ts";
 import type { Observed } from "../record/observe.ts";
 import { type ObjectRecord, type Snapshot, wasCalled } from "../record/record.ts";
 import { isCovered } from "../record/record-status.ts";
+import { storedMessage } from "../secrets/message.ts";
+import type { InitialReason } from "./decide.ts";
 
 /**
  * An edit left the applied view as it was, so its generation is applied too.
@@ -27,7 +27,7 @@ export function advance(record: ObjectRecord, { snapshot, deleting }: Observed):
 /** What the operator's own status has said of the observed generation. `why` may quote `object`. */
 export type Signal = { verdict: "applied" | "failed"; why: string; object?: KubeObject };
 
-export type InferOptions = HistoryOptions & { origin: Origin; statusSubresource: boolean };
+export type InferOptions = HistoryOptions & { origin: InitialReason; statusSubresource: boolean };
 
 export function infer(
   record: ObjectRecord,
@@ -53,7 +53,7 @@ export function infer(
   }
   if (verdict === "failed" && last?.outcome === "failed" && last.hash === snapshot.hash) return undefined;
 
-  const work: Work = {
+  const work: RevisionSource = {
     ...causeOf(record, snapshot, options),
     snapshot,
     begunAt: options.now,
@@ -72,7 +72,7 @@ function causeOf(
   { applied }: ObjectRecord,
   snapshot: Snapshot,
   options: InferOptions,
-): Pick<Work, "action" | "reasons"> {
+): Pick<RevisionSource, "action" | "reasons"> {
   if (!applied) return { action: "initial", reasons: [options.origin] };
   const { edited, schemaChanged, rulesChanged } = compareSnapshots(applied, snapshot, options);
   if (edited) return { action: "update", reasons: ["edited"] };

@@ -1,14 +1,15 @@
+import type { Inputs, Plan, WorkAction } from "../api/protocol.ts";
+import type { Subject } from "../api/subject.ts";
 import { touchedGroups } from "../diff/groups.ts";
 import type { ManagedFieldsEntry } from "../diff/object.ts";
 import { openRevision } from "../record/history.ts";
-import { type Need, needOf, type Situation } from "./decide.ts";
-import type { Inputs, Plan, WorkAction } from "../api/protocol.ts";
-import { type Attempt, emptyRecord, type ObjectRecord, type RecordState, type Subject } from "../record/record.ts";
-import { type Memo, type Replica, withAttempt, withUnwritten } from "./replica.ts";
+import { type Attempt, emptyRecord, type ObjectRecord, type RecordState } from "../record/record.ts";
+import { type Decision, type DecisionInput, decide } from "./decide.ts";
+import { type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
 import { nextWorkAt, secondsUntil } from "./schedule.ts";
 import { encodeTicket } from "./ticket.ts";
 
-export type BeginInput = Pick<Situation, "memo" | "observed" | "origin"> & {
+export type BeginInput = Pick<DecisionInput, "localState" | "observed" | "origin"> & {
   /** As stored, of whatever uid. */
   record: ObjectRecord | undefined;
   inputs: Inputs;
@@ -17,50 +18,54 @@ export type BeginInput = Pick<Situation, "memo" | "observed" | "origin"> & {
   newId: string;
 };
 
-/** `write` must be durable, and then `memo` kept, before the operator sees `plan`. */
-export type Begun = { plan: Plan; write?: ObjectRecord; memo: Memo };
+/** `write` must be durable, and then `localState` kept, before the operator sees `plan`. */
+export type Begun = { plan: Plan; write?: ObjectRecord; localState: LocalState };
 
 /** The caller's copy has been found to match `observed`. */
 export function begin(input: BeginInput, replica: Replica): Begun {
-  const { observed, memo } = input;
-  const situation = situationOf(input, replica);
-  const { record } = situation;
-  const need = needOf(situation, replica);
-  if (need.action === "none" || !need.work) return { plan: planOf(need, situation, replica), memo };
+  const { observed, localState } = input;
+  const decisionInput = decisionInputOf(input, replica);
+  const { record } = decisionInput;
+  const decision = decide(decisionInput, replica);
+  if (decision.action === "none" || !decision.work)
+    return { plan: planOf(decision, decisionInput, replica), localState };
 
-  const resumed = need.open?.replica === replica.id ? need.open : undefined;
-  const attempt = resumed ?? newAttempt(need.action, need, input, record, replica);
-  const number = Math.max((memo.run?.number ?? 0) + 1, replica.now);
+  const resumed = decision.open?.replica === replica.id ? decision.open : undefined;
+  const attempt = resumed ?? newAttempt(decision.action, decision, input, record, replica);
+  const number = Math.max((localState.run?.number ?? 0) + 1, replica.now);
   const run = { attempt: attempt.id, number, trigger: observed.trigger };
   const plan: Plan = {
-    ...planOf(need, situation, replica),
+    ...planOf(decision, decisionInput, replica),
     attempt: encodeTicket({ subject: observed.subject, attempt: attempt.id, run: number }),
     progress: attempt.progress,
   };
-  if (resumed) return { plan, memo: { ...memo, run } };
+  if (resumed) return { plan, localState: { ...localState, run } };
 
   // Neither of these tells the operator to make anything new, so neither needs to be written ahead.
-  if (need.action === "delete" || need.reasons.join() === "due") {
+  if (decision.action === "delete" || decision.reasons.join() === "due") {
     // It takes the place of an earlier unwritten attempt, so it follows the stored clock.
     const begun = ownRecord(input.record, observed.subject, replica).clock + 1;
-    return { plan, memo: { success: memo.success, run, unwritten: { ...attempt, begun, acted: begun } } };
+    return {
+      plan,
+      localState: { success: localState.success, run, unwritten: { ...attempt, begun, acted: begun } },
+    };
   }
   const write = openRevision(withAttempt({ ...record, subject: observed.subject }, attempt), attempt, {
     ...replica,
     managedFields: input.managedFields,
   });
-  return { plan, write, memo: { success: memo.success, run } };
+  return { plan, write, localState: { success: localState.success, run } };
 }
 
-export function situationOf<State extends RecordState>(
-  input: Omit<Situation, "record"> & { record: State | undefined },
+export function decisionInputOf<State extends RecordState>(
+  input: Omit<DecisionInput, "record"> & { record: State | undefined },
   replica: Replica,
-): Situation & { record: State | ObjectRecord } {
-  const { record, memo, observed } = input;
+): DecisionInput & { record: State | ObjectRecord } {
+  const { record, localState, observed } = input;
   const replaced = record !== undefined && record.subject.uid !== observed.subject.uid;
   return {
     ...input,
-    record: withUnwritten(ownRecord(record, observed.subject, replica), memo),
+    record: withUnwritten(ownRecord(record, observed.subject, replica), localState),
     origin: replaced ? "replaced" : input.origin,
   };
 }
@@ -85,11 +90,15 @@ export const STALE_PLAN: Plan = {
 };
 
 /** The plan without its attempt. */
-export function planOf(need: Need, { record, memo, observed }: Situation, replica: Replica): Plan {
-  const { action, reasons, comparison } = need;
+export function planOf(
+  decision: Decision,
+  { record, localState, observed }: DecisionInput,
+  replica: Replica,
+): Plan {
+  const { action, reasons, comparison } = decision;
   const { groups } = replica.rules;
   const changes = comparison?.changes ?? [];
-  let needed = need.work ? Object.keys(groups) : [];
+  let needed = decision.work ? Object.keys(groups) : [];
   if (reasons.join() === "edited") {
     needed = touchedGroups(groups, [...changes.map(({ path }) => path), ...(comparison?.redacted ?? [])]);
   }
@@ -97,12 +106,13 @@ export function planOf(need: Need, { record, memo, observed }: Situation, replic
     action,
     hash: observed.snapshot.hash,
     reasons,
-    recheckAfterSeconds: action === "delete" ? 0 : secondsUntil(nextWorkAt(record, memo, replica), replica),
+    recheckAfterSeconds:
+      action === "delete" ? 0 : secondsUntil(nextWorkAt(record, localState, replica), replica),
     previous: record.applied?.snapshot.view ?? null,
     previousApiVersion: record.applied?.snapshot.apiVersion,
     changes,
     groups: needed,
-    unfinished: need.unfinished.map(({ snapshot: { view, apiVersion }, outcome, progress }) => ({
+    unfinished: decision.unfinished.map(({ snapshot: { view, apiVersion }, outcome, progress }) => ({
       view,
       apiVersion,
       outcome,
@@ -113,7 +123,7 @@ export function planOf(need: Need, { record, memo, observed }: Situation, replic
 
 function newAttempt(
   action: WorkAction,
-  { reasons, open }: Need,
+  { reasons, open }: Decision,
   { observed, inputs, newId }: BeginInput,
   { clock }: RecordState,
   replica: Replica,

@@ -1,26 +1,26 @@
+import { type Inputs, REASONS, type Reason, type WorkAction } from "../api/protocol.ts";
 import { equalJson } from "../diff/json.ts";
 import { type Comparison, compareSnapshots } from "../record/compare.ts";
 import type { Observed } from "../record/observe.ts";
-import { type Inputs, REASONS, type Reason, type WorkAction } from "../api/protocol.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
-import type { Memo, Replica } from "./replica.ts";
+import { isCovered, recordStatusOf } from "../record/record-status.ts";
+import type { LocalState, Replica } from "./replica.ts";
 import { dueAt, graceEnd } from "./schedule.ts";
-import { isCovered, standingOf } from "../record/record-status.ts";
 
-export type Origin = Extract<Reason, "created" | "adopted" | "replaced">;
+export type InitialReason = Extract<Reason, "created" | "adopted" | "replaced">;
 const ORIGINS: Reason[] = ["created", "adopted", "replaced"];
 
-export type Situation = {
-  /** Of the object's own uid, and with the memo's unwritten attempt. */
+export type DecisionInput = {
+  /** Of the object's own uid, and with the localState's unwritten attempt. */
   record: RecordState;
-  memo: Memo;
+  localState: LocalState;
   observed: Observed;
-  origin: Origin;
+  origin: InitialReason;
   /** Known only when the operator calls. */
   inputs?: Inputs;
 };
 
-export type Need = {
+export type Decision = {
   action: WorkAction | "none";
   /** False for `none`, and for a `delete` that has succeeded. */
   work: boolean;
@@ -35,9 +35,9 @@ export type Need = {
 };
 
 /** What an object needs: the table of actions in docs/protocol.md, below `stale`. */
-export function needOf(situation: Situation, replica: Replica): Need {
-  const { record, memo, observed, inputs } = situation;
-  const { comparison, current, triggered } = standingOf(record, observed, replica);
+export function decide(decisionInput: DecisionInput, replica: Replica): Decision {
+  const { record, localState, observed, inputs } = decisionInput;
+  const { comparison, current, triggered } = recordStatusOf(record, observed, replica);
   const differ = (others: Inputs): boolean => inputs !== undefined && !equalJson(inputs, others);
   const open = current && !differ(current.inputs) ? current : undefined;
   const resumed = open?.replica === replica.id ? open : undefined;
@@ -46,19 +46,19 @@ export function needOf(situation: Situation, replica: Replica): Need {
 
   if (observed.deleting) {
     const reasons: Reason[] = unfinished.length > 0 ? ["unfinished"] : [];
-    return { ...common, action: "delete", work: !isDeleted(record, memo), reasons, canWait: false };
+    return { ...common, action: "delete", work: !isDeleted(record, localState), reasons, canWait: false };
   }
 
   const { applied } = record;
   // Work that goes on acknowledges only the token that it began with.
   const continues = resumed ?? (open?.progress === undefined ? undefined : open);
   const applies: Partial<Record<Reason, boolean>> = {
-    [originOf(situation)]: !applied,
+    [originOf(decisionInput)]: !applied,
     edited: comparison?.edited,
     "inputs-changed": applied?.evidence === "reported" && differ(applied.inputs),
     unfinished: unfinished.length > 0,
     triggered: triggered && (!continues || continues.trigger === observed.trigger),
-    due: dueAt(record, memo, replica) <= replica.now,
+    due: dueAt(record, localState, replica) <= replica.now,
     "schema-changed": comparison?.schemaChanged,
     "rules-changed": comparison?.rulesChanged,
     unconfirmed: applied?.evidence === "inferred",
@@ -67,7 +67,7 @@ export function needOf(situation: Situation, replica: Replica): Need {
 
   const differsFrom = (attempt: Attempt): boolean =>
     differ(attempt.inputs) || compareSnapshots(attempt, observed.snapshot, replica).edited;
-  let action: Need["action"] = reasons.length > 0 ? "resync" : "none";
+  let action: Decision["action"] = reasons.length > 0 ? "resync" : "none";
   if (!applied) action = "initial";
   else if (applies.edited || applies["inputs-changed"] || unfinished.some(differsFrom)) action = "update";
 
@@ -80,13 +80,13 @@ export function needOf(situation: Situation, replica: Replica): Need {
 }
 
 /** The first attempt's answer stands, as the old record or the first list that gave it may be gone. */
-function originOf({ record, origin }: Situation): Reason {
+function originOf({ record, origin }: DecisionInput): Reason {
   return (
     record.attempts.flatMap(({ reasons }) => reasons).find((reason) => ORIGINS.includes(reason)) ?? origin
   );
 }
 
-function isDeleted(record: RecordState, { success }: Memo): boolean {
+function isDeleted(record: RecordState, { success }: LocalState): boolean {
   if (success?.deleted && success.clock === record.clock) return true;
   return record.deleted && record.attempts.every((attempt) => isCovered(record, attempt));
 }

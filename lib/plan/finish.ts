@@ -1,76 +1,81 @@
-import type { KubeObject } from "../diff/object.ts";
-import { ownRecord } from "./begin.ts";
-import { closeRevision } from "../record/history.ts";
-import { storedMessage } from "../secrets/message.ts";
 import type { FinishReply, FinishRequest } from "../api/protocol.ts";
+import type { KubeObject } from "../diff/object.ts";
+import { closeRevision } from "../record/history.ts";
 import type { Attempt, ObjectRecord } from "../record/record.ts";
-import { type Memo, type Replica, withUnwritten } from "./replica.ts";
-import { graceEnd, nextWorkAt, secondsUntil } from "./schedule.ts";
-import { stampOf } from "../api/stamp.ts";
+import { stampOf } from "../record/record.ts";
 import { newestOpen } from "../record/record-status.ts";
+import { storedMessage } from "../secrets/message.ts";
+import { ownRecord } from "./begin.ts";
+import { type LocalState, type Replica, withUnwritten } from "./replica.ts";
+import { graceEnd, nextWorkAt, secondsUntil } from "./schedule.ts";
 import type { Ticket } from "./ticket.ts";
 
 const FAILURE_WRITE_INTERVAL_MS = 60_000;
 const REMEMBERED_SUCCESSES = 4;
 const WITHHELD = "(not kept: the object has changed since, and the message may quote an old redacted value)";
 
-export type Report = Omit<FinishRequest, "attempt">;
+export type FinishReport = Omit<FinishRequest, "attempt">;
 export type FinishInput = {
   record: ObjectRecord | undefined;
-  memo: Memo;
+  localState: LocalState;
   ticket: Ticket;
-  report: Report;
+  report: FinishReport;
   /** The live object, which is needed only to keep redacted values out of a message. */
   object?: KubeObject;
 };
 
-/** `write` must be durable, and then `memo` kept, before the operator sees `reply`. No reply means superseded. */
-export type Finished = { reply?: FinishReply; write?: ObjectRecord; memo: Memo };
+/** `write` must be durable, and then `localState` kept, before the operator sees `reply`. No reply means superseded. */
+export type Finished = { reply?: FinishReply; write?: ObjectRecord; localState: LocalState };
 
-const NOTED: FinishReply = { recheckAfterSeconds: 0 };
+const ACCEPTED: FinishReply = { recheckAfterSeconds: 0 };
 
 export function finish(input: FinishInput, replica: Replica): Finished {
-  const { record: found, memo, ticket } = input;
+  const { record: found, localState, ticket } = input;
   const stored = ownRecord(found, ticket.subject, replica);
   // A record of another uid may be that of a newer object, which an old attempt must not replace.
-  if (found && found !== stored && memo.unwritten?.id !== ticket.attempt) return { memo };
-  if (stored.succeeded.includes(ticket.attempt) || memo.success?.attempt === ticket.attempt) {
-    return { reply: successReply(stored, memo, replica), memo };
+  if (found && found !== stored && localState.unwritten?.id !== ticket.attempt) return { localState };
+  if (stored.succeeded.includes(ticket.attempt) || localState.success?.attempt === ticket.attempt) {
+    return { reply: successReply(stored, localState, replica), localState };
   }
-  if (memo.run?.attempt === ticket.attempt && ticket.run < memo.run.number) return { reply: NOTED, memo };
+  if (localState.run?.attempt === ticket.attempt && ticket.run < localState.run.number)
+    return { reply: ACCEPTED, localState };
 
-  const record = withUnwritten(stored, memo);
+  const record = withUnwritten(stored, localState);
   const report = { ...input.report, message: messageOf(input, record, replica) };
   const attempt = newestOpen(record);
   if (attempt?.id !== ticket.attempt) {
-    return { write: finishLate({ record: stored, memo, ticket, report }, replica), memo };
+    return { write: finishLate({ record: stored, localState, ticket, report }, replica), localState };
   }
 
-  const remembered = memo.run?.attempt === attempt.id ? memo.run : undefined;
+  const remembered = localState.run?.attempt === attempt.id ? localState.run : undefined;
   const run = remembered ?? { attempt: attempt.id, number: ticket.run, trigger: attempt.trigger };
-  const work = { stored, record, attempt, memo: { ...memo, run } };
+  const work = { stored, record, attempt, localState: { ...localState, run } };
   return report.outcome === "succeeded" ? succeed(work, report, replica) : stayOpen(work, report, replica);
 }
 
 /** `record` is `stored`, plus `attempt` if that is unwritten. */
-type Work = {
+type OpenAttempt = {
   stored: ObjectRecord;
   record: ObjectRecord;
   attempt: Attempt;
-  memo: Memo & Required<Pick<Memo, "run">>;
+  localState: LocalState & Required<Pick<LocalState, "run">>;
 };
 
-function succeed({ stored, record, attempt, memo }: Work, report: Report, replica: Replica): Finished {
+function succeed(
+  { stored, record, attempt, localState }: OpenAttempt,
+  report: FinishReport,
+  replica: Replica,
+): Finished {
   const deleted = attempt.action === "delete";
   if (record !== stored) {
     const next = { success: { attempt: attempt.id, at: replica.now, clock: stored.clock, deleted } };
-    return { reply: deleted ? NOTED : successReply(stored, next, replica), memo: next };
+    return { reply: deleted ? ACCEPTED : successReply(stored, next, replica), localState: next };
   }
   const isSettled = (other: Attempt): boolean =>
     other.acted < attempt.begun &&
     (other.replica === attempt.replica || attempt.begunAt >= graceEnd(other, replica));
   const { snapshot, inputs } = attempt;
-  const failures = attempt.failures + (memo.failures ?? 0);
+  const failures = attempt.failures + (localState.failures ?? 0);
   const write: ObjectRecord = {
     ...closeRevision(record, { ...attempt, failures, message: report.message }, "succeeded", replica),
     confirmed: attempt.begun,
@@ -80,13 +85,18 @@ function succeed({ stored, record, attempt, memo }: Work, report: Report, replic
     succeeded: [...record.succeeded, attempt.id].slice(-REMEMBERED_SUCCESSES),
     deleted,
   };
-  return { reply: successReply(write, {}, replica), write, memo: {} };
+  return { reply: successReply(write, {}, replica), write, localState: {} };
 }
 
-function stayOpen({ stored, record, attempt, memo }: Work, report: Report, replica: Replica): Finished {
+function stayOpen(
+  { stored, record, attempt, localState }: OpenAttempt,
+  report: FinishReport,
+  replica: Replica,
+): Finished {
   const failed = report.outcome === "failed";
-  const unwrittenFailures = (memo.failures ?? 0) + (failed && memo.run.outcome !== "failed" ? 1 : 0);
-  const run = { ...memo.run, outcome: report.outcome };
+  const unwrittenFailures =
+    (localState.failures ?? 0) + (failed && localState.run.outcome !== "failed" ? 1 : 0);
+  const run = { ...localState.run, outcome: report.outcome };
   const updated: Attempt = {
     ...reported(attempt, report, replica),
     failures: attempt.failures + unwrittenFailures,
@@ -98,15 +108,15 @@ function stayOpen({ stored, record, attempt, memo }: Work, report: Report, repli
 
   const nothingToKeep = updated.progress === attempt.progress && attempts.length === record.attempts.length;
   if (nothingToKeep && !failed && record !== stored) {
-    return { reply: NOTED, memo: { ...memo, run, unwritten: updated } };
+    return { reply: ACCEPTED, localState: { ...localState, run, unwritten: updated } };
   }
   const isRepeat = updated.outcome === attempt.outcome && updated.failedTrigger === attempt.failedTrigger;
   const canWait = !failed || replica.now < attempt.updatedAt + FAILURE_WRITE_INTERVAL_MS;
   if (nothingToKeep && isRepeat && canWait) {
-    return { reply: NOTED, memo: { ...memo, run, failures: unwrittenFailures } };
+    return { reply: ACCEPTED, localState: { ...localState, run, failures: unwrittenFailures } };
   }
   const write = { ...closeRevision(record, updated, updated.outcome, replica), attempts };
-  return { reply: NOTED, write, memo: { success: memo.success, run } };
+  return { reply: ACCEPTED, write, localState: { success: localState.success, run } };
 }
 
 /**
@@ -114,7 +124,7 @@ function stayOpen({ stored, record, attempt, memo }: Work, report: Report, repli
  * Marking it as having acted now keeps it unfinished until an attempt that begins later succeeds.
  */
 function finishLate(
-  { record, memo, ticket, report }: FinishInput & { record: ObjectRecord },
+  { record, localState, ticket, report }: FinishInput & { record: ObjectRecord },
   replica: Replica,
 ): ObjectRecord | undefined {
   const clock = record.clock + 1;
@@ -127,7 +137,8 @@ function finishLate(
   if (!record.applied) return undefined;
   // No success was told of an unwritten attempt, whose view may have ceased to be the baseline's since.
   // Any other's view was cleared by a success that was told of it.
-  const { snapshot, inputs } = memo.unwritten?.id === ticket.attempt ? memo.unwritten : record.applied;
+  const { snapshot, inputs } =
+    localState.unwritten?.id === ticket.attempt ? localState.unwritten : record.applied;
   const forgotten: Attempt = {
     id: ticket.attempt,
     replica: replica.id,
@@ -145,7 +156,7 @@ function finishLate(
   return { ...record, clock, attempts: [late(forgotten), ...record.attempts] };
 }
 
-function reported(attempt: Attempt, report: Report, { now }: Replica): Attempt {
+function reported(attempt: Attempt, report: FinishReport, { now }: Replica): Attempt {
   return {
     ...attempt,
     outcome: report.outcome === "succeeded" ? attempt.outcome : report.outcome,
@@ -169,10 +180,10 @@ function messageOf(
   return storedMessage(message, { record, object, redact: rules.view.redact });
 }
 
-function successReply(record: ObjectRecord, memo: Memo, replica: Replica): FinishReply {
-  if (!record.applied || record.deleted || memo.success?.deleted) return NOTED;
+function successReply(record: ObjectRecord, localState: LocalState, replica: Replica): FinishReply {
+  if (!record.applied || record.deleted || localState.success?.deleted) return ACCEPTED;
   return {
     stamp: stampOf(record.applied),
-    recheckAfterSeconds: secondsUntil(nextWorkAt(record, memo, replica), replica),
+    recheckAfterSeconds: secondsUntil(nextWorkAt(record, localState, replica), replica),
   };
 }

@@ -1,6 +1,6 @@
+import type { FinishRequest } from "../api/protocol.ts";
 import type { KindRules } from "../diff/rules.ts";
 import type { CompareOptions } from "../record/compare.ts";
-import type { FinishRequest } from "../api/protocol.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 
 /** What a decision needs to know of the sidecar that makes it. */
@@ -19,8 +19,8 @@ export type Replica = CompareOptions & {
  * What one replica remembers of one uid, to spare the cluster writes.
  * Losing it can repeat work or skip one periodic resync, but never loses a change.
  */
-export type Memo = {
-  /** The latest run. Numbers start from the time, so they keep rising when a memo is lost. */
+export type LocalState = {
+  /** The latest run. Numbers start from the time, so they keep rising when a localState is lost. */
   run?: { attempt: string; number: number; trigger?: string; outcome?: FinishRequest["outcome"] };
   /** A `due` resync or a `delete`, neither of which is written ahead. */
   unwritten?: Attempt;
@@ -31,7 +31,7 @@ export type Memo = {
 };
 
 /** The record as this replica knows it: with its unwritten attempt, unless other work has overtaken that. */
-export function withUnwritten<State extends RecordState>(record: State, { unwritten }: Memo): State {
+export function withUnwritten<State extends RecordState>(record: State, { unwritten }: LocalState): State {
   return unwritten?.begun === record.clock + 1 ? withAttempt(record, unwritten) : record;
 }
 

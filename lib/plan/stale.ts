@@ -20,7 +20,7 @@ export function isStale(caller: ObjectMeta, { subject, snapshot, ...observed }: 
 }
 
 /**
- * Whether a spec came and went since the applied one. Another replica may have begun it, which a mirrored
+ * Whether a spec came and went since the applied one. Another replica may have begun it, which a cached
  * record need not show yet. Only for kinds with a status subresource, where `advance` soon closes the gap.
  */
 export function skipsGeneration({ applied }: RecordState, { snapshot }: Observed): boolean {

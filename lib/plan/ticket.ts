@@ -1,6 +1,6 @@
 import * as v from "valibot";
+import { type Subject, subjectSchema } from "../api/subject.ts";
 import { InvalidInput } from "../diff/validate.ts";
-import { type Subject, subjectSchema } from "../record/record.ts";
 
 /** What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk. */
 export type Ticket = { subject: Subject; attempt: string; run: number };

@@ -1,20 +1,13 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import * as v from "valibot";
+import { RECORD_TYPE, recordLabels, recordName } from "../api/names.ts";
+import { type Subject, subjectSchema } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
 import { field, type Json, type JsonObject, parseJson, stringifyJson } from "../diff/json.ts";
 import { joinApiVersion, type KubeObject } from "../diff/object.ts";
 import { validate } from "../diff/validate.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
-import { RECORD_TYPE, recordLabels, recordName } from "../api/names.ts";
-import {
-  type Attempt,
-  type ObjectRecord,
-  type RecordState,
-  revisionSchema,
-  type Subject,
-  stateSchema,
-  subjectSchema,
-} from "./record.ts";
+import { type Attempt, type ObjectRecord, type RecordState, revisionSchema, stateSchema } from "./record.ts";
 
 const RECORD_FORMAT = 1;
 

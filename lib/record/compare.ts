@@ -1,9 +1,9 @@
+import type { Evidence } from "../api/protocol.ts";
 import { type Change, type DiffOptions, diffViews } from "../diff/diff.ts";
 import { equalJson, type JsonObject } from "../diff/json.ts";
 import { parsePath } from "../diff/path.ts";
 import { type Schema, schemaAt } from "../diff/schema.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
-import type { Evidence } from "../api/protocol.ts";
 import type { Snapshot } from "./record.ts";
 
 /** Why a snapshot differs from an earlier one of the same uid. */

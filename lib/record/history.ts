@@ -1,8 +1,8 @@
 import type { Change } from "../diff/diff.ts";
 import { type Json, type JsonObject, stringifyJson } from "../diff/json.ts";
-import { maskValue } from "../secrets/mask.ts";
 import type { ManagedFieldsEntry } from "../diff/object.ts";
 import { writerOf } from "../diff/writers.ts";
+import { maskValue } from "../secrets/mask.ts";
 import { type CompareOptions, compareSnapshots } from "./compare.ts";
 import type { Attempt, ObjectRecord, Revision } from "./record.ts";
 
@@ -13,12 +13,19 @@ const MAX_VALUE_LENGTH = 200;
 export type HistoryOptions = CompareOptions & { now: number; managedFields?: ManagedFieldsEntry[] };
 
 /** Work that goes into history. Inferred work has no id. */
-export type Work = Pick<Attempt, "action" | "reasons" | "snapshot" | "begunAt" | "failures" | "message"> & {
+export type RevisionSource = Pick<
+  Attempt,
+  "action" | "reasons" | "snapshot" | "begunAt" | "failures" | "message"
+> & {
   id?: string;
 };
 
 /** Adds an entry for work that begins. Call it before the baseline moves. */
-export function openRevision(record: ObjectRecord, work: Work, options: HistoryOptions): ObjectRecord {
+export function openRevision(
+  record: ObjectRecord,
+  work: RevisionSource,
+  options: HistoryOptions,
+): ObjectRecord {
   const { applied, history } = record;
   const { snapshot } = work;
   const comparable = applied && work.action !== "delete";
@@ -54,7 +61,7 @@ export function openRevision(record: ObjectRecord, work: Work, options: HistoryO
 /** Gives the work's entry its outcome. Call it before the baseline moves. */
 export function closeRevision(
   record: ObjectRecord,
-  work: Work,
+  work: RevisionSource,
   outcome: Revision["outcome"],
   options: HistoryOptions,
 ): ObjectRecord {

@@ -1,9 +1,10 @@
+import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
-import { nestsDeeper } from "../diff/json.ts";
+import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { ViewRules } from "../diff/rules.ts";
 import { OWN_PREFIX, viewOf } from "../diff/view.ts";
-import type { Snapshot, Subject } from "./record.ts";
+import type { Snapshot } from "./record.ts";
 
 export const TRIGGER_ANNOTATION = `${OWN_PREFIX}requestedAt`;
 
@@ -16,9 +17,6 @@ export type Observed = {
   trigger?: string;
   snapshot: Snapshot;
 };
-
-/** Real objects nest some 15 levels; the API server allows 10,000, which would overflow the stack. */
-export const MAX_DEPTH = 200;
 
 export class TooDeep extends Error {}
 

@@ -3,7 +3,7 @@ import type { Observed } from "./observe.ts";
 import type { Attempt, RecordState } from "./record.ts";
 
 /** What a record says of an object. Plans, the plugin's states and the sidecar's metrics all start from it. */
-export type Standing = {
+export type RecordStatus = {
   state: "Applied" | "Pending" | "Applying" | "Failed" | "Deleting";
   /** Against the baseline, if there is one. */
   comparison?: Comparison;
@@ -16,14 +16,18 @@ export type Standing = {
 };
 
 /** `record` must be of the object's own uid: one of an earlier object with that name says nothing about it. */
-export function standingOf(record: RecordState, observed: Observed, options?: CompareOptions): Standing {
+export function recordStatusOf(
+  record: RecordState,
+  observed: Observed,
+  options?: CompareOptions,
+): RecordStatus {
   const comparison = record.applied && compareSnapshots(record.applied, observed.snapshot, options);
   const newest = newestOpen(record);
   const current = newest && worksOn(newest, observed) ? newest : undefined;
   const others = record.attempts.filter((attempt) => attempt !== current);
   const triggered = observed.trigger !== undefined && observed.trigger !== record.trigger;
 
-  let state: Standing["state"] = "Applied";
+  let state: RecordStatus["state"] = "Applied";
   if (observed.deleting) state = "Deleting";
   else if (current) state = current.outcome === "failed" ? "Failed" : "Applying";
   else if (!comparison || comparison.edited || others.some((other) => !isCovered(record, other)))

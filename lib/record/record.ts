@@ -1,23 +1,16 @@
 // The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
+
 import * as v from "valibot";
+import { REASONS, type Stamp, WORK_ACTIONS } from "../api/protocol.ts";
+import type { Subject } from "../api/subject.ts";
 import { isObject, type Json, type JsonObject } from "../diff/json.ts";
 import { viewRulesSchema } from "../diff/rules.ts";
 import { stringMap } from "../diff/validate.ts";
-import { REASONS, WORK_ACTIONS } from "../api/protocol.ts";
 
 const view = v.custom<JsonObject>(isObject, "expected an object");
 const json = v.custom<Json>(() => true);
 const reasons = v.array(v.picklist(REASONS));
 const evidence = v.picklist(["reported", "inferred"]);
-
-export const subjectSchema = v.object({
-  apiVersion: v.string(),
-  kind: v.string(),
-  namespace: v.optional(v.string()),
-  name: v.string(),
-  uid: v.string(),
-});
-export type Subject = v.InferOutput<typeof subjectSchema>;
 
 /** A view, with all that is needed to tell why a later one differs from it. */
 const snapshotSchema = v.object({
@@ -133,4 +126,8 @@ export function emptyRecord(operator: string, subject: Subject): ObjectRecord {
 /** Whether the operator itself has ever begun work on this object, which ends inference. */
 export function wasCalled(record: RecordState): boolean {
   return record.clock > 0;
+}
+
+export function stampOf({ snapshot, evidence }: Baseline): Stamp {
+  return { hash: snapshot.hash, generation: snapshot.generation, evidence };
 }

@@ -1,13 +1,11 @@
 // Operators quote the values that they reject, so a message can hold what masking and `redact` keep out.
-import { field, type Json, nestsDeeper } from "../diff/json.ts";
-import { HIDDEN, maskText, maskValue } from "./mask.ts";
+import { field, type Json, MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { parsePath } from "../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { mapChildren, pick } from "../diff/select.ts";
 import { viewOf } from "../diff/view.ts";
-import { MAX_DEPTH } from "../record/observe.ts";
-import type { RecordState } from "../record/record.ts";
+import { HIDDEN, maskText, maskValue } from "./mask.ts";
 
 export const MAX_MESSAGE_LENGTH = 1024;
 /** Masking comes before the last cut, which could otherwise split a credential from what gives it away. */
@@ -17,8 +15,14 @@ const MIN_SECRET_LENGTH = 6;
 /** A shorter run that a message shares with a redacted value is more likely a common word than a quotation. */
 const MIN_PART_LENGTH = 12;
 
+type Work = { snapshot: { view: Json } };
+
 /** Where the values that a message may quote are to be found. Only `object` has the redacted ones. */
-export type Sources = { record?: RecordState; object?: KubeObject; redact: string[] };
+export type Sources = {
+  record?: { applied?: Work; attempts: Work[] };
+  object?: KubeObject;
+  redact: string[];
+};
 
 export function storedMessage(message: string, sources: Sources): string {
   return scrubbed(message, sources, MASKED_LENGTH).slice(0, MAX_MESSAGE_LENGTH);

@@ -1,20 +1,20 @@
-import type { Comparison } from "../record/compare.ts";
-import { MAX_DEPTH, type Observed, observe } from "../record/observe.ts";
 import type { Evidence, Stamp } from "../api/protocol.ts";
-import { wasCalled } from "../record/record.ts";
-import { readStamp, stampOf } from "../api/stamp.ts";
-import { type Standing, standingOf } from "../record/record-status.ts";
+import { readStamp } from "../api/stamp.ts";
 import type { Change } from "../diff/diff.ts";
 import { hashOf } from "../diff/hash.ts";
-import { field } from "../diff/json.ts";
+import { field, MAX_DEPTH } from "../diff/json.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
+import type { Comparison } from "../record/compare.ts";
+import { type Observed, observe } from "../record/observe.ts";
+import { stampOf, wasCalled } from "../record/record.ts";
+import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
 import { type Facts, isTooDeep, recordOf } from "./facts.ts";
-import { type Inference, infer } from "./profiles/inference.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
+import { type Inference, infer } from "./profiles/inference.ts";
+import { type Condition, condition, listOf, timeOf } from "./profiles/signals.ts";
 import { inferredProgress, type Progress, reportedProgress, unrecordedProgress } from "./progress.ts";
 import { scrub } from "./scrub.ts";
-import { type Condition, condition, listOf, timeOf } from "./profiles/signals.ts";
 import { counted, listed } from "./words.ts";
 
 /** Worst first. */
@@ -43,7 +43,7 @@ export type Assessment = {
   inference: Inference;
   /** Both are present when there is a record. */
   observed?: Observed;
-  standing?: Standing;
+  recordStatus?: RecordStatus;
 };
 
 export type Assessed = Facts & { assessment: Assessment };
@@ -65,21 +65,23 @@ function assessShallow(facts: Facts, now: number, { showSecrets }: Masking): Ass
   const record = tracker && recordOf(facts);
   const observed = record && observe(object, tracker.kind.rules.view);
   const options = { listKeys: tracker?.kind.listKeys, mask: !showSecrets, schema };
-  const standing = record && observed && standingOf(record, { ...observed, deleting: false }, options);
+  const recordStatus =
+    record && observed && recordStatusOf(record, { ...observed, deleting: false }, options);
   const stamp = record ? record.applied && stampOf(record.applied) : trustedStamp(facts);
 
   let found: Progress;
-  if (!record || !standing) found = unrecordedProgress(facts, inference, stamp);
-  else if (wasCalled(record) && !(standing.state === "Applied" && stamp?.evidence === "inferred")) {
-    found = reportedProgress(facts, record, standing);
-  } else found = inferredProgress(facts, inference, standing, now);
+  if (!record || !recordStatus) found = unrecordedProgress(facts, inference, stamp);
+  else if (wasCalled(record) && !(recordStatus.state === "Applied" && stamp?.evidence === "inferred")) {
+    found = reportedProgress(facts, record, recordStatus);
+  } else found = inferredProgress(facts, inference, recordStatus, now);
   const clean = (text: string): string => (showSecrets ? text : scrub(text, facts));
   const progress = { ...found, why: clean(found.why) };
 
   const settled = progress.state === "Applied";
-  const waiting = settled ? undefined : standing?.comparison;
+  const waiting = settled ? undefined : recordStatus?.comparison;
   const { generation } = object.metadata;
-  const overtaken = settled && (standing ? standing.state !== "Applied" : stamp?.generation !== generation);
+  const overtaken =
+    settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
   const paused = pausedBy(object);
   return {
     ...progress,
@@ -93,7 +95,7 @@ function assessShallow(facts: Facts, now: number, { showSecrets }: Masking): Ass
     ready: condition(object, "Ready") ?? condition(object, "Available"),
     inference,
     observed,
-    standing,
+    recordStatus,
   };
 }
 

@@ -1,9 +1,8 @@
 import type { OperatorInfo, TrackedKind } from "../api/lease.ts";
-import { MAX_DEPTH } from "../record/observe.ts";
-import type { RecordState, Revision } from "../record/record.ts";
-import { nestsDeeper } from "../diff/json.ts";
+import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { Schema } from "../diff/schema.ts";
+import type { RecordState, Revision } from "../record/record.ts";
 import type { Inferrer } from "./profiles/inference.ts";
 
 /** One operator's sidecar, for one of its kinds. */
@@ -17,7 +16,7 @@ export type Tracker = {
 };
 
 /** Why there is no record. Only `absent` means that none exists. `why` is a clause in lower case. */
-export type Gap = { cause: "untracked" | "hidden" | "unreadable" | "absent"; why: string };
+export type MissingRecord = { cause: "untracked" | "hidden" | "unreadable" | "absent"; why: string };
 
 /** All that is known of one object, for one operator. */
 export type Facts = {
@@ -26,7 +25,7 @@ export type Facts = {
   tracker?: Tracker;
   /** One of another uid is disregarded. */
   record?: RecordState & { history?: Revision[] };
-  gap?: Gap;
+  gap?: MissingRecord;
   /** Tells a new default from an edit when both came at once. */
   schema?: Schema;
 };

@@ -1,11 +1,11 @@
 // How far an object's current spec has come, by each of the three kinds of evidence.
 import { isAlive } from "../api/lease.ts";
 import type { Evidence, Stamp } from "../api/protocol.ts";
-import type { Attempt, RecordState } from "../record/record.ts";
-import { isCovered, type Standing } from "../record/record-status.ts";
 import { hashOf } from "../diff/hash.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
+import type { Attempt, RecordState } from "../record/record.ts";
+import { isCovered, type RecordStatus } from "../record/record-status.ts";
 import { lastEdit, withWriters } from "./changes/edits.ts";
 import type { Facts } from "./facts.ts";
 import { foreignStatus, type Inference } from "./profiles/inference.ts";
@@ -20,8 +20,8 @@ export type Progress = {
 };
 
 /** The operator calls the sidecar for this object, so the record has the last word. */
-export function reportedProgress(facts: Facts, record: RecordState, standing: Standing): Progress {
-  const { state, current, comparison, triggered } = standing;
+export function reportedProgress(facts: Facts, record: RecordState, recordStatus: RecordStatus): Progress {
+  const { state, current, comparison, triggered } = recordStatus;
   const reported = (rest: Omit<Progress, "evidence">): Progress => ({ ...rest, evidence: "reported" });
   if (current) {
     const outcome = current.outcome === "failed" ? "Failed" : "Applying";
@@ -31,8 +31,8 @@ export function reportedProgress(facts: Facts, record: RecordState, standing: St
     return reported({ state, why: triggered ? "a trigger is unanswered" : "", since: record.applied?.at });
   }
   const { generation } = facts.object.metadata;
-  const last = halfApplied(record, standing).at(-1);
-  const since = waitingSince(facts, standing, last?.begunAt ?? record.applied?.at);
+  const last = halfApplied(record, recordStatus).at(-1);
+  const since = waitingSince(facts, recordStatus, last?.begunAt ?? record.applied?.at);
   let why = `the operator has not picked up ${revisionName(generation)}`;
   if (last && comparison && !comparison.edited) {
     why = `${revisionName(last.snapshot.generation, "an earlier edit")} may be half applied, and is not yet repaired`;
@@ -45,7 +45,7 @@ export function reportedProgress(facts: Facts, record: RecordState, standing: St
 }
 
 /** The attempts whose effects no later success was told of, apart from the one at work now. */
-export function halfApplied(record: RecordState, { others }: Standing): Attempt[] {
+export function halfApplied(record: RecordState, { others }: RecordStatus): Attempt[] {
   return others.filter((attempt) => attempt.action !== "delete" && !isCovered(record, attempt));
 }
 
@@ -63,12 +63,12 @@ export function attemptWords({ outcome, message, progress, failures }: Attempt):
 export function inferredProgress(
   facts: Facts,
   inference: Inference,
-  standing: Standing,
+  recordStatus: RecordStatus,
   now: number,
 ): Progress {
   const progress = byStatus(facts, inference);
-  if (!standing.comparison?.edited) return progress;
-  const since = waitingSince(facts, standing, facts.record?.applied?.at);
+  if (!recordStatus.comparison?.edited) return progress;
+  const since = waitingSince(facts, recordStatus, facts.record?.applied?.at);
   const operator = facts.tracker?.operator;
   const confirming = operator && isAlive(operator, now) && operator.problems.length === 0;
   // Some operators take a new generation first, and withdraw Ready a moment later.
@@ -127,7 +127,7 @@ function byStatus({ object }: Facts, { verdict, why, behind, since }: Inference)
 }
 
 /** A time from before the last known work belongs to some other write, so the edit's own is unknown. */
-function waitingSince({ object }: Facts, { comparison }: Standing, workedAt = 0): number | undefined {
+function waitingSince({ object }: Facts, { comparison }: RecordStatus, workedAt = 0): number | undefined {
   const edits = withWriters(object, comparison?.changes.slice(0, 20) ?? []);
   const latest = Math.max(0, ...edits.map(({ at }) => at ?? 0)) || lastEdit(object).at;
   // managedFields keeps whole seconds.

@@ -1,5 +1,5 @@
-import { scrubbed } from "../secrets/message.ts";
 import { field } from "../diff/json.ts";
+import { scrubbed } from "../secrets/message.ts";
 import { type Facts, recordOf } from "./facts.ts";
 
 /** A message without the values that masking and `redact` hide elsewhere. */

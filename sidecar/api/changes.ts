@@ -2,15 +2,15 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { Alarm } from "../alarm.ts";
 import type { Engine } from "../engine.ts";
-import { together } from "../task-group.ts";
-import type { Kind } from "../watch/kind.ts";
-import { findTracker } from "./target.ts";
+import { runTaskGroup } from "../task-group.ts";
+import type { WatchedKind } from "../watch/kind.ts";
+import { findKind } from "./target.ts";
 
 const HEARTBEAT_MS = 10_000;
 const HEARTBEAT = '{"heartbeat":true}\n';
 const BATCH = 200;
 
-/** A reader is only a position in the agenda, so one that is slow, or gone, holds one batch at most. */
+/** A reader is only a position in the work queue, so one that is slow, or gone, holds one batch at most. */
 export async function streamChanges(
   engine: Engine,
   resource: string | null,
@@ -18,17 +18,17 @@ export async function streamChanges(
   closing: AbortSignal,
 ): Promise<void> {
   const only = resource
-    ? (await findTracker(engine, resource, (kind) => isCalled(kind, resource))).kind.id
+    ? (await findKind(engine, resource, (kind) => isCalled(kind, resource))).kind.id
     : undefined;
   engine.startServing();
-  const { agenda } = engine.store;
+  const { queue } = engine.store;
   const alarm = new Alarm();
   const ring = (): void => alarm.ring();
 
   const send = async (signal: AbortSignal): Promise<void> => {
     let [position, heartbeatAt] = [0, 0];
     while (!signal.aborted) {
-      const batch = agenda.announcedAfter(position, BATCH);
+      const batch = queue.announcedAfter(position, BATCH);
       position = batch.at(-1)?.position ?? position;
       let text = batch
         .map(({ kind, line }) => (only === undefined || kind === only ? `${line}\n` : ""))
@@ -44,21 +44,21 @@ export async function streamChanges(
 
   if (response.destroyed) return;
   response.writeHead(200, { "content-type": "application/x-ndjson" });
-  agenda.on("announce", ring);
+  queue.on("announce", ring);
   try {
-    await together(closing, [
+    await runTaskGroup(closing, [
       send,
       (signal) => once(response, "close", { signal }),
       (signal) => once(engine.broken, "abort", { signal }),
     ]);
   } finally {
-    agenda.off("announce", ring);
+    queue.off("announce", ring);
     // Not `end`, which would wait for a reader that has stopped reading.
     response.destroy();
   }
 }
 
-function isCalled({ rules, type }: Kind, text: string): boolean {
+function isCalled({ rules, type }: WatchedKind, text: string): boolean {
   const suffixes = ["", `.${type.group}`, `.${type.version}.${type.group}`];
   const names = [type.plural, type.kind].flatMap((name) =>
     suffixes.map((suffix) => (name + suffix).replace(/\.$/, "")),

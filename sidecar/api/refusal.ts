@@ -1,7 +1,7 @@
+import { InvalidInput } from "../../lib/diff/validate.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";
-import { InvalidInput } from "../../lib/diff/validate.ts";
 import { isStorageError } from "../store/database.ts";
 
 const STATUSES = {
@@ -36,6 +36,6 @@ export function refusalFor(error: unknown): Refusal | undefined {
   if (error instanceof KubeError || error instanceof UnreadableRecord)
     return new Refusal("unavailable", error.message);
   return isStorageError(error)
-    ? new Refusal("unavailable", `the SQLite mirror failed: ${(error as Error).message}`)
+    ? new Refusal("unavailable", `the SQLite cache failed: ${(error as Error).message}`)
     : undefined;
 }

@@ -1,30 +1,37 @@
 import { recordName, type SubjectName } from "../../lib/api/names.ts";
+import { watchesNamespace } from "../../lib/api/scope.ts";
 import { splitApiVersion } from "../../lib/diff/object.ts";
 import { InvalidInput } from "../../lib/diff/validate.ts";
 import type { Engine } from "../engine.ts";
-import type { Kind } from "../watch/kind.ts";
+import type { WatchedKind } from "../watch/kind.ts";
 import { Refusal } from "./refusal.ts";
 
 /** Only another replica's write causes another round. */
 export const MAX_ROUNDS = 5;
 
 /** The object that a call is about. `watched` says that its watch is healthy. */
-export type Target = { engine: Engine; kind: Kind; key: string; subject: SubjectName; watched: boolean };
+export type CallTarget = {
+  engine: Engine;
+  kind: WatchedKind;
+  key: string;
+  subject: SubjectName;
+  watched: boolean;
+};
 
 export async function targetOf(
   engine: Engine,
   { apiVersion, kind: kindName, namespace, name }: SubjectName,
-): Promise<Target> {
+): Promise<CallTarget> {
   const { config, lease } = engine.context;
   lease.noteCall();
   engine.startServing();
   const { group } = splitApiVersion(apiVersion);
-  const tracker = await findTracker(
+  const watcher = await findKind(
     engine,
     `${kindName} in ${apiVersion}`,
     ({ type }) => type.group === group && type.kind === kindName,
   );
-  const { kind } = tracker;
+  const { kind } = watcher;
   if (kind.type.namespaced && !namespace) throw new InvalidInput("object.metadata.namespace: is required");
   const subject = {
     apiVersion,
@@ -32,48 +39,44 @@ export async function targetOf(
     namespace: kind.type.namespaced ? namespace : undefined,
     name,
   };
-  if (
-    subject.namespace &&
-    config.watchNamespaces.length > 0 &&
-    !config.watchNamespaces.includes(subject.namespace)
-  ) {
+  if (!watchesNamespace(config, subject.namespace)) {
     throw new Refusal(
       "untracked",
       `namespace ${namespace} is not watched; add it to the sidecar's --watch-namespace`,
     );
   }
-  return { engine, kind, subject, key: recordName(config.operator, subject), watched: tracker.healthy };
+  return { engine, kind, subject, key: recordName(config.operator, subject), watched: watcher.healthy };
 }
 
 /** A kind that matches none may still be one that a rules entry has yet to resolve. */
-export async function findTracker(
+export async function findKind(
   engine: Engine,
   wanted: string,
-  matches: (kind: Kind) => boolean,
-): Promise<{ kind: Kind; healthy: boolean }> {
-  const find = (): { kind: Kind; healthy: boolean } | undefined => {
-    const tracker = engine.trackers.find(({ kind }) => kind && matches(kind));
-    return tracker?.kind && { kind: tracker.kind, healthy: tracker.healthy };
+  matches: (kind: WatchedKind) => boolean,
+): Promise<{ kind: WatchedKind; healthy: boolean }> {
+  const find = (): { kind: WatchedKind; healthy: boolean } | undefined => {
+    const watcher = engine.watchers.find(({ kind }) => kind && matches(kind));
+    return watcher?.kind && { kind: watcher.kind, healthy: watcher.healthy };
   };
-  const found = find() ?? (await Promise.all(engine.trackers.map(({ started }) => started)).then(find));
+  const found = find() ?? (await Promise.all(engine.watchers.map(({ started }) => started)).then(find));
   if (found) return found;
-  const unresolved = engine.trackers.filter(({ kind }) => !kind);
+  const unresolved = engine.watchers.filter(({ kind }) => !kind);
   if (unresolved.length > 0)
     throw new Refusal("unavailable", unresolved.map(({ problem }) => problem).join("; "));
-  const tracked = engine.trackers.map(({ rules }) => rules.resource).join(", ");
+  const tracked = engine.watchers.map(({ rules }) => rules.resource).join(", ");
   throw new Refusal(
     "untracked",
     `${wanted} is not tracked; add it to the sidecar's rules, which name ${tracked}`,
   );
 }
 
-export function contended(target: Target): Refusal {
+export function contended(target: CallTarget): Refusal {
   return new Refusal(
     "unavailable",
     `another replica keeps writing the record of ${describe(target)}; check that the operator elects a leader`,
   );
 }
 
-export function describe({ subject: { kind, namespace, name } }: Target): string {
+export function describe({ subject: { kind, namespace, name } }: CallTarget): string {
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }

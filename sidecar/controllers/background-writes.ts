@@ -1,3 +1,5 @@
+import { watchesNamespace } from "../../lib/api/scope.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import { pause } from "../../lib/kube/deadline.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { advance, infer } from "../../lib/plan/background.ts";
@@ -11,11 +13,10 @@ import {
 } from "../../lib/record/codec.ts";
 import { observe, TooDeep } from "../../lib/record/observe.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import { Alarm } from "../alarm.ts";
 import type { Engine } from "../engine.ts";
-import type { Mirrored } from "../store/cache.ts";
-import type { Kind } from "../watch/kind.ts";
+import type { CachedObject } from "../store/cache.ts";
+import type { WatchedKind } from "../watch/kind.ts";
 import { recordDueAt } from "./evaluate.ts";
 import { stampDueAt, writeStamp } from "./stamp.ts";
 
@@ -27,19 +28,15 @@ const RECHECK_MS = 1_000;
 const SELDOM_MS = 3_600_000;
 
 /** The writes that no call asks for. Only the Lease's holder makes them, and each is a compare-and-swap. */
-export async function runChores(engine: Engine, signal: AbortSignal): Promise<void> {
-  const { agenda } = engine.store;
+export async function runBackgroundWrites(engine: Engine, signal: AbortSignal): Promise<void> {
+  const { queue } = engine.store;
   const { lease, problems } = engine.context;
   const alarm = new Alarm();
-  agenda.on("chore", () => alarm.ring());
+  queue.on("write", () => alarm.ring());
   while (!signal.aborted) {
     const kinds = lease.held ? engine.syncedKinds() : [];
     for (const kind of kinds) {
-      const keys = agenda.dueChores(
-        kind.id,
-        Date.now(),
-        CONCURRENCY[engine.answering ? "answering" : "idle"],
-      );
+      const keys = queue.dueWrites(kind.id, Date.now(), CONCURRENCY[engine.answering ? "answering" : "idle"]);
       const results = await Promise.allSettled(keys.map((key) => attend(engine, kind, key, signal)));
       const failure = results.find((result) => result.status === "rejected");
       if (signal.aborted) return;
@@ -49,50 +46,50 @@ export async function runChores(engine: Engine, signal: AbortSignal): Promise<vo
         problems.set(source, failure.reason.message);
         // What failed for one object will mostly fail for the next.
         await pause(RECHECK_MS, signal);
-      } else if (keys.length > 0 || agenda.nextTime("choreAt", kind.id) === Infinity) problems.clear(source);
+      } else if (keys.length > 0 || queue.nextTime("writeAt", kind.id) === Infinity) problems.clear(source);
     }
-    const wait = Math.min(...kinds.map(({ id }) => agenda.nextTime("choreAt", id))) - Date.now();
+    const wait = Math.min(...kinds.map(({ id }) => queue.nextTime("writeAt", id))) - Date.now();
     await alarm.sleep(Math.min(wait, RECHECK_MS), signal);
   }
 }
 
-async function attend(engine: Engine, kind: Kind, key: string, signal: AbortSignal): Promise<void> {
-  const { mirror, agenda } = engine.store;
-  // Set first, so that a review which runs meanwhile has the last word.
-  agenda.postponeChore(key, Date.now() + RETRY_MS);
-  const resource = mirror.record(key);
-  const mirrored = mirror.object(key);
+async function attend(engine: Engine, kind: WatchedKind, key: string, signal: AbortSignal): Promise<void> {
+  const { cache, queue } = engine.store;
+  // Set first, so that an evaluation which runs meanwhile has the last word.
+  queue.postponeWrite(key, Date.now() + RETRY_MS);
+  const resource = cache.record(key);
+  const cached = cache.object(key);
   try {
-    if (!mirrored) return resource && (await removeIfGone(engine, kind, resource, signal));
+    if (!cached) return resource && (await removeIfGone(engine, kind, resource, signal));
     const replica = engine.replica(kind);
-    const record = ownRecord(resource && decodeRecord(resource), mirrored.observed.subject, replica);
+    const record = ownRecord(resource && decodeRecord(resource), cached.observed.subject, replica);
     let done = true;
-    if (recordDueAt(kind, record, mirrored, replica) <= replica.now) {
+    if (recordDueAt(kind, record, cached, replica) <= replica.now) {
       const write = wasCalled(record)
-        ? advance(record, mirrored.observed)
-        : await inferred(engine, kind, record, mirrored, signal);
+        ? advance(record, cached.observed)
+        : await inferred(engine, kind, record, cached, signal);
       done = write !== undefined && (await engine.records.write(write, resource, SIZE_LIMITS.begin));
-    } else if (stampDueAt(engine, kind, key, record, mirrored) <= replica.now) {
-      done = await writeStamp(engine, kind, key, { record, mirrored, signal });
+    } else if (stampDueAt(engine, kind, key, record, cached) <= replica.now) {
+      done = await writeStamp(engine, kind, key, { record, cached, signal });
     }
-    if (done) agenda.requestReview(key, kind.id);
+    if (done) queue.enqueue(key, kind.id);
   } catch (error) {
     if (!(error instanceof UnreadableRecord || error instanceof RecordTooLarge || error instanceof TooDeep))
       throw error;
     engine.context.log.warn({ resource: kind.resource, record: key }, error.message);
-    agenda.postponeChore(key, Date.now() + SELDOM_MS);
+    queue.postponeWrite(key, Date.now() + SELDOM_MS);
   }
 }
 
 /** History needs the status message and the field managers, which only the live object has. */
 async function inferred(
   engine: Engine,
-  kind: Kind,
+  kind: WatchedKind,
   record: ObjectRecord,
-  mirrored: Mirrored,
+  cached: CachedObject,
   signal: AbortSignal,
 ): Promise<ObjectRecord | undefined> {
-  const { subject, snapshot } = mirrored.observed;
+  const { subject, snapshot } = cached.observed;
   const object = await engine.context.client.get(kind.type, subject, { signal });
   if (object?.metadata.uid !== subject.uid) return undefined;
   const observed = observe(object, kind.rules.view);
@@ -100,7 +97,7 @@ async function inferred(
   const unchanged = kind.statusSubresource
     ? observed.snapshot.generation === snapshot.generation
     : observed.snapshot.hash === snapshot.hash;
-  if (!unchanged || verdict !== mirrored.verdict || (verdict !== "applied" && verdict !== "failed"))
+  if (!unchanged || verdict !== cached.verdict || (verdict !== "applied" && verdict !== "failed"))
     return undefined;
   return infer(
     record,
@@ -109,26 +106,23 @@ async function inferred(
     {
       ...engine.replica(kind),
       managedFields: object.metadata.managedFields,
-      origin: engine.originOf(kind, observed, mirrored),
+      origin: engine.originOf(kind, observed, cached),
       statusSubresource: kind.statusSubresource,
     },
   );
 }
 
-/** The mirror also lacks an object that left the selector or the watched namespaces, so only a live read counts. */
+/** The cache also lacks an object that left the selector or the watched namespaces, so only a live read counts. */
 async function removeIfGone(
   engine: Engine,
-  kind: Kind,
+  kind: WatchedKind,
   resource: KubeObject,
   signal: AbortSignal,
 ): Promise<void> {
   const { client, config } = engine.context;
   const subject = decodeSubject(resource);
-  const watched =
-    !subject.namespace ||
-    config.watchNamespaces.length === 0 ||
-    config.watchNamespaces.includes(subject.namespace);
+  const watched = watchesNamespace(config, subject.namespace);
   if (watched && !(await client.get(kind.type, subject, { signal }))) return engine.records.delete(resource);
   const key = resource.metadata.name ?? "";
-  if (!engine.store.mirror.object(key)) engine.store.agenda.postponeChore(key, Date.now() + SELDOM_MS);
+  if (!engine.store.cache.object(key)) engine.store.queue.postponeWrite(key, Date.now() + SELDOM_MS);
 }

@@ -1,12 +1,10 @@
-import { pause } from "../../lib/kube/deadline.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
 import {
   LEASE_FORMAT,
   LEASE_TYPE,
+  type LeaseReport,
   leaseName,
   type OperatorInfo,
   REPORT_ANNOTATION,
-  type Report,
   readLease,
   type TrackedKind,
 } from "../../lib/api/lease.ts";
@@ -14,6 +12,8 @@ import { kindLabel, OPERATOR_LABEL } from "../../lib/api/names.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
 import { field, type JsonObject } from "../../lib/diff/json.ts";
 import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
+import { pause } from "../../lib/kube/deadline.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
 import { VERSION } from "../config.ts";
 import type { Context } from "../context.ts";
 
@@ -133,7 +133,7 @@ export class LeaseKeeper {
     for (const kind of this.#published?.kinds ?? []) this.noteTracked(idOf(kind), kind.since);
   }
 
-  #report(current: KindReport[], now: number): Report {
+  #report(current: KindReport[], now: number): LeaseReport {
     const { config, problems, activity } = this.#context;
     // A kind that cannot be resolved just now is still tracked, and the plugin should still find its records.
     const kinds = config.kinds.flatMap(({ resource }) => {
@@ -155,7 +155,7 @@ export class LeaseKeeper {
     };
   }
 
-  #next(name: string, report: Report, now: number): KubeObject {
+  #next(name: string, report: LeaseReport, now: number): KubeObject {
     const { config, replica } = this.#context;
     const { metadata, spec } = this.#lease ?? {};
     const time = new Date(now).toISOString().replace("Z", "000Z");

@@ -1,23 +1,23 @@
-import { KubeError } from "../../lib/kube/errors.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import type { TrackedKind } from "../../lib/api/lease.ts";
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
-import type { RecordState } from "../../lib/record/record.ts";
 import {
   atomicConditionsOwner,
   readStamp,
   SIDECAR_MANAGER,
   type StampPlace,
   sameStamp,
-  stampOf,
   stampPatch,
 } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import type { RecordState } from "../../lib/record/record.ts";
+import { stampOf } from "../../lib/record/record.ts";
 import type { Engine } from "../engine.ts";
-import type { Mirrored } from "../store/cache.ts";
+import type { CachedObject } from "../store/cache.ts";
 import type { StampNote } from "../store/notes.ts";
-import type { Kind } from "../watch/kind.ts";
+import type { WatchedKind } from "../watch/kind.ts";
 
 /** The operator's own status write comes first, or ours would make it conflict. */
 const QUIET_MS = 1_000;
@@ -29,7 +29,7 @@ const MAX_STRIKES = 3;
 /** Kept on the pod's disk, so a new release of the operator gets a new chance. So does a new schema. */
 type Erasures = { fingerprint: string; erased: number; strikes: number; stopped?: string };
 
-export function stampReport(engine: Engine, kind: Kind): TrackedKind["stamp"] {
+export function stampReport(engine: Engine, kind: WatchedKind): TrackedKind["stamp"] {
   const { erased, stopped } = erasuresOf(engine, kind);
   return {
     place: kind.placement.place,
@@ -41,33 +41,33 @@ export function stampReport(engine: Engine, kind: Kind): TrackedKind["stamp"] {
 
 export function stampDueAt(
   engine: Engine,
-  kind: Kind,
+  kind: WatchedKind,
   key: string,
   { applied }: RecordState,
-  mirrored: Mirrored,
+  cached: CachedObject,
 ): number {
-  const { observed, changedAt } = mirrored;
+  const { observed, changedAt } = cached;
   if (kind.placement.place === "none" || !applied || observed.deleting) return Infinity;
-  if (sameStamp(mirrored.stamp, stampOf(applied)) || erasuresOf(engine, kind).stopped) return Infinity;
+  if (sameStamp(cached.stamp, stampOf(applied)) || erasuresOf(engine, kind).stopped) return Infinity;
   const note = noteOn(engine, key, observed.subject.uid, stampOf(applied));
   // Another stamp in the place of ours is another operator's. The last to apply has it until the next revision.
-  if (note.closed || (note.writes > 0 && mirrored.stamp)) return Infinity;
+  if (note.closed || (note.writes > 0 && cached.stamp)) return Infinity;
   if (note.version !== undefined && Number(observed.resourceVersion) <= Number(note.version)) return Infinity;
   return Math.min(Math.max(changedAt, applied.at) + QUIET_MS, applied.at + MAX_WAIT_MS);
 }
 
-type Job = { record: RecordState; mirrored: Mirrored; signal: AbortSignal };
+type Job = { record: RecordState; cached: CachedObject; signal: AbortSignal };
 
 /** False if the object changed meanwhile. */
 export async function writeStamp(
   engine: Engine,
-  kind: Kind,
+  kind: WatchedKind,
   key: string,
-  { record, mirrored, signal }: Job,
+  { record, cached, signal }: Job,
 ): Promise<boolean> {
   const { client } = engine.context;
   const { place } = kind.placement;
-  const { subject, resourceVersion } = mirrored.observed;
+  const { subject, resourceVersion } = cached.observed;
   if (place === "none" || !kind.storage || !record.applied) return true;
   const note = noteOn(engine, key, subject.uid, stampOf(record.applied));
   const keep = (change: Partial<StampNote>): true => {
@@ -75,9 +75,9 @@ export async function writeStamp(
     return true;
   };
 
-  // The mirror knows enough for a field, if it reads the stored version. The patch fails unless it is current.
-  const mirrorSuffices = place === "field" && kind.storage.version === kind.type.version && note.writes === 0;
-  const object: KubeObject | undefined = mirrorSuffices
+  // The cache knows enough for a field, if it reads the stored version. The patch fails unless it is current.
+  const cacheSuffices = place === "field" && kind.storage.version === kind.type.version && note.writes === 0;
+  const object: KubeObject | undefined = cacheSuffices
     ? { ...subject, metadata: { ...subject, resourceVersion } }
     : await client.get(kind.storage, subject, { signal });
   if (object?.metadata.uid !== subject.uid) return false;
@@ -107,7 +107,7 @@ export async function writeStamp(
 }
 
 type Patch = {
-  kind: Kind;
+  kind: WatchedKind;
   type: ResourceType;
   place: StampPlace;
   object: KubeObject;
@@ -147,12 +147,12 @@ function noteOn(engine: Engine, key: string, uid: string, stamp: Stamp): StampNo
   return note && sameStamp(note.stamp, stamp) ? note : { stamp, writes: 0 };
 }
 
-function erasuresOf({ store }: Engine, { id, fingerprint }: Kind): Erasures {
+function erasuresOf({ store }: Engine, { id, fingerprint }: WatchedKind): Erasures {
   const stored = store.database.meta<Erasures>(`erasures ${id}`);
   return stored?.fingerprint === fingerprint ? stored : { fingerprint, erased: 0, strikes: 0 };
 }
 
-function countErasure(engine: Engine, kind: Kind, again: boolean): void {
+function countErasure(engine: Engine, kind: WatchedKind, again: boolean): void {
   const { log, metrics } = engine.context;
   const before = erasuresOf(engine, kind);
   const strikes = before.strikes + Number(again);
@@ -163,7 +163,7 @@ function countErasure(engine: Engine, kind: Kind, again: boolean): void {
   if (strikes >= MAX_STRIKES) stop(engine, kind, why);
 }
 
-function stop(engine: Engine, kind: Kind, why: string): true {
+function stop(engine: Engine, kind: WatchedKind, why: string): true {
   const before = erasuresOf(engine, kind);
   if (before.stopped) return true;
   engine.store.database.setMeta(`erasures ${kind.id}`, { ...before, stopped: why });

@@ -1,14 +1,19 @@
-import type { Inference } from "../../lib/status/profiles/inference.ts";
-import type { Observed } from "../../lib/record/observe.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Observed } from "../../lib/record/observe.ts";
+import type { Inference } from "../../lib/status/profiles/inference.ts";
 import { type Database, parseCell } from "./database.ts";
 
 /** All that is kept of an object. Its status is reduced to verdicts, as it may repeat a redacted value. */
-export type Entry = { observed: Observed; stamp?: Stamp; verdict: Inference["verdict"]; paused: boolean };
+export type CacheEntry = {
+  observed: Observed;
+  stamp?: Stamp;
+  verdict: Inference["verdict"];
+  paused: boolean;
+};
 
-export type Mirrored = Entry & {
+export type CachedObject = CacheEntry & {
   /** It was there already when this file first listed its kind. */
   listed: boolean;
   changedAt: number;
@@ -17,24 +22,24 @@ export type Mirrored = Entry & {
 };
 
 /** One watch's claim on rows. Each list starts a new epoch, and sweeps what it did not find. */
-export type Origin = { source: string; epoch: number };
+export type ListEpoch = { source: string; epoch: number };
 
 /** The cluster as the watches last showed it. */
-export class Mirror {
+export class Cache {
   readonly #database: Database;
 
   constructor(database: Database) {
     this.#database = database;
   }
 
-  object(key: string): Mirrored | undefined {
+  object(key: string): CachedObject | undefined {
     const row = this.#database.get<{ entry: string; listed: number; changedAt: number; signalSince: number }>(
       "SELECT entry, listed, changedAt, signalSince FROM objects WHERE key = ?",
       key,
     );
     return (
       row && {
-        ...parseCell<Entry>(row.entry),
+        ...parseCell<CacheEntry>(row.entry),
         listed: row.listed === 1,
         changedAt: row.changedAt,
         signalSince: row.signalSince,
@@ -43,7 +48,11 @@ export class Mirror {
   }
 
   /** `signal` is any text that stays the same for as long as the verdict is about the same thing. */
-  putObject(key: string, entry: Entry, row: Origin & { listed: boolean; signal: string; now: number }): void {
+  putObject(
+    key: string,
+    entry: CacheEntry,
+    row: ListEpoch & { listed: boolean; signal: string; now: number },
+  ): void {
     const { subject, resourceVersion } = entry.observed;
     this.#database.run(
       `INSERT INTO objects VALUES (:key, :source, :epoch, :uid, :version, :listed, :now, :signal, :now, :entry)
@@ -66,8 +75,8 @@ export class Mirror {
     this.#database.run("DELETE FROM objects WHERE key = ?", key);
   }
 
-  /** The swept rows are reviewed. */
-  sweepObjects({ source, epoch }: Origin): void {
+  /** The swept rows are evaluated. */
+  sweepObjects({ source, epoch }: ListEpoch): void {
     this.#sweep("objects WHERE source = ? AND epoch < ?", source, epoch);
   }
 
@@ -128,7 +137,7 @@ export class Mirror {
   }
 
   #sweep(rows: string, ...values: unknown[]): void {
-    this.#database.run(`UPDATE agenda SET reviewAt = 0 WHERE key IN (SELECT key FROM ${rows})`, ...values);
+    this.#database.run(`UPDATE queue SET evaluateAt = 0 WHERE key IN (SELECT key FROM ${rows})`, ...values);
     this.#database.run(`DELETE FROM ${rows}`, ...values);
   }
 }

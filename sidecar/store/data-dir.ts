@@ -18,7 +18,7 @@ export function replicaName(dataDir: string, pod: string): string {
   }
 }
 
-/** A new name is always safe, so a disk that fails here is left for the mirror to report. */
+/** A new name is always safe, so a disk that fails here is left for the cache to report. */
 function storedName(file: string, pod: string): string | undefined {
   try {
     const name = readFileSync(file, "utf8");

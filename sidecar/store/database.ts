@@ -15,12 +15,12 @@ const SCHEMA = `
   CREATE TABLE records (
     key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, resource TEXT NOT NULL, history TEXT);
   CREATE TABLE notes (key TEXT, name TEXT, uid TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (key, name)) WITHOUT ROWID;
-  CREATE TABLE agenda (
-    key TEXT PRIMARY KEY, kind TEXT NOT NULL, reviewAt INTEGER, nudge TEXT, choreAt INTEGER,
+  CREATE TABLE queue (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, writeAt INTEGER,
     state TEXT, waitingSince INTEGER, need TEXT, announced INTEGER, announcement TEXT);
-  CREATE INDEX reviews ON agenda (kind, reviewAt) WHERE reviewAt IS NOT NULL;
-  CREATE INDEX chores ON agenda (kind, choreAt) WHERE choreAt IS NOT NULL;
-  CREATE INDEX announcements ON agenda (announced) WHERE announced IS NOT NULL;
+  CREATE INDEX evaluations ON queue (kind, evaluateAt) WHERE evaluateAt IS NOT NULL;
+  CREATE INDEX writes ON queue (kind, writeAt) WHERE writeAt IS NOT NULL;
+  CREATE INDEX announcements ON queue (announced) WHERE announced IS NOT NULL;
   PRAGMA user_version = ${FORMAT};`;
 
 class DamagedCell extends Error {}

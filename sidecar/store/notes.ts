@@ -1,6 +1,6 @@
 import type { Stamp } from "../../lib/api/protocol.ts";
-import type { Memo } from "../../lib/plan/replica.ts";
 import { stringifyJson } from "../../lib/diff/json.ts";
+import type { LocalState } from "../../lib/plan/replica.ts";
 import { type Database, parseCell } from "./database.ts";
 
 /** What has been done about one stamp. */
@@ -13,7 +13,7 @@ export type StampNote = {
   closed?: boolean;
 };
 
-type Values = { memo: Memo; stamp: StampNote };
+type Values = { localState: LocalState; stamp: StampNote };
 
 /** What this replica alone knows of an object. A note of another uid is no note. */
 export class Notes {

@@ -1,10 +1,10 @@
-import { Agenda } from "./work-queue.ts";
+import { Cache } from "./cache.ts";
 import type { Database } from "./database.ts";
-import { Mirror } from "./cache.ts";
 import { Notes } from "./notes.ts";
+import { WorkQueue } from "./work-queue.ts";
 
-export type Store = { database: Database; mirror: Mirror; notes: Notes; agenda: Agenda };
+export type Store = { database: Database; cache: Cache; notes: Notes; queue: WorkQueue };
 
 export function storeIn(database: Database): Store {
-  return { database, mirror: new Mirror(database), notes: new Notes(database), agenda: new Agenda(database) };
+  return { database, cache: new Cache(database), notes: new Notes(database), queue: new WorkQueue(database) };
 }

@@ -18,7 +18,7 @@ export class WatchHealth {
     context.metrics.watchRestarts.inc({ resource }, 0);
   }
 
-  /** The mirror holds a whole list, however old. */
+  /** The cache holds a whole list, however old. */
   get synced(): boolean {
     return this.#state !== "listing";
   }

@@ -1,30 +1,32 @@
-import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
-import { pause } from "../../lib/kube/deadline.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
-import { listWatch } from "../../lib/kube/list-watch.ts";
 import { recordName } from "../../lib/api/names.ts";
-import { observe, TooDeep } from "../../lib/record/observe.ts";
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
+import { watchedNamespaces } from "../../lib/api/scope.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
+import { backoffMs } from "../../lib/kube/backoff.ts";
+import { pause } from "../../lib/kube/deadline.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import { listWatch } from "../../lib/kube/list-watch.ts";
+import { observe, TooDeep } from "../../lib/record/observe.ts";
+import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
 import { Alarm } from "../alarm.ts";
 import type { Context } from "../context.ts";
-import type { Origin } from "../store/cache.ts";
+import type { ListEpoch } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
-import { together } from "../task-group.ts";
-import { findVersions, type Kind, RulesRefused, resolveKind } from "./kind.ts";
+import { runTaskGroup } from "../task-group.ts";
 import { PAGING, WatchHealth } from "./health.ts";
+import { findVersions, RulesRefused, resolveKind, type WatchedKind } from "./kind.ts";
 
-const RETRY_MS = { first: 500, most: 5_000 };
+const BACKOFF = { firstMs: 500, maxMs: 5_000 };
 /** Discovery and OpenAPI are updated a moment after the CRD whose change ended the watch. */
 const SCHEMA_LAG_MS = 3_000;
 
-/** Keeps the mirror of one rules entry current, through changes of its CRD. */
-export class Tracker {
+/** Keeps the cache of one rules entry current, through changes of its CRD. */
+export class KindWatcher {
   readonly rules: KindRules;
   /** Absent while the type is unknown or its rules are refused. */
-  kind?: Kind;
+  kind?: WatchedKind;
   /** Settles once there is either a `kind` or a `problem`. */
   readonly started: Promise<void>;
   readonly #context: Context;
@@ -61,14 +63,14 @@ export class Tracker {
 
   async run(signal: AbortSignal): Promise<void> {
     const { client, config, problems } = this.#context;
-    for (let delay = RETRY_MS.first; !signal.aborted; ) {
+    for (let failures = 0; !signal.aborted; ) {
       try {
         const kind = await resolveKind(client, this.rules, config.status, signal);
         if (kind.id !== this.kind?.id && this.#taken(kind.id)) {
           throw new RulesRefused(`another entry already tracks ${kind.resource}; merge the two`);
         }
         problems.clear(this.rules.resource);
-        delay = RETRY_MS.first;
+        failures = 0;
         await this.#track(kind, signal);
       } catch (error) {
         if (signal.aborted) break;
@@ -76,18 +78,16 @@ export class Tracker {
         this.kind = undefined;
         problems.set(this.rules.resource, error.message);
         this.#start();
-        await pause(delay, signal);
-        delay = Math.min(delay * 2, RETRY_MS.most);
+        await pause(backoffMs(++failures, BACKOFF), signal);
       }
     }
     this.#start();
   }
 
   /** Returns when the type has changed. A new default changes what is read, with no event and no new version. */
-  async #track(kind: Kind, signal: AbortSignal): Promise<void> {
+  async #track(kind: WatchedKind, signal: AbortSignal): Promise<void> {
     const { config, lease } = this.#context;
-    const namespaces =
-      kind.type.namespaced && config.watchNamespaces.length > 0 ? config.watchNamespaces : [undefined];
+    const namespaces = watchedNamespaces(kind.type, config);
     const scopes = namespaces.map((namespace) => ({
       namespace,
       health: new WatchHealth(this.#context, kind.resource, namespace),
@@ -98,7 +98,7 @@ export class Tracker {
     lease.noteTracked(kind.id);
     this.#start();
     try {
-      await together(signal, [
+      await runTaskGroup(signal, [
         (inner) => this.#awaitChange(kind, inner),
         ...scopes.map(
           ({ namespace, health }) =>
@@ -112,7 +112,7 @@ export class Tracker {
     }
   }
 
-  async #awaitChange(kind: Kind, signal: AbortSignal): Promise<void> {
+  async #awaitChange(kind: WatchedKind, signal: AbortSignal): Promise<void> {
     const changed = async (): Promise<boolean> => {
       try {
         return (
@@ -133,21 +133,21 @@ export class Tracker {
   }
 
   async #follow(
-    kind: Kind,
+    kind: WatchedKind,
     namespace: string | undefined,
     health: WatchHealth,
     signal: AbortSignal,
   ): Promise<void> {
     const { client, config, activity } = this.#context;
-    const { database, mirror, agenda } = this.#store;
-    const origin: Origin = { source: `${kind.id} ${namespace ?? ""}`, epoch: 0 };
+    const { database, cache, queue } = this.#store;
+    const origin: ListEpoch = { source: `${kind.id} ${namespace ?? ""}`, epoch: 0 };
     const options = { namespace, labelSelector: config.selector, ...PAGING, signal };
     for await (const step of listWatch(client, kind.type, options)) {
       if (signal.aborted) return;
       database.transaction(() => {
         if (step.type === "listing") origin.epoch = database.nextEpoch();
         if (step.type === "page") for (const object of step.items) this.#put(kind, object, origin, true);
-        if (step.type === "listed") mirror.sweepObjects(origin);
+        if (step.type === "listed") cache.sweepObjects(origin);
         if (step.type === "changed" && this.#put(kind, step.object, origin, false)) {
           activity.observe(step.object, Date.now(), kind.rules.view.redact);
         }
@@ -157,15 +157,15 @@ export class Tracker {
         }
       });
       health.note(step);
-      if (step.type === "listed") agenda.emit("review");
+      if (step.type === "listed") queue.emit("evaluate");
       // A change of the CRD ends every watch of it, so one of them is enough to listen to.
       const interrupted = step.type === "ended" || step.type === "failed";
       if (interrupted && health === this.#watches[0]) this.#schemaAlarm.ring();
     }
   }
 
-  /** False for an object that cannot be mirrored. `begin` tells its operator why. */
-  #put(kind: Kind, object: KubeObject, origin: Origin, listed: boolean): boolean {
+  /** False for an object that cannot be cached. `begin` tells its operator why. */
+  #put(kind: WatchedKind, object: KubeObject, origin: ListEpoch, listed: boolean): boolean {
     try {
       const observed = observe(object, kind.rules.view);
       const key = recordName(this.#context.config.operator, observed.subject);
@@ -176,8 +176,8 @@ export class Tracker {
       const content = kind.statusSubresource ? observed.snapshot.generation : observed.snapshot.hash;
       const signal = `${verdict} ${observed.subject.uid} ${content}`;
       const entry = { observed, stamp, verdict, paused: pausedBy(object) !== undefined };
-      this.#store.mirror.putObject(key, entry, { ...origin, listed, signal, now: Date.now() });
-      this.#store.agenda.requestReview(key, kind.id);
+      this.#store.cache.putObject(key, entry, { ...origin, listed, signal, now: Date.now() });
+      this.#store.queue.enqueue(key, kind.id);
       return true;
     } catch (error) {
       if (!(error instanceof TooDeep)) throw error;
@@ -190,18 +190,18 @@ export class Tracker {
     }
   }
 
-  #remove(kind: Kind, { apiVersion, metadata: { namespace, name = "" } }: KubeObject): void {
+  #remove(kind: WatchedKind, { apiVersion, metadata: { namespace, name = "" } }: KubeObject): void {
     const key = recordName(this.#context.config.operator, {
       apiVersion,
       kind: kind.type.kind,
       namespace,
       name,
     });
-    this.#store.mirror.removeObject(key);
-    this.#store.agenda.requestReview(key, kind.id);
+    this.#store.cache.removeObject(key);
+    this.#store.queue.enqueue(key, kind.id);
   }
 
-  #logPlacement({ resource, type, placement: { place, why, fixable } }: Kind): void {
+  #logPlacement({ resource, type, placement: { place, why, fixable } }: WatchedKind): void {
     const { log } = this.#context;
     log.info({ resource, version: type.version }, "tracking");
     if (this.#loggedPlacement === why) return;

@@ -1,17 +1,17 @@
-import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import { fetchSchema, schemaVersion } from "../../lib/kube/discovery/openapi.ts";
-import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { describeResource, type ServedVersion } from "../../lib/kube/discovery/versions.ts";
 import { kindLabel } from "../../lib/api/names.ts";
 import { type Placement, placeStamp, type StatusMode } from "../../lib/api/placement.ts";
 import type { ListKeys } from "../../lib/diff/diff.ts";
 import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, listKeysOf, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { fetchSchema, schemaVersion } from "../../lib/kube/discovery/openapi.ts";
+import { describeResource, type ServedVersion } from "../../lib/kube/discovery/versions.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
 
 /** A rules entry, joined with what the cluster says of its type. It is replaced whole when that changes. */
-export type Kind = ServedVersion & {
+export type WatchedKind = ServedVersion & {
   /** As in a record's kind label. */
   id: string;
   /** `plural.group`, for people. */
@@ -52,7 +52,7 @@ export async function resolveKind(
   rules: KindRules,
   mode: StatusMode,
   signal: AbortSignal,
-): Promise<Kind> {
+): Promise<WatchedKind> {
   const { tracked, storage, fingerprint } = await findVersions(client, rules, signal);
   const { type } = tracked;
   const schemaOf = async (version: ResourceType): Promise<Schema> => {

@@ -1,12 +1,12 @@
+import { KIND_LABEL, OPERATOR_LABEL, RECORD_TYPE } from "../../lib/api/names.ts";
+import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { OWN_PREFIX } from "../../lib/diff/view.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { listWatch } from "../../lib/kube/list-watch.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import { encodeRecord } from "../../lib/record/codec.ts";
-import { KIND_LABEL, OPERATOR_LABEL, RECORD_TYPE } from "../../lib/api/names.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
-import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { OWN_PREFIX } from "../../lib/diff/view.ts";
 import type { Context } from "../context.ts";
 import type { Store } from "../store/store.ts";
 import { PAGING, WatchHealth } from "./health.ts";
@@ -14,8 +14,8 @@ import { PAGING, WatchHealth } from "./health.ts";
 const WRITER_ANNOTATION = `${OWN_PREFIX}writer`;
 const INSTALL_ADVICE = "; to install it, run: kubectl reconcile crds | kubectl apply -f -";
 
-/** This operator's ReconcileRecords. What it reads or writes goes into the mirror at once, ahead of the watch. */
-export class Records {
+/** This operator's ReconcileRecords. What it reads or writes goes into the cache at once, ahead of the watch. */
+export class RecordClient {
   readonly health: WatchHealth;
   readonly #context: Context;
   readonly #store: Store;
@@ -30,10 +30,10 @@ export class Records {
   }
 
   async read(name: string): Promise<KubeObject | undefined> {
-    const mirrored = this.#store.mirror.record(name);
+    const cached = this.#store.cache.record(name);
     const resource = await this.#context.client.get(RECORD_TYPE, { name }).catch(advised);
     if (resource) this.#put(resource);
-    else if (mirrored) this.#remove(mirrored);
+    else if (cached) this.#remove(cached);
     return resource;
   }
 
@@ -60,7 +60,7 @@ export class Records {
       return true;
     } catch (error) {
       // The write may have happened all the same, and the watch may have shown it already.
-      this.#review(resource, false);
+      this.#evaluate(resource, false);
       if (error instanceof KubeError && (error.status === 409 || (base && error.status === 404)))
         return false;
       return advised(error);
@@ -82,7 +82,7 @@ export class Records {
 
   async run(signal: AbortSignal): Promise<void> {
     const { client, config } = this.#context;
-    const { database, mirror, agenda } = this.#store;
+    const { database, cache, queue } = this.#store;
     const labelSelector = `${OPERATOR_LABEL}=${config.operator}`;
     try {
       for await (const step of listWatch(client, RECORD_TYPE, {
@@ -95,12 +95,12 @@ export class Records {
         database.transaction(() => {
           if (step.type === "listing") this.#epoch = database.nextEpoch();
           if (step.type === "page") for (const resource of step.items) this.#put(resource, true);
-          if (step.type === "listed") mirror.sweepRecords(this.#epoch);
+          if (step.type === "listed") cache.sweepRecords(this.#epoch);
           if (step.type === "changed") this.#put(step.object);
           if (step.type === "deleted") this.#remove(step.object);
         });
         this.health.note(step, step.type === "failed" && step.error.status === 404 ? INSTALL_ADVICE : "");
-        if (step.type === "listed") agenda.emit("review");
+        if (step.type === "listed") queue.emit("evaluate");
       }
     } finally {
       this.health.end();
@@ -108,24 +108,24 @@ export class Records {
   }
 
   /**
-   * Whoever awaits a write asks for the review itself, once it has noted what the operator was told.
+   * Whoever awaits a write asks for the evaluation itself, once it has noted what the operator was told.
    * Any other change may bear this replica's name too: a write whose reply was lost, or an edit by hand.
    */
   #put(resource: KubeObject, listed = false): void {
-    const changed = this.#store.mirror.putRecord(resource, this.#epoch);
+    const changed = this.#store.cache.putRecord(resource, this.#epoch);
     const foreign = resource.metadata.annotations?.[WRITER_ANNOTATION] !== this.#context.replica;
     const awaited = !foreign && this.#writing.has(resource.metadata.name ?? "");
-    if (listed || (changed && !awaited)) this.#review(resource, changed && foreign);
+    if (listed || (changed && !awaited)) this.#evaluate(resource, changed && foreign);
   }
 
   #remove(resource: KubeObject): void {
-    this.#store.mirror.removeRecord(resource);
-    this.#review(resource, false);
+    this.#store.cache.removeRecord(resource);
+    this.#evaluate(resource, false);
   }
 
-  #review({ metadata }: KubeObject, announce: boolean): void {
+  #evaluate({ metadata }: KubeObject, announce: boolean): void {
     const kind = metadata.labels?.[KIND_LABEL] ?? "";
-    this.#store.agenda.requestReview(metadata.name ?? "", kind, announce ? "always" : undefined);
+    this.#store.queue.enqueue(metadata.name ?? "", kind, announce ? "always" : undefined);
   }
 }
 

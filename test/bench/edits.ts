@@ -1,10 +1,10 @@
 // How long a burst of edits takes to be applied, and what it costs in writes.
 import { setTimeout as sleep } from "node:timers/promises";
-import { listWatch } from "../../lib/kube/list-watch.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { listWatch } from "../../lib/kube/list-watch.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";

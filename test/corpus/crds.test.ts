@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import test from "ava";
-import { readManifests } from "../../lib/kube/manifests.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import { formatPath } from "../../lib/diff/path.ts";
+import { readManifests } from "../../lib/kube/manifests.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { startSidecar } from "../harness/sidecar.ts";

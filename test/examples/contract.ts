@@ -57,7 +57,7 @@ export function testBucketOperator(rig: Rig): void {
     t.is(rig.calls(), calls);
   });
 
-  test.serial("P2: renames made while the operator and the sidecar were down are cleaned up", async (t) => {
+  test.serial("renames made while the operator and the sidecar were down are cleaned up", async (t) => {
     await rig.apply("renamed", { name: "renamed-a" });
     await rig.stop();
     await rig.set("renamed", { name: "renamed-b" });
@@ -69,7 +69,7 @@ export function testBucketOperator(rig: Rig): void {
     t.is(rig.calls("create renamed-b"), 0);
   });
 
-  test.serial("P4: an edit that failed halfway is repaired when it is reverted", async (t) => {
+  test.serial("an edit that failed halfway is repaired when it is reverted", async (t) => {
     const a = { name: "undone", users: [{ name: "ann" }] };
     await rig.apply("undone", a);
     await rig.set("undone", { ...a, tier: "platinum", name: "undone-tmp" });
@@ -134,7 +134,7 @@ export function testBucketOperator(rig: Rig): void {
     t.deepEqual(rig.buckets("waiting"), ["waiting"]);
   });
 
-  test.serial("P10: a bucket deleted behind the operator's back returns at the next due time", async (t) => {
+  test.serial("a bucket deleted behind the operator's back returns at the next due time", async (t) => {
     await rig.startSidecar({ resyncAfter: "5s", dataDir: rig.sidecar.dataDir });
     await rig.apply("healed", { name: "healed", tier: "archive" });
     rmSync(join(rig.cloud, "healed"), { recursive: true, maxRetries: 5 });

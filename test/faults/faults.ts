@@ -80,7 +80,7 @@ function corrupt(from: number, effect: (world: World) => unknown): Fault {
   return async (world) => {
     const { dataDir } = world.sidecar;
     assert.equal(await world.sidecar.stop(), 0);
-    const file = join(dataDir, "mirror.sqlite");
+    const file = join(dataDir, "cache.sqlite");
     writeFileSync(file, readFileSync(file).fill("garbage!", from));
     await world.startSidecar({ dataDir });
     await effect(world);
@@ -151,7 +151,7 @@ export const LOCAL_FAULTS: Record<string, Fault> = {
 
   "a corrupt SQLite header": corrupt(0, () => {}),
   // The first pages hold the schema and the settings, so the file opens and fails later.
-  "corrupt SQLite pages": corrupt(3 * 4096, (world) => logged(world, /SQLite mirror .* malformed/)),
+  "corrupt SQLite pages": corrupt(3 * 4096, (world) => logged(world, /SQLite cache .* malformed/)),
 
   async "a full disk"(world) {
     const dataDir = await mkdtemp(join(world.rig.cluster.dir, "tmpfs-"));

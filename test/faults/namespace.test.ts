@@ -4,7 +4,7 @@ import { rigs } from "../sidecar/rig.ts";
 
 const rig = rigs(test, { controllers: ["namespace"] });
 
-test("P17: a deleted namespace gives delete, with previous, and then goes away", async (t) => {
+test("a deleted namespace gives delete, with previous, and then goes away", async (t) => {
   const r = await rig(t);
   await r.apply({ name: "a" });
   await r.patch({ metadata: { finalizers: ["example.com/cleanup"] } });

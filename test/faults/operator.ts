@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Sidecar as Library } from "../../lib/operator/index.ts";
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import type { Plan } from "../../lib/api/protocol.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { Sidecar as Library } from "../../lib/operator/index.ts";
+import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import type { Sidecar } from "../harness/sidecar.ts";
 import type { Dice } from "./dice.ts";
 import { toldBy } from "./outside.ts";
-import type { World } from "./world.ts";
 
 const FINALIZER = "example.com/buckets";
 const RETRY_MS = 300;
@@ -20,14 +19,14 @@ export class Operator {
   readonly refusals: string[] = [];
   calls = 0;
   successes = 0;
-  readonly #world: World;
+  readonly #world;
   readonly #dice: Dice;
   readonly #wanted = new Set<string>();
   readonly #workers = new Map<string, Promise<void>>();
   #sidecar: Sidecar;
   #following = new AbortController();
 
-  constructor(world: World, dice: Dice) {
+  constructor(world, dice: Dice) {
     this.#world = world;
     this.#dice = dice;
   }

@@ -1,11 +1,11 @@
 import { parseAllDocuments } from "yaml";
+import { equalJson, field, type Json, type JsonObject } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
 import { fetchSchema, schemaVersion } from "../../lib/kube/discovery/openapi.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";
-import { equalJson, field, type Json, type JsonObject } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { eventually } from "./eventually.ts";
 
 export type Manifests = string | object | object[];

@@ -65,7 +65,7 @@ test.serial("the operator works as the elected leader", async (t) => {
   await rig.stop();
 });
 
-test.serial("P6: a pending operation is resumed after a crash, and after the pod is replaced", async (t) => {
+test.serial("a pending operation is resumed after a crash, and after the pod is replaced", async (t) => {
   const own = await ownRig(t, "resumed");
   const operation = await startOperation(own, "slow", { name: "slow", tier: "archive" });
   for (const dataDir of [own.sidecar.dataDir, undefined]) {
@@ -80,7 +80,7 @@ test.serial("P6: a pending operation is resumed after a crash, and after the pod
   t.deepEqual([own.calls("start slow"), own.calls("create slow"), own.calls("remove")], [1, 1, 0]);
 });
 
-test.serial("P6: after a revert, the abandoned operation ends before it is undone", async (t) => {
+test.serial("after a revert, the abandoned operation ends before it is undone", async (t) => {
   const own = await ownRig(t, "reverted");
   await own.apply("slow", { name: "slow" });
   const operation = await startOperation(own, "slow", { name: "slow", tier: "archive" });

@@ -24,7 +24,7 @@ test.after.always(async () => {
 
 testBucketOperator(rig);
 
-test.serial("P9: a tracked annotation causes one reconcile, and then there is quiet", async (t) => {
+test.serial("a tracked annotation causes one reconcile, and then there is quiet", async (t) => {
   await rig.stop();
   const own = new Rig(cluster, "annotated", launch, `127.0.0.1:${await freePort()}`);
   t.teardown(() => own.stop());

@@ -1,7 +1,7 @@
 import assert from "node:assert";
 import type { Plan } from "../../lib/api/protocol.ts";
-import type { ObjectRecord } from "../../lib/record/record.ts";
 import { hashOf } from "../../lib/diff/hash.ts";
+import type { ObjectRecord } from "../../lib/record/record.ts";
 
 /** What a plan tells the operator that it may have to clean up. */
 export function viewsIn({ previous, unfinished }: Plan) {

@@ -1,8 +1,8 @@
+import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
+import { parseRulesFile } from "../../lib/diff/rules-file.ts";
 import { decodeRecord, encodeRecord } from "../../lib/record/codec.ts";
 import { observe } from "../../lib/record/observe.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
-import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
-import { parseRulesFile } from "../../lib/diff/rules-file.ts";
 
 export const NOTE = "model.example.com/note";
 export const GRACE_MS = 120_000;

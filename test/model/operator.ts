@@ -62,7 +62,7 @@ export class Pod {
   overtakeResync(): void {
     const { run } = this;
     run.mustReport = true;
-    if (!run.lostMemo) return;
+    if (!run.lostLocalState) return;
     if (run.operation?.state === "unreported") run.operation.state = "cancelled";
     this.abandon();
   }
@@ -74,7 +74,7 @@ export class Pod {
 
   restartSidecar(lost: string): void {
     if (this.run?.mustReport) this.abandon();
-    if (this.run?.plan && lost !== "nothing") this.run.lostMemo = true;
+    if (this.run?.plan && lost !== "nothing") this.run.lostLocalState = true;
     this.#lastFinish = undefined;
     this.interrupt("call");
     this.sidecar.restart(lost);

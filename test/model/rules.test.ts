@@ -19,13 +19,17 @@ const changingFinish = (change) => ({
 /** An attempt is kept on the sidecar's disk alone until it finishes. */
 const writeBehind = {
   begin(input, replica) {
-    const { held } = input.memo;
-    const { plan, write = held, memo } = REAL.begin({ ...input, record: held ?? input.record }, replica);
-    return { plan, memo: { ...memo, held: write } };
+    const { held } = input.localState;
+    const {
+      plan,
+      write = held,
+      localState,
+    } = REAL.begin({ ...input, record: held ?? input.record }, replica);
+    return { plan, localState: { ...localState, held: write } };
   },
   finish(input, replica) {
-    const { held, ...memo } = input.memo;
-    const finished = REAL.finish({ ...input, memo, record: held ?? input.record }, replica);
+    const { held, ...localState } = input.localState;
+    const finished = REAL.finish({ ...input, localState, record: held ?? input.record }, replica);
     return { ...finished, write: finished.write ?? held };
   },
 };
@@ -47,9 +51,9 @@ const CASES = [
   },
   {
     title: "if a success acknowledges the token of its last begin",
-    machine: changingFinish((finished, { memo, report }) =>
+    machine: changingFinish((finished, { localState, report }) =>
       finished.write && finished.reply && report.outcome === "succeeded"
-        ? { ...finished, write: { ...finished.write, trigger: memo.run?.trigger } }
+        ? { ...finished, write: { ...finished.write, trigger: localState.run?.trigger } }
         : finished,
     ),
     events: ["trigger", "slowCloud"],
@@ -78,13 +82,15 @@ const CASES = [
   {
     title: "if a late finish leaves no mark",
     seed: 2,
-    machine: changingFinish((finished) => (finished.reply ? finished : { memo: finished.memo })),
+    machine: changingFinish((finished) => (finished.reply ? finished : { localState: finished.localState })),
     events: ["rename", "failOver", "fallDue"],
     breaks: /^(forgotten|diverged)/,
   },
   {
     title: "if inputs are not compared",
-    machine: { needOf: (situation, replica) => REAL.needOf({ ...situation, inputs: undefined }, replica) },
+    machine: {
+      decide: (decisionInput, replica) => REAL.decide({ ...decisionInput, inputs: undefined }, replica),
+    },
     events: ["newInputs"],
     breaks: /^diverged/,
   },

@@ -1,15 +1,15 @@
-import { knownAfter, noticeOf } from "../../lib/plan/announce.ts";
+import { decideAnnouncement, knownAfter } from "../../lib/plan/announce.ts";
 import { advance } from "../../lib/plan/background.ts";
-import { begin, planOf, STALE_PLAN, situationOf } from "../../lib/plan/begin.ts";
+import { begin, decisionInputOf, planOf, STALE_PLAN } from "../../lib/plan/begin.ts";
+import { decide } from "../../lib/plan/decide.ts";
 import { finish } from "../../lib/plan/finish.ts";
-import { needOf } from "../../lib/plan/decide.ts";
 import { nextWorkAt } from "../../lib/plan/schedule.ts";
 import { isStale, skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeTicket } from "../../lib/plan/ticket.ts";
 import { copy, GRACE_MS, RULES, type Stored } from "./cluster.ts";
 
 /** The decisions under test. A test removes a rule by wrapping one of them. */
-export const REAL = { begin, finish, advance, needOf, noticeOf, knownAfter, isStale };
+export const REAL = { begin, finish, advance, decide, decideAnnouncement, knownAfter, isStale };
 
 export class Unavailable extends Error {}
 
@@ -26,7 +26,7 @@ export class Sidecar {
   objectAt = 0;
   recordAt = 0;
   #record: Stored = { version: 0 };
-  #memo = { uid: "", value: {} };
+  #localState = { uid: "", value: {} };
   #item;
   #writing = false;
   #servingSince = Infinity;
@@ -43,20 +43,20 @@ export class Sidecar {
     const { cluster } = this.#world;
     if (lost === "all") this.id = this.#world.newId("replica");
     if (lost !== "nothing") {
-      this.#memo = { uid: "", value: {} };
-      this.#item = { need: null, nudge: null, announced: null };
+      this.#localState = { uid: "", value: {} };
+      this.#item = { need: null, reannounce: null, announced: null };
       this.#servingSince = Infinity;
     }
     this.objectAt = cluster.objects.length - 1;
     this.recordAt = cluster.stored.version;
     this.#record = cluster.stored;
-    this.#requestReview();
+    this.#enqueue();
   }
 
   /** The operator opens the change stream. */
   connect(): void {
     this.#servingSince = Math.min(this.#servingSince, this.#world.now);
-    this.#requestReview();
+    this.#enqueue();
     if (this.#item.announced !== null) this.#onAnnounce();
   }
 
@@ -67,7 +67,7 @@ export class Sidecar {
   watchObjects(events: number): boolean {
     const from = this.objectAt;
     this.objectAt = Math.min(from + events, this.#world.cluster.objects.length - 1);
-    if (this.objectAt > from) this.#requestReview();
+    if (this.objectAt > from) this.#enqueue();
     return this.objectAt > from;
   }
 
@@ -78,23 +78,23 @@ export class Sidecar {
     return arrived.length > 0;
   }
 
-  review(): boolean {
-    if (!(this.#item.reviewAt <= this.#world.now)) return false;
+  evaluate(): boolean {
+    if (!(this.#item.evaluateAt <= this.#world.now)) return false;
     const observed = this.#observed;
     if (!observed) {
-      this.#item = { need: null, nudge: null, announced: null };
+      this.#item = { need: null, reannounce: null, announced: null };
       return true;
     }
-    const [situation, replica] = this.#situation();
-    const { announce, need = null } = this.#machine.noticeOf(situation, this.#item, replica);
-    const reviewAt = nextWorkAt(situation.record, situation.memo, replica);
-    this.#item = { need, nudge: null, announced: 1, reviewAt };
+    const [decisionInput, replica] = this.#decisionInput();
+    const { announce, need = null } = this.#machine.decideAnnouncement(decisionInput, this.#item, replica);
+    const evaluateAt = nextWorkAt(decisionInput.record, decisionInput.localState, replica);
+    this.#item = { need, reannounce: null, announced: 1, evaluateAt };
     if (announce) this.#onAnnounce();
     return true;
   }
 
   /** The Lease is left out: both replicas may believe that they hold it. */
-  chore(): boolean {
+  backgroundWrite(): boolean {
     const { cluster } = this.#world;
     const [base, observed] = [this.#record, this.#observed];
     if (!base.record) return false;
@@ -111,28 +111,34 @@ export class Sidecar {
     const { cluster } = this.#world;
     let writes = false;
     if (this.#observed && !this.#machine.isStale(caller, this.#observed)) {
-      const [situation, replica] = this.#situation(inputs);
-      const need = this.#machine.needOf(situation, replica);
-      if (need.action === "none" && !skipsGeneration(situation.record, this.#observed)) {
-        return this.#tell(planOf(need, situation, replica), this.#observed);
+      const [decisionInput, replica] = this.#decisionInput(inputs);
+      const need = this.#machine.decide(decisionInput, replica);
+      if (need.action === "none" && !skipsGeneration(decisionInput.record, this.#observed)) {
+        return this.#tell(planOf(need, decisionInput, replica), this.#observed);
       }
       writes = !need.open && !["none", "delete"].includes(need.action) && need.reasons.join() !== "due";
     }
     for (let round = 0; round < 5; round++) {
-      const mirrored = writes && round === 0;
-      const base = mirrored ? this.#record : yield* this.#read();
+      const cached = writes && round === 0;
+      const base = cached ? this.#record : yield* this.#read();
       yield;
       const { observed } = cluster.live;
       yield;
       if (!observed || this.#machine.isStale(caller, observed)) return STALE_PLAN;
       const { uid } = observed.subject;
-      const input = { record: base.record, memo: this.#memoOf(uid), observed, inputs, origin: "created" };
-      const { plan, write, memo } = this.#machine.begin(
+      const input = {
+        record: base.record,
+        localState: this.#localStateOf(uid),
+        observed,
+        inputs,
+        origin: "created",
+      };
+      const { plan, write, localState } = this.#machine.begin(
         { ...input, newId: this.#world.newId("attempt") },
         this.#replica(),
       );
-      if (write ? !(yield* this.#write(write, base)) : mirrored) continue;
-      this.#memo = { uid, value: copy(memo) };
+      if (write ? !(yield* this.#write(write, base)) : cached) continue;
+      this.#localState = { uid, value: copy(localState) };
       return this.#tell(plan, observed);
     }
     throw new Unavailable();
@@ -143,7 +149,7 @@ export class Sidecar {
     const ticket = decodeTicket(attempt);
     const { uid } = ticket.subject;
     const decide = ({ record }: Stored) =>
-      this.#machine.finish({ record, memo: this.#memoOf(uid), ticket, report }, this.#replica());
+      this.#machine.finish({ record, localState: this.#localStateOf(uid), ticket, report }, this.#replica());
     for (let round = 0; round < 5; round++) {
       let base = this.#record;
       let finished = round === 0 ? decide(base) : undefined;
@@ -156,11 +162,11 @@ export class Sidecar {
         yield;
         if ((this.#world.cluster.live.observed?.subject.uid ?? recorded ?? uid) !== uid) return undefined;
       }
-      const { write, memo, reply } = finished;
+      const { write, localState, reply } = finished;
       if (write && !(yield* this.#write(write, base, () => onAccepted(reply)))) continue;
       if (!write) onAccepted(reply);
-      this.#memo = { uid, value: copy(memo) };
-      this.#requestReview(!reply || report.outcome === "succeeded" ? "if-needed" : undefined);
+      this.#localState = { uid, value: copy(localState) };
+      this.#enqueue(!reply || report.outcome === "succeeded" ? "if-needed" : undefined);
       return reply;
     }
     throw new Unavailable();
@@ -168,7 +174,7 @@ export class Sidecar {
 
   #tell(plan, observed) {
     this.#item.need = this.#machine.knownAfter(plan, observed) ?? this.#item.need;
-    if (plan.attempt) this.#requestReview();
+    if (plan.attempt) this.#enqueue();
     return copy(plan);
   }
 
@@ -197,7 +203,7 @@ export class Sidecar {
       yield;
     } catch (error) {
       if (!stored && this.#world.lateWrites) this.#world.inFlight.push(commit);
-      this.#requestReview();
+      this.#enqueue();
       throw error;
     } finally {
       this.#writing = false;
@@ -209,24 +215,27 @@ export class Sidecar {
   #put(stored: Stored): void {
     if (stored.version <= this.#record.version) return;
     this.#record = stored;
-    if (stored.record && stored.writer !== this.id) this.#requestReview("always");
-    else if (!this.#writing) this.#requestReview();
+    if (stored.record && stored.writer !== this.id) this.#enqueue("always");
+    else if (!this.#writing) this.#enqueue();
   }
 
-  #requestReview(nudge?: string): void {
-    this.#item.reviewAt = 0;
-    if (this.#item.nudge !== "always") this.#item.nudge = nudge ?? this.#item.nudge;
+  #enqueue(reannounce?: string): void {
+    this.#item.evaluateAt = 0;
+    if (this.#item.reannounce !== "always") this.#item.reannounce = reannounce ?? this.#item.reannounce;
   }
 
-  #memoOf(uid: string) {
-    return this.#memo.uid === uid ? this.#memo.value : {};
+  #localStateOf(uid: string) {
+    return this.#localState.uid === uid ? this.#localState.value : {};
   }
 
-  #situation(inputs?) {
+  #decisionInput(inputs?) {
     const [observed, replica] = [this.#observed, this.#replica()];
-    const memo = this.#memoOf(observed.subject.uid);
+    const localState = this.#localStateOf(observed.subject.uid);
     return [
-      situationOf({ record: this.#record.record, memo, observed, inputs, origin: "created" }, replica),
+      decisionInputOf(
+        { record: this.#record.record, localState, observed, inputs, origin: "created" },
+        replica,
+      ),
       replica,
     ];
   }

@@ -17,7 +17,7 @@ function catchUp(pod): void {
   pod.watch(Infinity);
   pod.sidecar.watchObjects(Infinity);
   pod.sidecar.watchRecords(Infinity);
-  pod.sidecar.review();
+  pod.sidecar.evaluate();
 }
 
 /** What moves by itself in a healthy system, each with its weight. `n` is 0 to 11. */
@@ -28,10 +28,10 @@ const PROGRESS = {
   catchUp: [4, (_, pod) => catchUp(pod)],
   create: [1, ({ cluster }) => cluster.create()],
   cache: [2, (_, pod, n) => pod.watch(pick([9, 9, 1], n))],
-  mirrorObject: [2, (_, pod, n) => pod.sidecar.watchObjects(pick([9, 9, 1], n))],
-  mirrorRecord: [1, (_, pod, n) => pod.sidecar.watchRecords(pick([9, 9, 1], n))],
-  review: [2, (_, pod) => pod.sidecar.review()],
-  chore: [1, (_, pod) => pod.sidecar.chore()],
+  cacheObject: [2, (_, pod, n) => pod.sidecar.watchObjects(pick([9, 9, 1], n))],
+  cacheRecord: [1, (_, pod, n) => pod.sidecar.watchRecords(pick([9, 9, 1], n))],
+  evaluate: [2, (_, pod) => pod.sidecar.evaluate()],
+  backgroundWrite: [1, (_, pod) => pod.sidecar.backgroundWrite()],
   rest: [1, (world) => world.rest()],
   land: [1, (world) => world.land()],
   complete: [1, (world) => world.completeOperation()],

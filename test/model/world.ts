@@ -145,8 +145,8 @@ export class World {
     const moves = [this.leader, this.other].flatMap((pod) => [
       () => pod.sidecar.watchObjects(1),
       () => pod.sidecar.watchRecords(1),
-      () => pod.sidecar.review(),
-      () => pod.sidecar.chore(),
+      () => pod.sidecar.evaluate(),
+      () => pod.sidecar.backgroundWrite(),
       () => pod.watch(1),
     ]);
     // Two live leaders may trade the object for as long as both live, so only one runs.

@@ -12,43 +12,40 @@ const tally = (plans) => [
   ...new Set(plans.map(({ action, reasons, changes }) => `${action} ${reasons} ${changes.length}`)),
 ];
 
-test.serial(
-  "P11: a new default, and then a changed one, is one resync for each of 1,000 objects",
-  async (t) => {
-    const versions = (tier) => [
-      { spec: object({ name: TEXT, ...(tier && { tier: { ...TEXT, default: tier } }) }) },
-    ];
-    const r = await rig(t, { versions: versions(), sidecar: { args: ["--status", "off"] } });
-    const limit = pLimit(8);
-    const objects = await limit.map(Array.from({ length: 1000 }), (_, n) => r.create({ spec: A }, `w${n}`));
-    const reconcileAll = () =>
-      limit.map(objects, async (each) => {
-        const plan = await r.sidecar.begin(each);
-        if (plan.attempt) await r.finish(plan);
-        return plan;
-      });
-    await reconcileAll();
-    const { announced } = await r.sidecar.changes();
+test.serial("a new default, and then a changed one, is one resync for each of 1,000 objects", async (t) => {
+  const versions = (tier) => [
+    { spec: object({ name: TEXT, ...(tier && { tier: { ...TEXT, default: tier } }) }) },
+  ];
+  const r = await rig(t, { versions: versions(), sidecar: { args: ["--status", "off"] } });
+  const limit = pLimit(8);
+  const objects = await limit.map(Array.from({ length: 1000 }), (_, n) => r.create({ spec: A }, `w${n}`));
+  const reconcileAll = () =>
+    limit.map(objects, async (each) => {
+      const plan = await r.sidecar.begin(each);
+      if (plan.attempt) await r.finish(plan);
+      return plan;
+    });
+  await reconcileAll();
+  const { announced } = await r.sidecar.changes();
 
-    for (const tier of ["hot", "cold"]) {
-      announced.length = 0;
-      await r.cluster.apply(widgetCrd(r.group, { versions: versions(tier) }));
-      await eventually(
-        () => announced.filter(({ reasons }) => reasons.includes("schema-changed")).length >= 1000,
-        { timeoutMs: 120_000 },
-      );
-      const { items } = JSON.parse((await r.plugin("status", r.resource, "-o", "json")).stdout);
-      t.deepEqual(
-        [items.length, ...new Set(items.map(({ state, changes }) => `${state} ${changes.length}`))],
-        [1000, "Applied 0"],
-      );
-      t.deepEqual(tally(await reconcileAll()), ["resync schema-changed 0"]);
-      t.deepEqual(tally(await reconcileAll()), ["none  0"]);
-    }
-  },
-);
+  for (const tier of ["hot", "cold"]) {
+    announced.length = 0;
+    await r.cluster.apply(widgetCrd(r.group, { versions: versions(tier) }));
+    await eventually(
+      () => announced.filter(({ reasons }) => reasons.includes("schema-changed")).length >= 1000,
+      { timeoutMs: 120_000 },
+    );
+    const { items } = JSON.parse((await r.plugin("status", r.resource, "-o", "json")).stdout);
+    t.deepEqual(
+      [items.length, ...new Set(items.map(({ state, changes }) => `${state} ${changes.length}`))],
+      [1000, "Applied 0"],
+    );
+    t.deepEqual(tally(await reconcileAll()), ["resync schema-changed 0"]);
+    t.deepEqual(tally(await reconcileAll()), ["none  0"]);
+  }
+});
 
-test("P12: a field that the rules start to include is a resync", async (t) => {
+test("a field that the rules start to include is a resync", async (t) => {
   const r = await rig(t, { rules: { ignore: ["spec.tier"] } });
   await r.apply({ name: "a", tier: "hot" });
   await r.sidecar.stop();
@@ -60,7 +57,7 @@ test("P12: a field that the rules start to include is a resync", async (t) => {
   t.like(await r.apply({ name: "a", tier: "cold" }), { action: "update", reasons: ["edited"] });
 });
 
-test("P12: another API version is a resync, and previous keeps its own", async (t) => {
+test("another API version is a resync, and previous keeps its own", async (t) => {
   const r = await rig(t, { versions: [{}, { name: "v2", storage: false, spec: object({ name: TEXT }) }] });
   await r.apply({ name: "a", tier: "hot" });
   await r.sidecar.stop();
@@ -73,7 +70,7 @@ test("P12: another API version is a resync, and previous keeps its own", async (
   });
 });
 
-test("P16: an existing fleet is adopted, or unconfirmed where its status was ready, but never created", async (t) => {
+test("an existing fleet is adopted, or unconfirmed where its status was ready, but never created", async (t) => {
   const r = await rig(t, { start: false });
   await r.set(A, "silent");
   await r.set(A, "ready");
@@ -85,7 +82,7 @@ test("P16: an existing fleet is adopted, or unconfirmed where its status was rea
 });
 
 // test/faults/namespace.test.ts has the namespace controller do the deleting.
-test("P17: in a terminating namespace the plan is delete, with previous, and needs no write", async (t) => {
+test("in a terminating namespace the plan is delete, with previous, and needs no write", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   await r.patch(FINALIZER);
@@ -101,7 +98,7 @@ test("P17: in a terminating namespace the plan is delete, with previous, and nee
   await eventually(async () => !(await r.stored()));
 });
 
-test("P19: an old leader's attempt stays unfinished through the grace period, and is then announced", async (t) => {
+test("an old leader's attempt stays unfinished through the grace period, and is then announced", async (t) => {
   const r = await rig(t, { sidecar: { args: ["--grace-period", "15s"] } });
   const old = r.sidecar;
   await r.apply(A);
@@ -127,7 +124,7 @@ test("P19: an old leader's attempt stays unfinished through the grace period, an
   t.is((await leader.begin(reverted)).action, "none");
 });
 
-test("P19: an old leader that reports its late success gets 409, and the new one is told", async (t) => {
+test("an old leader that reports its late success gets 409, and the new one is told", async (t) => {
   const r = await rig(t);
   const old = r.sidecar;
   await r.apply(A);
@@ -142,7 +139,7 @@ test("P19: an old leader that reports its late success gets 409, and the new one
   t.like(await r.begin(), { action: "update", previous: { spec: A }, unfinished: [{ view: { spec: B } }] });
 });
 
-test("P4, P19: a revert is not none on a replica that has yet to see the other's attempt", async (t) => {
+test("a revert is not none on a replica that has yet to see the other's attempt", async (t) => {
   const r = await rig(t, { sidecar: { args: ["--status", "off"] } });
   const old = r.sidecar;
   await r.apply(A);
@@ -156,7 +153,7 @@ test("P4, P19: a revert is not none on a replica that has yet to see the other's
 
   await old.begin(await r.set(B));
   const reverted = await r.set(A);
-  // Events come in order, so the mirror has the revert once it has this.
+  // Events come in order, so the cache has the revert once it has this.
   await r.set(A, "later");
   await eventually(() => seen().includes("later"));
   t.like(await leader.begin(reverted), { action: "update", unfinished: [{ view: { spec: B } }] });
@@ -172,14 +169,14 @@ async function deletes(t, r, expected) {
   t.is((await r.begin()).attempt, undefined);
 }
 
-test.serial("P20: 500 different failed edits all fit, and deletion still works", async (t) => {
+test.serial("500 different failed edits all fit, and deletion still works", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   for (let n = 0; n < 500; n++) await r.apply({ name: `b${n}` }, "failed", { message: `failure ${n}` });
   await deletes(t, r, { unfinished: { length: 500, 499: { view: { spec: { name: "b499" } } } } });
 });
 
-test("P20: a 900 KB spec changes, one that cannot fit is refused, and deletion still works", async (t) => {
+test("a 900 KB spec changes, one that cannot fit is refused, and deletion still works", async (t) => {
   const r = await rig(t);
   const noise = (seed) => createHash("shake256", { outputLength: 675_000 }).update(seed).digest("base64");
   await r.apply({ data: noise("1") });
@@ -189,7 +186,7 @@ test("P20: a 900 KB spec changes, one that cannot fit is refused, and deletion s
   await deletes(t, r, { previous: { spec: edited } });
 });
 
-test("P21: two operators keep separate baselines, and do not fight over the stamp", async (t) => {
+test("two operators keep separate baselines, and do not fight over the stamp", async (t) => {
   const r = await rig(t);
   const first = r.sidecar;
   const second = await r.start({ operator: `${r.operator}-other`, rules: { ignore: ["spec.tier"] } });

@@ -8,7 +8,7 @@ const [A, B, C] = [{ name: "a" }, { name: "b" }, { name: "c" }];
 const CONFIG_MAPS = { group: "", version: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
 const FINALIZER = { metadata: { finalizers: ["example.com/cleanup"] } };
 
-test("P1: a rename is an update whose previous holds the old name, and costs three writes", async (t) => {
+test("a rename is an update whose previous holds the old name, and costs three writes", async (t) => {
   const r = await rig(t);
   t.like(await r.apply(A), { action: "initial", reasons: ["created"], previous: null });
   await r.stamped(1);
@@ -23,7 +23,7 @@ test("P1: a rename is an update whose previous holds the old name, and costs thr
   t.deepEqual((await r.record()).history.at(-1).managers, ["editor"]);
 });
 
-test("P2: edits made while everything is down and the disk is lost are one update", async (t) => {
+test("edits made while everything is down and the disk is lost are one update", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   await r.sidecar.stop("SIGKILL");
@@ -41,7 +41,7 @@ test("P2: edits made while everything is down and the disk is lost are one updat
   t.is((await r.begin()).action, "none");
 });
 
-test("P3: what succeeded is the baseline, whatever the object holds by then", async (t) => {
+test("what succeeded is the baseline, whatever the object holds by then", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   const plan = await r.sidecar.begin(await r.set(B));
@@ -50,7 +50,7 @@ test("P3: what succeeded is the baseline, whatever the object holds by then", as
   t.like(await r.begin(), { action: "update", previous: { spec: B }, changes: [{ old: "b", new: "c" }] });
 });
 
-test("P4: a revert after a failure is an update, with the failed spec and its groups", async (t) => {
+test("a revert after a failure is an update, with the failed spec and its groups", async (t) => {
   const r = await rig(t, { rules: { groups: { storage: ["spec.name"], access: ["spec.users"] } } });
   await r.apply(A);
   t.deepEqual((await r.apply(B, "failed")).groups, ["storage"]);
@@ -60,7 +60,7 @@ test("P4: a revert after a failure is an update, with the failed spec and its gr
   t.true(plan.groups.includes("storage"));
 });
 
-test("P5: a begun spec survives the loss of both processes and the disk", async (t) => {
+test("a begun spec survives the loss of both processes and the disk", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   await r.sidecar.begin(await r.set(B));
@@ -74,7 +74,7 @@ for (const [event, interrupt, action] of [
   ["an edit", (r) => r.set(C), "update"],
   ["a deletion", (r) => r.patch(FINALIZER).then(() => r.delete()), "delete"],
 ]) {
-  test(`P6: a pending operation is resumed, and after ${event} is unfinished`, async (t) => {
+  test(`a pending operation is resumed, and after ${event} is unfinished`, async (t) => {
     const r = await rig(t);
     await r.apply(A);
     await r.apply(B, "pending", { progress: "op-7" });
@@ -88,7 +88,7 @@ for (const [event, interrupt, action] of [
   });
 }
 
-test("P7: a caller with an older copy is stale, in whatever it lags", async (t) => {
+test("a caller with an older copy is stale, in whatever it lags", async (t) => {
   const r = await rig(t, { rules: { labels: ["tier"] } });
   let old = await r.create({ spec: A, ...FINALIZER });
   for (const change of [
@@ -99,7 +99,7 @@ test("P7: a caller with an older copy is stale, in whatever it lags", async (t) 
     () => r.patch({ metadata: { finalizers: null } }),
   ]) {
     await change();
-    // Until the watch brings the change, the mirror may still say `none`.
+    // Until the watch brings the change, the cache may still say `none`.
     t.like(
       await eventually(async () => ((plan) => plan.action !== "none" && plan)(await r.sidecar.begin(old))),
       { action: "stale", attempt: undefined },
@@ -108,7 +108,7 @@ test("P7: a caller with an older copy is stale, in whatever it lags", async (t) 
   }
 });
 
-test("P7: a ConfigMap is ordered by resourceVersion, and its content is its view", async (t) => {
+test("a ConfigMap is ordered by resourceVersion, and its content is its view", async (t) => {
   const r = await rig(t, { type: CONFIG_MAPS });
   const old = await r.create({ data: { k: "1" } });
   await r.finish(await r.begin());
@@ -118,7 +118,7 @@ test("P7: a ConfigMap is ordered by resourceVersion, and its content is its view
   t.is((await r.sidecar.begin(old)).action, "stale");
 });
 
-test("P8: what is not intent gives none, and only an ignored edit advances the generation, once", async (t) => {
+test("what is not intent gives none, and only an ignored edit advances the generation, once", async (t) => {
   const r = await rig(t, { rules: { ignore: ["spec.description"] } });
   const { hash } = await r.apply({ name: "a", tier: "x" });
   await r.stamped(1);
@@ -139,7 +139,7 @@ test("P8: what is not intent gives none, and only an ignored edit advances the g
   t.like(await r.record(), { applied: { snapshot: { generation: 2 } }, history: { length: 1 } });
 });
 
-test("P9: a tracked annotation is an update at the same generation, and is announced once", async (t) => {
+test("a tracked annotation is an update at the same generation, and is announced once", async (t) => {
   const r = await rig(t, { rules: { annotations: ["example.com/*"] } });
   await r.apply(A);
   await r.stamped(1);
@@ -161,7 +161,7 @@ test("P9: a tracked annotation is an update at the same generation, and is annou
   );
 });
 
-test("P10: after resyncAfter one resync is announced, and it writes nothing", async (t) => {
+test("after resyncAfter one resync is announced, and it writes nothing", async (t) => {
   const r = await rig(t, { rules: { resyncAfter: "10s" } });
   await r.apply(A);
   const { announced } = await r.sidecar.changes();
@@ -178,7 +178,7 @@ test("P10: after resyncAfter one resync is announced, and it writes nothing", as
   t.is((await r.record()).history.length, 1);
 });
 
-test("P13: integers beyond 2^53 are exact in the plan", async (t) => {
+test("integers beyond 2^53 are exact in the plan", async (t) => {
   const r = await rig(t);
   await r.apply({ size: 9007199254740992n });
   const plan = await r.apply({ size: 9007199254740993n });
@@ -187,7 +187,7 @@ test("P13: integers beyond 2^53 are exact in the plan", async (t) => {
   ]);
 });
 
-test("P14: emptiness, order and insertion are each one change", async (t) => {
+test("emptiness, order and insertion are each one change", async (t) => {
   const r = await rig(t);
   const users = Array.from({ length: 50 }, (_, n) => ({ name: `u${n}` }));
   await r.apply({ tls: {}, env: [{ name: "X" }, { name: "Y" }], users });
@@ -201,7 +201,7 @@ test("P14: emptiness, order and insertion are each one change", async (t) => {
   );
 });
 
-test("P15: a recreated object starts afresh, and the old attempt's late finish changes nothing", async (t) => {
+test("a recreated object starts afresh, and the old attempt's late finish changes nothing", async (t) => {
   const r = await rig(t);
   // Keeps the old record from being removed before the new object comes.
   r.proxy.fault({ action: { status: 500 }, when: ({ method }) => method === "DELETE" });
@@ -218,7 +218,7 @@ test("P15: a recreated object starts afresh, and the old attempt's late finish c
   t.is((await r.get()).status, undefined);
 });
 
-test("P18: a trigger that arrives while work is pending gets a resync of its own", async (t) => {
+test("a trigger that arrives while work is pending gets a resync of its own", async (t) => {
   const r = await rig(t);
   await r.apply(A);
   await r.apply(B, "pending", { progress: "op-7" });
@@ -236,7 +236,7 @@ test("P18: a trigger that arrives while work is pending gets a resync of its own
   t.is((await r.record()).trigger, "t1");
 });
 
-test("P22: the hash is the server's, and the plugin's, whatever the caller's copy dropped", async (t) => {
+test("the hash is the server's, and the plugin's, whatever the caller's copy dropped", async (t) => {
   const r = await rig(t);
   const object = await r.set({ name: "a", enabled: false, unknown: 1 });
   const plan = await r.sidecar.begin({ ...object, spec: A });

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { decodeRecord } from "../../lib/record/codec.ts";
 import { LEASE_TYPE, leaseName, readLease } from "../../lib/api/lease.ts";
 import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
+import { decodeRecord } from "../../lib/record/codec.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { startProxy } from "../harness/proxy.ts";

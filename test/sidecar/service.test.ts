@@ -183,7 +183,7 @@ test("a redacted value reaches neither the record, the disk nor the log, and no 
     JSON.stringify(logs) + (await (await fetch(`${metricsUrl}/metrics`)).text()),
     /visible-name|secret-pin/,
   );
-  t.is(statSync(join(dataDir, "mirror.sqlite")).mode & 0o077, 0);
+  t.is(statSync(join(dataDir, "cache.sqlite")).mode & 0o077, 0);
 });
 
 test("a path that the schema rules out is a 503 with the nearest path, until the schema has it", async (t) => {

@@ -8,7 +8,7 @@ const READY = { type: "Ready", status: "True", reason: "Done", observedGeneratio
 const stamps = (r) => r.writes().filter((write) => write === "stamp").length;
 const withConditions = { versions: [{ status: object({ conditions: CONDITIONS }) }] };
 
-test("S1: with no place in the schema nothing is stamped, all else works, and the log says so once", async (t) => {
+test("with no place in the schema nothing is stamped, all else works, and the log says so once", async (t) => {
   const r = await rig(t, { versions: [{ status: object({ phase: TEXT }) }] });
   await r.apply(A);
   t.like(await r.apply(B), { action: "update", previous: { spec: A } });
@@ -19,7 +19,7 @@ test("S1: with no place in the schema nothing is stamped, all else works, and th
   t.regex(lines[0].addToStatusProperties, /^lastApplied:/);
 });
 
-test("S2: an erased stamp is restored once, and after repeats the kind gets no more", async (t) => {
+test("an erased stamp is restored once, and after repeats the kind gets no more", async (t) => {
   const r = await rig(t);
   let pass = 0;
   for (let generation = 1; generation <= 3; generation++) {
@@ -39,7 +39,7 @@ test("S2: an erased stamp is restored once, and after repeats the kind gets no m
   });
 });
 
-test("S3: in an atomic list the stamp is appended, and Ready is untouched even by a racing write", async (t) => {
+test("in an atomic list the stamp is appended, and Ready is untouched even by a racing write", async (t) => {
   const r = await rig(t, withConditions);
   await r.set(A);
   await r.setStatus({ conditions: [{ ...READY, status: "False" }] });
@@ -55,7 +55,7 @@ test("S3: in an atomic list the stamp is appended, and Ready is untouched even b
   t.like(stamp, { type: "LastApplied", status: "True", message: hash, reason: "Reported" });
 });
 
-test("S3: an atomic list that its operator applies server-side is left alone", async (t) => {
+test("an atomic list that its operator applies server-side is left alone", async (t) => {
   const r = await rig(t, withConditions);
   const { apiVersion, kind } = await r.set(A);
   const options = { type: "apply", subresource: "status", fieldManager: "the-operator" };
@@ -70,7 +70,7 @@ test("S3: an atomic list that its operator applies server-side is left alone", a
   t.deepEqual((await r.get()).status.conditions, [READY]);
 });
 
-test("S4: kubectl wait passes only once the current spec is applied", async (t) => {
+test("kubectl wait passes only once the current spec is applied", async (t) => {
   const r = await rig(t, withConditions);
   const wait = async (timeout) =>
     (
@@ -89,7 +89,7 @@ test("S4: kubectl wait passes only once the current spec is applied", async (t) 
 
 const narrowPreferred = [{}, { name: "v2", storage: false, spec: object({ name: TEXT }) }];
 for (const version of ["", ".v2"]) {
-  test(`S5: tracking widgets${version}, the stamp goes through the storage version and no field is lost`, async (t) => {
+  test(`tracking widgets${version}, the stamp goes through the storage version and no field is lost`, async (t) => {
     const r = await rig(t, { versions: narrowPreferred, start: false });
     await r.start({ rules: { resource: `widgets${version}.${r.group}` } });
     const spec = { name: "a", onlyInV1: "kept" };
@@ -102,7 +102,7 @@ for (const version of ["", ".v2"]) {
   });
 }
 
-test("S5: when the storage version is not served, nothing is stamped", async (t) => {
+test("when the storage version is not served, nothing is stamped", async (t) => {
   const r = await rig(t, { versions: [{ storage: false }, { name: "v0", served: false }] });
   await r.apply(A);
   await settle();
@@ -110,7 +110,7 @@ test("S5: when the storage version is not served, nothing is stamped", async (t)
   t.is(r.logged(/not stamping: the storage version/).length, 1);
 });
 
-test("S6: without a status subresource nothing is written, for a stamp or for a status write", async (t) => {
+test("without a status subresource nothing is written, for a stamp or for a status write", async (t) => {
   const r = await rig(t, { versions: [{ subresources: {} }] });
   await r.apply(A);
   await settle();

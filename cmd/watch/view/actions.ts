@@ -1,14 +1,14 @@
-import type { Masking } from "../../../lib/status/assess.ts";
-import { explain } from "../../../lib/status/findings/explain.ts";
-import { waitingOf } from "../../../lib/status/changes/waiting.ts";
-import { capitalised, commandLine, objectArguments } from "../../../lib/status/words.ts";
 import type { KubeObject } from "../../../lib/diff/object.ts";
+import type { Masking } from "../../../lib/status/assess.ts";
+import { waitingOf } from "../../../lib/status/changes/waiting.ts";
+import { explain } from "../../../lib/status/findings/explain.ts";
+import { capitalised, commandLine, objectArguments } from "../../../lib/status/words.ts";
 import { loadWarnings } from "../../cluster/events.ts";
+import type { ClusterWatch } from "../../cluster/watch.ts";
+import { explanationLines } from "../../explain/print.ts";
 import type { Session } from "../../kubectl/session.ts";
 import { diffLines } from "../../output/diff.ts";
-import { explanationLines } from "../../explain/print.ts";
 import { heading } from "../../output/status.ts";
-import type { Fleet } from "../../cluster/watch.ts";
 import { caveatsOf, conventionOf, refusalOf, requestReconcile } from "../../trigger/request.ts";
 import type { Actions } from "./screen.ts";
 
@@ -17,7 +17,7 @@ const EVENTS_EVERY_MS = 10_000;
 /** What the keys do to the cluster, by the code of `explain`, `diff` and `trigger`. */
 export function clusterActions(
   session: Session,
-  fleet: Fleet,
+  cluster: ClusterWatch,
   masking: Masking,
 ): Omit<Actions, "redraw" | "quit"> {
   let warnings: { uid?: string; at: number; events: KubeObject[] } | undefined;
@@ -41,12 +41,12 @@ export function clusterActions(
 
   return {
     async page(page, key) {
-      const item = await fleet.withHistory(key);
+      const item = await cluster.withHistory(key);
       if (!item) return undefined;
       const now = Date.now();
       if (page === "diff") return diffLines(item, waitingOf(item, masking), now);
-      const clues = { now, events: eventsOf(item.object, now), showSecrets: masking.showSecrets };
-      return explanationLines(explain(item, clues), now);
+      const options = { now, events: eventsOf(item.object, now), showSecrets: masking.showSecrets };
+      return explanationLines(explain(item, options), now);
     },
     question(item) {
       const refusal = refusalOf(item);

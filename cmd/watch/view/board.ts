@@ -2,9 +2,9 @@ import { STATES, type State } from "../../../lib/status/assess.ts";
 import { operatorId } from "../../../lib/status/facts.ts";
 import { fight, loop } from "../../../lib/status/findings/edits.ts";
 import { objectName } from "../../../lib/status/words.ts";
+import type { Followed } from "../../cluster/watch.ts";
 import { printable } from "../../output/printable.ts";
 import { generationText, readyText, stateText, whyText } from "../../output/status.ts";
-import type { Followed } from "../../cluster/watch.ts";
 
 const COLUMNS = ["namespace", "name", "operator", "state", "gen", "ready"] as const;
 export type Column = (typeof COLUMNS)[number];

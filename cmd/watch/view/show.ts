@@ -1,11 +1,11 @@
-import { capitalised } from "../../../lib/status/words.ts";
 import type { KubeError } from "../../../lib/kube/errors.ts";
+import { capitalised } from "../../../lib/status/words.ts";
+import { spansNamespaces } from "../../cluster/select.ts";
+import type { ClusterWatch, WatchListener } from "../../cluster/watch.ts";
 import type { InspectFlags } from "../../kubectl/common-flags.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import type { Session } from "../../kubectl/session.ts";
-import type { Fleet, FleetListener } from "../../cluster/watch.ts";
-import { spansNamespaces } from "../../cluster/select.ts";
 import { clusterActions } from "./actions.ts";
 import { Board } from "./board.ts";
 import { frameLines } from "./frame.ts";
@@ -14,11 +14,11 @@ import type { Terminal } from "./terminal.tsx";
 
 export type Live = {
   session: Session;
-  fleet: Fleet;
+  cluster: ClusterWatch;
   targets: Target[];
   flags: InspectFlags;
   /** Follows the objects until `quit`. */
-  run(listener: FleetListener): Promise<void>;
+  run(listener: WatchListener): Promise<void>;
   quit(): void;
 };
 
@@ -28,7 +28,7 @@ const FRAME_MS = 250;
 const TICK_MS = 1000;
 
 /** The terminal is taken over only after the first lists, so a login prompt or an error stays in sight. */
-export async function showLive({ session, fleet, targets, flags, run, quit }: Live): Promise<void> {
+export async function showLive({ session, cluster, targets, flags, run, quit }: Live): Promise<void> {
   const { openTerminal } = await importTerminal();
   const namespaces = spansNamespaces(targets);
   const types = [...new Set(targets.map(({ type }) => type.plural))];
@@ -42,7 +42,7 @@ export async function showLive({ session, fleet, targets, flags, run, quit }: Li
   let drawnAt = 0;
 
   const redraw = (): void => terminal?.redraw();
-  const screen = new Screen(board, { ...clusterActions(session, fleet, flags), redraw, quit });
+  const screen = new Screen(board, { ...clusterActions(session, cluster, flags), redraw, quit });
   const lines = (size: { columns: number; lines: number }): string[] => {
     const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? gap);
     return frameLines(screen, { ...size, now: Date.now(), title, namespaces, warning });

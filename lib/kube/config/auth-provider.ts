@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { OpenIDConnectAuth } from "@kubernetes/client-node/dist/oidc_auth.js";
 import { isMap, isSeq, parseDocument } from "yaml";
 import { configError, KubeError, messageOf } from "../errors.ts";
-import type { Origin } from "./kubeconfig.ts";
+import type { ConfigSource } from "./kubeconfig.ts";
 import type { Settings } from "./settings.ts";
 
 /** The token of a legacy `auth-provider` entry. `oidc` is the only provider that kubectl still has. */
@@ -61,7 +61,7 @@ async function fetchJson(url: string, request?: RequestInit): Promise<Record<str
 }
 
 /** An issuer may honour a refresh token only once, so not saving the next one would log kubectl out. */
-async function saveTokens({ file, name }: Origin, config: Record<string, string>): Promise<void> {
+async function saveTokens({ file, name }: ConfigSource, config: Record<string, string>): Promise<void> {
   const document = parseDocument(await readFile(file, "utf8"));
   const users = document.get("users");
   const entry = isSeq(users)

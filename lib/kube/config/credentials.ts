@@ -1,8 +1,6 @@
 import { configError } from "../errors.ts";
-import { readNamedFile, readPem, type User } from "./kubeconfig.ts";
+import { type Credential, readNamedFile, readPem, type User } from "./kubeconfig.ts";
 import type { Settings } from "./settings.ts";
-
-export type Credential = { authorization?: string; cert?: string; key?: string; expiresAt?: number };
 
 // client-go's period. The kubelet replaces a projected token minutes before it expires.
 const REREAD_MS = 60_000;

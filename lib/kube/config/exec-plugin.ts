@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import { field, type Json, parseJson } from "../../diff/json.ts";
-import type { Credential } from "./credentials.ts";
 import { codeOf, KubeError, messageOf } from "../errors.ts";
+import type { Credential } from "./kubeconfig.ts";
 import { type Cluster, type ExecConfig, readPem } from "./kubeconfig.ts";
 
 /**

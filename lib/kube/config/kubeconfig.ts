@@ -44,15 +44,17 @@ export type User = {
   "auth-provider"?: { name?: string; config?: Record<string, string> };
 };
 
+export type Credential = { authorization?: string; cert?: string; key?: string; expiresAt?: number };
+
 export type Context = { cluster?: string; user?: string; namespace?: string };
 
 /** Where an entry was defined. */
-export type Origin = { name: string; file: string };
+export type ConfigSource = { name: string; file: string };
 
 export type Kubeconfig = {
   currentContext?: string;
   clusters: Map<string, Cluster>;
-  users: Map<string, User & { origin: Origin }>;
+  users: Map<string, User & { origin: ConfigSource }>;
   contexts: Map<string, Context>;
 };
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
 import { configError } from "../errors.ts";
-import type { Cluster, Context, Kubeconfig, Origin, User } from "./kubeconfig.ts";
+import type { Cluster, ConfigSource, Context, Kubeconfig, User } from "./kubeconfig.ts";
 
 /** kubectl's standard flags, as commander names them. */
 export type ConnectionFlags = {
@@ -26,7 +26,7 @@ export type ConnectionFlags = {
   cacheDir?: string;
 };
 
-export type Settings = { cluster: Cluster & { server: string }; user: User & { origin?: Origin } };
+export type Settings = { cluster: Cluster & { server: string }; user: User & { origin?: ConfigSource } };
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 

@@ -1,8 +1,8 @@
 import { joinApiVersion } from "../../diff/object.ts";
-import { type Catalog, type CatalogEntry, fetchCatalog, toType } from "./catalog.ts";
-import { catalogFile, readCatalog, writeCatalog } from "./catalog-cache.ts";
 import type { KubeClient } from "../client.ts";
 import type { ResourceType } from "../resource.ts";
+import { type Catalog, type CatalogEntry, fetchCatalog, toType } from "./catalog.ts";
+import { catalogFile, readCatalog, writeCatalog } from "./catalog-cache.ts";
 import { matchType, preferredVersions, typeError, unknownType } from "./type-names.ts";
 
 /** Finds resource types by name. What it has cached is fetched again before any name is called unknown. */

@@ -1,7 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
-import type { Catalog, CatalogEntry } from "./catalog.ts";
 import { KubeError } from "../errors.ts";
 import { resourceName } from "../resource.ts";
+import type { Catalog, CatalogEntry } from "./catalog.ts";
 
 export type TypeMatch = { entries: CatalogEntry[]; versionPinned: boolean };
 

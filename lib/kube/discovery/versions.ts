@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { type ApiResource, fetchCatalog, fetchResources, toType } from "./catalog.ts";
 import type { KubeClient } from "../client.ts";
 import { KubeError } from "../errors.ts";
 import { type ResourceType, resourceName } from "../resource.ts";
+import { type ApiResource, fetchCatalog, fetchResources, toType } from "./catalog.ts";
 import { matchType, unknownType } from "./type-names.ts";
 
 export type ServedVersion = { type: ResourceType; statusSubresource: boolean };

@@ -2,9 +2,9 @@ import type { Agent } from "node:http";
 import { createRequire } from "node:module";
 import { isIP } from "node:net";
 import type { ConnectionOptions } from "node:tls";
-import type { Credential } from "../config/credentials.ts";
-import { configError, messageOf } from "../errors.ts";
+import type { Credential } from "../config/kubeconfig.ts";
 import { type Cluster, readPem } from "../config/kubeconfig.ts";
+import { configError, messageOf } from "../errors.ts";
 import { bareHost } from "./proxy.ts";
 
 // Importing these as ES modules runs their lazy getters, which on newer Node loads all of undici.

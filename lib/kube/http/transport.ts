@@ -1,11 +1,12 @@
 import type { Agent, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { ConnectionOptions } from "node:tls";
-import { http, https, tlsOptions } from "./agent.ts";
-import { type Credential, Credentials, impersonationHeaders } from "../config/credentials.ts";
+import { Credentials, impersonationHeaders } from "../config/credentials.ts";
+import type { Credential } from "../config/kubeconfig.ts";
+import type { Settings } from "../config/settings.ts";
 import { Deadline } from "../deadline.ts";
 import { codeOf, KubeError, networkError, responseError, timeoutError } from "../errors.ts";
+import { http, https, tlsOptions } from "./agent.ts";
 import { bareHost } from "./proxy.ts";
-import type { Settings } from "../config/settings.ts";
 
 export type Query = Record<string, string | number | boolean | undefined>;
 

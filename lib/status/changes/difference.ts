@@ -1,6 +1,6 @@
-import type { Attempt } from "../../record/record.ts";
 import type { Change } from "../../diff/diff.ts";
 import type { JsonObject } from "../../diff/json.ts";
+import type { Attempt } from "../../record/record.ts";
 import type { Edit } from "./edits.ts";
 
 /** `view` is not masked. `label` is such as `applied generation 1`. */

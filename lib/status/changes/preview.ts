@@ -8,9 +8,9 @@ import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
 import { pick } from "../../diff/select.ts";
 import { viewOf } from "../../diff/view.ts";
 import type { Masking } from "../assess.ts";
-import { type Difference, differenceOf } from "./difference.ts";
 import type { Tracker } from "../facts.ts";
 import { listed, revisionName } from "../words.ts";
+import { type Difference, differenceOf } from "./difference.ts";
 
 /** What the operator would see change if `live` (absent for a new object) became `result`. */
 export function previewOf(

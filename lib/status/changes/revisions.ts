@@ -1,13 +1,13 @@
-import type { Revision } from "../../record/record.ts";
 import { type Change, diffViews } from "../../diff/diff.ts";
 import { touchedGroups } from "../../diff/groups.ts";
 import { equalJson, type JsonObject } from "../../diff/json.ts";
-import { maskValue } from "../../secrets/mask.ts";
 import { viewOf } from "../../diff/view.ts";
+import type { Revision } from "../../record/record.ts";
+import { maskValue } from "../../secrets/mask.ts";
 import type { Assessed } from "../assess.ts";
-import { type Difference, differenceOf, type Side } from "./difference.ts";
 import { recordOf } from "../facts.ts";
 import { capitalised, listed, sentence } from "../words.ts";
+import { type Difference, differenceOf, type Side } from "./difference.ts";
 
 type Kept = Pick<Revision, "generation" | "hash" | "previousHash" | "view" | "changes"> & {
   applied: boolean;
@@ -69,7 +69,7 @@ export function revisionsDiff(item: Assessed, range: { from?: number; to?: numbe
 /** Oldest first, and last the object as it is now. */
 function keptOf(item: Assessed): Kept[] {
   const record = recordOf(item);
-  const { observed, standing } = item.assessment;
+  const { observed, recordStatus } = item.assessment;
   if (!record || !observed) return [];
   const masked = (view: JsonObject): JsonObject =>
     maskValue(viewOf(view, observed.snapshot.rules).view) as JsonObject;
@@ -92,7 +92,7 @@ function keptOf(item: Assessed): Kept[] {
   }
   const { snapshot } = observed;
   const changes =
-    base && standing?.comparison?.edited ? diffViews(base.view, snapshot.view, { mask: true }) : [];
+    base && recordStatus?.comparison?.edited ? diffViews(base.view, snapshot.view, { mask: true }) : [];
   return [
     ...kept,
     { ...snapshot, view: masked(snapshot.view), previousHash: base?.hash, changes, applied: false },

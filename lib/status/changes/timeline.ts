@@ -1,11 +1,11 @@
 import type { Revision } from "../../record/record.ts";
 import type { Assessed, Masking } from "../assess.ts";
-import { withWriters } from "./edits.ts";
 import { recordOf } from "../facts.ts";
 import { scrub } from "../scrub.ts";
+import { withWriters } from "./edits.ts";
 
 /** One row of `history`. */
-export type Entry = Pick<
+export type HistoryRow = Pick<
   Revision,
   "changes" | "moreChanges" | "managers" | "failures" | "count" | "reasons"
 > &
@@ -28,12 +28,12 @@ export type Entry = Pick<
 const EMPTY = { changes: [], moreChanges: 0, managers: [], failures: 0, count: 1, reasons: [] };
 
 /** The record's revisions, newest first, with the generations between them that the operator never worked on. */
-export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): Entry[] {
+export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): HistoryRow[] {
   const record = recordOf(item);
   const history = record?.history ?? [];
-  const entries: Entry[] = [];
+  const entries: HistoryRow[] = [];
   let reached: number | undefined;
-  const skipTo = (generation: number | undefined, outcome: Entry["outcome"]): void => {
+  const skipTo = (generation: number | undefined, outcome: HistoryRow["outcome"]): void => {
     if (reached === undefined || generation === undefined || generation <= reached) return;
     entries.push({ ...EMPTY, firstGeneration: reached + 1, generation, outcome });
     reached = generation;
@@ -55,12 +55,12 @@ export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): Entry
   }
 
   const { generation } = item.object.metadata;
-  const { standing, progress, changes } = item.assessment;
+  const { recordStatus, progress, changes } = item.assessment;
   skipTo(record?.applied?.snapshot.generation, "no change");
   const last = history.at(-1);
   // An inferred failure leaves no attempt, so its generation still waits, and is in history already.
   const listed = last?.evidence === "inferred" && last.outcome === "failed" && last.generation === generation;
-  if (standing?.state === "Pending" && progress.state !== "Applied" && !listed) {
+  if (recordStatus?.state === "Pending" && progress.state !== "Applied" && !listed) {
     skipTo(before(generation), "not seen");
     const failed = progress.state === "Failed";
     entries.push({
@@ -84,7 +84,7 @@ function revertedBy({ hash, previousHash }: Revision, before: Revision | undefin
   return back ? before.generation : undefined;
 }
 
-function outcomeOf({ outcome }: Revision, newest: boolean): Entry["outcome"] {
+function outcomeOf({ outcome }: Revision, newest: boolean): HistoryRow["outcome"] {
   if (outcome === "succeeded") return "applied";
   if (outcome === "failed") return "failed";
   return newest ? "applying" : "superseded";

@@ -1,20 +1,20 @@
-import { compareSnapshots } from "../../record/compare.ts";
-import type { Baseline, Snapshot } from "../../record/record.ts";
 import { diffViews } from "../../diff/diff.ts";
 import { touchedGroups } from "../../diff/groups.ts";
 import { overlaps, parsePath } from "../../diff/path.ts";
 import { viewOf, withoutMetadata } from "../../diff/view.ts";
+import { compareSnapshots } from "../../record/compare.ts";
+import type { Baseline, Snapshot } from "../../record/record.ts";
 import { type Assessed, currentHash, type Masking } from "../assess.ts";
-import { type Difference, differenceOf, type HalfApplied, type Side } from "./difference.ts";
-import { withWriters } from "./edits.ts";
 import { recordOf } from "../facts.ts";
 import { halfApplied } from "../progress.ts";
 import { capitalised, commandLine, objectArguments, revisionName, sentence } from "../words.ts";
+import { type Difference, differenceOf, type HalfApplied, type Side } from "./difference.ts";
+import { withWriters } from "./edits.ts";
 
 /** What the operator has yet to apply. */
 export function waitingOf(item: Assessed, masking: Masking = {}): Difference {
   const { object, tracker, assessment } = item;
-  const { changes, redacted, observed, progress, standing } = assessment;
+  const { changes, redacted, observed, progress, recordStatus } = assessment;
   const baseline = recordOf(item)?.applied;
   if (!observed || !baseline) return withoutBaseline(item, masking);
 
@@ -27,7 +27,7 @@ export function waitingOf(item: Assessed, masking: Masking = {}): Difference {
     return differenceOf("changes", { ...sides, changes: edits, redacted, halfApplied: half, groups });
   }
   const { generation } = baseline.snapshot;
-  const recast = standing?.comparison?.rulesChanged || baseline.snapshot.apiVersion !== object.apiVersion;
+  const recast = recordStatus?.comparison?.rulesChanged || baseline.snapshot.apiVersion !== object.apiVersion;
   if (recast && progress.state !== "Applied" && generation !== object.metadata.generation) {
     const why = `The rules or the API version changed after ${revisionName(generation)} was applied, so later edits may not show.`;
     return differenceOf("unknown", { ...sides, notes: [why] });
@@ -38,11 +38,11 @@ export function waitingOf(item: Assessed, masking: Masking = {}): Difference {
 
 /** What each unfinished attempt may have made that the current spec does not ask for. Oldest first. */
 export function halfAppliedOf(item: Assessed, { showSecrets }: Masking): HalfApplied[] {
-  const { observed, standing } = item.assessment;
+  const { observed, recordStatus } = item.assessment;
   const record = recordOf(item);
-  if (!record || !standing || !observed) return [];
+  if (!record || !recordStatus || !observed) return [];
   const options = { listKeys: item.tracker?.kind.listKeys, mask: !showSecrets, schema: item.schema };
-  return halfApplied(record, standing).flatMap(({ snapshot, outcome }) => {
+  return halfApplied(record, recordStatus).flatMap(({ snapshot, outcome }) => {
     const unwanted = compareSnapshots({ snapshot: observed.snapshot }, snapshot, options).changes;
     const paths = unwanted.map(({ path }) => parsePath(path));
     const changes = record.applied

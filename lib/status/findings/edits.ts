@@ -1,14 +1,15 @@
 // Edits that did not do what their author expected, and writes that never stop.
-import type { Revision } from "../../record/record.ts";
+
 import { type Json, stringifyJson } from "../../diff/json.ts";
 import { splitApiVersion } from "../../diff/object.ts";
 import { writerOf } from "../../diff/writers.ts";
+import type { Revision } from "../../record/record.ts";
+import { lastEdit } from "../changes/edits.ts";
 import { type Busy, looksLike } from "../loops/activity.ts";
 import { GAP_MS } from "../loops/recent-writes.ts";
-import { lastEdit } from "../changes/edits.ts";
 import { timeOf } from "../profiles/signals.ts";
 import { age, ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
-import type { Case, Finding } from "./finding.ts";
+import type { Finding, FindingInput } from "./finding.ts";
 
 // A GitOps tool corrects drift within its sync interval. A later return to the old value is a decision.
 const UNDO_WITHIN_MS = 30 * 60_000;
@@ -16,7 +17,7 @@ const UNDO_WITHIN_MS = 30 * 60_000;
 const NEWS_FOR_MS = 24 * 3_600_000;
 
 /** The generation has risen since the last work, and the view has not changed. */
-export function ignoredEdit({ object, tracker, record, assessment, now }: Case): Finding | undefined {
+export function ignoredEdit({ object, tracker, record, assessment, now }: FindingInput): Finding | undefined {
   const last = record?.history?.at(-1);
   const { generation, managedFields, deletionTimestamp } = object.metadata;
   if (!tracker || last?.outcome !== "succeeded" || deletionTimestamp) return undefined;
@@ -42,7 +43,7 @@ export function ignoredEdit({ object, tracker, record, assessment, now }: Case):
   };
 }
 
-export function undoneEdit({ record, assessment, now }: Case): Finding | undefined {
+export function undoneEdit({ record, assessment, now }: FindingInput): Finding | undefined {
   const edits = record?.history?.filter(({ changes }) => changes.length > 0) ?? [];
   const [edit, undo] = [edits.at(-2), edits.at(-1)];
   if (!edit || !undo || undo.flapping || assessment.observed?.snapshot.hash !== undo.hash) return undefined;
@@ -62,8 +63,12 @@ export function undoneEdit({ record, assessment, now }: Case): Finding | undefin
   };
 }
 
-export function schemaDefault({ assessment: { standing }, record, object }: Case): Finding | undefined {
-  if (!standing?.comparison?.schemaChanged) return undefined;
+export function schemaDefault({
+  assessment: { recordStatus },
+  record,
+  object,
+}: FindingInput): Finding | undefined {
+  if (!recordStatus?.comparison?.schemaChanged) return undefined;
   const old = record?.applied?.snapshot.apiVersion;
   const cause =
     old === object.apiVersion
@@ -72,16 +77,16 @@ export function schemaDefault({ assessment: { standing }, record, object }: Case
   return { label: "Schema", evidence: "observed", lines: [`${cause}; that is a resync, not an edit`] };
 }
 
-export function changedRules({ assessment: { standing } }: Case): Finding | undefined {
-  if (!standing?.comparison?.rulesChanged) return undefined;
+export function changedRules({ assessment: { recordStatus } }: FindingInput): Finding | undefined {
+  if (!recordStatus?.comparison?.rulesChanged) return undefined;
   const line = "the sidecar's rules have changed since it was applied; that is a resync, not an edit";
   return { label: "Rules", evidence: "observed", lines: [line] };
 }
 
-export function fight(found: Case): Finding | undefined {
+export function fight(found: FindingInput): Finding | undefined {
   const busy = busyOf(found);
-  const { likeness, path } = busy ? looksLike(busy) : {};
-  if (!busy || !path || likeness !== "a fight") return undefined;
+  const { pattern, path } = busy ? looksLike(busy) : {};
+  if (!busy || !path || pattern !== "a fight") return undefined;
   const values = path.values ?? valuesInHistory(found.record?.history ?? [], path.path);
   const between = values.length > 0 ? ` between ${values.toSorted().join(" and ")}` : "";
   const writers = listed(path.writers);
@@ -106,13 +111,13 @@ export function fight(found: Case): Finding | undefined {
   };
 }
 
-export function loop(found: Case): Finding | undefined {
+export function loop(found: FindingInput): Finding | undefined {
   const busy = busyOf(found);
-  const { likeness, path } = busy ? looksLike(busy) : {};
-  if (!busy || !path || likeness === "a fight") return undefined;
+  const { pattern, path } = busy ? looksLike(busy) : {};
+  if (!busy || !path || pattern === "a fight") return undefined;
   const writers = listed(path.writers) || "something";
   const line = `${writers} rewrites ${path.path}, ${pace(busy, found.now)}`;
-  if (likeness === "merely busy") {
+  if (pattern === "merely busy") {
     return isGoing(busy, found.now) ? { label: "Busy", evidence: "observed", lines: [line] } : undefined;
   }
   return {
@@ -126,7 +131,7 @@ export function loop(found: Case): Finding | undefined {
   };
 }
 
-export function quietSample({ sample }: Case): Finding | undefined {
+export function quietSample({ sample }: FindingInput): Finding | undefined {
   if (!sample || sample.busy) return undefined;
   return { label: "Sample", evidence: "observed", lines: [`no loop or fight in ${age(sample.durationMs)}`] };
 }
@@ -136,7 +141,7 @@ function names(managers: string[]): string {
 }
 
 /** A sample is fresher than the Lease, and has values. */
-function busyOf({ object, tracker, sample }: Case): Busy | undefined {
+function busyOf({ object, tracker, sample }: FindingInput): Busy | undefined {
   const { group } = splitApiVersion(object.apiVersion);
   const isIt = (busy: Busy): boolean =>
     busy.name === object.metadata.name &&

@@ -1,12 +1,18 @@
 import type { Assessed } from "../assess.ts";
 import { recordOf } from "../facts.ts";
+import { scrub } from "../scrub.ts";
+import { age, ago, commandLine, counted, objectArguments, sentence } from "../words.ts";
 import * as edits from "./edits.ts";
-import { type Case, type Clues, type Finder, type Finding, operatorLogs } from "./finding.ts";
+import {
+  type ExplainOptions,
+  type Finder,
+  type Finding,
+  type FindingInput,
+  operatorLogs,
+} from "./finding.ts";
 import * as object from "./object.ts";
 import * as sidecar from "./sidecar.ts";
 import * as work from "./work.ts";
-import { scrub } from "../scrub.ts";
-import { age, ago, commandLine, counted, objectArguments, sentence } from "../words.ts";
 
 export type Explanation = {
   verdict: string;
@@ -54,9 +60,9 @@ export const FINDING_NAMES = Object.keys(CATALOGUE) as FindingName[];
 const BLOCKERS: FindingName[] = ["paused", "deadSidecar", "sidecarProblems"];
 
 /** The verdict, the evidence for it, and one next step. The record should come with its history. */
-export function explain(item: Assessed, clues: Clues): Explanation {
-  const clean = (message: string): string => (clues.showSecrets ? message : scrub(message, item));
-  const found: Case = { ...item, ...clues, record: recordOf(item), clean };
+export function explain(item: Assessed, options: ExplainOptions): Explanation {
+  const clean = (message: string): string => (options.showSecrets ? message : scrub(message, item));
+  const found: FindingInput = { ...item, ...options, record: recordOf(item), clean };
   const findings = FINDING_NAMES.flatMap((name) => {
     const finding = CATALOGUE[name](found);
     return finding ? { name, ...finding } : [];
@@ -66,8 +72,8 @@ export function explain(item: Assessed, clues: Clues): Explanation {
   return { verdict, findings, next: urgent.find(({ next }) => next)?.next ?? usualStep(found, findings) };
 }
 
-function verdictOf({ assessment, now, clean }: Case, findings: Explanation["findings"]): string {
-  const { state, why, since, evidence, standing, changes, redacted, pausedBy, progress } = assessment;
+function verdictOf({ assessment, now, clean }: FindingInput, findings: Explanation["findings"]): string {
+  const { state, why, since, evidence, recordStatus, changes, redacted, pausedBy, progress } = assessment;
   const inferred = evidence === "inferred" && state === progress.state ? " (inferred)" : "";
   const lasting = since === undefined ? "" : ` for ${age(now - since)}`;
   if (state === "Applied") {
@@ -81,7 +87,7 @@ function verdictOf({ assessment, now, clean }: Case, findings: Explanation["find
   }
   // A fight or a loop is the cause, whatever state it happens to be caught in.
   const churn = findings.find(({ name, but }) => but && (name === "fight" || name === "loop"))?.but;
-  const attempt = standing?.current;
+  const attempt = recordStatus?.current;
   if (state === "Failed" && attempt) {
     const often = attempt.failures > 1 ? ` ${attempt.failures} times in ${age(now - attempt.begunAt)}` : "";
     const error = sentence(clean(attempt.message ?? "the operator gave no reason"));
@@ -93,7 +99,7 @@ function verdictOf({ assessment, now, clean }: Case, findings: Explanation["find
   return sentence(`${state}${inferred}${lasting}: ${held}${why}`);
 }
 
-function usualStep(found: Case, findings: Explanation["findings"]): string | undefined {
+function usualStep(found: FindingInput, findings: Explanation["findings"]): string | undefined {
   const { state, inference } = found.assessment;
   if (!found.object.metadata.name) return undefined;
   const about = (...command: string[]): string =>

@@ -1,11 +1,11 @@
 import type { KubeObject } from "../../diff/object.ts";
-import type { Busy } from "../loops/activity.ts";
 import type { Assessed, Masking } from "../assess.ts";
 import type { Edit } from "../changes/edits.ts";
 import type { Facts } from "../facts.ts";
+import type { Busy } from "../loops/activity.ts";
 import { commandLine } from "../words.ts";
 
-export type Clues = Masking & {
+export type ExplainOptions = Masking & {
   now: number;
   /** Core Events about the object. */
   events?: KubeObject[];
@@ -14,7 +14,8 @@ export type Clues = Masking & {
 };
 
 /** What a finding looks at. `record` is of the object's own uid. */
-export type Case = Assessed & Clues & { record: Facts["record"]; clean(message: string): string };
+export type FindingInput = Assessed &
+  ExplainOptions & { record: Facts["record"]; clean(message: string): string };
 
 export type Finding = {
   /** A word or two, which heads its lines. */
@@ -30,7 +31,7 @@ export type Finding = {
   next?: string;
 };
 
-export type Finder = (found: Case) => Finding | undefined;
+export type Finder = (found: FindingInput) => Finding | undefined;
 
 /** The pod's containers are not known here, so the operator's is among all of them. */
 export function operatorLogs({ tracker }: Facts): string | undefined {

@@ -6,7 +6,7 @@ import { withWriters } from "../changes/edits.ts";
 import { foreignStatus } from "../profiles/inference.ts";
 import { integer, said, text, timeOf } from "../profiles/signals.ts";
 import { ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
-import { type Case, type Finding, operatorLogs } from "./finding.ts";
+import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
 // The API server's own default for keeping Events.
 const RECENT_MS = 3_600_000;
@@ -18,7 +18,7 @@ const BUILT_IN_FINALIZERS = new Map([
   ["kubernetes.io/pv-protection", "it waits for its claim to go"],
 ]);
 
-export function blockingFinalizer(found: Case): Finding | undefined {
+export function blockingFinalizer(found: FindingInput): Finding | undefined {
   const { deletionTimestamp, finalizers = [], managedFields = [] } = found.object.metadata;
   if (!deletionTimestamp || finalizers.length === 0) return undefined;
   const owners = (finalizer: string): string[] =>
@@ -39,7 +39,7 @@ export function blockingFinalizer(found: Case): Finding | undefined {
   return { label: "Finalizer", evidence: "observed", lines, next: logs ?? look };
 }
 
-export function paused({ object, assessment: { pausedBy }, now }: Case): Finding | undefined {
+export function paused({ object, assessment: { pausedBy }, now }: FindingInput): Finding | undefined {
   if (!pausedBy) return undefined;
   const [{ manager, at } = {}] = withWriters(object, [{ path: pausedBy, op: "replace" }]);
   const [root, ...rest] = parsePath(pausedBy);
@@ -57,21 +57,21 @@ export function paused({ object, assessment: { pausedBy }, now }: Case): Finding
   };
 }
 
-export function restoredStatus({ object }: Case): Finding | undefined {
+export function restoredStatus({ object }: FindingInput): Finding | undefined {
   const observed = foreignStatus(object)?.observed;
   if (observed === undefined) return undefined;
   const line = `about generation ${observed}, which this object has not reached: it was restored or copied from another`;
   return { label: "Status", evidence: "observed", lines: [line], next: trigger(object) };
 }
 
-export function staleReady({ object, assessment: { ready } }: Case): Finding | undefined {
+export function staleReady({ object, assessment: { ready } }: FindingInput): Finding | undefined {
   if (ready?.generation === undefined || ready.generation === object.metadata.generation) return undefined;
   const line = `${ready.status}, but about generation ${ready.generation}`;
   return { label: ready.type, evidence: "observed", lines: [line] };
 }
 
 /** Applied and healthy differ. */
-export function readiness(found: Case): Finding | undefined {
+export function readiness(found: FindingInput): Finding | undefined {
   const { ready } = found.assessment;
   if (!ready || staleReady(found)) return undefined;
   const undated = ready.generation === undefined ? ", for a generation that it does not name" : "";
@@ -85,7 +85,7 @@ export function readiness(found: Case): Finding | undefined {
   };
 }
 
-export function warningEvents({ object, events = [], now, clean }: Case): Finding | undefined {
+export function warningEvents({ object, events = [], now, clean }: FindingInput): Finding | undefined {
   const warnings = events
     .filter(
       (event) =>

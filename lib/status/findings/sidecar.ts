@@ -1,13 +1,13 @@
 // The operator and its sidecar, as the Lease shows them.
 import { isAlive } from "../../api/lease.ts";
 import { age, ago, capitalised, commandLine, counted, sentence } from "../words.ts";
-import { type Case, type Finding, operatorLogs } from "./finding.ts";
+import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
 // The Lease learns of a call some seconds late, and a healthy queue may take as long again.
 const SILENT_AFTER_MS = 30_000;
 const DOCTOR = "kubectl reconcile doctor";
 
-export function deadSidecar({ tracker, assessment: { state }, now }: Case): Finding | undefined {
+export function deadSidecar({ tracker, assessment: { state }, now }: FindingInput): Finding | undefined {
   if (!tracker || isAlive(tracker.operator, now)) return undefined;
   const { namespace, pod, holder, renewedAt } = tracker.operator;
   const what = holder ? `not heard from for ${age(now - renewedAt)}` : `shut down ${ago(renewedAt, now)}`;
@@ -21,13 +21,13 @@ export function deadSidecar({ tracker, assessment: { state }, now }: Case): Find
   };
 }
 
-export function sidecarProblems({ tracker, now }: Case): Finding | undefined {
+export function sidecarProblems({ tracker, now }: FindingInput): Finding | undefined {
   if (!tracker?.operator.problems.length || !isAlive(tracker.operator, now)) return undefined;
   return { label: "Sidecar", evidence: "observed", lines: tracker.operator.problems, next: DOCTOR };
 }
 
 /** Silence is normal for an operator with nothing to do, so it counts only while this object waits for it. */
-export function silentOperator(found: Case): Finding | undefined {
+export function silentOperator(found: FindingInput): Finding | undefined {
   const { tracker, assessment, now } = found;
   if (!tracker || !isAlive(tracker.operator, now)) return undefined;
   const { namespace, pod, lastCallAt } = tracker.operator;
@@ -44,7 +44,7 @@ export function silentOperator(found: Case): Finding | undefined {
   };
 }
 
-export function liveOperator(found: Case): Finding | undefined {
+export function liveOperator(found: FindingInput): Finding | undefined {
   const { tracker, now } = found;
   if (!tracker || deadSidecar(found) || silentOperator(found)) return undefined;
   const { namespace, pod, lastCallAt } = tracker.operator;
@@ -54,7 +54,7 @@ export function liveOperator(found: Case): Finding | undefined {
   return { label: "Operator", evidence: "observed", lines: [`${namespace}/${pod}: sidecar alive, ${calls}`] };
 }
 
-export function erasedStamp({ tracker }: Case): Finding | undefined {
+export function erasedStamp({ tracker }: FindingInput): Finding | undefined {
   if (!tracker?.kind.stamp.erased) return undefined;
   const { erased, stopped } = tracker.kind.stamp;
   const result = stopped ? ", so the sidecar no longer writes them; the record still holds" : "";
@@ -62,7 +62,7 @@ export function erasedStamp({ tracker }: Case): Finding | undefined {
   return { label: "Stamp", evidence: "observed", lines: [line], next: stopped ? DOCTOR : undefined };
 }
 
-export function missingRecord({ gap, assessment }: Case): Finding | undefined {
+export function missingRecord({ gap, assessment }: FindingInput): Finding | undefined {
   if (!gap) return undefined;
   const matters = gap.cause === "hidden" && assessment.progress.state === "Pending";
   return {

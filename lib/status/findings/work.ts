@@ -2,36 +2,39 @@
 import type { Reason } from "../../api/protocol.ts";
 import { wasCalled } from "../../record/record.ts";
 import { withWriters } from "../changes/edits.ts";
-import { profileOf } from "../profiles/catalogue.ts";
-import { attemptWords } from "../progress.ts";
-import { text } from "../profiles/signals.ts";
 import { halfAppliedOf } from "../changes/waiting.ts";
+import { profileOf } from "../profiles/catalogue.ts";
+import { text } from "../profiles/signals.ts";
+import { attemptWords } from "../progress.ts";
 import { age, ago, counted, listed, revisionName } from "../words.ts";
-import { type Case, type Finding, operatorLogs } from "./finding.ts";
+import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
-export function waitingEdits({ object, assessment: { changes, redacted } }: Case): Finding | undefined {
+export function waitingEdits({
+  object,
+  assessment: { changes, redacted },
+}: FindingInput): Finding | undefined {
   if (changes.length + redacted.length === 0) return undefined;
   const lines = redacted.map((path) => `${path} is redacted, and may have changed`);
   return { label: "Waiting", evidence: "observed", lines, changes: withWriters(object, changes) };
 }
 
-export function failingAttempt(found: Case): Finding | undefined {
-  const attempt = found.assessment.standing?.current;
+export function failingAttempt(found: FindingInput): Finding | undefined {
+  const attempt = found.assessment.recordStatus?.current;
   if (attempt?.outcome !== "failed") return undefined;
   const { snapshot, failures, begunAt } = attempt;
   const what = `${revisionName(snapshot.generation)}, begun ${ago(begunAt, found.now)}, ${counted(failures, "failure")} so far`;
   return { label: "Failing", evidence: "reported", lines: [what], next: operatorLogs(found) };
 }
 
-export function runningAttempt(found: Case): Finding | undefined {
-  const attempt = found.assessment.standing?.current;
+export function runningAttempt(found: FindingInput): Finding | undefined {
+  const attempt = found.assessment.recordStatus?.current;
   if (!attempt || attempt.outcome === "failed") return undefined;
   const what = `${revisionName(attempt.snapshot.generation)}, begun ${ago(attempt.begunAt, found.now)}`;
   const failures = attempt.failures > 0 ? `, after ${counted(attempt.failures, "failure")}` : "";
   return { label: "Running", evidence: "reported", lines: [`${what}${failures}`] };
 }
 
-export function unfinishedWork(found: Case): Finding | undefined {
+export function unfinishedWork(found: FindingInput): Finding | undefined {
   const attempts = halfAppliedOf(found, found).slice(-3).reverse();
   const lines = attempts.map(({ generation, outcome, changes }) => {
     const what = `${outcome === "failed" ? "failed" : "unfinished"} ${revisionName(generation, "work")}`;
@@ -40,14 +43,14 @@ export function unfinishedWork(found: Case): Finding | undefined {
   return lines.length > 0 ? { label: "Leftover", evidence: "reported", lines } : undefined;
 }
 
-export function failingDeletion(found: Case): Finding | undefined {
+export function failingDeletion(found: FindingInput): Finding | undefined {
   const attempt = found.record?.attempts.findLast(({ action }) => action === "delete");
   if (!attempt || found.record?.deleted) return undefined;
   const what = `${attempt.outcome === "failed" ? "failing" : "under way"}: ${found.clean(attemptWords(attempt))}`;
   return { label: "Clean-up", evidence: "reported", lines: [what], next: operatorLogs(found) };
 }
 
-export function appliedRevision({ assessment, record, now }: Case): Finding | undefined {
+export function appliedRevision({ assessment, record, now }: FindingInput): Finding | undefined {
   const { applied, inference } = assessment;
   if (!applied?.evidence) return undefined;
   const at = applied.hash === undefined ? undefined : record?.applied?.at;
@@ -59,12 +62,13 @@ export function appliedRevision({ assessment, record, now }: Case): Finding | un
   return { label: "Applied", evidence: applied.evidence, lines: [parts.filter(Boolean).join(", ")] };
 }
 
-export function unansweredTrigger(found: Case): Finding | undefined {
+export function unansweredTrigger(found: FindingInput): Finding | undefined {
   const { object, record, assessment } = found;
   const { annotation, value, acknowledgement } = profileOf(object).trigger ?? {};
   const token = annotation && text(object.metadata, "annotations", annotation);
   let request: string | undefined;
-  if (assessment.standing?.triggered && record && wasCalled(record)) request = assessment.observed?.trigger;
+  if (assessment.recordStatus?.triggered && record && wasCalled(record))
+    request = assessment.observed?.trigger;
   else if (token && acknowledgement?.by === "removal")
     request = token === value ? `${annotation}=${token}` : undefined;
   else if (token && acknowledgement?.by === "echo") {
@@ -72,7 +76,7 @@ export function unansweredTrigger(found: Case): Finding | undefined {
     if (echoed !== token && (echoed !== undefined || !acknowledgement.sometimes)) request = token;
   }
   if (request === undefined) return undefined;
-  const begun = assessment.standing?.current?.trigger === request;
+  const begun = assessment.recordStatus?.current?.trigger === request;
   return {
     label: "Trigger",
     evidence: "observed",
@@ -98,7 +102,7 @@ const CAUSES: Record<Reason, string> = {
   unconfirmed: "its baseline was only inferred",
 };
 
-export function lastRun({ record, now }: Case): Finding | undefined {
+export function lastRun({ record, now }: FindingInput): Finding | undefined {
   const last = record?.history?.at(-1);
   if (last?.evidence !== "reported") return undefined;
   const paths = listed(last.changes.map(({ path }) => path));

@@ -4,16 +4,16 @@
 import type { BusyObject } from "../../api/lease.ts";
 import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
 import { GAP_MS, RecentWrites } from "./recent-writes.ts";
-import { type Busy, Trail, type TrailOptions } from "./write-run.ts";
+import { type Busy, WriteRun, type WriteRunOptions } from "./write-run.ts";
 
-export type ActivityOptions = TrailOptions & {
+export type ActivityOptions = WriteRunOptions & {
   /** How many objects `busiest` names at most. */
   limit?: number;
 };
 
 export type { Busy };
 
-export type Likeness = "wakes itself" | "a fight" | "merely busy";
+export type WritePattern = "wakes itself" | "a fight" | "merely busy";
 
 export const KEEP_MS = 5 * 60_000;
 const MAX_FOLLOWED = 64;
@@ -26,7 +26,7 @@ export class Activity {
   readonly #options: ActivityOptions;
   readonly #limit: number;
   readonly #recent = new RecentWrites();
-  readonly #followed = new Map<string, Trail>();
+  readonly #followed = new Map<string, WriteRun>();
   readonly #listed = new Map<string, Busy>();
 
   constructor(options: ActivityOptions = {}) {
@@ -38,17 +38,17 @@ export class Activity {
   observe(object: KubeObject, now: number, redact: readonly string[] = []): void {
     const key = keyOf(object);
     const since = this.#recent.note(key, now);
-    let trail = this.#followed.get(key);
-    if (trail && (now - trail.lastAt > GAP_MS || trail.uid !== object.metadata.uid)) {
+    let run = this.#followed.get(key);
+    if (run && (now - run.lastAt > GAP_MS || run.uid !== object.metadata.uid)) {
       this.#followed.delete(key);
-      trail = undefined;
+      run = undefined;
     }
-    if (trail) {
-      const verdict = trail.add(object, now, redact);
-      if (verdict === "looping") this.#list(key, trail.summary(object), now);
+    if (run) {
+      const verdict = run.add(object, now, redact);
+      if (verdict === "looping") this.#list(key, run.summary(object), now);
       else if (verdict === "arrived") this.#listed.delete(key);
     } else if (since !== undefined && this.#makeRoom(now - since, now)) {
-      this.#followed.set(key, new Trail(object, { since, now, redact }, this.#options));
+      this.#followed.set(key, new WriteRun(object, { since, now, redact }, this.#options));
     } else return;
     while (this.#copied() > MAX_COPIED) this.#followed.delete(this.#weakest(now).key);
   }
@@ -94,8 +94,8 @@ export class Activity {
 
   #weakest(now: number): { key: string; strength: number } {
     let weakest = { key: "", strength: Infinity };
-    for (const [key, trail] of this.#followed) {
-      const strength = trail.strength(now);
+    for (const [key, run] of this.#followed) {
+      const strength = run.strength(now);
       if (strength < weakest.strength) weakest = { key, strength };
     }
     return weakest;
@@ -103,7 +103,7 @@ export class Activity {
 
   #copied(): number {
     let total = 0;
-    for (const trail of this.#followed.values()) total += trail.size;
+    for (const run of this.#followed.values()) total += run.size;
     return total;
   }
 }
@@ -112,16 +112,16 @@ export class Activity {
 export function looksLike<Path extends BusyObject["paths"][number]>(busy: {
   writesPerSecond: number;
   paths: Path[];
-}): { likeness: Likeness; path?: Path } {
+}): { pattern: WritePattern; path?: Path } {
   const contested = busy.paths.filter(({ writers }) => writers.length > 1);
   const fought = contested.find(({ path }) => !/^status\b/.test(path)) ?? contested[0];
-  if (fought) return { likeness: "a fight", path: fought };
+  if (fought) return { pattern: "a fight", path: fought };
   const alone = new Set(busy.paths.flatMap(({ writers }) => writers)).size <= 1;
   const output = busy.paths.find(({ path }) => /^(status|metadata)\b/.test(path));
   if (alone && output && busy.writesPerSecond >= MIN_LOOP_RATE) {
-    return { likeness: "wakes itself", path: output };
+    return { pattern: "wakes itself", path: output };
   }
-  return { likeness: "merely busy", path: busy.paths[0] };
+  return { pattern: "merely busy", path: busy.paths[0] };
 }
 
 function keyOf({ apiVersion, kind, metadata }: KubeObject): string {

@@ -1,5 +1,5 @@
 // What one write changed, and who made it.
-import { MAX_DEPTH } from "../../record/observe.ts";
+
 import { SIDECAR_MANAGER, STAMP_CONDITION } from "../../api/stamp.ts";
 import { type Change, diff } from "../../diff/diff.ts";
 import { hashOf } from "../../diff/hash.ts";
@@ -8,15 +8,16 @@ import {
   isObject,
   type Json,
   type JsonObject,
+  MAX_DEPTH,
   nestsDeeper,
   parseJson,
   stringifyJson,
 } from "../../diff/json.ts";
-import { HIDDEN } from "../../secrets/mask.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
 import { parsePath } from "../../diff/path.ts";
 import { omit, pick } from "../../diff/select.ts";
 import { writerOf } from "../../diff/writers.ts";
+import { HIDDEN } from "../../secrets/mask.ts";
 
 /** The content is text, so that its size is known and it shares no memory with the event. */
 export type Copy = { content: string; redacted: Record<string, string> };

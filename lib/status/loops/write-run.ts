@@ -5,7 +5,7 @@ import type { KubeObject } from "../../diff/object.ts";
 import { type Copy, changesBetween, copyOf, writerOfChange } from "./changes.ts";
 import { GAP_MS } from "./recent-writes.ts";
 
-export type TrailOptions = {
+export type WriteRunOptions = {
   /** Give the last two values of each path. They must never reach a Lease. */
   values?: boolean;
   showSecrets?: boolean;
@@ -35,10 +35,10 @@ const SHOWN_PATHS = 3;
 const MAX_TEXT = 160;
 
 /** One object's current run of writes. */
-export class Trail {
+export class WriteRun {
   readonly uid: string | undefined;
   lastAt: number;
-  readonly #options: TrailOptions;
+  readonly #options: WriteRunOptions;
   readonly #since: number;
   readonly #paths = new Map<string, Tally>();
   #copy: Copy;
@@ -51,7 +51,7 @@ export class Trail {
   constructor(
     object: KubeObject,
     { since, now, redact }: { since: number; now: number; redact: readonly string[] },
-    options: TrailOptions,
+    options: WriteRunOptions,
   ) {
     this.uid = object.metadata.uid;
     this.lastAt = now;

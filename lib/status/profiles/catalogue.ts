@@ -4,8 +4,8 @@ import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
 import { formatPath } from "../../diff/path.ts";
 import { defaultRule } from "./default-rule.ts";
 import * as operators from "./operators.ts";
-import * as workloads from "./workloads.ts";
 import { condition, type Judgement } from "./signals.ts";
+import * as workloads from "./workloads.ts";
 
 export type Profile = {
   name: string;

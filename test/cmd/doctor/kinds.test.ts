@@ -9,32 +9,26 @@ const rig = rigs(test);
 const READY = { type: "Ready", status: "True", observedGeneration: 1 };
 const ref = (r) => ({ namespace: r.namespace, name: "w" });
 
-test.serial(
-  "S1: with no place for the stamp it prints schema lines, and they make the field work",
-  async (t) => {
-    const r = await rig(t, { versions: [{ status: object({ phase: TEXT }) }] });
-    const { hash } = await r.apply({ name: "a" });
-    const report = await doctorOnce(r, "stamp-place", "warning");
-    t.is(report.exitCode, 0, "everything else works");
-    t.regex(
-      report.of("stamp-place").message,
-      /does not declare status.lastApplied, and there is no status.conditions/,
-    );
+test.serial("with no place for the stamp it prints schema lines, and they make the field work", async (t) => {
+  const r = await rig(t, { versions: [{ status: object({ phase: TEXT }) }] });
+  const { hash } = await r.apply({ name: "a" });
+  const report = await doctorOnce(r, "stamp-place", "warning");
+  t.is(report.exitCode, 0, "everything else works");
+  t.regex(
+    report.of("stamp-place").message,
+    /does not declare status.lastApplied, and there is no status.conditions/,
+  );
 
-    const { stdout } = await r.plugin("doctor", "--operator", r.operator);
-    const lines = parse(/^( +)lastApplied:\n(\1 .*\n)+/m.exec(stdout)[0]);
-    t.deepEqual(lines, parse(report.of("stamp-place").addToStatusProperties));
-    await r.cluster.apply(widgetCrd(r.group, { versions: [{ status: object({ phase: TEXT, ...lines }) }] }));
-    await r.stamped(1);
-    t.deepEqual((await r.get()).status.lastApplied, { hash, generation: 1, evidence: "reported" });
-    t.regex(
-      (await doctorOnce(r, "stamp-write", "ok")).of("stamp-place").message,
-      /goes in status.lastApplied/,
-    );
-  },
-);
+  const { stdout } = await r.plugin("doctor", "--operator", r.operator);
+  const lines = parse(/^( +)lastApplied:\n(\1 .*\n)+/m.exec(stdout)[0]);
+  t.deepEqual(lines, parse(report.of("stamp-place").addToStatusProperties));
+  await r.cluster.apply(widgetCrd(r.group, { versions: [{ status: object({ phase: TEXT, ...lines }) }] }));
+  await r.stamped(1);
+  t.deepEqual((await r.get()).status.lastApplied, { hash, generation: 1, evidence: "reported" });
+  t.regex((await doctorOnce(r, "stamp-write", "ok")).of("stamp-place").message, /goes in status.lastApplied/);
+});
 
-test.serial("S2: it names who erases the stamp, and fails once stamping has stopped", async (t) => {
+test.serial("it names who erases the stamp, and fails once stamping has stopped", async (t) => {
   const r = await rig(t);
   let pass = 0;
   const options = { type: "json", subresource: "status", fieldManager: "typed-operator" };

@@ -1,15 +1,15 @@
 import test from "ava";
 import fc from "fast-check";
 import { parse } from "yaml";
+import { yamlSides } from "../../../cmd/diff/unified.ts";
 import { explanationLines } from "../../../cmd/explain/print.ts";
 import { statusItem, statusLines, worstFirst } from "../../../cmd/output/status.ts";
 import { table } from "../../../cmd/output/table.ts";
-import { yamlSides } from "../../../cmd/diff/unified.ts";
 import { changeText } from "../../../cmd/output/values.ts";
 import { toYaml } from "../../../cmd/output/yaml.ts";
-import { explain } from "../../../lib/status/findings/explain.ts";
-import { previewOf } from "../../../lib/status/changes/preview.ts";
 import { KUBECTL_YAML } from "../../../lib/kube/yaml.ts";
+import { previewOf } from "../../../lib/status/changes/preview.ts";
+import { explain } from "../../../lib/status/findings/explain.ts";
 import {
   assessed,
   attempt,

@@ -63,53 +63,50 @@ test.serial("diff exits 0, 1 or 2, and shows what waits and what may be half app
   ]);
 });
 
-test.serial(
-  "P22: status -o json has the documented fields, and the hash of the sidecar's plan",
-  async (t) => {
-    const { create, edit, get, run, sidecar } = await stage(t, cluster, "contract");
-    const operator = await sidecar();
-    await create(
-      "typed",
-      { name: "typed", suspend: false, description: "x" },
-      { annotations: { "demo.example.com/a": "1" } },
-    );
-    const first = await operator.reconcile("typed");
-    await edit("typed", { tier: "cold" });
-    const typed = { ...(await get("typed")), spec: { name: "typed" } };
-    const { body: plan } = await operator.post("/v1/begin", { object: typed });
+test.serial("status -o json has the documented fields, and the hash of the sidecar's plan", async (t) => {
+  const { create, edit, get, run, sidecar } = await stage(t, cluster, "contract");
+  const operator = await sidecar();
+  await create(
+    "typed",
+    { name: "typed", suspend: false, description: "x" },
+    { annotations: { "demo.example.com/a": "1" } },
+  );
+  const first = await operator.reconcile("typed");
+  await edit("typed", { tier: "cold" });
+  const typed = { ...(await get("typed")), spec: { name: "typed" } };
+  const { body: plan } = await operator.post("/v1/begin", { object: typed });
 
-    const expected = {
-      items: [
-        {
-          apiVersion: "demo.example.com/v1",
-          kind: "Bucket",
-          namespace: "contract",
-          name: "typed",
-          state: "Applying",
-          evidence: "reported",
-          hash: plan.hash,
-          appliedHash: first.hash,
-          generation: 2,
-          appliedGeneration: 1,
-          changes: [{ path: "spec.tier", op: "add", new: "cold" }],
-        },
-      ],
-    };
-    t.deepEqual(JSON.parse((await run("status bk typed -o json")).stdout), expected);
-    t.deepEqual(parse((await run("status -o yaml")).stdout), expected);
-    t.like(await run("status bucket/typed bucket/absent -o name"), {
-      exitCode: 1,
-      stdout: "bucket.demo.example.com/typed",
-    });
-    t.like(await run("status buckets -l no=such"), {
-      exitCode: 0,
-      stdout: "",
-      stderr: "No resources found in contract namespace.",
-    });
-  },
-);
+  const expected = {
+    items: [
+      {
+        apiVersion: "demo.example.com/v1",
+        kind: "Bucket",
+        namespace: "contract",
+        name: "typed",
+        state: "Applying",
+        evidence: "reported",
+        hash: plan.hash,
+        appliedHash: first.hash,
+        generation: 2,
+        appliedGeneration: 1,
+        changes: [{ path: "spec.tier", op: "add", new: "cold" }],
+      },
+    ],
+  };
+  t.deepEqual(JSON.parse((await run("status bk typed -o json")).stdout), expected);
+  t.deepEqual(parse((await run("status -o yaml")).stdout), expected);
+  t.like(await run("status bucket/typed bucket/absent -o name"), {
+    exitCode: 1,
+    stdout: "bucket.demo.example.com/typed",
+  });
+  t.like(await run("status buckets -l no=such"), {
+    exitCode: 0,
+    stdout: "",
+    stderr: "No resources found in contract namespace.",
+  });
+});
 
-test.serial("P13: integers beyond 2^53 are exact in every format", async (t) => {
+test.serial("integers beyond 2^53 are exact in every format", async (t) => {
   const { create, edit, run, sidecar } = await stage(t, cluster, "exact");
   const operator = await sidecar();
   await create("big", { name: "big", retentionDays: 9007199254740992n });

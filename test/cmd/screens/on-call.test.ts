@@ -27,7 +27,7 @@ function keepDoing(t, pauseMs: number, write: (round: number) => Promise<unknown
 }
 
 test.serial(
-  "E1: with the operator dead and Ready left over, the waiting edits and the silence show",
+  "with the operator dead and Ready left over, the waiting edits and the silence show",
   async (t) => {
     const { create, edit, setReady, run, sidecar } = await stage(t, cluster, "dead");
     const operator = await sidecar();
@@ -37,9 +37,9 @@ test.serial(
     await edit("photos", { retentionDays: 90 }, "kubectl-patch");
     await edit("photos", { name: "photos-v2" }, "argocd-controller");
 
-    golden(t, "e1-status", timeless((await run("status buckets")).stdout));
-    golden(t, "e1-explain", timeless((await run("explain bucket/photos")).stdout));
-    golden(t, "e1-history", timeless((await run("history bucket/photos")).stdout));
+    golden(t, "failed-status", timeless((await run("status buckets")).stdout));
+    golden(t, "failed-explain", timeless((await run("explain bucket/photos")).stdout));
+    golden(t, "failed-history", timeless((await run("history bucket/photos")).stdout));
     const [item] = JSON.parse((await run("explain bucket/photos -o json")).stdout).items;
     t.deepEqual(
       item.findings.map(({ name, evidence }) => `${name} ${evidence}`),
@@ -58,12 +58,12 @@ test.serial(
     });
 
     await operator.stop();
-    golden(t, "e1-explain-sidecar-down", timeless((await run("explain bucket/photos")).stdout));
+    golden(t, "failed-explain-sidecar-down", timeless((await run("explain bucket/photos")).stdout));
   },
 );
 
 test.serial(
-  "E2: an operator that wakes itself with slow passes is named, by the Lease or by a sample",
+  "an operator that wakes itself with slow passes is named, by the Lease or by a sample",
   async (t) => {
     const { create, setStatus, run, sidecar } = await stage(t, cluster, "loop");
     const operator = await sidecar();
@@ -76,7 +76,7 @@ test.serial(
         return stdout.includes("in a loop") && stdout;
       });
 
-    golden(t, "e2-explain", timeless(await looping("explain bucket/logs")));
+    golden(t, "loop-explain", timeless(await looping("explain bucket/logs")));
     await operator.stop();
     await cluster.kubectl(["delete", "leases", "--all", "-n", operator.namespace]);
     t.regex(
@@ -86,7 +86,7 @@ test.serial(
   },
 );
 
-test.serial("E3: a fight shows the path, both writers and both values, and history folds it", async (t) => {
+test.serial("a fight shows the path, both writers and both values, and history folds it", async (t) => {
   const { create, edit, run, sidecar } = await stage(t, cluster, "fight");
   const operator = await sidecar();
   await create("assets", { name: "assets", tier: "standard" });
@@ -105,11 +105,11 @@ test.serial("E3: a fight shows the path, both writers and both values, and histo
     timeless(screen)
       .replace(/(generation |2-)\d+/g, "$1<n>")
       .replace(/\d+ times/, "<n> times");
-  golden(t, "e3-explain", uncounted((await run("explain bucket/assets")).stdout));
-  golden(t, "e3-history", uncounted((await run("history bucket/assets")).stdout));
+  golden(t, "fight-explain", uncounted((await run("explain bucket/assets")).stdout));
+  golden(t, "fight-history", uncounted((await run("history bucket/assets")).stdout));
 });
 
-test.serial("E4: a deletion that waits names the finalizer and who added it", async (t) => {
+test.serial("a deletion that waits names the finalizer and who added it", async (t) => {
   const { create, patch, get, run, sidecar } = await stage(t, cluster, "stuck");
   const operator = await sidecar();
   await create("tmp", { name: "tmp" });
@@ -118,8 +118,8 @@ test.serial("E4: a deletion that waits names the finalizer and who added it", as
   await cluster.kubectl(["delete", "bucket/tmp", "-n", "stuck", "--wait=false"]);
   await operator.reconcile("tmp", "failed", { message: "BucketNotEmpty" });
 
-  golden(t, "e4-status", timeless((await run("status bucket/tmp")).stdout));
-  golden(t, "e4-explain", timeless((await run("explain bucket/tmp")).stdout));
+  golden(t, "deleting-status", timeless((await run("status bucket/tmp")).stdout));
+  golden(t, "deleting-explain", timeless((await run("explain bucket/tmp")).stdout));
   // The server sets the timestamp, so only a saved copy can be two days old.
   const saved = await get("tmp");
   saved.metadata.deletionTimestamp = new Date(Date.now() - 49 * 3_600_000).toISOString();
@@ -128,7 +128,7 @@ test.serial("E4: a deletion that waits names the finalizer and who added it", as
   t.regex(stdout, /added by bucket-operator/);
 });
 
-test.serial("E5: a restored status from a later generation is not Applied", async (t) => {
+test.serial("a restored status from a later generation is not Applied", async (t) => {
   const { create, edit, setStatus, run, sidecar } = await stage(t, cluster, "restored");
   await sidecar();
   await create("backup", { name: "backup" });
@@ -138,23 +138,23 @@ test.serial("E5: a restored status from a later generation is not Applied", asyn
     conditions: [{ type: "Ready", status: "True", observedGeneration: 7 }],
     lastApplied: { hash: "sha256:0", generation: 2, evidence: "reported" },
   });
-  golden(t, "e5-status", timeless((await run("status bucket/backup")).stdout));
-  golden(t, "e5-explain", timeless((await run("explain bucket/backup")).stdout));
+  golden(t, "restored-status", timeless((await run("status bucket/backup")).stdout));
+  golden(t, "restored-explain", timeless((await run("explain bucket/backup")).stdout));
 });
 
-test.serial("E8: an object with no status is Unknown, with or without a sidecar", async (t) => {
+test.serial("an object with no status is Unknown, with or without a sidecar", async (t) => {
   const { create, run, sidecar } = await stage(t, cluster, "mute");
   await create("plain", { name: "plain" });
   t.like(JSON.parse((await run("status bucket/plain -o json")).stdout).items, [
     { state: "Unknown", evidence: null },
   ]);
   await sidecar();
-  golden(t, "e8-status", timeless((await run("status")).stdout));
-  golden(t, "e8-explain", timeless((await run("explain bucket/plain")).stdout));
+  golden(t, "no-status-status", timeless((await run("status")).stdout));
+  golden(t, "no-status-explain", timeless((await run("explain bucket/plain")).stdout));
   t.is((await run("diff bucket/plain")).exitCode, 2);
 });
 
-test.serial("E9: escape codes in values, messages and Events are text in every format", async (t) => {
+test.serial("escape codes in values, messages and Events are text in every format", async (t) => {
   const { create, edit, setReady, get, run, sidecar } = await stage(t, cluster, "escapes");
   const operator = await sidecar();
   const nasty = "\u001b[2J\u009b31m\u202e\r\nx";
@@ -176,7 +176,7 @@ test.serial("E9: escape codes in values, messages and Events are text in every f
     await cluster.client.create(events, { ...event, metadata, type, count: 3 });
   }
 
-  golden(t, "e9-explain", timeless((await run("explain bucket/evil")).stdout));
+  golden(t, "escapes-explain", timeless((await run("explain bucket/evil")).stdout));
   const forms = [
     "status",
     "status -o json",

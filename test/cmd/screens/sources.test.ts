@@ -64,7 +64,7 @@ test.serial("a user gets all that their rights allow, and is told why there is n
   await eventually(async () => (await run("diff bucket/photos", viewer)).exitCode === 1);
 });
 
-test.serial("P21: two operators each get their own answer, and --operator picks one", async (t) => {
+test.serial("two operators each get their own answer, and --operator picks one", async (t) => {
   const { create, edit, run, sidecar } = await stage(t, cluster, "two");
   const [fast, slow] = [await sidecar({ operator: "fast" }), await sidecar({ operator: "slow" })];
   await create("both", { name: "both" });
@@ -142,7 +142,7 @@ test.serial(
   },
 );
 
-test.serial("P11: a new default is no pending edit, also together with an edit", async (t) => {
+test.serial("a new default is no pending edit, also together with an edit", async (t) => {
   const { crd, type, fields } = ownCrd("defaults.example.com");
   await cluster.apply(crd);
   const { create, edit, get, run, sidecar } = await stage(t, cluster, "defaults", type);

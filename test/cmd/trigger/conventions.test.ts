@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
-import { stage } from "../screens/stage.ts";
 import { annotate, annotation } from "../buckets.ts";
 import { lastLine, triggering } from "../running.ts";
+import { stage } from "../screens/stage.ts";
 
 const FLUX = openCrd("kustomize.toolkit.fluxcd.io", "Kustomization");
 const ARGO = openCrd("argoproj.io", "Application", { subresource: false });
@@ -131,7 +131,7 @@ test.serial("where no annotation is harmless, trigger says why and needs --force
   t.truthy(await annotation(s, "queue"));
 });
 
-test.serial("E7: external-secrets' answer to an earlier request or edit is not taken for ours", async (t) => {
+test.serial("external-secrets' answer to an earlier request or edit is not taken for ours", async (t) => {
   const s = await stage(t, cluster, "eso-busy", ESO.type);
   const synced = (syncedResourceVersion) =>
     s.setStatus("db", { syncedResourceVersion, conditions: [{ type: "Ready", status: "True" }] });
@@ -161,19 +161,16 @@ test.serial("E7: external-secrets' answer to an earlier request or edit is not t
   t.is(await exitAfter("2-d"), 7, "a request in the second of the last answer may still be open");
 });
 
-test.serial(
-  "E7: Gardener's report on earlier work, while our request still waits, is no answer",
-  async (t) => {
-    const s = await stage(t, cluster, "gardener-busy", GARDENER.type);
-    const report = (state, lastUpdateTime) =>
-      s.setStatus("pool", { observedGeneration: 1, lastOperation: { state, lastUpdateTime } });
-    await s.create("pool", {});
-    await report("Succeeded", "2026-01-01T00:00:00Z");
-    const command = await triggering(s, "worker/pool");
-    await report("Succeeded", "2026-01-02T00:00:00Z");
-    await annotate(s, "pool", "gardener.cloud/operation", null);
-    await command.says(/took the request, and has not reported/);
-    await report("Error", "2026-01-03T00:00:00Z");
-    t.is((await command.done).exitCode, 3);
-  },
-);
+test.serial("Gardener's report on earlier work, while our request still waits, is no answer", async (t) => {
+  const s = await stage(t, cluster, "gardener-busy", GARDENER.type);
+  const report = (state, lastUpdateTime) =>
+    s.setStatus("pool", { observedGeneration: 1, lastOperation: { state, lastUpdateTime } });
+  await s.create("pool", {});
+  await report("Succeeded", "2026-01-01T00:00:00Z");
+  const command = await triggering(s, "worker/pool");
+  await report("Succeeded", "2026-01-02T00:00:00Z");
+  await annotate(s, "pool", "gardener.cloud/operation", null);
+  await command.says(/took the request, and has not reported/);
+  await report("Error", "2026-01-03T00:00:00Z");
+  t.is((await command.done).exitCode, 3);
+});

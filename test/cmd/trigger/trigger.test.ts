@@ -2,10 +2,10 @@ import test from "ava";
 import { TRIGGER_ANNOTATION } from "../../../lib/record/observe.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
-import { golden } from "../screens/golden.ts";
-import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { annotate, annotation, applied, viewRole } from "../buckets.ts";
 import { lastLine, running, triggering } from "../running.ts";
+import { golden } from "../screens/golden.ts";
+import { BUCKET_CRD, stage } from "../screens/stage.ts";
 
 let cluster: ControlPlane;
 test.before(async () => {
@@ -29,7 +29,7 @@ test.serial("trigger --wait shows progress, and passes when the requested work h
 });
 
 test.serial(
-  "E6: a paused object, a failing one and an ignored request end in three different ways",
+  "a paused object, a failing one and an ignored request end in three different ways",
   async (t) => {
     const { s, sidecar } = await applied(t, cluster, "three", "paused", "failing", "ignored");
     await s.edit("paused", { suspend: true });
@@ -55,7 +55,7 @@ test.serial(
   },
 );
 
-test.serial("E7: work that began between two requests answers only the first", async (t) => {
+test.serial("work that began between two requests answers only the first", async (t) => {
   const { s, sidecar } = await applied(t, cluster, "two", "photos");
   const first = await triggering(s, "bucket/photos");
   const plan = await sidecar.begin("photos");
@@ -70,18 +70,15 @@ test.serial("E7: work that began between two requests answers only the first", a
   golden(t, "trigger-two-people", screens.join("\n\n"));
 });
 
-test.serial(
-  "E7: work that began after two requests answers both, though it saw only the later",
-  async (t) => {
-    const { s, sidecar } = await applied(t, cluster, "both", "photos");
-    const earlier = await s.edit("photos", { tier: "gold" }).then(() => sidecar.begin("photos"));
-    const commands = await Promise.all([triggering(s, "bucket/photos"), triggering(s, "bucket/photos")]);
-    await sidecar.finish(earlier);
-    for (const command of commands) await command.says(/must end first[\s\S]*waiting for the operator/);
-    await sidecar.reconcile("photos");
-    for (const command of commands) t.is((await command.done).exitCode, 0);
-  },
-);
+test.serial("work that began after two requests answers both, though it saw only the later", async (t) => {
+  const { s, sidecar } = await applied(t, cluster, "both", "photos");
+  const earlier = await s.edit("photos", { tier: "gold" }).then(() => sidecar.begin("photos"));
+  const commands = await Promise.all([triggering(s, "bucket/photos"), triggering(s, "bucket/photos")]);
+  await sidecar.finish(earlier);
+  for (const command of commands) await command.says(/must end first[\s\S]*waiting for the operator/);
+  await sidecar.reconcile("photos");
+  for (const command of commands) t.is((await command.done).exitCode, 0);
+});
 
 test.serial("an old token that a tool puts back is no answer, though it is acknowledged", async (t) => {
   const { s, sidecar } = await applied(t, cluster, "revert", "photos");
@@ -112,7 +109,7 @@ test.serial("unfinished work and a stopped sidecar time out, and a deletion ends
   t.regex(lastLine(alone), /its sidecar is down/);
 });
 
-test.serial("E9: an error's escape codes and credentials do not reach the terminal", async (t) => {
+test.serial("an error's escape codes and credentials do not reach the terminal", async (t) => {
   const { s, sidecar } = await applied(t, cluster, "escapes", "photos");
   const command = await triggering(s, "bucket/photos");
   await sidecar.reconcile("photos", "failed", { message: "\u001b[2Jbad\nlogin hunter2-hunter2 \u009b" });
@@ -174,7 +171,7 @@ test.serial(
 );
 
 test.serial(
-  "E6: an operator that acknowledges nothing is not called a success, though it is Ready",
+  "an operator that acknowledges nothing is not called a success, though it is Ready",
   async (t) => {
     const s = await stage(t, cluster, "silent");
     await s.create("photos", { name: "photos" });

@@ -2,9 +2,9 @@ import { once } from "node:events";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { startProxy } from "../../harness/proxy.ts";
-import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { annotation, applied, viewRole } from "../buckets.ts";
 import { running } from "../running.ts";
+import { BUCKET_CRD, stage } from "../screens/stage.ts";
 
 let cluster: ControlPlane;
 test.before(async () => {

@@ -2,10 +2,10 @@ import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";
-import { golden } from "../screens/golden.ts";
-import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { applied, viewRole } from "../buckets.ts";
 import { lastLine, running } from "../running.ts";
+import { golden } from "../screens/golden.ts";
+import { BUCKET_CRD, stage } from "../screens/stage.ts";
 
 let cluster: ControlPlane;
 test.before(async () => {

@@ -4,10 +4,10 @@ import { looksLike } from "../../../lib/status/loops/activity.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";
-import { golden, timeless } from "../screens/golden.ts";
-import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { annotation, applied } from "../buckets.ts";
 import { running } from "../running.ts";
+import { golden, timeless } from "../screens/golden.ts";
+import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { inTerminal } from "./terminal.ts";
 
 const ESCAPES = "\u001b]0;owned\u0007\u001b[2J";
@@ -46,7 +46,7 @@ async function loopAndFight(t, s) {
 }
 
 test.serial(
-  "E2, E3: the sidecar names a slow loop and a fight on its Lease, without values, and the live view shows them",
+  "the sidecar names a slow loop and a fight on its Lease, without values, and the live view shows them",
   async (t) => {
     const s = await stage(t, cluster, "lease");
     const sidecar = await s.sidecar();
@@ -74,31 +74,28 @@ test.serial(
   },
 );
 
-test.serial(
-  "E2, E3, E9: with no sidecar, watch --summary finds them, with masked and printable values",
-  async (t) => {
-    const s = await stage(t, cluster, "sample");
-    await loopAndFight(t, s);
-    const [table, json, calm] = await Promise.all([
-      s.run("watch buckets --summary 10s"),
-      s.run("watch bucket/keys --summary 6s -o json --show-secrets"),
-      s.run("watch bucket/calm --summary 1s"),
-    ]);
-    const inOrder = (_, a, b) => [a, b].sort().join(" ⇄ ");
-    const [header, ...rows] = timeless(table.stdout)
-      .replace(/\d+\.\d/g, "<rate>")
-      .replace(/(\S+) ⇄ (\S+)/g, inOrder)
-      .split("\n");
-    golden(t, "watch-summary", [header, ...rows.sort()].join("\n"));
-    const [keys] = JSON.parse(json.stdout).items;
-    t.like(keys, { name: "keys", looksLike: "a fight" });
-    t.deepEqual(keys.paths[0].values.sort(), ['"hunter0"', '"hunter1"']);
-    t.like(calm, { exitCode: 0, stdout: "", stderr: "No loop or fight: 0 writes to 1 object in 1s." });
-    t.is((await s.run("watch bucket/nope --summary 1s")).exitCode, 1);
-  },
-);
+test.serial("with no sidecar, watch --summary finds them, with masked and printable values", async (t) => {
+  const s = await stage(t, cluster, "sample");
+  await loopAndFight(t, s);
+  const [table, json, calm] = await Promise.all([
+    s.run("watch buckets --summary 10s"),
+    s.run("watch bucket/keys --summary 6s -o json --show-secrets"),
+    s.run("watch bucket/calm --summary 1s"),
+  ]);
+  const inOrder = (_, a, b) => [a, b].sort().join(" ⇄ ");
+  const [header, ...rows] = timeless(table.stdout)
+    .replace(/\d+\.\d/g, "<rate>")
+    .replace(/(\S+) ⇄ (\S+)/g, inOrder)
+    .split("\n");
+  golden(t, "watch-summary", [header, ...rows.sort()].join("\n"));
+  const [keys] = JSON.parse(json.stdout).items;
+  t.like(keys, { name: "keys", looksLike: "a fight" });
+  t.deepEqual(keys.paths[0].values.sort(), ['"hunter0"', '"hunter1"']);
+  t.like(calm, { exitCode: 0, stdout: "", stderr: "No loop or fight: 0 writes to 1 object in 1s." });
+  t.is((await s.run("watch bucket/nope --summary 1s")).exitCode, 1);
+});
 
-test.serial("E9: piped, watch prints a line for each change, and none for other writes", async (t) => {
+test.serial("piped, watch prints a line for each change, and none for other writes", async (t) => {
   const s = await stage(t, cluster, "piped");
   const sidecar = await s.sidecar();
   await s.create("photos", { name: "photos" });
@@ -139,7 +136,7 @@ async function board(t, namespace) {
   return { s, sidecar };
 }
 
-test.serial("E9: the live view lists worst first, filters, explains, diffs and resizes", async (t) => {
+test.serial("the live view lists worst first, filters, explains, diffs and resizes", async (t) => {
   await board(t, "view");
   const view = inTerminal(t, ["watch", "-n", "view"], cluster.env);
   golden(t, "watch-list", timeless(await view.shows(/1\/4$/)));

@@ -6,8 +6,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
-import { type ConnectionFlags, connect } from "../../../lib/kube/connect.ts";
 import { field } from "../../../lib/diff/json.ts";
+import { type ConnectionFlags, connect } from "../../../lib/kube/connect.ts";
 import { startControlPlane } from "../../harness/control-plane.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "connect-"));

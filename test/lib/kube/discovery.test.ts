@@ -1,13 +1,13 @@
 import { readFile, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import test, { type ExecutionContext } from "ava";
-import { catalogFile } from "../../../lib/kube/discovery/catalog-cache.ts";
+import { field } from "../../../lib/diff/json.ts";
 import { connect } from "../../../lib/kube/connect.ts";
+import { catalogFile } from "../../../lib/kube/discovery/catalog-cache.ts";
 import { Discovery } from "../../../lib/kube/discovery/discovery.ts";
 import { fetchSchema, schemaVersion } from "../../../lib/kube/discovery/openapi.ts";
-import { resourceName } from "../../../lib/kube/resource.ts";
 import { describeResource } from "../../../lib/kube/discovery/versions.ts";
-import { field } from "../../../lib/diff/json.ts";
+import { resourceName } from "../../../lib/kube/resource.ts";
 import { startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";

@@ -3,8 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
-import { parseManifests, readManifests } from "../../../lib/kube/manifests.ts";
 import { field, parseJson } from "../../../lib/diff/json.ts";
+import { parseManifests, readManifests } from "../../../lib/kube/manifests.ts";
 import { kubeAssets } from "../../harness/assets.ts";
 
 const head = (name: string) => `apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: ${name}\n`;

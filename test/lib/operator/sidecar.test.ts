@@ -58,7 +58,7 @@ const Thing = v.object({
 const typed = new Sidecar({ address, scheme: new Scheme().register(THING, Thing).register(THING_V2, Thing) });
 const create = (name, spec = { n: 1 }) => client.create({ ...THING, metadata: { name }, spec });
 
-/** Edits, and waits out the moment in which the sidecar's mirror may still say `none`. */
+/** Edits, and waits out the moment in which the sidecar's cache may still say `none`. */
 async function edit(thing, spec) {
   const edited = await client.patch(thing, { spec });
   await eventually(async () => (await sidecar.begin(thing)).action === "stale");
@@ -95,31 +95,28 @@ test.serial("the wrapper reports a success, and still runs the function when the
   });
 });
 
-test.serial("P7: the function is not called for a stale copy", async (t) => {
+test.serial("the function is not called for a stale copy", async (t) => {
   const thing = await create("stale");
   await edit(thing, { n: 2 });
   t.deepEqual(await sidecar.reconcile(thing, () => t.fail()), { outcome: "stale", requeueAfterSeconds: 1 });
 });
 
-test.serial(
-  "P6: progress outlives pending and a plain failure, until an AttemptError clears it",
-  async (t) => {
-    const thing = await create("slow");
-    const pending = await sidecar.reconcile(thing, () => ({ outcome: "pending", progress: "op-1" }));
-    t.deepEqual(pending, { outcome: "pending", requeueAfterSeconds: 5 });
-    for (const error of [new Error("no network"), new AttemptError("it failed", { progress: "" })]) {
-      const work = ({ progress }) => {
-        t.is(progress, "op-1");
-        throw error;
-      };
-      await t.throwsAsync(sidecar.reconcile(thing, work), { is: error });
-    }
-    t.falsy((await sidecar.begin(thing)).progress);
-    t.like(await sidecar.begin(await edit(thing, { n: 2 })), {
-      unfinished: [{ outcome: "failed", view: { spec: { n: 1 } } }],
-    });
-  },
-);
+test.serial("progress outlives pending and a plain failure, until an AttemptError clears it", async (t) => {
+  const thing = await create("slow");
+  const pending = await sidecar.reconcile(thing, () => ({ outcome: "pending", progress: "op-1" }));
+  t.deepEqual(pending, { outcome: "pending", requeueAfterSeconds: 5 });
+  for (const error of [new Error("no network"), new AttemptError("it failed", { progress: "" })]) {
+    const work = ({ progress }) => {
+      t.is(progress, "op-1");
+      throw error;
+    };
+    await t.throwsAsync(sidecar.reconcile(thing, work), { is: error });
+  }
+  t.falsy((await sidecar.begin(thing)).progress);
+  t.like(await sidecar.begin(await edit(thing, { n: 2 })), {
+    unfinished: [{ outcome: "failed", view: { spec: { n: 1 } } }],
+  });
+});
 
 test.serial("a superseded attempt is a requeue, not a success", async (t) => {
   const thing = await create("overtaken");
@@ -139,7 +136,7 @@ test.serial("a delete is done both when it succeeds and when it already has", as
   }
 });
 
-test.serial("P13: integers beyond 2^53 are exact in a plan", async (t) => {
+test.serial("integers beyond 2^53 are exact in a plan", async (t) => {
   const thing = await create("exact", { n: 9007199254740993n });
   await sidecar.reconcile(thing, () => {});
   const { previous, changes } = await sidecar.begin(await edit(thing, { n: 9007199254740992n }));
@@ -217,7 +214,7 @@ test.serial("a frozen sidecar is noticed by the stream, and a call to it can be 
   await eventually(() => seen.names.includes("frozen"));
 });
 
-test.serial("P12: a view of another API version is never decoded as this one", async (t) => {
+test.serial("a view of another API version is never decoded as this one", async (t) => {
   await sidecar.reconcile(await create("moved", { at: "2020-01-01" }), () => {});
   await server.stop();
   server = await start("v2");

@@ -1,9 +1,9 @@
-import { begin } from "../../../lib/plan/begin.ts";
-import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
-import { finish } from "../../../lib/plan/finish.ts";
-import { observe, TRIGGER_ANNOTATION } from "../../../lib/record/observe.ts";
-import { decodeTicket } from "../../../lib/plan/ticket.ts";
 import { parseRulesFile } from "../../../lib/diff/rules-file.ts";
+import { begin } from "../../../lib/plan/begin.ts";
+import { finish } from "../../../lib/plan/finish.ts";
+import { decodeTicket } from "../../../lib/plan/ticket.ts";
+import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
+import { observe, TRIGGER_ANNOTATION } from "../../../lib/record/observe.ts";
 
 export const HOUR = 3_600_000;
 export const GRACE = 120_000;
@@ -44,7 +44,7 @@ export function world(entry = {}) {
     begin({ on = "r1", inputs = {} } = {}) {
       const input = {
         record: self.record,
-        memo: memos[on] ?? {},
+        localState: memos[on] ?? {},
         observed: self.observed,
         inputs,
         origin: "created",
@@ -55,7 +55,7 @@ export function world(entry = {}) {
     finish(plan, outcome = "succeeded", { on = "r1", ...more } = {}) {
       const input = {
         record: self.record,
-        memo: memos[on] ?? {},
+        localState: memos[on] ?? {},
         ticket: decodeTicket(plan.attempt),
         report: { outcome, ...more },
       };
@@ -79,7 +79,7 @@ export function world(entry = {}) {
       self.resource = encodeRecord(result.write, limit);
       self.writes++;
     }
-    memos[on] = result.memo;
+    memos[on] = result.localState;
     return result;
   };
   self.setRules(entry);

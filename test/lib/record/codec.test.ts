@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import test from "ava";
 import fc from "fast-check";
-import { decodeRecord, encodeRecord, RecordTooLarge, UnreadableRecord } from "../../../lib/record/codec.ts";
-import { applyDelta, deltaOf } from "../../../lib/record/delta.ts";
 import { recordLabels, recordName } from "../../../lib/api/names.ts";
 import { canonicalJson } from "../../../lib/diff/hash.ts";
 import { parseJson, stringifyJson } from "../../../lib/diff/json.ts";
+import { decodeRecord, encodeRecord, RecordTooLarge, UnreadableRecord } from "../../../lib/record/codec.ts";
+import { applyDelta, deltaOf } from "../../../lib/record/delta.ts";
 import { json, SEEDED } from "../diff/arbitraries.ts";
 import { world } from "../plan/operator.ts";
 

@@ -48,7 +48,7 @@ for (const everyMs of [20, 250, 1000, 1500, 2000]) {
     const [busy] = busiestOf(everyMs, Math.floor(8000 / everyMs) + 1, (_, ms) => looper("logs", ms));
     t.like(busy, { name: "logs", namespace: "prod", writesPerSecond: Number((1000 / everyMs).toFixed(2)) });
     t.like(busy.paths, [{ path: "status.lastSyncTime", writers: ["operator"] }]);
-    t.is(looksLike(busy).likeness, "wakes itself");
+    t.is(looksLike(busy).pattern, "wakes itself");
   });
 }
 
@@ -115,10 +115,10 @@ const PATTERNS = [
   ],
 ];
 
-for (const [title, everyMs, count, make, likeness] of PATTERNS) {
-  test(`${title}: ${likeness ?? "not listed"}`, (t) => {
-    const found = busiestOf(everyMs, count, make).map((busy) => looksLike(busy).likeness);
-    t.deepEqual(found, likeness ? [likeness] : []);
+for (const [title, everyMs, count, make, pattern] of PATTERNS) {
+  test(`${title}: ${pattern ?? "not listed"}`, (t) => {
+    const found = busiestOf(everyMs, count, make).map((busy) => looksLike(busy).pattern);
+    t.deepEqual(found, pattern ? [pattern] : []);
   });
 }
 
@@ -135,7 +135,7 @@ test("a fight stands out from the status that each round rewrites", (t) => {
     const object = flipped(pass >> 1);
     return { ...object, status: { a: pass, b: pass, c: pass, d: pass } };
   };
-  t.like(looksLike(busiestOf(500, 30, round)[0]), { likeness: "a fight", path: { path: "spec.tier" } });
+  t.like(looksLike(busiestOf(500, 30, round)[0]), { pattern: "a fight", path: { path: "spec.tier" } });
 });
 
 test("one edit by a person does not turn a loop into a fight", (t) => {

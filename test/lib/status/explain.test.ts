@@ -55,7 +55,7 @@ const event = (more = {}) => ({
 });
 
 /** No pattern means that the finding must be absent. */
-const TABLE: [name: string, when: string, facts: object, says?: RegExp, clues?: object][] = [
+const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?: object][] = [
   ["waitingEdits", "a field differs", { object: B }, /"path":"spec.name".*"manager":"argocd-controller"/],
   ["waitingEdits", "nothing differs", {}],
   [
@@ -251,9 +251,9 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, clues?: 
   ["quietSample", "a sample saw nothing", {}, /no loop or fight in 10s/, { sample: { durationMs: 10_000 } }],
 ];
 
-for (const [name, when, facts, says, clues] of TABLE) {
+for (const [name, when, facts, says, options] of TABLE) {
   test(`${name} is ${says ? "found" : "not found"} when ${when}`, (t) => {
-    const { verdict, findings, next } = explain(assessed({ ...base, ...facts }), { now: NOW, ...clues });
+    const { verdict, findings, next } = explain(assessed({ ...base, ...facts }), { now: NOW, ...options });
     const found = findings.filter((finding) => finding.name === name);
     t.is(found.length, says ? 1 : 0);
     if (says) t.regex(`${verdict} ${JSON.stringify(found)} ${next}`, says);

@@ -1,8 +1,8 @@
-import { assess } from "../../../lib/status/assess.ts";
-import { infer } from "../../../lib/status/profiles/inference.ts";
+import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
 import { observe } from "../../../lib/record/observe.ts";
 import { emptyRecord } from "../../../lib/record/record.ts";
-import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
+import { assess } from "../../../lib/status/assess.ts";
+import { infer } from "../../../lib/status/profiles/inference.ts";
 
 export const NOW = Date.parse("2026-03-01T12:00:00Z");
 export const minutesAgo = (minutes: number): number => NOW - minutes * 60_000;

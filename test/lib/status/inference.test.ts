@@ -1,7 +1,7 @@
 import test from "ava";
 import fc from "fast-check";
-import { infer, inferrer } from "../../../lib/status/profiles/inference.ts";
 import { PROFILES, pausedBy, profileOf } from "../../../lib/status/profiles/catalogue.ts";
+import { infer, inferrer } from "../../../lib/status/profiles/inference.ts";
 
 /** `Ready=False:Reason@1` is a condition with that reason and observedGeneration. */
 function conditions(text: string) {
