@@ -5,11 +5,11 @@ export type Alignment = { stayed: Pair[]; moved: Pair[]; removed: number[]; adde
 export type Pair = [number, number];
 
 /** How many equal items two lists start with, and how many more they end with. */
-export function commonEnds(before: Json[], after: Json[]): { head: number; tail: number } {
+export function commonEnds(before: Json[], after: Json[], equal = equalJson): { head: number; tail: number } {
   const shorter = Math.min(before.length, after.length);
   let [head, tail] = [0, 0];
-  while (head < shorter && equalJson(before[head], after[head])) head++;
-  while (head + tail < shorter && equalJson(before.at(-1 - tail), after.at(-1 - tail))) tail++;
+  while (head < shorter && equal(before[head], after[head])) head++;
+  while (head + tail < shorter && equal(before.at(-1 - tail), after.at(-1 - tail))) tail++;
   return { head, tail };
 }
 

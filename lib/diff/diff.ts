@@ -1,8 +1,8 @@
 import { isCredential, maskValue } from "../secrets/mask.ts";
-import { align, commonEnds, pairByPosition } from "./align.ts";
-import { canonicalJson } from "./hash.ts";
-import { equalJson, field, isObject, type Json, type JsonObject } from "./json.ts";
-import { formatPath, keyText, type Path, type Segment } from "./path.ts";
+import { type Child, changedChildren } from "./children.ts";
+import { Equality } from "./equality.ts";
+import { equalJson, field, type Json, type JsonObject } from "./json.ts";
+import { formatSegment } from "./path.ts";
 
 /**
  * One difference. For a `move`, `old` and `new` are positions; an `add` to a list has its position in `index`.
@@ -25,13 +25,43 @@ export type DiffOptions = {
   mask?: boolean;
 };
 
-type Place = { path: Path; hidden: boolean };
-type Walk = DiffOptions & { changes: Change[] };
+/**
+ * Values add up to no more than the two sides, but paths repeat: a 30 KB key over 10,000 numbers makes 300 MB.
+ * A list or object whose changes would pass either limit is one `replace`.
+ */
+export const DIFF_LIMITS = { changes: 20_000, pathCharacters: 2_000_000 };
+
+/** The longest path in a schema that is looked up in `ListKeys`. Real ones stay below 300 characters. */
+const MAX_PATTERN_LENGTH = 2048;
+
+/** A place where the sides differ. It is one change, unless it has `children`. */
+type Place = Child & { path: string; pattern: string; hidden: boolean; children?: Place[] };
 
 export function diff(before: Json, after: Json, options: DiffOptions = {}): Change[] {
-  const walk: Walk = { ...options, changes: [] };
-  compare(walk, { path: [], hidden: false }, before, after);
-  return walk.changes;
+  const root: Place = { segment: "", path: "", pattern: "", hidden: false, before, after };
+  const equality = new Equality();
+  const room = { ...DIFF_LIMITS };
+  // Level by level, so that the limits cost the deepest detail and no whole field.
+  for (let level = [root]; level.length > 0; level = level.flatMap(({ children }) => children ?? [])) {
+    for (const place of level) {
+      // No path names the root, so it is always split. Its fields' paths repeat nothing.
+      const limit = place === root ? Infinity : Math.max(1, room.changes + 1);
+      const children = childrenOf(place, limit, equality, options);
+      if (!children) continue;
+      const characters = children.reduce((sum, { path }) => sum + path.length, -place.path.length);
+      if (place !== root && characters > room.pathCharacters) continue;
+      place.children = children;
+      room.changes -= children.length - (place === root ? 0 : 1);
+      room.pathCharacters -= characters;
+    }
+  }
+  const changes: Change[] = [];
+  const collect = (place: Place): void => {
+    if (place.children) place.children.forEach(collect);
+    else changes.push(changeAt(place, options));
+  };
+  if (root.children || !equalJson(before, after)) collect(root);
+  return changes;
 }
 
 /** Like `diff`, but the first tracked label or annotation is an `add` of that key, and not of all `metadata`. */
@@ -43,84 +73,39 @@ export function diffViews(before: JsonObject, after: JsonObject, options: DiffOp
   return diff(padded(before), padded(after), options);
 }
 
-function compare(walk: Walk, place: Place, before: Json | undefined, after: Json | undefined): void {
-  if (equalJson(before, after)) return;
-  if (isObject(before) && isObject(after)) {
-    for (const key of [...new Set([...Object.keys(before), ...Object.keys(after)])].sort()) {
-      const hidden = place.hidden || (!!walk.mask && (isCredential(key, before) || isCredential(key, after)));
-      compare(walk, { path: [...place.path, key], hidden }, field(before, key), field(after, key));
-    }
-  } else if (Array.isArray(before) && Array.isArray(after)) {
-    compareLists(walk, place, before, after);
-  } else {
-    walk.changes.push(change(walk, place, before, after));
-  }
+function childrenOf(
+  parent: Place,
+  limit: number,
+  equality: Equality,
+  { listKeys, mask }: DiffOptions,
+): Place[] | undefined {
+  const { path, pattern, before, after } = parent;
+  if (typeof before !== "object" || typeof after !== "object") return undefined;
+  const isKnown = Array.isArray(before) && pattern.length <= MAX_PATTERN_LENGTH;
+  const keys = isKnown ? (field(listKeys, pattern) as string[] | undefined) : undefined;
+  const mayName = mask ? (_: Json, key: string): boolean => !isCredential(key) : undefined;
+  return changedChildren(before, after, { keys, mayName, limit, equality })?.map((child) => {
+    const { segment } = child;
+    const text = formatSegment(segment, path.length);
+    const isField = typeof segment === "string";
+    return Object.assign(child, {
+      path: path + text,
+      pattern: pattern + (isField ? text : "[*]"),
+      hidden:
+        parent.hidden ||
+        (!!mask && isField && (isCredential(segment, before) || isCredential(segment, after))),
+    });
+  });
 }
 
-function change(walk: Walk, place: Place, before: Json | undefined, after: Json | undefined): Change {
-  const shown = (value: Json): Json => (walk.mask ? maskValue(value, place.hidden) : value);
+function changeAt({ path, hidden, before, after, from, to, moved }: Place, { mask }: DiffOptions): Change {
+  if (moved) return { path, op: "move", old: from, new: to };
+  const shown = (value: Json): Json => (mask ? maskValue(value, hidden) : value);
   return {
-    path: formatPath(place.path),
+    path,
     op: before === undefined ? "add" : after === undefined ? "remove" : "replace",
-    ...(before === undefined ? {} : { old: shown(before) }),
-    ...(after === undefined ? {} : { new: shown(after) }),
+    ...(before !== undefined && { old: shown(before) }),
+    ...(after !== undefined && { new: shown(after) }),
+    ...(before === undefined && typeof to === "number" && { index: to }),
   };
-}
-
-function compareLists(walk: Walk, list: Place, before: Json[], after: Json[]): void {
-  // The common ends are left out, so that one insertion among repeated items moves nothing.
-  const { head, tail } = commonEnds(before, after);
-  const [gone, come] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
-  const keys = candidateKeys(walk, list).find((candidate) => tellApart(candidate, before, gone, come));
-  const place = (items: Json[], index: number): Place => {
-    const segment: Segment = keys
-      ? { match: keys.map((key) => [key, keyText(items[index] as Json, key) as string]) }
-      : index;
-    return { path: [...list.path, segment], hidden: list.hidden };
-  };
-  const identify = (item: Json): string => (keys ? (identity(item, keys) as string) : canonicalJson(item));
-  const alignment = align(gone.map(identify), come.map(identify), head);
-  const edited = keys ? [...alignment.stayed, ...alignment.moved] : pairByPosition(alignment);
-  const paired = (side: 0 | 1): Set<number> => new Set(keys ? [] : edited.map((pair) => pair[side]));
-  const [pairedOld, pairedNew] = [paired(0), paired(1)];
-
-  for (const old of alignment.removed.filter((index) => !pairedOld.has(index))) {
-    walk.changes.push(change(walk, place(before, old), before[old], undefined));
-  }
-  for (const [old, index] of alignment.moved) {
-    walk.changes.push({ path: formatPath(place(after, index).path), op: "move", old, new: index });
-  }
-  for (const index of alignment.added.filter((index) => !pairedNew.has(index))) {
-    walk.changes.push({ ...change(walk, place(after, index), undefined, after[index]), index });
-  }
-  for (const [old, index] of edited) {
-    if (!equalJson(before[old], after[index])) compare(walk, place(after, index), before[old], after[index]);
-  }
-}
-
-/** The schema's keys, and then `name`. */
-function candidateKeys({ listKeys, mask }: Walk, list: Place): string[][] {
-  const pattern = formatPath(
-    list.path.map((segment) => (typeof segment === "string" ? segment : { any: true })),
-  );
-  const declared = field(listKeys, pattern) as string[] | undefined;
-  // A key's value shows in the path.
-  return (declared ? [declared, ["name"]] : [["name"]]).filter(
-    (keys) => !(mask && keys.some((key) => isCredential(key))),
-  );
-}
-
-/** Whether the keys tell all items apart, both as they are and with `come` in the place of `gone`. */
-function tellApart(keys: string[], items: Json[], gone: Json[], come: Json[]): boolean {
-  const seen = new Set<string | undefined>([undefined]);
-  const isNew = (item: Json): boolean => seen.size < seen.add(identity(item, keys)).size;
-  if (!items.every(isNew)) return false;
-  for (const item of gone) seen.delete(identity(item, keys));
-  return come.every(isNew);
-}
-
-function identity(item: Json, keys: string[]): string | undefined {
-  if (keys.length === 1) return keyText(item, keys[0] as string);
-  const texts = keys.map((key) => keyText(item, key));
-  return texts.includes(undefined) ? undefined : JSON.stringify(texts);
 }

@@ -6,7 +6,7 @@ export type Path = readonly Segment[];
 
 const NAME = "[A-Za-z_][\\w-]*";
 const BARE = "[\\w.:/@-]+";
-const QUOTED = '"(?:[^"\\\\]|\\\\.)*"';
+const QUOTED = '"[^"\\\\]*(?:\\\\.[^"\\\\]*)*"';
 const WHOLE_NAME = new RegExp(`^${NAME}$`);
 const WHOLE_BARE = new RegExp(`^${BARE}$`);
 const TOKENS = {
@@ -24,7 +24,8 @@ export function formatPath(path: Path): string {
   return path.map(formatSegment).join("");
 }
 
-function formatSegment(segment: Segment, position: number): string {
+/** `position` is 0 for the first segment, which has no dot before it. */
+export function formatSegment(segment: Segment, position: number): string {
   if (typeof segment === "number") return `[${segment}]`;
   if (typeof segment === "string") {
     if (!WHOLE_NAME.test(segment)) return `[${JSON.stringify(segment)}]`;

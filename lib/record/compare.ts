@@ -1,8 +1,8 @@
 import type { Evidence } from "../api/protocol.ts";
+import { equalButForDefaults, gainsDefault, isNewDefault } from "../diff/defaults.ts";
 import { type Change, type DiffOptions, diffViews } from "../diff/diff.ts";
 import { equalJson, type JsonObject } from "../diff/json.ts";
-import { parsePath } from "../diff/path.ts";
-import { type Schema, schemaAt } from "../diff/schema.ts";
+import type { Schema } from "../diff/schema.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
 import type { Snapshot } from "./record.ts";
 
@@ -10,8 +10,8 @@ import type { Snapshot } from "./record.ts";
 export type Comparison = {
   /** A user changed it, or may have changed a redacted value. */
   edited: boolean;
-  /** The user's edits alone. */
-  changes: Change[];
+  /** The user's edits alone. The diff is made at the first read, so do not read it just to learn `edited`. */
+  readonly changes: Change[];
   /** `redact` rules whose value may have changed. */
   redacted: string[];
   schemaChanged: boolean;
@@ -38,17 +38,28 @@ export function compareSnapshots(
   let current = rulesChanged ? viewOf(after.view, before.rules).view : after.view;
   if (evidence === "inferred") [old, current] = [withoutMetadata(old), withoutMetadata(current)];
   if (!sameVersion) [old, current] = [onlyMetadata(old), onlyMetadata(current)];
+  if (before.hash === after.hash) current = old;
 
-  const differences = before.hash === after.hash ? [] : diffViews(old, current, options);
-  const changes = differences.filter((change) => {
-    if (parsePath(change.path)[0] === "metadata") return true;
-    return !sameGeneration && !isNewDefault(change, options.schema);
-  });
+  const { schema } = options;
+  const [oldContent, content] = [withoutMetadata(old), withoutMetadata(current)];
+  const contentDiffers = old !== current && !equalJson(oldContent, content);
+  // Without a new generation, only the API server can have changed the content.
+  const contentEdited =
+    contentDiffers && !sameGeneration && !equalButForDefaults(oldContent, content, schema);
+  const findChanges = (): Change[] =>
+    contentEdited
+      ? diffViews(old, current, options).filter((change) => !isNewDefault(change, schema))
+      : diffViews(onlyMetadata(old), onlyMetadata(current), options);
+  let changes: Change[] | undefined;
   return {
-    edited: changes.length > 0 || redacted.length > 0,
-    changes,
+    edited: contentEdited || !equalJson(old.metadata, current.metadata) || redacted.length > 0,
+    get changes(): Change[] {
+      changes ??= findChanges();
+      return changes;
+    },
     redacted,
-    schemaChanged: !sameVersion || changes.length < differences.length,
+    schemaChanged:
+      !sameVersion || (contentEdited ? gainsDefault(oldContent, content, schema) : contentDiffers),
     rulesChanged,
   };
 }
@@ -61,13 +72,4 @@ export function sameContent(a: Snapshot, b: Snapshot): boolean {
 
 function onlyMetadata({ metadata }: JsonObject): JsonObject {
   return metadata === undefined ? {} : { metadata };
-}
-
-/** Had the default existed when the old snapshot was read, the field would be in it. */
-function isNewDefault({ op, path, new: value }: Change, schema: Schema | undefined): boolean {
-  if (op !== "add" || !schema) return false;
-  const segments = parsePath(path);
-  const parent = schemaAt(schema, segments.slice(0, -1));
-  const name = segments.at(-1);
-  return typeof name === "string" && equalJson(parent?.properties?.[name]?.default, value);
 }

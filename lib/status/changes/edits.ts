@@ -2,16 +2,17 @@ import { SIDECAR_MANAGER } from "../../api/stamp.ts";
 import type { Change } from "../../diff/diff.ts";
 import { field } from "../../diff/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
-import { writerOf } from "../../diff/writers.ts";
+import { writersOf } from "../../diff/writers.ts";
 import { timeOf } from "../profiles/signals.ts";
 
 /** `at` is that manager's last write to any of its fields, which is all that Kubernetes keeps. */
 export type Edit = Change & { manager?: string; at?: number };
 
 export function withWriters({ metadata }: KubeObject, changes: Change[]): Edit[] {
+  const writerOf = writersOf(metadata.managedFields);
   return changes.map((change) => {
     // Whoever owns the list around a removed item did not necessarily remove it.
-    const writer = change.op === "remove" ? undefined : writerOf(metadata.managedFields, change.path);
+    const writer = change.op === "remove" ? undefined : writerOf(change.path);
     return { ...change, manager: writer?.manager, at: timeOf(writer?.time) };
   });
 }
