@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { KubeClient } from "../lib/kube/client.ts";
 import type { Activity } from "../lib/status/loops/activity.ts";
+import type { Clock } from "./clock.ts";
 import type { Config } from "./config.ts";
 import type { Metrics } from "./metrics.ts";
 import type { Problems } from "./problems.ts";
@@ -10,6 +11,7 @@ export type Context = {
   config: Config;
   /** Its `namespace` is where the records are. */
   client: KubeClient;
+  clock: Clock;
   replica: string;
   log: Logger;
   problems: Problems;
@@ -21,7 +23,12 @@ export type Context = {
 /** What the rest of the sidecar asks of the Lease. */
 export type LeaseState = {
   readonly held: boolean;
+  /** Whether the operator has called any replica. */
+  readonly called: boolean;
   noteCall(): void;
   noteTracked(kind: string): void;
   trackedSince(kind: string): number;
 };
+
+/** All the I/O of calls and controllers, besides SQLite and the clock. The model test supplies its own. */
+export type ClusterApi = Pick<KubeClient, "get" | "create" | "replace" | "patch" | "delete">;

@@ -1,7 +1,12 @@
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Tally } from "./store/work-queue.ts";
 
-export type Gauges = { objects: Tally[]; problems: number; leaseHeld: boolean };
+export type Gauges = {
+  objects: Tally[];
+  queues: { resource: string; depth: number }[];
+  problems: number;
+  leaseHeld: boolean;
+};
 
 /** No label names an object, so the number of series does not grow with the fleet. */
 export class Metrics {
@@ -17,6 +22,16 @@ export class Metrics {
     ["resource"],
   );
   readonly stampsErased = this.#counter("stamps_erased", "Stamps that the operator erased.", ["resource"]);
+  readonly lastResourceVersion = this.#gauge(
+    "last_resource_version",
+    "The last resourceVersion that a watch has stored.",
+    ["resource", "namespace"],
+  );
+  readonly #queueDepth = this.#gauge(
+    "queue_depth",
+    "Objects with background work that is due within a minute.",
+    ["resource"],
+  );
   readonly #objects = this.#gauge("objects", "Tracked objects by state.", ["resource", "state"]);
   readonly #oldest = this.#gauge("oldest_waiting_seconds", "Age of the oldest change that is not applied.", [
     "resource",
@@ -33,7 +48,7 @@ export class Metrics {
     this.#registry.setDefaultLabels({ operator });
   }
 
-  text({ objects, problems, leaseHeld }: Gauges, now: number): Promise<string> {
+  text({ objects, queues, problems, leaseHeld }: Gauges, now: number): Promise<string> {
     this.#objects.reset();
     this.#oldest.reset();
     for (const { resource, state, count } of objects) {
@@ -41,6 +56,7 @@ export class Metrics {
       const times = objects.filter((other) => other.resource === resource).map(({ oldest }) => oldest ?? now);
       this.#oldest.set({ resource }, Math.max(0, now - Math.min(...times)) / 1000);
     }
+    for (const { resource, depth } of queues) this.#queueDepth.set({ resource }, depth);
     this.#problems.set(problems);
     this.#leaseHeld.set(Number(leaseHeld));
     return this.#registry.metrics();

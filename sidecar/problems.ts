@@ -26,3 +26,9 @@ export class Problems {
     return [...this.#current].map(([source, message]) => `${source}: ${message}`);
   }
 }
+
+/** Logs only the stack frames, because an unexpected error's message could quote a value from a spec. */
+export function logUnexpected(log: Logger, error: unknown, about: object = {}): void {
+  const { name, stack } = error as Error;
+  log.error({ ...about, stack: stack?.match(/^\s+at .*$/gm) }, `unexpected ${name}`);
+}

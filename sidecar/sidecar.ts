@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { createServer, type Server } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
@@ -8,6 +7,7 @@ import { connect } from "../lib/kube/connect.ts";
 import { Activity } from "../lib/status/loops/activity.ts";
 import { drain, listen } from "./api/listen.ts";
 import { createApiServer } from "./api/server.ts";
+import { type Clock, SYSTEM_CLOCK } from "./clock.ts";
 import { type Config, VERSION } from "./config.ts";
 import type { Context } from "./context.ts";
 import { type KindReport, LeaseKeeper } from "./controllers/lease.ts";
@@ -15,15 +15,20 @@ import { stampReport } from "./controllers/stamp.ts";
 import type { Engine } from "./engine.ts";
 import { Metrics } from "./metrics.ts";
 import { Problems } from "./problems.ts";
+import { createStatusServer } from "./status-server.ts";
 import { replicaName } from "./store/data-dir.ts";
 import { Supervisor } from "./supervisor.ts";
 import { runTaskGroup } from "./task-group.ts";
 
 /** Serves until `stopping` aborts. Start-up waits for nothing in the cluster. */
-export async function runSidecar(config: Config, stopping: AbortSignal): Promise<void> {
+export async function runSidecar(
+  config: Config,
+  stopping: AbortSignal,
+  clock: Clock = SYSTEM_CLOCK,
+): Promise<void> {
   const dataDir = config.dataDir ?? mkdtempSync(join(tmpdir(), "reconcile-sidecar-"));
   if (!config.dataDir) process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
-  const context = await createContext(config, dataDir);
+  const context = await createContext(config, dataDir, clock);
   const { client, log, lease } = context;
   const supervisor = new Supervisor(context, dataDir);
 
@@ -53,7 +58,11 @@ export async function runSidecar(config: Config, stopping: AbortSignal): Promise
   log.info("stopped");
 }
 
-async function createContext(config: Config, dataDir: string): Promise<Context & { lease: LeaseKeeper }> {
+async function createContext(
+  config: Config,
+  dataDir: string,
+  clock: Clock,
+): Promise<Context & { lease: LeaseKeeper }> {
   const log = pino({
     level: config.logLevel,
     base: { operator: config.operator },
@@ -74,6 +83,7 @@ async function createContext(config: Config, dataDir: string): Promise<Context &
   const shared = {
     config,
     client,
+    clock,
     replica,
     log,
     metrics,
@@ -89,26 +99,4 @@ function kindReports(engine: Engine): KindReport[] {
       ? [{ type: kind.type, rules: kind.rules, listKeys: kind.listKeys, stamp: stampReport(engine, kind) }]
       : [],
   );
-}
-
-/** `/healthz` says only that the process serves. A restart would cure none of the cluster's faults. */
-function createStatusServer({ metrics, problems, lease }: Context, supervisor: Supervisor): Server {
-  const server = createServer(
-    { requestTimeout: 10_000, headersTimeout: 10_000 },
-    async ({ url }, response) => {
-      const path = url?.split("?")[0];
-      if (path === "/healthz") return void response.end("ok\n");
-      if (path !== "/metrics") return void response.writeHead(404).end("there are /healthz and /metrics\n");
-      const objects = supervisor.ask((engine) =>
-        engine.watchers.flatMap(({ kind }) => (kind ? engine.store.queue.tally(kind.id, kind.resource) : [])),
-      );
-      const text = await metrics.text(
-        { objects, problems: problems.list().length, leaseHeld: lease.held },
-        Date.now(),
-      );
-      response.writeHead(200, { "content-type": metrics.contentType }).end(text);
-    },
-  );
-  server.maxConnections = 128;
-  return server;
 }

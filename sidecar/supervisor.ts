@@ -1,12 +1,10 @@
 import { once } from "node:events";
 import { join } from "node:path";
 import { backoffMs } from "../lib/kube/backoff.ts";
-import { pause } from "../lib/kube/deadline.ts";
 import { Refusal } from "./api/refusal.ts";
 import type { Context } from "./context.ts";
-import { runBackgroundWrites } from "./controllers/background-writes.ts";
-import { runEvaluations } from "./controllers/evaluate.ts";
 import { Engine } from "./engine.ts";
+import { logUnexpected } from "./problems.ts";
 import { Database, isStorageError, needsRebuild } from "./store/database.ts";
 import { storeIn } from "./store/store.ts";
 import { runTaskGroup } from "./task-group.ts";
@@ -43,14 +41,15 @@ export class Supervisor {
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    const { clock } = this.#context;
     for (let failures = 1; !signal.aborted; failures++) {
-      const startedAt = Date.now();
+      const startedAt = clock.now();
       try {
         await this.#runEngine(signal);
       } catch (error) {
-        if (Date.now() - startedAt > 10 * BACKOFF.maxMs) failures = 1;
+        if (clock.now() - startedAt > 10 * BACKOFF.maxMs) failures = 1;
         this.#report(error as Error);
-        await pause(backoffMs(failures, BACKOFF), signal);
+        await clock.sleep(backoffMs(failures, BACKOFF), signal);
       }
     }
   }
@@ -76,10 +75,7 @@ export class Supervisor {
           await once(engine.broken, "abort", { signal: inner });
           throw engine.broken.reason;
         },
-        (inner) => engine.records.run(inner),
-        ...engine.watchers.map((watcher) => (inner: AbortSignal) => watcher.run(inner)),
-        (inner) => runEvaluations(engine, inner),
-        (inner) => runBackgroundWrites(engine, inner),
+        ...engine.tasks(),
       ]);
     } catch (error) {
       if (signal.aborted) return;
@@ -99,8 +95,7 @@ export class Supervisor {
         `the SQLite cache at ${this.#file} failed (${error.message}); check the data folder's free space and rights`,
       );
     } else {
-      // The frames only: an unexpected error's message could quote a value.
-      log.error({ stack: error.stack?.match(/^\s+at .*$/gm) }, `unexpected ${error.name}`);
+      logUnexpected(log, error);
       problems.set(SOURCE, "tracking failed unexpectedly and is starting again; the log says where");
     }
   }

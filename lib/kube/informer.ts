@@ -6,11 +6,11 @@ import type { ResourceType } from "./resource.ts";
 
 /** Remembers which objects exist, to find those that were deleted while no watch was open. */
 export type KnownObjects = {
-  /** A list starts. Until it ends, every object that is not `add`ed again counts as missing. */
+  /** A list starts. Until it ends, every object that it has not shown counts as missing. */
   startList(): void;
-  /** Returns an earlier object of the same name that this one has replaced, if any. */
-  add(object: KubeObject): KubeObject | undefined;
-  remove(object: KubeObject): void;
+  /** Returns the earlier object of that name that this one replaces. A consumer that stores events needs neither. */
+  add?(object: KubeObject): KubeObject | undefined;
+  remove?(object: KubeObject): void;
   /** The known objects that the list has not shown. */
   missing(): KubeObject[];
 };
@@ -31,11 +31,11 @@ export async function* inform(
   known: KnownObjects = new KnownInMemory(),
 ): AsyncIterable<InformerEvent> {
   function* deleted(objects: KubeObject[]): Generator<InformerEvent> {
-    for (const object of objects) known.remove(object);
+    for (const object of objects) known.remove?.(object);
     if (objects.length > 0) yield { type: "deleted", objects };
   }
   function* changed(objects: KubeObject[], fromList: boolean): Generator<InformerEvent> {
-    const replaced = objects.flatMap((object) => known.add(object) ?? []);
+    const replaced = objects.flatMap((object) => known.add?.(object) ?? []);
     if (replaced.length > 0) yield { type: "deleted", objects: replaced };
     yield { type: "changed", objects, fromList };
   }

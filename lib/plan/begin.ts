@@ -4,7 +4,7 @@ import { touchedGroups } from "../diff/groups.ts";
 import type { ManagedFieldsEntry } from "../diff/object.ts";
 import { openRevision } from "../record/history.ts";
 import { type Attempt, emptyRecord, type ObjectRecord, type RecordState } from "../record/record.ts";
-import { type Decision, type DecisionInput, decide } from "./decide.ts";
+import { type Decision, type DecisionInput, decide, isWrittenAhead } from "./decide.ts";
 import { type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
 import { nextWorkAt, secondsUntil } from "./schedule.ts";
 import { encodeTicket } from "./ticket.ts";
@@ -41,8 +41,7 @@ export function begin(input: BeginInput, replica: Replica): Begun {
   };
   if (resumed) return { plan, localState: { ...localState, run } };
 
-  // Neither of these tells the operator to make anything new, so neither needs to be written ahead.
-  if (decision.action === "delete" || decision.reasons.join() === "due") {
+  if (!isWrittenAhead(decision)) {
     // It takes the place of an earlier unwritten attempt, so it follows the stored clock.
     const begun = ownRecord(input.record, observed.subject, replica).clock + 1;
     return {

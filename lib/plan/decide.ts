@@ -90,3 +90,11 @@ function isDeleted(record: RecordState, { success }: LocalState): boolean {
   if (success?.deleted && success.clock === record.clock) return true;
   return record.deleted && record.attempts.every((attempt) => isCovered(record, attempt));
 }
+
+/**
+ * Whether a new attempt must be stored in the cluster before the operator hears of it. A deletion and a periodic
+ * resync make nothing that the record does not list already, so they are spared that write.
+ */
+export function isWrittenAhead({ action, reasons }: Decision): boolean {
+  return action !== "delete" && reasons.join() !== "due";
+}

@@ -4,7 +4,7 @@ import type { Attempt, RecordState } from "./record.ts";
 
 /** What a record says of an object. Plans, the plugin's states and the sidecar's metrics all start from it. */
 export type RecordStatus = {
-  state: "Applied" | "Pending" | "Applying" | "Failed" | "Deleting";
+  state: "Applied" | "Pending" | "Applying" | "Failed";
   /** Against the baseline, if there is one. */
   comparison?: Comparison;
   /** The open attempt that works on the object as it is now. */
@@ -28,8 +28,7 @@ export function recordStatusOf(
   const triggered = observed.trigger !== undefined && observed.trigger !== record.trigger;
 
   let state: RecordStatus["state"] = "Applied";
-  if (observed.deleting) state = "Deleting";
-  else if (current) state = current.outcome === "failed" ? "Failed" : "Applying";
+  if (current) state = current.outcome === "failed" ? "Failed" : "Applying";
   else if (!comparison || comparison.edited || others.some((other) => !isCovered(record, other)))
     state = "Pending";
   else if (mayHideEdit(record, observed, comparison)) state = "Pending";

@@ -20,8 +20,9 @@ export async function streamChanges(
   const only = resource
     ? (await findKind(engine, resource, (kind) => isCalled(kind, resource))).kind.id
     : undefined;
-  engine.startServing();
+  engine.calls.local.startServing();
   const { queue } = engine.store;
+  const { clock } = engine.context;
   const alarm = new Alarm();
   const ring = (): void => alarm.ring();
 
@@ -33,12 +34,12 @@ export async function streamChanges(
       let text = batch
         .map(({ kind, line }) => (only === undefined || kind === only ? `${line}\n` : ""))
         .join("");
-      if (Date.now() >= heartbeatAt) {
+      if (clock.now() >= heartbeatAt) {
         text = HEARTBEAT + text;
-        heartbeatAt = Date.now() + HEARTBEAT_MS;
+        heartbeatAt = clock.now() + HEARTBEAT_MS;
       }
       if (text && !response.write(text)) await once(response, "drain", { signal });
-      await alarm.sleep(batch.length === BATCH ? 0 : heartbeatAt - Date.now(), signal);
+      await alarm.sleep(batch.length === BATCH ? 0 : heartbeatAt - clock.now(), signal);
     }
   };
 

@@ -3,11 +3,11 @@ import { stringifyJson } from "../../lib/diff/json.ts";
 import { isLoopback } from "../config.ts";
 import type { Context } from "../context.ts";
 import type { Engine } from "../engine.ts";
-import { answerBegin } from "./begin.ts";
+import { logUnexpected } from "../problems.ts";
 import { streamChanges } from "./changes.ts";
-import { answerFinish } from "./finish.ts";
 import { Refusal, refusalFor } from "./refusal.ts";
 import { readBegin, readFinish, release } from "./requests.ts";
+import { postBegin, postFinish } from "./routes.ts";
 
 /** Each is one reconcile worker or one stream. Operators run a few, and seldom more than a hundred. */
 const MAX_REQUESTS = 256;
@@ -61,9 +61,9 @@ async function route(
   const [path, query] = (request.url ?? "").split("?", 2);
   switch (`${request.method} ${path}`) {
     case "POST /v1/begin":
-      return send(response, 200, await answerBegin(engine, await readBegin(request)));
+      return send(response, 200, await postBegin(engine, await readBegin(request)));
     case "POST /v1/finish":
-      return send(response, 200, await answerFinish(engine, await readFinish(request)));
+      return send(response, 200, await postFinish(engine, await readFinish(request)));
     case "GET /v1/changes":
       return streamChanges(engine, new URLSearchParams(query).get("resource"), response, closing);
     default:
@@ -90,12 +90,7 @@ function refuse({ log }: Context, error: unknown, request: IncomingMessage, resp
   const known = refusalFor(error);
   const { status, code, message } =
     known ?? new Refusal("unavailable", "the sidecar failed unexpectedly; its log says where");
-  // The frames only: an unexpected error's message could quote a value.
-  if (!known)
-    log.error(
-      { stack: (error as Error).stack?.match(/^\s+at .*$/gm) },
-      `unexpected ${(error as Error).name}`,
-    );
+  if (!known) logUnexpected(log, error);
   else log.debug({ code }, "refused a request");
   // The rest of the body is read and dropped. Closing instead could reset the connection before the answer is read.
   request.resume();

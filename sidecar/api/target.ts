@@ -4,19 +4,8 @@ import { splitApiVersion } from "../../lib/diff/object.ts";
 import { InvalidInput } from "../../lib/diff/validate.ts";
 import type { Engine } from "../engine.ts";
 import type { WatchedKind } from "../watch/kind.ts";
+import type { CallTarget } from "./call.ts";
 import { Refusal } from "./refusal.ts";
-
-/** Only another replica's write causes another round. */
-export const MAX_ROUNDS = 5;
-
-/** The object that a call is about. `watched` says that its watch is healthy. */
-export type CallTarget = {
-  engine: Engine;
-  kind: WatchedKind;
-  key: string;
-  subject: SubjectName;
-  watched: boolean;
-};
 
 export async function targetOf(
   engine: Engine,
@@ -24,7 +13,7 @@ export async function targetOf(
 ): Promise<CallTarget> {
   const { config, lease } = engine.context;
   lease.noteCall();
-  engine.startServing();
+  engine.calls.local.startServing();
   const { group } = splitApiVersion(apiVersion);
   const watcher = await findKind(
     engine,
@@ -45,7 +34,12 @@ export async function targetOf(
       `namespace ${namespace} is not watched; add it to the sidecar's --watch-namespace`,
     );
   }
-  return { engine, kind, subject, key: recordName(config.operator, subject), watched: watcher.healthy };
+  return {
+    kind,
+    subject,
+    key: recordName(config.operator, subject),
+    watched: watcher.healthy && engine.recordWatcher.health.healthy,
+  };
 }
 
 /** A kind that matches none may still be one that a rules entry has yet to resolve. */
@@ -68,15 +62,4 @@ export async function findKind(
     "untracked",
     `${wanted} is not tracked; add it to the sidecar's rules, which name ${tracked}`,
   );
-}
-
-export function contended(target: CallTarget): Refusal {
-  return new Refusal(
-    "unavailable",
-    `another replica keeps writing the record of ${describe(target)}; check that the operator elects a leader`,
-  );
-}
-
-export function describe({ subject: { kind, namespace, name } }: CallTarget): string {
-  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
 }

@@ -12,7 +12,6 @@ import { kindLabel, OPERATOR_LABEL } from "../../lib/api/names.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
 import { field, type JsonObject } from "../../lib/diff/json.ts";
 import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
-import { pause } from "../../lib/kube/deadline.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { VERSION } from "../config.ts";
 import type { Context } from "../context.ts";
@@ -39,14 +38,18 @@ export class LeaseKeeper {
 
   /** Two replicas may both believe this for a moment. That is harmless, as every write is a compare-and-swap. */
   get held(): boolean {
-    return Date.now() < this.#heldUntil;
+    return this.#context.clock.now() < this.#heldUntil;
+  }
+
+  get called(): boolean {
+    return (this.#lastCallAt ?? this.#published?.lastCallAt) !== undefined;
   }
 
   noteCall(): void {
-    this.#lastCallAt = Date.now();
+    this.#lastCallAt = this.#context.clock.now();
   }
 
-  noteTracked(kind: string, since = Date.now()): void {
+  noteTracked(kind: string, since = this.#context.clock.now()): void {
     this.#since.set(kind, Math.min(since, this.trackedSince(kind)));
   }
 
@@ -60,8 +63,8 @@ export class LeaseKeeper {
     let [triedAt, triedNews] = [0, ""];
     while (!signal.aborted) {
       const news = this.#news(kinds());
-      if (Date.now() >= triedAt + RENEW_MS || news !== triedNews) {
-        [triedAt, triedNews] = [Date.now(), news];
+      if (this.#context.clock.now() >= triedAt + RENEW_MS || news !== triedNews) {
+        [triedAt, triedNews] = [this.#context.clock.now(), news];
         try {
           if (!(await this.#renew(kinds, signal))) triedAt = 0;
           problems.clear("lease");
@@ -72,7 +75,7 @@ export class LeaseKeeper {
           problems.set("lease", error.message);
         }
       }
-      await pause(TICK_MS, signal);
+      await this.#context.clock.sleep(TICK_MS, signal);
     }
     await this.#release();
   }
@@ -80,7 +83,9 @@ export class LeaseKeeper {
   /** What should not wait for the next renewal when it changes. */
   #news(kinds: KindReport[]): string {
     const { activity, problems } = this.#context;
-    const busy = activity.busiest(Date.now()).map(({ namespace, name }) => `${namespace}/${name}`);
+    const busy = activity
+      .busiest(this.#context.clock.now())
+      .map(({ namespace, name }) => `${namespace}/${name}`);
     const stamps = kinds.map(({ type, stamp }) => [type, stamp.why, stamp.erased > 0]);
     return JSON.stringify([busy.sort(), stamps, problems.list().length, this.#lastCallAt === undefined]);
   }
@@ -91,7 +96,7 @@ export class LeaseKeeper {
     const name = leaseName(config.operator);
     if (!this.held || !this.#lease) this.#adopt(await client.get(LEASE_TYPE, { name }, { signal }));
     const old = this.#lease;
-    const now = Date.now();
+    const now = this.#context.clock.now();
     if (old && !this.#shouldHold(old, now)) {
       this.#heldUntil = 0;
       return true;

@@ -14,10 +14,12 @@ import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import type { RecordState } from "../../lib/record/record.ts";
 import { stampOf } from "../../lib/record/record.ts";
-import type { Engine } from "../engine.ts";
+import type { ClusterApi, Context } from "../context.ts";
 import type { CachedObject } from "../store/cache.ts";
 import type { StampNote } from "../store/notes.ts";
+import type { Store } from "../store/store.ts";
 import type { WatchedKind } from "../watch/kind.ts";
+import type { Controller } from "./controller.ts";
 
 /** The operator's own status write comes first, or ours would make it conflict. */
 const QUIET_MS = 1_000;
@@ -29,8 +31,21 @@ const MAX_STRIKES = 3;
 /** Kept on the pod's disk, so a new release of the operator gets a new chance. So does a new schema. */
 type Erasures = { fingerprint: string; erased: number; strikes: number; stopped?: string };
 
-export function stampReport(engine: Engine, kind: WatchedKind): TrackedKind["stamp"] {
-  const { erased, stopped } = erasuresOf(engine, kind);
+type Deps = Pick<Context, "clock" | "log" | "metrics"> & { client: ClusterApi; store: Store };
+
+/** Copies the applied hash and generation from the record into the object's status. */
+export function stampController(deps: Deps): Controller {
+  return {
+    name: "stamp",
+    dueAt: ({ kind, key, cached, record }) =>
+      cached ? stampDueAt(deps, kind, key, record, cached) : Infinity,
+    write: async ({ kind, key, cached, record }, signal) =>
+      !cached || (await writeStamp(deps, kind, key, { record, cached, signal })) ? "done" : "retry",
+  };
+}
+
+export function stampReport(deps: { store: Store }, kind: WatchedKind): TrackedKind["stamp"] {
+  const { erased, stopped } = erasuresOf(deps, kind);
   return {
     place: kind.placement.place,
     why: stopped ?? kind.placement.why,
@@ -39,8 +54,8 @@ export function stampReport(engine: Engine, kind: WatchedKind): TrackedKind["sta
   };
 }
 
-export function stampDueAt(
-  engine: Engine,
+function stampDueAt(
+  deps: Deps,
   kind: WatchedKind,
   key: string,
   { applied }: RecordState,
@@ -48,8 +63,8 @@ export function stampDueAt(
 ): number {
   const { observed, changedAt } = cached;
   if (kind.placement.place === "none" || !applied || observed.deleting) return Infinity;
-  if (sameStamp(cached.stamp, stampOf(applied)) || erasuresOf(engine, kind).stopped) return Infinity;
-  const note = noteOn(engine, key, observed.subject.uid, stampOf(applied));
+  if (sameStamp(cached.stamp, stampOf(applied)) || erasuresOf(deps, kind).stopped) return Infinity;
+  const note = noteOn(deps, key, observed.subject.uid, stampOf(applied));
   // Another stamp in the place of ours is another operator's. The last to apply has it until the next revision.
   if (note.closed || (note.writes > 0 && cached.stamp)) return Infinity;
   if (note.version !== undefined && Number(observed.resourceVersion) <= Number(note.version)) return Infinity;
@@ -59,19 +74,19 @@ export function stampDueAt(
 type Job = { record: RecordState; cached: CachedObject; signal: AbortSignal };
 
 /** False if the object changed meanwhile. */
-export async function writeStamp(
-  engine: Engine,
+async function writeStamp(
+  deps: Deps,
   kind: WatchedKind,
   key: string,
   { record, cached, signal }: Job,
 ): Promise<boolean> {
-  const { client } = engine.context;
+  const { client } = deps;
   const { place } = kind.placement;
   const { subject, resourceVersion } = cached.observed;
   if (place === "none" || !kind.storage || !record.applied) return true;
-  const note = noteOn(engine, key, subject.uid, stampOf(record.applied));
+  const note = noteOn(deps, key, subject.uid, stampOf(record.applied));
   const keep = (change: Partial<StampNote>): true => {
-    engine.store.notes.set(key, "stamp", subject.uid, { ...note, ...change });
+    deps.store.notes.set(key, "stamp", subject.uid, { ...note, ...change });
     return true;
   };
 
@@ -88,21 +103,21 @@ export async function writeStamp(
   const owner = place === "condition" ? atomicConditionsOwner(object) : undefined;
   if (owner)
     return stop(
-      engine,
+      deps,
       kind,
       `${owner} applies status.conditions as one atomic list, so a condition of ours would conflict with it`,
     );
   if (note.writes > 1) {
-    countErasure(engine, kind, true);
+    countErasure(deps, kind, true);
     return keep({ closed: true });
   }
 
-  const written = await patch(engine, { kind, type: kind.storage, place, object, stamp: note.stamp, signal });
+  const written = await patch(deps, { kind, type: kind.storage, place, object, stamp: note.stamp, signal });
   if (written === "conflict") return false;
   if (written === "rejected") return keep({ closed: true });
   if (!sameStamp(readStamp(written, place), note.stamp))
-    return stop(engine, kind, "the API server accepted a stamp but did not keep it");
-  if (note.writes > 0) countErasure(engine, kind, false);
+    return stop(deps, kind, "the API server accepted a stamp but did not keep it");
+  if (note.writes > 0) countErasure(deps, kind, false);
   return keep({ writes: note.writes + 1, version: written.metadata.resourceVersion });
 }
 
@@ -116,13 +131,13 @@ type Patch = {
 };
 
 async function patch(
-  engine: Engine,
+  deps: Deps,
   { kind, type, place, object, stamp, signal }: Patch,
 ): Promise<KubeObject | "conflict" | "rejected"> {
   const ref = { namespace: object.metadata.namespace, name: object.metadata.name ?? "" };
-  const body = stampPatch(object, stamp, { place, required: kind.placement.required, now: Date.now() });
+  const body = stampPatch(object, stamp, { place, required: kind.placement.required, now: deps.clock.now() });
   try {
-    return await engine.context.client.patch(type, ref, body, {
+    return await deps.client.patch(type, ref, body, {
       type: "merge",
       subresource: "status",
       fieldManager: SIDECAR_MANAGER,
@@ -134,7 +149,7 @@ async function patch(
     if (error.status !== 400 && error.status !== 422) throw error;
     // Not the message, which quotes the values that were refused.
     const fields = error.details.causes?.map(({ field }) => field);
-    engine.context.log.warn(
+    deps.log.warn(
       { resource: kind.resource, ...ref, fields },
       "validation or an admission webhook rejected the stamp",
     );
@@ -142,32 +157,32 @@ async function patch(
   }
 }
 
-function noteOn(engine: Engine, key: string, uid: string, stamp: Stamp): StampNote {
-  const note = engine.store.notes.get(key, "stamp", uid);
+function noteOn(deps: Deps, key: string, uid: string, stamp: Stamp): StampNote {
+  const note = deps.store.notes.get(key, "stamp", uid);
   return note && sameStamp(note.stamp, stamp) ? note : { stamp, writes: 0 };
 }
 
-function erasuresOf({ store }: Engine, { id, fingerprint }: WatchedKind): Erasures {
+function erasuresOf({ store }: { store: Store }, { id, fingerprint }: WatchedKind): Erasures {
   const stored = store.database.meta<Erasures>(`erasures ${id}`);
   return stored?.fingerprint === fingerprint ? stored : { fingerprint, erased: 0, strikes: 0 };
 }
 
-function countErasure(engine: Engine, kind: WatchedKind, again: boolean): void {
-  const { log, metrics } = engine.context;
-  const before = erasuresOf(engine, kind);
+function countErasure(deps: Deps, kind: WatchedKind, again: boolean): void {
+  const { log, metrics } = deps;
+  const before = erasuresOf(deps, kind);
   const strikes = before.strikes + Number(again);
-  engine.store.database.setMeta(`erasures ${kind.id}`, { ...before, erased: before.erased + 1, strikes });
+  deps.store.database.setMeta(`erasures ${kind.id}`, { ...before, erased: before.erased + 1, strikes });
   metrics.stampsErased.inc({ resource: kind.resource });
   const why = "the operator erases the stamp each time that it writes status";
   if (again && strikes === 1) log.warn({ resource: kind.resource }, `${why}; a stamp is restored only once`);
-  if (strikes >= MAX_STRIKES) stop(engine, kind, why);
+  if (strikes >= MAX_STRIKES) stop(deps, kind, why);
 }
 
-function stop(engine: Engine, kind: WatchedKind, why: string): true {
-  const before = erasuresOf(engine, kind);
+function stop(deps: Deps, kind: WatchedKind, why: string): true {
+  const before = erasuresOf(deps, kind);
   if (before.stopped) return true;
-  engine.store.database.setMeta(`erasures ${kind.id}`, { ...before, stopped: why });
-  engine.context.log.warn(
+  deps.store.database.setMeta(`erasures ${kind.id}`, { ...before, stopped: why });
+  deps.log.warn(
     { resource: kind.resource, addToStatusProperties: STAMP_SCHEMA_LINES },
     `stopped stamping: ${why}; declare status.lastApplied in the CRD and in the operator's type, or pass --status off`,
   );

@@ -1,4 +1,5 @@
 import type { Stamp } from "../../lib/api/protocol.ts";
+import type { Subject } from "../../lib/api/subject.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { Observed } from "../../lib/record/observe.ts";
@@ -10,18 +11,19 @@ export type CacheEntry = {
   observed: Observed;
   stamp?: Stamp;
   verdict: Inference["verdict"];
+  behind?: boolean;
   paused: boolean;
 };
 
 export type CachedObject = CacheEntry & {
-  /** It was there already when this file first listed its kind. */
+  /** It existed already when this SQLite file first listed its kind. */
   listed: boolean;
   changedAt: number;
   /** Since when the verdict has stood, for this content. */
   signalSince: number;
 };
 
-/** One watch's claim on rows. Each list starts a new epoch, and sweeps what it did not find. */
+/** Which watch stored a row, and during which of its lists. A row of an older epoch was missing from the last list. */
 export type ListEpoch = { source: string; epoch: number };
 
 /** The cluster as the watches last showed it. */
@@ -75,9 +77,19 @@ export class Cache {
     this.#database.run("DELETE FROM objects WHERE key = ?", key);
   }
 
-  /** The swept rows are evaluated. */
-  sweepObjects({ source, epoch }: ListEpoch): void {
-    this.#sweep("objects WHERE source = ? AND epoch < ?", source, epoch);
+  /** The objects that this watch stored before its current list began, with only their type and name. */
+  objectsBefore({ source, epoch }: ListEpoch): KubeObject[] {
+    const sql = "SELECT entry -> '$.observed.subject' AS subject FROM objects WHERE source = ? AND epoch < ?";
+    return this.#database.all<{ subject: string }>(sql, source, epoch).map((row) => {
+      const { apiVersion, kind, ...metadata } = parseCell<Subject>(row.subject);
+      return { apiVersion, kind, metadata };
+    });
+  }
+
+  /** The records that were stored before the current list began, without their content. */
+  recordsBefore(epoch: number): KubeObject[] {
+    const sql = "SELECT json_remove(resource, '$.spec') AS stub FROM records WHERE epoch < ?";
+    return this.#database.all<{ stub: string }>(sql, epoch).map(({ stub }) => parseCell(stub));
   }
 
   record(key: string): KubeObject | undefined {
@@ -130,14 +142,5 @@ export class Cache {
       metadata.name,
       Number(metadata.resourceVersion),
     );
-  }
-
-  sweepRecords(epoch: number): void {
-    this.#sweep("records WHERE epoch < ?", epoch);
-  }
-
-  #sweep(rows: string, ...values: unknown[]): void {
-    this.#database.run(`UPDATE queue SET evaluateAt = 0 WHERE key IN (SELECT key FROM ${rows})`, ...values);
-    this.#database.run(`DELETE FROM ${rows}`, ...values);
   }
 }

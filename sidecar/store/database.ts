@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
 
-const FORMAT = 1;
+const FORMAT = 2;
 
 // Every `key` is the name of the object's record.
 const SCHEMA = `
@@ -16,12 +16,15 @@ const SCHEMA = `
     key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, resource TEXT NOT NULL, history TEXT);
   CREATE TABLE notes (key TEXT, name TEXT, uid TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (key, name)) WITHOUT ROWID;
   CREATE TABLE queue (
-    key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, writeAt INTEGER,
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, 
+    controller TEXT, writeAt INTEGER, failures INTEGER NOT NULL DEFAULT 0, retryAt INTEGER NOT NULL DEFAULT 0,
     state TEXT, waitingSince INTEGER, need TEXT, announced INTEGER, announcement TEXT);
   CREATE INDEX evaluations ON queue (kind, evaluateAt) WHERE evaluateAt IS NOT NULL;
   CREATE INDEX writes ON queue (kind, writeAt) WHERE writeAt IS NOT NULL;
   CREATE INDEX announcements ON queue (announced) WHERE announced IS NOT NULL;
   PRAGMA user_version = ${FORMAT};`;
+
+const IN_MEMORY = ":memory:";
 
 class DamagedCell extends Error {}
 
@@ -59,10 +62,18 @@ export class Database {
     }
   }
 
+  static inMemory(): Database {
+    const database = new Database(IN_MEMORY);
+    database.#sqlite.exec(SCHEMA);
+    return database;
+  }
+
   private constructor(file: string) {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    // It holds specs. SQLite gives its journal the same mode.
-    closeSync(openSync(file, "a", 0o600));
+    if (file !== IN_MEMORY) {
+      mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+      // It holds specs. SQLite gives its journal the same mode.
+      closeSync(openSync(file, "a", 0o600));
+    }
     this.#file = file;
     this.#sqlite = new Sqlite(file, { timeout: 0 });
     this.#atomically = this.#sqlite.transaction((work: () => unknown) => work());

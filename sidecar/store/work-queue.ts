@@ -13,7 +13,8 @@ export type QueueItem = {
 
 export type Evaluation = {
   evaluateAt?: number;
-  writeAt?: number;
+  /** The controller that has the next background write to make, and when. */
+  write?: { controller: string; at: number };
   state?: string;
   waitingSince?: number;
   /** Stands for the work that the object needs; absent if none. */
@@ -23,10 +24,12 @@ export type Evaluation = {
   announce?: boolean;
 };
 
+export type DueWrite = { key: string; controller: string; failures: number };
+
 export type Tally = { resource: string; state: string; count: number; oldest: number | null };
 
 /**
- * When each object next needs a look, and what the last look found. It is the sidecar's only queue, and lives
+ * When each object is next to be evaluated or written, and what its last evaluation found. It is the sidecar's only queue, and lives
  * on disk, so that neither a burst of events nor a slow reader of the change stream grows the heap.
  */
 export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce: [] }> {
@@ -73,36 +76,63 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     );
   }
 
-  saveEvaluation({ key, announced }: QueueItem, evaluate: Evaluation): void {
+  saveEvaluation({ key, announced }: QueueItem, evaluation: Evaluation): void {
     const finite = (time: number | undefined): number | null =>
       Number.isFinite(time) ? Math.ceil(time as number) : null;
+    // A hold, and the count of failures, last for as long as the same controller has the write.
     this.#database.run(
-      `UPDATE queue SET reannounce = NULL, evaluateAt = ?, writeAt = ?, state = ?, waitingSince = ?, need = ?, announced = ?, announcement = ?
-       WHERE key = ?`,
-      finite(evaluate.evaluateAt),
-      finite(evaluate.writeAt),
-      evaluate.state ?? null,
-      finite(evaluate.waitingSince),
-      evaluate.need ?? null,
-      evaluate.announcement ? (evaluate.announce ? ++this.#announced : announced) : null,
-      evaluate.announcement ? JSON.stringify(evaluate.announcement) : null,
-      key,
+      `UPDATE queue SET reannounce = NULL, evaluateAt = :evaluateAt, controller = :controller,
+         writeAt = max(:writeAt, iif(controller = :controller, retryAt, 0)),
+         retryAt = iif(controller = :controller, retryAt, 0), failures = iif(controller = :controller, failures, 0),
+         state = :state, waitingSince = :waitingSince, need = :need, announced = :announced, announcement = :announcement
+       WHERE key = :key`,
+      {
+        key,
+        evaluateAt: finite(evaluation.evaluateAt),
+        controller: evaluation.write?.controller ?? null,
+        writeAt: finite(evaluation.write?.at),
+        state: evaluation.state ?? null,
+        waitingSince: finite(evaluation.waitingSince),
+        need: evaluation.need ?? null,
+        announced: evaluation.announcement ? (evaluation.announce ? ++this.#announced : announced) : null,
+        announcement: evaluation.announcement ? JSON.stringify(evaluation.announcement) : null,
+      },
     );
-    if (evaluate.announce) this.emit("announce");
-    if (Number.isFinite(evaluate.writeAt)) this.emit("write");
+    if (evaluation.announce) this.emit("announce");
+    if (evaluation.write) this.emit("write");
   }
 
   remove(key: string): void {
     this.#database.run("DELETE FROM queue WHERE key = ?", key);
   }
 
-  dueWrites(kind: string, now: number, limit: number): string[] {
-    const sql = "SELECT key FROM queue WHERE kind = ? AND writeAt <= ? ORDER BY writeAt LIMIT ?";
-    return this.#database.all<{ key: string }>(sql, kind, now, limit).map(({ key }) => key);
+  dueWrites(kind: string, now: number, limit: number): DueWrite[] {
+    const sql =
+      "SELECT key, controller, failures FROM queue WHERE kind = ? AND writeAt <= ? ORDER BY writeAt LIMIT ?";
+    return this.#database.all(sql, kind, now, limit);
   }
 
-  postponeWrite(key: string, until: number): void {
-    this.#database.run("UPDATE queue SET writeAt = ? WHERE key = ?", Math.ceil(until), key);
+  /** The controller's write of this object does not start before `until`, however often the object is evaluated. */
+  holdWrite(key: string, until: number, failures: number): void {
+    this.#database.run(
+      "UPDATE queue SET writeAt = iif(writeAt IS NULL, NULL, :until), retryAt = :until, failures = :failures WHERE key = :key",
+      { key, until: Math.ceil(until), failures },
+    );
+  }
+
+  /** Lifts the hold, and has the object evaluated again to find its next write. */
+  releaseWrite(key: string): void {
+    this.#database.run(
+      "UPDATE queue SET evaluateAt = 0, writeAt = NULL, retryAt = 0, failures = 0 WHERE key = ?",
+      key,
+    );
+    this.emit("evaluate");
+  }
+
+  /** The objects that wait to be evaluated now, or have a write to be made before `horizon`. */
+  depth(kind: string, now: number, horizon: number): number {
+    const sql = "SELECT count(*) AS count FROM queue WHERE kind = ? AND (evaluateAt <= ? OR writeAt <= ?)";
+    return this.#database.get<{ count: number }>(sql, kind, now, horizon)?.count ?? 0;
   }
 
   nextTime(column: "evaluateAt" | "writeAt", kind: string): number {

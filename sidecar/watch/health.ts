@@ -1,19 +1,18 @@
-import type { WatchStep } from "../../lib/kube/list-watch.ts";
+import type { InformerEvent } from "../../lib/kube/informer.ts";
 import type { Context } from "../context.ts";
-
-/** A page is parsed whole, so its size sets the sidecar's peak memory. */
-export const PAGING = { pageSize: 250, maxPageBytes: 2 * 1024 * 1024 };
 
 /** How far one list-watch loop can be trusted. It reports the loop's failures. */
 export class WatchHealth {
   #state: "listing" | "unwatched" | "watching" = "listing";
   readonly #context: Context;
   readonly #resource: string;
+  readonly #namespace: string;
   readonly #source: string;
 
   constructor(context: Context, resource: string, namespace?: string) {
     this.#context = context;
     this.#resource = resource;
+    this.#namespace = namespace ?? "";
     this.#source = `watch of ${resource}${namespace ? ` in ${namespace}` : ""}`;
     context.metrics.watchRestarts.inc({ resource }, 0);
   }
@@ -28,7 +27,16 @@ export class WatchHealth {
     return this.#state === "watching";
   }
 
-  note(step: WatchStep, advice = ""): void {
+  note(step: InformerEvent, advice = ""): void {
+    const newest =
+      step.type === "listed" ? step : "objects" in step ? step.objects.at(-1)?.metadata : undefined;
+    const version = Number(newest?.resourceVersion);
+    if (version)
+      this.#context.metrics.lastResourceVersion.set(
+        { resource: this.#resource, namespace: this.#namespace },
+        version,
+      );
+
     if (step.type === "listing") this.#state = "listing";
     if (step.type === "listed" || step.type === "ended") this.#state = "unwatched";
     if (step.type === "watching") {

@@ -1,22 +1,16 @@
-import { recordName } from "../../lib/api/names.ts";
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
-import { readStamp } from "../../lib/api/stamp.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { backoffMs } from "../../lib/kube/backoff.ts";
-import { pause } from "../../lib/kube/deadline.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
-import { listWatch } from "../../lib/kube/list-watch.ts";
-import { observe, TooDeep } from "../../lib/record/observe.ts";
-import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
 import { Alarm } from "../alarm.ts";
 import type { Context } from "../context.ts";
-import type { ListEpoch } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
 import { runTaskGroup } from "../task-group.ts";
-import { PAGING, WatchHealth } from "./health.ts";
+import { followIntoCache } from "./follow.ts";
+import { WatchHealth } from "./health.ts";
 import { findVersions, RulesRefused, resolveKind, type WatchedKind } from "./kind.ts";
+import { ObjectWriter } from "./object-writer.ts";
 
 const BACKOFF = { firstMs: 500, maxMs: 5_000 };
 /** Discovery and OpenAPI are updated a moment after the CRD whose change ended the watch. */
@@ -78,7 +72,7 @@ export class KindWatcher {
         this.kind = undefined;
         problems.set(this.rules.resource, error.message);
         this.#start();
-        await pause(backoffMs(++failures, BACKOFF), signal);
+        await this.#context.clock.sleep(backoffMs(++failures, BACKOFF), signal);
       }
     }
     this.#start();
@@ -127,7 +121,7 @@ export class KindWatcher {
     while (!signal.aborted) {
       await this.#schemaAlarm.sleep(10 * 60_000, signal);
       if (await changed()) return;
-      await pause(SCHEMA_LAG_MS, signal);
+      await this.#context.clock.sleep(SCHEMA_LAG_MS, signal);
       if (await changed()) return;
     }
   }
@@ -138,67 +132,19 @@ export class KindWatcher {
     health: WatchHealth,
     signal: AbortSignal,
   ): Promise<void> {
-    const { client, config, activity } = this.#context;
-    const { database, cache, queue } = this.#store;
-    const origin: ListEpoch = { source: `${kind.id} ${namespace ?? ""}`, epoch: 0 };
-    const options = { namespace, labelSelector: config.selector, ...PAGING, signal };
-    for await (const step of listWatch(client, kind.type, options)) {
-      if (signal.aborted) return;
-      database.transaction(() => {
-        if (step.type === "listing") origin.epoch = database.nextEpoch();
-        if (step.type === "page") for (const object of step.items) this.#put(kind, object, origin, true);
-        if (step.type === "listed") cache.sweepObjects(origin);
-        if (step.type === "changed" && this.#put(kind, step.object, origin, false)) {
-          activity.observe(step.object, Date.now(), kind.rules.view.redact);
-        }
-        if (step.type === "deleted") {
-          this.#remove(kind, step.object);
-          activity.forget(step.object);
-        }
-      });
-      health.note(step);
-      if (step.type === "listed") queue.emit("evaluate");
+    const deps = { ...this.#context, store: this.#store };
+    const options = { namespace, labelSelector: deps.config.selector, signal };
+    for await (const event of followIntoCache(
+      deps,
+      kind.type,
+      options,
+      new ObjectWriter(deps, kind, namespace),
+    )) {
+      health.note(event);
       // A change of the CRD ends every watch of it, so one of them is enough to listen to.
-      const interrupted = step.type === "ended" || step.type === "failed";
+      const interrupted = event.type === "ended" || event.type === "failed";
       if (interrupted && health === this.#watches[0]) this.#schemaAlarm.ring();
     }
-  }
-
-  /** False for an object that cannot be cached. `begin` tells its operator why. */
-  #put(kind: WatchedKind, object: KubeObject, origin: ListEpoch, listed: boolean): boolean {
-    try {
-      const observed = observe(object, kind.rules.view);
-      const key = recordName(this.#context.config.operator, observed.subject);
-      const { place } = kind.placement;
-      const { verdict } = kind.infer(object);
-      const stamp = place === "none" ? undefined : readStamp(object, place);
-      // Without a status subresource the generation rises with every status write.
-      const content = kind.statusSubresource ? observed.snapshot.generation : observed.snapshot.hash;
-      const signal = `${verdict} ${observed.subject.uid} ${content}`;
-      const entry = { observed, stamp, verdict, paused: pausedBy(object) !== undefined };
-      this.#store.cache.putObject(key, entry, { ...origin, listed, signal, now: Date.now() });
-      this.#store.queue.enqueue(key, kind.id);
-      return true;
-    } catch (error) {
-      if (!(error instanceof TooDeep)) throw error;
-      this.#context.log.warn(
-        { resource: kind.resource, namespace: object.metadata.namespace },
-        error.message,
-      );
-      this.#remove(kind, object);
-      return false;
-    }
-  }
-
-  #remove(kind: WatchedKind, { apiVersion, metadata: { namespace, name = "" } }: KubeObject): void {
-    const key = recordName(this.#context.config.operator, {
-      apiVersion,
-      kind: kind.type.kind,
-      namespace,
-      name,
-    });
-    this.#store.cache.removeObject(key);
-    this.#store.queue.enqueue(key, kind.id);
   }
 
   #logPlacement({ resource, type, placement: { place, why, fixable } }: WatchedKind): void {

@@ -5,8 +5,8 @@ import { formatPath } from "../../lib/diff/path.ts";
 import { readManifests } from "../../lib/kube/manifests.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
+import { settle } from "../harness/settle.ts";
 import { startSidecar } from "../harness/sidecar.ts";
-import { settle } from "../sidecar/rig.ts";
 import { corpus } from "./corpus.ts";
 
 const PLACES = {
@@ -81,7 +81,7 @@ for (const [place, folders] of Object.entries(PLACES)) {
 
       const current = () => cluster.client.get(type, ref);
       if (place === "none") {
-        await settle();
+        await settle(cluster, sidecar, type);
         t.is((await current()).metadata.resourceVersion, edited.metadata.resourceVersion);
       } else {
         await eventually(async () => readStamp(await current(), place)?.hash === plan.hash);

@@ -3,7 +3,7 @@ import test from "ava";
 import { RECORD_CRD } from "../../lib/api/crd.ts";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { eventually } from "../harness/eventually.ts";
-import { rigs, settle } from "../sidecar/rig.ts";
+import { rigs } from "../sidecar/rig.ts";
 
 const rig = rigs(test);
 
@@ -48,7 +48,7 @@ test.serial(
     await eventually(() => announced.length === 2);
     await t.throwsAsync(r.begin(), { message: /^503 .*is damaged/ });
     await r.set({ name: "b" });
-    await settle();
+    await r.settle();
     t.is(announced.length, 2);
     await setState(spec.state);
     await eventually(() => announced.length === 3);

@@ -41,6 +41,7 @@ export type Sidecar = {
   /** As RECONCILE_SIDECAR_ADDRESS takes it. */
   address: string;
   metricsUrl: string;
+  operator: string;
   namespace: string;
   dataDir: string;
   kubeconfig: string;
@@ -116,6 +117,7 @@ export async function startSidecar(cluster: ControlPlane, options: SidecarOption
   return {
     ...clientOf(String(api)),
     address: String(api),
+    operator,
     metricsUrl: `http://${metrics}`,
     namespace,
     dataDir,

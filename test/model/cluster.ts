@@ -1,6 +1,7 @@
 import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
 import { parseRulesFile } from "../../lib/diff/rules-file.ts";
-import { decodeRecord, encodeRecord } from "../../lib/record/codec.ts";
+import { decodeRecord } from "../../lib/record/codec.ts";
 import { observe } from "../../lib/record/observe.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
 
@@ -16,8 +17,8 @@ export const [RULES] = parseRulesFile(`
 /** What is kept in SQLite or sent over the wire is a copy. */
 export const copy = (value) => parseJson(stringifyJson(value));
 
-/** One version of the record. `record` has been through the codec; it is absent once deleted. */
-export type Stored = { version: number; record?: ObjectRecord; writer?: string };
+/** One version of the record. `resource` is as the API server has it, and `record` is absent once it is deleted. */
+export type Stored = { version: number; resource?: KubeObject; record?: ObjectRecord; writer?: string };
 
 /** Every version that one object and its record have had, so that a cache can be at any of them. */
 export class Cluster {
@@ -76,12 +77,15 @@ export class Cluster {
     if (this.live.object) this.objects.push({});
   }
 
-  /** Compare-and-swap. Without a record it deletes. */
-  writeRecord(record: ObjectRecord | undefined, base: Stored, writer: string): boolean {
-    if (base.record ? base !== this.stored : this.stored.record) return false;
+  /** Compare-and-swap on the resourceVersion of `sent`; without one, on there being no record. */
+  writeRecord(sent, writer: string, { deleting = false } = {}): KubeObject | undefined {
+    const current = this.stored.record && this.stored.resource;
+    if (sent.metadata.resourceVersion !== current?.metadata.resourceVersion) return undefined;
     const version = this.records.length;
-    this.records.push({ version, writer, record: record && decodeRecord(copy(encodeRecord(record))) });
-    return true;
+    const resource = copy(deleting ? current : sent);
+    resource.metadata.resourceVersion = String(version);
+    this.records.push({ version, writer, resource, record: deleting ? undefined : decodeRecord(resource) });
+    return resource;
   }
 
   #put(next): void {

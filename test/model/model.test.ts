@@ -1,18 +1,18 @@
 // docs/guarantees.md says what this checks, and how to run it for longer.
 import test from "ava";
 import fc from "fast-check";
-import { play, storiesOf } from "./steps.ts";
+import { play, storiesOf } from "./stories.ts";
 
 const seed = Number(process.env.MODEL_SEED ?? 1);
 const numRuns = Number(process.env.MODEL_RUNS ?? 400);
 
-test(`the guarantees hold in ${numRuns} stories from seed ${seed}`, (t) => {
+test(`the guarantees hold in ${numRuns} stories from seed ${seed}`, async (t) => {
   t.true(Number.isInteger(seed) && Number.isInteger(numRuns), "MODEL_SEED and MODEL_RUNS must be integers");
   const seen = new Set<string>();
-  const holds = fc.property(storiesOf(), (story) => {
-    for (const word of play(story).plans.flatMap((plan) => plan.split(/[ ,]/))) seen.add(word);
+  const holds = fc.asyncProperty(storiesOf(), async (story) => {
+    for (const word of (await play(story)).plans.flatMap((plan) => plan.split(/[ ,]/))) seen.add(word);
   });
-  fc.assert(holds, { seed, numRuns, unbiased: true, includeErrorInReport: true });
+  await fc.assert(holds, { seed, numRuns, unbiased: true, includeErrorInReport: true });
   const expected =
     "initial update resync delete created replaced edited inputs-changed unfinished triggered due";
   t.deepEqual(

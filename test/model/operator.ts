@@ -1,17 +1,18 @@
 import assert from "node:assert";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { Unavailable } from "./call.ts";
 import { viewsIn } from "./cloud.ts";
 import { NOTE } from "./cluster.ts";
-import { Sidecar, Unavailable } from "./sidecar.ts";
+import { Sidecar } from "./sidecar.ts";
 
 class CloudError extends Error {}
 
 /** The costly resource that an object and the operator's inputs stand for. */
 export const bucketFor = (object, inputs) => ({ note: object.metadata.annotations[NOTE], ...inputs });
 
-function complete(call): void {
+async function complete(call): Promise<void> {
   try {
-    while (call && !call.next().done);
+    while (call && !(await call.next()).done);
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
   }
@@ -38,45 +39,45 @@ export class Pod {
     });
   }
 
-  start(): void {
-    this.kill();
+  async start(): Promise<void> {
+    await this.kill();
     this.alive = true;
     this.cacheAt = this.#world.cluster.objects.length - 1;
     this.queued = true;
     this.sidecar.connect();
   }
 
-  kill(): void {
-    this.abandon();
+  async kill(): Promise<void> {
+    await this.abandon();
     this.alive = false;
   }
 
-  abandon(): void {
+  async abandon(): Promise<void> {
     // The sidecar goes on with a call whose caller has gone.
-    complete(this.run?.call);
+    await complete(this.run?.call);
     this.run = undefined;
     this.queued = true;
   }
 
   /** Keeps to the limit on a `due` resync, which only this sidecar's disk knows of. */
-  overtakeResync(): void {
+  async overtakeResync(): Promise<void> {
     const { run } = this;
     run.mustReport = true;
     if (!run.lostLocalState) return;
     if (run.operation?.state === "unreported") run.operation.state = "cancelled";
-    this.abandon();
+    await this.abandon();
   }
 
   /** A try that the client gave up on is served after all. The sidecar serves one call at a time. */
-  repeatFinish(): void {
-    if (!this.run?.call) complete(this.#lastFinish?.());
+  async repeatFinish(): Promise<void> {
+    if (!this.run?.call) await complete(this.#lastFinish?.());
   }
 
-  restartSidecar(lost: string): void {
-    if (this.run?.mustReport) this.abandon();
+  async restartSidecar(lost: string): Promise<void> {
+    if (this.run?.mustReport) await this.abandon();
     if (this.run?.plan && lost !== "nothing") this.run.lostLocalState = true;
     this.#lastFinish = undefined;
-    this.interrupt("call");
+    await this.interrupt("call");
     this.sidecar.restart(lost);
     if (this.alive) this.sidecar.connect();
   }
@@ -91,29 +92,29 @@ export class Pod {
   }
 
   /** False when there is nothing to do. */
-  step(): boolean {
+  async step(): Promise<boolean> {
     if (!this.alive || !(this.run || this.queued)) return false;
     if (!this.run) {
       this.queued = false;
       this.run = {};
       this.run.steps = this.#reconcile(this.run);
     }
-    this.#resume((steps) => steps.next());
+    await this.#resume((steps) => steps.next());
     return true;
   }
 
   /** Fails what the reconcile is waiting for: a "call" to the sidecar, or one to the "cloud". */
-  interrupt(what: string, cleaned = false): void {
+  async interrupt(what: string, cleaned = false): Promise<void> {
     if (!this.run || this.run.waitsFor !== what) return;
     const error = what === "call" ? new Unavailable() : Object.assign(new CloudError(), { cleaned });
-    this.#resume((steps) => steps.throw(error));
+    await this.#resume((steps) => steps.throw(error));
   }
 
-  #resume(move): void {
+  async #resume(move): Promise<void> {
     this.#world.steps++;
     try {
-      let result = move(this.run.steps);
-      while (this.run.mustReport && !result.done) result = this.run.steps.next();
+      let result = await move(this.run.steps);
+      while (this.run.mustReport && !result.done) result = await this.run.steps.next();
       if (!result.done) return;
       this.queued ||= result.value === true;
     } catch (error) {
@@ -124,12 +125,12 @@ export class Pod {
   }
 
   /** Returns whether to requeue. */
-  *#reconcile(run) {
+  async *#reconcile(run) {
     const world = this.#world;
     const { object } = world.cluster.objects[this.cacheAt];
     if (!object) return false;
     const { uid, deletionTimestamp } = object.metadata;
-    if (deletionTimestamp) world.noteDeleting(this);
+    if (deletionTimestamp) await world.noteDeleting(this);
     Object.assign(run, { object, inputs: world.inputs, cloud: world.cloudOf(uid), plannedAt: world.steps });
     run.recordsSeen = world.cluster.records.length;
     const plan = yield* this.#call(run, () => this.sidecar.begin(object.metadata, run.inputs));
@@ -151,7 +152,7 @@ export class Pod {
   }
 
   /** Clients try a call again, whether or not the first one took effect. */
-  *#call(run, start) {
+  async *#call(run, start) {
     for (let tries = 1; ; tries++) {
       try {
         run.waitsFor = "call";
@@ -170,7 +171,7 @@ export class Pod {
     }
   }
 
-  *#work(run) {
+  async *#work(run) {
     const { plan, cloud, object, inputs } = run;
     const world = this.#world;
     const { name, users } = object.spec;

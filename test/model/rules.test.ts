@@ -1,19 +1,19 @@
 // The model can fail: without any one of these rules, or past a documented limit, it finds a story that breaks a guarantee.
 import test from "ava";
 import fc from "fast-check";
-import { REAL } from "./sidecar.ts";
-import { play, storiesOf } from "./steps.ts";
+import { PLANNER } from "../../lib/plan/planner.ts";
+import { play, storiesOf } from "./stories.ts";
 import { LIMITS } from "./world.ts";
 
 const changingPlan = (change) => ({
   begin(input, replica) {
-    const begun = REAL.begin(input, replica);
+    const begun = PLANNER.begin(input, replica);
     return { ...begun, plan: change(begun.plan) };
   },
 });
 
 const changingFinish = (change) => ({
-  finish: (input, replica) => change(REAL.finish(input, replica), input),
+  finish: (input, replica) => change(PLANNER.finish(input, replica), input),
 });
 
 /** An attempt is kept on the sidecar's disk alone until it finishes. */
@@ -24,12 +24,12 @@ const writeBehind = {
       plan,
       write = held,
       localState,
-    } = REAL.begin({ ...input, record: held ?? input.record }, replica);
+    } = PLANNER.begin({ ...input, record: held ?? input.record }, replica);
     return { plan, localState: { ...localState, held: write } };
   },
   finish(input, replica) {
     const { held, ...localState } = input.localState;
-    const finished = REAL.finish({ ...input, localState, record: held ?? input.record }, replica);
+    const finished = PLANNER.finish({ ...input, localState, record: held ?? input.record }, replica);
     return { ...finished, write: finished.write ?? held };
   },
 };
@@ -38,20 +38,20 @@ const writeBehind = {
 const CASES = [
   {
     title: "without write-ahead",
-    machine: writeBehind,
+    planner: writeBehind,
     events: ["rename", "crashSidecar"],
     breaks: /^forgotten/,
   },
   {
     title: "without the grace period",
     seed: 2,
-    machine: { finish: (input, replica) => REAL.finish(input, { ...replica, graceMs: 0 }) },
+    planner: { finish: (input, replica) => PLANNER.finish(input, { ...replica, graceMs: 0 }) },
     events: ["rename", "failOver"],
     breaks: /^forgotten/,
   },
   {
     title: "if a success acknowledges the token of its last begin",
-    machine: changingFinish((finished, { localState, report }) =>
+    planner: changingFinish((finished, { localState, report }) =>
       finished.write && finished.reply && report.outcome === "succeeded"
         ? { ...finished, write: { ...finished.write, trigger: localState.run?.trigger } }
         : finished,
@@ -61,35 +61,35 @@ const CASES = [
   },
   {
     title: "without the stale check",
-    machine: { isStale: () => false },
+    planner: { isStale: () => false },
     events: ["rename"],
     breaks: /^diverged/,
   },
   {
     title: "if plans leave out unfinished attempts",
     seed: 5,
-    machine: changingPlan((plan) => ({ ...plan, unfinished: [] })),
+    planner: changingPlan((plan) => ({ ...plan, unfinished: [] })),
     events: ["rename", "cloudError"],
     breaks: /^forgotten/,
   },
   {
     title: "if the revert of a failed edit calls for no work",
     seed: 53,
-    machine: changingPlan((plan) => (plan.reasons.join() === "unfinished" ? { ...plan, groups: [] } : plan)),
+    planner: changingPlan((plan) => (plan.reasons.join() === "unfinished" ? { ...plan, groups: [] } : plan)),
     events: ["editUsers", "cloudError"],
     breaks: /^diverged/,
   },
   {
     title: "if a late finish leaves no mark",
     seed: 2,
-    machine: changingFinish((finished) => (finished.reply ? finished : { localState: finished.localState })),
+    planner: changingFinish((finished) => (finished.reply ? finished : { localState: finished.localState })),
     events: ["rename", "failOver", "fallDue"],
     breaks: /^(forgotten|diverged)/,
   },
   {
     title: "if inputs are not compared",
-    machine: {
-      decide: (decisionInput, replica) => REAL.decide({ ...decisionInput, inputs: undefined }, replica),
+    planner: {
+      decide: (decisionInput, replica) => PLANNER.decide({ ...decisionInput, inputs: undefined }, replica),
     },
     events: ["newInputs"],
     breaks: /^diverged/,
@@ -97,13 +97,15 @@ const CASES = [
   {
     title: "if a plan without work leaves the last announcement standing",
     seed: 17,
-    machine: { knownAfter: (plan, observed) => (plan.attempt ? REAL.knownAfter(plan, observed) : undefined) },
+    planner: {
+      knownAfter: (plan, observed) => (plan.attempt ? PLANNER.knownAfter(plan, observed) : undefined),
+    },
     events: ["annotate"],
     breaks: /^diverged/,
   },
   {
     title: "if a periodic resync is written like any other",
-    machine: changingFinish((finished, { record }) => ({ ...finished, write: finished.write ?? record })),
+    planner: changingFinish((finished, { record }) => ({ ...finished, write: finished.write ?? record })),
     events: ["rename"],
     breaks: /^noise/,
   },
@@ -130,14 +132,14 @@ const CASES = [
   },
 ];
 
-for (const { title, machine, limits, events, breaks, seed = 1 } of CASES) {
-  test(`the model finds a violation ${title}`, (t) => {
-    const holds = fc.property(storiesOf(events), (story) => {
-      play(story, { ...REAL, ...machine }, { ...LIMITS, ...limits });
+for (const { title, planner, limits, events, breaks, seed = 1 } of CASES) {
+  test(`the model finds a violation ${title}`, async (t) => {
+    const holds = fc.asyncProperty(storiesOf(events), async (story) => {
+      await play(story, { ...PLANNER, ...planner }, { ...LIMITS, ...limits });
     });
-    const found = fc.check(holds, { seed, numRuns: 5_000, unbiased: true, endOnFailure: true });
+    const found = await fc.check(holds, { seed, numRuns: 5_000, unbiased: true, endOnFailure: true });
     t.true(found.failed, "no story broke a guarantee");
     t.regex(found.errorInstance.message, breaks);
-    t.notThrows(() => play(found.counterexample[0]), "the story must be harmless with the rule");
+    await t.notThrowsAsync(() => play(found.counterexample[0]), "the story must be harmless with the rule");
   });
 }

@@ -1,8 +1,8 @@
 import assert from "node:assert";
+import type { Planner } from "../../lib/plan/planner.ts";
 import { Cloud } from "./cloud.ts";
 import { Cluster, GRACE_MS, RULES } from "./cluster.ts";
 import { bucketFor, Pod } from "./operator.ts";
-import type { REAL } from "./sidecar.ts";
 
 /** No honest run needs a tenth of this to come to rest. */
 const MAX_ROUNDS = 2_000;
@@ -23,7 +23,7 @@ export class World {
   /** Orders events, as many happen at one `now`. */
   steps = 0;
   cluster = new Cluster();
-  machine: typeof REAL;
+  planner: Planner;
   limits: typeof LIMITS;
   leader: Pod;
   /** Not started yet, or an old leader. */
@@ -44,13 +44,12 @@ export class World {
   #ids = 0;
   #demotedAt = 0;
 
-  constructor(machine, limits = LIMITS) {
-    this.machine = machine;
+  constructor(planner, limits = LIMITS) {
+    this.planner = planner;
     this.limits = limits;
     this.cluster.create();
     this.leader = new Pod(this);
     this.other = new Pod(this);
-    this.leader.start();
   }
 
   newId(prefix: string): string {
@@ -63,21 +62,21 @@ export class World {
   }
 
   /** The leader does not learn that it has been replaced. */
-  failOver(): void {
+  async failOver(): Promise<void> {
     [this.leader, this.other] = [this.other, this.leader];
     this.#demotedAt = this.now;
-    this.leader.start();
+    await this.leader.start();
   }
 
-  wait(ms: number): void {
+  async wait(ms: number): Promise<void> {
     this.land();
     this.now += ms;
     for (const pod of [this.leader, this.other]) {
       // A request to the API server times out long before the grace period does.
-      if (ms > 15_000) pod.interrupt("call");
-      if (this.limits.grace && this.now >= pod.run?.overtakenAt + GRACE_MS) pod.abandon();
+      if (ms > 15_000) await pod.interrupt("call");
+      if (this.limits.grace && this.now >= pod.run?.overtakenAt + GRACE_MS) await pod.abandon();
     }
-    if (this.limits.grace && this.now >= this.#demotedAt + GRACE_MS) this.other.kill();
+    if (this.limits.grace && this.now >= this.#demotedAt + GRACE_MS) await this.other.kill();
   }
 
   /** It has no effect unless its id reaches the sidecar: a crash before that is a documented limit. */
@@ -109,10 +108,10 @@ export class World {
     if (object.metadata.uid === this.cluster.live.object?.metadata.uid) cloud.checkPlan(plan, plannedAt);
   }
 
-  noteDeleting(pod: Pod): void {
+  async noteDeleting(pod: Pod): Promise<void> {
     if (!this.limits.delete) return;
     const rival = pod === this.leader ? this.other : this.leader;
-    if (rival.run) rival.abandon();
+    if (rival.run) await rival.abandon();
     this.land();
   }
 
@@ -123,7 +122,7 @@ export class World {
   }
 
   /** Runs after every step. */
-  check(): void {
+  async check(): Promise<void> {
     const { live, stored, records } = this.cluster;
     for (const pod of [this.leader, this.other]) {
       const { run } = pod;
@@ -132,7 +131,7 @@ export class World {
         : [];
       if (rivals.length === 0) continue;
       run.overtakenAt ??= this.now;
-      if (this.limits.due && run.plan?.reasons.join() === "due") pod.overtakeResync();
+      if (this.limits.due && run.plan?.reasons.join() === "due") await pod.overtakeResync();
     }
     const uid = live.object?.metadata.uid;
     if (uid && !live.observed.deleting) {
@@ -141,7 +140,7 @@ export class World {
   }
 
   /** Lets everything that can move do so, in turn, until nothing can. */
-  rest(): void {
+  async rest(): Promise<void> {
     const moves = [this.leader, this.other].flatMap((pod) => [
       () => pod.sidecar.watchObjects(1),
       () => pod.sidecar.watchRecords(1),
@@ -159,20 +158,20 @@ export class World {
       assert(round < MAX_ROUNDS, "noise: the system never comes to rest");
       moved = false;
       for (const move of moves) {
-        if (!move()) continue;
+        if (!(await move())) continue;
         moved = true;
-        this.check();
+        await this.check();
       }
     }
   }
 
   /** The faults are over. Everything must converge without the help of a periodic resync, and then stay quiet. */
-  settle(): void {
-    this.other.kill();
-    this.rest();
+  async settle(): Promise<void> {
+    await this.other.kill();
+    await this.rest();
     for (let period = 0; period < 2; period++) {
-      this.wait(GRACE_MS);
-      this.rest();
+      await this.wait(GRACE_MS);
+      await this.rest();
     }
     this.#checkConverged();
     if (!this.cluster.live.object) return;
@@ -181,8 +180,8 @@ export class World {
     const [writes, plans] = [this.cluster.records.length, this.plans.length];
     this.cloudOf(this.cluster.live.object.metadata.uid).buckets.clear();
     for (let quarter = 0; quarter < 8; quarter++) {
-      this.wait(RULES.resyncAfterMs / 4);
-      this.rest();
+      await this.wait(RULES.resyncAfterMs / 4);
+      await this.rest();
     }
     this.#checkConverged();
     assert.equal(this.cluster.records.length, writes, "noise: an idle object's record was written");

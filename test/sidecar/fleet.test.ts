@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import test from "ava";
 import pLimit from "p-limit";
 import { eventually } from "../harness/eventually.ts";
-import { object, rigs, settle, TEXT, widgetCrd } from "./rig.ts";
+import { object, rigs, TEXT, widgetCrd } from "./rig.ts";
 
 const rig = rigs(test);
 const [A, B] = [{ name: "a" }, { name: "b" }];
@@ -114,7 +114,7 @@ test("an old leader's attempt stays unfinished through the grace period, and is 
     await leader.finish(plan);
   }
   const [{ supersededAt }] = (await r.record()).attempts;
-  await settle();
+  await r.settle();
   announced.length = 0;
   await eventually(() => announced.length > 0);
   t.true(Date.now() >= supersededAt + 15_000);
@@ -132,7 +132,7 @@ test("an old leader that reports its late success gets 409, and the new one is t
   const late = await old.begin(await r.set(B));
   await r.apply(A);
   const { announced } = await leader.changes();
-  await settle();
+  await r.settle();
   announced.length = 0;
   await t.throwsAsync(old.finish(late), { code: "superseded" });
   await eventually(() => announced.at(-1)?.reasons.includes("unfinished"));
@@ -194,7 +194,7 @@ test("two operators keep separate baselines, and do not fight over the stamp", a
   for (const sidecar of [first, second]) await sidecar.finish(await sidecar.begin(created));
   const stamps = () => r.writes().filter((write) => write === "stamp").length;
   await eventually(() => stamps() === 2);
-  await settle();
+  for (const sidecar of [first, second]) await r.settle(sidecar);
   t.is(stamps(), 2);
 
   const edited = await r.set({ name: "b", tier: "hot" });

@@ -1,7 +1,7 @@
 import test from "ava";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { eventually } from "../harness/eventually.ts";
-import { rigs, settle } from "./rig.ts";
+import { rigs } from "./rig.ts";
 
 const rig = rigs(test);
 const [A, B, C] = [{ name: "a" }, { name: "b" }, { name: "c" }];
@@ -18,7 +18,7 @@ test("a rename is an update whose previous holds the old name, and costs three w
   t.like(plan, { action: "update", reasons: ["edited"], previous: { spec: A } });
   t.deepEqual(plan.changes, [{ path: "spec.name", op: "replace", old: "a", new: "b" }]);
   t.deepEqual(await r.stamped(2), { hash: plan.hash, generation: 2, evidence: "reported" });
-  await settle();
+  await r.settle();
   t.deepEqual(r.writes(), ["record", "record", "stamp"]);
   t.deepEqual((await r.record()).history.at(-1).managers, ["editor"]);
 });
@@ -122,19 +122,19 @@ test("what is not intent gives none, and only an ignored edit advances the gener
   const r = await rig(t, { rules: { ignore: ["spec.description"] } });
   const { hash } = await r.apply({ name: "a", tier: "x" });
   await r.stamped(1);
-  await settle();
+  await r.settle();
   r.forgetRequests();
   await r.patch({ metadata: { annotations: { note: "x" } } });
   await r.patch({ status: { phase: "Ready" } });
   await r.set({ tier: "x", name: "a" });
   t.is((await r.begin()).action, "none");
-  await settle();
+  await r.settle();
   t.deepEqual(r.writes(), []);
 
   await r.patch({ spec: { description: "new" } });
   t.is((await r.begin()).action, "none");
   t.like(await r.stamped(2), { hash });
-  await settle();
+  await r.settle();
   t.deepEqual(r.writes(), ["record", "stamp"]);
   t.like(await r.record(), { applied: { snapshot: { generation: 2 } }, history: { length: 1 } });
 });
@@ -154,7 +154,7 @@ test("a tracked annotation is an update at the same generation, and is announced
     changes: [{ path: 'metadata.annotations["example.com/tier"]', op: "add", new: "hot" }],
   });
   await r.finish(plan);
-  await settle();
+  await r.settle();
   t.deepEqual(
     announced.map(({ reasons }) => reasons),
     [[], ["edited"]],
@@ -173,7 +173,7 @@ test("after resyncAfter one resync is announced, and it writes nothing", async (
   t.like(plan, { action: "resync", reasons: ["due"], changes: { length: 0 } });
   await r.finish(plan);
   t.is((await r.sidecar.begin(object)).action, "none");
-  await settle();
+  await r.settle();
   t.deepEqual(r.writes(), []);
   t.is((await r.record()).history.length, 1);
 });
@@ -213,7 +213,7 @@ test("a recreated object starts afresh, and the old attempt's late finish change
   t.like(plan, { action: "initial", reasons: ["replaced"], previous: null, unfinished: { length: 0 } });
   const before = await r.stored();
   await t.throwsAsync(r.finish(late), { code: "superseded" });
-  await settle();
+  await r.settle();
   t.deepEqual(await r.stored(), before);
   t.is((await r.get()).status, undefined);
 });

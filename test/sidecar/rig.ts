@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { LEASE_TYPE, leaseName, readLease } from "../../lib/api/lease.ts";
 import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
@@ -6,6 +5,7 @@ import { decodeRecord } from "../../lib/record/codec.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { startProxy } from "../harness/proxy.ts";
+import { settle } from "../harness/settle.ts";
 import { startSidecar } from "../harness/sidecar.ts";
 
 export const OPEN = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
@@ -22,9 +22,6 @@ export const CONDITIONS = {
     observedGeneration: { type: "integer" },
   }),
 };
-
-/** Longer than the sidecar waits before any background write, to show that none comes. */
-export const settle = () => sleep(4_000);
 
 /** One control plane for the file. Each call of the result gives a test its own kind, operator and proxy. */
 export function rigs(test, options) {
@@ -153,6 +150,7 @@ export async function rig(
       proxy.requests
         .filter(({ method, path, status }) => method !== "GET" && status < 300 && !path.includes("/leases"))
         .map(({ path }) => (path.endsWith("/status") ? "stamp" : "record")),
+    settle: (sidecar = self.sidecar) => settle(cluster, sidecar, type),
     forgetRequests: () => proxy.requests.splice(0),
     logged: (pattern) => self.sidecar.logs.filter(({ msg }) => pattern.test(msg)),
     plugin: (...args) => cluster.kubectl(["reconcile", ...args, "-n", `${name}-apps`], { reject: false }),

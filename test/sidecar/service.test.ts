@@ -5,7 +5,7 @@ import test from "ava";
 import { execa } from "execa";
 import { eventually } from "../harness/eventually.ts";
 import { programs } from "../harness/programs.ts";
-import { object, rigs, settle, TEXT, widgetCrd } from "./rig.ts";
+import { object, rigs, TEXT, widgetCrd } from "./rig.ts";
 
 const rig = rigs(test);
 const [A, B] = [{ name: "a" }, { name: "b" }];
@@ -43,7 +43,7 @@ test("a restart, with its disk or without, writes only the Lease", async (t) => 
     r.forgetRequests();
     await r.start({ dataDir });
     t.is((await r.begin()).action, "none");
-    await settle();
+    await r.settle();
     t.deepEqual(r.writes(), []);
   }
 });
@@ -52,7 +52,7 @@ test("the stream announces every object on connect, and nothing for status write
   const r = await rig(t);
   await r.apply(A);
   await r.set(A, "other");
-  await settle();
+  await r.settle();
   const { announced } = await r.sidecar.changes(r.resource);
   await eventually(() => announced.length === 2);
   t.deepEqual(announced[1], {
@@ -69,7 +69,7 @@ test("the stream announces every object on connect, and nothing for status write
     await r.patch({ status: { outcome } });
   }
   await r.finish(await r.sidecar.begin(await r.get(), { secret: "2" }), "failed");
-  await settle();
+  await r.settle();
   t.is(announced.length, 3);
   await t.throwsAsync(r.sidecar.changes("gadgets"), { message: /404/ });
 });
@@ -80,7 +80,7 @@ test("inference follows status for each generation, and never a Ready of an olde
   await r.setStatus(ready(1));
   t.like(await r.stamped(1), { evidence: "inferred" });
   await r.set(B);
-  await settle();
+  await r.settle();
   t.is((await r.record()).applied.snapshot.generation, 1);
   t.is(await r.sidecar.metric("objects", { state: "Pending" }), 1);
   t.true((await r.sidecar.metric("oldest_waiting_seconds")) > 0);
@@ -101,7 +101,7 @@ test("appliedWhen decides, until the operator calls for the object", async (t) =
   await r.stamped(1);
   await r.apply(B, "failed");
   await r.setStatus({ phase: "Done", seen: 2 });
-  await settle();
+  await r.settle();
   t.is((await r.record()).applied.snapshot.generation, 1);
 });
 
@@ -140,7 +140,7 @@ test("with --watch-namespace and --selector, a record outlives its object's leav
   await r.patch({ metadata: { labels: { shard: "b" } } });
   r.forgetRequests();
   await eventually(() => subjectReads(r) > 0);
-  await settle();
+  await r.settle();
   t.truthy(await r.stored());
 });
 

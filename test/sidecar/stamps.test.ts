@@ -1,6 +1,6 @@
 import test from "ava";
 import { eventually } from "../harness/eventually.ts";
-import { CONDITIONS, OPEN, object, rigs, settle, TEXT } from "./rig.ts";
+import { CONDITIONS, OPEN, object, rigs, TEXT } from "./rig.ts";
 
 const rig = rigs(test);
 const [A, B] = [{ name: "a" }, { name: "b" }];
@@ -12,7 +12,7 @@ test("with no place in the schema nothing is stamped, all else works, and the lo
   const r = await rig(t, { versions: [{ status: object({ phase: TEXT }) }] });
   await r.apply(A);
   t.like(await r.apply(B), { action: "update", previous: { spec: A } });
-  await settle();
+  await r.settle();
   t.is(stamps(r), 0);
   const lines = r.logged(/not stamping/);
   t.is(lines.length, 1);
@@ -31,7 +31,7 @@ test("an erased stamp is restored once, and after repeats the kind gets no more"
     await eventually(async () => (await r.sidecar.metric("stamps_erased_total")) === 2 * generation);
   }
   await r.apply(B);
-  await settle();
+  await r.settle();
   t.is(stamps(r), 6);
   t.is(r.logged(/stopped stamping: the operator erases/).length, 1);
   t.like(await eventually(async () => (await r.lease()).kinds.find(({ stamp }) => stamp.stopped)), {
@@ -105,7 +105,7 @@ for (const version of ["", ".v2"]) {
 test("when the storage version is not served, nothing is stamped", async (t) => {
   const r = await rig(t, { versions: [{ storage: false }, { name: "v0", served: false }] });
   await r.apply(A);
-  await settle();
+  await r.settle();
   t.is(stamps(r), 0);
   t.is(r.logged(/not stamping: the storage version/).length, 1);
 });
@@ -113,11 +113,11 @@ test("when the storage version is not served, nothing is stamped", async (t) => 
 test("without a status subresource nothing is written, for a stamp or for a status write", async (t) => {
   const r = await rig(t, { versions: [{ subresources: {} }] });
   await r.apply(A);
-  await settle();
+  await r.settle();
   t.is((await r.get()).metadata.generation, 1);
   t.is((await r.patch({ status: { phase: "Ready" } })).metadata.generation, 2);
   t.is((await r.begin()).action, "none");
-  await settle();
+  await r.settle();
   t.deepEqual(r.writes(), ["record", "record"]);
 });
 
@@ -129,7 +129,7 @@ test("an operator that writes the stamp itself saves the sidecar that write", as
   const { stamp } = await r.finish(await r.sidecar.begin(await r.set(A)));
   await r.setStatus({ lastApplied: stamp });
   written = true;
-  await settle();
+  await r.settle();
   t.deepEqual(r.writes(), ["record", "record"]);
 });
 
@@ -139,7 +139,7 @@ test("a stamp that validation rejects is tried once, and the log shows no value"
   });
   await r.apply(A);
   await eventually(() => r.logged(/rejected the stamp/).length > 0);
-  await settle();
+  await r.settle();
   t.like(r.logged(/rejected the stamp/), { length: 1, 0: { fields: ["status.phase"] } });
 });
 

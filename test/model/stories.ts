@@ -1,14 +1,14 @@
 import fc from "fast-check";
+import { PLANNER } from "../../lib/plan/planner.ts";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { GRACE_MS, NOTE, RULES } from "./cluster.ts";
-import { REAL } from "./sidecar.ts";
 import { LIMITS, World } from "./world.ts";
 
 const pick = (choices, n: number) => choices[n % choices.length];
 
-function work(world: World, pod, goOn: (steps: number) => boolean): void {
-  for (let steps = 1; pod.step(); steps++) {
-    world.check();
+async function work(world: World, pod, goOn: (steps: number) => boolean): Promise<void> {
+  for (let steps = 1; await pod.step(); steps++) {
+    await world.check();
     if (!goOn(steps)) return;
   }
 }
@@ -78,7 +78,7 @@ const EVENTS = {
     (world, pod, n) => {
       world.tries = pick([2, 1], n);
       world.lateWrites = n % 3 === 2;
-      pod.interrupt("call");
+      return pod.interrupt("call");
     },
   ],
   failOperation: [1, (world) => world.completeOperation("failed")],
@@ -87,17 +87,17 @@ const EVENTS = {
   crashSidecar: [2, (_, pod, n) => pod.restartSidecar(pick(["nothing", "sqlite", "all"], n))],
   losePod: [
     1,
-    (_, pod) => {
-      pod.restartSidecar("all");
-      if (pod.alive) pod.start();
+    async (_, pod) => {
+      await pod.restartSidecar("all");
+      if (pod.alive) await pod.start();
     },
   ],
   failOver: [2, (world) => world.failOver()],
   wait: [3, (world, _, n) => world.wait(pick([1_000, GRACE_MS / 2, GRACE_MS], n))],
   fallDue: [
     2,
-    (world) => {
-      world.wait(RULES.resyncAfterMs * 1.5);
+    async (world) => {
+      await world.wait(RULES.resyncAfterMs * 1.5);
       catchUp(world.leader);
     },
   ],
@@ -122,12 +122,17 @@ export function storiesOf(events?: string[]) {
 }
 
 /** Throws at the first broken invariant. A story is a list of `[step, pod, n]`. */
-export function play(story, machine = REAL, limits = LIMITS): World {
-  const world = new World(machine, limits);
-  for (const [name, pod = "leader", n = 0] of story) {
-    STEPS[name][1](world, world.other.alive ? world[pod] : world.leader, n);
-    world.check();
+export async function play(story, planner = PLANNER, limits = LIMITS): Promise<World> {
+  const world = new World(planner, limits);
+  try {
+    await world.leader.start();
+    for (const [name, pod = "leader", n = 0] of story) {
+      await STEPS[name][1](world, world.other.alive ? world[pod] : world.leader, n);
+      await world.check();
+    }
+    await world.settle();
+    return world;
+  } finally {
+    for (const { sidecar } of [world.leader, world.other]) sidecar.close();
   }
-  world.settle();
-  return world;
 }

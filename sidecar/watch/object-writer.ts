@@ -1,0 +1,74 @@
+import { recordName } from "../../lib/api/names.ts";
+import { readStamp } from "../../lib/api/stamp.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { observe, TooDeep } from "../../lib/record/observe.ts";
+import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
+import type { Context } from "../context.ts";
+import type { CacheEntry, ListEpoch } from "../store/cache.ts";
+import type { Store } from "../store/store.ts";
+import type { CacheWriter } from "./follow.ts";
+import type { WatchedKind } from "./kind.ts";
+
+type Deps = Pick<Context, "config" | "clock" | "log" | "activity"> & { store: Store };
+
+/** Stores what one watch shows of a tracked kind, and queues each changed object for evaluation. */
+export class ObjectWriter implements CacheWriter {
+  readonly #deps: Deps;
+  readonly #kind: WatchedKind;
+  readonly #list: ListEpoch;
+
+  constructor(deps: Deps, kind: WatchedKind, namespace?: string) {
+    this.#deps = deps;
+    this.#kind = kind;
+    this.#list = { source: `${kind.id} ${namespace ?? ""}`, epoch: 0 };
+  }
+
+  startList(): void {
+    this.#list.epoch = this.#deps.store.database.nextEpoch();
+  }
+
+  missing(): KubeObject[] {
+    return this.#deps.store.cache.objectsBefore(this.#list);
+  }
+
+  put(object: KubeObject, fromList: boolean): void {
+    const { store, clock, log, activity } = this.#deps;
+    const kind = this.#kind;
+    let entry: CacheEntry;
+    try {
+      entry = entryOf(kind, object);
+    } catch (error) {
+      if (!(error instanceof TooDeep)) throw error;
+      // `begin` tells the operator the same.
+      log.warn({ resource: kind.resource, namespace: object.metadata.namespace }, error.message);
+      this.drop(object);
+      return;
+    }
+    const { subject, snapshot } = entry.observed;
+    // Without a status subresource the generation rises with every status write.
+    const signal = `${entry.verdict} ${subject.uid} ${kind.statusSubresource ? snapshot.generation : snapshot.hash}`;
+    const key = this.#keyOf(object);
+    store.cache.putObject(key, entry, { ...this.#list, listed: fromList, signal, now: clock.now() });
+    store.queue.enqueue(key, kind.id);
+    if (!fromList) activity.observe(object, clock.now(), kind.rules.view.redact);
+  }
+
+  drop(object: KubeObject): void {
+    const { store, activity } = this.#deps;
+    const key = this.#keyOf(object);
+    store.cache.removeObject(key);
+    store.queue.enqueue(key, this.#kind.id);
+    activity.forget(object);
+  }
+
+  #keyOf({ apiVersion, kind, metadata: { namespace, name = "" } }: KubeObject): string {
+    return recordName(this.#deps.config.operator, { apiVersion, kind, namespace, name });
+  }
+}
+
+function entryOf({ rules, infer, placement: { place } }: WatchedKind, object: KubeObject): CacheEntry {
+  const observed = observe(object, rules.view);
+  const { verdict, behind } = infer(object);
+  const stamp = place === "none" ? undefined : readStamp(object, place);
+  return { observed, stamp, verdict, behind, paused: pausedBy(object) !== undefined };
+}
