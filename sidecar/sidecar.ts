@@ -96,7 +96,14 @@ async function createContext(
 function kindReports(engine: Engine): KindReport[] {
   return engine.watchers.flatMap(({ kind }) =>
     kind
-      ? [{ type: kind.type, rules: kind.rules, listKeys: kind.listKeys, stamp: stampReport(engine, kind) }]
+      ? [
+          {
+            type: kind.type,
+            rules: kind.rules,
+            listKeys: kind.listKeys,
+            stamp: { ...stampReport(engine, kind), mode: engine.context.config.status },
+          },
+        ]
       : [],
   );
 }

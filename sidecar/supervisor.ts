@@ -93,6 +93,7 @@ export class Supervisor {
       problems.set(
         SOURCE,
         `the SQLite cache at ${this.#file} failed (${error.message}); check the data folder's free space and rights`,
+        { code: "storage" },
       );
     } else {
       logUnexpected(log, error);

@@ -1,7 +1,7 @@
 // What the checks of one type look at.
 
 import type { OperatorInfo, TrackedKind } from "../../lib/api/lease.ts";
-import { type Placement, placeStamp, STATUS_MODES } from "../../lib/api/placement.ts";
+import { type Placement, placeStamp } from "../../lib/api/placement.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { resolveSchema } from "../../lib/diff/schema.ts";
@@ -87,11 +87,7 @@ async function findPlacement(
   const { storage } = await describeResource(client, resourceName(type));
   const fetched = storage && (await fetchSchema(client, storage.type));
   const stored = fetched && { ...storage, schema: resolveSchema(fetched.schema, fetched.components) };
-  // The Lease does not name the sidecar's --status, but the reason that it gives follows from it.
-  const reported = STATUS_MODES.map((mode) => placeStamp(mode, stored)).find(
-    ({ why }) => why === tracked?.stamp.why,
-  );
-  const placement = reported ?? placeStamp("auto", stored);
+  const placement = placeStamp(tracked?.stamp.mode ?? "auto", stored);
   // Kubernetes' own types have no CRD to add a field to.
   const builtIn = Object.entries(fetched?.components ?? {}).some(
     ([name, schema]) => schema === fetched?.schema && name.startsWith("io.k8s.api."),

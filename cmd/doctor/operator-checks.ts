@@ -1,5 +1,4 @@
-import { isAlive, leaseName } from "../../lib/api/lease.ts";
-import { RECORD_TYPE } from "../../lib/api/names.ts";
+import { isAlive, leaseName, type ProblemCause } from "../../lib/api/lease.ts";
 import { recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
@@ -49,19 +48,22 @@ function problems(examined: OperatorCase): CheckResult[] {
   const { lease } = examined;
   if (!lease || !isAlive(lease, Date.now())) return [];
   if (lease.problems.length === 0) return [ok("the sidecar reports no problem")];
-  return lease.problems.map((problem) => failed(problem, fixOf(problem, examined)));
+  return lease.problems.map((problem, index) => failed(problem, fixOf(lease.problemCauses[index], examined)));
 }
 
-function fixOf(problem: string, examined: OperatorCase): string {
-  if (problem.includes("is forbidden: User")) return GRANT;
-  if (problem.includes(`nothing at /apis/${RECORD_TYPE.group}/`)) return INSTALL_CRD;
-  const source = problem.split(": ")[0] ?? "";
-  if (source === "cache")
-    return "give the sidecar's data volume more room, as with kubectl reconcile inject --disk";
-  // Only a rules entry's problem goes by a bare type name.
-  if (source !== "lease" && !source.includes(" "))
-    return `correct the rules for ${source}, or install its CRD`;
-  return logsOf(examined);
+function fixOf(cause: ProblemCause | undefined, examined: OperatorCase): string {
+  switch (cause?.code) {
+    case "forbidden":
+      return GRANT;
+    case "no-record-crd":
+      return INSTALL_CRD;
+    case "storage":
+      return "give the sidecar's data volume more room, as with kubectl reconcile inject --disk";
+    case "rules":
+      return `correct the rules for ${cause.resource}, or install its CRD`;
+    default:
+      return logsOf(examined);
+  }
 }
 
 async function sidecarRights({

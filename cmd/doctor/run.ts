@@ -37,7 +37,7 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
     const kinds =
       lease?.kinds.filter(({ type }) => wanted.size === 0 || wanted.has(resourceName(type))) ?? [];
     // A type whose rules the sidecar refuses shows only among its problems.
-    const mentioned = [...wanted.keys()].some((resource) => lease?.problems.join().includes(resource));
+    const mentioned = lease?.problemCauses.some(({ resource = "" }) => wanted.has(resource));
     if (wanted.size > 0 && kinds.length === 0 && !mentioned && !flags.operator) continue;
     const subject = `${namespace}/${name}`;
     results.push(...(await runChecks(subject, OPERATOR_CHECKS, { ...installed, client, blind })));

@@ -1,4 +1,5 @@
 // What a sidecar publishes on its Lease, and the plugin reads there. It holds no value from any spec.
+
 import * as v from "valibot";
 import { field } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
@@ -6,6 +7,7 @@ import { kindRulesSchema } from "../diff/rules.ts";
 import { validate } from "../diff/validate.ts";
 import { OWN_PREFIX } from "../diff/view.ts";
 import { OPERATOR_LABEL } from "./names.ts";
+import { STATUS_MODES } from "./placement.ts";
 
 export const LEASE_TYPE = {
   group: "coordination.k8s.io",
@@ -36,6 +38,8 @@ const trackedKindSchema = v.object({
   stamp: v.object({
     place: v.picklist(["field", "condition", "none"]),
     why: v.string(),
+    /** The sidecar's --status. */
+    mode: v.optional(v.picklist(STATUS_MODES)),
     /** How often the operator erased a stamp. */
     erased: v.number(),
     /** Stamping has stopped for the kind, because of erasures. */
@@ -56,6 +60,14 @@ const busyObjectSchema = v.object({
 });
 export type BusyObject = v.InferOutput<typeof busyObjectSchema>;
 
+const problemCauseSchema = v.object({
+  /** A code that a later release adds reads as `other`. */
+  code: v.fallback(v.picklist(["forbidden", "no-record-crd", "storage", "rules", "other"]), "other"),
+  /** The tracked type that it is about, if it is about one. */
+  resource: v.optional(v.string()),
+});
+export type ProblemCause = v.InferOutput<typeof problemCauseSchema>;
+
 const reportSchema = v.object({
   format: v.literal(LEASE_FORMAT),
   version: v.string(),
@@ -69,6 +81,8 @@ const reportSchema = v.object({
   kinds: v.array(trackedKindSchema),
   /** What keeps the sidecar from working, such as a missing CRD or right. */
   problems: v.array(v.string()),
+  /** For each of `problems`, what a program may act on. */
+  problemCauses: v.optional(v.array(problemCauseSchema), []),
   busy: v.array(busyObjectSchema),
 });
 export type LeaseReport = v.InferOutput<typeof reportSchema>;

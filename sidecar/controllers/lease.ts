@@ -15,11 +15,14 @@ import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { VERSION } from "../config.ts";
 import type { Context } from "../context.ts";
+import { causeOf } from "../problems.ts";
 
 const RENEW_MS = 5_000;
 const DURATION_MS = 20_000;
 /** How soon news, such as a loop or a problem, is published ahead of the next renewal. */
 const TICK_MS = 500;
+
+const MAX_PROBLEMS = 20;
 
 export type KindReport = Omit<TrackedKind, "since">;
 
@@ -72,7 +75,7 @@ export class LeaseKeeper {
           if (signal.aborted) break;
           if (!(error instanceof KubeError)) throw error;
           this.#lease = undefined;
-          problems.set("lease", error.message);
+          problems.set("lease", error.message, causeOf(error));
         }
       }
       await this.#context.clock.sleep(TICK_MS, signal);
@@ -155,7 +158,8 @@ export class LeaseKeeper {
       watchNamespaces: config.watchNamespaces,
       selector: config.selector,
       kinds,
-      problems: problems.list().slice(0, 20),
+      problems: problems.list().slice(0, MAX_PROBLEMS),
+      problemCauses: problems.causes().slice(0, MAX_PROBLEMS),
       busy: activity.busiest(now),
     };
   }

@@ -5,7 +5,7 @@ import { decodeRecord, RecordTooLarge, UnreadableRecord } from "../../lib/record
 import { TooDeep } from "../../lib/record/observe.ts";
 import type { Context } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
-import { logUnexpected } from "../problems.ts";
+import { causeOf, logUnexpected } from "../problems.ts";
 import { isStorageError } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { DueWrite } from "../store/work-queue.ts";
@@ -47,7 +47,7 @@ export async function runWrite(
     if (signal.aborted) return;
     if (isStorageError(error)) throw error;
     const about = { resource: kind.resource, record: key };
-    if (error instanceof KubeError) problems.set(source, error.message);
+    if (error instanceof KubeError) problems.set(source, error.message, causeOf(error, kind.resource));
     else if (error instanceof UnreadableRecord || error instanceof RecordTooLarge || error instanceof TooDeep)
       log.warn(about, error.message);
     else logUnexpected(log, error, about);

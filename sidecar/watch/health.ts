@@ -1,5 +1,6 @@
 import type { InformerEvent } from "../../lib/kube/informer.ts";
 import type { Context } from "../context.ts";
+import { causeOf } from "../problems.ts";
 
 /** How far one list-watch loop can be trusted. It reports the loop's failures. */
 export class WatchHealth {
@@ -46,7 +47,11 @@ export class WatchHealth {
     if (step.type === "failed") {
       if (this.#state === "watching") this.#state = "unwatched";
       this.#context.metrics.watchRestarts.inc({ resource: this.#resource });
-      this.#context.problems.set(this.#source, step.error.message + advice);
+      this.#context.problems.set(
+        this.#source,
+        step.error.message + advice,
+        causeOf(step.error, this.#resource),
+      );
     }
   }
 

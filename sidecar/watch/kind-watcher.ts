@@ -70,7 +70,7 @@ export class KindWatcher {
         if (signal.aborted) break;
         if (!(error instanceof KubeError || error instanceof RulesRefused)) throw error;
         this.kind = undefined;
-        problems.set(this.rules.resource, error.message);
+        problems.set(this.rules.resource, error.message, { code: "rules", resource: this.rules.resource });
         this.#start();
         await this.#context.clock.sleep(backoffMs(++failures, BACKOFF), signal);
       }

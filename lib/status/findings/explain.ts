@@ -72,7 +72,10 @@ export function explain(item: Assessed, options: ExplainOptions): Explanation {
   return { verdict, findings, next: urgent.find(({ next }) => next)?.next ?? usualStep(found, findings) };
 }
 
-function verdictOf({ assessment, now, clean }: FindingInput, findings: Explanation["findings"]): string {
+function verdictOf(
+  { object, assessment, now, clean }: FindingInput,
+  findings: Explanation["findings"],
+): string {
   const { state, why, since, evidence, recordStatus, changes, redacted, pausedBy, progress } = assessment;
   const inferred = evidence === "inferred" && state === progress.state ? " (inferred)" : "";
   const lasting = since === undefined ? "" : ` for ${age(now - since)}`;
@@ -95,7 +98,7 @@ function verdictOf({ assessment, now, clean }: FindingInput, findings: Explanati
   }
   if (churn && state !== "Failed" && state !== "Deleting")
     return sentence(`${state}${inferred}, and ${churn}`);
-  const held = state === "Deleting" && why.startsWith("finalizer") ? "waiting for " : "";
+  const held = state === "Deleting" && object.metadata.finalizers?.length ? "waiting for " : "";
   return sentence(`${state}${inferred}${lasting}: ${held}${why}`);
 }
 

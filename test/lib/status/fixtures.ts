@@ -47,6 +47,7 @@ export function tracker(operator = {}, { view = RULES, stamp = {} } = {}) {
       durationMs: 20_000,
       lastCallAt: NOW,
       problems: [],
+      problemCauses: [],
       busy: [],
       ...operator,
     },
