@@ -9,7 +9,8 @@ import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
 import { ClusterReader, type Inspected } from "./reader.ts";
 
-export type Loaded = { found: Inspected[]; targets: Target[] };
+/** There is no `reader` for saved objects. */
+export type Loaded = { reader?: ClusterReader; found: Inspected[]; targets: Target[] };
 
 /** What a command line names, from the cluster or from files. What is missing is reported, and the rest goes on. */
 export async function load(
@@ -24,14 +25,16 @@ export async function load(
   for (const warning of (await reader.operators).warnings) note(`warning: ${warning}`);
   inspection.errors.forEach(reportError);
   const trackedOnly = args.length === 0 && !flags.filename;
-  const found = inspection.found.filter(({ gap }) => !(trackedOnly && gap?.cause === "untracked"));
+  const found = inspection.found.filter(
+    ({ missingRecord }) => !(trackedOnly && missingRecord?.cause === "untracked"),
+  );
   if (found.length === 0 && inspection.errors.length === 0) {
     const everywhere =
       flags.allNamespaces || (targets.length > 0 && targets.every(({ namespace }) => !namespace));
     const where = everywhere ? "" : ` in ${await session.namespace()} namespace`;
     note(`No ${trackedOnly ? "tracked " : ""}resources found${where}.`);
   }
-  return { found, targets };
+  return { reader, found, targets };
 }
 
 /** For commands about particular objects, which would bury the reader if they took every tracked one. */
@@ -62,10 +65,8 @@ async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected
   const { checkSaved } = await import("./saved.ts");
   const objects = await readManifests(flags.filename, flags);
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
-  const gap: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };
-  return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) => ({
-    object,
-    gap,
-    assessment: assess({ object, gap }, Date.now(), flags),
-  }));
+  const missingRecord: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };
+  return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) =>
+    assess({ object, missingRecord }, Date.now(), flags),
+  );
 }

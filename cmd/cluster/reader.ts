@@ -5,26 +5,27 @@ import { objectKey } from "../../lib/diff/object.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
 import { type KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { type Assessment, assess, type Masking } from "../../lib/status/assess.ts";
+import type { MaskOptions } from "../../lib/secrets/masker.ts";
+import { type Assessed, assess } from "../../lib/status/assess.ts";
 import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
 import { unknown } from "../../lib/status/profiles/signals.ts";
 import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
+import { isOutrun, Join } from "./join.ts";
 import { findOperators, type Operators } from "./operators.ts";
-import { factsOf, fetchRecords } from "./records.ts";
+import { fetchRecords } from "./records.ts";
 
 /** One object as one operator sees it. An object that two operators track makes two. */
-export type Inspected = Facts & {
-  assessment: Assessment;
+export type Inspected = Assessed & {
   /** Absent for a saved object. */
   type?: ResourceType;
 };
 
 export type Inspection = { found: Inspected[]; errors: KubeError[] };
 
-export type InspectOptions = Masking & {
+export type InspectOptions = MaskOptions & {
   /** NAME or NAMESPACE/NAME. */
   operator?: string;
   /** Decode the history too, which is most of a record. */
@@ -36,28 +37,28 @@ const CONCURRENT_TARGETS = 8;
 /** Loads objects with what the sidecars know of them. Leases are read once, alongside the first other request. */
 export class ClusterReader {
   readonly operators: Promise<Operators>;
-  readonly #session: Session;
+  readonly session: Session;
   readonly #options: InspectOptions;
   readonly #trackers = new Map<string, Promise<Tracker[]>>();
   readonly #schemas = new Map<string, Promise<Schema | undefined>>();
 
   constructor(session: Session, options: InspectOptions = {}) {
-    this.#session = session;
+    this.session = session;
     this.#options = options;
     this.operators = early(session.client().then((client) => findOperators(client, options.operator)));
   }
 
   /** What the command line names; with no argument, every tracked kind. */
   async targets(args: string[], flags: SelectionFlags): Promise<Target[]> {
-    const named = await resolveTargets(this.#session, args, flags);
+    const named = await resolveTargets(this.session, args, flags);
     if (named.length > 0) return named;
     const { found, blind = "no sidecar runs in this cluster" } = await this.operators;
     if (found.length === 0) throw new Error(`name a type, such as deployments: ${blind}`);
     const targets = new Map<string, Target>();
     for (const operator of found) {
       for (const { type } of operator.kinds) {
-        const target = await typeTarget(this.#session, type, flags);
-        const elsewhere = !type.namespaced && this.#session.flags.namespace && !flags.allNamespaces;
+        const target = await typeTarget(this.session, type, flags);
+        const elsewhere = !type.namespaced && this.session.flags.namespace && !flags.allNamespaces;
         if (!elsewhere && watchesNamespace(operator, target.namespace))
           targets.set(resourceName(type), target);
       }
@@ -78,7 +79,7 @@ export class ClusterReader {
   }
 
   /** Why no sidecar is known to track this object. */
-  async untracked(type: ResourceType, object: KubeObject): Promise<MissingRecord> {
+  async #whyUntracked(type: ResourceType, object: KubeObject): Promise<MissingRecord> {
     const { blind, warnings } = await this.operators;
     const trackers = await this.trackers(type);
     const tracker =
@@ -98,82 +99,73 @@ export class ClusterReader {
     return { found: parts.flatMap(({ found }) => found), errors: parts.flatMap(({ errors }) => errors) };
   }
 
-  /** Assesses facts; for an added field it first finds out whether that is only a new default. */
-  async assess(type: ResourceType, facts: Facts): Promise<Inspected> {
-    const assessment = assess(facts, Date.now(), this.#options);
-    const added = assessment.changes.some(({ op, path }) => op === "add" && !path.endsWith("]"));
+  /** One for each operator that tracks the target's type in its namespace. */
+  async joinsFor({ type, namespace }: Target): Promise<Join[]> {
+    const trackers = await this.trackers(type);
+    return Join.forEach(trackers.filter(({ operator }) => watchesNamespace(operator, namespace)));
+  }
+
+  /** Assesses facts. For an added field it first finds out whether that is only a new default. */
+  async assess(asked: ResourceType, facts: Facts): Promise<Inspected & { type: ResourceType }> {
+    const type = facts.tracker?.kind.type ?? asked;
+    const missingRecord =
+      facts.missingRecord ?? (facts.tracker ? undefined : await this.#whyUntracked(type, facts.object));
+    const item = assess({ ...facts, missingRecord }, Date.now(), this.#options);
+    const added = item.assessment.changes.some(({ op, path }) => op === "add" && !path.endsWith("]"));
     const schema = added && !facts.schema ? await this.#schema(type) : undefined;
-    return schema ? this.assess(type, { ...facts, schema }) : { ...facts, type, assessment };
+    return schema ? this.assess(type, { ...facts, schema }) : { ...item, type };
   }
 
   async #inspectTarget(target: Target): Promise<Inspection> {
     // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
-    const asked = early(fetchTargets(this.#session, [target]));
-    const trackers = (await this.trackers(target.type)).filter(({ operator }) =>
-      watchesNamespace(operator, target.namespace),
-    );
-    const tracked = await Promise.all(
-      trackers.map((tracker) => this.#track(target, tracker, trackers, asked)),
-    );
+    const asked = early(fetchTargets(this.session, [target]));
+    const joins = await this.joinsFor(target);
+    const failures = await Promise.all(joins.map((join) => this.#fill(join, target, asked)));
     const { found: selected, errors } = await asked;
+
     const found: Inspected[] = [];
     for (const { type, object } of selected) {
-      const seen = tracked.flatMap((byName) => byName.get(objectKey(object.metadata)) ?? []);
-      if (seen.length === 0) seen.push({ object, gap: await this.untracked(type, object) });
-      for (const facts of seen) found.push(await this.assess(facts.tracker?.kind.type ?? type, facts));
+      for (const [index, join] of joins.entries()) {
+        const missingRecord = failures[index];
+        const facts = missingRecord ? { object, missingRecord } : await this.#currentFacts(join, object);
+        if (facts) found.push(await this.assess(type, facts));
+      }
     }
     return { found, errors };
   }
 
-  async #track(
+  /** Returns why not, if the objects cannot be read at the version that the operator tracks. */
+  async #fill(
+    join: Join,
     target: Target,
-    tracker: Tracker,
-    all: Tracker[],
     asked: ReturnType<typeof fetchTargets>,
-  ): Promise<Map<string, Facts>> {
-    const client = await this.#session.client();
-    const { type } = tracker.kind;
-    const [{ found, errors }, records] = await Promise.all([
-      type.version === target.type.version ? asked : fetchTargets(this.#session, [{ ...target, type }]),
-      fetchRecords(client, tracker, target),
+  ): Promise<MissingRecord | undefined> {
+    const type = join.tracker?.kind.type ?? target.type;
+    const [{ found, errors }] = await Promise.all([
+      type.version === target.type.version ? asked : fetchTargets(this.session, [{ ...target, type }]),
+      fetchRecords(await this.session.client(), join, target),
     ]);
-    const byName = new Map<string, Facts>();
-    for (const { object } of errors[0] ? (await asked).found : []) {
-      const why = `it cannot be read at the tracked version ${type.version} (${errors[0]?.message})`;
-      byName.set(objectKey(object.metadata), { object, gap: { cause: "unreadable", why } });
-    }
-    for (const { object } of found) {
-      if (outOfScope(tracker.operator, object)) continue;
-      const key = objectKey(object.metadata);
-      const shared = all.some((other) => other !== tracker && !outOfScope(other.operator, object));
-      const own = shared ? { ...tracker, shared } : tracker;
-      const facts =
-        records instanceof Map
-          ? factsOf(object, own, records.get(key), this.#options)
-          : { object, tracker: own, gap: records };
-      if (isOutrun(facts)) {
-        const { namespace, name = "" } = object.metadata;
-        facts.object = (await client.get(type, { namespace, name }).catch(() => undefined)) ?? object;
-      }
-      byName.set(key, facts);
-    }
-    return byName;
+    for (const { object } of found) join.setObject(object);
+    const why = `it cannot be read at the tracked version ${type.version} (${errors[0]?.message})`;
+    return errors[0] && { cause: "unreadable", why };
+  }
+
+  async #currentFacts(join: Join, { metadata }: KubeObject): Promise<Facts | undefined> {
+    const facts = join.facts(objectKey(metadata), this.#options);
+    if (!facts?.tracker || !isOutrun(facts)) return facts;
+    const ref = { namespace: metadata.namespace, name: metadata.name ?? "" };
+    const newer = await (await this.session.client())
+      .get(facts.tracker.kind.type, ref)
+      .catch(() => undefined);
+    return { ...facts, object: newer ?? facts.object };
   }
 
   #schema(type: ResourceType): Promise<Schema | undefined> {
     return remember(this.#schemas, `${resourceName(type)}/${type.version}`, async () => {
       const { loadSchema } = await import("./schema.ts");
-      return loadSchema(await this.#session.client(), type);
+      return loadSchema(await this.session.client(), type);
     });
   }
-}
-
-/** The record was read a moment after the object, and knows a later generation. The diff would run backwards. */
-export function isOutrun({ object, record }: Facts): boolean {
-  const { generation = Number.POSITIVE_INFINITY } = object.metadata;
-  return [record?.applied, record?.attempts.at(-1)].some(
-    (work) => (work?.snapshot.generation ?? 0) > generation,
-  );
 }
 
 /** A newer sidecar may accept an expression that this release does not. */

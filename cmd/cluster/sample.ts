@@ -1,18 +1,15 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
 import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
+import type { MaskOptions } from "../../lib/secrets/masker.ts";
 import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
 import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
 import type { Target } from "../kubectl/selection.ts";
+import { note } from "../output/print.ts";
 import { follow, type Watch, watchesFor } from "./follow.ts";
+import type { ClusterReader } from "./reader.ts";
 
-export type SampleOptions = {
-  durationMs: number;
-  showSecrets?: boolean;
-  /** The paths of an object whose content must not show. */
-  redact?: (object: KubeObject) => readonly string[];
-};
+export type SampleOptions = MaskOptions & { durationMs: number };
 
 export type Sample = {
   /** Busiest first, with the last two values of each path as JSON text. */
@@ -25,10 +22,12 @@ const MAX_NAMED = 50;
 
 /** Watches the targets for a while and finds their loops and fights, as a sidecar would. The time runs from the end of the lists. */
 export async function sampleActivity(
-  client: KubeClient,
+  reader: ClusterReader,
   targets: Target[],
-  { durationMs, showSecrets, redact }: SampleOptions,
+  { durationMs, showSecrets }: SampleOptions,
 ): Promise<Sample> {
+  const client = await reader.session.client();
+  if (process.stderr.isTTY) note(`Watching for ${durationMs / 1000}s…`);
   const minRunMs = Math.min(MIN_RUN_MS, durationMs / 2);
   const activity = new Activity({ values: true, showSecrets, minRunMs, limit: MAX_NAMED });
   const watches = watchesFor(targets);
@@ -38,11 +37,12 @@ export async function sampleActivity(
   const stop = new AbortController();
   const deadline = new Deadline(stop.signal);
 
-  const sample = ({ target, names }: Watch): Promise<void> => {
+  const sample = async ({ target, names }: Watch): Promise<void> => {
+    const redact = (await reader.trackers(target.type)).flatMap(({ kind }) => kind.rules.view.redact);
     const changed = (object: KubeObject): void => {
       if (names && !names.has(object.metadata.name ?? "")) return;
       counts[listed.has(target) ? "writes" : "objects"]++;
-      activity.observe(object, Date.now(), redact?.(object));
+      activity.observe(object, Date.now(), redact);
     };
     const onListed = (): void => {
       if (listed.has(target)) return;

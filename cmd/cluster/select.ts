@@ -14,8 +14,8 @@ export async function selectTargets(
 }
 
 /** With no argument a command covers what is tracked, and not every object of the tracked kinds. */
-export function isUnasked({ gap }: Inspected, args: string[], flags: InspectFlags): boolean {
-  return args.length === 0 && !flags.filename && gap?.cause === "untracked";
+export function isUnasked({ missingRecord }: Inspected, args: string[], flags: InspectFlags): boolean {
+  return args.length === 0 && !flags.filename && missingRecord?.cause === "untracked";
 }
 
 export function spansNamespaces(targets: Target[]): boolean {

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { isAlive } from "../../lib/api/lease.ts";
-import { watchesNamespace } from "../../lib/api/scope.ts";
 import { objectKey } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { pause } from "../../lib/kube/deadline.ts";
@@ -9,10 +8,11 @@ import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type Facts, operatorId } from "../../lib/status/facts.ts";
 import { notFound, type Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
-import { watchesFor } from "./follow.ts";
+import { type Watch, watchesFor } from "./follow.ts";
+import { isOutrun, type Join } from "./join.ts";
+import { watchJoin } from "./join-watch.ts";
 import { concernsOneRead } from "./operators.ts";
-import { ClusterReader, type Inspected, isOutrun } from "./reader.ts";
-import { TypeWatch } from "./type-watch.ts";
+import { ClusterReader, type Inspected } from "./reader.ts";
 
 /** `key` names one object for one operator, and stays the same if the object is recreated. */
 export type Followed = Inspected & { type: ResourceType; key: string };
@@ -28,14 +28,16 @@ export type WatchListener = {
   interrupted(error?: KubeError): void;
 };
 
+type JoinWatch = Watch & { join: Join };
+
 // Well within a Lease's duration, so that a live sidecar never seems down.
 const LEASE_POLL_MS = 3000;
 
-/** What `Inspector.inspect` gives, kept up to date by watching. */
+/** What `ClusterReader.inspect` gives, kept up to date by watching. */
 export class ClusterWatch {
   readonly #session: Session;
   readonly #reader: ClusterReader;
-  readonly #typeWatches: TypeWatch[] = [];
+  readonly #watches: JoinWatch[] = [];
   readonly #delivered = new Set<string>();
   readonly #outages = new Map<string, KubeError>();
   readonly #failure = new AbortController();
@@ -51,14 +53,11 @@ export class ClusterWatch {
   async run(targets: Target[], listener: WatchListener, until: AbortSignal): Promise<void> {
     const client = await this.#session.client();
     for (const watch of watchesFor(targets)) {
-      const all = await this.#reader.trackers(watch.target.type);
-      const peers = all.filter(({ operator }) => watchesNamespace(operator, watch.target.namespace));
-      for (let at = 0; at < Math.max(peers.length, 1); at++)
-        this.#typeWatches.push(new TypeWatch(watch, peers, at));
+      for (const join of await this.#reader.joinsFor(watch.target)) this.#watches.push({ ...watch, join });
     }
     const signal = AbortSignal.any([until, this.#failure.signal]);
     const fail = (error: unknown): void => this.#failure.abort(error);
-    const starts = this.#typeWatches.map((typeWatch) => this.#start(client, typeWatch, listener, signal));
+    const starts = this.#watches.map((watch) => this.#start(client, watch, listener, signal));
     Promise.all(starts).then((errors) => {
       const distinct = new Map(errors.flat().map((error) => [error.message, error]));
       this.#enqueue(() => listener.ready([...distinct.values()]));
@@ -70,16 +69,16 @@ export class ClusterWatch {
 
   /** The object as it is now, with its history. */
   async withHistory(key: string): Promise<Followed | undefined> {
-    const [index, subject = ""] = key.split(/ (.*)/s);
-    const typeWatch = this.#typeWatches[Number(index)];
-    const facts = typeWatch?.facts(subject, { history: true });
-    return typeWatch && facts && this.#assess(typeWatch, key, facts);
+    const [index, name = ""] = key.split(/ (.*)/s);
+    const watch = this.#watches[Number(index)];
+    const facts = watch?.join.facts(name, { history: true });
+    return watch && facts && this.#assess(watch, key, facts);
   }
 
-  /** Resolves with what the lane could not list, once it has listed the rest. */
+  /** Resolves with what the watch could not list, once it has listed the rest. */
   #start(
     client: KubeClient,
-    typeWatch: TypeWatch,
+    watch: JoinWatch,
     listener: WatchListener,
     signal: AbortSignal,
   ): Promise<KubeError[]> {
@@ -87,26 +86,26 @@ export class ClusterWatch {
       let started = false;
       const listed = (): void => {
         started = true;
-        resolve(missingFrom(typeWatch));
+        resolve(missingFrom(watch));
       };
-      const touched = (subject: string): void => this.#deliver(typeWatch, subject, listener);
+      const touched = (name: string): void => this.#deliver(watch, name, listener);
       const interrupted = (stream: string, error?: KubeError): void => {
-        const name = this.#keyOf(typeWatch, stream);
+        const name = this.#keyOf(watch, stream);
         if (error) this.#outages.set(name, error);
         else if (!this.#outages.delete(name)) return;
         const outage = error ?? [...this.#outages.values()][0];
         this.#enqueue(() => listener.interrupted(outage));
       };
-      typeWatch.run(client, { touched, listed, interrupted }, signal).catch((error) => {
+      watchJoin(client, watch, { touched, listed, interrupted }, signal).catch((error) => {
         if (!started && concernsOneRead(error)) resolve([error]);
         else this.#failure.abort(error);
       });
     });
   }
 
-  #deliver(typeWatch: TypeWatch, subject: string, listener: WatchListener): void {
-    const key = this.#keyOf(typeWatch, subject);
-    const facts = typeWatch.facts(subject);
+  #deliver(watch: JoinWatch, name: string, listener: WatchListener): void {
+    const key = this.#keyOf(watch, name);
+    const facts = watch.join.facts(name);
     if (!facts) {
       if (this.#delivered.delete(key)) this.#enqueue(() => listener.deleted(key));
       return;
@@ -114,16 +113,15 @@ export class ClusterWatch {
     // The object's own event is on its way.
     if (isOutrun(facts) && this.#delivered.has(key)) return;
     this.#delivered.add(key);
-    this.#enqueue(async () => listener.changed(await this.#assess(typeWatch, key, facts)));
+    this.#enqueue(async () => listener.changed(await this.#assess(watch, key, facts)));
   }
 
-  async #assess({ type }: TypeWatch, key: string, facts: Facts): Promise<Followed> {
-    const gap = facts.tracker ? facts.gap : await this.#reader.untracked(type, facts.object);
-    return { ...(await this.#reader.assess(type, { ...facts, gap })), type, key };
+  async #assess({ target }: JoinWatch, key: string, facts: Facts): Promise<Followed> {
+    return { ...(await this.#reader.assess(target.type, facts)), key };
   }
 
-  #keyOf(typeWatch: TypeWatch, name: string): string {
-    return `${this.#typeWatches.indexOf(typeWatch)} ${name}`;
+  #keyOf(watch: JoinWatch, name: string): string {
+    return `${this.#watches.indexOf(watch)} ${name}`;
   }
 
   #enqueue(step: () => void | Promise<void>): void {
@@ -131,26 +129,23 @@ export class ClusterWatch {
   }
 
   async #pollLeases(listener: WatchListener, signal: AbortSignal): Promise<void> {
-    const moods = new Map<TypeWatch, string>(
-      this.#typeWatches.map((typeWatch) => [typeWatch, moodOf(typeWatch)]),
-    );
+    const summaries = new Map<JoinWatch, string>(this.#watches.map((watch) => [watch, leaseSummary(watch)]));
     const refresh = async (): Promise<void> => {
       const readers = new Map<string, ClusterReader>();
-      for (const typeWatch of this.#typeWatches) {
-        if (!typeWatch.tracker) continue;
-        const operator = operatorId(typeWatch.tracker.operator);
+      for (const watch of this.#watches) {
+        if (!watch.join.tracker) continue;
+        const operator = operatorId(watch.join.tracker.operator);
         const reader = readers.get(operator) ?? new ClusterReader(this.#session, { operator });
         readers.set(operator, reader);
         // The watches report an outage.
-        const [fresh] = await reader.trackers(typeWatch.type).catch(() => []);
+        const [fresh] = await reader.trackers(watch.target.type).catch(() => []);
         if (!fresh) continue;
-        const busy = new Set([...typeWatch.tracker.operator.busy, ...fresh.operator.busy].map(objectKey));
-        typeWatch.renew(fresh);
-        const touched = moods.get(typeWatch) === moodOf(typeWatch) ? busy : typeWatch.objects.keys();
-        moods.set(typeWatch, moodOf(typeWatch));
-        for (const subject of touched) {
-          if (this.#delivered.has(this.#keyOf(typeWatch, subject)))
-            this.#deliver(typeWatch, subject, listener);
+        const busy = new Set([...watch.join.tracker.operator.busy, ...fresh.operator.busy].map(objectKey));
+        watch.join.renew(fresh);
+        const touched = summaries.get(watch) === leaseSummary(watch) ? busy : watch.join.objects.keys();
+        summaries.set(watch, leaseSummary(watch));
+        for (const name of touched) {
+          if (this.#delivered.has(this.#keyOf(watch, name))) this.#deliver(watch, name, listener);
         }
       }
     };
@@ -161,15 +156,15 @@ export class ClusterWatch {
   }
 }
 
-/** What an assessment takes from the Lease. */
-function moodOf({ tracker }: TypeWatch): string {
+/** The parts of the Lease that every assessment depends on. When they change, all objects are assessed again. */
+function leaseSummary({ join: { tracker } }: JoinWatch): string {
   if (!tracker) return "";
   const { operator, kind } = tracker;
   const called = operator.lastCallAt !== undefined;
   return JSON.stringify([isAlive(operator, Date.now()), called, operator.problems.length > 0, kind.rules]);
 }
 
-function missingFrom({ watch: { target, names }, objects }: TypeWatch): KubeError[] {
+function missingFrom({ target, names, join: { objects } }: JoinWatch): KubeError[] {
   const wanted = names ? [...names] : target.name ? [target.name] : [];
   // With -f and -l, a named object may simply not match.
   if (target.selector) return [];

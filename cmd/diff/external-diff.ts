@@ -2,13 +2,12 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Masking } from "../../lib/status/assess.ts";
 import { objectName } from "../../lib/status/words.ts";
 import type { Compared, TrackedObject } from "../output/diff.ts";
 import { yamlSides } from "./unified.ts";
 
 /** As kubectl does: the program gets two folders, with a file for each object, and then its own arguments. */
-export function runExternalDiff(command: string, changed: Compared[], masking: Masking): void {
+export function runExternalDiff(command: string, changed: Compared[]): void {
   if (changed.length === 0) return;
   const root = mkdtempSync(join(tmpdir(), "kubectl-reconcile-"));
   // Ctrl-C is for the program. Were we to end with it, the files would stay.
@@ -22,7 +21,7 @@ export function runExternalDiff(command: string, changed: Compared[], masking: M
       const wanted = fileName(subject);
       const name = names.has(wanted) ? `${wanted}.${names.size}` : wanted;
       names.add(name);
-      const sides = yamlSides(difference, masking);
+      const sides = yamlSides(difference);
       for (const [side, folder] of folders.entries())
         writeFileSync(join(folder, `${name}.yaml`), sides[side] ?? "");
     }

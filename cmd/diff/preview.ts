@@ -1,9 +1,10 @@
 import { outOfScope } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
+import { unmasked } from "../../lib/secrets/masker.ts";
 import { differenceOf } from "../../lib/status/changes/difference.ts";
 import { previewOf } from "../../lib/status/changes/preview.ts";
-import { scrub } from "../../lib/status/scrub.ts";
+import { maskerFor } from "../../lib/status/facts.ts";
 import { objectName } from "../../lib/status/words.ts";
 import { selectedBy } from "../cluster/load.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
@@ -30,7 +31,7 @@ export async function preview(session: Session, args: string[], flags: PreviewFl
       previews.push(...(await previewTarget(await session.client(), reader, target, flags)));
     } catch (error) {
       if (!concernsOneRead(error)) throw error;
-      const message = flags.showSecrets ? error.message : scrub(error.message, { object: manifest });
+      const message = maskerFor({ object: manifest }, flags).text(unmasked(error.message));
       reportError(new Error(`${objectName(manifest)}: ${message}`));
     }
   }
@@ -45,8 +46,9 @@ async function previewTarget(
 ): Promise<Compared[]> {
   const { type, namespace, name = "" } = target;
   const manifest = target.manifest as KubeObject;
+  const mask = maskerFor({ object: manifest }, flags);
   // Its keys can have any name, so masking by name would not hide them.
-  if (type.group === "" && type.kind === "Secret" && !flags.showSecrets) {
+  if (type.group === "" && type.kind === "Secret" && mask.hides) {
     const notes = ["A Secret is previewed only with --show-secrets."];
     return [{ subject: { object: manifest }, difference: differenceOf("unknown", { notes }) }];
   }
@@ -54,9 +56,9 @@ async function previewTarget(
   const result = await dryRun(client, target, live, flags.fieldManager);
   const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
   if (trackers.length === 0)
-    return [{ subject: { object: result }, difference: previewOf(live, result, undefined, flags) }];
+    return [{ subject: { object: result }, difference: previewOf(live, result, undefined, mask) }];
   return trackers.map((tracker) => {
-    const difference = previewOf(live, result, tracker, flags);
+    const difference = previewOf(live, result, tracker, mask);
     const { version } = tracker.kind.type;
     const notes = [
       `The manifest is ${type.version}, and the rules are about ${version}: write it as ${version}.`,

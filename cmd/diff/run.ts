@@ -44,9 +44,9 @@ export async function showDiff(session: Session, args: string[], flags: DiffFlag
   const changed = named.filter(({ difference }) => difference.verdict === "changes");
   if (output === "name") return print(namesOf(changed.map(({ subject }) => subject)));
   for (const { name, difference } of changed) for (const text of difference.notes) note(`${name}: ${text}`);
-  if (external) return (await import("./external-diff.ts")).runExternalDiff(external, changed, flags);
+  if (external) return (await import("./external-diff.ts")).runExternalDiff(external, changed);
   const { unifiedLines } = await import("./unified.ts");
-  print(changed.flatMap(({ name, difference }) => unifiedLines(name, difference, flags)));
+  print(changed.flatMap(({ name, difference }) => unifiedLines(name, difference)));
 }
 
 async function compare(session: Session, args: string[], flags: DiffFlags): Promise<Compared[]> {
@@ -57,7 +57,7 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
   const { found } = await load(session, args, { ...flags, history: ranged || single });
   return found.map((item) => ({
     subject: item,
-    difference: ranged ? revisionsDiff(item, flags) : waitingOf(item, flags),
+    difference: ranged ? revisionsDiff(item, flags) : waitingOf(item),
   }));
 }
 

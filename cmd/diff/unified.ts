@@ -3,8 +3,7 @@ import { structuredPatch } from "diff";
 import { equalJson, type Json } from "../../lib/diff/json.ts";
 import { type Path, parsePath, selects } from "../../lib/diff/path.ts";
 import { mapChildren } from "../../lib/diff/select.ts";
-import { HIDDEN, maskValue } from "../../lib/secrets/mask.ts";
-import type { Masking } from "../../lib/status/assess.ts";
+import { HIDDEN } from "../../lib/secrets/mask.ts";
 import type { Difference } from "../../lib/status/changes/difference.ts";
 import { halfAppliedLines, sideText } from "../output/diff.ts";
 import { printable } from "../output/printable.ts";
@@ -14,7 +13,7 @@ import { toYaml } from "../output/yaml.ts";
 const MAX_EDITS = 5000;
 
 /** Both views as YAML, masked so that a hidden value that changed still differs. */
-export function yamlSides(difference: Difference, { showSecrets }: Masking): [string, string] {
+export function yamlSides(difference: Difference): [string, string] {
   const { from, to, changes, redacted, halfApplied } = difference;
   const [before, after] = [from?.view ?? {}, to?.view ?? {}];
   // Where both sides of a change, or of a move, were masked alike, the YAML would not differ.
@@ -24,7 +23,7 @@ export function yamlSides(difference: Difference, { showSecrets }: Masking): [st
     )
     .map(({ path }) => parsePath(path));
   const text = (view: Json, word: string): string => {
-    const marked = mark(showSecrets ? view : maskValue(view), paths, word);
+    const marked = mark(view, paths, word);
     return equalJson(marked, {}) ? "" : toYaml(marked, { sorted: true });
   };
   const comments = [
@@ -34,8 +33,8 @@ export function yamlSides(difference: Difference, { showSecrets }: Masking): [st
   return [text(before, "before"), text(after, "after") + comments.map((line) => `# ${line}\n`).join("")];
 }
 
-export function unifiedLines(name: string, difference: Difference, masking: Masking): string[] {
-  const [before, after] = yamlSides(difference, masking);
+export function unifiedLines(name: string, difference: Difference): string[] {
+  const [before, after] = yamlSides(difference);
   const options = { context: 3, maxEditLength: MAX_EDITS };
   const hunks = structuredPatch("", "", before, after, "", "", options)?.hunks ?? [rewrite(before, after)];
   const title = (sign: string, side: Difference["from"]): string =>

@@ -1,13 +1,13 @@
 import { parseDuration } from "../../lib/diff/duration.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import { explain } from "../../lib/status/findings/explain.ts";
 import type { Busy } from "../../lib/status/loops/activity.ts";
 import { loadWarnings } from "../cluster/events.ts";
 import { type Loaded, load, requireSelection } from "../cluster/load.ts";
+import type { SampleOptions } from "../cluster/sample.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isData, note, printData } from "../output/print.ts";
+import { isData, printData } from "../output/print.ts";
 import { printSections } from "../output/sections.ts";
 import { worstFirst } from "../output/status.ts";
 import { explanationItem, explanationLines } from "./print.ts";
@@ -31,7 +31,7 @@ export async function showExplanation(
           items.map(({ object }) => object),
         )
       : [],
-    live && durationMs ? sample(session, loaded, durationMs, flags) : [],
+    live && durationMs ? sample(loaded, { ...flags, durationMs }) : [],
   ]);
   const explained = items.map((item) => {
     const { kind, metadata } = item.object;
@@ -41,7 +41,6 @@ export async function showExplanation(
     const options = {
       now,
       events,
-      showSecrets: flags.showSecrets,
       sample: durationMs ? { durationMs, busy: own } : undefined,
     };
     return { item, explanation: explain(item, options) };
@@ -64,21 +63,7 @@ function sampleDuration(text: string): number {
   }
 }
 
-async function sample(
-  session: Session,
-  { found, targets }: Loaded,
-  durationMs: number,
-  flags: InspectFlags,
-): Promise<Busy[]> {
+async function sample({ reader, targets }: Loaded, options: SampleOptions): Promise<Busy[]> {
   const { sampleActivity } = await import("../cluster/sample.ts");
-  if (process.stderr.isTTY) note(`Watching for ${durationMs / 1000}s…`);
-  const redact = ({ kind }: KubeObject): string[] => [
-    ...new Set(
-      found.flatMap(({ tracker }) =>
-        tracker?.kind.type.kind === kind ? tracker.kind.rules.view.redact : [],
-      ),
-    ),
-  ];
-  const options = { durationMs, showSecrets: flags.showSecrets, redact };
-  return (await sampleActivity(await session.client(), targets, options)).busy;
+  return reader ? (await sampleActivity(reader, targets, options)).busy : [];
 }

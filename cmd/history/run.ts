@@ -12,14 +12,14 @@ export async function showHistory(session: Session, args: string[], flags: Inspe
   requireSelection("history", args, flags);
   const { found } = await load(session, args, { ...flags, history: true });
   const histories = found.flatMap((item) => {
-    const { gap } = item;
+    const { missingRecord } = item;
     const problem = `${heading(item)} has no history`;
-    if (gap && gap.cause !== "absent") {
-      reportError(new Error(`${problem} to show: ${gap.why}`));
+    if (missingRecord && missingRecord.cause !== "absent") {
+      reportError(new Error(`${problem} to show: ${missingRecord.why}`));
       return [];
     }
-    const entries = timelineOf(item, flags);
-    if (entries.length === 0) note(`${problem}${gap ? `: ${gap.why}` : ""}.`);
+    const entries = timelineOf(item);
+    if (entries.length === 0) note(`${problem}${missingRecord ? `: ${missingRecord.why}` : ""}.`);
     return { item, entries };
   });
   const { output } = flags;

@@ -1,12 +1,13 @@
 import { type Command, Option } from "commander";
+import type { MaskOptions } from "../../lib/secrets/masker.ts";
 import type { SelectionFlags } from "./selection-flags.ts";
 
-export type InspectFlags = SelectionFlags & {
-  operator?: string;
-  showSecrets?: boolean;
-  local?: boolean;
-  output?: string;
-};
+export type InspectFlags = SelectionFlags &
+  MaskOptions & {
+    operator?: string;
+    local?: boolean;
+    output?: string;
+  };
 
 /** The flags of every command that reads records. */
 export function withInspection(command: Command): Command {

@@ -1,8 +1,9 @@
 import chalk from "chalk";
 import { isAlive } from "../../lib/api/lease.ts";
 import { shortHash } from "../../lib/diff/hash.ts";
-import { type Assessment, currentHash, STATES, type State } from "../../lib/status/assess.ts";
+import { type Assessment, currentHash } from "../../lib/status/assess.ts";
 import { operatorId } from "../../lib/status/facts.ts";
+import { STATES, type State } from "../../lib/status/state.ts";
 import { age, objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { printable } from "./printable.ts";

@@ -28,7 +28,11 @@ export async function showStatus(
   if (flags.local) return;
   // An untracked type is the ordinary case, and worth a line only under a table.
   const causes = output ? ["hidden", "unreadable"] : ["hidden", "unreadable", "untracked"];
-  const gaps = new Set(items.flatMap(({ gap }) => (gap && causes.includes(gap.cause) ? gap.why : [])));
-  for (const why of [...gaps].slice(0, MAX_NOTES))
+  const reasons = new Set(
+    items.flatMap(({ missingRecord }) =>
+      missingRecord && causes.includes(missingRecord.cause) ? missingRecord.why : [],
+    ),
+  );
+  for (const why of [...reasons].slice(0, MAX_NOTES))
     note(`${capitalised(why)}, so this is what the object alone shows.`);
 }

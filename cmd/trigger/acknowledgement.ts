@@ -11,7 +11,6 @@ import { newestOpen } from "../../lib/record/record-status.ts";
 import { infer } from "../../lib/status/profiles/inference.ts";
 import { text } from "../../lib/status/profiles/signals.ts";
 import { attemptWords } from "../../lib/status/progress.ts";
-import { scrub } from "../../lib/status/scrub.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 import { type Convention, conventionOf, type Request } from "./request.ts";
@@ -26,7 +25,6 @@ const WAITING = "waiting for the operator to pick up the request";
 export class Acknowledgement {
   readonly #request: Request;
   readonly #convention: Convention;
-  readonly #showSecrets?: boolean;
   /** Ours, and those that replaced it: whoever has seen one of them came after our request. */
   readonly #later = new Set<string | undefined>();
   /** A tool that puts one of these back has requested nothing, though it may be acknowledged already. */
@@ -36,10 +34,9 @@ export class Acknowledgement {
   #seenOpen = false;
   #started = false;
 
-  constructor(request: Request, view: Inspected, { showSecrets }: { showSecrets?: boolean } = {}) {
+  constructor(request: Request, view: Inspected) {
     this.#request = request;
     this.#convention = conventionOf(view);
-    this.#showSecrets = showSecrets;
     const attempts = view.record?.attempts ?? [];
     this.#earlier = new Set([
       undefined,
@@ -73,16 +70,16 @@ export class Acknowledgement {
   }
 
   #byRecord(item: Inspected, now: number): WaitResult {
-    const { record, gap, tracker } = item;
-    if (gap && gap.cause !== "absent") {
-      const why = `the request is set, but only its record holds the answer, and ${gap.why}`;
+    const { record, missingRecord, tracker } = item;
+    if (missingRecord && missingRecord.cause !== "absent") {
+      const why = `the request is set, but only its record holds the answer, and ${missingRecord.why}`;
       return { outcome: "cannot be known", why, finalAfterMs: 0 };
     }
     if (this.#later.has(record?.trigger)) {
       return { outcome: "succeeded", why: "reconciled: reported by the operator", finalAfterMs: 0 };
     }
     const attempt = record && newestOpen(record);
-    const words = attempt ? this.#clean(attemptWords(attempt), item) : "";
+    const words = attempt ? item.mask.text(attemptWords(attempt)) : "";
     if (attempt?.outcome === "failed" && this.#later.has(attempt.failedTrigger)) {
       return { outcome: "failed", why: words, finalAfterMs: 0 };
     }
@@ -109,7 +106,7 @@ export class Acknowledgement {
   #byStatus(item: Inspected): WaitResult {
     const { acknowledgement } = this.#convention;
     const { verdict, since } = item.assessment.inference;
-    const said = this.#clean(item.assessment.inference.why, item);
+    const said = item.mask.text(item.assessment.inference.why);
     if (!acknowledgement) {
       const why = `the request is set, but this operator acknowledges none (its status: ${said})`;
       const finalAfterMs = item.tracker ? FIRST_CALL_MS : 0;
@@ -203,9 +200,5 @@ export class Acknowledgement {
     return acknowledgement && "statusField" in acknowledgement
       ? text(status, acknowledgement.statusField)
       : undefined;
-  }
-
-  #clean(words: string, item: Inspected): string {
-    return this.#showSecrets ? words : scrub(words, item);
   }
 }

@@ -103,7 +103,7 @@ async function awaitAnswers(
       if (!request) return undefined;
       unseen.delete(request);
       const view = request.views.find((each) => operatorOf(each) === operatorOf(first)) ?? first;
-      const answer = new Acknowledgement(request, view, flags);
+      const answer = new Acknowledgement(request, view);
       return (item) => answer.judge(item, Date.now());
     },
   });

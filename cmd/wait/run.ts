@@ -32,7 +32,7 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
 }
 
 function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
-  const { object, tracker, gap, assessment } = item;
+  const { object, tracker, missingRecord, assessment } = item;
   const { state, why, evidence, since } = assessment.progress;
   if (assessment.state === "Deleting") {
     return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
@@ -53,7 +53,8 @@ function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: b
     const paused = `nothing is applied while ${assessment.pausedBy} is set`;
     return { outcome: "paused", why: paused, progress: `paused by ${assessment.pausedBy}` };
   }
-  if (state === "Unknown") return { outcome: "cannot be known", why: gap ? `${why}, and ${gap.why}` : why };
+  if (state === "Unknown")
+    return { outcome: "cannot be known", why: missingRecord ? `${why}, and ${missingRecord.why}` : why };
   const down = tracker && !isAlive(tracker.operator, now);
   return { outcome: "timed out", why: down ? `${why}; its sidecar is down` : why };
 }

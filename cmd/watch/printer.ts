@@ -49,8 +49,10 @@ export class Printer implements WatchListener {
     const items = worstFirst([...this.#shown.values()].map(({ item }) => item));
     print(items.map((item) => this.#line(item)));
     if (items.length === 0) note("No resources found yet.");
-    const gap = items.find(({ gap }) => gap?.cause === "hidden" || gap?.cause === "unreadable")?.gap;
-    if (gap) note(`${capitalised(gap.why)}, so this is what the object alone shows.`);
+    const missingRecord = items.find(
+      ({ missingRecord }) => missingRecord?.cause === "hidden" || missingRecord?.cause === "unreadable",
+    )?.missingRecord;
+    if (missingRecord) note(`${capitalised(missingRecord.why)}, so this is what the object alone shows.`);
   }
 
   interrupted(error?: KubeError): void {

@@ -32,7 +32,7 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
     return run(new Printer({ json: flags.output === "json", namespaces: spansNamespaces(targets) }));
   }
   const { showLive } = await import("./view/show.ts");
-  await showLive({ session, cluster, targets, flags, run, quit: () => stop.abort() });
+  await showLive({ session, cluster, targets, run, quit: () => stop.abort() });
 }
 
 type Asking = { targets: Target[]; args: string[]; flags: WatchFlags; stop: AbortController };

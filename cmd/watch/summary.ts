@@ -1,4 +1,3 @@
-import { joinApiVersion } from "../../lib/diff/object.ts";
 import { type Busy, looksLike } from "../../lib/status/loops/activity.ts";
 import { counted } from "../../lib/status/words.ts";
 import type { ClusterReader } from "../cluster/reader.ts";
@@ -17,7 +16,7 @@ export async function showSummary(
   session: Session,
   reader: ClusterReader,
   targets: Target[],
-  { durationMs, showSecrets, output }: InspectFlags & { durationMs: number },
+  flags: InspectFlags & { durationMs: number },
 ): Promise<void> {
   // A mistyped name would otherwise pass for a quiet object.
   const { errors } = await fetchTargets(
@@ -27,22 +26,9 @@ export async function showSummary(
   errors.forEach(reportError);
   if (errors.length === targets.length) return;
 
-  const redacted = new Map<string, string[]>();
-  for (const { type } of targets) {
-    const trackers = await reader.trackers(type);
-    redacted.set(
-      `${joinApiVersion(type)}/${type.kind}`,
-      trackers.flatMap(({ kind }) => kind.rules.view.redact),
-    );
-  }
-  const seconds = `${durationMs / 1000}s`;
-  if (process.stderr.isTTY) note(`Watching for ${seconds}…`);
-  const { busy, objects, writes } = await sampleActivity(await session.client(), targets, {
-    durationMs,
-    showSecrets,
-    redact: ({ apiVersion, kind }) => redacted.get(`${apiVersion}/${kind}`) ?? [],
-  });
-  if (output) return printData({ items: busy.map(summaryItem) }, "json");
+  const seconds = `${flags.durationMs / 1000}s`;
+  const { busy, objects, writes } = await sampleActivity(reader, targets, flags);
+  if (flags.output) return printData({ items: busy.map(summaryItem) }, "json");
   if (busy.length > 0) return print(summaryLines(busy, spansNamespaces(targets)));
   note(`No loop or fight: ${counted(writes, "write")} to ${counted(objects, "object")} in ${seconds}.`);
 }

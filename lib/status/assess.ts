@@ -7,19 +7,16 @@ import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
 import type { Comparison } from "../record/compare.ts";
 import { type Observed, observe } from "../record/observe.ts";
-import { stampOf, wasCalled } from "../record/record.ts";
+import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
-import { type Facts, isTooDeep, recordOf } from "./facts.ts";
+import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secrets/masker.ts";
+import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer } from "./profiles/inference.ts";
-import { type Condition, condition, listOf, timeOf } from "./profiles/signals.ts";
-import { inferredProgress, type Progress, reportedProgress, unrecordedProgress } from "./progress.ts";
-import { scrub } from "./scrub.ts";
+import { type Condition, condition, listOf, said, timeOf } from "./profiles/signals.ts";
+import { type Progress, progressOf } from "./progress.ts";
+import { type State, stateOf } from "./state.ts";
 import { counted, listed } from "./words.ts";
-
-/** Worst first. */
-export const STATES = ["Failed", "Pending", "Applying", "Deleting", "Paused", "Unknown", "Applied"] as const;
-export type State = (typeof STATES)[number];
 
 export type Assessment = {
   state: State;
@@ -37,63 +34,59 @@ export type Assessment = {
   /** `redact` rules whose value may have changed. */
   redacted: string[];
   pausedBy?: string;
-  /** Ready, or else Available. Its words are not masked. */
-  ready?: Condition;
-  /** What the status alone says. Its `why` is not masked. */
-  inference: Inference;
+  /** Ready, or else Available. `message` starts with its reason. */
+  ready?: Omit<Condition, "message"> & { message?: Unmasked };
+  /** What the status alone says. */
+  inference: Omit<Inference, "why"> & { why: Unmasked };
   /** Both are present when there is a record. */
   observed?: Observed;
   recordStatus?: RecordStatus;
 };
 
-export type Assessed = Facts & { assessment: Assessment };
-
-export type Masking = { showSecrets?: boolean };
+export type Assessed = Facts & { assessment: Assessment; mask: Masker };
 
 /** An object's state, and why. Every command takes it from here. */
-export function assess(facts: Facts, now: number, masking: Masking = {}): Assessment {
-  if (!isTooDeep(facts.object)) return assessShallow(facts, now, masking);
+export function assess(facts: Facts, now: number, options?: MaskOptions): Assessed {
+  const mask = maskerFor(facts, options);
+  if (!isTooDeep(facts.object)) return { ...facts, mask, assessment: assessmentOf(facts, now, mask) };
   const { apiVersion, kind, metadata } = facts.object;
-  const bare = assessShallow({ object: { apiVersion, kind, metadata } }, now, masking);
+  const bare = assessmentOf({ object: { apiVersion, kind, metadata } }, now, mask);
   const progress: Progress = { state: "Unknown", why: `it nests more than ${MAX_DEPTH} levels deep` };
-  return { ...bare, ...(bare.state === "Unknown" && progress), progress };
+  return { ...facts, mask, assessment: { ...bare, ...(bare.state === "Unknown" && progress), progress } };
 }
 
-function assessShallow(facts: Facts, now: number, { showSecrets }: Masking): Assessment {
+function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker, schema } = facts;
   const inference = (tracker?.infer ?? infer)(object);
   const record = tracker && recordOf(facts);
   const observed = record && observe(object, tracker.kind.rules.view);
-  const options = { listKeys: tracker?.kind.listKeys, mask: !showSecrets, schema };
+  const options = { listKeys: tracker?.kind.listKeys, mask: mask.hides, schema };
   const recordStatus =
     record && observed && recordStatusOf(record, { ...observed, deleting: false }, options);
   const stamp = record ? record.applied && stampOf(record.applied) : trustedStamp(facts);
-
-  let found: Progress;
-  if (!record || !recordStatus) found = unrecordedProgress(facts, inference, stamp);
-  else if (wasCalled(record) && !(recordStatus.state === "Applied" && stamp?.evidence === "inferred")) {
-    found = reportedProgress(facts, record, recordStatus);
-  } else found = inferredProgress(facts, inference, recordStatus, now);
-  const clean = (text: string): string => (showSecrets ? text : scrub(text, facts));
-  const progress = { ...found, why: clean(found.why) };
+  const recorded = record && recordStatus && { record, status: recordStatus };
+  const progress = progressOf({ ...facts, inference, recorded, stamp, mask, now });
 
   const settled = progress.state === "Applied";
   const waiting = settled ? undefined : recordStatus?.comparison;
-  const { generation } = object.metadata;
+  const { generation, deletionTimestamp } = object.metadata;
+  // The status says that a later generation is applied than the record or the stamp does.
   const overtaken =
     settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
   const paused = pausedBy(object);
+  const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,
     ...(paused && pause(paused, progress, waiting)),
-    ...(object.metadata.deletionTimestamp && deletion(facts)),
+    ...(deletionTimestamp && deletion(facts)),
+    state: stateOf(progress.state, { deleting: Boolean(deletionTimestamp), paused: paused !== undefined }),
     progress,
     applied: overtaken ? { generation, evidence: "inferred" } : stamp,
     changes: waiting?.changes ?? [],
     redacted: waiting?.redacted ?? [],
     pausedBy: paused,
-    ready: condition(object, "Ready") ?? condition(object, "Available"),
-    inference,
+    ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },
+    inference: { ...inference, why: unmasked(inference.why) },
     observed,
     recordStatus,
   };
@@ -111,17 +104,16 @@ export function currentHash(facts: Facts, { observed }: Assessment): string | un
 }
 
 /** The stamp is a copy, so it counts only where the record may exist and cannot be read. */
-function trustedStamp({ object, tracker, record, gap }: Facts): Stamp | undefined {
-  return record || gap?.cause === "absent" || tracker?.shared ? undefined : readStamp(object);
+function trustedStamp({ object, tracker, record, missingRecord }: Facts): Stamp | undefined {
+  return record || missingRecord?.cause === "absent" || tracker?.shared ? undefined : readStamp(object);
 }
 
-type Override = Pick<Assessment, "state" | "why" | "since">;
+type Override = Pick<Assessment, "why" | "since">;
 
 function pause(path: string, { state }: Progress, waiting: Comparison | undefined): Override {
   const count = (waiting?.changes.length ?? 0) + (waiting?.redacted.length ?? 0);
   const rest = count > 0 ? `; ${counted(count, "change waits", "changes wait")}` : "";
   return {
-    state: "Paused",
     why: `by ${path}${state === "Failed" ? "; had failed" : rest}`,
     since: undefined,
   };
@@ -133,5 +125,5 @@ function deletion({ object: { metadata } }: Facts): Override {
     finalizers.length > 0
       ? `${finalizers.length > 1 ? "finalizers" : "finalizer"} ${listed(finalizers)}`
       : "no finalizer holds it";
-  return { state: "Deleting", why, since: timeOf(metadata.deletionTimestamp) };
+  return { why, since: timeOf(metadata.deletionTimestamp) };
 }

@@ -3,6 +3,7 @@ import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { Schema } from "../diff/schema.ts";
 import type { RecordState, Revision } from "../record/record.ts";
+import { type Masker, type MaskOptions, maskerOf } from "../secrets/masker.ts";
 import type { Inferrer } from "./profiles/inference.ts";
 
 /** One operator's sidecar, for one of its kinds. */
@@ -25,7 +26,7 @@ export type Facts = {
   tracker?: Tracker;
   /** One of another uid is disregarded. */
   record?: RecordState & { history?: Revision[] };
-  gap?: MissingRecord;
+  missingRecord?: MissingRecord;
   /** Tells a new default from an edit when both came at once. */
   schema?: Schema;
 };
@@ -42,4 +43,9 @@ export function isTooDeep(object: KubeObject): boolean {
 /** As `--operator` takes it. */
 export function operatorId({ namespace, name }: OperatorInfo): string {
   return `${namespace}/${name}`;
+}
+
+export function maskerFor(facts: Facts, options?: MaskOptions): Masker {
+  const redact = facts.tracker?.kind.rules.view.redact ?? [];
+  return maskerOf({ record: recordOf(facts), object: facts.object, redact }, options);
 }

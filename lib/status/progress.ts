@@ -1,4 +1,5 @@
-// How far an object's current spec has come, by each of the three kinds of evidence.
+// Puts an object's state into words: why it is in that state, since when, and on whose evidence.
+
 import { isAlive } from "../api/lease.ts";
 import type { Evidence, Stamp } from "../api/protocol.ts";
 import { hashOf } from "../diff/hash.ts";
@@ -6,127 +7,120 @@ import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, type RecordStatus } from "../record/record-status.ts";
+import { type Masker, type Unmasked, unmasked } from "../secrets/masker.ts";
 import { lastEdit, withWriters } from "./changes/edits.ts";
 import type { Facts } from "./facts.ts";
 import { foreignStatus, type Inference } from "./profiles/inference.ts";
 import { timeOf } from "./profiles/signals.ts";
+import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 import { revisionName } from "./words.ts";
 
-export type Progress = {
-  state: "Applied" | "Pending" | "Applying" | "Failed" | "Unknown";
-  why: string;
-  since?: number;
-  evidence?: Evidence;
+export type Progress = { state: ProgressState; why: string; since?: number; evidence?: Evidence };
+
+type ProgressInput = Facts & {
+  inference: Inference;
+  recorded: StateInput["recorded"];
+  /** The object's own stamp, where it has to stand in for a record that cannot be read. */
+  stamp: Stamp | undefined;
+  mask: Masker;
+  now: number;
 };
 
-/** The operator calls the sidecar for this object, so the record has the last word. */
-export function reportedProgress(facts: Facts, record: RecordState, recordStatus: RecordStatus): Progress {
-  const { state, current, comparison, triggered } = recordStatus;
-  const reported = (rest: Omit<Progress, "evidence">): Progress => ({ ...rest, evidence: "reported" });
-  if (current) {
-    const outcome = current.outcome === "failed" ? "Failed" : "Applying";
-    return reported({ state: outcome, why: attemptWords(current), since: current.begunAt });
+export function progressOf(input: ProgressInput): Progress {
+  const { object, tracker, missingRecord, recorded, stamp, now } = input;
+  const operator = tracker?.operator;
+  const { state, basis } = progressStateOf({
+    ...input,
+    recordExpected: missingRecord?.cause === "absent" && operator?.lastCallAt !== undefined,
+    sidecarWorks: operator !== undefined && isAlive(operator, now) && operator.problems.length === 0,
+  });
+  if (basis === "no-record") {
+    const since = timeOf(object.metadata.creationTimestamp);
+    return { state, why: "the operator has not picked it up", since, evidence: "reported" };
   }
-  if (state === "Applied") {
-    return reported({ state, why: triggered ? "a trigger is unanswered" : "", since: record.applied?.at });
-  }
-  const { generation } = facts.object.metadata;
-  const last = halfApplied(record, recordStatus).at(-1);
-  const since = waitingSince(facts, recordStatus, last?.begunAt ?? record.applied?.at);
+  if (recorded && basis === "record") return { state, ...byRecord(input, recorded), evidence: "reported" };
+
+  const progress = byStatus(input, state);
+  if (!recorded)
+    return stamp && state !== "Failed" && !foreignStatus(object) ? byStamp(input, stamp, progress) : progress;
+  if (!recorded.status.comparison?.edited) return progress;
+  const since = waitingSince(input, recorded.status, recorded.record.applied?.at);
+  if (basis === "fresh-status") return { ...progress, why: "its status has only just said so", since };
+  return state === "Pending" ? { ...progress, since } : progress;
+}
+
+function byRecord(
+  input: ProgressInput,
+  { record, status }: NonNullable<StateInput["recorded"]>,
+): Pick<Progress, "why" | "since"> {
+  const { state, current, comparison, triggered } = status;
+  if (current) return { why: input.mask.text(attemptWords(current)), since: current.begunAt };
+  if (state === "Applied")
+    return { why: triggered ? "a trigger is unanswered" : "", since: record.applied?.at };
+
+  const { generation } = input.object.metadata;
+  const last = halfApplied(record, status).at(-1);
   let why = `the operator has not picked up ${revisionName(generation)}`;
   if (last && comparison && !comparison.edited) {
     why = `${revisionName(last.snapshot.generation, "an earlier edit")} may be half applied, and is not yet repaired`;
   } else if (last && last.outcome !== "failed" && last.snapshot.generation !== generation) {
     why = `the operator has not finished ${revisionName(last.snapshot.generation)}`;
-  } else if (comparison?.changes[0] && generation === record.applied?.snapshot.generation) {
+  } else if (generation === record.applied?.snapshot.generation && comparison?.changes[0]) {
     why = `the operator has not picked up the change to ${comparison.changes[0].path}`;
   }
-  return reported({ state: "Pending", why, since });
+  return { why, since: waitingSince(input, status, last?.begunAt ?? record.applied?.at) };
 }
 
-/** The attempts whose effects no later success was told of, apart from the one at work now. */
+/** The attempts, apart from the current one, whose effects no later success has cleaned up. */
 export function halfApplied(record: RecordState, { others }: RecordStatus): Attempt[] {
   return others.filter((attempt) => attempt.action !== "delete" && !isCovered(record, attempt));
 }
 
-export function attemptWords({ outcome, message, progress, failures }: Attempt): string {
+export function attemptWords({ outcome, message, progress, failures }: Attempt): Unmasked {
   if (outcome === "failed") {
-    return `${message ?? "the operator gave no reason"}${failures > 1 ? ` (${failures} tries)` : ""}`;
+    return unmasked(
+      `${message ?? "the operator gave no reason"}${failures > 1 ? ` (${failures} tries)` : ""}`,
+    );
   }
-  if (progress) return message ? `${message} (${progress})` : `operation ${progress}`;
-  return (
-    message ?? (outcome === "pending" ? "the operator waits for an operation" : "the operator is at work")
+  if (progress) return unmasked(message ? `${message} (${progress})` : `operation ${progress}`);
+  return unmasked(
+    message ?? (outcome === "pending" ? "the operator waits for an operation" : "the operator is at work"),
   );
 }
 
-/** An inferred baseline gives the diff. The state is the status's, which may have turned bad since. */
-export function inferredProgress(
-  facts: Facts,
-  inference: Inference,
-  recordStatus: RecordStatus,
-  now: number,
-): Progress {
-  const progress = byStatus(facts, inference);
-  if (!recordStatus.comparison?.edited) return progress;
-  const since = waitingSince(facts, recordStatus, facts.record?.applied?.at);
-  const operator = facts.tracker?.operator;
-  const confirming = operator && isAlive(operator, now) && operator.problems.length === 0;
-  // Some operators take a new generation first, and withdraw Ready a moment later.
-  if (progress.state === "Applied" && confirming) {
-    return { state: "Applying", why: "its status has only just said so", since, evidence: "inferred" };
-  }
-  if (progress.state === "Unknown") return { ...progress, state: "Pending", since, evidence: "inferred" };
-  return progress.state === "Pending" ? { ...progress, since } : progress;
+function byStatus({ object, inference, mask }: ProgressInput, state: ProgressState): Progress {
+  const why = state === "Applied" ? "" : mask.text(unmasked(inference.why));
+  if (state === "Unknown") return { state, why };
+  const edited = state === "Failed" ? undefined : lastEdit(object).at;
+  // Ready may have been True since long before this generation.
+  const since = state === "Pending" ? edited : Math.max(inference.since ?? 0, edited ?? 0) || undefined;
+  return { state, why, since, evidence: "inferred" };
 }
 
-/** With no record there is the status, and perhaps the stamp in it. */
-export function unrecordedProgress(facts: Facts, inference: Inference, stamp: Stamp | undefined): Progress {
-  const { object, tracker, gap } = facts;
-  const { generation, creationTimestamp } = object.metadata;
-  const progress = byStatus(facts, inference);
-  if (progress.state === "Failed" || foreignStatus(object)) return progress;
-  if (!stamp) {
-    const awaited = gap?.cause === "absent" && tracker?.operator.lastCallAt !== undefined;
-    if (!awaited || progress.state !== "Unknown") return progress;
-    const why = "the operator has not picked it up";
-    return { state: "Pending", why, since: timeOf(creationTimestamp), evidence: "reported" };
-  }
+/** `inStatus` is what the rest of the status says. */
+function byStamp({ object, tracker }: Facts, stamp: Stamp, inStatus: Progress): Progress {
+  const { generation } = object.metadata;
   if (stamp.generation !== undefined && generation !== undefined && stamp.generation !== generation) {
     if (stamp.generation > generation) {
-      const why = `its stamp is from another life: it names generation ${stamp.generation}, and this is ${generation}`;
+      const why = `its stamp was copied from another object, as by a restore: it names generation ${stamp.generation}, and this is ${generation}`;
       return { state: "Unknown", why };
     }
-    if (progress.state !== "Unknown") return progress;
+    if (inStatus.state !== "Unknown") return inStatus;
     const why = `the object shows generation ${generation}, applied ${stamp.generation}`;
     return { state: "Pending", why, since: lastEdit(object).at, evidence: stamp.evidence };
   }
-  return stamp.evidence === "reported" ? byCurrentStamp(facts, stamp) : progress;
-}
+  if (stamp.evidence !== "reported") return inStatus;
 
-function byCurrentStamp({ object, tracker }: Facts, stamp: Stamp): Progress {
   const rules = tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES;
-  const dated = stamp.generation !== undefined && stamp.generation === object.metadata.generation;
   // Labels and annotations change without a new generation, so only the hash can vouch for them.
   const specOnly = rules.annotations.length + rules.labels.length === 0;
-  if ((dated && specOnly) || hashOf(viewOf(object, rules).view) === stamp.hash) {
+  if ((stamp.generation !== undefined && specOnly) || hashOf(viewOf(object, rules).view) === stamp.hash) {
     return { state: "Applied", why: "", evidence: "reported" };
   }
   return { state: "Unknown", why: "it differs from its stamp, and only the record can say why" };
 }
 
-function byStatus({ object }: Facts, { verdict, why, behind, since }: Inference): Progress {
-  const evidence = "inferred";
-  if (verdict === "unknown") return { state: "Unknown", why };
-  if (verdict === "failed") return { state: "Failed", why, since, evidence };
-  const edited = lastEdit(object).at;
-  if (behind) return { state: "Pending", why, since: edited, evidence };
-  // Ready may have been True since long before this generation.
-  const latest = Math.max(since ?? 0, edited ?? 0) || undefined;
-  if (verdict === "working") return { state: "Applying", why, since: latest, evidence };
-  return { state: "Applied", why: "", since: latest, evidence };
-}
-
-/** A time from before the last known work belongs to some other write, so the edit's own is unknown. */
+/** When the waiting edit was made. A time before the operator's last work belongs to some other write. */
 function waitingSince({ object }: Facts, { comparison }: RecordStatus, workedAt = 0): number | undefined {
   const edits = withWriters(object, comparison?.changes.slice(0, 20) ?? []);
   const latest = Math.max(0, ...edits.map(({ at }) => at ?? 0)) || lastEdit(object).at;

@@ -1,5 +1,4 @@
 import type { KubeObject } from "../../../lib/diff/object.ts";
-import type { Masking } from "../../../lib/status/assess.ts";
 import { waitingOf } from "../../../lib/status/changes/waiting.ts";
 import { explain } from "../../../lib/status/findings/explain.ts";
 import { capitalised, commandLine, objectArguments } from "../../../lib/status/words.ts";
@@ -15,11 +14,7 @@ import type { Actions } from "./screen.ts";
 const EVENTS_EVERY_MS = 10_000;
 
 /** What the keys do to the cluster, by the code of `explain`, `diff` and `trigger`. */
-export function clusterActions(
-  session: Session,
-  cluster: ClusterWatch,
-  masking: Masking,
-): Omit<Actions, "redraw" | "quit"> {
+export function clusterActions(session: Session, cluster: ClusterWatch): Omit<Actions, "redraw" | "quit"> {
   let warnings: { uid?: string; at: number; events: KubeObject[] } | undefined;
   /** Never waits: the page comes at once from what is watched, and its next refresh has the Events. */
   const eventsOf = (object: KubeObject, now: number): KubeObject[] => {
@@ -44,8 +39,8 @@ export function clusterActions(
       const item = await cluster.withHistory(key);
       if (!item) return undefined;
       const now = Date.now();
-      if (page === "diff") return diffLines(item, waitingOf(item, masking), now);
-      const options = { now, events: eventsOf(item.object, now), showSecrets: masking.showSecrets };
+      if (page === "diff") return diffLines(item, waitingOf(item), now);
+      const options = { now, events: eventsOf(item.object, now) };
       return explanationLines(explain(item, options), now);
     },
     question(item) {

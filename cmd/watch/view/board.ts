@@ -1,6 +1,6 @@
-import { STATES, type State } from "../../../lib/status/assess.ts";
 import { operatorId } from "../../../lib/status/facts.ts";
 import { fight, loop } from "../../../lib/status/findings/edits.ts";
+import { STATES, type State } from "../../../lib/status/state.ts";
 import { objectName } from "../../../lib/status/words.ts";
 import type { Followed } from "../../cluster/watch.ts";
 import { printable } from "../../output/printable.ts";
@@ -94,6 +94,6 @@ export class Board {
 
 /** A loop or a fight that the Lease tells of. It is the cause, whatever state the object is caught in. */
 function churnOf(item: Followed, now: number): string | undefined {
-  const found = { ...item, now, record: undefined, clean: (text: string) => text };
+  const found = { ...item, now, record: undefined };
   return (fight(found) ?? loop(found))?.but;
 }

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import chalk from "chalk";
 import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { STATES } from "../../../lib/status/assess.ts";
+import { STATES } from "../../../lib/status/state.ts";
 import { age } from "../../../lib/status/words.ts";
 import { printable } from "../../output/printable.ts";
 import { heading, STATE_PAINT } from "../../output/status.ts";

@@ -2,7 +2,6 @@ import type { KubeError } from "../../../lib/kube/errors.ts";
 import { capitalised } from "../../../lib/status/words.ts";
 import { spansNamespaces } from "../../cluster/select.ts";
 import type { ClusterWatch, WatchListener } from "../../cluster/watch.ts";
-import type { InspectFlags } from "../../kubectl/common-flags.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import type { Session } from "../../kubectl/session.ts";
@@ -16,7 +15,6 @@ export type Live = {
   session: Session;
   cluster: ClusterWatch;
   targets: Target[];
-  flags: InspectFlags;
   /** Follows the objects until `quit`. */
   run(listener: WatchListener): Promise<void>;
   quit(): void;
@@ -28,7 +26,7 @@ const FRAME_MS = 250;
 const TICK_MS = 1000;
 
 /** The terminal is taken over only after the first lists, so a login prompt or an error stays in sight. */
-export async function showLive({ session, cluster, targets, flags, run, quit }: Live): Promise<void> {
+export async function showLive({ session, cluster, targets, run, quit }: Live): Promise<void> {
   const { openTerminal } = await importTerminal();
   const namespaces = spansNamespaces(targets);
   const types = [...new Set(targets.map(({ type }) => type.plural))];
@@ -38,13 +36,13 @@ export async function showLive({ session, cluster, targets, flags, run, quit }: 
   let timer: NodeJS.Timeout | undefined;
   let errors: KubeError[] = [];
   let outage: KubeError | undefined;
-  let gap: string | undefined;
+  let missingRecord: string | undefined;
   let drawnAt = 0;
 
   const redraw = (): void => terminal?.redraw();
-  const screen = new Screen(board, { ...clusterActions(session, cluster, flags), redraw, quit });
+  const screen = new Screen(board, { ...clusterActions(session, cluster), redraw, quit });
   const lines = (size: { columns: number; lines: number }): string[] => {
-    const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? gap);
+    const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? missingRecord);
     return frameLines(screen, { ...size, now: Date.now(), title, namespaces, warning });
   };
   const tick = (): void => {
@@ -58,7 +56,8 @@ export async function showLive({ session, cluster, targets, flags, run, quit }: 
     await run({
       changed(item) {
         board.set(item, Date.now());
-        if (item.gap?.cause === "hidden") gap ??= `${capitalised(item.gap.why)}.`;
+        if (item.missingRecord?.cause === "hidden")
+          missingRecord ??= `${capitalised(item.missingRecord.why)}.`;
         drawnAt = 0;
       },
       deleted(key) {

@@ -3,12 +3,12 @@ import type { JsonObject } from "../../diff/json.ts";
 import type { Attempt } from "../../record/record.ts";
 import type { Edit } from "./edits.ts";
 
-/** `view` is not masked. `label` is such as `applied generation 1`. */
+/** `label` is such as `applied generation 1`. */
 export type Side = { label: string; generation?: number; hash?: string; view: JsonObject };
 
 export type HalfApplied = { generation?: number; outcome: Attempt["outcome"]; changes: Change[] };
 
-/** What `diff` shows: of waiting edits, of two revisions, or of a manifest. All but the views is masked. */
+/** What `diff` shows: of waiting edits, of two revisions, or of a manifest. All of it is masked. */
 export type Difference = {
   verdict: "none" | "changes" | "unknown";
   from?: Side;

@@ -1,4 +1,3 @@
-import { diffViews } from "../../diff/diff.ts";
 import { touchedGroups } from "../../diff/groups.ts";
 import { hashOf } from "../../diff/hash.ts";
 import { equalJson, type Json } from "../../diff/json.ts";
@@ -7,7 +6,7 @@ import { parsePath } from "../../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
 import { pick } from "../../diff/select.ts";
 import { viewOf } from "../../diff/view.ts";
-import type { Masking } from "../assess.ts";
+import type { Masker } from "../../secrets/masker.ts";
 import type { Tracker } from "../facts.ts";
 import { listed, revisionName } from "../words.ts";
 import { type Difference, differenceOf } from "./difference.ts";
@@ -17,15 +16,15 @@ export function previewOf(
   live: KubeObject | undefined,
   result: KubeObject,
   tracker: Tracker | undefined,
-  { showSecrets }: Masking = {},
+  mask: Masker,
 ): Difference {
   const rules = tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES;
   const groups = tracker?.kind.rules.groups ?? {};
-  const options = { listKeys: tracker?.kind.listKeys, mask: !showSecrets };
+  const options = { listKeys: tracker?.kind.listKeys };
   const { view } = viewOf(result, rules);
-  const to = { label: "the manifest", hash: hashOf(view), view };
+  const to = { label: "the manifest", hash: hashOf(view), view: mask.view(view) };
   if (!live) {
-    const changes = diffViews("spec" in view ? { spec: {} } : {}, view, options);
+    const changes = mask.diff("spec" in view ? { spec: {} } : {}, view, options);
     const from = { label: "no such object", view: {} };
     return differenceOf("changes", { from, to, changes, groups: Object.keys(groups) });
   }
@@ -36,9 +35,9 @@ export function previewOf(
     label: `current ${revisionName(generation, "content")}`,
     generation,
     hash: hashOf(old),
-    view: old,
+    view: mask.view(old),
   };
-  const changes = diffViews(old, view, options);
+  const changes = mask.diff(old, view, options);
   const redacted = rules.redact.filter((path) => {
     const at = (object: KubeObject): Json | undefined => pick(object as Json, [parsePath(path)]);
     return !equalJson(at(live), at(result));
@@ -46,7 +45,8 @@ export function previewOf(
   const paths = [...changes.map(({ path }) => path), ...redacted];
 
   const everything = { ...DEFAULT_VIEW_RULES, redact: rules.redact };
-  const ignored = diffViews(viewOf(live, everything).view, viewOf(result, everything).view, options)
+  const ignored = mask
+    .diff(viewOf(live, everything).view, viewOf(result, everything).view, options)
     .map(({ path }) => path)
     .filter((path) => !paths.includes(path));
   const changesToo = `It ${paths.length > 0 ? "also changes" : "changes only"} ${listed(ignored)}`;

@@ -21,7 +21,7 @@ export function revisionsDiff(item: Assessed, range: { from?: number; to?: numbe
   const kept = keptOf(item);
   const cannot = (why: string): Difference =>
     differenceOf("unknown", { notes: [sentence(capitalised(why))] });
-  if (kept.length === 0) return cannot(item.gap?.why ?? "it has no history");
+  if (kept.length === 0) return cannot(item.missingRecord?.why ?? "it has no history");
   const generations = [...new Set(kept.flatMap(({ generation }) => generation ?? []))].sort((a, b) => a - b);
   if (generations.length === 0) return cannot(`a ${item.object.kind} has no generations to name`);
   const missing = [range.from, range.to].find(

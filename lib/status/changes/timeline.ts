@@ -1,7 +1,7 @@
 import type { Revision } from "../../record/record.ts";
-import type { Assessed, Masking } from "../assess.ts";
+import { unmasked } from "../../secrets/masker.ts";
+import type { Assessed } from "../assess.ts";
 import { recordOf } from "../facts.ts";
-import { scrub } from "../scrub.ts";
 import { withWriters } from "./edits.ts";
 
 /** One row of `history`. */
@@ -28,7 +28,7 @@ export type HistoryRow = Pick<
 const EMPTY = { changes: [], moreChanges: 0, managers: [], failures: 0, count: 1, reasons: [] };
 
 /** The record's revisions, newest first, with the generations between them that the operator never worked on. */
-export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): HistoryRow[] {
+export function timelineOf(item: Assessed): HistoryRow[] {
   const record = recordOf(item);
   const history = record?.history ?? [];
   const entries: HistoryRow[] = [];
@@ -49,7 +49,7 @@ export function timelineOf(item: Assessed, { showSecrets }: Masking = {}): Histo
       firstGeneration,
       reverts: revertedBy(revision, history[index - 1]),
       outcome: flapping ? "flapping" : outcomeOf(revision, revision === history.at(-1)),
-      message: message && !showSecrets ? scrub(message, item) : message,
+      message: message && item.mask.text(unmasked(message)),
     });
     reached = revision.generation;
   }

@@ -1,10 +1,10 @@
-import { diffViews } from "../../diff/diff.ts";
 import { touchedGroups } from "../../diff/groups.ts";
 import { overlaps, parsePath } from "../../diff/path.ts";
 import { viewOf, withoutMetadata } from "../../diff/view.ts";
 import { compareSnapshots } from "../../record/compare.ts";
 import type { Baseline, Snapshot } from "../../record/record.ts";
-import { type Assessed, currentHash, type Masking } from "../assess.ts";
+import type { Masker } from "../../secrets/masker.ts";
+import { type Assessed, currentHash } from "../assess.ts";
 import { recordOf } from "../facts.ts";
 import { halfApplied } from "../progress.ts";
 import { capitalised, commandLine, objectArguments, revisionName, sentence } from "../words.ts";
@@ -12,15 +12,15 @@ import { type Difference, differenceOf, type HalfApplied, type Side } from "./di
 import { withWriters } from "./edits.ts";
 
 /** What the operator has yet to apply. */
-export function waitingOf(item: Assessed, masking: Masking = {}): Difference {
+export function waitingOf(item: Assessed): Difference {
   const { object, tracker, assessment } = item;
   const { changes, redacted, observed, progress, recordStatus } = assessment;
   const baseline = recordOf(item)?.applied;
-  if (!observed || !baseline) return withoutBaseline(item, masking);
+  if (!observed || !baseline) return withoutBaseline(item);
 
   const paths = [...changes.map(({ path }) => path), ...redacted];
-  const half = halfAppliedOf(item, masking);
-  const sides = sidesOf(baseline, observed.snapshot);
+  const half = halfAppliedOf(item);
+  const sides = sidesOf(baseline, observed.snapshot, item.mask);
   if (paths.length > 0 || half.length > 0) {
     const groups = touchedGroups(tracker?.kind.rules.groups ?? {}, paths);
     const edits = withWriters(object, changes);
@@ -37,11 +37,11 @@ export function waitingOf(item: Assessed, masking: Masking = {}): Difference {
 }
 
 /** What each unfinished attempt may have made that the current spec does not ask for. Oldest first. */
-export function halfAppliedOf(item: Assessed, { showSecrets }: Masking): HalfApplied[] {
+export function halfAppliedOf(item: Assessed): HalfApplied[] {
   const { observed, recordStatus } = item.assessment;
   const record = recordOf(item);
   if (!record || !recordStatus || !observed) return [];
-  const options = { listKeys: item.tracker?.kind.listKeys, mask: !showSecrets, schema: item.schema };
+  const options = { listKeys: item.tracker?.kind.listKeys, mask: item.mask.hides, schema: item.schema };
   return halfApplied(record, recordStatus).flatMap(({ snapshot, outcome }) => {
     const unwanted = compareSnapshots({ snapshot: observed.snapshot }, snapshot, options).changes;
     const paths = unwanted.map(({ path }) => parsePath(path));
@@ -54,8 +54,8 @@ export function halfAppliedOf(item: Assessed, { showSecrets }: Masking): HalfApp
   });
 }
 
-function withoutBaseline(item: Assessed, masking: Masking): Difference {
-  const { object, tracker, gap, assessment } = item;
+function withoutBaseline(item: Assessed): Difference {
+  const { object, tracker, missingRecord, assessment } = item;
   const { progress, applied } = assessment;
   const { generation } = object.metadata;
   const hash = currentHash(item, assessment);
@@ -63,28 +63,34 @@ function withoutBaseline(item: Assessed, masking: Masking): Difference {
     const to = { label: `current ${revisionName(generation, "content")}`, generation, hash, view: {} };
     return differenceOf("none", { to });
   }
-  const known = recordOf(item) !== undefined || gap?.cause === "absent";
+  const known = recordOf(item) !== undefined || missingRecord?.cause === "absent";
   if (!tracker || !known || progress.evidence !== "reported") {
-    const why = sentence(capitalised(gap?.why ?? "no revision is known to be applied"));
+    const why = sentence(capitalised(missingRecord?.why ?? "no revision is known to be applied"));
     return differenceOf("unknown", { notes: [why, stateNote(item)] });
   }
   const { view } = viewOf(object, tracker.kind.rules.view);
   return differenceOf("changes", {
     from: { label: "nothing applied yet", view: {} },
-    to: { label: `current ${revisionName(generation, "content")}`, generation, hash, view },
-    changes: withWriters(
-      object,
-      diffViews("spec" in view ? { spec: {} } : {}, view, { mask: !masking.showSecrets }),
-    ),
-    halfApplied: halfAppliedOf(item, masking),
+    to: {
+      label: `current ${revisionName(generation, "content")}`,
+      generation,
+      hash,
+      view: item.mask.view(view),
+    },
+    changes: withWriters(object, item.mask.diff("spec" in view ? { spec: {} } : {}, view)),
+    halfApplied: halfAppliedOf(item),
     groups: Object.keys(tracker.kind.rules.groups),
   });
 }
 
 /** Each view is narrowed by the other's rules, so that a newly redacted value does not show. */
-function sidesOf({ snapshot, evidence }: Baseline, current: Snapshot): { from: Side; to: Side } {
+function sidesOf(
+  { snapshot, evidence }: Baseline,
+  current: Snapshot,
+  mask: Masker,
+): { from: Side; to: Side } {
   const side = (word: string, { generation, hash, view }: Snapshot, other: Snapshot): Side => {
-    const narrowed = viewOf(view, other.rules).view;
+    const narrowed = mask.view(viewOf(view, other.rules).view);
     const label = `${word} ${revisionName(generation, "content")}`;
     return { label, generation, hash, view: evidence === "inferred" ? withoutMetadata(narrowed) : narrowed };
   };

@@ -1,6 +1,6 @@
+import { unmasked } from "../../secrets/masker.ts";
 import type { Assessed } from "../assess.ts";
 import { recordOf } from "../facts.ts";
-import { scrub } from "../scrub.ts";
 import { age, ago, commandLine, counted, objectArguments, sentence } from "../words.ts";
 import * as edits from "./edits.ts";
 import {
@@ -61,8 +61,7 @@ const BLOCKERS: FindingName[] = ["paused", "deadSidecar", "sidecarProblems"];
 
 /** The verdict, the evidence for it, and one next step. The record should come with its history. */
 export function explain(item: Assessed, options: ExplainOptions): Explanation {
-  const clean = (message: string): string => (options.showSecrets ? message : scrub(message, item));
-  const found: FindingInput = { ...item, ...options, record: recordOf(item), clean };
+  const found: FindingInput = { ...item, ...options, record: recordOf(item) };
   const findings = FINDING_NAMES.flatMap((name) => {
     const finding = CATALOGUE[name](found);
     return finding ? { name, ...finding } : [];
@@ -73,7 +72,7 @@ export function explain(item: Assessed, options: ExplainOptions): Explanation {
 }
 
 function verdictOf(
-  { object, assessment, now, clean }: FindingInput,
+  { object, assessment, now, mask }: FindingInput,
   findings: Explanation["findings"],
 ): string {
   const { state, why, since, evidence, recordStatus, changes, redacted, pausedBy, progress } = assessment;
@@ -93,7 +92,7 @@ function verdictOf(
   const attempt = recordStatus?.current;
   if (state === "Failed" && attempt) {
     const often = attempt.failures > 1 ? ` ${attempt.failures} times in ${age(now - attempt.begunAt)}` : "";
-    const error = sentence(clean(attempt.message ?? "the operator gave no reason"));
+    const error = sentence(mask.text(unmasked(attempt.message ?? "the operator gave no reason")));
     return `Failed${often}: ${error} Last reported ${ago(attempt.updatedAt, now)}.`;
   }
   if (churn && state !== "Failed" && state !== "Deleting")
@@ -111,7 +110,7 @@ function usualStep(found: FindingInput, findings: Explanation["findings"]): stri
   if (
     state === "Unknown" &&
     found.tracker &&
-    found.gap?.cause === "absent" &&
+    found.missingRecord?.cause === "absent" &&
     inference.rule !== "appliedWhen"
   ) {
     return "kubectl reconcile doctor";

@@ -1,11 +1,11 @@
 import type { KubeObject } from "../../diff/object.ts";
-import type { Assessed, Masking } from "../assess.ts";
+import type { Assessed } from "../assess.ts";
 import type { Edit } from "../changes/edits.ts";
 import type { Facts } from "../facts.ts";
 import type { Busy } from "../loops/activity.ts";
 import { commandLine } from "../words.ts";
 
-export type ExplainOptions = Masking & {
+export type ExplainOptions = {
   now: number;
   /** Core Events about the object. */
   events?: KubeObject[];
@@ -14,8 +14,7 @@ export type ExplainOptions = Masking & {
 };
 
 /** What a finding looks at. `record` is of the object's own uid. */
-export type FindingInput = Assessed &
-  ExplainOptions & { record: Facts["record"]; clean(message: string): string };
+export type FindingInput = Assessed & ExplainOptions & { record: Facts["record"] };
 
 export type Finding = {
   /** A word or two, which heads its lines. */

@@ -1,10 +1,12 @@
 // What the object itself, and the Events about it, show.
+
 import { field, type Json } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { parsePath } from "../../diff/path.ts";
+import { unmasked } from "../../secrets/masker.ts";
 import { withWriters } from "../changes/edits.ts";
 import { foreignStatus } from "../profiles/inference.ts";
-import { integer, said, text, timeOf } from "../profiles/signals.ts";
+import { integer, text, timeOf } from "../profiles/signals.ts";
 import { ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -76,7 +78,7 @@ export function readiness(found: FindingInput): Finding | undefined {
   if (!ready || staleReady(found)) return undefined;
   const undated = ready.generation === undefined ? ", for a generation that it does not name" : "";
   if (ready.status === "True") return { label: ready.type, evidence: "observed", lines: [`True${undated}`] };
-  const words = ready.message ? found.clean(said(ready)) : ready.reason;
+  const words = ready.message ? found.mask.text(ready.message) : ready.reason;
   return {
     label: ready.type,
     evidence: "observed",
@@ -85,7 +87,7 @@ export function readiness(found: FindingInput): Finding | undefined {
   };
 }
 
-export function warningEvents({ object, events = [], now, clean }: FindingInput): Finding | undefined {
+export function warningEvents({ object, events = [], now, mask }: FindingInput): Finding | undefined {
   const warnings = events
     .filter(
       (event) =>
@@ -97,7 +99,7 @@ export function warningEvents({ object, events = [], now, clean }: FindingInput)
   const lines = warnings.slice(0, MAX_EVENTS).map(({ event, at }) => {
     const count = integer((field(event, "series", "count") ?? field(event, "count")) as Json) ?? 1;
     const words = [text(event, "reason"), text(event, "message")].filter(Boolean).join(": ");
-    return `${clean(words)} (${count > 1 ? `${count} times, last ` : ""}${ago(at, now)})`;
+    return `${mask.text(unmasked(words))} (${count > 1 ? `${count} times, last ` : ""}${ago(at, now)})`;
   });
   return lines.length > 0 ? { label: "Warning", evidence: "observed", lines } : undefined;
 }

@@ -62,18 +62,18 @@ export function erasedStamp({ tracker }: FindingInput): Finding | undefined {
   return { label: "Stamp", evidence: "observed", lines: [line], next: stopped ? DOCTOR : undefined };
 }
 
-export function missingRecord({ gap, assessment }: FindingInput): Finding | undefined {
-  if (!gap) return undefined;
-  const matters = gap.cause === "hidden" && assessment.progress.state === "Pending";
+export function missingRecord({ missingRecord, assessment }: FindingInput): Finding | undefined {
+  if (!missingRecord) return undefined;
+  const matters = missingRecord.cause === "hidden" && assessment.progress.state === "Pending";
   return {
     label: "Record",
     evidence: "observed",
     lines: [
-      gap.cause === "absent"
-        ? gap.why
-        : `${matters ? "not read" : gap.why}; this is what the object alone shows`,
+      missingRecord.cause === "absent"
+        ? missingRecord.why
+        : `${matters ? "not read" : missingRecord.why}; this is what the object alone shows`,
     ],
-    also: matters ? sentence(`${capitalised(gap.why)}, so no diff`) : undefined,
-    next: gap.cause === "unreadable" ? DOCTOR : undefined,
+    also: matters ? sentence(`${capitalised(missingRecord.why)}, so no diff`) : undefined,
+    next: missingRecord.cause === "unreadable" ? DOCTOR : undefined,
   };
 }

@@ -35,7 +35,7 @@ export function runningAttempt(found: FindingInput): Finding | undefined {
 }
 
 export function unfinishedWork(found: FindingInput): Finding | undefined {
-  const attempts = halfAppliedOf(found, found).slice(-3).reverse();
+  const attempts = halfAppliedOf(found).slice(-3).reverse();
   const lines = attempts.map(({ generation, outcome, changes }) => {
     const what = `${outcome === "failed" ? "failed" : "unfinished"} ${revisionName(generation, "work")}`;
     return `${what} may have changed ${listed(changes.map(({ path }) => path))}`;
@@ -46,7 +46,7 @@ export function unfinishedWork(found: FindingInput): Finding | undefined {
 export function failingDeletion(found: FindingInput): Finding | undefined {
   const attempt = found.record?.attempts.findLast(({ action }) => action === "delete");
   if (!attempt || found.record?.deleted) return undefined;
-  const what = `${attempt.outcome === "failed" ? "failing" : "under way"}: ${found.clean(attemptWords(attempt))}`;
+  const what = `${attempt.outcome === "failed" ? "failing" : "under way"}: ${found.mask.text(attemptWords(attempt))}`;
   return { label: "Clean-up", evidence: "reported", lines: [what], next: operatorLogs(found) };
 }
 

@@ -8,6 +8,7 @@ import { table } from "../../../cmd/output/table.ts";
 import { changeText } from "../../../cmd/output/values.ts";
 import { toYaml } from "../../../cmd/output/yaml.ts";
 import { KUBECTL_YAML } from "../../../lib/kube/yaml.ts";
+import { maskerOf } from "../../../lib/secrets/masker.ts";
 import { previewOf } from "../../../lib/status/changes/preview.ts";
 import { explain } from "../../../lib/status/findings/explain.ts";
 import {
@@ -109,7 +110,9 @@ for (const [what, before, after] of [
   ["that swapped places", { keys: ["s1", "s2"] }, { keys: ["s2", "s1"] }],
 ]) {
   test(`the YAML diff shows that a hidden value ${what} changed, and not what it is`, (t) => {
-    const sides = yamlSides(previewOf(bucket(1, before), bucket(2, after), undefined), {});
+    const sides = yamlSides(
+      previewOf(bucket(1, before), bucket(2, after), undefined, maskerOf({ redact: [] })),
+    );
     t.regex(sides[1], /\(hidden, after\)/);
     t.notRegex(sides.join(), /s[12]/);
   });

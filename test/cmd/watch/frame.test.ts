@@ -13,7 +13,7 @@ function bucket(name, message?) {
     metadata: { name, namespace: "prod", generation: 1 },
     status: { observedGeneration: 1, conditions: [ready] },
   };
-  return { key: name, object, assessment: assess({ object }, 0) };
+  return { key: name, ...assess({ object }, 0) };
 }
 
 function view(items, page: string[] = []) {

@@ -108,25 +108,25 @@ const TABLE: [when: string, facts: object, state: string, diff: string][] = [
   ],
   [
     "a tracked annotation differs from the stamp",
-    { object: annotated, tracker: annotating, gap: hidden },
+    { object: annotated, tracker: annotating, missingRecord: hidden },
     "Unknown",
     "unknown",
   ],
   [
     "the stamp may be another operator's",
-    { object: withStatus(A, stamp(A)), tracker: { ...tracker(), shared: true }, gap: hidden },
+    { object: withStatus(A, stamp(A)), tracker: { ...tracker(), shared: true }, missingRecord: hidden },
     "Unknown",
     "unknown",
   ],
   [
     "a stamp has no record behind it",
-    { object: withStatus(A, stamp(A)), tracker: tracker(), gap: absent },
+    { object: withStatus(A, stamp(A)), tracker: tracker(), missingRecord: absent },
     "Pending reported",
     "changes",
   ],
   [
     "the operator never calls",
-    { object: A, tracker: tracker({ lastCallAt: undefined }), gap: absent },
+    { object: A, tracker: tracker({ lastCallAt: undefined }), missingRecord: absent },
     "Unknown",
     "unknown",
   ],
@@ -146,7 +146,10 @@ for (const [when, facts, state, diff] of TABLE) {
 
 test("a hash under guessed rules is withheld when the stamp refutes them", (t) => {
   const object = bucket(1, { name: "a", description: "ignored" }, { status: stamp(A) });
-  const [guessed, known] = [assessed({ object }), assessed({ object, tracker: tracker(), gap: hidden })];
+  const [guessed, known] = [
+    assessed({ object }),
+    assessed({ object, tracker: tracker(), missingRecord: hidden }),
+  ];
   t.is(currentHash(guessed, guessed.assessment), undefined);
   t.is(currentHash(known, known.assessment), snapshot(A).hash);
 });
@@ -154,7 +157,11 @@ test("a hash under guessed rules is withheld when the stamp refutes them", (t) =
 test("a message that quotes a credential or a redacted value is masked, unless secrets are asked for", (t) => {
   const status = ready(1, "False", { message: "s3cr3t-value and 4111-1111 refused at https://u:pw@host" });
   const object = bucket(1, { apiKey: "s3cr3t-value", card: "4111-1111" }, { status });
-  const facts = { object, tracker: tracker({}, { view: { ...RULES, redact: ["spec.card"] } }), gap: hidden };
+  const facts = {
+    object,
+    tracker: tracker({}, { view: { ...RULES, redact: ["spec.card"] } }),
+    missingRecord: hidden,
+  };
   t.is(assessed(facts).assessment.why, "(hidden) and (hidden) refused at https://u:(hidden)@host");
   t.is(assessed(facts, { showSecrets: true }).assessment.why, status.conditions[0].message);
 });

@@ -215,7 +215,11 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
   [
     "missingRecord",
     "it may not be read",
-    { object: { ...B, status: ready(1) }, record: undefined, gap: { cause: "hidden", why: "you may not" } },
+    {
+      object: { ...B, status: ready(1) },
+      record: undefined,
+      missingRecord: { cause: "hidden", why: "you may not" },
+    },
     /You may not, so no diff\./,
   ],
   [

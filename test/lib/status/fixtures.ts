@@ -105,4 +105,4 @@ export function attempt(object, outcome: string, more = {}) {
   return { action: "update", snapshot: snapshot(object), outcome, failures: 0, ...times, ...more };
 }
 
-export const assessed = (facts, masking = {}) => ({ ...facts, assessment: assess(facts, NOW, masking) });
+export const assessed = (facts, masking = {}) => assess(facts, NOW, masking);

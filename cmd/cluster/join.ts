@@ -1,0 +1,103 @@
+import { outOfScope } from "../../lib/api/scope.ts";
+import { field } from "../../lib/diff/json.ts";
+import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
+import { decodeRecord, decodeState } from "../../lib/record/codec.ts";
+import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
+
+/**
+ * Objects of one type, joined with one operator's Lease and records. One-shot commands fill it from lists, and live
+ * ones from watches. Objects are known by their `objectKey`.
+ */
+export class Join {
+  readonly objects = new Map<string, KubeObject>();
+  /** Absent where no sidecar tracks the type. */
+  readonly tracker?: Tracker;
+  /** Set when the operator's records cannot be read at all. */
+  unreadable?: MissingRecord;
+  readonly #sharedTracker?: Tracker;
+  readonly #others: Tracker[];
+  readonly #takesUntracked: boolean;
+  readonly #records = new Map<string, KubeObject>();
+  /** By the record's name, which is all that is known of a record that a relist finds gone. */
+  readonly #keysOfRecords = new Map<string, string>();
+
+  /** One for each operator that tracks the type, and at least one. The first also has the objects that none tracks. */
+  static forEach(trackers: Tracker[]): Join[] {
+    return trackers.length > 0 ? trackers.map((own) => new Join(trackers, own)) : [new Join([])];
+  }
+
+  private constructor(all: Tracker[], own?: Tracker) {
+    this.tracker = own && { ...own };
+    this.#sharedTracker = own && { ...own, shared: true };
+    this.#others = all.filter((tracker) => tracker !== own);
+    this.#takesUntracked = own === all[0];
+  }
+
+  /** Takes in a renewed Lease. It does so in place, so that facts already handed out do not call the sidecar down. */
+  renew({ operator, kind, infer }: Tracker): void {
+    const fresh =
+      kind.type.version === this.tracker?.kind.type.version ? { operator, kind, infer } : { operator };
+    for (const tracker of [this.tracker, this.#sharedTracker]) if (tracker) Object.assign(tracker, fresh);
+  }
+
+  /** These four return the key of the object concerned. */
+  setObject(object: KubeObject): string {
+    const key = objectKey(object.metadata);
+    this.objects.set(key, object);
+    return key;
+  }
+
+  deleteObject({ metadata }: KubeObject): string {
+    this.objects.delete(objectKey(metadata));
+    return objectKey(metadata);
+  }
+
+  setRecord(record: KubeObject): string {
+    const key = objectKey((field(record.spec, "subject") ?? {}) as KubeObject["metadata"]);
+    this.#records.set(key, record);
+    this.#keysOfRecords.set(record.metadata.name ?? "", key);
+    return key;
+  }
+
+  deleteRecord({ metadata: { name = "" } }: KubeObject): string {
+    const key = this.#keysOfRecords.get(name) ?? "";
+    this.#records.delete(key);
+    this.#keysOfRecords.delete(name);
+    return key;
+  }
+
+  /** Undefined when the object is gone, or is another operator's. `history` decodes that too, which is most of a record. */
+  facts(key: string, { history }: { history?: boolean } = {}): Facts | undefined {
+    const object = this.objects.get(key);
+    if (!object) return undefined;
+    const shared = this.#others.some(({ operator }) => !outOfScope(operator, object));
+    const tracker = shared ? this.#sharedTracker : this.tracker;
+    if (!tracker || outOfScope(tracker.operator, object))
+      return this.#takesUntracked && !shared ? { object } : undefined;
+
+    const without = (cause: MissingRecord["cause"], why: string): Facts => ({
+      object,
+      tracker,
+      missingRecord: { cause, why },
+    });
+    if (this.unreadable) return { object, tracker, missingRecord: this.unreadable };
+    const stored = this.#records.get(key);
+    if (!stored) return without("absent", `the sidecar of ${tracker.operator.name} has no record of it yet`);
+    try {
+      const record = history ? decodeRecord(stored) : decodeState(stored);
+      if (record.subject.uid === object.metadata.uid) return { object, tracker, record };
+      return without("absent", "the only record is of an earlier object with this name");
+    } catch (error) {
+      return without("unreadable", messageOf(error));
+    }
+  }
+}
+
+/** The record was read a moment after the object, and knows a later generation. The diff would run backwards. */
+export function isOutrun({ object, record }: Facts): boolean {
+  const { generation = Number.POSITIVE_INFINITY } = object.metadata;
+  return [record?.applied, record?.attempts.at(-1)].some(
+    (work) => (work?.snapshot.generation ?? 0) > generation,
+  );
+}
