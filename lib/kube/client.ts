@@ -162,7 +162,19 @@ export class KubeClient {
     }
   }
 
+  /**
+   * The API server's time in milliseconds, within about a second, whatever the local clock says or does.
+   * It is the local time until the first answer, and an answer may correct it in either direction.
+   */
+  serverNow(): number {
+    return this.transport.clock.now();
+  }
+
   async request(options: RequestOptions): Promise<Json> {
+    return parseAnswer((await this.requestBytes(options)).toString(), this.server);
+  }
+
+  async requestBytes(options: RequestOptions): Promise<Buffer> {
     const { method = "GET", path, query, maxBytes, signal } = options;
     const body = options.body === undefined ? undefined : stringifyJson(options.body);
     const headers = {
@@ -171,10 +183,7 @@ export class KubeClient {
     };
     for (let retries = 0; ; retries++) {
       try {
-        return parseAnswer(
-          await this.transport.text({ method, path, query, headers, body, maxBytes, signal }),
-          this.server,
-        );
+        return await this.transport.bytes({ method, path, query, headers, body, maxBytes, signal });
       } catch (error) {
         const delay = retries < MAX_RETRIES ? retryDelay(error, method, retries) : undefined;
         if (delay === undefined) throw error;

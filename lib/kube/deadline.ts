@@ -29,15 +29,6 @@ export class Deadline {
     if (ms > 0) this.#timer = setTimeout(() => this.#controller.abort(reason()), Math.min(ms, 2 ** 31 - 1));
   }
 
-  /** Stops waiting when aborted, for work that cannot itself be aborted. */
-  race<T>(work: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      work.then(resolve, reject);
-      if (this.signal.aborted) reject(this.signal.reason);
-      this.signal.addEventListener("abort", () => reject(this.signal.reason));
-    });
-  }
-
   pause(): void {
     clearTimeout(this.#timer);
   }
@@ -51,4 +42,14 @@ export class Deadline {
 /** Resolves after the delay, or at once when aborted. */
 export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
   await sleep(ms, undefined, { signal }).catch(() => {});
+}
+
+/** Stops waiting when aborted, for work that cannot itself be aborted. */
+export function abortable<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  const deadline = new Deadline(signal);
+  return new Promise<T>((resolve, reject) => {
+    work.then(resolve, reject);
+    if (deadline.signal.aborted) reject(deadline.signal.reason);
+    deadline.signal.addEventListener("abort", () => reject(deadline.signal.reason));
+  }).finally(() => deadline.release());
 }

@@ -5,7 +5,7 @@ import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, listKeysOf, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { fetchSchema, schemaVersion } from "../../lib/kube/discovery/openapi.ts";
+import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { describeResource, type ServedVersion } from "../../lib/kube/discovery/versions.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
@@ -43,7 +43,9 @@ export async function findVersions(
   // Another version may lack fields, and an edit to one of those would go unseen.
   const tracked = versionPinned || !storage ? { type, statusSubresource } : storage;
   const types = storage && storage.type.version !== tracked.type.version ? [tracked, storage] : [tracked];
-  const hashes = await Promise.all(types.map((served) => schemaVersion(client, served.type, { signal })));
+  const hashes = await Promise.all(
+    types.map(async (served) => (await fetchSchema(client, served.type, { signal })).digest),
+  );
   return { tracked, storage, fingerprint: JSON.stringify([tracked, storage, hashes]) };
 }
 

@@ -2,6 +2,7 @@ import { joinApiVersion } from "../../diff/object.ts";
 import type { KubeClient } from "../client.ts";
 import { KubeError } from "../errors.ts";
 import { groupVersionPath, type ResourceType } from "../resource.ts";
+import { sharedRequest } from "./shared-request.ts";
 
 export type CatalogEntry = ResourceType & {
   singular: string;
@@ -56,7 +57,7 @@ const AGGREGATED = ["v2", "v2beta1"]
 export async function fetchCatalog(client: KubeClient, signal?: AbortSignal): Promise<Catalog> {
   const parts = await Promise.all(
     ["/api", "/apis"].map(async (path) => {
-      const root = (await client.request({ path, accept: AGGREGATED, signal })) as Root;
+      const root = (await sharedRequest(client, { path, accept: AGGREGATED, signal })) as Root;
       return root.items ? root.items.flatMap(readAggregated) : fetchOneByOne(client, root, signal);
     }),
   );
@@ -71,7 +72,7 @@ export async function fetchResources(
   groupVersion: GroupVersion,
   signal?: AbortSignal,
 ): Promise<ApiResource[]> {
-  const list = await client.request({ path: groupVersionPath(groupVersion), signal });
+  const list = await sharedRequest(client, { path: groupVersionPath(groupVersion), signal });
   return (list as { resources?: ApiResource[] }).resources ?? [];
 }
 

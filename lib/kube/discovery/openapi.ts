@@ -1,18 +1,31 @@
-import { field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
+import pLimit from "p-limit";
+import { field, type JsonObject } from "../../diff/json.ts";
 import { joinApiVersion } from "../../diff/object.ts";
-import type { KubeClient } from "../client.ts";
+import { badAnswer, type KubeClient } from "../client.ts";
+import { abortable } from "../deadline.ts";
 import { KubeError } from "../errors.ts";
 import { groupVersionPath, type ResourceType } from "../resource.ts";
+import type { SchemaDocument } from "./schema-document.ts";
+import { sharedRequest } from "./shared-request.ts";
 
 export type KindSchema = {
   /** As `schemaVersion` gives it. */
   version: string;
-  schema: JsonObject;
+  /** Changes when this kind's schema does, but not when that of another kind in its group does. */
+  digest: string;
+  /** Parsed at its first use. */
+  readonly schema: JsonObject;
   /** The document's `components.schemas`, in which to resolve each `$ref`. */
   components: JsonObject;
 };
 
 type Options = { signal?: AbortSignal };
+type CachedDocument = { version: string; document: Promise<SchemaDocument> };
+
+/** For each client, the latest document of each group-version that it has asked for. */
+const caches = new WeakMap<KubeClient, Map<string, CachedDocument>>();
+// A document is whole in memory while it is read, so only one is read at a time.
+const oneAtATime = pLimit(1);
 
 /** Changes whenever the schema of any kind in the type's group-version does. */
 export async function schemaVersion(
@@ -20,13 +33,14 @@ export async function schemaVersion(
   type: ResourceType,
   { signal }: Options = {},
 ): Promise<string> {
-  const index = await client.request({ path: "/openapi/v3", signal });
+  const index = await sharedRequest(client, { path: "/openapi/v3", signal });
   const url = field(index, "paths", groupVersionPath(type).slice(1), "serverRelativeURL");
   const hash = /[?&]hash=([^&]+)/.exec(String(url))?.[1];
   if (!hash) throw unpublished(type);
   return hash;
 }
 
+/** Always current. A group-version's document is fetched once for all its kinds, and again when it changes. */
 export async function fetchSchema(
   client: KubeClient,
   type: ResourceType,
@@ -34,18 +48,43 @@ export async function fetchSchema(
 ): Promise<KindSchema> {
   // The version comes first. If the schema changes in between, the caller sees a new version next time.
   const version = await schemaVersion(client, type, options);
-  const document = await client.request({ path: `/openapi/v3${groupVersionPath(type)}`, ...options });
-  const components = field(document, "components", "schemas");
-  if (!isObject(components)) throw unpublished(type);
-  const schema = Object.values(components).find((candidate) => describes(candidate, type));
-  if (!isObject(schema)) throw unpublished(type);
-  return { version, schema, components };
+  const path = `/openapi/v3${groupVersionPath(type)}`;
+  const cache = caches.get(client) ?? new Map<string, CachedDocument>();
+  caches.set(client, cache);
+  let cached = cache.get(path);
+  if (cached?.version !== version) {
+    cached = { version, document: oneAtATime(() => fetchDocument(client, path)) };
+    cached.document.catch(() => cache.delete(path));
+    cache.set(path, cached);
+  }
+  const document = await abortable(cached.document, options.signal);
+  const name = document.nameOf(type);
+  if (!name) {
+    // With several API servers, the document may have come from one that lags behind the index.
+    cache.delete(path);
+    throw unpublished(type);
+  }
+  const components = document.schemas();
+  return {
+    version,
+    digest: document.digest(name),
+    components,
+    get schema(): JsonObject {
+      return components[name] as JsonObject;
+    },
+  };
 }
 
-function describes(schema: Json, type: ResourceType): boolean {
-  const kinds = field(schema, "x-kubernetes-group-version-kind");
-  const keys = ["group", "version", "kind"] as const;
-  return Array.isArray(kinds) && kinds.some((kind) => keys.every((key) => field(kind, key) === type[key]));
+async function fetchDocument(client: KubeClient, path: string): Promise<SchemaDocument> {
+  const [bytes, { SchemaDocument }] = await Promise.all([
+    client.requestBytes({ path }),
+    import("./schema-document.ts"),
+  ]);
+  try {
+    return new SchemaDocument(bytes);
+  } catch {
+    throw badAnswer(client.server);
+  }
 }
 
 function unpublished(type: ResourceType): KubeError {

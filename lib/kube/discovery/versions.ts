@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import type { KubeClient } from "../client.ts";
 import { KubeError } from "../errors.ts";
 import { type ResourceType, resourceName } from "../resource.ts";
-import { type ApiResource, fetchCatalog, fetchResources, toType } from "./catalog.ts";
+import { fetchCatalog, fetchResources } from "./catalog.ts";
+import { sharedRequest } from "./shared-request.ts";
 import { matchType, unknownType } from "./type-names.ts";
 
 export type ServedVersion = { type: ResourceType; statusSubresource: boolean };
@@ -14,12 +15,35 @@ export type ResourceDescription = ServedVersion & {
   storage: ServedVersion | undefined;
 };
 
-/** Always live, and needs no right beyond discovery: in particular, none to read CRDs. */
+type NamedResource = { group: string; plural: string; pinnedVersion?: string };
+
+/** For each client, what each text was last found to name. */
+const knownNames = new WeakMap<KubeClient, Map<string, NamedResource>>();
+
+/**
+ * Always live, and needs no right beyond discovery: in particular, none to read CRDs.
+ * Once a text has named a resource, only that resource's group is read, until the resource is gone.
+ */
 export async function describeResource(
   client: KubeClient,
   text: string,
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<ResourceDescription> {
+  const names = knownNames.get(client) ?? new Map<string, NamedResource>();
+  knownNames.set(client, names);
+  const known = names.get(text);
+  const again = known && (await describe(client, known, signal));
+  if (again) return again;
+  names.delete(text);
+  const named = await lookUp(client, text, signal);
+  const found = await describe(client, named, signal);
+  // The discovery documents are updated one after the other, and may briefly disagree.
+  if (!found) throw unknownType({ entries: [], broken: [] }, text);
+  names.set(text, named);
+  return found;
+}
+
+async function lookUp(client: KubeClient, text: string, signal?: AbortSignal): Promise<NamedResource> {
   const catalog = await fetchCatalog(client, signal);
   const match = matchType(catalog, text);
   const entry = match?.entries[0];
@@ -31,26 +55,43 @@ export async function describeResource(
       reason: "BadRequest",
     });
   }
-  const resources = await fetchResources(client, entry, signal);
-  const own = resources.find(({ name }) => name === entry.plural);
-  // The two discovery documents are updated one after the other, and may briefly disagree.
-  if (!own) throw unknownType({ entries: [], broken: [] }, text);
-  const stored = catalog.entries.find(
-    (other) => resourceName(other) === resourceName(entry) && versionHash(other) === own.storageVersionHash,
-  );
-  return {
-    ...served(entry, resources),
-    versionPinned: match.versionPinned,
-    storage:
-      stored && served(stored, stored === entry ? resources : await fetchResources(client, stored, signal)),
-  };
+  const { group, plural, version } = entry;
+  return { group, plural, pinnedVersion: match.versionPinned ? version : undefined };
 }
 
-function served(type: ResourceType, resources: ApiResource[]): ServedVersion {
-  return {
-    type: toType(type),
-    statusSubresource: resources.some(({ name }) => name === `${type.plural}/status`),
-  };
+async function describe(
+  client: KubeClient,
+  { group, plural, pinnedVersion }: NamedResource,
+  signal?: AbortSignal,
+): Promise<ResourceDescription | undefined> {
+  let chosen: ServedVersion | undefined;
+  let storage: ServedVersion | undefined;
+  for (const version of await groupVersions(client, group, signal)) {
+    const resources = await fetchResources(client, { group, version }, signal).catch(noneIfAbsent);
+    const own = resources.find(({ name }) => name === plural);
+    if (!own) continue;
+    const served = {
+      type: { group, version, kind: own.kind, plural, namespaced: own.namespaced },
+      statusSubresource: resources.some(({ name }) => name === `${plural}/status`),
+    };
+    if (version === (pinnedVersion ?? version)) chosen ??= served;
+    if (versionHash(served.type) === own.storageVersionHash) storage = served;
+    if (chosen && (storage || !own.storageVersionHash)) break;
+  }
+  return chosen && { ...chosen, versionPinned: pinnedVersion !== undefined, storage };
+}
+
+/** The preferred one first. */
+async function groupVersions(client: KubeClient, group: string, signal?: AbortSignal): Promise<string[]> {
+  if (!group) return ["v1"];
+  const answer = await sharedRequest(client, { path: `/apis/${group}`, signal }).catch(noneIfAbsent);
+  const { versions = [] } = answer as { versions?: { version: string }[] };
+  return versions.map(({ version }) => version);
+}
+
+function noneIfAbsent(error: unknown): never[] {
+  if (error instanceof KubeError && error.status === 404) return [];
+  throw error;
 }
 
 /** The API calls this hash opaque. Should its recipe change, nothing matches and the storage version is unknown. */

@@ -3,10 +3,11 @@ import type { ConnectionOptions } from "node:tls";
 import { Credentials, impersonationHeaders } from "../config/credentials.ts";
 import type { Credential } from "../config/kubeconfig.ts";
 import type { Settings } from "../config/settings.ts";
-import { Deadline } from "../deadline.ts";
+import { abortable, Deadline } from "../deadline.ts";
 import { codeOf, KubeError, networkError, responseError, timeoutError } from "../errors.ts";
 import { http, https, tlsOptions } from "./agent.ts";
 import { bareHost } from "./proxy.ts";
+import { ServerClock } from "./server-clock.ts";
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
@@ -34,6 +35,7 @@ export type TransportOptions = {
 /** Authenticated HTTP to one API server. It throws a `KubeError`, or the reason of the caller's signal. */
 export class Transport {
   readonly server: string;
+  readonly clock = new ServerClock();
   readonly #url: URL;
   readonly #settings: Settings;
   readonly #agent: Agent;
@@ -53,8 +55,12 @@ export class Transport {
     this.#headers = { "user-agent": options.userAgent, ...impersonationHeaders(settings.user) };
   }
 
-  /** The whole body of a successful answer. */
   async text(request: HttpRequest): Promise<string> {
+    return (await this.bytes(request)).toString();
+  }
+
+  /** The whole body of a successful answer. */
+  async bytes(request: HttpRequest): Promise<Buffer> {
     const gzip = this.#settings.cluster["disable-compression"] ? {} : { "accept-encoding": "gzip" };
     const deadline = new Deadline(request.signal);
     try {
@@ -101,14 +107,19 @@ export class Transport {
   async #open(request: HttpRequest, deadline: Deadline, limitMs: number): Promise<IncomingMessage> {
     for (let renewed = false; ; renewed = true) {
       // The clock does not run during a login, which may wait for a person.
-      const credential = await deadline.race(this.#credentials.get());
+      const credential = await abortable(this.#credentials.get(), deadline.signal);
       this.#limit(deadline, limitMs);
       const response = await this.#send(request, credential, deadline.signal);
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) return response;
-      const body = await readBody(response);
+      const body = (await readBody(response)).toString();
       deadline.pause();
-      if (status === 401 && !renewed && (await deadline.race(this.#credentials.renew(credential)))) continue;
+      if (
+        status === 401 &&
+        !renewed &&
+        (await abortable(this.#credentials.renew(credential), deadline.signal))
+      )
+        continue;
       throw responseError(status, body, request.path, response.headers["retry-after"]);
     }
   }
@@ -136,6 +147,7 @@ export class Transport {
       },
     };
     let status = 0;
+    const sentAt = performance.now();
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const outgoing = (this.#url.protocol === "https:" ? https : http).request(options, resolve);
@@ -147,6 +159,8 @@ export class Transport {
         outgoing.on("error", reject).end(body);
       });
       status = response.statusCode ?? 0;
+      // A 5xx may come from a load balancer, which has its own clock.
+      if (status < 500) this.clock.observe(response.headers.date, sentAt, performance.now());
       return response;
     } finally {
       this.#options.onRequest?.({ method, status });
@@ -183,7 +197,7 @@ function queryString(query: Query = {}): string {
   return text && `?${text}`;
 }
 
-async function readBody(response: IncomingMessage, maxBytes?: number): Promise<string> {
+async function readBody(response: IncomingMessage, maxBytes?: number): Promise<Buffer> {
   const tooLarge = (): KubeError =>
     new KubeError(`an answer is past ${maxBytes} bytes`, { reason: "TooLarge" });
   const chunks: Buffer[] = [];
@@ -198,11 +212,11 @@ async function readBody(response: IncomingMessage, maxBytes?: number): Promise<s
       .on("end", resolve)
       .on("error", reject);
   });
-  const bytes = Buffer.concat(chunks);
-  if (response.headers["content-encoding"] !== "gzip") return bytes.toString();
+  const bytes = Buffer.concat(chunks.splice(0));
+  if (response.headers["content-encoding"] !== "gzip") return bytes;
   const { gunzipSync } = await import("node:zlib");
   try {
-    return gunzipSync(bytes, { maxOutputLength: maxBytes }).toString();
+    return gunzipSync(bytes, { maxOutputLength: maxBytes });
   } catch (error) {
     throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
   }

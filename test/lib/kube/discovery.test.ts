@@ -155,3 +155,37 @@ test("a schema comes with its components, and a new default changes its version"
     message: /no schema for Other/,
   });
 });
+
+test("the kinds of a group share one fetch of its schemas, and a second look reads only that group", async (t) => {
+  const { proxy, client } = await proxied(t);
+  const types = ["Ant", "Bee", "Cat"].map((kind) => customType(kind, "zoo.example.com"));
+  await cluster.apply(types.map((type) => crdOf(type)));
+  const look = () =>
+    Promise.all(
+      types.map(async (type) => {
+        await describeResource(client, resourceName(type));
+        return (await fetchSchema(client, type)).digest;
+      }),
+    );
+  const paths = () => proxy.requests.splice(0).map(({ path }) => path);
+  const before = await look();
+  const once = ["/apis", "/openapi/v3/apis/zoo.example.com/v1"];
+  t.deepEqual(
+    paths().filter((path) => once.includes(path)),
+    once,
+  );
+  t.deepEqual(await look(), before);
+  t.deepEqual(
+    new Set(paths()),
+    new Set(["/apis/zoo.example.com", "/apis/zoo.example.com/v1", "/openapi/v3"]),
+  );
+
+  const description = 'braces } and "quotes {", é, and a last backslash \\';
+  const ant = customType("Ant", "zoo.example.com");
+  await cluster.apply(crdOf(ant, [crdVersion("v1", {}, { description })]));
+  t.deepEqual(
+    (await look()).map((digest, index) => digest === before[index]),
+    [false, true, true],
+  );
+  t.is(field((await fetchSchema(client, ant)).schema, "properties", "spec", "description"), description);
+});
