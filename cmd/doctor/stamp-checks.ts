@@ -1,14 +1,8 @@
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
 import { subjectRights } from "../../lib/api/rights.ts";
-import {
-  atomicConditionsOwner,
-  readStamp,
-  SIDECAR_MANAGER,
-  STAMP_CONDITION,
-  sameStamp,
-  stampPatch,
-} from "../../lib/api/stamp.ts";
+import { readStamp, SIDECAR_MANAGER, STAMP_CONDITION, sameStamp } from "../../lib/api/stamp.ts";
+import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
@@ -34,7 +28,7 @@ export async function stampPlace({ placement, tracked }: KindCase): Promise<Chec
 
 /** A schema does not show what validation rules and admission make of a stamp. A dry run does. */
 export async function stampWrite({ client, tracked, placement, sample }: KindCase): Promise<CheckResult[]> {
-  const { place, required, storage } = await placement();
+  const { place, keeps, required, storage } = await placement();
   if (place === "none" || !storage || tracked?.stamp.stopped) return [];
   const { objects } = await sample();
   const { namespace, name } = (objects.find(hasStatus) ?? objects[0])?.metadata ?? {};
@@ -55,7 +49,7 @@ export async function stampWrite({ client, tracked, placement, sample }: KindCas
     evidence: "reported",
   };
   // With nothing stored there is nothing for the resourceVersion to protect, and a busy object would conflict.
-  const { status } = stampPatch(object, stamp, { place, required, now: Date.now() });
+  const { status } = stampPatch(object, stamp, { place, keeps, required, now: Date.now() });
   const options = {
     type: "merge",
     subresource: "status",

@@ -1,5 +1,12 @@
 import { type Schema, schemaAt } from "../diff/schema.ts";
-import { STAMP_CONDITION, STAMP_REASONS, type StampPlace } from "./stamp.ts";
+import {
+  ATTEMPT_CONDITION,
+  OPTIONAL_PARTS,
+  type OptionalPart,
+  STAMP_CONDITION,
+  type StampPlace,
+} from "./stamp.ts";
+import { STAMP_REASONS } from "./stamp-patch.ts";
 
 export const STATUS_MODES = ["auto", "field", "condition", "off"] as const;
 export type StatusMode = (typeof STATUS_MODES)[number];
@@ -7,6 +14,8 @@ export type StatusMode = (typeof STATUS_MODES)[number];
 export type Placement = {
   place: StampPlace | "none";
   why: string;
+  /** The optional parts of a stamp that the place has room for. */
+  keeps: OptionalPart[];
   /** The fields that the schema demands of a condition. */
   required: string[];
   /** Declaring the field would give the stamp a place. */
@@ -20,7 +29,21 @@ export const STAMP_SCHEMA_LINES = `lastApplied:
     hash: {type: string}
     generation: {type: integer, format: int64}
     evidence: {type: string}
+    fields: {type: object, additionalProperties: {type: string}}
+    state: {type: string}
+    observedGeneration: {type: integer, format: int64}
+    trigger: {type: string}
 `;
+
+const FIELD_TYPES = {
+  hash: "string",
+  generation: "integer",
+  evidence: "string",
+  fields: "object",
+  state: "string",
+  observedGeneration: "integer",
+  trigger: "string",
+};
 
 /** Where the stamp goes. `storage` describes the storage version, if that is known and served. */
 export function placeStamp(
@@ -30,6 +53,7 @@ export function placeStamp(
   const nowhere = (why: string, fixable = false): Placement => ({
     place: "none",
     why,
+    keeps: [],
     required: [],
     fixable,
   });
@@ -42,8 +66,18 @@ export function placeStamp(
     return nowhere("there is no status subresource, so a write would raise the generation");
 
   const status = schemaAt(storage.schema, ["status"]) ?? {};
-  if (mode !== "condition" && acceptsField(status)) {
-    return { place: "field", why: "the schema allows status.lastApplied", required: [], fixable: false };
+  if (
+    mode !== "condition" &&
+    (["hash", "generation", "evidence"] as const).every((name) => accepts(status, name))
+  ) {
+    const keeps = OPTIONAL_PARTS.filter((part) => accepts(status, part));
+    return {
+      place: "field",
+      why: "the schema allows status.lastApplied",
+      keeps,
+      required: [],
+      fixable: false,
+    };
   }
   const noField = "the schema does not declare status.lastApplied";
   if (mode === "field") return nowhere(noField, true);
@@ -52,16 +86,15 @@ export function placeStamp(
   const obstacle = condition ? conditionObstacle(condition, mode) : "there is no status.conditions list";
   if (obstacle) return nowhere(mode === "auto" ? `${noField}, and ${obstacle}` : obstacle, mode === "auto");
   const why = `the schema allows a ${STAMP_CONDITION} condition`;
-  return { place: "condition", why, required: condition?.required ?? [], fixable: false };
+  const hasRoom = schemaAt(condition ?? {}, ["type"])?.enum?.includes(ATTEMPT_CONDITION) !== false;
+  const keeps = OPTIONAL_PARTS.filter((part) => hasRoom && part !== "fields");
+  return { place: "condition", why, keeps, required: condition?.required ?? [], fixable: false };
 }
 
-function acceptsField(status: Schema): boolean {
-  return Object.entries({ hash: "string", generation: "integer", evidence: "string" }).every(
-    ([name, type]) => {
-      const schema = schemaAt(status, ["lastApplied", name]);
-      return schema !== undefined && (schema.type ?? type) === type;
-    },
-  );
+function accepts(status: Schema, name: keyof typeof FIELD_TYPES): boolean {
+  const schema = schemaAt(status, ["lastApplied", name]);
+  if (!schema || (schema.type ?? FIELD_TYPES[name]) !== FIELD_TYPES[name]) return false;
+  return name !== "fields" || schemaAt(schema, ["anyName"]) !== undefined;
 }
 
 function conditionObstacle(condition: Schema, mode: StatusMode): string | undefined {

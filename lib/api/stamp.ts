@@ -1,77 +1,103 @@
-import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
+// The stamp: what the sidecar copies from a record into the object's status, for those who may not read records.
+// This file has its shape and reads it; stamp-patch.ts writes it.
+import { field, isObject, type Json } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
-import type { Stamp } from "./protocol.ts";
 
-export const STAMP_CONDITION = "LastApplied";
 /** The field manager of all the sidecar's writes. */
 export const SIDECAR_MANAGER = "reconcile-sidecar";
-export const STAMP_REASONS = { reported: "Reported", inferred: "Inferred" };
+export const STAMP_CONDITION = "LastApplied";
+/** Beside `LastApplied`, it holds the stamp's `state` and `trigger`. */
+export const ATTEMPT_CONDITION = "LastAttempt";
 
 export type StampPlace = "field" | "condition";
 
+export const STAMP_STATES = ["Pending", "Applying", "Failed"] as const;
+export type StampState = (typeof STAMP_STATES)[number];
+
+export type Stamp = {
+  /** Of the applied view. Empty if nothing has been applied yet. */
+  hash: string;
+  generation?: number;
+  evidence: "reported" | "inferred";
+  /** A short hash for each top-level field of the applied spec. */
+  fields?: Record<string, string>;
+  /** Present while work on `observedGeneration` has not succeeded. */
+  state?: StampState;
+  observedGeneration?: number;
+  /** The last trigger token whose work has ended: in failure if `state` is Failed, and otherwise in success. */
+  trigger?: string;
+};
+
+/** A CRD's schema, or an operator's status type, may drop any of these. No success may rest on their absence. */
+export const OPTIONAL_PARTS = ["fields", "state", "observedGeneration", "trigger"] as const;
+export type OptionalPart = (typeof OPTIONAL_PARTS)[number];
+
+/** Whether both name the same applied revision. */
 export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
   return a?.hash === b?.hash && a?.generation === b?.generation && a?.evidence === b?.evidence;
 }
 
+/** What the stamp says of the object at this generation. */
+export function stateInStamp(stamp: Stamp, generation: number | undefined): StampState | "Applied" {
+  if (stamp.state && stamp.observedGeneration === generation) return stamp.state;
+  return !stamp.state && stamp.generation === generation ? "Applied" : "Pending";
+}
+
+/** A server-side apply fails on a field that the schema does not declare. */
+export function withParts(stamp: Stamp, kept: readonly OptionalPart[]): Stamp {
+  const narrowed = { ...stamp };
+  for (const part of OPTIONAL_PARTS) if (!kept.includes(part)) delete narrowed[part];
+  return narrowed;
+}
+
 /** The stamp that the object carries in that place; without a place, in either. */
-export function readStamp(object: KubeObject, place?: StampPlace): Stamp | undefined {
+export function readStamp(object: Pick<KubeObject, "status">, place?: StampPlace): Stamp | undefined {
   if (!place) return readStamp(object, "field") ?? readStamp(object, "condition");
-  if (place === "field") {
-    const stamp = field(object.status, "lastApplied");
-    return asStamp(field(stamp, "hash"), field(stamp, "generation"), field(stamp, "evidence"));
-  }
-  const condition = conditionsOf(object).find(isStamp);
-  const evidence = String(condition?.reason).toLowerCase();
-  return asStamp(condition?.message, condition?.observedGeneration, evidence);
+  if (place === "field") return parse(field(object.status, "lastApplied"));
+  const [applied, attempt] = [STAMP_CONDITION, ATTEMPT_CONDITION].map((type) =>
+    conditionsOf(object).find((condition) => field(condition, "type") === type),
+  );
+  return parse({
+    hash: field(applied, "message") ?? "",
+    generation: field(applied, "observedGeneration"),
+    evidence: String(field(applied, "reason")).toLowerCase(),
+    state: field(attempt, "reason"),
+    observedGeneration: field(attempt, "observedGeneration"),
+    trigger: field(attempt, "message"),
+  });
 }
 
-function asStamp(hash?: Json, generation?: Json, evidence?: Json): Stamp | undefined {
-  if (typeof hash !== "string" || (evidence !== "reported" && evidence !== "inferred")) return undefined;
-  return { hash, generation: typeof generation === "number" ? generation : undefined, evidence };
+function parse(stored: unknown): Stamp | undefined {
+  if (!isObject(stored) || typeof stored.hash !== "string") return undefined;
+  const { hash, evidence, fields, trigger } = stored;
+  const inEvidence = STAMP_STATES.find((state) => state.toLowerCase() === evidence);
+  if (!inEvidence && evidence !== "reported" && evidence !== "inferred") return undefined;
+  const generation = numberOr(stored.generation);
+  const stamp: Stamp = { hash, generation, evidence: evidence === "inferred" ? "inferred" : "reported" };
+  if (isObject(fields) && Object.values(fields).every((value) => typeof value === "string"))
+    stamp.fields = fields as Record<string, string>;
+  if (typeof trigger === "string" && trigger) stamp.trigger = trigger;
+
+  const observedGeneration = numberOr(stored.observedGeneration);
+  if (inEvidence)
+    return { ...stamp, state: inEvidence, observedGeneration: hash ? generation : observedGeneration };
+  // An operator that patches only the hash, generation and evidence leaves the state of earlier work behind.
+  const state = STAMP_STATES.find((each) => each === stored.state);
+  return state && (observedGeneration ?? 0) > (generation ?? 0)
+    ? { ...stamp, state, observedGeneration }
+    : stamp;
 }
 
-/**
- * A merge patch for `/status`. It carries the whole conditions list, so the resourceVersion in it is what
- * protects the operator's conditions, and a new object of the same name.
- * `required` are the fields that the schema demands of a condition.
- */
-export function stampPatch(
-  object: KubeObject,
-  stamp: Stamp,
-  { place, required, now }: { place: StampPlace; required: string[]; now: number },
-): JsonObject {
-  const metadata = { resourceVersion: object.metadata.resourceVersion ?? "" };
-  if (place === "field") return { metadata, status: { lastApplied: stamp as JsonObject } };
-  const time = new Date(now).toISOString().replace(/\.\d+Z$/, "Z");
-  const condition: JsonObject = {
-    ...Object.fromEntries(required.filter((name) => name.endsWith("Time")).map((name) => [name, time])),
-    type: STAMP_CONDITION,
-    status: "True",
-    reason: STAMP_REASONS[stamp.evidence],
-    message: stamp.hash,
-    lastTransitionTime: time,
-    ...(stamp.generation !== undefined && { observedGeneration: stamp.generation }),
-  };
-  const existing = conditionsOf(object);
-  const conditions = existing.some(isStamp)
-    ? existing.map((other) => (isStamp(other) ? condition : other))
-    : [...existing, condition];
-  return { metadata, status: { conditions } };
+export function conditionsOf({ status }: Pick<KubeObject, "status">): Json[] {
+  const conditions = field(status, "conditions");
+  return Array.isArray(conditions) ? conditions : [];
 }
 
-/** The manager that applies the conditions list whole. Our write would make its next apply conflict. */
-export function atomicConditionsOwner({ metadata }: KubeObject): string | undefined {
-  return metadata.managedFields?.find(({ operation, fieldsV1 }) => {
-    const owned = field(fieldsV1, "f:status", "f:conditions");
-    return operation === "Apply" && isObject(owned) && Object.keys(owned).length === 0;
-  })?.manager;
+export function isStampCondition(condition: Json): boolean {
+  const type = field(condition, "type");
+  return type === STAMP_CONDITION || type === ATTEMPT_CONDITION;
 }
 
-function conditionsOf(object: KubeObject): JsonObject[] {
-  const conditions = field(object.status, "conditions");
-  return Array.isArray(conditions) ? (conditions as JsonObject[]) : [];
-}
-
-function isStamp(condition: Json): boolean {
-  return field(condition, "type") === STAMP_CONDITION;
+function numberOr(value: Json | undefined): number | undefined {
+  return typeof value === "number" ? value : undefined;
 }

@@ -1,14 +1,8 @@
 import type { TrackedKind } from "../../lib/api/lease.ts";
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
-import {
-  atomicConditionsOwner,
-  readStamp,
-  SIDECAR_MANAGER,
-  type StampPlace,
-  sameStamp,
-  stampPatch,
-} from "../../lib/api/stamp.ts";
+import { readStamp, SIDECAR_MANAGER, type StampPlace, sameStamp } from "../../lib/api/stamp.ts";
+import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
@@ -135,7 +129,7 @@ async function patch(
   { kind, type, place, object, stamp, signal }: Patch,
 ): Promise<KubeObject | "conflict" | "rejected"> {
   const ref = { namespace: object.metadata.namespace, name: object.metadata.name ?? "" };
-  const body = stampPatch(object, stamp, { place, required: kind.placement.required, now: deps.clock.now() });
+  const body = stampPatch(object, stamp, { ...kind.placement, place, now: deps.clock.now() });
   try {
     return await deps.client.patch(type, ref, body, {
       type: "merge",
