@@ -1,37 +1,22 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "ava";
-import { BUCKETS, type Rig } from "./rig.ts";
+import type { Rig } from "./rig.ts";
 
 const CONFIG_MAPS = { group: "", version: "v1", kind: "ConfigMap", plural: "configmaps", namespaced: true };
 
-/** What every Bucket example must do, in whatever language. */
+/** What a Bucket operator that calls `begin` and `finish` itself must do, in whatever language. */
 export function testBucketOperator(rig: Rig): void {
   const { cluster, namespace } = rig;
   const published = async (name) =>
     (await cluster.client.get(CONFIG_MAPS, { namespace, name: `${name}-bucket` }))?.data;
-  const status = async (name) => {
-    const { stdout } = await cluster.kubectl([
-      "reconcile",
-      "status",
-      "bucket",
-      name,
-      "-n",
-      namespace,
-      "-o",
-      "json",
-    ]);
-    return JSON.parse(stdout).items[0];
-  };
+  const status = (name) => rig.status(name);
   const reaches = (name, state) => rig.until(async () => (await status(name)).state === state);
   const plant = (name, owner) => {
     mkdirSync(join(rig.cloud, name), { recursive: true });
     writeFileSync(join(rig.cloud, name, "owner"), owner);
   };
-  const remove = async (name) => {
-    await cluster.client.delete(BUCKETS, { namespace, name });
-    await rig.until(async () => !(await rig.get(name)));
-  };
+  const remove = (name) => rig.remove(name);
 
   test.serial("a new Bucket is made, stamped as reported, and removed with its object", async (t) => {
     await rig.apply("new", { name: "new", retentionDays: 9007199254740993n, users: [{ name: "ann" }] });

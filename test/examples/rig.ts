@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
+import { parse } from "yaml";
 import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { type Sidecar, startSidecar } from "../harness/sidecar.ts";
@@ -18,16 +20,35 @@ export const BUCKETS = {
 };
 
 export const inRepo = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-const bucketFile = (name: string): string => readFileSync(inRepo(`examples/bucket/${name}`), "utf8");
+export const bucketFile = (name: string): string => readFileSync(inRepo(`examples/bucket/${name}`), "utf8");
 
-/** The command line of an operator. */
-export type Launch = (cloud: string, namespace: string) => string[];
+/** What it takes to run an operator. */
+export type Deployment = {
+  type: ResourceType;
+  crd: string;
+  /** One ClusterRole, which is bound in the rig's namespace only. */
+  role: string;
+  /** Without a rules file the sidecar gets `--track` alone. */
+  rules?: string;
+  command(namespace: string, dir: string): string[];
+};
 export type Running = { log: string[]; stop(signal?: NodeJS.Signals): Promise<unknown> };
 
-export const typescriptOperator: Launch = (cloud, namespace) => [
+/** A Bucket operator that calls `begin` and `finish` itself, with the groups in a rules file. */
+export function releasedBucket(launch: (cloud: string, namespace: string) => string[]): Deployment {
+  return {
+    type: BUCKETS,
+    crd: bucketFile("crd.yaml"),
+    role: bucketFile("role.yaml"),
+    rules: bucketFile("rules.yaml"),
+    command: (namespace, dir) => launch(dir, namespace),
+  };
+}
+
+export const typescriptOperator = releasedBucket((cloud, namespace) => [
   ...[process.execPath, "--import=tsx", inRepo("examples/bucket/operator.ts")],
   ...["--cloud", cloud, "--namespace", namespace],
-];
+]);
 
 export function run([program = "", ...args]: string[], env: Record<string, string | undefined>): Running {
   const child = execa(program, args, { cwd: inRepo(""), env, all: true, buffer: false, reject: false });
@@ -42,35 +63,46 @@ export function run([program = "", ...args]: string[], env: Record<string, strin
   };
 }
 
-/** One Bucket operator with the example's role, its sidecar and its cloud, in a namespace of their own. */
-export class Rig {
+/** One operator with its own role, its sidecar and a folder, in a namespace of their own. */
+export class Rig<D extends Deployment = Deployment> {
   readonly cluster: ControlPlane;
   readonly namespace: string;
+  readonly example: D;
+  /** The operator's folder. */
   readonly cloud: string;
-  readonly #launch: Launch;
-  readonly #address: string;
+  /** The sidecar's. It stays the same over restarts. */
+  readonly address: string;
+  /** What the next operator gets as RECONCILE_SIDECAR_ADDRESS. */
+  operatorAddress: string | undefined;
   sidecar?: Sidecar;
   operator?: Running;
+  readonly #logs: string[][] = [];
 
-  /** `address` stays the same over restarts of the sidecar. By default it is a Unix socket. */
-  constructor(cluster: ControlPlane, namespace: string, launch: Launch, address?: string) {
+  constructor(cluster: ControlPlane, namespace: string, example: D, address?: string) {
     this.cluster = cluster;
     this.namespace = namespace;
+    this.example = example;
     this.cloud = join(cluster.dir, `cloud-${namespace}`);
-    this.#launch = launch;
-    this.#address = address ?? `unix:${join(cluster.dir, `${namespace}.sock`)}`;
+    this.address = address ?? `unix:${join(cluster.dir, `${namespace}.sock`)}`;
+    this.operatorAddress = this.address;
+  }
+
+  /** Every line of every operator so far. */
+  get log(): string[] {
+    return this.#logs.flat();
   }
 
   async start(): Promise<this> {
-    const { cluster, namespace } = this;
+    const { cluster, namespace, example } = this;
     const apiGroup = "rbac.authorization.k8s.io";
     await cluster.serviceAccountToken(namespace, "operator");
-    await cluster.apply(`${bucketFile("crd.yaml")}---\n${bucketFile("role.yaml")}`);
+    await cluster.apply(example.crd);
+    await cluster.apply(example.role);
     await cluster.apply({
       apiVersion: `${apiGroup}/v1`,
       kind: "RoleBinding",
       metadata: { namespace, name: "operator" },
-      roleRef: { apiGroup, kind: "ClusterRole", name: "bucket-operator" },
+      roleRef: { apiGroup, kind: "ClusterRole", name: parse(example.role).metadata.name },
       subjects: [{ kind: "ServiceAccount", namespace, name: "operator" }],
     });
     await this.startSidecar();
@@ -79,29 +111,31 @@ export class Rig {
   }
 
   /** Without a `dataDir` it is a new replica, as in a replaced pod. */
-  async startSidecar({
-    resyncAfter,
-    dataDir,
-  }: {
-    resyncAfter?: string;
-    dataDir?: string;
-  } = {}): Promise<void> {
+  async startSidecar(
+    options: { resyncAfter?: string; dataDir?: string; version?: string } = {},
+  ): Promise<void> {
+    const { resyncAfter, dataDir, version } = options;
+    const { plural, group, kind } = this.example.type;
+    const resource = [plural, version, group].filter(Boolean).join(".");
+    const rules = this.example.rules ?? (resyncAfter && `kinds:\n  - resource: ${resource}\n`);
     await this.sidecar?.stop();
     this.sidecar = await startSidecar(this.cluster, {
-      operator: "bucket-operator",
+      operator: `${kind.toLowerCase()}-operator`,
       namespace: this.namespace,
       watchNamespaces: [this.namespace],
-      rules: bucketFile("rules.yaml") + (resyncAfter ? `    resyncAfter: ${resyncAfter}\n` : ""),
+      track: [resource],
+      rules: rules && rules + (resyncAfter ? `    resyncAfter: ${resyncAfter}\n` : ""),
       dataDir,
-      args: ["--listen", this.#address, "--grace-period", "2s"],
+      args: ["--listen", this.address, "--grace-period", "2s"],
     });
   }
 
   async startOperator(...args: string[]): Promise<void> {
     await this.operator?.stop();
     const KUBECONFIG = await this.cluster.serviceAccountKubeconfig(this.namespace, "operator");
-    const env = { ...this.cluster.env, KUBECONFIG, RECONCILE_SIDECAR_ADDRESS: this.#address };
-    this.operator = run([...this.#launch(this.cloud, this.namespace), ...args], env);
+    const env = { ...this.cluster.env, KUBECONFIG, RECONCILE_SIDECAR_ADDRESS: this.operatorAddress };
+    this.operator = run([...this.example.command(this.namespace, this.cloud), ...args], env);
+    this.#logs.push(this.operator.log);
   }
 
   async stop(): Promise<void> {
@@ -111,8 +145,8 @@ export class Rig {
   async set(name: string, spec: object, annotations?: object): Promise<KubeObject> {
     const metadata = { namespace: this.namespace, name, annotations };
     const [stored] = await this.cluster.apply({
-      apiVersion: "demo.example.com/v1",
-      kind: "Bucket",
+      apiVersion: joinApiVersion(this.example.type),
+      kind: this.example.type.kind,
       metadata,
       spec,
     });
@@ -120,7 +154,7 @@ export class Rig {
   }
 
   get(name: string): Promise<KubeObject | undefined> {
-    return this.cluster.client.get(BUCKETS, { namespace: this.namespace, name });
+    return this.cluster.client.get(this.example.type, { namespace: this.namespace, name });
   }
 
   /** Sets the spec, and waits until both the operator and the stamp say that it is applied. */
@@ -131,6 +165,18 @@ export class Rig {
 
   async applied(name: string): Promise<void> {
     await this.until(async () => isApplied(await this.get(name)));
+  }
+
+  /** Deletes the object, and waits until its finalizer has let it go. */
+  async remove(name: string): Promise<void> {
+    await this.cluster.client.delete(this.example.type, { namespace: this.namespace, name });
+    await this.until(async () => !(await this.get(name)));
+  }
+
+  /** What `kubectl reconcile status -o json` says of the object. */
+  async status(name: string): Promise<Record<string, unknown>> {
+    const words = `reconcile status ${this.example.type.plural} ${name} -n ${this.namespace} -o json`;
+    return JSON.parse(String((await this.cluster.kubectl(words.split(" "))).stdout)).items[0];
   }
 
   /** `eventually`, with the operator's last words in its error. */

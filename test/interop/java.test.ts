@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { execa } from "execa";
 import { testBucketOperator } from "../examples/contract.ts";
-import { inRepo, Rig } from "../examples/rig.ts";
+import { inRepo, Rig, releasedBucket } from "../examples/rig.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { freePort } from "../harness/daemons.ts";
 
@@ -13,7 +13,7 @@ const classPath = ["classes", "dependency/*"]
   .join(delimiter);
 // The tests restart the operator, so a quick start matters more than peak speed.
 const java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath];
-const launch = (cloud, namespace) => [...java, "com.example.bucket.Main", cloud, namespace];
+const launch = releasedBucket((cloud, namespace) => [...java, "com.example.bucket.Main", cloud, namespace]);
 
 const cluster = await startControlPlane();
 const rig = await new Rig(cluster, "java", launch).start();

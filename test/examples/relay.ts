@@ -1,0 +1,50 @@
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
+
+/** What made an earlier release of the operator differ. Each function edits its argument. */
+export type Release = { request?(begin): void; reply?(plan): void };
+
+/**
+ * Stands between an operator and its sidecar. It sees when the operator has nothing left to do, and it turns
+ * today's example into an earlier release of itself, so that no example needs a flag for tests.
+ */
+export class Relay {
+  release: Release = {};
+  /** By object: the last plan's action, or the outcome that the sidecar has accepted since. */
+  readonly last = new Map<string, string>();
+  readonly #objects = new Map<string, string>();
+  readonly #server = createServer((incoming, outgoing) => {
+    this.#forward(incoming, outgoing).catch(() => outgoing.destroy());
+  });
+  readonly #sidecar: string;
+
+  constructor(sidecarSocket: string) {
+    this.#sidecar = sidecarSocket;
+  }
+
+  async listen(socket: string): Promise<void> {
+    await once(this.#server.listen(socket).unref(), "listening");
+  }
+
+  async #forward(incoming, outgoing): Promise<void> {
+    const { method, url: path } = incoming;
+    const { release } = this;
+    const body = method === "POST" ? parseJson(await text(incoming)) : undefined;
+    if (path === "/v1/begin") release.request?.(body);
+    const headers = { "content-type": "application/json" };
+    const sent = request({ socketPath: this.#sidecar, method, path, headers, agent: false });
+    const [answer] = await once(sent.end(body && stringifyJson(body)), "response");
+    outgoing.writeHead(answer.statusCode, headers);
+    if (!body || answer.statusCode !== 200) return pipeline(answer, outgoing);
+    const reply = parseJson(await text(answer));
+    if (path === "/v1/begin") {
+      release.reply?.(reply);
+      this.#objects.set(reply.attempt, body.object.metadata.name);
+    }
+    this.last.set(this.#objects.get(body.attempt ?? reply.attempt), body.outcome ?? reply.action);
+    outgoing.end(stringifyJson(reply));
+  }
+}

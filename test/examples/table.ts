@@ -1,0 +1,296 @@
+import { join } from "node:path";
+import test from "ava";
+import { parse } from "yaml";
+import type { Json } from "../../lib/diff/json.ts";
+import { Relay } from "./relay.ts";
+import type { Deployment, Rig } from "./rig.ts";
+
+/** An operator that is written with steps. A resource is what it makes outside the cluster. */
+export type Example = Deployment & {
+  /** The arguments that let it run with no sidecar. */
+  withoutSidecar: string[];
+  /** In the order in which they run. `seed` is never resynced, `roles` has a version, and `password` has the Secret as an input. */
+  steps: { seed: string; roles: string; password: string };
+  /** Only `roles` names the grant. `failing` gives an error that is retried, and `terminal` one that is not. */
+  spec(resource: string, secret: string, grant: "good" | "other" | "failing" | "terminal"): object;
+  /** An optional field of the spec, with no default, which `spec` leaves out and only that step names. */
+  newField: { name: string; default: Json; step: string };
+  resources(rig: Rig): string[] | Promise<string[]>;
+  /** How many runs have started, over all restarts. */
+  runs(rig: Rig, step: string, resource: string): number | Promise<number>;
+  /** Removes the resource behind the operator's back. */
+  destroy(rig: Rig, resource: string): unknown;
+};
+
+const ONCE = { seed: 1, roles: 1, password: 1 };
+
+/** What every operator with steps must do, in whatever language. The rig's sidecar must be on a socket. */
+export function testStepsTable(rig: Rig<Example>): void {
+  const { cluster, namespace, example } = rig;
+  const { plural, group } = example.type;
+  const relay = new Relay(rig.address.slice("unix:".length));
+  const relaySocket = join(cluster.dir, `${namespace}-relay.sock`);
+
+  const runs = async (resource) => {
+    const count = (step) => example.runs(rig, example.steps[step], resource);
+    return { seed: await count("seed"), roles: await count("roles"), password: await count("password") };
+  };
+  const resources = async (prefix) =>
+    (await example.resources(rig)).filter((name) => name.startsWith(prefix));
+  const setSecret = (name, password) =>
+    cluster.apply({
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { namespace, name },
+      stringData: { password },
+    });
+  const set = (name, grant = "good", resource = name) => rig.set(name, example.spec(resource, name, grant));
+  const conditions = async (name) => {
+    const { metadata, status } = await rig.get(name);
+    const current = status.conditions.filter((found) => found.observedGeneration === metadata.generation);
+    return Object.fromEntries(current.map((found) => [found.type, found]));
+  };
+  const becomes = (name, reason) => rig.until(async () => (await conditions(name)).Ready.reason === reason);
+  const applied = async (name) => {
+    await becomes(name, "Applied");
+    await rig.applied(name);
+  };
+  /** Each test leaves no object behind, and so also tests a deletion. */
+  const create = async (t, name, grant = "good") => {
+    await setSecret(name, "first");
+    await set(name, grant);
+    t.teardown(async () => {
+      await rig.remove(name);
+      t.deepEqual(await resources(name), []);
+    });
+    if (grant === "good") await applied(name);
+  };
+  /** Waits until a pass that followed `cause` has left nothing to do. */
+  const settled = async (name, cause, ends = ["none", "succeeded"]) => {
+    relay.last.clear();
+    await cause();
+    await rig.until(() => ends.includes(relay.last.get(name)));
+  };
+  const restartSidecar = (options = {}) => rig.startSidecar({ dataDir: rig.sidecar.dataDir, ...options });
+  const stopPod = async () => {
+    await rig.operator.stop();
+    await rig.sidecar.stop();
+    relay.last.clear();
+  };
+  const replacePod = async (options = {}) => {
+    await stopPod();
+    await rig.startSidecar(options);
+    await rig.startOperator();
+  };
+  const upgrade = async () => {
+    await stopPod();
+    relay.release = {};
+    await replacePod();
+  };
+  const editCrd = (edit) => {
+    const crd = parse(example.crd);
+    edit(crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties, crd.spec.versions);
+    return cluster.apply(crd);
+  };
+
+  test.serial("a rename while the operator is down is cleaned up", async (t) => {
+    await create(t, "renamed");
+    t.deepEqual(await runs("renamed"), ONCE);
+    await rig.operator.stop();
+    await set("renamed", "good", "renamed2");
+    await set("renamed", "good", "renamed3");
+    // From here on, every call passes through the relay.
+    await relay.listen(relaySocket);
+    rig.operatorAddress = `unix:${relaySocket}`;
+    await rig.startOperator();
+    await applied("renamed");
+    t.deepEqual(await resources("renamed"), ["renamed3"]);
+    t.deepEqual(await runs("renamed3"), ONCE);
+  });
+
+  test.serial("with --track alone, an edit runs the step that names it and no other", async (t) => {
+    await create(t, "edited");
+    await set("edited", "other");
+    await applied("edited");
+    t.deepEqual(await runs("edited"), { ...ONCE, roles: 2 });
+    t.like((await rig.get("edited")).status.lastApplied, { generation: 2, evidence: "reported" });
+  });
+
+  test.serial("a rotated Secret runs the password step alone", async (t) => {
+    await create(t, "rotated");
+    await settled("rotated", () => setSecret("rotated", "second"), ["succeeded"]);
+    t.deepEqual(await runs("rotated"), { ...ONCE, password: 2 });
+  });
+
+  test.serial("a Secret that cannot be read fails its step, after the others have run", async (t) => {
+    await set("unread");
+    await becomes("unread", "Failed");
+    t.regex((await conditions("unread")).Ready.message, new RegExp(example.steps.password));
+    t.deepEqual(await runs("unread"), { ...ONCE, password: 0 });
+    await create(t, "unread");
+    t.deepEqual(await runs("unread"), ONCE);
+  });
+
+  test.serial("while roles fails four times, seed runs once", async (t) => {
+    await create(t, "retried", "failing");
+    await rig.until(async () => (await runs("retried")).roles >= 4);
+    await set("retried");
+    await applied("retried");
+    t.like(await runs("retried"), { seed: 1, password: 1 });
+  });
+
+  test.serial("undoing a bad grant runs roles alone", async (t) => {
+    await create(t, "undone");
+    await set("undone", "failing");
+    await becomes("undone", "Failed");
+    const { roles } = await runs("undone");
+    await set("undone");
+    await applied("undone");
+    t.like(await runs("undone"), { seed: 1, password: 1 });
+    t.true((await runs("undone")).roles > roles);
+  });
+
+  test.serial("replacing the pod during a failing edit to roles does not run seed", async (t) => {
+    await create(t, "replaced");
+    await set("replaced", "failing");
+    await becomes("replaced", "Failed");
+    await settled("replaced", replacePod, ["failed"]);
+    await set("replaced", "other");
+    await applied("replaced");
+    t.like(await runs("replaced"), { seed: 1, password: 1 });
+  });
+
+  test.serial("a permanent error stops, status says so, and an edit resumes", async (t) => {
+    await create(t, "stalled", "terminal");
+    await becomes("stalled", "Stalled");
+    await settled("stalled", restartSidecar, ["stalled"]);
+    t.deepEqual(await runs("stalled"), { ...ONCE, password: 0 });
+    t.like(await conditions("stalled"), { Ready: { status: "False" }, Stalled: { status: "True" } });
+    t.regex(JSON.stringify(await rig.status("stalled")), /"(Stalled|Failed)"/);
+    await set("stalled");
+    await applied("stalled");
+    t.deepEqual(await runs("stalled"), { ...ONCE, roles: 2 });
+    t.deepEqual(Object.keys(await conditions("stalled")), ["Ready"]);
+  });
+
+  test.serial(
+    "a trigger and the periodic resync run the steps that allow it, and a restart none",
+    async (t) => {
+      await create(t, "resynced");
+      await settled("resynced", restartSidecar);
+      t.deepEqual(await runs("resynced"), ONCE);
+      await cluster.kubectl(["reconcile", "trigger", `${plural}/resynced`, "-n", namespace, "--wait"]);
+      t.deepEqual(await runs("resynced"), { seed: 1, roles: 2, password: 2 });
+      await restartSidecar({ resyncAfter: "2s" });
+      await rig.until(async () => (await runs("resynced")).password > 2);
+      await restartSidecar();
+      t.is((await runs("resynced")).seed, 1);
+    },
+  );
+
+  test.serial("a resource that is found missing is made again, and seeded again", async (t) => {
+    await create(t, "lost");
+    await example.destroy(rig, "lost");
+    await settled("lost", restartSidecar, ["succeeded"]);
+    t.deepEqual(await resources("lost"), ["lost"]);
+    t.deepEqual(await runs("lost"), { seed: 2, roles: 2, password: 2 });
+  });
+
+  test.serial("a release that changes what roles does runs roles alone", async (t) => {
+    relay.release = {
+      request({ steps }) {
+        for (const step of steps) delete step.version;
+      },
+    };
+    await create(t, "released");
+    await settled("released", upgrade, ["succeeded"]);
+    t.deepEqual(await runs("released"), { ...ONCE, roles: 2 });
+  });
+
+  test.serial("a new default runs nothing in the old release, and then the step that names it", async (t) => {
+    const { name, default: value, step } = example.newField;
+    relay.release = {
+      request({ steps }) {
+        for (const each of steps) each.on = each.on?.filter((path) => path !== `spec.${name}`);
+      },
+    };
+    await editCrd((fields) => delete fields[name]);
+    await create(t, "defaulted");
+    await editCrd((fields) => Object.assign(fields[name], { default: value }));
+    t.teardown(() => cluster.apply(example.crd));
+    await rig.until(async () => name in (await rig.get("defaulted")).spec);
+    await rig.sidecar.stop();
+    await settled("defaulted", restartSidecar);
+    t.deepEqual(await runs("defaulted"), ONCE);
+
+    await settled("defaulted", upgrade, ["succeeded"]);
+    const key = Object.keys(example.steps).find((found) => example.steps[found] === step);
+    t.deepEqual(await runs("defaulted"), { ...ONCE, [key]: 2 });
+  });
+
+  test.serial("v1alpha1 becoming v1 runs nothing, and loses no waiting rename", async (t) => {
+    const store = (storage) =>
+      editCrd((_, versions) => {
+        const names = ["v1", "v1alpha1"];
+        versions.splice(0, 1, ...names.map((name) => ({ ...versions[0], name, storage: name === storage })));
+      });
+    t.teardown(async () => {
+      const crd = `crd/${plural}.${group}`;
+      const patch = JSON.stringify({ status: { storedVersions: ["v1"] } });
+      await cluster.kubectl(["patch", crd, "--subresource=status", "--type=merge", "-p", patch]);
+      await cluster.apply(example.crd);
+    });
+    await store("v1alpha1");
+    await rig.startSidecar({ version: "v1alpha1" });
+    relay.release = {
+      request: ({ object }) => Object.assign(object, { apiVersion: `${group}/v1alpha1` }),
+      reply(plan) {
+        plan.previousApiVersion &&= `${group}/v1`;
+        for (const attempt of plan.unfinished) attempt.apiVersion = `${group}/v1`;
+      },
+    };
+    await create(t, "idle");
+    await create(t, "moved");
+    await stopPod();
+    await set("moved", "good", "moved2");
+    await store("v1");
+    await settled("idle", upgrade);
+    t.deepEqual(await runs("idle"), ONCE);
+    await applied("moved");
+    t.deepEqual(await resources("moved"), ["moved2"]);
+  });
+
+  test.serial(
+    "an operator that may run with no sidecar does not fall back when its own is down",
+    async (t) => {
+      await stopPod();
+      await rig.startOperator(...example.withoutSidecar);
+      await setSecret("patient", "first");
+      await set("patient");
+      await rig.until(() => rig.operator.log.some((line) => /no answer from the sidecar/.test(line)));
+      t.deepEqual(await resources("patient"), []);
+      await rig.startSidecar();
+      await create(t, "patient");
+      t.deepEqual(await runs("patient"), ONCE);
+    },
+  );
+
+  test.serial("with no sidecar, seed runs once for each generation, and deletion works", async (t) => {
+    t.teardown(() => Object.assign(rig, { operatorAddress: rig.address }));
+    await stopPod();
+    rig.operatorAddress = undefined;
+    await rig.startOperator(...example.withoutSidecar);
+    await setSecret("alone", "first");
+    await set("alone");
+    await becomes("alone", "Applied");
+    const { password } = await runs("alone");
+    await setSecret("alone", "second");
+    await rig.until(async () => (await runs("alone")).password > password);
+    t.is((await runs("alone")).seed, 1);
+    await set("alone", "other");
+    await becomes("alone", "Applied");
+    t.is((await runs("alone")).seed, 2);
+    await rig.remove("alone");
+    t.deepEqual(await resources("alone"), []);
+  });
+}
