@@ -90,25 +90,59 @@ components:
                 annotations: {type: [object, "null"], additionalProperties: {type: string}}
         inputs:
           type: [object, "null"]
-          description: Opaque, non-secret versions of whatever else matters. At most 16 KiB.
+          description: Opaque, non-secret versions of whatever else matters. At most 16 KiB. With `steps`, they are inputs of every step.
           additionalProperties: {type: string}
+        steps:
+          type: [array, "null"]
+          description: The caller's steps, in the order in which it runs them. At most 64, and 32 KiB with `ignore`.
+          minItems: 1
+          items: {$ref: "#/components/schemas/StepDeclaration"}
+        ignore: {type: [array, "null"], items: {type: string}, description: "With `steps`: paths whose edits need no work."}
+        redo: {type: [array, "null"], items: {type: string}, description: "With `steps`: makes these owed. For a caller that holds no attempt."}
+    StepDeclaration:
+      type: object
+      required: [name]
+      additionalProperties: false
+      properties:
+        name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"}
+        "on": {type: [array, "null"], items: {type: string}, description: "Paths in the caller's API version, labels and annotations included."}
+        inputs: {type: [object, "null"], additionalProperties: {type: string}}
+        version: {type: [string, "null"], description: Change it when a release changes what the step does.}
+        resyncAfter: {type: [string, "null"], description: "A duration such as `10m`, or `never`. The default is the kind's."}
+    PlannedStep:
+      type: object
+      required: [name, reasons, changes, changedInputs]
+      properties:
+        name: {type: string}
+        reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}, description: The edits at its paths since it was last done.}
+        changedInputs: {type: array, items: {type: string}}
+        progress: {type: string, description: "What `finish` last stored for this step, with the values, inputs and version that it has now."}
     Plan:
       type: object
       required: [action, reasons, recheckAfterSeconds, previous, changes, groups, unfinished]
       properties:
-        action: {enum: [stale, delete, initial, update, resync, none]}
-        attempt: {type: string, description: "Present exactly when there is work: not for stale, none, or a delete that has succeeded."}
+        action: {enum: [stale, delete, initial, update, resync, none, stalled, paused], description: Only a caller that sent `steps` gets the last two.}
+        attempt: {type: string, description: "Present exactly when there is work: not for stale, none, stalled, paused, or a delete that has succeeded."}
         hash: {type: string, description: Of the live view. Absent when stale.}
         reasons: {type: array, items: {$ref: "#/components/schemas/Reason"}}
         recheckAfterSeconds: {type: integer, description: When to call again without the change stream. 0 means no need.}
         previous: {type: [object, "null"], description: The applied view.}
-        previousApiVersion: {type: string, description: The version whose shape `previous` has.}
+        previousApiVersion: {type: string, description: "The version whose shape `previous` has: the caller's, wherever the view fits it."}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
         groups: {type: array, items: {type: string}}
+        skippedGroups: {type: array, items: {type: string}, description: The groups that need no work. Skip only these. A name in neither list is unknown.}
+        steps: {type: array, items: {$ref: "#/components/schemas/PlannedStep"}, description: "The steps to run, in the caller's order. Present exactly when the request had `steps`."}
+        failure:
+          type: object
+          description: "With `stalled`: the terminal failure."
+          properties:
+            step: {type: string}
+            message: {type: string}
         unfinished: {type: array, items: {$ref: "#/components/schemas/Unfinished"}}
         progress: {type: string, description: What this attempt last stored.}
     Reason:
-      enum: [created, adopted, replaced, edited, inputs-changed, unfinished, triggered, due, schema-changed, rules-changed, unconfirmed]
+      enum: [created, adopted, replaced, restored, new, edited, inputs-changed, version-changed, unfinished, triggered, due, schema-changed, rules-changed, unconfirmed]
     Change:
       type: object
       required: [path, op]
@@ -126,6 +160,15 @@ components:
         apiVersion: {type: string}
         outcome: {enum: [running, pending, failed]}
         progress: {type: string}
+        steps:
+          type: array
+          description: Operations that its steps left pending, and that no step of this plan carries on. Let them end first.
+          items:
+            type: object
+            required: [name, progress]
+            properties:
+              name: {type: string}
+              progress: {type: string}
     FinishRequest:
       type: object
       required: [attempt, outcome]
@@ -134,8 +177,12 @@ components:
         attempt: {type: string}
         outcome: {enum: [succeeded, failed, pending]}
         message: {type: string, description: Shown to people. Cut to 1024 characters.}
-        progress: {type: string, maxLength: 4096, description: Stored with the attempt. Absent keeps the stored one; empty clears it.}
+        progress: {type: string, maxLength: 4096, description: "Stored with `step`, or else with the attempt. Absent keeps the stored one; empty clears it."}
         cleaned: {type: boolean, description: "With failed: what this replica's earlier attempts made is gone."}
+        done: {type: [array, "null"], items: {type: string}, description: "With failed or pending: steps that are complete. With pending and no `step`, the attempt goes on running."}
+        step: {type: string, description: The step that failed or is pending.}
+        terminal: {type: boolean, description: "With failed: `begin` answers `stalled` until the view, an input, a version or the trigger changes."}
+        redo: {type: [array, "null"], items: {type: string}, description: "With pending: steps that are owed from now on. Run them before you report success."}
     FinishReply:
       type: object
       required: [recheckAfterSeconds]

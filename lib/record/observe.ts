@@ -1,12 +1,13 @@
+import { TRIGGER_ANNOTATION } from "../api/annotations.ts";
 import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
 import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { ViewRules } from "../diff/rules.ts";
-import { OWN_PREFIX, viewOf } from "../diff/view.ts";
+import { viewOf } from "../diff/view.ts";
 import type { Snapshot } from "./record.ts";
 
-export const TRIGGER_ANNOTATION = `${OWN_PREFIX}requestedAt`;
+export { TRIGGER_ANNOTATION };
 
 /** All that a decision needs of an object. It holds no redacted value, so it may be stored. */
 export type Observed = {
