@@ -2,6 +2,7 @@
 import type { Change } from "../diff/diff.ts";
 import type { JsonObject } from "../diff/json.ts";
 import type { ObjectMeta } from "../diff/object.ts";
+import type { Stamp } from "./stamp.ts";
 
 export const REASONS = [
   "created",
@@ -110,7 +111,7 @@ export type FinishRequest = {
   redo?: string[];
 };
 
-export type Stamp = { hash: string; generation?: number; evidence: Evidence };
+export type { Stamp };
 
 export type FinishReply = { stamp?: Stamp; recheckAfterSeconds: number };
 
