@@ -9,7 +9,7 @@ import { recordTarget, whyUnreadable } from "./records.ts";
 type Stream = "objects" | "records";
 
 export type JoinListener = {
-  /** Called for every event, in order, but not before both lists have ended. */
+  /** Called for every event after both lists have ended, in order. */
   touched(key: string): void;
   listed(): void;
   interrupted(stream: Stream, error?: KubeError): void;
@@ -29,7 +29,6 @@ export async function watchJoin(
   };
   const listed = (stream: Stream): void => {
     if (!unlisted.delete(stream) || unlisted.size > 0) return;
-    for (const key of join.objects.keys()) touch(key);
     listener.listed();
   };
   const connection = (stream: Stream): Pick<Follower, "listed" | "interrupted"> => ({

@@ -4,6 +4,8 @@ import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { decodeRecord, decodeState } from "../../lib/record/codec.ts";
 import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
+import { withoutRetired } from "../../lib/status/stopped-sidecars.ts";
+import { serverNow } from "../kubectl/clock.ts";
 
 /**
  * Objects of one type, joined with one operator's Lease and records. One-shot commands fill it from lists, and live
@@ -13,31 +15,31 @@ export class Join {
   readonly objects = new Map<string, KubeObject>();
   /** Absent where no sidecar tracks the type. */
   readonly tracker?: Tracker;
+  /** The same, for objects that another operator tracks too. */
+  readonly #sharedTracker?: Tracker;
   /** Set when the operator's records cannot be read at all. */
   unreadable?: MissingRecord;
-  readonly #sharedTracker?: Tracker;
-  readonly #others: Tracker[];
-  readonly #takesUntracked: boolean;
+  /** Every join of these objects, this one included. */
+  readonly #all: Join[];
   readonly #records = new Map<string, KubeObject>();
   /** By the record's name, which is all that is known of a record that a relist finds gone. */
   readonly #keysOfRecords = new Map<string, string>();
 
   /** One for each operator that tracks the type, and at least one. The first also has the objects that none tracks. */
   static forEach(trackers: Tracker[]): Join[] {
-    return trackers.length > 0 ? trackers.map((own) => new Join(trackers, own)) : [new Join([])];
+    const all: Join[] = [];
+    for (const own of trackers.length > 0 ? trackers : [undefined]) all.push(new Join(all, own));
+    return all;
   }
 
-  private constructor(all: Tracker[], own?: Tracker) {
+  private constructor(all: Join[], own?: Tracker) {
     this.tracker = own && { ...own };
     this.#sharedTracker = own && { ...own, shared: true };
-    this.#others = all.filter((tracker) => tracker !== own);
-    this.#takesUntracked = own === all[0];
+    this.#all = all;
   }
 
   /** Takes in a renewed Lease. It does so in place, so that facts already handed out do not call the sidecar down. */
-  renew({ operator, kind, infer }: Tracker): void {
-    const fresh =
-      kind.type.version === this.tracker?.kind.type.version ? { operator, kind, infer } : { operator };
+  renew(fresh: Tracker): void {
     for (const tracker of [this.tracker, this.#sharedTracker]) if (tracker) Object.assign(tracker, fresh);
   }
 
@@ -71,10 +73,13 @@ export class Join {
   facts(key: string, { history }: { history?: boolean } = {}): Facts | undefined {
     const object = this.objects.get(key);
     if (!object) return undefined;
-    const shared = this.#others.some(({ operator }) => !outOfScope(operator, object));
-    const tracker = shared ? this.#sharedTracker : this.tracker;
-    if (!tracker || outOfScope(tracker.operator, object))
-      return this.#takesUntracked && !shared ? { object } : undefined;
+    const inScope = this.#all.flatMap(({ tracker }) =>
+      tracker && !outOfScope(tracker.operator, object) ? tracker : [],
+    );
+    const trackers = withoutRetired(inScope, serverNow());
+    if (trackers.length === 0) return this === this.#all[0] ? { object } : undefined;
+    if (!this.tracker || !trackers.includes(this.tracker)) return undefined;
+    const tracker = trackers.length > 1 ? this.#sharedTracker : this.tracker;
 
     const without = (cause: MissingRecord["cause"], why: string): Facts => ({
       object,
@@ -83,7 +88,8 @@ export class Join {
     });
     if (this.unreadable) return { object, tracker, missingRecord: this.unreadable };
     const stored = this.#records.get(key);
-    if (!stored) return without("absent", `the sidecar of ${tracker.operator.name} has no record of it yet`);
+    if (!stored)
+      return without("absent", `the sidecar of ${this.tracker.operator.name} has no record of it yet`);
     try {
       const record = history ? decodeRecord(stored) : decodeState(stored);
       if (record.subject.uid === object.metadata.uid) return { object, tracker, record };

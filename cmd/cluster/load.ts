@@ -2,6 +2,7 @@ import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { assess } from "../../lib/status/assess.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
@@ -67,6 +68,6 @@ async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
   const missingRecord: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };
   return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) =>
-    assess({ object, missingRecord }, Date.now(), flags),
+    assess({ object, missingRecord }, serverNow(), flags),
   );
 }

@@ -10,11 +10,13 @@ export type Operators = {
   found: OperatorInfo[];
   /** Why there may be others, as a clause. */
   blind?: string;
+  /** The server failed to list them, for another reason than missing rights. */
+  failed?: boolean;
   /** Leases that could not be read. */
   warnings: string[];
 };
 
-type Leases = { leases: KubeObject[]; blind?: string };
+type Leases = { leases: KubeObject[]; blind?: string; failed?: boolean };
 
 const NAMESPACE_TYPE = {
   group: "",
@@ -26,14 +28,19 @@ const NAMESPACE_TYPE = {
 // Each is one request, and most are refused. Past this, `--operator` is the way.
 const MAX_PROBED_NAMESPACES = 30;
 
-/** The sidecars in the cluster, by their Leases; with `wanted` (NAME or NAMESPACE/NAME), only that one. */
-export async function findOperators(client: KubeClient, wanted?: string): Promise<Operators> {
+/** The sidecars in the cluster, by their Leases; with `wanted` (NAME or NAMESPACE/NAME), only that one.
+ * If Leases may not be listed everywhere, it looks in the namespaces of `probe`, or else in the likely ones. */
+export async function findOperators(
+  client: KubeClient,
+  wanted?: string,
+  probe?: string[],
+): Promise<Operators> {
   const [name, namespace, ...extra] = wanted?.split("/").reverse() ?? [];
   if (name === "" || namespace === "" || extra.length > 0) {
     throw new UsageError(`--operator takes NAME or NAMESPACE/NAME, not "${wanted}"`);
   }
-  const { leases, blind } =
-    name && namespace ? await getLease(client, namespace, name) : await listLeases(client);
+  const { leases, blind, failed } =
+    name && namespace ? await getLease(client, namespace, name) : await listLeases(client, probe);
   const all: OperatorInfo[] = [];
   const warnings: string[] = [];
   for (const lease of leases) {
@@ -49,7 +56,7 @@ export async function findOperators(client: KubeClient, wanted?: string): Promis
     const hint = blind ?? warnings[0] ?? known ?? "check the name, and that its sidecar has started";
     throw new Error(`found no operator "${wanted}": ${hint}`);
   }
-  return { found, blind, warnings };
+  return { found, blind, failed, warnings };
 }
 
 async function getLease(client: KubeClient, namespace: string, operator: string): Promise<Leases> {
@@ -62,17 +69,22 @@ async function getLease(client: KubeClient, namespace: string, operator: string)
   }
 }
 
-async function listLeases(client: KubeClient): Promise<Leases> {
+async function listLeases(client: KubeClient, probe?: string[]): Promise<Leases> {
   const list = (namespace?: string): Promise<KubeObject[]> =>
     client.list(LEASE_TYPE, { namespace, labelSelector: OPERATOR_LABEL });
   try {
     return { leases: await list() };
   } catch (error) {
     if (!concernsOneRead(error)) throw error;
-    if (!isForbidden(error)) return { leases: [], blind: `leases cannot be listed (${error.message})` };
+    if (!isForbidden(error))
+      return { leases: [], failed: true, blind: `leases cannot be listed (${error.message})` };
   }
   // The reader role is bound in the operator's namespace only.
-  const lists = await Promise.all((await likelyNamespaces(client)).map((name) => list(name).catch(() => [])));
+  const lists = await Promise.all(
+    (probe ?? (await likelyNamespaces(client))).map((name) =>
+      list(name).catch((error) => (isForbidden(error) ? [] : Promise.reject(error))),
+    ),
+  );
   return {
     leases: lists.flat(),
     blind: "you may not list leases to find a sidecar (try --operator NAMESPACE/NAME)",

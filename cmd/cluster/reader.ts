@@ -10,6 +10,7 @@ import { type Assessed, assess } from "../../lib/status/assess.ts";
 import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
 import { unknown } from "../../lib/status/profiles/signals.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -36,7 +37,7 @@ const CONCURRENT_TARGETS = 8;
 
 /** Loads objects with what the sidecars know of them. Leases are read once, alongside the first other request. */
 export class ClusterReader {
-  readonly operators: Promise<Operators>;
+  operators: Promise<Operators>;
   readonly session: Session;
   readonly #options: InspectOptions;
   readonly #trackers = new Map<string, Promise<Tracker[]>>();
@@ -46,6 +47,20 @@ export class ClusterReader {
     this.session = session;
     this.#options = options;
     this.operators = early(session.client().then((client) => findOperators(client, options.operator)));
+  }
+
+  /** Reads the Leases again. Unless `thorough`, a user who may not list them everywhere looks only where some were. */
+  async refreshOperators({ thorough }: { thorough: boolean }): Promise<void> {
+    const client = await this.session.client();
+    const known = [client.namespace, ...(await this.operators).found.map(({ namespace }) => namespace)];
+    const operators = await findOperators(
+      client,
+      this.#options.operator,
+      thorough ? undefined : [...new Set(known)],
+    );
+    if (operators.failed) return;
+    this.operators = Promise.resolve(operators);
+    this.#trackers.clear();
   }
 
   /** What the command line names; with no argument, every tracked kind. */
@@ -99,10 +114,9 @@ export class ClusterReader {
     return { found: parts.flatMap(({ found }) => found), errors: parts.flatMap(({ errors }) => errors) };
   }
 
-  /** One for each operator that tracks the target's type in its namespace. */
-  async joinsFor({ type, namespace }: Target): Promise<Join[]> {
-    const trackers = await this.trackers(type);
-    return Join.forEach(trackers.filter(({ operator }) => watchesNamespace(operator, namespace)));
+  /** The sidecars that track the target's type in its namespace. */
+  async trackersOf({ type, namespace }: Target): Promise<Tracker[]> {
+    return (await this.trackers(type)).filter(({ operator }) => watchesNamespace(operator, namespace));
   }
 
   /** Assesses facts. For an added field it first finds out whether that is only a new default. */
@@ -110,7 +124,7 @@ export class ClusterReader {
     const type = facts.tracker?.kind.type ?? asked;
     const missingRecord =
       facts.missingRecord ?? (facts.tracker ? undefined : await this.#whyUntracked(type, facts.object));
-    const item = assess({ ...facts, missingRecord }, Date.now(), this.#options);
+    const item = assess({ ...facts, missingRecord }, serverNow(), this.#options);
     const added = item.assessment.changes.some(({ op, path }) => op === "add" && !path.endsWith("]"));
     const schema = added && !facts.schema ? await this.#schema(type) : undefined;
     return schema ? this.assess(type, { ...facts, schema }) : { ...item, type };
@@ -119,7 +133,7 @@ export class ClusterReader {
   async #inspectTarget(target: Target): Promise<Inspection> {
     // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
     const asked = early(fetchTargets(this.session, [target]));
-    const joins = await this.joinsFor(target);
+    const joins = Join.forEach(await this.trackersOf(target));
     const failures = await Promise.all(joins.map((join) => this.#fill(join, target, asked)));
     const { found: selected, errors } = await asked;
 

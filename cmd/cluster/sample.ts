@@ -4,6 +4,7 @@ import type { KubeError } from "../../lib/kube/errors.ts";
 import type { MaskOptions } from "../../lib/secrets/masker.ts";
 import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
 import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { note } from "../output/print.ts";
 import { follow, type Watch, watchesFor } from "./follow.ts";
@@ -42,7 +43,7 @@ export async function sampleActivity(
     const changed = (object: KubeObject): void => {
       if (names && !names.has(object.metadata.name ?? "")) return;
       counts[listed.has(target) ? "writes" : "objects"]++;
-      activity.observe(object, Date.now(), redact);
+      activity.observe(object, serverNow(), redact);
     };
     const onListed = (): void => {
       if (listed.has(target)) return;
@@ -62,5 +63,5 @@ export async function sampleActivity(
   // Silence from a broken watch is no sign of a quiet object.
   const outage = [...outages.values()].find(Boolean);
   if (outage) throw outage;
-  return { busy: activity.busiest(Date.now()), ...counts };
+  return { busy: activity.busiest(serverNow()), ...counts };
 }

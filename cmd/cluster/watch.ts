@@ -1,174 +1,122 @@
-import { once } from "node:events";
-import { isAlive } from "../../lib/api/lease.ts";
-import { objectKey } from "../../lib/diff/object.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
+import { once, setMaxListeners } from "node:events";
 import { pause } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type Facts, operatorId } from "../../lib/status/facts.ts";
-import { notFound, type Target } from "../kubectl/selection.ts";
-import type { Session } from "../kubectl/session.ts";
-import { type Watch, watchesFor } from "./follow.ts";
-import { isOutrun, type Join } from "./join.ts";
-import { watchJoin } from "./join-watch.ts";
-import { concernsOneRead } from "./operators.ts";
-import { ClusterReader, type Inspected } from "./reader.ts";
+import type { Target } from "../kubectl/selection.ts";
+import { watchesFor } from "./follow.ts";
+import type { ClusterReader, Inspected } from "./reader.ts";
+import { TargetWatch } from "./target-watch.ts";
 
-/** `key` names one object for one operator, and stays the same if the object is recreated. */
-export type Followed = Inspected & { type: ResourceType; key: string };
+export type Followed = Inspected & {
+  type: ResourceType;
+  /** Names the object, and stays the same if it is recreated. */
+  id: string;
+  /** The same, with the operator where several track the object. */
+  key: string;
+};
 
 export type WatchListener = {
   /** For every event of an object or its record, in order. */
   changed(item: Followed): void;
   /** It was deleted, or no longer matches the selector. */
   deleted(key: string): void;
+  /** The object is still there, but has just been delivered under another key. */
+  withdrawn(key: string): void;
   /** Every object that was there at the start has been delivered. `errors` are the missing and the forbidden. */
   ready(errors: KubeError[]): void;
   /** With an error, changes go unseen until it is called without one. */
   interrupted(error?: KubeError): void;
 };
 
-type JoinWatch = Watch & { join: Join };
-
 // Well within a Lease's duration, so that a live sidecar never seems down.
 const LEASE_POLL_MS = 3000;
+// For a user who may not list Leases everywhere, a thorough search takes up to 30 requests.
+const POLLS_PER_SEARCH = 5;
 
 /** What `ClusterReader.inspect` gives, kept up to date by watching. */
 export class ClusterWatch {
-  readonly #session: Session;
   readonly #reader: ClusterReader;
-  readonly #watches: JoinWatch[] = [];
-  readonly #delivered = new Set<string>();
-  readonly #outages = new Map<string, KubeError>();
+  readonly #watches: TargetWatch[] = [];
+  /** The keys under which each object was last delivered, by its id. */
+  readonly #delivered = new Map<string, string[]>();
   readonly #failure = new AbortController();
+  #outage?: KubeError;
   /** Assessing may wait for a schema, and events must not overtake one another meanwhile. */
   #queue = Promise.resolve();
 
-  constructor(session: Session, reader: ClusterReader) {
-    this.#session = session;
+  constructor(reader: ClusterReader) {
     this.#reader = reader;
   }
 
   /** Returns once the signal aborts. */
   async run(targets: Target[], listener: WatchListener, until: AbortSignal): Promise<void> {
-    const client = await this.#session.client();
-    for (const watch of watchesFor(targets)) {
-      for (const join of await this.#reader.joinsFor(watch.target)) this.#watches.push({ ...watch, join });
-    }
+    const client = await this.#reader.session.client();
     const signal = AbortSignal.any([until, this.#failure.signal]);
-    const fail = (error: unknown): void => this.#failure.abort(error);
-    const starts = this.#watches.map((watch) => this.#start(client, watch, listener, signal));
-    Promise.all(starts).then((errors) => {
-      const distinct = new Map(errors.flat().map((error) => [error.message, error]));
-      this.#enqueue(() => listener.ready([...distinct.values()]));
-    }, fail);
-    this.#pollLeases(listener, signal).catch(fail);
+    setMaxListeners(0, signal);
+    const failed = (error: unknown): void => this.#failure.abort(error);
+    const interrupted = (): void => this.#noteOutage(listener);
+    for (const [index, watch] of watchesFor(targets).entries()) {
+      const touched = (name: string, facts: Facts[]): void =>
+        this.#deliver(`${index} ${name}`, watch.target, facts, listener);
+      this.#watches.push(new TargetWatch(client, watch, { touched, interrupted, failed }, signal));
+    }
+    this.#follow(listener, signal).catch(failed);
     if (!signal.aborted) await once(signal, "abort");
     this.#failure.signal.throwIfAborted();
   }
 
   /** The object as it is now, with its history. */
   async withHistory(key: string): Promise<Followed | undefined> {
-    const [index, name = ""] = key.split(/ (.*)/s);
+    const [index, name = ""] = key.split(" ");
+    const id = `${index} ${name}`;
     const watch = this.#watches[Number(index)];
-    const facts = watch?.join.facts(name, { history: true });
-    return watch && facts && this.#assess(watch, key, facts);
+    const facts = watch?.facts(name, { history: true }).find((each) => keyOf(id, each) === key);
+    return watch && facts && this.#assess(id, watch.watch.target, facts);
   }
 
-  /** Resolves with what the watch could not list, once it has listed the rest. */
-  #start(
-    client: KubeClient,
-    watch: JoinWatch,
-    listener: WatchListener,
-    signal: AbortSignal,
-  ): Promise<KubeError[]> {
-    return new Promise((resolve) => {
-      let started = false;
-      const listed = (): void => {
-        started = true;
-        resolve(missingFrom(watch));
-      };
-      const touched = (name: string): void => this.#deliver(watch, name, listener);
-      const interrupted = (stream: string, error?: KubeError): void => {
-        const name = this.#keyOf(watch, stream);
-        if (error) this.#outages.set(name, error);
-        else if (!this.#outages.delete(name)) return;
-        const outage = error ?? [...this.#outages.values()][0];
-        this.#enqueue(() => listener.interrupted(outage));
-      };
-      watchJoin(client, watch, { touched, listed, interrupted }, signal).catch((error) => {
-        if (!started && concernsOneRead(error)) resolve([error]);
-        else this.#failure.abort(error);
-      });
+  async #follow(listener: WatchListener, signal: AbortSignal): Promise<void> {
+    const reader = this.#reader;
+    const starts = this.#watches.map(async (each) => each.start(await reader.trackersOf(each.watch.target)));
+    const errors = new Map((await Promise.all(starts)).flat().map((error) => [error.message, error]));
+    this.#enqueue(() => listener.ready([...errors.values()]));
+
+    for (let poll = 1; ; poll++) {
+      await pause(LEASE_POLL_MS, signal);
+      if (signal.aborted) return;
+      // The watches report an outage.
+      await reader.refreshOperators({ thorough: poll % POLLS_PER_SEARCH === 0 }).catch(() => {});
+      for (const each of this.#watches)
+        await each.renew(await reader.trackersOf(each.watch.target)).catch(() => {});
+    }
+  }
+
+  #deliver(id: string, target: Target, facts: Facts[], listener: WatchListener): void {
+    const keys = facts.map((each) => keyOf(id, each));
+    const dropped = this.#delivered.get(id)?.filter((key) => !keys.includes(key)) ?? [];
+    if (keys.length > 0) this.#delivered.set(id, keys);
+    else this.#delivered.delete(id);
+    this.#enqueue(async () => {
+      for (const each of facts) listener.changed(await this.#assess(id, target, each));
+      for (const key of dropped) listener[keys.length > 0 ? "withdrawn" : "deleted"](key);
     });
   }
 
-  #deliver(watch: JoinWatch, name: string, listener: WatchListener): void {
-    const key = this.#keyOf(watch, name);
-    const facts = watch.join.facts(name);
-    if (!facts) {
-      if (this.#delivered.delete(key)) this.#enqueue(() => listener.deleted(key));
-      return;
-    }
-    // The object's own event is on its way.
-    if (isOutrun(facts) && this.#delivered.has(key)) return;
-    this.#delivered.add(key);
-    this.#enqueue(async () => listener.changed(await this.#assess(watch, key, facts)));
+  async #assess(id: string, { type }: Target, facts: Facts): Promise<Followed> {
+    return { ...(await this.#reader.assess(type, facts)), id, key: keyOf(id, facts) };
   }
 
-  async #assess({ target }: JoinWatch, key: string, facts: Facts): Promise<Followed> {
-    return { ...(await this.#reader.assess(target.type, facts)), key };
-  }
-
-  #keyOf(watch: JoinWatch, name: string): string {
-    return `${this.#watches.indexOf(watch)} ${name}`;
+  #noteOutage(listener: WatchListener): void {
+    const outage = this.#watches.map((each) => each.outage).find(Boolean);
+    if (outage !== this.#outage) this.#enqueue(() => listener.interrupted(outage));
+    this.#outage = outage;
   }
 
   #enqueue(step: () => void | Promise<void>): void {
     this.#queue = this.#queue.then(step).catch((error) => this.#failure.abort(error));
   }
-
-  async #pollLeases(listener: WatchListener, signal: AbortSignal): Promise<void> {
-    const summaries = new Map<JoinWatch, string>(this.#watches.map((watch) => [watch, leaseSummary(watch)]));
-    const refresh = async (): Promise<void> => {
-      const readers = new Map<string, ClusterReader>();
-      for (const watch of this.#watches) {
-        if (!watch.join.tracker) continue;
-        const operator = operatorId(watch.join.tracker.operator);
-        const reader = readers.get(operator) ?? new ClusterReader(this.#session, { operator });
-        readers.set(operator, reader);
-        // The watches report an outage.
-        const [fresh] = await reader.trackers(watch.target.type).catch(() => []);
-        if (!fresh) continue;
-        const busy = new Set([...watch.join.tracker.operator.busy, ...fresh.operator.busy].map(objectKey));
-        watch.join.renew(fresh);
-        const touched = summaries.get(watch) === leaseSummary(watch) ? busy : watch.join.objects.keys();
-        summaries.set(watch, leaseSummary(watch));
-        for (const name of touched) {
-          if (this.#delivered.has(this.#keyOf(watch, name))) this.#deliver(watch, name, listener);
-        }
-      }
-    };
-    while (!signal.aborted) {
-      await pause(LEASE_POLL_MS, signal);
-      if (!signal.aborted) await refresh();
-    }
-  }
 }
 
-/** The parts of the Lease that every assessment depends on. When they change, all objects are assessed again. */
-function leaseSummary({ join: { tracker } }: JoinWatch): string {
-  if (!tracker) return "";
-  const { operator, kind } = tracker;
-  const called = operator.lastCallAt !== undefined;
-  return JSON.stringify([isAlive(operator, Date.now()), called, operator.problems.length > 0, kind.rules]);
-}
-
-function missingFrom({ target, names, join: { objects } }: JoinWatch): KubeError[] {
-  const wanted = names ? [...names] : target.name ? [target.name] : [];
-  // With -f and -l, a named object may simply not match.
-  if (target.selector) return [];
-  return wanted
-    .filter((name) => !objects.has(objectKey({ namespace: target.namespace, name })))
-    .map((name) => notFound({ ...target, name }));
+function keyOf(id: string, { tracker }: Facts): string {
+  return tracker?.shared ? `${id} ${operatorId(tracker.operator)}` : id;
 }

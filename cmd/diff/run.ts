@@ -2,6 +2,7 @@ import { revisionsDiff } from "../../lib/status/changes/revisions.ts";
 import { waitingOf } from "../../lib/status/changes/waiting.ts";
 import { counted } from "../../lib/status/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -62,7 +63,7 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
 }
 
 function printPaths(compared: Compared[], flags: DiffFlags): void {
-  const now = Date.now();
+  const now = serverNow();
   const wide = flags.output === "wide";
   const style = {
     namespaces: spansNamespaces(compared.map(({ subject }) => subject)),

@@ -7,6 +7,7 @@ import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";
 import { describe } from "../inject/workload.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import { describeRights, review, rightsIn } from "./access.ts";
 import { INSTALL_CRD } from "./cluster-checks.ts";
 import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
@@ -27,7 +28,7 @@ const GRANT =
 
 function heartbeat(examined: OperatorCase): CheckResult[] {
   const { name, namespace, lease, blind } = examined;
-  const now = Date.now();
+  const now = serverNow();
   const look = `${commandLine("kubectl", "get", "pods", "-n", namespace)}, then ${logsOf(examined)}`;
   if (!lease && blind) return [skipped(blind)];
   if (!lease)
@@ -46,7 +47,7 @@ function heartbeat(examined: OperatorCase): CheckResult[] {
 /** The sidecar's own account of what it lacks, which also reaches a caller who may not ask about its rights. */
 function problems(examined: OperatorCase): CheckResult[] {
   const { lease } = examined;
-  if (!lease || !isAlive(lease, Date.now())) return [];
+  if (!lease || !isAlive(lease, serverNow())) return [];
   if (lease.problems.length === 0) return [ok("the sidecar reports no problem")];
   return lease.problems.map((problem, index) => failed(problem, fixOf(lease.problemCauses[index], examined)));
 }

@@ -4,6 +4,7 @@ import type { Busy } from "../../lib/status/loops/activity.ts";
 import { loadWarnings } from "../cluster/events.ts";
 import { type Loaded, load, requireSelection } from "../cluster/load.ts";
 import type { SampleOptions } from "../cluster/sample.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -22,7 +23,7 @@ export async function showExplanation(
   const loaded = await load(session, args, { ...flags, history: true });
   const items = worstFirst(loaded.found);
   // The state is as of the load, so its ages are too.
-  const now = Date.now();
+  const now = serverNow();
   const live = !flags.local && items.length > 0;
   const [events, busy] = await Promise.all([
     live

@@ -1,5 +1,6 @@
 import { timelineOf } from "../../lib/status/changes/timeline.ts";
 import { load, requireSelection } from "../cluster/load.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -26,7 +27,7 @@ export async function showHistory(session: Session, args: string[], flags: Inspe
   if (isData(output)) {
     return printData({ items: histories.map(({ item, entries }) => historyItem(item, entries)) }, output);
   }
-  const options = { now: Date.now(), wide: output === "wide" };
+  const options = { now: serverNow(), wide: output === "wide" };
   const shown = histories.filter(({ entries }) => entries.length > 0);
   printSections(
     shown.map(({ item, entries }) => [item, historyLines(entries, options)]),

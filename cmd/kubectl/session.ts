@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { ConnectionFlags } from "../../lib/kube/connect.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
+import { useClockOf } from "./clock.ts";
 import { VERSION } from "./version.ts";
 
 /** The cluster that the standard flags name. Nothing is read or loaded until it is asked for. */
@@ -19,7 +20,7 @@ export class Session {
 
   client(): Promise<KubeClient> {
     this.#client ??= import("../../lib/kube/connect.ts").then(({ connect }) =>
-      connect(this.flags, { userAgent: `kubectl-reconcile/${VERSION}` }),
+      connect(this.flags, { userAgent: `kubectl-reconcile/${VERSION}` }).then(useClockOf),
     );
     return this.#client;
   }

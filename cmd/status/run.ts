@@ -1,5 +1,6 @@
 import { capitalised } from "../../lib/status/words.ts";
 import { load } from "../cluster/load.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, print, printData } from "../output/print.ts";
@@ -18,7 +19,7 @@ export async function showStatus(
   else if (output === "name") print(namesOf(items));
   else if (items.length > 0) {
     const lines = statusLines(items, {
-      now: Date.now(),
+      now: serverNow(),
       wide: output === "wide",
       namespaces: flags.allNamespaces && items.some(({ object }) => object.metadata.namespace),
       width: process.stdout.isTTY ? process.stdout.columns : undefined,

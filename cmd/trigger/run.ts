@@ -6,6 +6,7 @@ import { concernsOneRead } from "../cluster/operators.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
@@ -51,7 +52,7 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
 
   const requests = await requestAll(session, [...objects.values()], flags, spansNamespaces(targets));
   if (flags.wait && requests.length > 0)
-    await awaitAnswers(new ClusterWatch(session, reader), targets, requests, flags);
+    await awaitAnswers(new ClusterWatch(reader), targets, requests, flags);
 }
 
 async function requestAll(
@@ -104,7 +105,7 @@ async function awaitAnswers(
       unseen.delete(request);
       const view = request.views.find((each) => operatorOf(each) === operatorOf(first)) ?? first;
       const answer = new Acknowledgement(request, view);
-      return (item) => answer.judge(item, Date.now());
+      return (item) => answer.judge(item, serverNow());
     },
   });
   for (const { after } of unread ? [] : unseen) {

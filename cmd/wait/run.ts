@@ -3,6 +3,7 @@ import { revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -20,12 +21,12 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   }
   const reader = new ClusterReader(session, flags);
   const targets = await selectTargets(reader, args, flags);
-  const { total, unread } = await awaitOutcomes(new ClusterWatch(session, reader), targets, {
+  const { total, unread } = await awaitOutcomes(new ClusterWatch(reader), targets, {
     timeoutMs: flags.timeout,
     namespaces: spansNamespaces(targets),
     stopAt: flags.failFast ? "failed" : undefined,
     judgeFor: (first) =>
-      isUnasked(first, args, flags) ? undefined : (item) => judgeApplied(item, Date.now(), flags),
+      isUnasked(first, args, flags) ? undefined : (item) => judgeApplied(item, serverNow(), flags),
   });
   // Passing would let a pipeline with a wrong selector go on.
   if (total === 0 && !unread) throw new Error("no object matches, so there is nothing to wait for");

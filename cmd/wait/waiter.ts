@@ -22,9 +22,10 @@ export type AwaitOptions = {
 };
 
 type AwaitedObject = {
+  id: string;
   name: string;
   judge: Judge;
-  verdict?: WaitResult;
+  result?: WaitResult;
   shown?: string;
   timer?: NodeJS.Timeout;
 };
@@ -52,9 +53,10 @@ class Waiter implements WatchListener {
   unread = false;
   readonly #options: AwaitOptions;
   readonly #open = new Map<string, AwaitedObject>();
+  readonly #seen = new Set<string>();
   readonly #done = new AbortController();
   readonly #timeout = new Deadline();
-  readonly #startedAt = Date.now();
+  readonly #startedAt = performance.now();
   #ready = false;
   #outage?: KubeError;
 
@@ -67,18 +69,32 @@ class Waiter implements WatchListener {
   }
 
   changed(item: Followed): void {
-    if (!this.#ready && !this.#open.has(item.key)) {
+    if (!this.#open.has(item.key) && (!this.#ready || this.#joinsLate(item))) {
       const judge = this.#options.judgeFor(item);
-      if (judge) this.#open.set(item.key, { name: heading(item, this.#options.namespaces), judge });
+      this.#seen.add(item.key);
+      if (judge)
+        this.#open.set(item.key, { id: item.id, name: heading(item, this.#options.namespaces), judge });
     }
-    const subject = this.#open.get(item.key);
+    const awaited = this.#open.get(item.key);
     // Before the start an outcome is not yet printed, but a final one stands.
-    if (subject && subject.verdict?.finalAfterMs !== 0) this.#weigh(item.key, subject, subject.judge(item));
+    if (awaited && awaited.result?.finalAfterMs !== 0) this.#update(item.key, awaited, awaited.judge(item));
+  }
+
+  /** Another operator has begun, or ceased, to track an object that is still awaited. */
+  #joinsLate({ id, key }: Followed): boolean {
+    return !this.#seen.has(key) && [...this.#open.values()].some((awaited) => awaited.id === id);
+  }
+
+  withdrawn(key: string): void {
+    clearTimeout(this.#open.get(key)?.timer);
+    this.#open.delete(key);
+    this.#seen.delete(key);
+    if (this.#ready && this.#open.size === 0) this.#done.abort();
   }
 
   deleted(key: string): void {
-    const subject = this.#open.get(key);
-    if (subject) this.#weigh(key, subject, GONE);
+    const awaited = this.#open.get(key);
+    if (awaited) this.#update(key, awaited, GONE);
   }
 
   ready(errors: KubeError[]): void {
@@ -86,16 +102,16 @@ class Waiter implements WatchListener {
     this.unread = errors.length > 0;
     this.#ready = true;
     this.total = this.#open.size;
-    for (const [key, subject] of this.#open) {
-      const verdict = subject.verdict as WaitResult;
-      subject.verdict = undefined;
-      this.#weigh(key, subject, verdict);
+    for (const [key, awaited] of this.#open) {
+      const result = awaited.result as WaitResult;
+      awaited.result = undefined;
+      this.#update(key, awaited, result);
     }
     if (this.#open.size === 0) this.#done.abort();
     if (this.signal.aborted) return;
     if (this.total > MAX_WITH_PROGRESS) note(`Waiting for ${this.#open.size} of ${this.total} objects.`);
     // The first lists are always read, so that even a timeout of 0 gives an answer.
-    const left = this.#startedAt + this.#options.timeoutMs - Date.now();
+    const left = this.#startedAt + this.#options.timeoutMs - performance.now();
     this.#timeout.signal.addEventListener("abort", () => this.#expire());
     this.#timeout.start(Math.max(left, 1), () => new Error("timed out"));
   }
@@ -111,30 +127,30 @@ class Waiter implements WatchListener {
     for (const { timer } of this.#open.values()) clearTimeout(timer);
   }
 
-  #weigh(key: string, subject: AwaitedObject, verdict: WaitResult): void {
-    const holds = subject.verdict?.outcome === verdict.outcome && verdict.finalAfterMs !== undefined;
-    subject.verdict = verdict;
+  #update(key: string, awaited: AwaitedObject, result: WaitResult): void {
+    const holds = awaited.result?.outcome === result.outcome && result.finalAfterMs !== undefined;
+    awaited.result = result;
     if (!this.#ready || this.signal.aborted) return;
-    if (verdict.finalAfterMs === 0) {
-      this.#close(key, subject);
+    if (result.finalAfterMs === 0) {
+      this.#close(key, awaited);
       return;
     }
     if (!holds) {
-      clearTimeout(subject.timer);
-      subject.timer = undefined;
+      clearTimeout(awaited.timer);
+      awaited.timer = undefined;
     }
-    if (verdict.finalAfterMs !== undefined) {
-      subject.timer ??= setTimeout(() => this.#close(key, subject), verdict.finalAfterMs);
+    if (result.finalAfterMs !== undefined) {
+      awaited.timer ??= setTimeout(() => this.#close(key, awaited), result.finalAfterMs);
     }
-    const progress = verdict.progress ?? verdict.why;
+    const progress = result.progress ?? result.why;
     const quiet = this.total > MAX_WITH_PROGRESS || this.#options.timeoutMs === 0;
-    if (progress !== subject.shown && !quiet) note(`${subject.name}: ${progress}`);
-    subject.shown = progress;
+    if (progress !== awaited.shown && !quiet) note(`${awaited.name}: ${progress}`);
+    awaited.shown = progress;
   }
 
-  #close(key: string, { name, verdict, timer }: AwaitedObject): void {
+  #close(key: string, { name, result, timer }: AwaitedObject): void {
     if (this.signal.aborted) return;
-    const { outcome, why } = verdict as WaitResult;
+    const { outcome, why } = result as WaitResult;
     clearTimeout(timer);
     this.#open.delete(key);
     if (outcome === "succeeded") print([printable(`${name} ${why}`)]);
@@ -146,11 +162,11 @@ class Waiter implements WatchListener {
   }
 
   #expire(): void {
-    for (const [key, subject] of this.#open) {
+    for (const [key, awaited] of this.#open) {
       if (this.#outage) {
-        subject.verdict = { outcome: "cannot be known", why: `the watch is down: ${this.#outage.message}` };
+        awaited.result = { outcome: "cannot be known", why: `the watch is down: ${this.#outage.message}` };
       }
-      this.#close(key, subject);
+      this.#close(key, awaited);
     }
   }
 }

@@ -2,6 +2,7 @@ import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { capitalised } from "../../lib/status/words.ts";
 import type { Followed, WatchListener } from "../cluster/watch.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import { reportError } from "../kubectl/exit.ts";
 import { escapeLines } from "../output/escape.ts";
 import { note, print } from "../output/print.ts";
@@ -43,6 +44,10 @@ export class Printer implements WatchListener {
     if (item && this.#ready) print([this.#line(item, true)]);
   }
 
+  withdrawn(key: string): void {
+    this.#shown.delete(key);
+  }
+
   ready(errors: KubeError[]): void {
     errors.forEach(reportError);
     this.#ready = true;
@@ -73,7 +78,7 @@ export class Printer implements WatchListener {
   }
 
   #fields(item: Followed): object {
-    return { ...statusItem(item), why: whyText(item, Date.now()) };
+    return { ...statusItem(item), why: whyText(item, serverNow()) };
   }
 
   #words(item: Followed): string {
@@ -82,7 +87,7 @@ export class Printer implements WatchListener {
       stateText(item.assessment),
       generation !== "-" && `gen ${generation}`,
       ready !== "-" && `ready ${ready}`,
-      whyText(item, Date.now()),
+      whyText(item, serverNow()),
     ];
     return words.filter(Boolean).join("  ");
   }

@@ -23,7 +23,7 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
     return showSummary(session, reader, targets, { ...flags, durationMs: flags.summary });
   }
 
-  const cluster = new ClusterWatch(session, reader);
+  const cluster = new ClusterWatch(reader);
   const stop = new AbortController();
   const run = (listener: WatchListener): Promise<void> =>
     cluster.run(targets, asked(listener, { targets, args, flags, stop }), stop.signal);
@@ -47,6 +47,7 @@ function asked(listener: WatchListener, { targets, args, flags, stop }: Asking):
       else listener.changed(item);
     },
     deleted: (key) => listener.deleted(key),
+    withdrawn: (key) => listener.withdrawn(key),
     interrupted: (error) => listener.interrupted(error),
     ready(errors: KubeError[]) {
       if (any || errors.length < watchesFor(targets).length) return listener.ready(errors);

@@ -32,6 +32,7 @@ export function progressOf(input: ProgressInput): Progress {
   const { state, basis } = progressStateOf({
     ...input,
     recordExpected: missingRecord?.cause === "absent" && operator?.lastCallAt !== undefined,
+    recordAbandoned: operator && recorded && !isAlive(operator, now) && isBehind(recorded.record, object),
     sidecarWorks: operator !== undefined && isAlive(operator, now) && operator.problems.length === 0,
   });
   if (basis === "no-record") {
@@ -47,6 +48,13 @@ export function progressOf(input: ProgressInput): Progress {
   const since = waitingSince(input, recorded.status, recorded.record.applied?.at);
   if (basis === "fresh-status") return { ...progress, why: "its status has only just said so", since };
   return state === "Pending" ? { ...progress, since } : progress;
+}
+
+function isBehind(
+  { applied, attempts }: RecordState,
+  { metadata: { generation = 0 } }: Facts["object"],
+): boolean {
+  return [applied, ...attempts].every((work) => (work?.snapshot.generation ?? 0) < generation);
 }
 
 function byRecord(

@@ -19,6 +19,8 @@ export type StateInput = {
   recordExpected: boolean;
   /** A working sidecar will record what the status says, if that holds for a few seconds. */
   sidecarWorks: boolean;
+  /** The sidecar has stopped, and its record ends before the current generation. */
+  recordAbandoned?: boolean;
 };
 
 export type StateDecision = {
@@ -33,12 +35,8 @@ export type StateDecision = {
   basis: "record" | "status" | "fresh-status" | "no-record";
 };
 
-export function progressStateOf({
-  inference,
-  recorded,
-  recordExpected,
-  sidecarWorks,
-}: StateInput): StateDecision {
+export function progressStateOf(input: StateInput): StateDecision {
+  const { inference, recorded, recordExpected, sidecarWorks, recordAbandoned } = input;
   const state = stateInStatus(inference);
   if (!recorded) {
     return recordExpected && state === "Unknown"
@@ -46,6 +44,8 @@ export function progressStateOf({
       : { state, basis: "status" };
   }
   const { record, status } = recorded;
+  // The operator has gone on without its sidecar.
+  if (recordAbandoned && (state === "Applied" || state === "Failed")) return { state, basis: "status" };
   const onlyInferred = status.state === "Applied" && record.applied?.evidence === "inferred";
   if (wasCalled(record) && !onlyInferred) return { state: status.state, basis: "record" };
 

@@ -5,6 +5,7 @@ import { capitalised, commandLine, objectArguments } from "../../../lib/status/w
 import { loadWarnings } from "../../cluster/events.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
 import { explanationLines } from "../../explain/print.ts";
+import { serverNow } from "../../kubectl/clock.ts";
 import type { Session } from "../../kubectl/session.ts";
 import { diffLines } from "../../output/diff.ts";
 import { heading } from "../../output/status.ts";
@@ -38,7 +39,7 @@ export function clusterActions(session: Session, cluster: ClusterWatch): Omit<Ac
     async page(page, key) {
       const item = await cluster.withHistory(key);
       if (!item) return undefined;
-      const now = Date.now();
+      const now = serverNow();
       if (page === "diff") return diffLines(item, waitingOf(item), now);
       const options = { now, events: eventsOf(item.object, now) };
       return explanationLines(explain(item, options), now);

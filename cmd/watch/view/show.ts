@@ -2,6 +2,7 @@ import type { KubeError } from "../../../lib/kube/errors.ts";
 import { capitalised } from "../../../lib/status/words.ts";
 import { spansNamespaces } from "../../cluster/select.ts";
 import type { ClusterWatch, WatchListener } from "../../cluster/watch.ts";
+import { serverNow } from "../../kubectl/clock.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import type { Session } from "../../kubectl/session.ts";
@@ -37,33 +38,36 @@ export async function showLive({ session, cluster, targets, run, quit }: Live): 
   let errors: KubeError[] = [];
   let outage: KubeError | undefined;
   let missingRecord: string | undefined;
-  let drawnAt = 0;
+  let drawnAt = -Infinity;
 
   const redraw = (): void => terminal?.redraw();
   const screen = new Screen(board, { ...clusterActions(session, cluster), redraw, quit });
   const lines = (size: { columns: number; lines: number }): string[] => {
     const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? missingRecord);
-    return frameLines(screen, { ...size, now: Date.now(), title, namespaces, warning });
+    return frameLines(screen, { ...size, now: serverNow(), title, namespaces, warning });
   };
   const tick = (): void => {
-    if (Date.now() - drawnAt < TICK_MS) return;
-    drawnAt = Date.now();
+    if (performance.now() - drawnAt < TICK_MS) return;
+    drawnAt = performance.now();
     if (screen.open) void screen.refresh();
     else redraw();
+  };
+
+  const remove = (key: string): void => {
+    board.delete(key);
+    drawnAt = -Infinity;
   };
 
   try {
     await run({
       changed(item) {
-        board.set(item, Date.now());
+        board.set(item, serverNow());
         if (item.missingRecord?.cause === "hidden")
           missingRecord ??= `${capitalised(item.missingRecord.why)}.`;
-        drawnAt = 0;
+        drawnAt = -Infinity;
       },
-      deleted(key) {
-        board.delete(key);
-        drawnAt = 0;
-      },
+      deleted: remove,
+      withdrawn: remove,
       interrupted(error) {
         outage = error;
       },

@@ -162,3 +162,50 @@ test.serial("an object that two operators track is applied when both say so", as
   t.is(exitCode, 0);
   t.is(stdout.split("\n").length, 2);
 });
+
+test.serial("the Lease of a renamed sidecar does not hold wait up", async (t) => {
+  const { s, sidecar } = await applied(t, cluster, "renamed", "photos");
+  await sidecar.stop();
+  const renamed = await s.sidecar({ operator: "new-name" });
+  await s.edit("photos", { tier: "a" });
+  t.is((await s.run("wait bucket/photos --timeout 0")).exitCode, 6);
+  await renamed.reconcile("photos");
+  t.like(await s.run("wait bucket/photos --timeout 0"), {
+    exitCode: 0,
+    stdout: "bucket/photos applied: generation 2, reported by the operator",
+  });
+});
+
+test.serial("once a sidecar is removed, the status answers for later generations", async (t) => {
+  const { s, sidecar } = await applied(t, cluster, "removed", "photos");
+  await sidecar.stop();
+  await s.edit("photos", { tier: "a" });
+  t.is((await s.run("wait bucket/photos --timeout 0")).exitCode, 6);
+  await s.setReady("photos");
+  t.regex((await s.run("wait bucket/photos")).stdout, /applied: generation 2, inferred from its status/);
+});
+
+test.serial("wait notices a sidecar that starts after it", async (t) => {
+  const s = await stage(t, cluster, "later");
+  await s.create("photos", { name: "photos" });
+  const command = running(s.run("wait bucket/photos --timeout 2m"));
+  await command.says(/it has no status/);
+  const sidecar = await s.sidecar({ args: ["--status", "off"] });
+  await sidecar.reconcile("photos");
+  t.like(await command.done, {
+    exitCode: 0,
+    stdout: "bucket/photos applied: generation 1, reported by the operator",
+  });
+});
+
+test.serial("a clock that is minutes fast does not make a live sidecar seem down", async (t) => {
+  const { s } = await applied(t, cluster, "skewed", "photos");
+  await s.edit("photos", { tier: "a" });
+  const fast = "const { now } = Date; Date.now = () => now() + 300000";
+  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(fast)}` };
+  for (const words of ["wait bucket/photos --timeout 0", "status buckets", "explain bucket/photos"]) {
+    const { stdout, stderr } = await s.run(words, { env });
+    t.regex(stdout + stderr, /has not picked up generation 2/);
+    t.notRegex(stdout + stderr, /is down|\b5m\b/);
+  }
+});

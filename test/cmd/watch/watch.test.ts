@@ -59,9 +59,9 @@ test.serial(
     const found = Object.fromEntries(busy.map((each) => [each.name, looksLike(each)]));
     t.deepEqual(Object.keys(found).sort(), ["assets", "keys", "logs"]);
     t.like(found, {
-      logs: { likeness: "wakes itself", path: { path: "status.lastSyncTime", writers: ["bucket-operator"] } },
+      logs: { pattern: "wakes itself", path: { path: "status.lastSyncTime", writers: ["bucket-operator"] } },
       assets: {
-        likeness: "a fight",
+        pattern: "a fight",
         path: { path: "spec.tier", writers: ["argocd-controller", "bucket-operator"] },
       },
     });
