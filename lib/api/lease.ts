@@ -1,7 +1,7 @@
-// What a sidecar publishes on its Lease, and the plugin reads there. It holds no value from any spec.
+// The report that a sidecar publishes on its Lease, and how the plugin reads it. It holds no value from any spec.
 
+import type { V1LeaseSpec } from "@kubernetes/client-node";
 import * as v from "valibot";
-import { field } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { kindRulesSchema } from "../diff/rules.ts";
 import { validate } from "../diff/validate.ts";
@@ -23,6 +23,25 @@ export function leaseName(operator: string): string {
   return `reconcile-sidecar-${operator}`;
 }
 
+/** As on the wire, where times are text. */
+export type LeaseSpec = Pick<V1LeaseSpec, "holderIdentity" | "leaseDurationSeconds"> & {
+  [Time in keyof Pick<V1LeaseSpec, "acquireTime" | "renewTime">]: string;
+};
+
+/** The API server's message is left out, as validation and admission quote the object in theirs. */
+const refusedWritesSchema = v.object({
+  /** `record` or `stamp`. */
+  write: v.string(),
+  code: v.fallback(v.picklist(["quota", "admission", "forbidden", "invalid", "too-large", "other"]), "other"),
+  /** The HTTP status. */
+  status: v.number(),
+  /** How many objects' last such write was refused. */
+  objects: v.number(),
+  lastAt: v.number(),
+});
+export type RefusedWrites = v.InferOutput<typeof refusedWritesSchema>;
+export type RefusalCode = RefusedWrites["code"];
+
 const trackedKindSchema = v.object({
   type: v.object({
     group: v.string(),
@@ -33,6 +52,8 @@ const trackedKindSchema = v.object({
   }),
   rules: kindRulesSchema,
   listKeys: v.record(v.string(), v.array(v.string())),
+  /** The fields that the schema marks as secret. An older sidecar does not report them. */
+  secretPaths: v.optional(v.array(v.string())),
   /** When this operator first tracked the kind. */
   since: v.number(),
   stamp: v.object({
@@ -42,9 +63,12 @@ const trackedKindSchema = v.object({
     mode: v.optional(v.picklist(STATUS_MODES)),
     /** How often the operator erased a stamp. */
     erased: v.number(),
-    /** Stamping has stopped for the kind, because of erasures. */
+    /** Stamping has stopped for some object, and no object of the kind has a stamp. */
     stopped: v.boolean(),
+    /** The optional parts of a stamp that the schema has room for. An older sidecar writes none. */
+    keeps: v.optional(v.array(v.string())),
   }),
+  refusedWrites: v.optional(v.array(refusedWritesSchema)),
 });
 export type TrackedKind = v.InferOutput<typeof trackedKindSchema>;
 
@@ -62,9 +86,14 @@ export type BusyObject = v.InferOutput<typeof busyObjectSchema>;
 
 const problemCauseSchema = v.object({
   /** A code that a later release adds reads as `other`. */
-  code: v.fallback(v.picklist(["forbidden", "no-record-crd", "storage", "rules", "other"]), "other"),
+  code: v.fallback(
+    v.picklist(["forbidden", "no-record-crd", "record-refused", "storage", "rules", "other"]),
+    "other",
+  ),
   /** The tracked type that it is about, if it is about one. */
   resource: v.optional(v.string()),
+  /** The watched namespace that it is about, if it is about one. */
+  namespace: v.optional(v.string()),
 });
 export type ProblemCause = v.InferOutput<typeof problemCauseSchema>;
 
@@ -98,15 +127,16 @@ export type OperatorInfo = LeaseReport & {
 };
 
 /** Throws if the Lease is not one of ours, or has a later format. */
-export function readLease({ metadata, spec }: KubeObject): OperatorInfo {
+export function readLease({ metadata, ...lease }: KubeObject): OperatorInfo {
+  const spec = (lease.spec ?? {}) as LeaseSpec;
   try {
     return {
       ...validate(reportSchema, JSON.parse(metadata.annotations?.[REPORT_ANNOTATION] ?? "")),
       name: validate(v.string(), metadata.labels?.[OPERATOR_LABEL]),
       namespace: metadata.namespace ?? "",
-      holder: (field(spec, "holderIdentity") as string | undefined) || undefined,
-      renewedAt: Date.parse(String(field(spec, "renewTime"))) || 0,
-      durationMs: Number(field(spec, "leaseDurationSeconds") ?? 0) * 1000,
+      holder: spec.holderIdentity || undefined,
+      renewedAt: Date.parse(spec.renewTime ?? "") || 0,
+      durationMs: (spec.leaseDurationSeconds ?? 0) * 1000,
     };
   } catch (cause) {
     throw new Error(
@@ -118,4 +148,19 @@ export function readLease({ metadata, spec }: KubeObject): OperatorInfo {
 
 export function isAlive({ holder, renewedAt, durationMs }: OperatorInfo, now: number): boolean {
   return holder !== undefined && now < renewedAt + durationMs;
+}
+
+/** The problems that can affect an object of this type, as `plural.group`, in this namespace. */
+export function problemsFor(
+  { problems, problemCauses, kinds }: LeaseReport,
+  object: { resource?: string; namespace?: string },
+): string[] {
+  const isOtherKind = (resource: string | undefined): boolean =>
+    object.resource !== undefined &&
+    resource !== object.resource &&
+    kinds.some(({ type: { plural, group } }) => (group ? `${plural}.${group}` : plural) === resource);
+  return problems.filter((_, index) => {
+    const { resource, namespace = object.namespace } = problemCauses?.[index] ?? {};
+    return !isOtherKind(resource) && namespace === object.namespace;
+  });
 }
