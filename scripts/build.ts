@@ -3,41 +3,34 @@ import { execFile } from "node:child_process";
 import { rm, writeFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { type BuildOptions, build, type Metafile } from "esbuild";
-import { BUNDLE } from "./bundle.ts";
+import { SPLIT_BUNDLE } from "./bundle.ts";
 import { licenceNotices, NOTICES_FILE } from "./notices.ts";
 import { buildLauncher, buildPluginScript } from "./plugin-script.ts";
 
-const LAUNCHER = "cmd/launch/installed.ts";
 const LIBRARY = "lib/operator/index.ts";
 
 const bundles: [name: string, entry: string, options: BuildOptions][] = [
-  ["reconcile-sidecar", "sidecar/main.ts", { ...BUNDLE, external: ["better-sqlite3"] }],
+  ["reconcile-sidecar", "sidecar/main.ts", { ...SPLIT_BUNDLE, external: ["better-sqlite3"] }],
   // Its users step through it in their own debugger.
-  ["index", LIBRARY, { ...BUNDLE, minifySyntax: false, minifyWhitespace: false }],
+  ["index", LIBRARY, { ...SPLIT_BUNDLE, minifySyntax: false, minifyWhitespace: false }],
 ];
 
 await rm("dist", { recursive: true, force: true });
 const [metafiles] = await Promise.all([
   Promise.all([buildPluginScript("dist"), ...bundles.map((spec) => bundle(...spec))]),
-  buildLauncher(LAUNCHER, "dist/kubectl-reconcile.cjs", "plugin"),
-  buildLauncher(LAUNCHER, "dist/kubectl_complete-reconcile.cjs", "complete"),
+  buildLauncher("dist/kubectl-reconcile.cjs", "plugin"),
+  buildLauncher("dist/kubectl_complete-reconcile.cjs", "complete"),
   writeDeclarations(),
 ]);
 await writeFile(`dist/${NOTICES_FILE}`, await licenceNotices(metafiles));
 
-/** Each `import()` becomes a file of its own, which only a run that needs it reads. */
 async function bundle(name: string, entry: string, options: BuildOptions): Promise<Metafile> {
   const { metafile } = await build({
     ...options,
     entryPoints: { [name]: entry },
     outdir: "dist",
     chunkNames: `${name}/[name]-[hash]`,
-    splitting: true,
     metafile: true,
-    // Bundled CommonJS packages call `require` for Node's own modules.
-    banner: {
-      js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-    },
   });
   return metafile;
 }

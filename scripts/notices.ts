@@ -4,13 +4,15 @@ import type { Metafile } from "esbuild";
 
 export const NOTICES_FILE = "THIRD-PARTY-NOTICES.txt";
 
-/** The licence of every package that has code in these bundles. */
-export async function licenceNotices(metafiles: Metafile[]): Promise<string> {
+/** The licence of every package that has code in these bundles, and then `others`. */
+export async function licenceNotices(metafiles: Metafile[], others: string[] = []): Promise<string> {
   const folders = metafiles
     .flatMap(({ outputs }) => Object.values(outputs).flatMap(({ inputs }) => Object.keys(inputs)))
     .flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
   const notices = await Promise.all([...new Set(folders)].sort().map(noticeOf));
-  return ["kubectl-reconcile bundles code from these packages.\n", ...notices].join(`\n${"-".repeat(79)}\n`);
+  return ["kubectl-reconcile bundles code from these packages.\n", ...notices, ...others].join(
+    `\n${"-".repeat(79)}\n`,
+  );
 }
 
 async function noticeOf(folder: string): Promise<string> {

@@ -1,10 +1,10 @@
-// Builds the plugin as cmd/launch runs it: one script, its code cache, and small programs that load them.
+// Builds the plugin for the npm package: one script, its code cache, and small programs that load them.
 import { execFileSync } from "node:child_process";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import { build, type Metafile, type Plugin } from "esbuild";
-import { CACHE_FILE, type Program, SCRIPT_FILE } from "../cmd/launch/script.ts";
-import { BUNDLE } from "./bundle.ts";
+import { cacheFile, type Program, SCRIPT_FILE } from "../cmd/launch/script.ts";
+import { BUNDLE, inkWithoutDevMode } from "./bundle.ts";
 
 /**
  * A script cannot be an ES module, but esbuild refuses CommonJS for ink, which awaits at its top level.
@@ -25,33 +25,22 @@ export async function buildPluginScript(folder: string): Promise<Metafile> {
   return metafile;
 }
 
-export async function buildLauncher(entry: string, outfile: string, program?: Program): Promise<void> {
-  const define = program && { PROGRAM: JSON.stringify(program) };
-  await build({ ...BUNDLE, format: "cjs", entryPoints: [entry], outfile, define });
+export async function buildLauncher(outfile: string, program: Program): Promise<void> {
+  const define = { PROGRAM: JSON.stringify(program) };
+  await build({ ...BUNDLE, format: "cjs", entryPoints: ["cmd/launch/installed.ts"], outfile, define });
 }
 
 /** A cache holds the functions that have been compiled so far, so it is taken at the end of a typical run. */
 function writeCodeCache(folder: string): void {
   const warmUp = `
     const script = new vm.Script(fs.readFileSync("${SCRIPT_FILE}", "utf8"));
-    process.on("exit", () => fs.writeFileSync("${CACHE_FILE}", script.createCachedData()));
+    process.on("exit", () => fs.writeFileSync("${cacheFile()}", script.createCachedData()));
     script.runInThisContext()(require, "plugin");`;
   execFileSync(process.execPath, ["--eval", warmUp, "plugin", "status", "--local", "-f", "-"], {
     cwd: folder,
     input: "apiVersion: example.com/v1\nkind: Example\nmetadata:\n  name: a\nspec:\n  items:\n  - name: b\n",
   });
 }
-
-/** With DEV=true, which a user may have set for anything, ink would look for React's developer tools. */
-const inkWithoutDevMode: Plugin = {
-  name: "ink-without-dev-mode",
-  setup(build) {
-    build.onLoad({ filter: /[\\/]ink[\\/]build[\\/]devtools\.js$/ }, () => ({ contents: "" }));
-    build.onLoad({ filter: /[\\/]ink[\\/]build[\\/]utils\.js$/ }, () => ({
-      contents: "export const isDev = () => false;",
-    }));
-  },
-};
 
 /** Turns each import of one of Node's modules into a `require`, which also waits until the importer runs. */
 const requireBuiltins: Plugin = {

@@ -4,35 +4,23 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import manifest from "../package.json" with { type: "json" };
+import { EXECUTABLE } from "./executable.ts";
+import { nameOf, PLATFORMS, type Platform, programFile } from "./platforms.ts";
 
-export const EXECUTABLE = "kubectl-reconcile";
-
-/** In Go's names, as krew has them. */
-type Platform = { os: string; arch: string };
-
-const PLATFORMS = ["darwin", "linux"].flatMap((os) => ["amd64", "arm64"].map((arch) => ({ os, arch })));
-
-export function thisPlatform(): Platform {
-  const here = process.arch === "x64" ? "amd64" : process.arch;
-  const platform = PLATFORMS.find(({ os, arch }) => os === process.platform && arch === here);
-  if (!platform) throw new Error(`there is no archive for ${process.platform} on ${here}: install with npm`);
-  return platform;
-}
-
-export function archiveName({ os, arch }: Platform): string {
-  return `${EXECUTABLE}-v${manifest.version}-${os}-${arch}.tar.gz`;
+export function archiveName(platform: Platform): string {
+  return `${EXECUTABLE}-v${manifest.version}-${nameOf(platform)}.tar.gz`;
 }
 
 export async function writeManifest(file: string, folder: string, baseUrl: string): Promise<void> {
   const built = PLATFORMS.filter((platform) => existsSync(join(folder, archiveName(platform))));
   const platforms = await Promise.all(
     built.map(async (platform) => ({
-      selector: { matchLabels: platform },
+      selector: { matchLabels: { os: platform.os, arch: platform.arch } },
       uri: `${baseUrl.replace(/\/$/, "")}/${archiveName(platform)}`,
       sha256: createHash("sha256")
         .update(await readFile(join(folder, archiveName(platform))))
         .digest("hex"),
-      bin: EXECUTABLE,
+      bin: programFile(EXECUTABLE, platform),
     })),
   );
   const plugin = {

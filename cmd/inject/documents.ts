@@ -1,9 +1,10 @@
-// A stream of manifests as text, so that what `inject` has no business with comes out as it went in.
+// A stream of manifests as text, so that the documents that `inject` does not change come out byte for byte.
 
 import type { Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { type ManifestFile, parseManifests, plainLines } from "../../lib/kube/manifests.ts";
-import { editYaml, printYaml } from "./yaml-edit.ts";
+import { printYaml } from "../../lib/kube/yaml.ts";
+import { editYaml } from "./yaml-edit.ts";
 
 export type Document = {
   /** From its `---` line, if it has one, up to the next. It ends in a newline. */

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../lib/diff/json.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
-import { printYaml } from "./yaml-edit.ts";
+import { printYaml } from "../../lib/kube/yaml.ts";
 
 /** The rules in one spelling, so that a new comment or line ending in their file rolls no pod. */
 export function printRules(tracked: { rules: KindRules }[]): string {

@@ -7,12 +7,11 @@ import {
   type Node,
   type Pair,
   parseDocument,
-  stringify,
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
 import { equalJson, field, isObject, type Json, type JsonObject } from "../../lib/diff/json.ts";
-import { KUBECTL_YAML } from "../../lib/kube/yaml.ts";
+import { KUBECTL_YAML, printYaml } from "../../lib/kube/yaml.ts";
 
 type Splice = { from: number; to: number; text: string };
 
@@ -33,11 +32,6 @@ export function editYaml(text: string, wanted: Json): string {
     for (const { from, to, text } of splices) edited = edited.slice(0, from) + text + edited.slice(to);
   }
   return printYaml(wanted);
-}
-
-/** In quotes where kubectl would take the text for something else, as it would `on` or `0644`. */
-export function printYaml(value: unknown): string {
-  return stringify(value, { compat: "yaml-1.1", aliasDuplicateObjects: false, lineWidth: 0 });
 }
 
 function readYaml(text: string): { node: unknown; value: Json } | undefined {

@@ -1,9 +1,10 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Command } from "commander";
 import type { KubeClient } from "../../lib/kube/client.ts";
+import { kubeFolder } from "../../lib/kube/config/paths.ts";
 import type { ConnectionFlags } from "../../lib/kube/connect.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
+import { printable } from "../output/printable.ts";
 import { useClockOf } from "./clock.ts";
 import { VERSION } from "./version.ts";
 
@@ -11,6 +12,7 @@ import { VERSION } from "./version.ts";
 export class Session {
   /** `flags.namespace` is set only when the user gave `-n`. */
   readonly flags: ConnectionFlags;
+  readonly #warned = new Set<string>();
   #client?: Promise<KubeClient>;
   #discovery?: Promise<Discovery>;
 
@@ -20,13 +22,16 @@ export class Session {
 
   client(): Promise<KubeClient> {
     this.#client ??= import("../../lib/kube/connect.ts").then(({ connect }) =>
-      connect(this.flags, { userAgent: `kubectl-reconcile/${VERSION}` }).then(useClockOf),
+      connect(this.flags, {
+        userAgent: `kubectl-reconcile/${VERSION}`,
+        onWarning: (text) => this.#warn(text),
+      }).then(useClockOf),
     );
     return this.#client;
   }
 
   discovery(): Promise<Discovery> {
-    const cacheDir = this.flags.cacheDir ?? (process.env.KUBECACHEDIR || join(homedir(), ".kube", "cache"));
+    const cacheDir = this.flags.cacheDir ?? (process.env.KUBECACHEDIR || join(kubeFolder(), "cache"));
     this.#discovery ??= Promise.all([this.client(), import("../../lib/kube/discovery/discovery.ts")]).then(
       ([client, { Discovery }]) => new Discovery(client, { cacheDir }),
     );
@@ -38,6 +43,12 @@ export class Session {
     if (this.#client) return (await this.#client).namespace;
     const { defaultNamespace } = await import("../../lib/kube/connect.ts");
     return defaultNamespace(this.flags);
+  }
+
+  /** As kubectl does: on stderr, and each text once. */
+  #warn(text: string): void {
+    if (!this.#warned.has(text)) process.stderr.write(`Warning: ${printable(text)}\n`);
+    this.#warned.add(text);
   }
 }
 

@@ -5,6 +5,7 @@ export function addStandardFlags(program: Command): void {
   program
     .option("-n, --namespace <name>", "the namespace (default: the context's)")
     .option("--kubeconfig <file>", "the kubeconfig to use, instead of KUBECONFIG")
+    .option("--kuberc <file>", "the kuberc that says which credential plugins may run")
     .option("--context <name>", "the kubeconfig context to use")
     .option("--cluster <name>", "the kubeconfig cluster to use")
     .option("--user <name>", "the kubeconfig user to use")

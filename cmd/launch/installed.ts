@@ -1,9 +1,15 @@
 #!/usr/bin/env node
 // What npm links to, built once for each program. It is CommonJS, as Node's ES loader is slow to start.
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CACHE_FILE, launch, type Program, SCRIPT_FILE } from "./script.ts";
+import { Script } from "node:vm";
+import { cacheFile, type Program, SCRIPT_FILE } from "./script.ts";
 
 declare const PROGRAM: Program;
 
-launch(PROGRAM, readFileSync(join(__dirname, SCRIPT_FILE)), readFileSync(join(__dirname, CACHE_FILE)));
+const cache = join(__dirname, cacheFile());
+const script = new Script(readFileSync(join(__dirname, SCRIPT_FILE), "utf8"), {
+  filename: SCRIPT_FILE,
+  cachedData: existsSync(cache) ? readFileSync(cache) : undefined,
+});
+script.runInThisContext()(require, PROGRAM);

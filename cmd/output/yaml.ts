@@ -1,11 +1,11 @@
 import { Document, Scalar, visit } from "yaml";
+import { PRINTED_YAML } from "../../lib/kube/yaml.ts";
 import { escapeLines } from "./escape.ts";
 
 /** YAML that kubectl reads back the same, and that is safe to show in a terminal. */
 export function toYaml(value: unknown, { sorted = false } = {}): string {
   const document = new Document(value, {
-    compat: "yaml-1.1",
-    aliasDuplicateObjects: false,
+    ...PRINTED_YAML,
     sortMapEntries: sorted,
   });
   visit(document, {

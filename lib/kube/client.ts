@@ -1,7 +1,8 @@
-import { field, isObject, type Json, type JsonObject, parseJson, stringifyJson } from "../diff/json.ts";
+import { field, type Json, stringifyJson } from "../diff/json.ts";
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../diff/object.ts";
 import { pause } from "./deadline.ts";
 import { KubeError } from "./errors.ts";
+import { badAnswer, parseAnswer } from "./http/response.ts";
 import { type Query, type Transport, wasReset } from "./http/transport.ts";
 import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
 
@@ -45,9 +46,10 @@ const PATCH_TYPES = {
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 // kubectl's page size.
 const PAGE_SIZE = 500;
-// Enough to ride out a burst of load. A longer outage is for the caller to hear of.
-const MAX_RETRIES = 3;
-const MAX_RETRY_AFTER_SECONDS = 5;
+// client-go's limit.
+const MAX_RETRIES = 10;
+// A reset comes from a connection that closed while idle. More than a few in a row mean an outage.
+const MAX_RESET_RETRIES = 3;
 
 /** The API of one cluster. An object with no namespace is taken to be in `namespace`, as by kubectl. */
 export class KubeClient {
@@ -181,12 +183,14 @@ export class KubeClient {
       accept: options.accept ?? "application/json",
       ...(body && { "content-type": options.contentType ?? "application/json" }),
     };
+    // As in kubectl, the waits that the server asks for count towards the request's time limit.
+    const giveUpAt = performance.now() + (this.transport.timeoutMs || Infinity);
     for (let retries = 0; ; retries++) {
       try {
         return await this.transport.bytes({ method, path, query, headers, body, maxBytes, signal });
       } catch (error) {
         const delay = retries < MAX_RETRIES ? retryDelay(error, method, retries) : undefined;
-        if (delay === undefined) throw error;
+        if (delay === undefined || performance.now() + delay > giveUpAt) throw error;
         await pause(delay, signal);
       }
     }
@@ -241,28 +245,8 @@ function isAbsent(error: unknown, type: ResourceType, ref: ObjectRef): boolean {
 /** A write whose reply was lost may have happened, so only the server's own "try again" repeats one. */
 function retryDelay(error: unknown, method: string, retries: number): number | undefined {
   if (!(error instanceof KubeError)) return undefined;
-  if (method === "GET" && wasReset(error)) return retries * 100;
+  if (method === "GET" && wasReset(error)) return retries < MAX_RESET_RETRIES ? retries * 100 : undefined;
   const seconds = error.details.retryAfterSeconds;
   const refused = error.status === 429 || error.status === 503 || (method === "GET" && error.status >= 500);
-  return refused && seconds !== undefined && seconds <= MAX_RETRY_AFTER_SECONDS ? seconds * 1000 : undefined;
-}
-
-/** Every answer of the API is an object. */
-export function parseAnswer(text: string, server: string): JsonObject {
-  try {
-    const answer = parseJson(text);
-    if (isObject(answer)) return answer;
-  } catch {
-    // Not kept as a `cause`: the parser's message quotes the body, which may hold spec values.
-  }
-  throw badAnswer(server);
-}
-
-export function badAnswer(server: string): KubeError {
-  return new KubeError(
-    `${server} gave an answer that is not the Kubernetes API's: check the address, and any proxy`,
-    {
-      reason: "BadResponse",
-    },
-  );
+  return refused && seconds !== undefined ? seconds * 1000 : undefined;
 }

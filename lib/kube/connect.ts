@@ -1,6 +1,7 @@
 import { parseDuration } from "../diff/duration.ts";
+import type { JsonObject } from "../diff/json.ts";
 import { KubeClient } from "./client.ts";
-import { loadKubeconfig } from "./config/kubeconfig.ts";
+import { authorityOf, IN_MEMORY, loadKubeconfig, mergeKubeconfigs } from "./config/kubeconfig.ts";
 import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./config/settings.ts";
 import { configError, messageOf } from "./errors.ts";
 import { createAgent } from "./http/agent.ts";
@@ -9,9 +10,11 @@ import { Transport, type TransportOptions } from "./http/transport.ts";
 
 export type { ConnectionFlags };
 
-export type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest"> & {
+export type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest" | "onWarning"> & {
   /** Whether `~/.kube/config` is read when neither `--kubeconfig` nor KUBECONFIG is set. Default true. */
   homeKubeconfig?: boolean;
+  /** A parsed kubeconfig, in place of any file. Its relative paths are from the current folder. */
+  config?: JsonObject;
 };
 
 // The API server gives up on a request after 60 s, so nothing slower can succeed.
@@ -20,11 +23,13 @@ const DEFAULT_TIMEOUT_MS = 60_000;
 /** Reads the configuration as kubectl does. No request is sent, and no credential plugin run, until one is needed. */
 export async function connect(flags: ConnectionFlags, options: ConnectOptions): Promise<KubeClient> {
   const timeoutMs = parseTimeout(flags.requestTimeout);
-  const config = await loadKubeconfig(flags.kubeconfig, options.homeKubeconfig);
+  const config = options.config
+    ? mergeKubeconfigs([[IN_MEMORY, options.config]])
+    : await loadKubeconfig(flags.kubeconfig, options.homeKubeconfig);
   const settings = chooseSettings(config, flags);
   const url = parseServer(String(settings.cluster.server));
   const proxy = chooseProxy(url, settings.cluster["proxy-url"], process.env);
-  const agent = await createAgent(url, proxy);
+  const agent = await createAgent(url, proxy, proxy && authorityOf(settings.cluster));
   const transport = new Transport(url, settings, agent, { ...options, timeoutMs, proxy });
   return new KubeClient(transport, chooseNamespace(config, flags));
 }

@@ -17,7 +17,7 @@ export class KubeError extends Error {
   override readonly name = "KubeError";
   /** The HTTP status, or 0 when there was no answer. A write with no answer may still have happened. */
   readonly status: number;
-  /** The Status's reason, or ours: `Config`, `Credentials`, `Unreachable`, `Timeout`, `BadResponse`, `UnknownType`. */
+  /** The Status's reason, or one of ours, such as `Config`, `NoCluster`, `Unreachable` or `UnknownType`. */
   readonly reason: string;
   readonly details: StatusDetails;
 

@@ -5,6 +5,7 @@ import { type Document, isScalar, LineCounter, parseAllDocuments, visit } from "
 import { field, isObject, type Json, parseJson } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { codeOf, messageOf } from "./errors.ts";
+import { decodeText } from "./text.ts";
 import { KUBECTL_YAML } from "./yaml.ts";
 
 export type ManifestFile = { name: string; text: string };
@@ -27,9 +28,10 @@ export async function readManifestFiles(
   for (const path of new Set(paths)) {
     let name = path === "-" ? "standard input" : path;
     try {
-      if (path === "-") files.push({ name, text: decode(await buffer(process.stdin)) });
+      if (path === "-") files.push({ name, text: decodeText(await buffer(process.stdin)) });
       else
-        for (name of await expand(path, recursive)) files.push({ name, text: decode(await readFile(name)) });
+        for (name of await expand(path, recursive))
+          files.push({ name, text: decodeText(await readFile(name)) });
     } catch (cause) {
       throw new Error(`cannot read ${name}: ${READ_PROBLEMS[codeOf(cause) ?? ""] ?? messageOf(cause)}`, {
         cause,
@@ -44,10 +46,6 @@ const READ_PROBLEMS: Record<string, string> = {
   EACCES: "permission denied",
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text; save it as UTF-8",
 };
-
-function decode(bytes: Buffer): string {
-  return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-}
 
 async function expand(path: string, recursive?: boolean): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];

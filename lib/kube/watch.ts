@@ -1,7 +1,8 @@
 import { field, type Json } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
-import { badAnswer, type KubeClient, parseAnswer } from "./client.ts";
+import type { KubeClient } from "./client.ts";
 import { statusError } from "./errors.ts";
+import { badAnswer, parseAnswer } from "./http/response.ts";
 import { collectionPath, type ResourceType } from "./resource.ts";
 
 export type WatchOptions = {

@@ -1,8 +1,13 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { OpenIDConnectAuth } from "@kubernetes/client-node/dist/oidc_auth.js";
-import { isMap, isSeq, parseDocument } from "yaml";
+import { isMap, isSeq, parseAllDocuments } from "yaml";
 import { configError, KubeError, messageOf } from "../errors.ts";
-import type { ConfigSource } from "./kubeconfig.ts";
+import { createAgent, tlsOptions } from "../http/agent.ts";
+import { chooseProxy } from "../http/proxy.ts";
+import { parseAnswer, readBody } from "../http/response.ts";
+import { send } from "../http/send.ts";
+import { decodeText } from "../text.ts";
+import { authorityOf, type Cluster, type ConfigSource, IN_MEMORY } from "./kubeconfig.ts";
 import type { Settings } from "./settings.ts";
 
 /** The token of a legacy `auth-provider` entry. `oidc` is the only provider that kubectl still has. */
@@ -29,7 +34,8 @@ export async function authProviderToken(user: Settings["user"]): Promise<string>
   if (!token || !request.headers.Authorization) {
     throw new KubeError("the OIDC login has expired: log in again", { reason: "Credentials" });
   }
-  if (token !== before && user.origin) await saveTokens(user.origin, config);
+  if (token !== before && user.origin && user.origin.file !== IN_MEMORY)
+    await saveTokens(user.origin, config);
   return token;
 }
 
@@ -43,27 +49,53 @@ async function refresh(
     "client-secret": secret,
     "refresh-token": old = "",
   } = config;
-  const provider = await fetchJson(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`);
+  const trust = {
+    "certificate-authority": config["idp-certificate-authority"],
+    "certificate-authority-data": config["idp-certificate-authority-data"],
+  };
+  const provider = await askIssuer(`${issuer.replace(/\/$/, "")}/.well-known/openid-configuration`, trust);
   const basic = btoa(`${encodeURIComponent(id)}:${encodeURIComponent(secret ?? "")}`);
-  const { id_token, refresh_token = old } = await fetchJson(provider.token_endpoint ?? "", {
-    method: "POST",
+  const { id_token, refresh_token = old } = await askIssuer(provider.token_endpoint ?? "", trust, {
     headers: secret ? { authorization: `Basic ${basic}` } : {},
-    body: new URLSearchParams({ grant_type: "refresh_token", refresh_token: old, client_id: id }),
+    fields: new URLSearchParams({ grant_type: "refresh_token", refresh_token: old, client_id: id }),
   });
   if (!id_token) throw new Error("the issuer sent no ID token");
   return { id_token, refresh_token, expires_at: OpenIDConnectAuth.expirationFromToken(id_token) };
 }
 
-async function fetchJson(url: string, request?: RequestInit): Promise<Record<string, string | undefined>> {
-  const response = await fetch(url, { ...request, signal: AbortSignal.timeout(30_000) });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return (await response.json()) as Record<string, string>;
+type Form = { headers: Record<string, string>; fields: URLSearchParams };
+
+/** A GET, or the POST of a form. Unlike `fetch`, it uses the proxy and the authorities that kubectl would. */
+async function askIssuer(
+  address: string,
+  trust: Cluster,
+  form?: Form,
+): Promise<Record<string, string | undefined>> {
+  const url = new URL(address);
+  const agent = await createAgent(url, chooseProxy(url, undefined, process.env), authorityOf(trust));
+  const post = form && {
+    method: "POST",
+    headers: { ...form.headers, "content-type": "application/x-www-form-urlencoded" },
+  };
+  try {
+    const options = { ...tlsOptions(url, trust, {}), agent, ...post };
+    const response = await send(
+      url,
+      options,
+      form && Buffer.from(String(form.fields)),
+      AbortSignal.timeout(30_000),
+    );
+    if (response.statusCode !== 200) throw new Error(`${address} answered ${response.statusCode}`);
+    return parseAnswer(String(await readBody(response)), address) as Record<string, string>;
+  } finally {
+    agent.destroy();
+  }
 }
 
 /** An issuer may honour a refresh token only once, so not saving the next one would log kubectl out. */
 async function saveTokens({ file, name }: ConfigSource, config: Record<string, string>): Promise<void> {
-  const document = parseDocument(await readFile(file, "utf8"));
-  const users = document.get("users");
+  const documents = parseAllDocuments(decodeText(await readFile(file)));
+  const users = documents.find(({ contents }) => isMap(contents))?.get("users");
   const entry = isSeq(users)
     ? users.items.find((item) => isMap(item) && item.get("name") === name)
     : undefined;
@@ -71,5 +103,5 @@ async function saveTokens({ file, name }: ConfigSource, config: Record<string, s
   for (const key of ["id-token", "refresh-token"]) {
     if (config[key]) entry.setIn(["user", "auth-provider", "config", key], config[key]);
   }
-  await writeFile(file, document.toString({ lineWidth: 0 }));
+  await writeFile(file, documents.map((document) => document.toString({ lineWidth: 0 })).join(""));
 }

@@ -32,7 +32,7 @@ export class Credentials {
   }
 }
 
-async function load({ cluster, user }: Settings): Promise<Credential> {
+async function load({ cluster, user, kuberc }: Settings): Promise<Credential> {
   // Like kubectl, send no secret in the clear.
   if (cluster.server.startsWith("http://")) return {};
   const cert = readPem(user["client-certificate-data"], user["client-certificate"]);
@@ -41,7 +41,7 @@ async function load({ cluster, user }: Settings): Promise<Credential> {
   const authorization = await staticAuthorization(user);
   if (user.exec && !authorization && !cert) {
     const { runExecPlugin } = await import("./exec-plugin.ts");
-    return runExecPlugin(user.exec, cluster);
+    return runExecPlugin(user.exec, cluster, kuberc);
   }
   return { authorization, cert, key, expiresAt: Date.now() + REREAD_MS };
 }

@@ -1,16 +1,25 @@
-import { spawn } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
+import spawn from "cross-spawn";
 import { field, type Json, parseJson } from "../../diff/json.ts";
-import { codeOf, KubeError, messageOf } from "../errors.ts";
+import { KubeError, messageOf } from "../errors.ts";
 import type { Credential } from "./kubeconfig.ts";
-import { type Cluster, type ExecConfig, readPem } from "./kubeconfig.ts";
+import { authorityOf, type Cluster, type ExecConfig } from "./kubeconfig.ts";
+import { checkPluginPolicy } from "./kuberc.ts";
+import { findProgram } from "./paths.ts";
 
 /**
  * Runs a credential plugin. It gets our stderr and, on a terminal, our stdin, because a login may
  * print a URL or ask for a code. client-node's runner allows neither.
  */
-export async function runExecPlugin(exec: ExecConfig, cluster: Cluster): Promise<Credential> {
+export async function runExecPlugin(
+  exec: ExecConfig,
+  cluster: Cluster,
+  kuberc?: string,
+): Promise<Credential> {
+  if (!exec.command) throw failure(exec, "has no command: fix the kubeconfig");
+  checkPluginPolicy(String(exec.command), kuberc);
   const interactive = exec.interactiveMode !== "Never" && Boolean(process.stdin.isTTY);
   if (exec.interactiveMode === "Always" && !interactive)
     throw failure(exec, "needs a terminal on standard input");
@@ -23,25 +32,32 @@ export async function runExecPlugin(exec: ExecConfig, cluster: Cluster): Promise
 }
 
 async function run(exec: ExecConfig, info: string, interactive: boolean): Promise<string> {
-  if (!exec.command) throw failure(exec, "has no command: fix the kubeconfig");
+  // Found on our own PATH, not on one that the kubeconfig sets, so that it is the program that the kuberc allowed.
+  const program = findProgram(String(exec.command));
+  if (!program) {
+    throw failure(
+      exec,
+      `is not executable, or was not found: ${exec.installHint ?? "install it, or fix the kubeconfig"}`,
+    );
+  }
   const env = Object.fromEntries((exec.env ?? []).map(({ name, value }) => [name, value]));
-  const child = spawn(exec.command, (exec.args ?? []).map(String), {
+  // cross-spawn also runs the .cmd files that Windows installs of gcloud and az consist of.
+  const child = spawn(program, (exec.args ?? []).map(String), {
     env: { ...process.env, ...env, KUBERNETES_EXEC_INFO: info },
     stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"],
   });
-  const [output, [code, signal]] = await Promise.all([text(child.stdout), once(child, "close")]).catch(
-    (error) => {
-      throw codeOf(error) === "ENOENT"
-        ? failure(exec, `was not found: ${exec.installHint ?? "install it, or fix the kubeconfig"}`, error)
-        : failure(exec, `could not be run: ${messageOf(error)}`, error);
-    },
-  );
+  const [output, [code, signal]] = await Promise.all([
+    text(child.stdout as Readable),
+    once(child, "close"),
+  ]).catch((error) => {
+    throw failure(exec, `could not be run: ${messageOf(error)}`, error);
+  });
   if (code !== 0) throw failure(exec, `failed (${signal ?? `exit code ${code}`}): log in again`);
   return output;
 }
 
 function clusterInfo(cluster: Cluster): object {
-  const authority = readPem(cluster["certificate-authority-data"], cluster["certificate-authority"]);
+  const authority = authorityOf(cluster);
   return {
     server: cluster.server,
     "tls-server-name": cluster["tls-server-name"],

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
-import { parse } from "yaml";
 import { field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
 import { codeOf, configError, messageOf } from "../errors.ts";
-import { KUBECTL_YAML } from "../yaml.ts";
+import { decodeText } from "../text.ts";
+import { parseYamlDocuments } from "../yaml.ts";
+import { kubeFolder } from "./paths.ts";
 
 export type Cluster = {
   server?: string;
@@ -51,6 +51,9 @@ export type Context = { cluster?: string; user?: string; namespace?: string };
 /** Where an entry was defined. */
 export type ConfigSource = { name: string; file: string };
 
+/** In place of a file's name, for a kubeconfig that a program handed over. */
+export const IN_MEMORY = "KubeConfig";
+
 export type Kubeconfig = {
   currentContext?: string;
   clusters: Map<string, Cluster>;
@@ -63,9 +66,16 @@ export type Kubeconfig = {
  * client-node's loader is not used: it refuses duplicates, and drops `tokenFile` and `as-groups`.
  */
 export async function loadKubeconfig(explicitFile: string | undefined, useHome = true): Promise<Kubeconfig> {
+  const documents: [file: string, config: JsonObject][] = [];
+  for (const file of kubeconfigFiles(explicitFile, useHome))
+    documents.push([file, await readConfig(file, Boolean(explicitFile))]);
+  return mergeKubeconfigs(documents);
+}
+
+/** Relative paths in a document are taken from the folder of its file. */
+export function mergeKubeconfigs(documents: [file: string, config: JsonObject][]): Kubeconfig {
   const merged: Kubeconfig = { clusters: new Map(), users: new Map(), contexts: new Map() };
-  for (const file of kubeconfigFiles(explicitFile, useHome)) {
-    const config = await readConfig(file, Boolean(explicitFile));
+  for (const [file, config] of documents) {
     merged.currentContext ||= String(config["current-context"] ?? "");
     addEntries(merged.clusters, config, "cluster", file);
     addEntries(merged.users, config, "user", file);
@@ -77,14 +87,14 @@ export async function loadKubeconfig(explicitFile: string | undefined, useHome =
 function kubeconfigFiles(explicitFile: string | undefined, useHome: boolean): string[] {
   if (explicitFile) return [explicitFile];
   if (process.env.KUBECONFIG) return process.env.KUBECONFIG.split(delimiter).filter(Boolean);
-  return useHome ? [join(homedir(), ".kube", "config")] : [];
+  return useHome ? [join(kubeFolder(), "config")] : [];
 }
 
 async function readConfig(file: string, required: boolean): Promise<JsonObject> {
   let config: unknown;
   try {
-    const text = readFileSync(file, "utf8");
-    config = parse(text, KUBECTL_YAML) ?? {};
+    // kubectl reads only the first document.
+    [config = {}] = parseYamlDocuments(decodeText(readFileSync(file)));
   } catch (error) {
     if (codeOf(error) !== "ENOENT") {
       throw configError(`cannot read the kubeconfig ${file}: ${messageOf(error)}`, error);
@@ -130,6 +140,10 @@ function withAbsolutePaths(entry: JsonObject, file: string): JsonObject {
 export function readPem(data: string | undefined, file: string | undefined): string | undefined {
   if (data) return Buffer.from(data, "base64").toString();
   return file ? readNamedFile(file) : undefined;
+}
+
+export function authorityOf(cluster: Cluster): string | undefined {
+  return readPem(cluster["certificate-authority-data"], cluster["certificate-authority"]);
 }
 
 export function readNamedFile(file: string): string {

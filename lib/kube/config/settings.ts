@@ -1,11 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isIPv6 } from "node:net";
-import { configError } from "../errors.ts";
+import { configError, KubeError } from "../errors.ts";
 import type { Cluster, ConfigSource, Context, Kubeconfig, User } from "./kubeconfig.ts";
 
 /** kubectl's standard flags, as commander names them. */
 export type ConnectionFlags = {
   kubeconfig?: string;
+  kuberc?: string;
   context?: string;
   cluster?: string;
   user?: string;
@@ -26,7 +27,11 @@ export type ConnectionFlags = {
   cacheDir?: string;
 };
 
-export type Settings = { cluster: Cluster & { server: string }; user: User & { origin?: ConfigSource } };
+export type Settings = {
+  cluster: Cluster & { server: string };
+  user: User & { origin?: ConfigSource };
+  kuberc?: string;
+};
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 
@@ -38,16 +43,20 @@ export function chooseSettings(config: Kubeconfig, flags: ConnectionFlags): Sett
   const user = named(config.users, "user", flags.user) ?? config.users.get(context.user ?? "");
   const base = flags.server || cluster?.server ? { cluster, user } : inCluster();
   const server = flags.server || base?.cluster?.server;
-  if (!server) {
+  if (!server && context.cluster) {
     throw configError(
-      context.cluster
-        ? `the kubeconfig has no server for the cluster "${flags.cluster || context.cluster}": fix it, or pick another --context`
-        : "no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context",
+      `the kubeconfig has no server for the cluster "${flags.cluster || context.cluster}": fix it, or pick another --context`,
     );
+  }
+  if (!server) {
+    throw new KubeError("no cluster is configured: set KUBECONFIG, or pass --kubeconfig or --context", {
+      reason: "NoCluster",
+    });
   }
   return {
     cluster: { ...overrideCluster(base?.cluster ?? {}, flags), server },
     user: overrideUser(base?.user ?? {}, flags),
+    kuberc: flags.kuberc,
   };
 }
 

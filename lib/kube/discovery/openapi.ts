@@ -1,9 +1,10 @@
 import pLimit from "p-limit";
 import { field, type JsonObject } from "../../diff/json.ts";
 import { joinApiVersion } from "../../diff/object.ts";
-import { badAnswer, type KubeClient } from "../client.ts";
+import type { KubeClient } from "../client.ts";
 import { abortable } from "../deadline.ts";
 import { KubeError } from "../errors.ts";
+import { badAnswer } from "../http/response.ts";
 import { groupVersionPath, type ResourceType } from "../resource.ts";
 import type { SchemaDocument } from "./schema-document.ts";
 import { sharedRequest } from "./shared-request.ts";

@@ -3,9 +3,10 @@ import { createRequire } from "node:module";
 import { isIP } from "node:net";
 import type { ConnectionOptions } from "node:tls";
 import type { Credential } from "../config/kubeconfig.ts";
-import { type Cluster, readPem } from "../config/kubeconfig.ts";
+import { authorityOf, type Cluster } from "../config/kubeconfig.ts";
 import { configError, messageOf } from "../errors.ts";
 import { bareHost } from "./proxy.ts";
+import { systemRoots } from "./system-roots.ts";
 
 // Importing these as ES modules runs their lazy getters, which on newer Node loads all of undici.
 const load = createRequire(process.execPath);
@@ -17,24 +18,26 @@ const tls = load("node:tls") as typeof import("node:tls");
 // so that a write is not sent down a connection that the other end is closing.
 const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 30_000, maxFreeSockets: 16 };
 
-export async function createAgent(server: URL, proxy: URL | undefined): Promise<Agent> {
+export async function createAgent(server: URL, proxy: URL | undefined, authority?: string): Promise<Agent> {
   const secure = server.protocol === "https:";
   if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
   const { createProxyAgent } = await import("./proxy-agent.ts");
-  return createProxyAgent(proxy, secure, POOL);
+  return createProxyAgent(proxy, POOL, authority);
 }
 
 /** The context is built once per credential: parsing certificates for each connection is costly. */
 export function tlsOptions(server: URL, cluster: Cluster, { cert, key }: Credential): ConnectionOptions {
   if (server.protocol !== "https:") return {};
-  const ca = readPem(cluster["certificate-authority-data"], cluster["certificate-authority"]);
+  const verify = cluster["insecure-skip-tls-verify"] !== true;
+  const ca = authorityOf(cluster) ?? (verify ? systemRoots() : undefined);
   const name = cluster["tls-server-name"] || bareHost(server);
   try {
     return {
-      secureContext: tls.createSecureContext({ ca, cert, key }),
+      // Like Go, trust an intermediate authority without asking for its root.
+      secureContext: tls.createSecureContext({ ca, cert, key, allowPartialTrustChain: true }),
       // The agent pools connections by certificate, so a rotated one gets new connections.
       cert,
-      rejectUnauthorized: cluster["insecure-skip-tls-verify"] !== true,
+      rejectUnauthorized: verify,
       servername: isIP(name) ? "" : name,
       checkServerIdentity: (_host, certificate) => tls.checkServerIdentity(name, certificate),
     };

@@ -5,8 +5,9 @@ import type { Credential } from "../config/kubeconfig.ts";
 import type { Settings } from "../config/settings.ts";
 import { abortable, Deadline } from "../deadline.ts";
 import { codeOf, KubeError, networkError, responseError, timeoutError } from "../errors.ts";
-import { http, https, tlsOptions } from "./agent.ts";
-import { bareHost } from "./proxy.ts";
+import { tlsOptions } from "./agent.ts";
+import { isRedirect, readBody, redirectTarget, warningsOf } from "./response.ts";
+import { send } from "./send.ts";
 import { ServerClock } from "./server-clock.ts";
 
 export type Query = Record<string, string | number | boolean | undefined>;
@@ -30,11 +31,18 @@ export type TransportOptions = {
   proxy?: URL;
   /** Called for every request sent. The status is 0 when there was no answer. */
   onRequest?: (info: { method: string; status: number }) => void;
+  /** Called for each of the server's warnings. The text may quote the object that was written. */
+  onWarning?: (text: string) => void;
 };
+
+// Go's limit.
+const MAX_REDIRECTS = 10;
 
 /** Authenticated HTTP to one API server. It throws a `KubeError`, or the reason of the caller's signal. */
 export class Transport {
   readonly server: string;
+  /** The limit for one request. Zero is none. */
+  readonly timeoutMs: number;
   readonly clock = new ServerClock();
   readonly #url: URL;
   readonly #settings: Settings;
@@ -47,6 +55,7 @@ export class Transport {
 
   constructor(url: URL, settings: Settings, agent: Agent, options: TransportOptions) {
     this.server = `${url.origin}${url.pathname.replace(/\/+$/, "")}`;
+    this.timeoutMs = options.timeoutMs;
     this.#url = url;
     this.#settings = settings;
     this.#agent = agent;
@@ -65,7 +74,7 @@ export class Transport {
     const deadline = new Deadline(request.signal);
     try {
       const headers = { ...gzip, ...request.headers };
-      const response = await this.#open({ ...request, headers }, deadline, this.#options.timeoutMs);
+      const response = await this.#open({ ...request, headers }, deadline, this.timeoutMs);
       return await readBody(response, request.maxBytes);
     } catch (error) {
       throw this.#translate(error, deadline);
@@ -109,7 +118,7 @@ export class Transport {
       // The clock does not run during a login, which may wait for a person.
       const credential = await abortable(this.#credentials.get(), deadline.signal);
       this.#limit(deadline, limitMs);
-      const response = await this.#send(request, credential, deadline.signal);
+      const response = await this.#follow(request, credential, deadline.signal);
       const status = response.statusCode ?? 0;
       if (status >= 200 && status < 300) return response;
       const body = (await readBody(response)).toString();
@@ -124,7 +133,23 @@ export class Transport {
     }
   }
 
-  async #send(request: HttpRequest, credential: Credential, signal: AbortSignal): Promise<IncomingMessage> {
+  async #follow(request: HttpRequest, credential: Credential, signal: AbortSignal): Promise<IncomingMessage> {
+    let url = new URL(this.server + request.path + queryString(request.query));
+    for (let redirects = 0; ; redirects++) {
+      const response = await this.#send(url, request, credential, signal);
+      for (const text of warningsOf(response)) this.#options.onWarning?.(text);
+      if (!isRedirect(response) || redirects === MAX_REDIRECTS) return response;
+      await readBody(response);
+      url = redirectTarget(response, request.method, url);
+    }
+  }
+
+  async #send(
+    url: URL,
+    request: HttpRequest,
+    credential: Credential,
+    signal: AbortSignal,
+  ): Promise<IncomingMessage> {
     signal.throwIfAborted();
     if (this.#closed)
       throw new KubeError(`the connection to ${this.server} was closed`, { reason: "Closed" });
@@ -132,32 +157,12 @@ export class Transport {
     // As bytes, because Node would encode the headers together with a string body, and so twice.
     const body = request.body === undefined ? undefined : Buffer.from(request.body);
     const { authorization } = credential;
-    const options = {
-      ...this.#tlsFor(credential),
-      agent: this.#agent,
-      host: bareHost(this.#url),
-      port: this.#url.port,
-      method,
-      path: this.server.slice(this.#url.origin.length) + request.path + queryString(request.query),
-      headers: {
-        ...this.#headers,
-        ...request.headers,
-        ...(authorization && { authorization }),
-        ...(body && { "content-length": body.length }),
-      },
-    };
+    const headers = { ...this.#headers, ...request.headers, ...(authorization && { authorization }) };
+    const options = { ...this.#tlsFor(credential), agent: this.#agent, method, headers };
     let status = 0;
     const sentAt = performance.now();
     try {
-      const response = await new Promise<IncomingMessage>((resolve, reject) => {
-        const outgoing = (this.#url.protocol === "https:" ? https : http).request(options, resolve);
-        // A request that waits for a proxy's tunnel has no socket yet, and so reports no error.
-        signal.addEventListener("abort", () => {
-          outgoing.destroy();
-          reject(signal.reason);
-        });
-        outgoing.on("error", reject).end(body);
-      });
+      const response = await send(url, options, body, signal);
       status = response.statusCode ?? 0;
       // A 5xx may come from a load balancer, which has its own clock.
       if (status < 500) this.clock.observe(response.headers.date, sentAt, performance.now());
@@ -195,29 +200,4 @@ function queryString(query: Query = {}): string {
     given.map(([key, value]): [string, string] => [key, String(value)]),
   ).toString();
   return text && `?${text}`;
-}
-
-async function readBody(response: IncomingMessage, maxBytes?: number): Promise<Buffer> {
-  const tooLarge = (): KubeError =>
-    new KubeError(`an answer is past ${maxBytes} bytes`, { reason: "TooLarge" });
-  const chunks: Buffer[] = [];
-  let size = 0;
-  await new Promise((resolve, reject) => {
-    response
-      .on("data", (chunk: Buffer) => {
-        chunks.push(chunk);
-        size += chunk.length;
-        if (maxBytes && size > maxBytes) response.destroy(tooLarge());
-      })
-      .on("end", resolve)
-      .on("error", reject);
-  });
-  const bytes = Buffer.concat(chunks.splice(0));
-  if (response.headers["content-encoding"] !== "gzip") return bytes;
-  const { gunzipSync } = await import("node:zlib");
-  try {
-    return gunzipSync(bytes, { maxOutputLength: maxBytes });
-  } catch (error) {
-    throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
-  }
 }

@@ -1,6 +1,6 @@
 import { execa, type Result } from "execa";
 import { parseManifests } from "../../../lib/kube/manifests.ts";
-import { programs } from "../../harness/programs.ts";
+import { pluginCommand } from "../../harness/programs.ts";
 
 export const TRACK = ["--track", "buckets.demo.example.com"];
 export const IMAGE = ["--image", "registry.example/reconcile-sidecar:0.1.0"];
@@ -8,7 +8,7 @@ export const ARGS = [...TRACK, ...IMAGE];
 
 /** The built plugin's `inject -f -`, with no cluster and no kubeconfig. */
 export function inject(input: string, args = ARGS, env = {}): Promise<Result<{ encoding: "utf8" }>> {
-  return execa(process.execPath, [programs.plugin, "inject", "-f", "-", ...args], {
+  return execa(...pluginCommand(["inject", "-f", "-", ...args]), {
     input,
     reject: false,
     stripFinalNewline: false,

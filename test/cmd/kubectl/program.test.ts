@@ -10,7 +10,7 @@ import { parse } from "yaml";
 import { VERSION } from "../../../cmd/kubectl/version.ts";
 import { type RunOptions, startControlPlane } from "../../harness/control-plane.ts";
 import { freePort } from "../../harness/daemons.ts";
-import { programs } from "../../harness/programs.ts";
+import { pluginCommand } from "../../harness/programs.ts";
 import { configMaps, crdOf, crdVersion, customType, namespaceOf, objectOf } from "../../lib/kube/fixtures.ts";
 
 const cluster = await startControlPlane();
@@ -21,7 +21,7 @@ await cluster.apply([
 ]);
 
 const run = (args: string[], options: RunOptions = {}) =>
-  execa(process.execPath, [programs.plugin, ...args], {
+  execa(...pluginCommand(args), {
     reject: false,
     ...options,
     env: { ...cluster.env, ...options.env },

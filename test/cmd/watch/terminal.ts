@@ -1,17 +1,24 @@
+import { fileURLToPath } from "node:url";
 import xterm from "@xterm/headless";
 import type { ExecutionContext } from "ava";
 import { execa } from "execa";
 import { eventually } from "../../harness/eventually.ts";
-import { programs } from "../../harness/programs.ts";
+import { pluginCommand } from "../../harness/programs.ts";
 
 const PRELOAD = new URL("pretend-terminal.mjs", import.meta.url).href;
+const PRELOADING = {
+  NODE_OPTIONS: `--import=${PRELOAD}`,
+  BUN_OPTIONS: `--preload=${fileURLToPath(PRELOAD)}`,
+};
 
 /** Runs the built plugin on a terminal emulator of 80 by 24. */
 export function inTerminal(t: ExecutionContext, args: string[], env: object) {
   const terminal = new xterm.Terminal({ cols: 80, rows: 24, convertEol: true, allowProposedApi: true });
   terminal.write("$ an earlier command\n");
-  const child = execa(process.execPath, ["--import", PRELOAD, programs.plugin, ...args], {
-    env: { ...env, TERM: "xterm", TERMINAL_SIZE: "80x24", CI: "true" },
+  const child = execa(...pluginCommand(args), {
+    env: { ...env, TERM: "xterm", TERMINAL_SIZE: "80x24", CI: "true", ...PRELOADING },
+    // The only form that Node and Bun share.
+    serialization: "json",
     ipc: true,
     // Ctrl-Z signals the whole process group. The kernel does not stop one that no shell could resume.
     detached: true,

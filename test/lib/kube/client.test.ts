@@ -159,7 +159,7 @@ test("Retry-After is obeyed a bounded number of times, and every request is coun
   );
   const lift = proxy.fault({ action: { status: 429, retryAfter: 0 } });
   t.is((await refusal(t, client.list(configMaps))).status, 429);
-  t.is(counted.splice(0).length, 4);
+  t.is(counted.splice(0).length, 11);
   lift();
   proxy.fault({ action: { status: 503, retryAfter: 3600 } });
   t.like(await refusal(t, client.list(configMaps)), { status: 503, details: { retryAfterSeconds: 3600 } });

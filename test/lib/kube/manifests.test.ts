@@ -5,6 +5,7 @@ import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
 import { field, parseJson } from "../../../lib/diff/json.ts";
 import { parseManifests, readManifests } from "../../../lib/kube/manifests.ts";
+import { printYaml } from "../../../lib/kube/yaml.ts";
 import { kubeAssets } from "../../harness/assets.ts";
 
 const head = (name: string) => `apiVersion: example.com/v1\nkind: Thing\nmetadata:\n  name: ${name}\n`;
@@ -24,6 +25,8 @@ async function folderOf(t: ExecutionContext, files: Record<string, string | Buff
 for (const [form, text] of Object.entries({
   "several documents": `${head("a")}---\n${head("b")}`,
   "a BOM and CRLF": `\uFEFF${head("a")}---\n${head("b")}`.replaceAll("\n", "\r\n"),
+  "UTF-16 documents": Buffer.from(`\uFEFF${head("a")}---\n${head("b")}`, "utf16le"),
+  "big-endian UTF-16 documents": Buffer.from(`\uFEFF${head("a")}---\n${head("b")}`, "utf16le").swap16(),
   "CR alone": `${head("a")}---\n${head("b")}`.replaceAll("\n", "\r"),
   "files with BOMs joined by cat": `\uFEFF${head("a")}---\n\uFEFF${head("b")}`,
   "empty documents and comments": `# one\n---\n---\n${head("a")}--- # two\n# nothing\n---\n${head("b")}...\n---\n`,
@@ -69,6 +72,11 @@ ${[...scalars, "", "!!str 12", '!!int "12"', "!!float 1", "!!binary aGk=", '"a\\
     env,
   });
   t.deepEqual(parseManifests(text, "test")[0]?.spec, field(parseJson(stdout), "spec"));
+
+  const spec = [...scalars, "0X1F", "0B11", "0O17", "+0x_1", "0_x1F", "1e_3", "1_e3", ".inf", "+.5", "<<"];
+  const input = printYaml({ ...a, spec });
+  const printed = await execa(kubectl, ["label", "--local", "-f", "-", "a=b", "-o", "json"], { input, env });
+  t.deepEqual(field(parseJson(printed.stdout), "spec"), spec, "a text that we print stays that text");
 });
 
 test("JSON keeps big integers, and braces inside strings", (t) => {
@@ -107,7 +115,7 @@ for (const [what, content, message] of [
   ["an unknown alias", `${head("a")}spec: *gone`, /file, line \d: .*gone/],
   ["an alias inside its own anchor", `${head("a")}spec: &s {self: *s}`, /file, line \d: .*itself/],
   ["aliases nested to explode", `${head("a")}a: &a [x]\n${levels.join("\n")}`, /Excessive alias count/],
-  ["UTF-16", Buffer.from(`\uFEFF${head("a")}`, "utf16le"), /file: it is not UTF-8 text/],
+  ["Latin-1", Buffer.from(head("é"), "latin1"), /file: it is not UTF-8 text/],
 ] as const) {
   test(`${what} is refused, with its place`, async (t) => {
     await t.throwsAsync(readManifests([join(await folderOf(t, { file: content }), "file")]), { message });

@@ -1,0 +1,32 @@
+import type { IncomingMessage } from "node:http";
+import type { RequestOptions } from "node:https";
+import { http, https } from "./agent.ts";
+import { bareHost } from "./proxy.ts";
+
+/** One request. It resolves when the answer's headers have come, and the signal also ends its body. */
+export function send(
+  url: URL,
+  options: RequestOptions,
+  body: Buffer | undefined,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  const target = { host: bareHost(url), port: url.port, path: url.pathname + url.search };
+  const headers = { ...options.headers, ...(body && { "content-length": body.length }) };
+  return new Promise((resolve, reject) => {
+    const outgoing = (url.protocol === "https:" ? https : http).request(
+      { ...target, ...options, headers },
+      resolve,
+    );
+    const fail = (error: unknown): void => {
+      outgoing.destroy();
+      reject(error);
+    };
+    // A request that waits for a proxy's tunnel has no socket yet, and so reports no error.
+    signal.addEventListener("abort", () => fail(signal.reason));
+    // The agent would pass a proxy's refusal on as if the server had sent it.
+    outgoing.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
+      if (statusCode !== 200) fail(new Error(`the proxy answered ${statusCode}`));
+    });
+    outgoing.on("error", reject).end(body);
+  });
+}

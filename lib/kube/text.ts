@@ -1,0 +1,6 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+
+/** UTF-8, or UTF-16 with a BOM, which is what `>` writes in Windows PowerShell. It throws on anything else. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+}
