@@ -23,6 +23,8 @@ type Flags = {
   listen: Address;
   metricsListen?: Address;
   dataDir?: string;
+  /** In bytes. */
+  cacheSize: number;
   status: StatusMode;
   gracePeriod: number;
   logLevel: string;
@@ -72,6 +74,11 @@ function program(): Command {
       checked(parseAddress),
     )
     .option("--data-dir <dir>", "holds the SQLite cache (default: a temporary folder)")
+    .addOption(
+      new Option("--cache-size <size>", "past this, large objects are read again when needed")
+        .argParser(checked(parseSize))
+        .default(512 * 2 ** 20, "512Mi"),
+    )
     .addOption(new Option("--status <place>", "where the stamp goes").choices(STATUS_MODES).default("auto"))
     .addOption(
       new Option("--grace-period <duration>", "how long an old leader may go on working")
@@ -109,6 +116,12 @@ function checked<Value>(parse: (text: string) => Value): (text: string) => Value
       throw new InvalidArgumentError((error as Error).message);
     }
   };
+}
+
+function parseSize(text: string): number {
+  const [, count, unit] = /^([1-9]\d*)(Mi|Gi)$/.exec(text) ?? [];
+  if (!count) throw new Error("Write it as a whole number of Mi or Gi, such as 512Mi.");
+  return Number(count) * 2 ** (unit === "Gi" ? 30 : 20);
 }
 
 function parseAddress(text: string): { host: string; port: number } {

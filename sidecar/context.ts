@@ -28,6 +28,8 @@ export type LeaseState = {
   noteCall(): void;
   noteTracked(kind: string): void;
   trackedSince(kind: string): number;
+  /** Whether that replica shut down cleanly, with none of its work on this object still running. */
+  hasStopped(replica: string, uid: string): boolean;
 };
 
 /** All the I/O of calls and controllers, besides SQLite and the clock. The model test supplies its own. */

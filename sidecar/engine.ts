@@ -4,10 +4,12 @@ import type { CallDeps } from "./api/call.ts";
 import type { Context } from "./context.ts";
 import { createControllers } from "./controllers/all.ts";
 import { Evaluator } from "./controllers/evaluate.ts";
+import { reportRefusals } from "./controllers/refusal-problems.ts";
 import { runQueue } from "./controllers/run-queue.ts";
 import { KeyedLock } from "./keyed-lock.ts";
 import { LocalReplica } from "./local-replica.ts";
 import { isStorageError } from "./store/database.ts";
+import { keepHouse } from "./store/housekeeping.ts";
 import type { Store } from "./store/store.ts";
 import type { Task } from "./task-group.ts";
 import type { WatchedKind } from "./watch/kind.ts";
@@ -43,7 +45,7 @@ export class Engine {
 
   /** The loops that run until this engine stops. */
   tasks(): Task[] {
-    const deps = { ...this.context, ...this.calls };
+    const deps = { ...this.context, ...this.calls, callLock: this.callLock };
     const controllers = createControllers(deps);
     const queueDeps = {
       ...deps,
@@ -60,7 +62,14 @@ export class Engine {
             watcher.run(signal),
       ),
       (signal) => runQueue(queueDeps, signal),
+      (signal) => reportRefusals({ ...deps, kinds: () => this.kinds() }, signal),
+      (signal) => keepHouse(deps, signal),
     ];
+  }
+
+  /** The tracked kinds whose types are known. */
+  kinds(): WatchedKind[] {
+    return this.watchers.flatMap(({ kind }) => kind ?? []);
   }
 
   /** Aborts, with the cause as its reason, when this engine is not to be used any more. */

@@ -1,9 +1,11 @@
-import { Counter, Gauge, Registry } from "prom-client";
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
+import type { RefusedWrites } from "../lib/api/lease.ts";
 import type { Tally } from "./store/work-queue.ts";
 
 export type Gauges = {
   objects: Tally[];
   queues: { resource: string; depth: number }[];
+  refused: (RefusedWrites & { resource: string })[];
   problems: number;
   leaseHeld: boolean;
 };
@@ -27,6 +29,18 @@ export class Metrics {
     "The last resourceVersion that a watch has stored.",
     ["resource", "namespace"],
   );
+  readonly timeToApply = new Histogram({
+    name: "reconcile_sidecar_edit_to_applied_seconds",
+    help: "Time from an edit, or a creation, until it was applied.",
+    labelNames: ["resource"],
+    buckets: [0.1, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 3600, 21600],
+    registers: [this.#registry],
+  });
+  readonly #refused = this.#gauge(
+    "refused_writes",
+    "Objects whose last write of a record or a stamp was refused.",
+    ["resource", "write", "code"],
+  );
   readonly #queueDepth = this.#gauge(
     "queue_depth",
     "Objects with background work that is due within a minute.",
@@ -48,7 +62,10 @@ export class Metrics {
     this.#registry.setDefaultLabels({ operator });
   }
 
-  text({ objects, queues, problems, leaseHeld }: Gauges, now: number): Promise<string> {
+  text({ objects, queues, refused, problems, leaseHeld }: Gauges, now: number): Promise<string> {
+    this.#refused.reset();
+    for (const { resource, write, code, objects } of refused)
+      this.#refused.set({ resource, write, code }, objects);
     this.#objects.reset();
     this.#oldest.reset();
     for (const { resource, state, count } of objects) {

@@ -7,11 +7,12 @@ import { connect } from "../lib/kube/connect.ts";
 import { Activity } from "../lib/status/loops/activity.ts";
 import { drain, listen } from "./api/listen.ts";
 import { createApiServer } from "./api/server.ts";
-import { type Clock, SYSTEM_CLOCK } from "./clock.ts";
+import { type Clock, clusterClock } from "./clock.ts";
 import { type Config, VERSION } from "./config.ts";
 import type { Context } from "./context.ts";
-import { type KindReport, LeaseKeeper } from "./controllers/lease.ts";
-import { stampReport } from "./controllers/stamp.ts";
+import { LeaseKeeper } from "./controllers/lease.ts";
+import type { KindReport } from "./controllers/lease-report.ts";
+import { stampReport } from "./controllers/stamp-erasures.ts";
 import type { Engine } from "./engine.ts";
 import { Metrics } from "./metrics.ts";
 import { Problems } from "./problems.ts";
@@ -21,11 +22,7 @@ import { Supervisor } from "./supervisor.ts";
 import { runTaskGroup } from "./task-group.ts";
 
 /** Serves until `stopping` aborts. Start-up waits for nothing in the cluster. */
-export async function runSidecar(
-  config: Config,
-  stopping: AbortSignal,
-  clock: Clock = SYSTEM_CLOCK,
-): Promise<void> {
+export async function runSidecar(config: Config, stopping: AbortSignal, clock?: Clock): Promise<void> {
   const dataDir = config.dataDir ?? mkdtempSync(join(tmpdir(), "reconcile-sidecar-"));
   if (!config.dataDir) process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
   const context = await createContext(config, dataDir, clock);
@@ -44,6 +41,7 @@ export async function runSidecar(
     "listening",
   );
 
+  lease.onStopped = () => supervisor.ask(({ store }) => [store.queue.evaluateAll()]);
   await runTaskGroup(new AbortController().signal, [
     (signal) => supervisor.run(signal),
     (signal) => lease.run(() => supervisor.ask(kindReports), signal),
@@ -54,6 +52,7 @@ export async function runSidecar(
       await Promise.all([drain(api), drain(status)]);
     },
   ]);
+  await lease.release();
   client.close();
   log.info("stopped");
 }
@@ -61,7 +60,7 @@ export async function runSidecar(
 async function createContext(
   config: Config,
   dataDir: string,
-  clock: Clock,
+  clock: Clock | undefined,
 ): Promise<Context & { lease: LeaseKeeper }> {
   const log = pino({
     level: config.logLevel,
@@ -83,7 +82,7 @@ async function createContext(
   const shared = {
     config,
     client,
-    clock,
+    clock: clock ?? clusterClock(client),
     replica,
     log,
     metrics,
@@ -94,16 +93,12 @@ async function createContext(
 }
 
 function kindReports(engine: Engine): KindReport[] {
-  return engine.watchers.flatMap(({ kind }) =>
-    kind
-      ? [
-          {
-            type: kind.type,
-            rules: kind.rules,
-            listKeys: kind.listKeys,
-            stamp: { ...stampReport(engine, kind), mode: engine.context.config.status },
-          },
-        ]
-      : [],
-  );
+  const { config, clock } = engine.context;
+  return engine.kinds().map((kind) => ({
+    type: kind.type,
+    rules: kind.rules,
+    listKeys: kind.listKeys,
+    stamp: { ...stampReport(engine, kind), mode: config.status },
+    refusedWrites: engine.store.refusals.summary(kind.id, clock.now()),
+  }));
 }

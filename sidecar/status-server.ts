@@ -27,13 +27,16 @@ export function createStatusServer(context: Context, supervisor: Supervisor): Se
 function gaugesOf({ clock, problems, lease }: Context, supervisor: Supervisor): Gauges {
   const now = clock.now();
   const forKinds = <Item>(read: (engine: Engine, kind: WatchedKind) => Item | Item[]): Item[] =>
-    supervisor.ask((engine) => engine.watchers.flatMap(({ kind }) => (kind ? read(engine, kind) : [])));
+    supervisor.ask((engine) => engine.kinds().flatMap((kind) => read(engine, kind)));
   return {
     objects: forKinds(({ store }, { id, resource }) => store.queue.tally(id, resource)),
     queues: forKinds(({ store }, { id, resource }) => ({
       resource,
       depth: store.queue.depth(id, now, now + QUEUE_HORIZON_MS),
     })),
+    refused: forKinds(({ store }, { id, resource }) =>
+      store.refusals.summary(id, now).map((each) => ({ ...each, resource })),
+    ),
     problems: problems.list().length,
     leaseHeld: lease.held,
   };

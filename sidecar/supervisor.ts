@@ -43,11 +43,11 @@ export class Supervisor {
   async run(signal: AbortSignal): Promise<void> {
     const { clock } = this.#context;
     for (let failures = 1; !signal.aborted; failures++) {
-      const startedAt = clock.now();
+      const startedAt = clock.elapsed();
       try {
         await this.#runEngine(signal);
       } catch (error) {
-        if (clock.now() - startedAt > 10 * BACKOFF.maxMs) failures = 1;
+        if (clock.elapsed() - startedAt > 10 * BACKOFF.maxMs) failures = 1;
         this.#report(error as Error);
         await clock.sleep(backoffMs(failures, BACKOFF), signal);
       }
@@ -67,7 +67,7 @@ export class Supervisor {
     ]);
     const database = Database.open(this.#file, settings);
     try {
-      const engine = new Engine(this.#context, storeIn(database));
+      const engine = new Engine(this.#context, storeIn(database, config.cacheSize));
       this.#engine = engine;
       problems.clear(SOURCE);
       await runTaskGroup(signal, [

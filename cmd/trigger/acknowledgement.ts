@@ -1,7 +1,8 @@
 // Whether work that began after a request has succeeded. Our own clock plays no part: the watch starts after the
 // request is written, so every state that it shows is a later one.
 
-import { isAlive } from "../../lib/api/lease.ts";
+import { isAlive, problemsFor } from "../../lib/api/lease.ts";
+import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
 import { writerOf } from "../../lib/diff/writers.ts";
@@ -13,6 +14,7 @@ import { text } from "../../lib/status/profiles/signals.ts";
 import { attemptWords } from "../../lib/status/progress.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
+import { answerInStamp } from "./answer-in-stamp.ts";
 import { type Convention, conventionOf, type Request } from "./request.ts";
 
 // Long enough for an operator that has never called its sidecar to do so now.
@@ -43,6 +45,7 @@ export class Acknowledgement {
       this.#tokenOf(request.before),
       this.#statusField(request.after),
       view.record?.trigger,
+      readStamp(request.before)?.trigger,
       ...attempts.flatMap(({ trigger, failedTrigger }) => [trigger, failedTrigger]),
     ]);
     this.#later.add(this.#tokenOf(request.after));
@@ -71,10 +74,8 @@ export class Acknowledgement {
 
   #byRecord(item: Inspected, now: number): WaitResult {
     const { record, missingRecord, tracker } = item;
-    if (missingRecord && missingRecord.cause !== "absent") {
-      const why = `the request is set, but only its record holds the answer, and ${missingRecord.why}`;
-      return { outcome: "cannot be known", why, finalAfterMs: 0 };
-    }
+    if (missingRecord && missingRecord.cause !== "absent")
+      return answerInStamp(item, this.#later, missingRecord.why);
     if (this.#later.has(record?.trigger)) {
       return { outcome: "succeeded", why: "reconciled: reported by the operator", finalAfterMs: 0 };
     }
@@ -89,7 +90,7 @@ export class Acknowledgement {
         why: "its sidecar is down, so the operator cannot begin or report work",
       };
     }
-    const [problem] = tracker?.operator.problems ?? [];
+    const [problem] = tracker ? problemsFor(tracker.operator, item.object.metadata) : [];
     if (problem && !attempt) return { outcome: "timed out", why: `its sidecar has a problem: ${problem}` };
     if (attempt && attempt.outcome !== "failed") {
       const whose = this.#later.has(attempt.trigger)

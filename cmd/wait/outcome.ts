@@ -18,6 +18,8 @@ export type WaitResult = {
   progress?: string;
   /** The outcome is final once it has held for this long. Without it, only the timeout makes it so. */
   finalAfterMs?: number;
+  /** The timeout does not cut `finalAfterMs` short, as the outcome could then be a false success. */
+  outlastsTimeout?: boolean;
 };
 
 /** Some operators say that they have seen something first, and withdraw Ready a moment later. */

@@ -1,4 +1,5 @@
 import { isAlive } from "../../lib/api/lease.ts";
+import { STAMP_SETTLE_MS } from "../../lib/api/stamp.ts";
 import { revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
@@ -34,18 +35,24 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
 
 function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
   const { object, tracker, missingRecord, assessment } = item;
-  const { state, why, evidence, since } = assessment.progress;
+  const { state, why, evidence, since, fromStamp } = assessment.progress;
   if (assessment.state === "Deleting") {
     return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
   }
   const recorded = assessment.recordStatus?.state === "Applied" && state === "Applied";
   const firm = evidence === "reported" || recorded || now - (since ?? now) > SETTLED_AGE_MS;
-  const finalAfterMs = firm ? 0 : SETTLE_MS;
+  const finalAfterMs = fromStamp ? STAMP_SETTLE_MS : firm ? 0 : SETTLE_MS;
   if (state === "Applied") {
     const revision = revisionName(object.metadata.generation, "its current content");
     const source = evidence === "reported" ? "reported by the operator" : "inferred from its status";
     const progress = `its status says that ${revision} is applied; checking that it holds`;
-    return { outcome: "succeeded", why: `applied: ${revision}, ${source}`, progress, finalAfterMs };
+    return {
+      outcome: "succeeded",
+      why: `applied: ${revision}, ${source}`,
+      progress,
+      finalAfterMs,
+      outlastsTimeout: fromStamp,
+    };
   }
   if (state === "Failed") {
     return { outcome: "failed", why, progress: `failing: ${why}`, ...(failFast && { finalAfterMs }) };

@@ -131,7 +131,7 @@ class Waiter implements WatchListener {
     const holds = awaited.result?.outcome === result.outcome && result.finalAfterMs !== undefined;
     awaited.result = result;
     if (!this.#ready || this.signal.aborted) return;
-    if (result.finalAfterMs === 0) {
+    if (result.finalAfterMs === 0 || (this.#timeout.signal.aborted && !result.outlastsTimeout)) {
       this.#close(key, awaited);
       return;
     }
@@ -166,7 +166,7 @@ class Waiter implements WatchListener {
       if (this.#outage) {
         awaited.result = { outcome: "cannot be known", why: `the watch is down: ${this.#outage.message}` };
       }
-      this.#close(key, awaited);
+      if (!awaited.result?.outlastsTimeout) this.#close(key, awaited);
     }
   }
 }

@@ -70,7 +70,9 @@ export function placeStamp(
     mode !== "condition" &&
     (["hash", "generation", "evidence"] as const).every((name) => accepts(status, name))
   ) {
-    const keeps = OPTIONAL_PARTS.filter((part) => accepts(status, part));
+    // A trigger without its state would read as a success, and a state without its generation would outlive an edit.
+    const together = (["state", "observedGeneration"] as const).every((part) => accepts(status, part));
+    const keeps = OPTIONAL_PARTS.filter((part) => accepts(status, part) && (together || part === "fields"));
     return {
       place: "field",
       why: "the schema allows status.lastApplied",

@@ -65,11 +65,41 @@ export function stampConditions(stamp: Stamp, { keeps, required, now }: StampFor
 export function stampPatch(object: KubeObject, stamp: Stamp, format: StampFormat): JsonObject {
   const metadata = { resourceVersion: object.metadata.resourceVersion ?? "" };
   if (format.place === "field") {
-    const lastApplied = replacing(field(object.status, "lastApplied"), stampField(stamp, format.keeps));
+    const old = field(object.status, "lastApplied");
+    const removed = Object.fromEntries(format.keeps.map((part) => [part, null]));
+    const lastApplied = replacing(
+      isObject(old) ? { ...removed, ...old } : old,
+      stampField(stamp, format.keeps),
+    );
     return { metadata, status: { lastApplied } };
   }
   const others = conditionsOf(object).filter((condition) => !isStampCondition(condition));
   return { metadata, status: { conditions: [...others, ...stampConditions(stamp, format)] } };
+}
+
+/** A JSON patch for `/status` that touches only the stamp, so that other writes in between do not make it fail. */
+export function stampOperations(object: KubeObject, stamp: Stamp, format: StampFormat): JsonObject[] {
+  const test = (path: string, value: Json): JsonObject => ({ op: "test", path, value });
+  const add = (path: string, value: Json): JsonObject => ({ op: "add", path, value });
+  // A test for null passes where there is no value.
+  const create = (path: string, present: Json | undefined, empty: Json): JsonObject[] =>
+    present ? [] : [test(path, null), add(path, empty)];
+  const start = [test("/metadata/uid", object.metadata.uid ?? ""), ...create("/status", object.status, {})];
+  if (format.place === "field")
+    return [...start, add("/status/lastApplied", stampField(stamp, format.keeps))];
+
+  const removals = conditionsOf(object).map((condition, index): JsonObject[] => {
+    const path = `/status/conditions/${index}`;
+    return isStampCondition(condition)
+      ? [test(`${path}/type`, field(condition, "type") ?? ""), { op: "remove", path }]
+      : [];
+  });
+  return [
+    ...start,
+    ...create("/status/conditions", field(object.status, "conditions"), []),
+    ...removals.reverse().flat(),
+    ...stampConditions(stamp, format).map((condition) => add("/status/conditions/-", condition)),
+  ];
 }
 
 /** A merge patch removes only the keys that it sets to null. */

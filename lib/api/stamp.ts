@@ -11,6 +11,11 @@ export const ATTEMPT_CONDITION = "LastAttempt";
 
 export type StampPlace = "field" | "condition";
 
+/** Work that is open for less time than this does not show in the stamp, which spares quick work a write. */
+export const STAMP_OPEN_AFTER_MS = 2_000;
+/** So a reader must see a stamp stand for this long to know that no work had begun when it first looked. */
+export const STAMP_SETTLE_MS = STAMP_OPEN_AFTER_MS + 3_000;
+
 export const STAMP_STATES = ["Pending", "Applying", "Failed"] as const;
 export type StampState = (typeof STAMP_STATES)[number];
 

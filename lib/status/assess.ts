@@ -10,6 +10,7 @@ import { type Observed, observe } from "../record/observe.ts";
 import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
 import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secrets/masker.ts";
+import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer } from "./profiles/inference.ts";
@@ -57,7 +58,7 @@ export function assess(facts: Facts, now: number, options?: MaskOptions): Assess
 
 function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker, schema } = facts;
-  const inference = (tracker?.infer ?? infer)(object);
+  const inference = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
   const record = tracker && recordOf(facts);
   const observed = record && observe(object, tracker.kind.rules.view);
   const options = { listKeys: tracker?.kind.listKeys, mask: mask.hides, schema };
@@ -81,7 +82,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     ...(deletionTimestamp && deletion(facts)),
     state: stateOf(progress.state, { deleting: Boolean(deletionTimestamp), paused: paused !== undefined }),
     progress,
-    applied: overtaken ? { generation, evidence: "inferred" } : stamp,
+    applied: overtaken ? { generation, evidence: "inferred" } : stamp?.hash ? stamp : undefined,
     changes: waiting?.changes ?? [],
     redacted: waiting?.redacted ?? [],
     pausedBy: paused,

@@ -1,13 +1,11 @@
 // Puts an object's state into words: why it is in that state, since when, and on whose evidence.
 
-import { isAlive } from "../api/lease.ts";
+import { isAlive, problemsFor } from "../api/lease.ts";
 import type { Evidence, Stamp } from "../api/protocol.ts";
-import { hashOf } from "../diff/hash.ts";
-import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
-import { viewOf } from "../diff/view.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, type RecordStatus } from "../record/record-status.ts";
 import { type Masker, type Unmasked, unmasked } from "../secrets/masker.ts";
+import { verdictOfStamp } from "./by-stamp.ts";
 import { lastEdit, withWriters } from "./changes/edits.ts";
 import type { Facts } from "./facts.ts";
 import { foreignStatus, type Inference } from "./profiles/inference.ts";
@@ -15,7 +13,14 @@ import { timeOf } from "./profiles/signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 import { revisionName } from "./words.ts";
 
-export type Progress = { state: ProgressState; why: string; since?: number; evidence?: Evidence };
+export type Progress = {
+  state: ProgressState;
+  why: string;
+  since?: number;
+  evidence?: Evidence;
+  /** It rests on the stamp, which follows the record by a few seconds. */
+  fromStamp?: boolean;
+};
 
 type ProgressInput = Facts & {
   inference: Inference;
@@ -27,13 +32,14 @@ type ProgressInput = Facts & {
 };
 
 export function progressOf(input: ProgressInput): Progress {
-  const { object, tracker, missingRecord, recorded, stamp, now } = input;
+  const { object, tracker, missingRecord, recorded, now } = input;
   const operator = tracker?.operator;
   const { state, basis } = progressStateOf({
     ...input,
     recordExpected: missingRecord?.cause === "absent" && operator?.lastCallAt !== undefined,
     recordAbandoned: operator && recorded && !isAlive(operator, now) && isBehind(recorded.record, object),
-    sidecarWorks: operator !== undefined && isAlive(operator, now) && operator.problems.length === 0,
+    sidecarWorks:
+      operator !== undefined && isAlive(operator, now) && problemsFor(operator, object.metadata).length === 0,
   });
   if (basis === "no-record") {
     const since = timeOf(object.metadata.creationTimestamp);
@@ -42,8 +48,7 @@ export function progressOf(input: ProgressInput): Progress {
   if (recorded && basis === "record") return { state, ...byRecord(input, recorded), evidence: "reported" };
 
   const progress = byStatus(input, state);
-  if (!recorded)
-    return stamp && state !== "Failed" && !foreignStatus(object) ? byStamp(input, stamp, progress) : progress;
+  if (!recorded) return withoutRecord(input, progress);
   if (!recorded.status.comparison?.edited) return progress;
   const since = waitingSince(input, recorded.status, recorded.record.applied?.at);
   if (basis === "fresh-status") return { ...progress, why: "its status has only just said so", since };
@@ -106,26 +111,28 @@ function byStatus({ object, inference, mask }: ProgressInput, state: ProgressSta
 }
 
 /** `inStatus` is what the rest of the status says. */
-function byStamp({ object, tracker }: Facts, stamp: Stamp, inStatus: Progress): Progress {
-  const { generation } = object.metadata;
-  if (stamp.generation !== undefined && generation !== undefined && stamp.generation !== generation) {
-    if (stamp.generation > generation) {
-      const why = `its stamp was copied from another object, as by a restore: it names generation ${stamp.generation}, and this is ${generation}`;
-      return { state: "Unknown", why };
-    }
-    if (inStatus.state !== "Unknown") return inStatus;
-    const why = `the object shows generation ${generation}, applied ${stamp.generation}`;
-    return { state: "Pending", why, since: lastEdit(object).at, evidence: stamp.evidence };
-  }
-  if (stamp.evidence !== "reported") return inStatus;
+function withoutRecord(
+  { object, tracker, missingRecord, stamp }: ProgressInput,
+  inStatus: Progress,
+): Progress {
+  if (inStatus.state === "Failed" || foreignStatus(object)) return inStatus;
+  const operatorCalls = tracker?.operator.lastCallAt !== undefined;
+  const isUnread = missingRecord?.cause === "hidden" || missingRecord?.cause === "unreadable";
+  const verdict = stamp && verdictOfStamp(object, stamp, tracker?.kind.rules.view);
+  if (!stamp && operatorCalls && isUnread && inStatus.state === "Applied")
+    return { state: "Unknown", why: "its status may not show failed work, and it has no stamp to say" };
+  if (!stamp) return inStatus;
+  if (!verdict) return { ...inStatus, fromStamp: operatorCalls };
+  if (verdict.state === "Unknown") return verdict;
+  if (verdict.state !== "Pending") return { ...verdict, evidence: "reported", fromStamp: true };
 
-  const rules = tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES;
-  // Labels and annotations change without a new generation, so only the hash can vouch for them.
-  const specOnly = rules.annotations.length + rules.labels.length === 0;
-  if ((stamp.generation !== undefined && specOnly) || hashOf(viewOf(object, rules).view) === stamp.hash) {
-    return { state: "Applied", why: "", evidence: "reported" };
-  }
-  return { state: "Unknown", why: "it differs from its stamp, and only the record can say why" };
+  // Only the operator's report says that its work succeeded, unless nothing is left to copy that into the stamp.
+  const isStale =
+    stamp.evidence === "inferred" ||
+    tracker?.kind.stamp.place === "none" ||
+    missingRecord?.cause === "untracked";
+  const overruled = inStatus.state === "Applied" ? isStale && !operatorCalls : inStatus.state !== "Unknown";
+  return overruled ? inStatus : { ...verdict, since: lastEdit(object).at, evidence: stamp.evidence };
 }
 
 /** When the waiting edit was made. A time before the operator's last work belongs to some other write. */

@@ -18,14 +18,19 @@ export type QueuedObject = {
   | { cached: CachedObject; record: ObjectRecord }
 );
 
+export type ExistingObject = QueuedObject & { cached: CachedObject; record: ObjectRecord };
+
+/** A time; 0 for now, and Infinity for never. An urgent write goes ahead of any backlog once its time has come. */
+export type Due = number | { urgentAt: number };
+
 /**
  * A write that no call asks for. Only the Lease's holder makes it. Two replicas may both believe that they hold
  * the Lease, so each write must be a compare-and-swap.
  */
 export type Controller = {
   name: string;
-  /** When the write is due; Infinity if none is. It runs for every change of every object, so it does no I/O. */
-  dueAt(object: QueuedObject): number;
+  /** When the write is due. It runs for every change of every object, so it sends no request. */
+  dueAt(object: QueuedObject): Due;
   /** After `done` the object is evaluated again. `retry`, like an exception, tries again after a backoff. */
   write(object: QueuedObject, signal: AbortSignal): Promise<"done" | "retry" | { notBefore: number }>;
 };

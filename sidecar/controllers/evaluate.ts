@@ -4,21 +4,27 @@ import { decisionInputOf, ownRecord } from "../../lib/plan/begin.ts";
 import { nextWorkAt } from "../../lib/plan/schedule.ts";
 import { decodeRecord, decodeState, orUnreadable } from "../../lib/record/codec.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
-import { recordStatusOf } from "../../lib/record/record-status.ts";
+import { type RecordStatus, recordStatusOf } from "../../lib/record/record-status.ts";
 import { progressStateOf, type State, stateOf } from "../../lib/status/state.ts";
 import type { Context } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
+import { logUnexpected } from "../problems.ts";
 import type { CachedObject } from "../store/cache.ts";
+import { isStorageError } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { Evaluation, QueueItem } from "../store/work-queue.ts";
 import type { WatchedKind } from "../watch/kind.ts";
-import type { Controller, QueuedObject } from "./controller.ts";
+import type { Controller, ExistingObject, QueuedObject } from "./controller.ts";
+import { RELOAD } from "./reload.ts";
+import { timeToApply, waitingSince } from "./waiting-time.ts";
 
 const UNREADABLE = "unreadable";
-const WAITING: State[] = ["Pending", "Applying", "Failed"];
 
-type Deps = Pick<Context, "lease"> & { store: Store; local: LocalReplica; controllers: Controller[] };
-type ExistingObject = QueuedObject & { cached: CachedObject; record: ObjectRecord };
+type Deps = Pick<Context, "lease" | "log" | "metrics"> & {
+  store: Store;
+  local: LocalReplica;
+  controllers: Controller[];
+};
 
 /** Works out from the cache alone what an object needs: its state, an announcement, and the next background write. */
 export class Evaluator {
@@ -28,15 +34,31 @@ export class Evaluator {
     this.#deps = deps;
   }
 
+  /** Whatever goes wrong makes this object Unknown and no other, unless SQLite itself has failed. */
   evaluate(kind: WatchedKind, item: QueueItem): void {
-    const { cache, notes, queue } = this.#deps.store;
+    const { store, log } = this.#deps;
+    try {
+      this.#evaluate(kind, item);
+    } catch (error) {
+      if (isStorageError(error)) throw error;
+      logUnexpected(log, error, { resource: kind.resource, record: item.key });
+      const cached = store.cache.object(item.key);
+      store.queue.saveEvaluation(item, cached ? ofUnreadable(item, cached) : {});
+    }
+  }
+
+  #evaluate(kind: WatchedKind, item: QueueItem): void {
+    const { cache, notes, queue, refusals } = this.#deps.store;
     const { key } = item;
     const cached = cache.object(key);
     const resource = cache.recordWithoutHistory(key);
     const object = { kind, key, resource, replica: this.#deps.local.for(kind) };
-    if (!cached && !resource) {
+    if (!(cached && resource) && cache.isEvicted(key)) {
+      queue.deferEvaluation(key, { controller: RELOAD, at: object.replica.now });
+    } else if (!cached && !resource) {
       queue.remove(key);
       notes.remove(key);
+      refusals.remove(key);
     } else if (!cached) {
       queue.saveEvaluation(item, { write: this.#nextWrite(object) });
     } else {
@@ -70,35 +92,48 @@ export class Evaluator {
     const origin = local.initialReason(kind, observed, cached);
     const input = decisionInputOf({ record: found, localState, observed, origin }, replica);
     const { announce, need, reasons } = decideAnnouncement(input, item, replica);
-    const state = this.#stateOf(object, found === record);
-    const since = item.waitingSince ?? Math.min(cached.changedAt, record.attempts[0]?.begunAt ?? Infinity);
+    const status = found === record ? recordStatusOf(record, observed, replica) : undefined;
+    const state = this.#stateOf(object, status);
+    if (status?.state === "Applied") this.#countApplied(object);
     return {
       evaluateAt: nextWorkAt(input.record, localState, replica),
       write: this.#nextWrite(object),
       state,
-      waitingSince: WAITING.includes(state) ? since : undefined,
+      waitingSince: waitingSince(object, { state, status, earlier: item.waitingSince }),
       need,
       announcement: { ...name, reasons },
       announce,
     };
   }
 
-  #stateOf({ cached, record, replica }: ExistingObject, hasRecord: boolean): State {
+  #stateOf({ cached, record }: ExistingObject, status: RecordStatus | undefined): State {
     const { observed, paused } = cached;
     const { state } = progressStateOf({
       inference: cached,
-      recorded: hasRecord ? { record, status: recordStatusOf(record, observed, replica) } : undefined,
+      recorded: status && { record, status },
       recordExpected: this.#deps.lease.called,
       sidecarWorks: true,
     });
     return stateOf(state, { deleting: observed.deleting, paused });
   }
 
+  /** Only the Lease's holder counts, so that a sum over replicas has each edit once. */
+  #countApplied(object: ExistingObject): void {
+    const { store, lease, metrics } = this.#deps;
+    if (object.cached.editedAt === undefined) return;
+    store.cache.forgetEdit(object.key);
+    const ms = timeToApply(object);
+    if (lease.held && ms !== undefined)
+      metrics.timeToApply.observe({ resource: object.kind.resource }, ms / 1000);
+  }
+
   #nextWrite(object: QueuedObject): Evaluation["write"] {
     let next: Evaluation["write"];
     for (const { name, dueAt } of this.#deps.controllers) {
-      const at = Math.max(dueAt(object), object.replica.now);
-      if (at < (next?.at ?? Infinity)) next = { controller: name, at };
+      const due = dueAt(object);
+      const urgent = typeof due === "object";
+      const at = (urgent ? due.urgentAt : due) || object.replica.now;
+      if (at < (next?.at ?? Infinity)) next = { controller: name, at, urgent };
     }
     return next;
   }

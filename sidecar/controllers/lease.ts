@@ -1,39 +1,40 @@
-import {
-  LEASE_FORMAT,
-  LEASE_TYPE,
-  type LeaseReport,
-  leaseName,
-  type OperatorInfo,
-  REPORT_ANNOTATION,
-  readLease,
-  type TrackedKind,
-} from "../../lib/api/lease.ts";
-import { kindLabel, OPERATOR_LABEL } from "../../lib/api/names.ts";
+import { LEASE_TYPE, leaseName, type OperatorInfo, readLease } from "../../lib/api/lease.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
-import { field, type JsonObject } from "../../lib/diff/json.ts";
-import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
-import { VERSION } from "../config.ts";
-import type { Context } from "../context.ts";
-import { causeOf } from "../problems.ts";
+import type { Context, LeaseState } from "../context.ts";
+import { causeOf, logUnexpected } from "../problems.ts";
+import { safeMessage } from "../refused-write.ts";
+import { type KindReport, kindIdOf, newsOf, reportText } from "./lease-report.ts";
+import {
+  DURATION_MS,
+  isHeldByAnother,
+  type Lease,
+  released,
+  renewed,
+  type StoppedReplica,
+  stoppedReplicas,
+} from "./lease-resource.ts";
 
 const RENEW_MS = 5_000;
-const DURATION_MS = 20_000;
 /** How soon news, such as a loop or a problem, is published ahead of the next renewal. */
 const TICK_MS = 500;
-
-const MAX_PROBLEMS = 20;
-
-export type KindReport = Omit<TrackedKind, "since">;
+/** A longer list would crowd the Lease. The replica then counts as killed. */
+const MAX_BUSY = 50;
+const RELEASE_TIMEOUT_MS = 2_000;
 
 /** Holds the operator's Lease when this replica should, and publishes the sidecar's report on it. */
-export class LeaseKeeper {
+export class LeaseKeeper implements LeaseState {
+  /** Called when another replica is found to have shut down cleanly. */
+  onStopped = (): void => {};
   readonly #context: Omit<Context, "lease">;
   readonly #since = new Map<string, number>();
-  #lease?: KubeObject;
+  #lease?: Lease;
   #published?: OperatorInfo;
+  #stopped: StoppedReplica[] = [];
+  /** Both are in `clock.elapsed()` time. */
   #heldUntil = 0;
-  #lastCallAt?: number;
+  #calledAt?: number;
+  #call?: { elapsed: number; at: number };
 
   constructor(context: Omit<Context, "lease">) {
     this.#context = context;
@@ -41,15 +42,15 @@ export class LeaseKeeper {
 
   /** Two replicas may both believe this for a moment. That is harmless, as every write is a compare-and-swap. */
   get held(): boolean {
-    return this.#context.clock.now() < this.#heldUntil;
+    return this.#context.clock.elapsed() < this.#heldUntil;
   }
 
   get called(): boolean {
-    return (this.#lastCallAt ?? this.#published?.lastCallAt) !== undefined;
+    return (this.#calledAt ?? this.#published?.lastCallAt) !== undefined;
   }
 
   noteCall(): void {
-    this.#lastCallAt = this.#context.clock.now();
+    this.#calledAt = this.#context.clock.elapsed();
   }
 
   noteTracked(kind: string, since = this.#context.clock.now()): void {
@@ -61,57 +62,78 @@ export class LeaseKeeper {
     return this.#since.get(kind) ?? Infinity;
   }
 
-  async run(kinds: () => KindReport[], signal: AbortSignal): Promise<void> {
-    const { problems } = this.#context;
-    let [triedAt, triedNews] = [0, ""];
-    while (!signal.aborted) {
-      const news = this.#news(kinds());
-      if (this.#context.clock.now() >= triedAt + RENEW_MS || news !== triedNews) {
-        [triedAt, triedNews] = [this.#context.clock.now(), news];
-        try {
-          if (!(await this.#renew(kinds, signal))) triedAt = 0;
-          problems.clear("lease");
-        } catch (error) {
-          if (signal.aborted) break;
-          if (!(error instanceof KubeError)) throw error;
-          this.#lease = undefined;
-          problems.set("lease", error.message, causeOf(error));
-        }
-      }
-      await this.#context.clock.sleep(TICK_MS, signal);
-    }
-    await this.#release();
+  hasStopped(replica: string, uid: string): boolean {
+    return this.#stopped.some((each) => each.replica === replica && !each.busy.includes(uid));
   }
 
-  /** What should not wait for the next renewal when it changes. */
-  #news(kinds: KindReport[]): string {
-    const { activity, problems } = this.#context;
-    const busy = activity
-      .busiest(this.#context.clock.now())
-      .map(({ namespace, name }) => `${namespace}/${name}`);
-    const stamps = kinds.map(({ type, stamp }) => [type, stamp.why, stamp.erased > 0]);
-    return JSON.stringify([busy.sort(), stamps, problems.list().length, this.#lastCallAt === undefined]);
+  async run(kinds: () => KindReport[], signal: AbortSignal): Promise<void> {
+    const { problems, clock, log } = this.#context;
+    let [renewAt, triedNews] = [0, ""];
+    while (!signal.aborted) {
+      try {
+        const news = newsOf(this.#context, kinds(), clock.now()) + (this.#calledAt === undefined);
+        if (clock.elapsed() >= renewAt || news !== triedNews) {
+          [renewAt, triedNews] = [clock.elapsed() + RENEW_MS, news];
+          if (!(await this.#renew(kinds, signal))) renewAt = 0;
+          problems.clear("lease");
+        }
+      } catch (error) {
+        if (signal.aborted) break;
+        this.#lease = undefined;
+        if (error instanceof KubeError) problems.set("lease", safeMessage(error), causeOf(error));
+        else logUnexpected(log, error);
+      }
+      await clock.sleep(TICK_MS, signal);
+    }
+  }
+
+  /**
+   * Lets another replica take over at once. With `busy`, it also tells that replica that no work of this one
+   * can still be running, but on those uids. If this fails, the Lease and the grace period run out by themselves.
+   */
+  async release(busy?: string[]): Promise<void> {
+    const { client, config, replica } = this.#context;
+    const stopped = busy && busy.length <= MAX_BUSY ? { replica, busy } : undefined;
+    if (!this.held && !stopped) return;
+    this.#heldUntil = 0;
+    const options = { fieldManager: SIDECAR_MANAGER, signal: AbortSignal.timeout(RELEASE_TIMEOUT_MS) };
+    while (!options.signal.aborted) {
+      try {
+        const lease = await client.get<Lease>(LEASE_TYPE, { name: leaseName(config.operator) }, options);
+        if (lease) await client.replace(LEASE_TYPE, released(lease, replica, stopped), options);
+        return;
+      } catch (error) {
+        if (!(error instanceof KubeError) || error.status !== 409) return;
+      }
+    }
   }
 
   /** False if another replica wrote first. */
   async #renew(kinds: () => KindReport[], signal: AbortSignal): Promise<boolean> {
-    const { client, config } = this.#context;
-    const name = leaseName(config.operator);
-    if (!this.held || !this.#lease) this.#adopt(await client.get(LEASE_TYPE, { name }, { signal }));
-    const old = this.#lease;
-    const now = this.#context.clock.now();
-    if (old && !this.#shouldHold(old, now)) {
+    const { client, config, clock, replica, log } = this.#context;
+    const { operator } = config;
+    if (!this.held || !this.#lease)
+      this.#adopt(await client.get<Lease>(LEASE_TYPE, { name: leaseName(operator) }, { signal }));
+    const [old, published, now, startedAt] = [this.#lease, this.#published, clock.now(), clock.elapsed()];
+    const ownCall = this.#ownCallAt(now);
+    // A call that is dated in the future was timed by a wrong clock, and must not outrank every real one.
+    const publishedCall = Math.min(published?.lastCallAt ?? 0, ownCall && isFuture(published, now) ? 0 : now);
+    // The replica that the operator calls takes the Lease, because it is the one that knows when it last did.
+    if (old && isHeldByAnother(old, replica, now) && !(published && ownCall > publishedCall)) {
       this.#heldUntil = 0;
       return true;
     }
+    const lastCallAt = Math.max(ownCall, publishedCall) || undefined;
+    const trackedSince = (kind: string): number => this.trackedSince(kind);
+    const report = reportText(this.#context, { kinds: kinds(), published, trackedSince, lastCallAt, now });
+    const next = renewed(old, { operator, replica, report, now });
     const options = { fieldManager: SIDECAR_MANAGER, signal };
-    const next = this.#next(name, this.#report(kinds(), now), now);
     try {
       this.#adopt(
         await (old ? client.replace(LEASE_TYPE, next, options) : client.create(LEASE_TYPE, next, options)),
       );
-      if (!this.held) this.#context.log.info("holding the Lease");
-      this.#heldUntil = now + DURATION_MS;
+      if (!this.held) log.info("holding the Lease");
+      this.#heldUntil = startedAt + DURATION_MS;
       return true;
     } catch (error) {
       if (!(error instanceof KubeError) || (error.status !== 409 && !(old && error.status === 404)))
@@ -121,16 +143,16 @@ export class LeaseKeeper {
     }
   }
 
-  /** The replica that the operator calls takes the Lease, because it is the one that knows when it last did. */
-  #shouldHold({ spec }: KubeObject, now: number): boolean {
-    const holder = field(spec, "holderIdentity");
-    // A renewal far in the future is a wrong clock, and must not keep the Lease for that long.
-    const fresh = Math.abs(now - Date.parse(String(field(spec, "renewTime")))) <= DURATION_MS;
-    if (!holder || holder === this.#context.replica || !fresh) return true;
-    return this.#published !== undefined && (this.#lastCallAt ?? 0) > (this.#published.lastCallAt ?? 0);
+  /** When the operator last called this replica, or 0. A call may come before the API server's time is known. */
+  #ownCallAt(now: number): number {
+    const elapsed = this.#calledAt;
+    if (elapsed === undefined) return 0;
+    if (this.#call?.elapsed !== elapsed || this.#call.at > now)
+      this.#call = { elapsed, at: Math.round(now - (this.#context.clock.elapsed() - elapsed)) };
+    return this.#call.at;
   }
 
-  #adopt(lease: KubeObject | undefined): void {
+  #adopt(lease: Lease | undefined): void {
     this.#lease = lease;
     try {
       this.#published = lease && readLease(lease);
@@ -138,65 +160,13 @@ export class LeaseKeeper {
       // A later release's report is replaced once its holder has gone.
       this.#published = undefined;
     }
-    for (const kind of this.#published?.kinds ?? []) this.noteTracked(idOf(kind), kind.since);
-  }
-
-  #report(current: KindReport[], now: number): LeaseReport {
-    const { config, problems, activity } = this.#context;
-    // A kind that cannot be resolved just now is still tracked, and the plugin should still find its records.
-    const kinds = config.kinds.flatMap(({ resource }) => {
-      const kind = [...current, ...(this.#published?.kinds ?? [])].find(
-        ({ rules }) => rules.resource === resource,
-      );
-      return kind ? [{ ...kind, since: this.trackedSince(idOf(kind)) }] : [];
-    });
-    return {
-      format: LEASE_FORMAT,
-      version: VERSION,
-      pod: config.pod,
-      lastCallAt: Math.max(this.#lastCallAt ?? 0, this.#published?.lastCallAt ?? 0) || undefined,
-      watchNamespaces: config.watchNamespaces,
-      selector: config.selector,
-      kinds,
-      problems: problems.list().slice(0, MAX_PROBLEMS),
-      problemCauses: problems.causes().slice(0, MAX_PROBLEMS),
-      busy: activity.busiest(now),
-    };
-  }
-
-  #next(name: string, report: LeaseReport, now: number): KubeObject {
-    const { config, replica } = this.#context;
-    const { metadata, spec } = this.#lease ?? {};
-    const time = new Date(now).toISOString().replace("Z", "000Z");
-    const handedOver = field(spec, "holderIdentity") !== replica;
-    return {
-      apiVersion: joinApiVersion(LEASE_TYPE),
-      kind: LEASE_TYPE.kind,
-      metadata: {
-        ...metadata,
-        name,
-        labels: { ...metadata?.labels, [OPERATOR_LABEL]: config.operator },
-        annotations: { ...metadata?.annotations, [REPORT_ANNOTATION]: JSON.stringify(report) },
-      },
-      spec: {
-        holderIdentity: replica,
-        leaseDurationSeconds: DURATION_MS / 1000,
-        acquireTime: handedOver ? time : (field(spec, "acquireTime") ?? time),
-        renewTime: time,
-      },
-    };
-  }
-
-  /** Lets another replica take over at once. If this fails, the Lease runs out by itself. */
-  async #release(): Promise<void> {
-    if (!this.held || !this.#lease) return;
-    this.#heldUntil = 0;
-    const released = { ...this.#lease, spec: { ...(this.#lease.spec as JsonObject), holderIdentity: "" } };
-    const options = { fieldManager: SIDECAR_MANAGER, signal: AbortSignal.timeout(2_000) };
-    await this.#context.client.replace(LEASE_TYPE, released, options).catch(() => {});
+    for (const kind of this.#published?.kinds ?? []) this.noteTracked(kindIdOf(kind), kind.since);
+    const newest = this.#stopped.at(-1)?.replica;
+    this.#stopped = lease ? stoppedReplicas(lease) : [];
+    if (this.#stopped.at(-1)?.replica !== newest) this.onStopped();
   }
 }
 
-function idOf({ type }: KindReport): string {
-  return kindLabel({ apiVersion: joinApiVersion(type), kind: type.kind });
+function isFuture(published: OperatorInfo | undefined, now: number): boolean {
+  return (published?.lastCallAt ?? 0) > now + RENEW_MS;
 }

@@ -1,17 +1,14 @@
 // Takes what is due from the work queue: evaluations on every replica, and writes on the Lease's holder.
 import { Alarm } from "../alarm.ts";
 import type { Context } from "../context.ts";
-import { logUnexpected } from "../problems.ts";
-import { isStorageError } from "../store/database.ts";
 import { runTaskGroup } from "../task-group.ts";
 import type { WatchedKind } from "../watch/kind.ts";
 import type { Evaluator } from "./evaluate.ts";
 import { runWrite, type WriteDeps } from "./write.ts";
+import { WriteSlots } from "./write-slots.ts";
 
 /** Small enough that a `begin` never waits long behind one batch of evaluations. */
-const BATCH = 50;
-/** Bounds the load on the API server when a whole fleet is adopted at once. The operator's calls come first. */
-const CONCURRENT_WRITES = { idle: 4, answering: 1 };
+const BATCH = { items: 50, ms: 20 };
 /** How soon a replica notices that it has become the Lease's holder. */
 const RECHECK_MS = 1_000;
 
@@ -35,7 +32,7 @@ async function runEvaluations(deps: Deps, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     const kinds = deps.syncedKinds();
     for (const kind of kinds) evaluateBatch(deps, kind);
-    const wait = Math.min(...kinds.map(({ id }) => store.queue.nextTime("evaluateAt", id))) - clock.now();
+    const wait = Math.min(...kinds.map(({ id }) => store.queue.nextEvaluationAt(id))) - clock.now();
     if (!loggedSync && kinds.length === config.kinds.length && wait > 0) {
       log.info("synced");
       loggedSync = true;
@@ -44,18 +41,14 @@ async function runEvaluations(deps: Deps, signal: AbortSignal): Promise<void> {
   }
 }
 
-function evaluateBatch({ store, clock, log, evaluator }: Deps, kind: WatchedKind): void {
-  const items = store.queue.dueEvaluations(kind.id, clock.now(), BATCH);
+function evaluateBatch({ store, clock, evaluator }: Deps, kind: WatchedKind): void {
+  const items = store.queue.dueEvaluations(kind.id, clock.now(), BATCH.items);
   if (items.length === 0) return;
+  const deadline = clock.elapsed() + BATCH.ms;
   store.database.transaction(() => {
     for (const item of items) {
-      try {
-        evaluator.evaluate(kind, item);
-      } catch (error) {
-        if (isStorageError(error)) throw error;
-        logUnexpected(log, error, { resource: kind.resource, record: item.key });
-        store.queue.saveEvaluation(item, { state: "Unknown" });
-      }
+      evaluator.evaluate(kind, item);
+      if (clock.elapsed() > deadline) break;
     }
   });
 }
@@ -64,33 +57,27 @@ async function runWrites(deps: Deps, signal: AbortSignal): Promise<void> {
   const { store, clock, lease } = deps;
   const alarm = new Alarm();
   store.queue.on("write", () => alarm.ring());
-  const running = new Set<Promise<void>>();
-  let failure: unknown;
-  const start = (write: Promise<void>): void => {
-    const settled = write
-      .catch((error) => {
-        failure = error;
-      })
-      .finally(() => {
-        running.delete(settled);
-        alarm.ring();
-      });
-    running.add(settled);
+  const slots = new WriteSlots(clock);
+  const failures: unknown[] = [];
+
+  /** Starts the next write, and returns how long to wait before looking for another. */
+  const startNext = (): number => {
+    const kinds = lease.held ? deps.syncedKinds() : [];
+    const next = store.queue.nextWrite(
+      kinds.map(({ id }) => id),
+      clock.now(),
+    );
+    const kind = kinds.find(({ id }) => id === next?.kind);
+    if (!next || !kind) return Infinity;
+    const wait = Math.max(next.at - clock.now(), slots.waitFor(next.bytes, deps.isAnswering()));
+    if (wait > 0) return wait;
+    const write = runWrite(deps, kind, next, signal).catch((error) => void failures.push(error));
+    slots.add(write, next.bytes).then(() => alarm.ring());
+    return 0;
   };
 
-  while (!signal.aborted && !failure) {
-    const kinds = lease.held ? deps.syncedKinds() : [];
-    const room = (): number =>
-      Math.max(CONCURRENT_WRITES[deps.isAnswering() ? "answering" : "idle"] - running.size, 0);
-    const nextAt = ({ id }: WatchedKind): number => store.queue.nextTime("writeAt", id);
-    // The kind that has waited longest goes first, so that a busy one cannot starve the rest.
-    for (const kind of kinds.toSorted((a, b) => nextAt(a) - nextAt(b))) {
-      for (const due of store.queue.dueWrites(kind.id, clock.now(), room()))
-        start(runWrite(deps, kind, due, signal));
-    }
-    const wait = room() > 0 ? Math.min(...kinds.map(nextAt)) - clock.now() : Infinity;
-    await alarm.sleep(Math.min(wait, RECHECK_MS), signal);
-  }
-  await Promise.all(running);
-  if (failure) throw failure;
+  while (!signal.aborted && failures.length === 0)
+    await alarm.sleep(Math.min(startNext(), RECHECK_MS), signal);
+  await slots.drained();
+  if (failures.length > 0) throw failures[0];
 }

@@ -1,184 +1,188 @@
-import type { TrackedKind } from "../../lib/api/lease.ts";
-import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
-import type { Stamp } from "../../lib/api/protocol.ts";
-import { readStamp, SIDECAR_MANAGER, type StampPlace, sameStamp } from "../../lib/api/stamp.ts";
-import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
+import { readStamp, STAMP_OPEN_AFTER_MS, type Stamp, sameStamp } from "../../lib/api/stamp.ts";
+import { atomicConditionsOwner, type StampFormat } from "../../lib/api/stamp-patch.ts";
+import { equalJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
-import type { RecordState } from "../../lib/record/record.ts";
-import { stampOf } from "../../lib/record/record.ts";
+import { wasCalled } from "../../lib/record/record.ts";
+import { recordStatusOf } from "../../lib/record/record-status.ts";
 import type { ClusterApi, Context } from "../context.ts";
-import type { CachedObject } from "../store/cache.ts";
+import { refusalOf } from "../refused-write.ts";
 import type { StampNote } from "../store/notes.ts";
-import type { Store } from "../store/store.ts";
-import type { WatchedKind } from "../watch/kind.ts";
-import type { Controller } from "./controller.ts";
+import type { Controller, Due, ExistingObject } from "./controller.ts";
+import { countErasure, ERASED, type ErasureDeps, noteStopped } from "./stamp-erasures.ts";
+import { type StampGap, type StampInput, stampGap, wantedStamp } from "./stamp-wanted.ts";
+import { sendStamp } from "./stamp-write.ts";
 
 /** The operator's own status write comes first, or ours would make it conflict. */
 const QUIET_MS = 1_000;
 /** An object that is never quiet still gets its stamp. */
 const MAX_WAIT_MS = 10_000;
-/** How many restored stamps may be erased again before the kind gets no more. */
+/** How many restored stamps may be erased again before the object gets no more. */
 const MAX_STRIKES = 3;
 
-/** Kept on the pod's disk, so a new release of the operator gets a new chance. So does a new schema. */
-type Erasures = { fingerprint: string; erased: number; strikes: number; stopped?: string };
+type Deps = ErasureDeps & Pick<Context, "clock"> & { client: ClusterApi };
 
-type Deps = Pick<Context, "clock" | "log" | "metrics"> & { client: ClusterApi; store: Store };
+/** A stamp that is to be written. */
+type Job = { stamp: Stamp; gap: StampGap; note: StampNote; input: StampInput; format: StampFormat };
 
-/** Copies the applied hash and generation from the record into the object's status. */
+/** Keeps the stamp in an object's status in step with its record. */
 export function stampController(deps: Deps): Controller {
   return {
     name: "stamp",
-    dueAt: ({ kind, key, cached, record }) =>
-      cached ? stampDueAt(deps, kind, key, record, cached) : Infinity,
-    write: async ({ kind, key, cached, record }, signal) =>
-      !cached || (await writeStamp(deps, kind, key, { record, cached, signal })) ? "done" : "retry",
+    dueAt: (object) => (object.cached ? dueAt(deps, object) : Infinity),
+    async write(object, signal) {
+      const job = object.cached && jobFor(object, noteOf(deps, object));
+      if (!object.cached || !job) return "done";
+      const change = await write(deps, object, job, signal);
+      if (change) saveNote(deps, object, { ...job.note, behindSince: undefined, ...change });
+      return change ? "done" : "retry";
+    },
   };
 }
 
-export function stampReport(deps: { store: Store }, kind: WatchedKind): TrackedKind["stamp"] {
-  const { erased, stopped } = erasuresOf(deps, kind);
-  return {
-    place: kind.placement.place,
-    why: stopped ?? kind.placement.why,
-    erased,
-    stopped: stopped !== undefined,
-  };
+function dueAt(deps: Deps, object: ExistingObject): Due {
+  const { cached, record, replica } = object;
+  const stored = noteOf(deps, object);
+  const job = jobFor(object, stored);
+  const since = job && Math.min(stored.behindSince ?? Infinity, replica.now);
+  // A note about another stamp is cleared, or a return to that stamp would count as its erasure.
+  const note = job?.note ?? stored;
+  if (since !== stored.behindSince || note !== stored)
+    saveNote(deps, object, { ...note, behindSince: since });
+  if (!job || since === undefined) return Infinity;
+
+  const quietAt =
+    Math.max(cached.changedAt, Math.min(record.applied?.at ?? 0, replica.now), job.stamp.state ? since : 0) +
+    QUIET_MS;
+  const open = job.stamp.state !== undefined && job.stamp.state !== "Failed";
+  const openAt = since + STAMP_OPEN_AFTER_MS;
+  if (job.gap !== "false-success") return Math.min(Math.max(quietAt, open ? openAt : 0), since + MAX_WAIT_MS);
+  // An operator that keeps putting an old success back is corrected each time, but ever more slowly.
+  if (job.note.writes > 1) return since + Math.min(2 ** job.note.writes, 60) * QUIET_MS;
+  return { urgentAt: open ? openAt : Math.min(quietAt, openAt) };
 }
 
-function stampDueAt(
-  deps: Deps,
-  kind: WatchedKind,
-  key: string,
-  { applied }: RecordState,
-  cached: CachedObject,
-): number {
-  const { observed, changedAt } = cached;
-  if (kind.placement.place === "none" || !applied || observed.deleting) return Infinity;
-  if (sameStamp(cached.stamp, stampOf(applied)) || erasuresOf(deps, kind).stopped) return Infinity;
-  const note = noteOn(deps, key, observed.subject.uid, stampOf(applied));
-  // Another stamp in the place of ours is another operator's. The last to apply has it until the next revision.
-  if (note.closed || (note.writes > 0 && cached.stamp)) return Infinity;
-  if (note.version !== undefined && Number(observed.resourceVersion) <= Number(note.version)) return Infinity;
-  return Math.min(Math.max(changedAt, applied.at) + QUIET_MS, applied.at + MAX_WAIT_MS);
-}
-
-type Job = { record: RecordState; cached: CachedObject; signal: AbortSignal };
-
-/** False if the object changed meanwhile. */
-async function writeStamp(
-  deps: Deps,
-  kind: WatchedKind,
-  key: string,
-  { record, cached, signal }: Job,
-): Promise<boolean> {
-  const { client } = deps;
+function jobFor({ kind, cached, record, replica }: ExistingObject, stored: StampNote): Job | undefined {
+  const { observed, stamp: present } = cached;
   const { place } = kind.placement;
-  const { subject, resourceVersion } = cached.observed;
-  if (place === "none" || !kind.storage || !record.applied) return true;
-  const note = noteOn(deps, key, subject.uid, stampOf(record.applied));
-  const keep = (change: Partial<StampNote>): true => {
-    deps.store.notes.set(key, "stamp", subject.uid, { ...note, ...change });
-    return true;
+  if (place === "none" || observed.deleting) return undefined;
+  const input = {
+    record,
+    status: wasCalled(record) ? recordStatusOf(record, observed, replica) : undefined,
+    generation: observed.snapshot.generation,
+    present,
+    looksApplied: cached.verdict === "applied" && !cached.behind,
   };
+  const stamp = wantedStamp(input);
+  const format = { ...kind.placement, place, now: replica.now };
+  const gap = stamp && stampGap(stamp, input, format);
+  if (!stamp || !gap) return undefined;
+
+  const { fields: _, ...identity } = stamp;
+  const { strikes, behindSince } = stored;
+  const isNoted = equalJson(JSON.parse(JSON.stringify(identity)), stored.stamp);
+  const note: StampNote = isNoted ? stored : { stamp: identity, writes: 0, strikes, behindSince };
+  if (note.closed || (!present && strikesOf(note, kind.fingerprint) >= MAX_STRIKES)) return undefined;
+  // The cache has yet to show our own write.
+  if (note.version !== undefined && Number(observed.resourceVersion) <= Number(note.version))
+    return undefined;
+  return present && isLeftAlone(present, stamp, gap, note) ? undefined : { stamp, gap, note, input, format };
+}
+
+/**
+ * Whether a stamp that has taken the place of ours may stay. It is either ours less the parts that the operator's
+ * type drops, or another operator's, and the last to apply has the place until the next revision.
+ */
+function isLeftAlone(present: Stamp, stamp: Stamp, gap: StampGap, { writes }: StampNote): boolean {
+  if (writes === 0 || gap === "false-success") return false;
+  return gap === "incomplete" || !sameStamp(present, stamp) || writes > 1;
+}
+
+/** Returns what to note, or undefined to try again. */
+async function write(
+  deps: Deps,
+  queued: ExistingObject,
+  job: Job,
+  signal: AbortSignal,
+): Promise<Partial<StampNote> | undefined> {
+  const { kind, key, cached } = queued;
+  const { stamp, note, input, format } = job;
+  const { subject, resourceVersion } = cached.observed;
+  const stop = (why: string): Partial<StampNote> => {
+    noteStopped(deps, kind, subject, why);
+    return { closed: true };
+  };
+  const gapIn = (object: KubeObject): StampGap | undefined =>
+    stampGap(stamp, { ...input, present: readStamp(object, format.place) }, format);
+  const type = kind.storage;
+  if (!type) return { closed: true };
 
   // The cache knows enough for a field, if it reads the stored version. The patch fails unless it is current.
-  const cacheSuffices = place === "field" && kind.storage.version === kind.type.version && note.writes === 0;
+  const cacheSuffices = format.place === "field" && type.version === kind.type.version && note.writes === 0;
   const object: KubeObject | undefined = cacheSuffices
-    ? { ...subject, metadata: { ...subject, resourceVersion } }
-    : await client.get(kind.storage, subject, { signal });
-  if (object?.metadata.uid !== subject.uid) return false;
-  const present = readStamp(object, place);
-  if (sameStamp(present, note.stamp) || (present && note.writes > 0))
-    return keep({ version: object.metadata.resourceVersion });
+    ? {
+        ...subject,
+        metadata: { ...subject, resourceVersion },
+        status: cached.stamp && { lastApplied: cached.stamp },
+      }
+    : await deps.client.get(type, subject, { signal });
+  if (object?.metadata.uid !== subject.uid) return undefined;
+  if (!cacheSuffices && !gapIn(object)) return { version: object.metadata.resourceVersion };
 
-  const owner = place === "condition" ? atomicConditionsOwner(object) : undefined;
+  const owner = format.place === "condition" ? atomicConditionsOwner(object) : undefined;
   if (owner)
     return stop(
-      deps,
-      kind,
       `${owner} applies status.conditions as one atomic list, so a condition of ours would conflict with it`,
     );
-  if (note.writes > 1) {
-    countErasure(deps, kind, true);
-    return keep({ closed: true });
+  const erased = note.writes > 0 && !readStamp(object, format.place);
+  if (erased && note.writes > 1) {
+    countErasure(deps, kind);
+    const strikes = { fingerprint: kind.fingerprint, count: strikesOf(note, kind.fingerprint) + 1 };
+    return { ...(strikes.count >= MAX_STRIKES && stop(ERASED)), closed: true, strikes };
   }
 
-  const written = await patch(deps, { kind, type: kind.storage, place, object, stamp: note.stamp, signal });
-  if (written === "conflict") return false;
-  if (written === "rejected") return keep({ closed: true });
-  if (!sameStamp(readStamp(written, place), note.stamp))
-    return stop(deps, kind, "the API server accepted a stamp but did not keep it");
-  if (note.writes > 0) countErasure(deps, kind, false);
-  return keep({ writes: note.writes + 1, version: written.metadata.resourceVersion });
-}
-
-type Patch = {
-  kind: WatchedKind;
-  type: ResourceType;
-  place: StampPlace;
-  object: KubeObject;
-  stamp: Stamp;
-  signal: AbortSignal;
-};
-
-async function patch(
-  deps: Deps,
-  { kind, type, place, object, stamp, signal }: Patch,
-): Promise<KubeObject | "conflict" | "rejected"> {
-  const ref = { namespace: object.metadata.namespace, name: object.metadata.name ?? "" };
-  const body = stampPatch(object, stamp, { ...kind.placement, place, now: deps.clock.now() });
   try {
-    return await deps.client.patch(type, ref, body, {
-      type: "merge",
-      subresource: "status",
-      fieldManager: SIDECAR_MANAGER,
-      signal,
-    });
+    const written = await sendStamp(deps.client, { type, object, stamp, format }, signal);
+    if (!written) return undefined;
+    deps.store.refusals.remove(key, "stamp");
+    const kept = sameStamp(readStamp(written, format.place), stamp) && gapIn(written) !== "false-success";
+    if (!kept) return stop("the API server accepted a stamp but did not keep it");
+    if (erased) countErasure(deps, kind);
+    return { writes: note.writes + 1, version: written.metadata.resourceVersion };
   } catch (error) {
     if (!(error instanceof KubeError)) throw error;
-    if (error.status === 409 || error.status === 404) return "conflict";
-    if (error.status !== 400 && error.status !== 422) throw error;
-    // Not the message, which quotes the values that were refused.
-    const fields = error.details.causes?.map(({ field }) => field);
-    deps.log.warn(
-      { resource: kind.resource, ...ref, fields },
-      "validation or an admission webhook rejected the stamp",
-    );
-    return "rejected";
+    return noteRefusal(deps, queued, error);
   }
 }
 
-function noteOn(deps: Deps, key: string, uid: string, stamp: Stamp): StampNote {
-  const note = deps.store.notes.get(key, "stamp", uid);
-  return note && sameStamp(note.stamp, stamp) ? note : { stamp, writes: 0 };
-}
-
-function erasuresOf({ store }: { store: Store }, { id, fingerprint }: WatchedKind): Erasures {
-  const stored = store.database.meta<Erasures>(`erasures ${id}`);
-  return stored?.fingerprint === fingerprint ? stored : { fingerprint, erased: 0, strikes: 0 };
-}
-
-function countErasure(deps: Deps, kind: WatchedKind, again: boolean): void {
-  const { log, metrics } = deps;
-  const before = erasuresOf(deps, kind);
-  const strikes = before.strikes + Number(again);
-  deps.store.database.setMeta(`erasures ${kind.id}`, { ...before, erased: before.erased + 1, strikes });
-  metrics.stampsErased.inc({ resource: kind.resource });
-  const why = "the operator erases the stamp each time that it writes status";
-  if (again && strikes === 1) log.warn({ resource: kind.resource }, `${why}; a stamp is restored only once`);
-  if (strikes >= MAX_STRIKES) stop(deps, kind, why);
-}
-
-function stop(deps: Deps, kind: WatchedKind, why: string): true {
-  const before = erasuresOf(deps, kind);
-  if (before.stopped) return true;
-  deps.store.database.setMeta(`erasures ${kind.id}`, { ...before, stopped: why });
-  deps.log.warn(
-    { resource: kind.resource, addToStatusProperties: STAMP_SCHEMA_LINES },
-    `stopped stamping: ${why}; declare status.lastApplied in the CRD and in the operator's type, or pass --status off`,
+/** A denied stamp is not sent again. A missing right, or a webhook that is down, is tried again after a backoff. */
+function noteRefusal(
+  { store, log, clock }: Deps,
+  { kind, key, cached }: ExistingObject,
+  error: KubeError,
+): Partial<StampNote> | undefined {
+  const refusal = refusalOf(error);
+  if (!refusal) throw error;
+  store.refusals.add(key, "stamp", { ...refusal, kind: kind.id, now: clock.now() });
+  if (refusal.code === "forbidden" || refusal.status >= 500) return undefined;
+  const { namespace, name } = cached.observed.subject;
+  // A webhook chooses its own causes, so only those of the API server's validation are safe to log.
+  const fields = refusal.code === "invalid" ? error.details.causes?.map(({ field }) => field) : undefined;
+  log.warn(
+    { resource: kind.resource, namespace, name, fields, ...refusal },
+    "validation or admission rejected the stamp",
   );
-  return true;
+  return { closed: true };
+}
+
+function strikesOf({ strikes }: StampNote, fingerprint: string): number {
+  return strikes?.fingerprint === fingerprint ? strikes.count : 0;
+}
+
+function noteOf({ store }: Deps, { key, cached }: ExistingObject): StampNote {
+  return store.notes.get(key, "stamp", cached.observed.subject.uid) ?? { writes: 0 };
+}
+
+function saveNote({ store }: Deps, { key, cached }: ExistingObject, note: StampNote): void {
+  store.notes.set(key, "stamp", cached.observed.subject.uid, note);
 }

@@ -6,21 +6,22 @@ import { TooDeep } from "../../lib/record/observe.ts";
 import type { Context } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
 import { causeOf, logUnexpected } from "../problems.ts";
+import { refusalOf, safeMessage } from "../refused-write.ts";
 import { isStorageError } from "../store/database.ts";
-import type { Store } from "../store/store.ts";
 import type { DueWrite } from "../store/work-queue.ts";
 import type { WatchedKind } from "../watch/kind.ts";
 import type { Controller, QueuedObject } from "./controller.ts";
+import { type ReloadDeps, reload } from "./reload.ts";
 
 const BACKOFF = { firstMs: 1_000, maxMs: 300_000 };
 /** Past the timeout of any request, so that an object never has two writes under way. */
 const IN_FLIGHT_MS = 45_000;
 
-export type WriteDeps = Pick<Context, "clock" | "log" | "problems"> & {
-  store: Store;
-  local: LocalReplica;
-  controllers: Controller[];
-};
+export type WriteDeps = Pick<Context, "clock" | "log" | "problems"> &
+  ReloadDeps & {
+    local: LocalReplica;
+    controllers: Controller[];
+  };
 
 /** Makes one background write. Whatever goes wrong delays that object alone, unless SQLite itself has failed. */
 export async function runWrite(
@@ -38,7 +39,8 @@ export async function runWrite(
   store.queue.holdWrite(key, clock.now() + IN_FLIGHT_MS, failures);
   try {
     const controller = deps.controllers.find(({ name }) => name === due.controller);
-    const result = await controller?.write(load(deps, kind, key), signal);
+    const loaded = !store.cache.isEvicted(key) || (await reload(deps, kind, key, signal));
+    const result = loaded ? await controller?.write(load(deps, kind, key), signal) : "retry";
     if (result === "retry") retry();
     else if (typeof result === "object") store.queue.holdWrite(key, result.notBefore, 0);
     else store.queue.releaseWrite(key);
@@ -47,8 +49,15 @@ export async function runWrite(
     if (signal.aborted) return;
     if (isStorageError(error)) throw error;
     const about = { resource: kind.resource, record: key };
-    if (error instanceof KubeError) problems.set(source, error.message, causeOf(error, kind.resource));
-    else if (error instanceof UnreadableRecord || error instanceof RecordTooLarge || error instanceof TooDeep)
+    if (error instanceof KubeError) {
+      // A refusal may concern one object or namespace alone. Those of writes are in `store.refusals` already.
+      if (refusalOf(error)) log.debug(about, safeMessage(error));
+      else problems.set(source, safeMessage(error), causeOf(error, kind.resource));
+    } else if (
+      error instanceof UnreadableRecord ||
+      error instanceof RecordTooLarge ||
+      error instanceof TooDeep
+    )
       log.warn(about, error.message);
     else logUnexpected(log, error, about);
     retry();

@@ -5,6 +5,7 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import type { Observed } from "../../lib/record/observe.ts";
 import type { Inference } from "../../lib/status/profiles/inference.ts";
 import { type Database, parseCell } from "./database.ts";
+import { Eviction } from "./eviction.ts";
 
 /** All that is kept of an object. Its status is reduced to verdicts, as it may repeat a redacted value. */
 export type CacheEntry = {
@@ -21,56 +22,116 @@ export type CachedObject = CacheEntry & {
   changedAt: number;
   /** Since when the verdict has stood, for this content. */
   signalSince: number;
+  /** When the watch showed the first edit that is not yet applied. Absent if it was not seen to be made. */
+  editedAt?: number;
 };
 
 /** Which watch stored a row, and during which of its lists. A row of an older epoch was missing from the last list. */
 export type ListEpoch = { source: string; epoch: number };
 
-/** The cluster as the watches last showed it. */
+type ObjectRow = ListEpoch & {
+  listed: boolean;
+  /** Any text that stays the same for as long as the verdict is about the same thing. */
+  signal: string;
+  /** The size of the whole object, which a write gets back in its answer. */
+  bytes: number;
+  now: number;
+};
+
+/** The cluster as the watches last showed it. An evicted row reads as absent, so absence proves nothing without `isEvicted`. */
 export class Cache {
   readonly #database: Database;
+  readonly #eviction: Eviction;
 
-  constructor(database: Database) {
+  constructor(database: Database, maxBytes: number) {
     this.#database = database;
+    this.#eviction = new Eviction(database, maxBytes);
   }
 
   object(key: string): CachedObject | undefined {
-    const row = this.#database.get<{ entry: string; listed: number; changedAt: number; signalSince: number }>(
-      "SELECT entry, listed, changedAt, signalSince FROM objects WHERE key = ?",
-      key,
-    );
-    return (
-      row && {
-        ...parseCell<CacheEntry>(row.entry),
-        listed: row.listed === 1,
-        changedAt: row.changedAt,
-        signalSince: row.signalSince,
-      }
-    );
+    type Row = {
+      entry: string;
+      listed: number;
+      changedAt: number;
+      signalSince: number;
+      editedAt: number | null;
+    };
+    const sql =
+      "SELECT entry, listed, changedAt, signalSince, editedAt FROM objects WHERE key = ? AND NOT evicted";
+    const row = this.#database.get<Row>(sql, key);
+    if (!row) return undefined;
+    const { entry, listed, editedAt, ...times } = row;
+    return {
+      ...parseCell<CacheEntry>(entry),
+      ...times,
+      listed: listed === 1,
+      editedAt: editedAt ?? undefined,
+    };
   }
 
-  /** `signal` is any text that stays the same for as long as the verdict is about the same thing. */
-  putObject(
-    key: string,
-    entry: CacheEntry,
-    row: ListEpoch & { listed: boolean; signal: string; now: number },
-  ): void {
-    const { subject, resourceVersion } = entry.observed;
+  putObject(key: string, entry: CacheEntry, row: ObjectRow): void {
+    const { subject, resourceVersion, snapshot } = entry.observed;
+    const text = stringifyJson(entry);
     this.#database.run(
-      `INSERT INTO objects VALUES (:key, :source, :epoch, :uid, :version, :listed, :now, :signal, :now, :entry)
-       ON CONFLICT DO UPDATE SET source = :source, epoch = :epoch, uid = :uid, version = :version, signal = :signal, entry = :entry,
+      `INSERT INTO objects VALUES (:key, :source, :epoch, :uid, :version, :listed, :now, :signal, :now,
+         :hash, iif(:listed, NULL, :now), :stamped, :bytes, :turn, 0, :entry)
+       ON CONFLICT DO UPDATE SET source = :source, epoch = :epoch, uid = :uid, version = :version, signal = :signal,
+         hash = :hash, stamped = :stamped, bytes = :bytes, turn = :turn, evicted = 0, entry = :entry,
          listed = iif(uid = :uid, listed, :listed),
          changedAt = iif(version = :version, changedAt, :now),
-         signalSince = iif(signal = :signal, signalSince, :now)`,
+         signalSince = iif(signal = :signal, signalSince, :now),
+         editedAt = iif(uid = :uid, coalesce(editedAt, iif(hash = :hash, NULL, :now)), :now)`,
       {
         ...row,
         key,
         uid: subject.uid,
         version: resourceVersion,
+        hash: snapshot.hash,
         listed: Number(row.listed),
-        entry: stringifyJson(entry),
+        stamped: Number(entry.stamp !== undefined),
+        turn: this.#eviction.admit(text.length),
+        entry: text,
       },
     );
+  }
+
+  /** Only with the version that was evicted. The watch brings any later one. */
+  refillObject(key: string, entry: CacheEntry): void {
+    const text = stringifyJson(entry);
+    const sql = "UPDATE objects SET evicted = 0, turn = ?, entry = ? WHERE key = ? AND version = ?";
+    this.#database.run(sql, this.#eviction.admit(text.length), text, key, entry.observed.resourceVersion);
+  }
+
+  isEvicted(key: string): boolean {
+    const sql =
+      "SELECT 1 FROM objects WHERE key = :key AND evicted UNION ALL SELECT 1 FROM records WHERE key = :key AND evicted";
+    return this.#database.get(sql, { key }) !== undefined;
+  }
+
+  /** The object's name, if it is evicted. */
+  evictedSubject(key: string): Subject | undefined {
+    const row = this.#database.get<{ entry: string }>(
+      "SELECT entry FROM objects WHERE key = ? AND evicted",
+      key,
+    );
+    return row && parseCell<CacheEntry>(row.entry).observed.subject;
+  }
+
+  forgetEdit(key: string): void {
+    this.#database.run("UPDATE objects SET editedAt = NULL WHERE key = ?", key);
+  }
+
+  hasStamped(kind: string): boolean {
+    const sql =
+      "SELECT 1 FROM objects WHERE stamped AND source >= :kind || ' ' AND source < :kind || '!' LIMIT 1";
+    return this.#database.get(sql, { kind }) !== undefined;
+  }
+
+  /** After the clock has stepped back, brings the times that now lie in the future to the present. */
+  rewind(now: number): void {
+    const sql =
+      "UPDATE objects SET changedAt = :now, signalSince = min(signalSince, :now) WHERE changedAt > :now";
+    this.#database.run(sql, { now });
   }
 
   removeObject(key: string): void {
@@ -93,12 +154,12 @@ export class Cache {
   }
 
   record(key: string): KubeObject | undefined {
-    return this.#record("SELECT resource, history FROM records WHERE key = ?", key);
+    return this.#record("SELECT resource, history FROM records WHERE key = ? AND NOT evicted", key);
   }
 
   /** For `decodeState`, which has no use for what is most of a record. The result must never be written. */
   recordWithoutHistory(key: string): KubeObject | undefined {
-    return this.#record("SELECT resource, '' AS history FROM records WHERE key = ?", key);
+    return this.#record("SELECT resource, '' AS history FROM records WHERE key = ? AND NOT evicted", key);
   }
 
   #record(sql: string, key: string): KubeObject | undefined {
@@ -117,18 +178,21 @@ export class Cache {
   putRecord({ apiVersion, kind, metadata, spec }: KubeObject, epoch: number): boolean {
     const { managedFields: _, ...kept } = metadata;
     const version = Number(metadata.resourceVersion);
-    const old = this.#database.get<{ epoch: number; version: number }>(
-      "SELECT epoch, version FROM records WHERE key = ?",
+    const old = this.#database.get<{ epoch: number; version: number; evicted: number }>(
+      "SELECT epoch, version, evicted FROM records WHERE key = ?",
       metadata.name,
     );
-    if (old?.epoch === epoch && old.version >= version) return false;
+    if (old?.epoch === epoch && (old.evicted ? old.version > version : old.version >= version)) return false;
     const { history, ...rest } = isObject(spec) ? spec : ({} as JsonObject);
     const resource = stringifyJson({ apiVersion, kind, metadata: kept, spec: rest });
+    const bytes = resource.length + (typeof history === "string" ? history.length : 0);
     this.#database.run(
-      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, 0, ?, ?)",
       metadata.name,
       epoch,
       version,
+      bytes,
+      this.#eviction.admit(bytes),
       resource,
       typeof history === "string" ? history : null,
     );

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /**
@@ -15,6 +15,16 @@ export function replicaName(dataDir: string, pod: string): string {
     return fresh;
   } catch {
     return storedName(file, pod) ?? fresh;
+  }
+}
+
+/** Makes the next start a new replica. False if the disk refuses. */
+export function forgetReplicaName(dataDir: string): boolean {
+  try {
+    rmSync(join(dataDir, "replica"), { force: true });
+    return true;
+  } catch {
+    return false;
   }
 }
 

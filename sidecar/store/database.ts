@@ -3,28 +3,40 @@ import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
 
-const FORMAT = 2;
+const FORMAT = 3;
 
-// Every `key` is the name of the object's record.
+// Every `key` is the name of the object's record. Large columns come last, as SQLite reads a row from its start.
 const SCHEMA = `
   CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE objects (
     key TEXT PRIMARY KEY, source TEXT NOT NULL, epoch INTEGER NOT NULL, uid TEXT NOT NULL, version TEXT NOT NULL,
     listed INTEGER NOT NULL, changedAt INTEGER NOT NULL, signal TEXT NOT NULL, signalSince INTEGER NOT NULL,
-    entry TEXT NOT NULL);
+    hash TEXT NOT NULL, editedAt INTEGER, stamped INTEGER NOT NULL, bytes INTEGER NOT NULL,
+    turn INTEGER, evicted INTEGER NOT NULL, entry TEXT NOT NULL);
   CREATE TABLE records (
-    key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, resource TEXT NOT NULL, history TEXT);
+    key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, bytes INTEGER NOT NULL,
+    turn INTEGER, evicted INTEGER NOT NULL, resource TEXT NOT NULL, history TEXT);
+  CREATE TABLE refusals (
+    key TEXT, write TEXT, kind TEXT NOT NULL, code TEXT NOT NULL, status INTEGER NOT NULL, at INTEGER NOT NULL,
+    PRIMARY KEY (key, write)) WITHOUT ROWID;
   CREATE TABLE notes (key TEXT, name TEXT, uid TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (key, name)) WITHOUT ROWID;
   CREATE TABLE queue (
-    key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, 
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, urgent INTEGER,
     controller TEXT, writeAt INTEGER, failures INTEGER NOT NULL DEFAULT 0, retryAt INTEGER NOT NULL DEFAULT 0,
     state TEXT, waitingSince INTEGER, need TEXT, announced INTEGER, announcement TEXT);
   CREATE INDEX evaluations ON queue (kind, evaluateAt) WHERE evaluateAt IS NOT NULL;
   CREATE INDEX writes ON queue (kind, writeAt) WHERE writeAt IS NOT NULL;
+  CREATE INDEX urgentWrites ON queue (kind, writeAt) WHERE urgent;
+  CREATE INDEX stampedObjects ON objects (source) WHERE stamped;
+  CREATE INDEX evictableObjects ON objects (turn) WHERE turn IS NOT NULL;
+  CREATE INDEX evictableRecords ON records (turn) WHERE turn IS NOT NULL;
   CREATE INDEX announcements ON queue (announced) WHERE announced IS NOT NULL;
   PRAGMA user_version = ${FORMAT};`;
 
 const IN_MEMORY = ":memory:";
+const PAGE_BYTES = 4096;
+/** Free pages up to the first number are kept for reuse. The second bounds how long one `shrink` holds up calls. */
+const FREE_PAGES = { kept: 256, perStep: 2048 };
 
 class DamagedCell extends Error {}
 
@@ -81,8 +93,9 @@ export class Database {
   }
 
   #tuned(): this {
-    // A killed process loses nothing without syncs, and a node that loses power loses its emptyDirs' worth anyway.
+    // Without syncs a killed process still loses nothing. After a power cut the file may be damaged, and is rebuilt.
     this.#sqlite.exec(`
+      PRAGMA page_size = ${PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL;
       PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
       PRAGMA cache_size = -2000; PRAGMA journal_size_limit = 8000000;`);
     return this;
@@ -118,6 +131,21 @@ export class Database {
     const epoch = (this.meta<number>("epoch") ?? 0) + 1;
     this.setMeta("epoch", epoch);
     return epoch;
+  }
+
+  usedBytes(): number {
+    return (this.#pages("page_count") - this.#pages("freelist_count")) * PAGE_BYTES;
+  }
+
+  /** Gives some free pages back to the disk. False if there are too few to bother with. */
+  shrink(): boolean {
+    if (this.#pages("freelist_count") <= FREE_PAGES.kept) return false;
+    this.#sqlite.exec(`PRAGMA incremental_vacuum(${FREE_PAGES.perStep}); PRAGMA wal_checkpoint(TRUNCATE);`);
+    return true;
+  }
+
+  #pages(pragma: "page_count" | "freelist_count"): number {
+    return this.get<Record<string, number>>(`PRAGMA ${pragma}`)?.[pragma] ?? 0;
   }
 
   close(): void {

@@ -1,21 +1,26 @@
-import type { Stamp } from "../../lib/api/protocol.ts";
+import type { Stamp } from "../../lib/api/stamp.ts";
 import { stringifyJson } from "../../lib/diff/json.ts";
 import type { LocalState } from "../../lib/plan/replica.ts";
 import { type Database, parseCell } from "./database.ts";
 
-/** What has been done about one stamp. */
+/** What has been done about an object's stamp. */
 export type StampNote = {
-  stamp: Stamp;
+  /** The stamp that `writes`, `version` and `closed` are about, without its `fields`. */
+  stamp?: Stamp;
   writes: number;
   /** The object's resourceVersion when the stamp was last known to be in place. */
   version?: string;
-  /** No more is to be done for this stamp. */
+  /** This stamp is not to be written again. */
   closed?: boolean;
+  /** Since when the object has lacked the stamp that it should have. */
+  behindSince?: number;
+  /** How many restored stamps were erased again, under the schema with this fingerprint. */
+  strikes?: { fingerprint: string; count: number };
 };
 
 type Values = { localState: LocalState; stamp: StampNote };
 
-/** What this replica alone knows of an object. A note of another uid is no note. */
+/** What this replica alone knows of an object. A note left by an earlier object of the same name is ignored. */
 export class Notes {
   readonly #database: Database;
 
@@ -24,23 +29,20 @@ export class Notes {
   }
 
   get<Name extends keyof Values>(key: string, name: Name, uid: string): Values[Name] | undefined {
-    const row = this.#database.get<{ value: string }>(
-      "SELECT value FROM notes WHERE key = ? AND name = ? AND uid = ?",
-      key,
-      name,
-      uid,
-    );
+    const sql = "SELECT value FROM notes WHERE key = ? AND name = ? AND uid = ?";
+    const row = this.#database.get<{ value: string }>(sql, key, name, uid);
     return row && parseCell<Values[Name]>(row.value);
   }
 
+  all<Name extends keyof Values>(name: Name): { uid: string; value: Values[Name] }[] {
+    return this.#database
+      .all<{ uid: string; value: string }>("SELECT uid, value FROM notes WHERE name = ?", name)
+      .map(({ uid, value }) => ({ uid, value: parseCell<Values[Name]>(value) }));
+  }
+
   set<Name extends keyof Values>(key: string, name: Name, uid: string, value: Values[Name]): void {
-    this.#database.run(
-      "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)",
-      key,
-      name,
-      uid,
-      stringifyJson(value),
-    );
+    const sql = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?)";
+    this.#database.run(sql, key, name, uid, stringifyJson(value));
   }
 
   remove(key: string): void {

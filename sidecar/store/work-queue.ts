@@ -14,7 +14,7 @@ export type QueueItem = {
 export type Evaluation = {
   evaluateAt?: number;
   /** The controller that has the next background write to make, and when. */
-  write?: { controller: string; at: number };
+  write?: { controller: string; at: number; urgent?: boolean };
   state?: string;
   waitingSince?: number;
   /** Stands for the work that the object needs; absent if none. */
@@ -25,12 +25,14 @@ export type Evaluation = {
 };
 
 export type DueWrite = { key: string; controller: string; failures: number };
+/** `bytes` is the size of the object and its record. */
+export type NextWrite = DueWrite & { kind: string; at: number; bytes: number };
 
 export type Tally = { resource: string; state: string; count: number; oldest: number | null };
 
 /**
- * When each object is next to be evaluated or written, and what its last evaluation found. It is the sidecar's only queue, and lives
- * on disk, so that neither a burst of events nor a slow reader of the change stream grows the heap.
+ * When each object is next to be evaluated or written, and what its last evaluation found. It is the sidecar's only
+ * queue. It lives on disk, so that neither a burst of events nor a slow reader of the change stream grows the heap.
  */
 export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce: [] }> {
   readonly #database: Database;
@@ -81,7 +83,7 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
       Number.isFinite(time) ? Math.ceil(time as number) : null;
     // A hold, and the count of failures, last for as long as the same controller has the write.
     this.#database.run(
-      `UPDATE queue SET reannounce = NULL, evaluateAt = :evaluateAt, controller = :controller,
+      `UPDATE queue SET reannounce = NULL, evaluateAt = :evaluateAt, controller = :controller, urgent = :urgent,
          writeAt = max(:writeAt, iif(controller = :controller, retryAt, 0)),
          retryAt = iif(controller = :controller, retryAt, 0), failures = iif(controller = :controller, failures, 0),
          state = :state, waitingSince = :waitingSince, need = :need, announced = :announced, announcement = :announcement
@@ -90,6 +92,7 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
         key,
         evaluateAt: finite(evaluation.evaluateAt),
         controller: evaluation.write?.controller ?? null,
+        urgent: Number(evaluation.write?.urgent ?? false),
         writeAt: finite(evaluation.write?.at),
         state: evaluation.state ?? null,
         waitingSince: finite(evaluation.waitingSince),
@@ -102,14 +105,43 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     if (evaluation.write) this.emit("write");
   }
 
+  /** The object cannot be evaluated until this write has been made. What the last evaluation found stands. */
+  deferEvaluation(key: string, { controller, at }: { controller: string; at: number }): void {
+    this.#database.run(
+      `UPDATE queue SET evaluateAt = NULL, writeAt = max(:at, iif(controller = :controller, retryAt, 0)), controller = :controller
+       WHERE key = :key`,
+      { key, controller, at },
+    );
+    this.emit("write");
+  }
+
+  /** After the clock has stepped back, drops the times that were reckoned by the old one. */
+  rewind(now: number): void {
+    this.#database.run("UPDATE queue SET retryAt = 0, waitingSince = min(waitingSince, ?)", now);
+    this.evaluateAll();
+  }
+
   remove(key: string): void {
     this.#database.run("DELETE FROM queue WHERE key = ?", key);
   }
 
-  dueWrites(kind: string, now: number, limit: number): DueWrite[] {
-    const sql =
-      "SELECT key, controller, failures FROM queue WHERE kind = ? AND writeAt <= ? ORDER BY writeAt LIMIT ?";
-    return this.#database.all(sql, kind, now, limit);
+  dueWrites(kind: string, now: number): DueWrite[] {
+    return [this.nextWrite([kind], now) ?? []].flat().filter(({ at }) => at <= now);
+  }
+
+  /** An urgent write that is due, or else the one with the earliest time, which may be still to come. */
+  nextWrite(kinds: string[], now: number): NextWrite | undefined {
+    const earliest = (where: string, until: number): NextWrite | undefined => {
+      const sql = `SELECT key, kind, controller, failures, writeAt AS at,
+          coalesce((SELECT bytes FROM objects WHERE key = queue.key), 0) +
+          coalesce((SELECT bytes FROM records WHERE key = queue.key), 0) AS bytes
+        FROM queue ${where} kind = ? AND writeAt <= ? ORDER BY writeAt LIMIT 1`;
+      const firsts = kinds.flatMap((kind) => this.#database.get<NextWrite>(sql, kind, until) ?? []);
+      return firsts.sort((a, b) => a.at - b.at)[0];
+    };
+    return (
+      earliest("INDEXED BY urgentWrites WHERE urgent AND", now) ?? earliest("WHERE", Number.MAX_SAFE_INTEGER)
+    );
   }
 
   /** The controller's write of this object does not start before `until`, however often the object is evaluated. */
@@ -135,8 +167,8 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     return this.#database.get<{ count: number }>(sql, kind, now, horizon)?.count ?? 0;
   }
 
-  nextTime(column: "evaluateAt" | "writeAt", kind: string): number {
-    const sql = `SELECT min(${column}) AS time FROM queue WHERE kind = ? AND ${column} IS NOT NULL`;
+  nextEvaluationAt(kind: string): number {
+    const sql = "SELECT min(evaluateAt) AS time FROM queue WHERE kind = ? AND evaluateAt IS NOT NULL";
     return this.#database.get<{ time: number | null }>(sql, kind)?.time ?? Infinity;
   }
 

@@ -1,8 +1,11 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
 import { type InformerEvent, inform, type KnownObjects } from "../../lib/kube/informer.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import type { WatchOptions } from "../../lib/kube/watch.ts";
+import { TooDeep } from "../../lib/record/observe.ts";
+import type { Context } from "../context.ts";
+import { logUnexpected } from "../problems.ts";
+import { isStorageError } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 
 /** A page is parsed whole, so its size sets the sidecar's peak memory. */
@@ -16,18 +19,34 @@ export type CacheWriter = Pick<KnownObjects, "startList" | "missing"> & {
 
 /** Keeps the cache in step with the cluster, and yields each event once it is stored. */
 export async function* followIntoCache(
-  { client, store }: { client: KubeClient; store: Store },
+  { client, store, log }: Pick<Context, "client" | "log"> & { store: Store },
   type: ResourceType,
   options: WatchOptions,
   writer: CacheWriter,
 ): AsyncIterable<InformerEvent> {
+  // An object that cannot be stored leaves the cache, so that calls for it read it live and meet the same error.
+  const put = (object: KubeObject, fromList: boolean): void => {
+    try {
+      writer.put(object, fromList);
+    } catch (error) {
+      if (isStorageError(error)) throw error;
+      const about = {
+        resource: resourceName(type),
+        namespace: object.metadata.namespace,
+        name: object.metadata.name,
+      };
+      if (error instanceof TooDeep) log.warn(about, error.message);
+      else logUnexpected(log, error, about);
+      writer.drop(object);
+    }
+  };
   for await (const event of inform(client, type, { ...options, ...PAGING }, writer)) {
     if (options.signal.aborted) return;
     store.database.transaction(() => {
-      if (event.type === "changed") for (const object of event.objects) writer.put(object, event.fromList);
+      if (event.type === "changed") for (const object of event.objects) put(object, event.fromList);
       if (event.type === "deleted") for (const object of event.objects) writer.drop(object);
     });
     yield event;
-    if (event.type === "listed") store.queue.emit("evaluate");
+    if (event.type === "listed" || event.type === "failed") store.queue.emit("evaluate");
   }
 }

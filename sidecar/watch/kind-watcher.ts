@@ -5,6 +5,8 @@ import { backoffMs } from "../../lib/kube/backoff.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { Alarm } from "../alarm.ts";
 import type { Context } from "../context.ts";
+import { logUnexpected } from "../problems.ts";
+import { isStorageError } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import { runTaskGroup } from "../task-group.ts";
 import { followIntoCache } from "./follow.ts";
@@ -42,13 +44,21 @@ export class KindWatcher {
     });
   }
 
-  /** Every namespace has been listed under the current schema. */
+  /** Every namespace has been listed under the current schema, but for those that cannot be, which hold up no other. */
   get synced(): boolean {
-    return this.#watches.length > 0 && this.#watches.every(({ synced }) => synced);
+    return (
+      this.#watches.some(({ synced }) => synced) &&
+      this.#watches.every(({ synced, failing }) => synced || failing)
+    );
   }
 
+  /** Changes are arriving from every watched namespace. */
   get healthy(): boolean {
-    return this.synced && this.#watches.every(({ healthy }) => healthy);
+    return this.#watches.length > 0 && this.#watches.every(({ healthy }) => healthy);
+  }
+
+  isHealthyIn(namespace: string | undefined): boolean {
+    return this.#watches.some((watch) => watch.healthy && ["", namespace].includes(watch.namespace));
   }
 
   get problem(): string {
@@ -56,7 +66,7 @@ export class KindWatcher {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { client, config, problems } = this.#context;
+    const { client, config, problems, log } = this.#context;
     for (let failures = 0; !signal.aborted; ) {
       try {
         const kind = await resolveKind(client, this.rules, config.status, signal);
@@ -64,13 +74,19 @@ export class KindWatcher {
           throw new RulesRefused(`another entry already tracks ${kind.resource}; merge the two`);
         }
         problems.clear(this.rules.resource);
-        failures = 0;
         await this.#track(kind, signal);
+        failures = 0;
       } catch (error) {
         if (signal.aborted) break;
-        if (!(error instanceof KubeError || error instanceof RulesRefused)) throw error;
+        if (isStorageError(error)) throw error;
+        const expected = error instanceof KubeError || error instanceof RulesRefused;
+        if (!expected) logUnexpected(log, error, { resource: this.rules.resource });
+        const message = expected ? error.message : "tracking failed unexpectedly; the log says where";
         this.kind = undefined;
-        problems.set(this.rules.resource, error.message, { code: "rules", resource: this.rules.resource });
+        problems.set(this.rules.resource, message, {
+          code: expected ? "rules" : "other",
+          resource: this.rules.resource,
+        });
         this.#start();
         await this.#context.clock.sleep(backoffMs(++failures, BACKOFF), signal);
       }
@@ -143,7 +159,8 @@ export class KindWatcher {
       health.note(event);
       // A change of the CRD ends every watch of it, so one of them is enough to listen to.
       const interrupted = event.type === "ended" || event.type === "failed";
-      if (interrupted && health === this.#watches[0]) this.#schemaAlarm.ring();
+      if (interrupted && health === (this.#watches.find(({ synced }) => synced) ?? this.#watches[0]))
+        this.#schemaAlarm.ring();
     }
   }
 

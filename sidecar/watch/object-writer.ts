@@ -1,7 +1,9 @@
 import { recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
+import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { observe, TooDeep } from "../../lib/record/observe.ts";
+import { observe } from "../../lib/record/observe.ts";
+import { checkedByStamp } from "../../lib/status/by-stamp.ts";
 import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
 import type { Context } from "../context.ts";
 import type { CacheEntry, ListEpoch } from "../store/cache.ts";
@@ -9,7 +11,7 @@ import type { Store } from "../store/store.ts";
 import type { CacheWriter } from "./follow.ts";
 import type { WatchedKind } from "./kind.ts";
 
-type Deps = Pick<Context, "config" | "clock" | "log" | "activity"> & { store: Store };
+type Deps = Pick<Context, "config" | "clock" | "activity"> & { store: Store };
 
 /** Stores what one watch shows of a tracked kind, and queues each changed object for evaluation. */
 export class ObjectWriter implements CacheWriter {
@@ -32,23 +34,20 @@ export class ObjectWriter implements CacheWriter {
   }
 
   put(object: KubeObject, fromList: boolean): void {
-    const { store, clock, log, activity } = this.#deps;
+    const { store, clock, activity } = this.#deps;
     const kind = this.#kind;
-    let entry: CacheEntry;
-    try {
-      entry = entryOf(kind, object);
-    } catch (error) {
-      if (!(error instanceof TooDeep)) throw error;
-      // `begin` tells the operator the same.
-      log.warn({ resource: kind.resource, namespace: object.metadata.namespace }, error.message);
-      this.drop(object);
-      return;
-    }
+    const entry = entryOf(kind, object);
     const { subject, snapshot } = entry.observed;
     // Without a status subresource the generation rises with every status write.
     const signal = `${entry.verdict} ${subject.uid} ${kind.statusSubresource ? snapshot.generation : snapshot.hash}`;
     const key = this.#keyOf(object);
-    store.cache.putObject(key, entry, { ...this.#list, listed: fromList, signal, now: clock.now() });
+    store.cache.putObject(key, entry, {
+      ...this.#list,
+      listed: fromList,
+      signal,
+      bytes: stringifyJson(object).length,
+      now: clock.now(),
+    });
     store.queue.enqueue(key, kind.id);
     if (!fromList) activity.observe(object, clock.now(), kind.rules.view.redact);
   }
@@ -66,9 +65,9 @@ export class ObjectWriter implements CacheWriter {
   }
 }
 
-function entryOf({ rules, infer, placement: { place } }: WatchedKind, object: KubeObject): CacheEntry {
+export function entryOf({ rules, infer, placement: { place } }: WatchedKind, object: KubeObject): CacheEntry {
   const observed = observe(object, rules.view);
-  const { verdict, behind } = infer(object);
+  const { verdict, behind } = checkedByStamp(infer(object), object, rules.view);
   const stamp = place === "none" ? undefined : readStamp(object, place);
   return { observed, stamp, verdict, behind, paused: pausedBy(object) !== undefined };
 }

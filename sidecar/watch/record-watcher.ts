@@ -9,7 +9,7 @@ import { INSTALL_ADVICE, type RecordClient } from "./records.ts";
 /** Keeps the cache of this operator's records current. */
 export class RecordWatcher {
   readonly health: WatchHealth;
-  readonly #deps: Pick<Context, "client" | "config"> & { store: Store };
+  readonly #deps: Pick<Context, "client" | "config" | "log"> & { store: Store };
   readonly #records: RecordClient;
 
   constructor(context: Context, store: Store, records: RecordClient) {

@@ -5,14 +5,15 @@ import { OWN_PREFIX } from "../../lib/diff/view.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { encodeRecord } from "../../lib/record/codec.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
-import type { ClusterApi } from "../context.ts";
+import type { ClusterApi, Context } from "../context.ts";
+import { refusalOf } from "../refused-write.ts";
 import type { Store } from "../store/store.ts";
 import type { CacheWriter } from "./follow.ts";
 
 const WRITER_ANNOTATION = `${OWN_PREFIX}writer`;
 export const INSTALL_ADVICE = "; to install it, run: kubectl reconcile crds | kubectl apply -f -";
 
-type Deps = { client: ClusterApi; replica: string };
+type Deps = Pick<Context, "replica" | "clock"> & { client: ClusterApi };
 
 /** This operator's ReconcileRecords. What it reads or writes goes into the cache at once, ahead of the watch. */
 export class RecordClient implements CacheWriter {
@@ -37,7 +38,7 @@ export class RecordClient implements CacheWriter {
 
   /** Compare-and-swap against `base`, or against there being no record. False if the record is otherwise by now. */
   async write(record: ObjectRecord, base: KubeObject | undefined, sizeLimit?: number): Promise<boolean> {
-    const { client, replica } = this.#context;
+    const { client, replica, clock } = this.#context;
     const resource = encodeRecord(record, sizeLimit);
     resource.metadata = {
       ...base?.metadata,
@@ -55,12 +56,16 @@ export class RecordClient implements CacheWriter {
         ? client.replace(RECORD_TYPE, resource, options)
         : client.create(RECORD_TYPE, resource, options);
       this.put(await written);
+      this.#store.refusals.remove(name, "record");
       return true;
     } catch (error) {
       // The write may have happened all the same, and the watch may have shown it already.
       this.#enqueue(resource, false);
-      if (error instanceof KubeError && (error.status === 409 || (base && error.status === 404)))
-        return false;
+      if (!(error instanceof KubeError)) throw error;
+      const refusal = refusalOf(error);
+      const kind = resource.metadata.labels?.[KIND_LABEL] ?? "";
+      if (refusal) this.#store.refusals.add(name, "record", { ...refusal, kind, now: clock.now() });
+      else if (error.status === 409 || (base && error.status === 404)) return false;
       return advised(error);
     } finally {
       this.#writing.delete(name);

@@ -1,0 +1,44 @@
+import type { Database } from "./database.ts";
+
+/** A smaller row would free next to nothing. */
+const MIN_BYTES = 2048;
+/** Rows that have just been read again must last until they are evaluated, however small the limit is. */
+const KEEP_NEWEST = 8;
+
+const STRIP = {
+  objects: "entry = json_object('observed', json_object('subject', entry -> '$.observed.subject'))",
+  records: "resource = json_remove(resource, '$.spec'), history = NULL",
+};
+
+/** Keeps the file within its limit, by cutting the large rows that were stored longest ago down to their names. */
+export class Eviction {
+  readonly #database: Database;
+  readonly #maxBytes: number;
+  #turn: number;
+
+  constructor(database: Database, maxBytes: number) {
+    this.#database = database;
+    this.#maxBytes = maxBytes;
+    const sql = "SELECT max(turn) AS last FROM (SELECT turn FROM objects UNION ALL SELECT turn FROM records)";
+    this.#turn = database.get<{ last: number | null }>(sql)?.last ?? 0;
+  }
+
+  /** Makes room for a row of this size, and returns its `turn` to be evicted. Null means never. */
+  admit(bytes: number): number | null {
+    if (bytes < MIN_BYTES) return null;
+    while (this.#database.usedBytes() + bytes > this.#maxBytes && this.#evictOldest());
+    return ++this.#turn;
+  }
+
+  #evictOldest(): boolean {
+    const oldest = this.#database.get<{ name: keyof typeof STRIP; turn: number }>(
+      `SELECT 'objects' AS name, turn FROM objects WHERE turn <= :last
+       UNION ALL SELECT 'records', turn FROM records WHERE turn <= :last ORDER BY turn LIMIT 1`,
+      { last: this.#turn - KEEP_NEWEST },
+    );
+    if (!oldest) return false;
+    const { name, turn } = oldest;
+    this.#database.run(`UPDATE ${name} SET evicted = 1, turn = NULL, ${STRIP[name]} WHERE turn = ?`, turn);
+    return true;
+  }
+}
