@@ -18,6 +18,10 @@ Examples:
   helm template cert-manager ./chart | kubectl reconcile inject -f - deployment/cert-manager \\
     --track certificates.cert-manager.io --image IMAGE
 
+  # By itself, for an operator whose pod you cannot change
+  kubectl reconcile inject --standalone --operator deployments --track deployments.apps \\
+    -n reconcile-system --image IMAGE | kubectl apply -f -
+
   # Take it out again
   kubectl reconcile inject --remove -f injected.yaml`;
 
@@ -36,7 +40,7 @@ export function injectCommand(): Command {
     .option("--watch-namespace <name>", "a namespace to track objects in (repeatable; default: all)", collect)
     .option("-l, --selector <selector>", "track only objects with these labels")
     .addOption(
-      new Option("--status <mode>", "where the stamp goes (default: auto)").choices([
+      new Option("--status <mode>", "where the stamp goes (default: auto; off with --standalone)").choices([
         "auto",
         "field",
         "condition",
@@ -44,14 +48,25 @@ export function injectCommand(): Command {
       ] satisfies StatusMode[]),
     )
     .option("--socket", "serve on a Unix socket (default: only under hostNetwork, or if port 9876 is taken)")
-    .option("-c, --container <name>", "the container that gets the socket (default: the pod's default one)")
+    .option(
+      "-c, --container <name>",
+      "the operator's container (default: all; with a socket, the pod's default one)",
+    )
     .option("--metrics-port <port>", "the port of /metrics, or off (default: 9877; off under hostNetwork)")
     .option("--memory <quantity>", "the sidecar's memory limit")
     .option("--disk <quantity>", "the size limit of its data volume; allow 10Ki an object")
+    .addOption(
+      new Option(
+        "--standalone",
+        "print a Deployment that runs the sidecar by itself; needs --operator",
+      ).conflicts(["socket", "container"]),
+    )
     .option("--remove", "take the sidecar, and all that came with it, out again")
     .addHelpText("after", EXAMPLES)
     .action(async (words: string[], flags: InjectFlags, self: Command) => {
-      const { runInject } = await import("./run.ts");
-      await runInject(sessionOf(self), words, flags);
+      const run = flags.standalone
+        ? (await import("./run-standalone.ts")).runStandalone
+        : (await import("./run.ts")).runInject;
+      await run(sessionOf(self), words, flags);
     });
 }

@@ -1,4 +1,5 @@
 // The objects that come with the sidecar: its rules, its rights, and a role for those who may read its records.
+import type { V1RoleBinding } from "@kubernetes/client-node";
 import { LEASE_TYPE } from "../../lib/api/lease.ts";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { type PolicyRule, recordRights, subjectRights } from "../../lib/api/rights.ts";
@@ -20,7 +21,7 @@ export function companions(workload: KubeObject, injection: Injection): KubeObje
   const meta = (name: string, namespace?: string): ObjectMeta => ({
     name,
     ...(namespace && { namespace }),
-    labels: { [OPERATOR_LABEL]: operator, [HOME_LABEL]: home },
+    labels: companionLabels(operator, home),
   });
   const grant = (name: string, namespace: string | undefined, rules: PolicyRule[]): KubeObject[] => {
     if (rules.length === 0) return [];
@@ -31,7 +32,7 @@ export function companions(workload: KubeObject, injection: Injection): KubeObje
     kinds.flatMap((kind) => subjectRights(kind, flags.status !== "off" && kind.statusSubresource !== false));
 
   const name = companionName(operator);
-  // These names are shared with other namespaces' operators, so they say whose they are.
+  // Outside its own namespace, a role's name must not clash with that of an operator of the same name elsewhere.
   const sharedName = `${SIDECAR}:${home}:${operator}`;
   const confined = watchNamespaces.length > 0 ? tracked.filter(({ namespaced }) => namespaced !== false) : [];
   const rules = {
@@ -64,6 +65,10 @@ export function isCompanion({ metadata: { labels } }: KubeObject, operator: stri
   return labels?.[OPERATOR_LABEL] === operator && labels[HOME_LABEL] === home;
 }
 
+export function companionLabels(operator: string, home: string): Record<string, string> {
+  return { [OPERATOR_LABEL]: operator, [HOME_LABEL]: home };
+}
+
 export function companionSelector(operator: string, home: string): string {
   return `${OPERATOR_LABEL}=${operator},${HOME_LABEL}=${home}`;
 }
@@ -73,8 +78,8 @@ function role(metadata: ObjectMeta, rules: PolicyRule[]): KubeObject & { rules: 
 }
 
 function binding({ apiVersion, kind, metadata }: KubeObject, name: string, namespace: string): KubeObject {
-  const content = {
-    roleRef: { apiGroup: RBAC, kind, name: metadata.name },
+  const content: Pick<V1RoleBinding, "roleRef" | "subjects"> = {
+    roleRef: { apiGroup: RBAC, kind, name: metadata.name ?? "" },
     subjects: [{ kind: "ServiceAccount", name, namespace }],
   };
   return { apiVersion, kind: `${kind}Binding`, metadata, ...content };

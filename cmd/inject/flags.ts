@@ -15,5 +15,6 @@ export type InjectFlags = {
   metricsPort?: string;
   memory?: string;
   disk?: string;
+  standalone?: boolean;
   remove?: boolean;
 };

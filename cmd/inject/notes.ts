@@ -1,14 +1,19 @@
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
+import { quoted } from "../../lib/status/words.ts";
+import { printable } from "../output/printable.ts";
+import { companionSelector } from "./companions.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, podOf } from "./pod-spec.ts";
 import { companionName } from "./sidecar.ts";
 import { describe } from "./workload.ts";
 
+const COMPANION_TYPES = "serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings";
+
 /** The choices that `inject` made for the user, who should hear of them before applying the result. */
 export function notesOn(workload: KubeObject, injection: Injection, objects: KubeObject[]): string[] {
-  const { operator, namespace, watchNamespaces, tracked, flags } = injection;
+  const { operator, namespace, flags } = injection;
   const pod = podOf(workload);
   const notes = [];
   if (!workload.metadata.namespace) {
@@ -22,21 +27,46 @@ export function notesOn(workload: KubeObject, injection: Injection, objects: Kub
       `${describe(workload)} ran as the ServiceAccount "default", which other pods share, and now runs as a new one, "${companionName(operator)}". Give it the rights and pull secrets that the operator had through "default"${bindings.length > 0 ? `, as from ${bindings.join(", ")}` : ""}`,
     );
   }
-  if (watchNamespaces.length === 0) {
-    notes.push(
-      `the operator's account may now read ${tracked.map(resourceName).join(", ")} in the whole cluster; --watch-namespace narrows that`,
-    );
-  }
-  const guessed = tracked.filter(({ namespaced }) => namespaced === undefined).map(resourceName);
-  if (watchNamespaces.length > 0 && guessed.length > 0) {
-    notes.push(`${guessed.join(", ")}: taken to be namespaced; if it is cluster-scoped, add its CRD with -f`);
-  }
+  notes.push(...scopeNotes(injection, "the operator's"));
   if (pod.hostNetwork && !flags.metricsPort) {
     notes.push(
       "under hostNetwork the sidecar opens no port, so it has no metrics; --metrics-port opens one on the node",
     );
   }
   return notes;
+}
+
+/** `whose` names the ServiceAccount that gets the rights. */
+export function scopeNotes({ watchNamespaces, tracked }: Injection, whose: string): string[] {
+  const notes = [];
+  if (watchNamespaces.length === 0) {
+    notes.push(
+      `${whose} account may now read ${tracked.map(resourceName).join(", ")} in the whole cluster; --watch-namespace narrows that`,
+    );
+  }
+  const guessed = tracked.filter(({ namespaced }) => namespaced === undefined).map(resourceName);
+  if (watchNamespaces.length > 0 && guessed.length > 0) {
+    notes.push(`${guessed.join(", ")}: taken to be namespaced; if it is cluster-scoped, add its CRD with -f`);
+  }
+  return notes;
+}
+
+export function removalNote(workload: KubeObject, operator: string): string {
+  const command = deleteCommand(operator, workload.metadata.namespace ?? "", COMPANION_TYPES);
+  return `applying this deletes nothing. Once ${describe(workload)} has rolled out: ${command}`;
+}
+
+export function standaloneRemovalNote(operator: string, namespace: string): string {
+  const command = deleteCommand(operator, namespace, `deployments,${COMPANION_TYPES}`);
+  return `a standalone sidecar leaves nothing to apply. To delete it and keep its records: ${command}`;
+}
+
+function deleteCommand(operator: string, namespace: string, types: string): string {
+  return `kubectl delete -A -l ${quoted(companionSelector(operator, namespace))} ${types}`;
+}
+
+export function printNotes(notes: string[]): void {
+  for (const note of notes) process.stderr.write(`note: ${printable(note)}\n`);
 }
 
 function bindsDefault(object: KubeObject, namespace: string): boolean {

@@ -1,3 +1,4 @@
+import { checkOperatorName } from "../../lib/api/names.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../../lib/diff/rules-file.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
@@ -18,7 +19,7 @@ export type Injection = {
   tracked: Tracked[];
 };
 
-// Below this a quantity has lost its unit: Node alone needs more.
+// Node alone needs more, so a smaller quantity is most likely missing its unit.
 const LEAST_BYTES = 32 * 2 ** 20;
 
 /** A bad value is refused here, where the user is looking, and not by a pod that fails to start. */
@@ -54,7 +55,7 @@ export function checkOptions(flags: InjectFlags): void {
     (text) => text === "off" || isPort(text),
     "give 1024 to 65535, or off",
   );
-  for (const name of flags.watchNamespace?.flatMap((names) => names.split(",")) ?? []) {
+  for (const name of watchNamespacesOf(flags)) {
     check(
       "--watch-namespace",
       name,
@@ -62,6 +63,18 @@ export function checkOptions(flags: InjectFlags): void {
       "give a namespace's name, or leave it out to watch all",
     );
   }
+}
+
+export function checkedOperator(name: string): string {
+  try {
+    return checkOperatorName(name);
+  } catch (cause) {
+    throw new UsageError(`--operator: ${(cause as Error).message}`, { cause });
+  }
+}
+
+export function watchNamespacesOf({ watchNamespace }: InjectFlags): string[] {
+  return [...new Set(watchNamespace?.flatMap((names) => names.split(",")))].sort();
 }
 
 function isNamespaceName(text: string): boolean {

@@ -1,8 +1,11 @@
 // The parts of a pod that `inject` reads. A key with nothing after it, as Helm leaves them, is null.
+import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
 import * as v from "valibot";
+import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { validate } from "../../lib/diff/validate.ts";
 
+// The fields that `inject` reads. In a hand-written manifest any of them may also be null.
 const named = v.looseObject({ name: v.string() });
 const quantities = v.nullish(v.record(v.string(), v.unknown()));
 const resources = v.nullish(v.looseObject({ requests: quantities, limits: quantities }));
@@ -29,19 +32,16 @@ const pod = v.looseObject({
 
 const workload = v.object({ spec: v.object({ template: v.object({ spec: pod }) }) });
 
-export type Container = v.InferOutput<typeof container>;
-export type PodSpec = v.InferOutput<typeof pod>;
-
 /** The workload's own pod spec, not a copy. It throws, naming the field, where the shape is wrong. */
-export function podOf(object: KubeObject): PodSpec {
+export function podOf(object: KubeObject): V1PodSpec {
   validate(workload, object);
-  return (object as unknown as v.InferOutput<typeof workload>).spec.template.spec;
+  return field(object.spec, "template", "spec") as unknown as V1PodSpec;
 }
 
-export function allContainers({ initContainers, containers }: PodSpec): Container[] {
+export function allContainers({ initContainers, containers }: V1PodSpec): V1Container[] {
   return [...(initContainers ?? []), ...containers];
 }
 
-export function accountOf({ serviceAccountName, serviceAccount }: PodSpec): string {
+export function accountOf({ serviceAccountName, serviceAccount }: V1PodSpec): string {
   return serviceAccountName || serviceAccount || "default";
 }

@@ -1,29 +1,34 @@
 // Adds the sidecar to a workload, and takes it out again. Neither changes its argument.
+import type { V1PodSpec } from "@kubernetes/client-node";
 import * as v from "valibot";
 import { field, type Json, type JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
+import { isAddress, namedContainer, ownAddressKey, socketCaller } from "./callers.ts";
 import type { Injection } from "./options.ts";
-import { accountOf, allContainers, type Container, type PodSpec, podOf } from "./pod-spec.ts";
+import { accountOf, allContainers, podOf } from "./pod-spec.ts";
 import {
-  ADDRESS,
+  ADDRESS_VARIABLE,
   companionName,
+  LOOPBACK_ADDRESS,
   SIDECAR,
+  SOCKET_ADDRESS,
   SOCKET_MOUNT,
   sidecarContainer,
   sidecarVolumes,
   usesSocket,
   VOLUME_NAMES,
 } from "./sidecar.ts";
+import { isStandalone } from "./standalone.ts";
 
-/** What `--remove` could not work out by itself: the fields that were there before, though empty or since changed. */
+/** The original value of each field that `--remove` could not work out: one that we replaced, or that was empty. */
 const UNDO_ANNOTATION = `${OWN_PREFIX}before-inject`;
 const undoSchema = v.looseObject({ format: v.literal(1) });
 
 /** The value of a field that was not there. No field that we touch can be `false`. */
 const ABSENT = false;
 
-/** The server fills each in from the other, so an apply can only take the account out again if it has set both. */
+/** The server defaults each from the other, so a later `kubectl apply` can remove the account only if we set both. */
 const ACCOUNT_FIELDS = ["serviceAccountName", "serviceAccount"] as const;
 
 export function addSidecar<T extends KubeObject>(bare: T, injection: Injection): T {
@@ -35,17 +40,24 @@ export function addSidecar<T extends KubeObject>(bare: T, injection: Injection):
     before[key] = key in parent ? (field(parent, key) ?? null) : ABSENT;
     Object.assign(parent, { [key]: value });
   };
-  const append = (parent: object, key: string, items: object[]): void => {
+  const append = (parent: object, key: string, items: object[], savedAs = key): void => {
     const old = field(parent, key) as Json[] | null | undefined;
-    if (old !== undefined && !old?.length) before[key] = old;
+    if (old !== undefined && !old?.length) before[savedAs] = old;
     Object.assign(parent, { [key]: [...(old ?? []), ...unshared(items)] });
   };
 
   const [container, volumes] = [sidecarContainer(pod, injection), sidecarVolumes(pod, injection)];
   if (usesSocket(pod, injection)) {
-    const caller = callerOf(workload, injection.flags.container);
-    append(caller, "env", [ADDRESS]);
+    const caller = socketCaller(workload, injection.flags.container);
+    append(caller, "env", [{ name: ADDRESS_VARIABLE, value: SOCKET_ADDRESS }]);
     append(caller, "volumeMounts", [SOCKET_MOUNT]);
+  } else {
+    // The variable also tells a client that its pod has a sidecar. Any container may be the operator's, and all reach loopback.
+    const { container: name } = injection.flags;
+    for (const caller of name ? [namedContainer(pod, name)] : pod.containers) {
+      if (caller.env?.some(isAddress)) before[ownAddressKey(caller)] = true;
+      else append(caller, "env", [{ name: ADDRESS_VARIABLE, value: LOOPBACK_ADDRESS }], `env/${caller.name}`);
+    }
   }
   // Last, so that patches by index still find the same items.
   append(pod, "initContainers", [container]);
@@ -73,22 +85,28 @@ export function removeSidecar<T extends KubeObject>(injected: T): T {
   const workload = unshared(injected);
   const pod = podOf(workload);
   const before = readUndo(workload);
-  const restore = (parent: object, key: string): void => {
-    if (key in before && before[key] !== ABSENT) Object.assign(parent, { [key]: before[key] });
+  const restore = (parent: object, key: string, savedAs = key): void => {
+    if (savedAs in before && before[savedAs] !== ABSENT) Object.assign(parent, { [key]: before[savedAs] });
     else Reflect.deleteProperty(parent, key);
   };
-  const drop = (parent: object, key: string, names: string[]): void => {
+  const drop = (parent: object, key: string, names: string[], savedAs = key): void => {
     const kept = ((field(parent, key) ?? []) as JsonObject[]).filter(
       ({ name }) => !names.includes(String(name)),
     );
     if (kept.length > 0) Object.assign(parent, { [key]: kept });
-    else restore(parent, key);
+    else restore(parent, key, savedAs);
   };
 
   for (const container of pod.containers) {
-    if (!container.volumeMounts?.some(({ name }) => name === SOCKET_MOUNT.name)) continue;
-    drop(container, "env", [ADDRESS.name]);
-    drop(container, "volumeMounts", [SOCKET_MOUNT.name]);
+    if (container.volumeMounts?.some(({ name }) => name === SOCKET_MOUNT.name)) {
+      drop(container, "env", [ADDRESS_VARIABLE]);
+      drop(container, "volumeMounts", [SOCKET_MOUNT.name]);
+    } else if (
+      container.env?.find(isAddress)?.value === LOOPBACK_ADDRESS &&
+      !before[ownAddressKey(container)]
+    ) {
+      drop(container, "env", [ADDRESS_VARIABLE], `env/${container.name}`);
+    }
   }
   drop(pod, "initContainers", [SIDECAR]);
   drop(pod, "volumes", VOLUME_NAMES);
@@ -117,12 +135,17 @@ export function sidecarFlag(workload: KubeObject, name: string): string | undefi
   return flag ? String(flag).slice(name.length + 1) : undefined;
 }
 
-function injectedContainer({ spec }: KubeObject): Json | undefined {
-  const containers = field(spec, "template", "spec", "initContainers");
+function injectedContainer(workload: KubeObject): Json | undefined {
+  const containers = field(
+    workload.spec,
+    "template",
+    "spec",
+    isStandalone(workload) ? "containers" : "initContainers",
+  );
   return Array.isArray(containers) ? containers.find((one) => field(one, "name") === SIDECAR) : undefined;
 }
 
-/** The server fills in defaults that we never write. */
+/** Whether the manifest was read from a cluster, which shows in a default that we never write. */
 function isFromServer(workload: KubeObject): boolean {
   return field(injectedContainer(workload), "terminationMessagePath") !== undefined;
 }
@@ -139,41 +162,16 @@ function readUndo({ metadata }: KubeObject): Record<string, unknown> {
   }
 }
 
-function refuseUnfit(pod: PodSpec): void {
+function refuseUnfit(pod: V1PodSpec): void {
   const names = [...allContainers(pod), ...(pod.volumes ?? [])].map(({ name }) => name);
   const taken = names.find((name) => name === SIDECAR || VOLUME_NAMES.includes(name));
   if (taken) throw new Error(`the pod already has a ${taken} that inject did not add: remove it first`);
-  if ([field(pod, "os", "name"), field(pod, "nodeSelector", "kubernetes.io/os")].includes("windows")) {
+  if ([pod.os?.name, pod.nodeSelector?.["kubernetes.io/os"]].includes("windows")) {
     throw new Error("the pod runs on Windows, and the sidecar's image only on Linux");
   }
 }
 
-/** The container that calls the sidecar. Mounting the socket is what allows it to. */
-function callerOf(workload: KubeObject, given?: string): Container {
-  const { containers } = podOf(workload);
-  const preferred = field(
-    workload.spec,
-    "template",
-    "metadata",
-    "annotations",
-    "kubectl.kubernetes.io/default-container",
-  );
-  const caller =
-    containers.find(({ name }) => name === (given ?? preferred)) ?? (given ? undefined : containers[0]);
-  if (!caller) {
-    throw new Error(
-      `the pod has no container "${given}"; it has ${containers.map(({ name }) => name).join(", ")}`,
-    );
-  }
-  if (caller.env?.some(({ name }) => name === ADDRESS.name)) {
-    throw new Error(
-      `the container ${caller.name} sets ${ADDRESS.name}: remove it, since inject sets it to the socket`,
-    );
-  }
-  return caller;
-}
-
-/** A deep copy in which no two places hold one object, as YAML aliases make them do. */
+/** A deep copy that shares no object between two places. YAML aliases do share, and an edit would change both. */
 function unshared<T>(value: T): T {
   if (Array.isArray(value)) return value.map(unshared) as T;
   if (typeof value !== "object" || value === null) return value;

@@ -1,10 +1,10 @@
-import type { JsonObject } from "../../lib/diff/json.ts";
-import { allContainers, type Container, type PodSpec } from "./pod-spec.ts";
+import type { V1Container, V1PodSpec, V1ResourceRequirements } from "@kubernetes/client-node";
+import { allContainers } from "./pod-spec.ts";
 
 /** From the sizing in docs/performance.md. deploy/kustomize has the same figures, and a test compares them. */
 export const DEFAULT_RESOURCES = {
   cpuRequest: "10m",
-  /** Only where the pod's class, or a quota, calls for one. */
+  /** Set only where the pod's QoS class, or a quota, needs a CPU limit. */
   cpuLimit: "500m",
   memoryRequest: "96Mi",
   memoryLimit: "192Mi",
@@ -15,7 +15,7 @@ export const DEFAULT_RESOURCES = {
 type QosClass = "BestEffort" | "Burstable" | "Guaranteed";
 
 /** The resources that leave the pod in its QoS class. */
-export function sidecarResources(pod: PodSpec, memoryLimit?: string): JsonObject | undefined {
+export function sidecarResources(pod: V1PodSpec, memoryLimit?: string): V1ResourceRequirements | undefined {
   // Pod-level resources set the class and cap the sidecar; a request on top might not fit inside them.
   if (hasResources(pod) || qosClass(pod) === "BestEffort") {
     if (!memoryLimit) return undefined;
@@ -25,11 +25,20 @@ export function sidecarResources(pod: PodSpec, memoryLimit?: string): JsonObject
         : "--memory would take the pod out of the BestEffort class: give the operator resources first",
     );
   }
-  const { cpuRequest, cpuLimit: cpu, memoryRequest } = DEFAULT_RESOURCES;
+  const cpu = DEFAULT_RESOURCES.cpuLimit;
   const memory = memoryLimit ?? DEFAULT_RESOURCES.memoryLimit;
   if (qosClass(pod) === "Guaranteed") return { requests: { cpu, memory }, limits: { cpu, memory } };
   // A quota on CPU limits refuses a pod in which any container lacks one.
   const cpuLimited = allContainers(pod).every((container) => amount(container, "limits", "cpu") > 0);
+  return burstableResources(memory, cpuLimited);
+}
+
+export function burstableResources(
+  memoryLimit: string | undefined,
+  cpuLimited: boolean,
+): V1ResourceRequirements {
+  const { cpuRequest, cpuLimit: cpu, memoryRequest } = DEFAULT_RESOURCES;
+  const memory = memoryLimit ?? DEFAULT_RESOURCES.memoryLimit;
   return {
     requests: {
       cpu: cpuRequest,
@@ -39,13 +48,13 @@ export function sidecarResources(pod: PodSpec, memoryLimit?: string): JsonObject
   };
 }
 
-function qosClass(pod: PodSpec): QosClass {
+function qosClass(pod: V1PodSpec): QosClass {
   const containers = allContainers(pod);
   if (!containers.some(hasResources)) return "BestEffort";
   return containers.every(isGuaranteed) ? "Guaranteed" : "Burstable";
 }
 
-type Sized = Pick<Container, "resources">;
+type Sized = Pick<V1Container, "resources">;
 
 function hasResources(sized: Sized): boolean {
   return ["cpu", "memory"].some(

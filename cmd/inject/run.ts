@@ -1,16 +1,14 @@
-import { checkOperatorName } from "../../lib/api/names.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
-import { quoted } from "../../lib/status/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { printable } from "../output/printable.ts";
-import { companionSelector, companions, isCompanion } from "./companions.ts";
+import { companions, isCompanion } from "./companions.ts";
 import { documentsOf, printDocuments, splitDocuments } from "./documents.ts";
 import type { InjectFlags } from "./flags.ts";
-import { notesOn } from "./notes.ts";
-import { checkOptions, type Injection, readRules } from "./options.ts";
+import { notesOn, printNotes, removalNote, standaloneRemovalNote } from "./notes.ts";
+import { checkedOperator, checkOptions, type Injection, readRules, watchNamespacesOf } from "./options.ts";
 import { addSidecar, injectedOperator, removeSidecar } from "./pod.ts";
+import { isStandalone } from "./standalone.ts";
 import { trackLive, trackOffline } from "./tracked.ts";
 import { describe, fetchWorkload, isWorkload, pickWorkload, type Workload } from "./workload.ts";
 
@@ -19,7 +17,9 @@ type Outcome = { replacements: Map<KubeObject, KubeObject[]>; notes: string[] };
 
 export async function runInject(session: Session, words: string[], flags: InjectFlags): Promise<void> {
   if (!flags.filename && words.length === 0) {
-    throw new UsageError("name the operator's workload: -f FILE, -f - or deployment/NAME");
+    throw new UsageError(
+      "name the operator's workload: -f FILE, -f - or deployment/NAME; or use --standalone",
+    );
   }
   if (!flags.remove) checkOptions(flags);
   const documents = flags.filename
@@ -30,7 +30,7 @@ export async function runInject(session: Session, words: string[], flags: Inject
     ? remove(objects, flags.filename ? words : [])
     : await inject(session, objects, pickWorkload(objects, flags.filename ? words : []), flags);
   process.stdout.write(printDocuments(documents, replacements));
-  for (const note of notes) process.stderr.write(`note: ${printable(note)}\n`);
+  printNotes(notes);
 }
 
 async function inject(
@@ -39,14 +39,20 @@ async function inject(
   found: Workload,
   flags: InjectFlags,
 ): Promise<Outcome> {
+  if (isStandalone(found)) {
+    throw new UsageError(
+      `${describe(found)} is a standalone sidecar: to change it, run inject --standalone --operator ${injectedOperator(found)} again`,
+    );
+  }
   // Starting from the bare workload is what makes a second run give the same result as the first.
   const bare = removeSidecar(found);
   const rules = await readRules(flags);
   const injection: Injection = {
     flags,
-    operator: operatorName(found, flags),
+    // A new name would leave the records behind, so an earlier injection's name stays.
+    operator: checkedOperator(flags.operator ?? injectedOperator(found) ?? found.metadata.name ?? ""),
     namespace: await namespaceOf(session, found),
-    watchNamespaces: [...new Set(flags.watchNamespace?.flatMap((names) => names.split(",")))].sort(),
+    watchNamespaces: watchNamespacesOf(flags),
     tracked: flags.filename ? trackOffline(rules, objects) : await trackLive(session, rules),
   };
   const injected = addSidecar(bare, injection);
@@ -67,11 +73,13 @@ function remove(objects: KubeObject[], words: string[]): Outcome {
     const operator = injectedOperator(workload);
     if (!operator) continue;
     for (const [companion] of withoutCompanions(objects, workload)) replacements.set(companion, []);
-    replacements.set(workload, [removeSidecar(workload)]);
-    const selector = companionSelector(operator, workload.metadata.namespace ?? "");
-    notes.push(
-      `applying this deletes nothing. Once ${describe(workload)} has rolled out: kubectl delete -A -l ${quoted(selector)} serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings`,
-    );
+    if (isStandalone(workload)) {
+      replacements.set(workload, []);
+      notes.push(standaloneRemovalNote(operator, workload.metadata.namespace ?? ""));
+    } else {
+      replacements.set(workload, [removeSidecar(workload)]);
+      notes.push(removalNote(workload, operator));
+    }
   }
   return { replacements, notes: notes.length > 0 ? notes : ["there is no sidecar to remove"] };
 }
@@ -82,15 +90,6 @@ function withoutCompanions(objects: KubeObject[], workload: Workload): Outcome["
     (object) => operator && isCompanion(object, operator, workload.metadata.namespace),
   );
   return new Map(old.map((object) => [object, []]));
-}
-
-/** A new name would leave the records behind, so an earlier injection's name stays. */
-function operatorName(workload: Workload, flags: InjectFlags): string {
-  try {
-    return checkOperatorName(flags.operator ?? injectedOperator(workload) ?? workload.metadata.name ?? "");
-  } catch (cause) {
-    throw new UsageError(`--operator: ${(cause as Error).message}`, { cause });
-  }
 }
 
 async function namespaceOf(session: Session, workload: Workload): Promise<string> {

@@ -1,4 +1,4 @@
-// RBAC names a type by its exact group and plural, and accepts any spelling without a word: a wrong one grants nothing.
+// Finds the exact group and plural of each tracked type. RBAC accepts a misspelt one silently, and then grants nothing.
 
 import { field, isObject, type Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";

@@ -6,6 +6,12 @@ metadata:
 spec:
   template:
     spec:
+      containers:
+        - name: manager
+          env:
+            # It also tells the operator that its pod has a sidecar.
+            - name: RECONCILE_SIDECAR_ADDRESS
+              value: 127.0.0.1:9876
       initContainers:
         - name: reconcile-sidecar
           image: reconcile-sidecar
@@ -43,8 +49,6 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-            seccompProfile:
-              type: RuntimeDefault
           volumeMounts:
             - name: reconcile-sidecar-data
               mountPath: /var/lib/reconcile-sidecar

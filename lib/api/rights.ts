@@ -1,14 +1,10 @@
+import type { V1PolicyRule } from "@kubernetes/client-node";
 import { LEASE_TYPE, leaseName } from "./lease.ts";
 import { RECORD_TYPE } from "./names.ts";
 
-export type PolicyRule = {
-  apiGroups: string[];
-  resources: string[];
-  verbs: string[];
-  resourceNames?: string[];
-};
+export type PolicyRule = V1PolicyRule & Required<Pick<V1PolicyRule, "apiGroups" | "resources">>;
 
-/** All that a sidecar needs in the namespace of its records. */
+/** The rights that a sidecar needs in the namespace of its records. */
 export function recordRights(operator: string): PolicyRule[] {
   const leases = { apiGroups: [LEASE_TYPE.group], resources: [LEASE_TYPE.plural] };
   return [
@@ -23,7 +19,7 @@ export function recordRights(operator: string): PolicyRule[] {
   ];
 }
 
-/** All that a sidecar needs for one tracked type, in each namespace that it watches. */
+/** The rights that a sidecar needs for one tracked type, in each namespace that it watches. */
 export function subjectRights(
   { group, plural }: { group: string; plural: string },
   stamps = true,

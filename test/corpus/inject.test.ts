@@ -118,6 +118,20 @@ test.serial(
   },
 );
 
+test.serial("Helm 3 installs the same chart by the documented command", async (t) => {
+  const guide = readFileSync("docs/install.md", "utf8");
+  const [documented] = /^helm install .* --post-renderer=kubectl .*(\n {2}.*)*/m.exec(guide);
+  const command = documented
+    .replace("helm", "helm3")
+    .replace("deployment/cert-manager", "deployment/strimzi-cluster-operator")
+    .replace(/(-n |--namespace=)cert-manager/g, "$1release");
+  await execa("sh", ["-c", command], { cwd: cluster.dir, env: { ...cluster.env, HOME: cluster.dir } });
+  const { stdout } = await cluster.kubectl(
+    "get deploy/strimzi-cluster-operator -n release -o yaml".split(" "),
+  );
+  t.is(sidecarIn(stdout).image, "IMAGE");
+});
+
 test.serial(
   "kustomize adds the same sidecar as inject to a kubebuilder project, under the project's prefix",
   async (t) => {
@@ -161,6 +175,7 @@ test.serial(
     const { env, volumeMounts, ...rest } = sidecarIn(injected);
     // kustomize rolls the pods by the ConfigMap's name, and kubebuilder's pods get the automatic token.
     t.deepEqual(sidecarIn(stdout), { ...rest, env: env.slice(0, 1), volumeMounts: volumeMounts.slice(0, 2) });
+    t.deepEqual(pod.containers[0].env, podIn(injected).containers[0].env);
     t.deepEqual(pod.volumes[0], podIn(injected).volumes[0]);
     t.deepEqual(find("Role", "demo-reconcile-reader").rules, objectsOf(injected).at(-1).rules);
   },

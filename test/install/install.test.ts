@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
-import { extract, list } from "tar";
+import { extract } from "tar";
 import * as v from "valibot";
 import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
+import { nameOf, thisPlatform } from "../../scripts/platforms.ts";
 import { kubeAssets } from "../harness/assets.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
@@ -101,6 +102,14 @@ async function checkSidecar(t: ExecutionContext, bin: string, operator: string):
   t.regex(log, /"synced"/);
 }
 
+/** How each platform's executables start, in hex: Mach-O or ELF with its processor, or PE. */
+const HEADERS = {
+  "darwin-amd64": /^cffaedfe07000001/,
+  "darwin-arm64": /^cffaedfe0c000001/,
+  "linux-amd64": /^7f454c46.*3e00$/,
+  "linux-arm64": /^7f454c46.*b700$/,
+  "windows-amd64": /^4d5a/,
+};
 const NODE = [dirname(process.execPath)];
 
 test.serial("the packed tarball gives three working programs, and a library with types", async (t) => {
@@ -146,29 +155,41 @@ test.serial("an install from a git URL builds itself", async (t) => {
   await checkSidecar(t, join(project, "node_modules/.bin"), "cloned");
 });
 
-test.serial("the krew archive matches its manifest, and runs with no Node on PATH", async (t) => {
-  await npm({ cwd: clone })`npm run release`;
-  const { platforms } = v.parse(
-    krewManifest,
-    parse(readFileSync(join(clone, "krew-manifest.yaml"), "utf8")),
-  ).spec;
-  t.deepEqual(
-    platforms.map(({ uri }) => uri.split("/").at(-1)),
-    readdirSync(join(clone, "release")),
-  );
-  const file = join(clone, "release", readdirSync(join(clone, "release"))[0]);
-  t.is(platforms[0].sha256, createHash("sha256").update(readFileSync(file)).digest("hex"));
+test.serial(
+  "the release has an archive for each platform, and krew installs one that needs no Node",
+  async (t) => {
+    await npm({ cwd: clone })`npm run release`;
+    const manifestFile = join(clone, "krew-manifest.yaml");
+    const { platforms } = v.parse(krewManifest, parse(readFileSync(manifestFile, "utf8"))).spec;
+    const archives = new Map<string, string>();
+    for (const { selector, uri, sha256, bin } of platforms) {
+      const name = Object.values(selector.matchLabels).join("-");
+      const file = join(clone, "release", uri.split("/").at(-1));
+      archives.set(name, file);
+      t.is(sha256, createHash("sha256").update(readFileSync(file)).digest("hex"));
+      const cwd = folder(name);
+      await extract({ file, cwd });
+      t.deepEqual(readdirSync(cwd).sort(), ["LICENSE", "THIRD-PARTY-NOTICES.txt", bin]);
+      t.regex(readFileSync(join(cwd, bin)).toString("hex", 0, 20), HEADERS[name], name);
+      rmSync(cwd, { recursive: true });
+    }
+    t.deepEqual([...archives.keys()], Object.keys(HEADERS));
 
-  const types = new Set<string>();
-  await list({ file, onReadEntry: ({ type }) => types.add(type) });
-  t.deepEqual([...types], ["File"], "krew refuses links");
-  const [store, bin] = [folder("krew-store"), folder("krew-bin")];
-  await extract({ file, cwd: store });
-  t.true(existsSync(join(store, "LICENSE")));
-  for (const name of ["kubectl-reconcile", "kubectl_complete-reconcile"]) {
-    symlinkSync(join(store, platforms[0].bin), join(bin, name));
-  }
-  await checkPlugin(t, bin, []);
+    const KREW_ROOT = folder("krew");
+    // krew wants its index to be there, even to install from a file.
+    await execa`git init --quiet ${join(KREW_ROOT, "index/default")}`;
+    const krew = execa({ env: { KREW_ROOT, KREW_NO_UPGRADE_CHECK: "1" } });
+    await krew`krew install --manifest=${manifestFile} --archive=${archives.get(nameOf(thisPlatform()))}`;
+    symlinkSync("kubectl-reconcile", join(KREW_ROOT, "bin/kubectl_complete-reconcile"));
+    await checkPlugin(t, join(KREW_ROOT, "bin"), []);
+    await krew`krew uninstall reconcile`;
+    t.deepEqual(readdirSync(join(KREW_ROOT, "bin")), ["kubectl_complete-reconcile"]);
+  },
+);
+
+test("actionlint finds no fault in the GitHub workflows", async (t) => {
+  const files = readdirSync(".github/workflows").map((name) => join(".github/workflows", name));
+  t.like(await execa("actionlint", files, { reject: false }), { exitCode: 0, stdout: "" });
 });
 
 test("the committed manifest meets krew's rules, and is of this version", (t) => {

@@ -145,3 +145,42 @@ test.serial(
     for (const port of [9876, 9877]) await t.throwsAsync(fetch(`http://127.0.0.1:${port}/healthz`));
   },
 );
+
+test.serial("the image has Node, and no shell or package manager", async (t) => {
+  const listing = `const walk = (dir) => fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) =>
+    /^\\/(proc|sys|dev)$/.test(dir) ? [] : entry.isDirectory() ? walk(path.join(dir, entry.name)) : entry.name);
+    console.log(walk("/").join("\\n"))`;
+  const names = (
+    await kubectl([..."exec deployment/bucket-operator -c reconcile-sidecar -- node -e".split(" "), listing])
+  ).split("\n");
+  t.deepEqual(
+    new Set(
+      names.filter((name) =>
+        /^(node|(ba|da)?sh|busybox|npm|npx|yarn|corepack|apt(-get)?|dpkg|apk)$/.test(name),
+      ),
+    ),
+    new Set(["node"]),
+  );
+});
+
+test.serial(
+  "a standalone sidecar shows a real Deployment's bad image, and writes nothing to it",
+  async (t) => {
+    await kubectl("create namespace watchers");
+    await kubectl("label namespace watchers pod-security.kubernetes.io/enforce=restricted");
+    const options =
+      "--operator web --track deployments --watch-namespace default --image localhost/reconcile-sidecar:test";
+    await apply(await kubectl(`reconcile inject --standalone -n watchers ${options}`));
+    await kubectl("create deployment web -n default --image localhost/busybox:1");
+    await kubectl("rollout status deployment/web -n default --timeout 3m");
+    await eventually(
+      async () => /web/.test(await kubectl("get reconcilerecords -n watchers -o name")),
+      PATIENCE,
+    );
+    await kubectl("set image deployment/web -n default busybox=localhost/busybox:absent");
+    const diff = await t.throwsAsync(kubectl("reconcile diff deployment/web -n default"));
+    t.regex(diff.stdout, /busybox:1.*busybox:absent/s);
+    t.regex(await eventually(() => kubectl("reconcile doctor --operator web"), PATIENCE), /has every right/);
+    t.notRegex(await kubectl("get deployment/web -n default -o jsonpath={.status}"), /lastApplied/i);
+  },
+);

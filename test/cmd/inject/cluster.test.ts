@@ -1,8 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import test from "ava";
+import { execa } from "execa";
 import { stringify } from "yaml";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
+import { programs } from "../../harness/programs.ts";
 import { ARGS, deployment, IMAGE, inject, objectsOf, podIn, sidecarIn } from "./fixtures.ts";
 
 let cluster: ControlPlane;
@@ -105,5 +108,91 @@ test.serial(
       cluster.kubectl(["reconcile", "inject", "-n", "ops", ...IMAGE, ...args], { reject: false });
     t.regex((await run(["sa/op", "--track=bk"])).stderr, /^error: sa\/op is not a Deployment/);
     t.regex((await run(["deploy/op", "--track=bukets"])).stderr, /^error: .*did you mean "buckets"/);
+  },
+);
+
+test.serial(
+  "a standalone sidecar records edits with the least rights, and is upgraded and removed",
+  async (t) => {
+    const STANDALONE = ["reconcile", "inject", "--standalone", "--operator=web", "-n", "ops"];
+    const print = async (args: string[], env = {}) =>
+      String(
+        (
+          await cluster.kubectl([...STANDALONE, "--track=deploy", "--watch-namespace=watched", ...args], {
+            env,
+          })
+        ).stdout,
+      );
+    const manifests = await print(IMAGE);
+    t.is(
+      await print(IMAGE, { KUBECONFIG: "/dev/null", KUBERNETES_SERVICE_HOST: "" }),
+      manifests,
+      "it needs no cluster",
+    );
+    await apply(`${(await cluster.kubectl(["reconcile", "crds"])).stdout}\n---\n${manifests}`);
+    const pod = podIn(manifests);
+    t.is((await admitted(pod)).status.qosClass, "Burstable");
+    const granted = (text: string) =>
+      objectsOf(text).find(({ kind, metadata }) => kind === "Role" && metadata.namespace === "watched").rules;
+    t.deepEqual(granted(manifests), [
+      { apiGroups: ["apps"], resources: ["deployments"], verbs: ["get", "list", "watch"] },
+    ]);
+    t.like(granted(await print([...IMAGE, "--status=condition"]))[1], { resources: ["deployments/status"] });
+
+    // The container's own arguments and account, with its volumes in a folder.
+    writeFileSync(
+      join(cluster.dir, "rules.yaml"),
+      objectsOf(manifests).find(({ data }) => data).data["rules.yaml"],
+    );
+    const args = pod.containers[0].args
+      .filter((arg) => !/^--(data-dir|metrics-listen)=/.test(arg))
+      .map((arg) => arg.replace("/etc/reconcile-sidecar", cluster.dir));
+    const sidecar = execa(
+      process.execPath,
+      [programs.sidecar, ...args, "--namespace=ops", "--listen=127.0.0.1:0"],
+      {
+        env: { KUBECONFIG: await cluster.serviceAccountKubeconfig("ops", pod.serviceAccountName) },
+        reject: false,
+      },
+    );
+    t.teardown(() => sidecar.kill());
+    const says = (words: string, pattern: RegExp) =>
+      eventually(async () => {
+        const { stdout } = await cluster.kubectl(words.split(" "), { reject: false });
+        if (!pattern.test(stdout)) throw new Error(`no ${pattern} in:\n${stdout}`);
+        return true;
+      });
+    await apply(stringify(deployment({ name: "web", namespace: "watched" })));
+    const status = {
+      observedGeneration: 1,
+      replicas: 1,
+      updatedReplicas: 1,
+      readyReplicas: 1,
+      availableReplicas: 1,
+    };
+    await cluster.kubectl([
+      "patch",
+      "deploy/web",
+      "-n",
+      "watched",
+      "--subresource=status",
+      "-p",
+      JSON.stringify({ status }),
+    ]);
+    await says("get reconcilerecords -n ops -o name", /web/);
+    await cluster.kubectl(["set", "image", "deploy/web", "-n", "watched", "manager=operator:2"]);
+    await says("reconcile diff deploy/web -n watched", /operator:1.*operator:2/s);
+    await says("reconcile doctor -n ops", /has every right/);
+
+    await apply(await print(["--image=sidecar:2"]));
+    const live = ["reconcile", "inject", "deploy/reconcile-sidecar-web", "-n", "ops"];
+    await t.throwsAsync(cluster.kubectl([...live, ...ARGS]), {
+      message: /run inject --standalone --operator web again/,
+    });
+    const removal = await cluster.kubectl([...STANDALONE, "--remove"]);
+    t.like(await cluster.kubectl([...live, "--remove"]), { stdout: "", stderr: removal.stderr });
+    const deleted = await cluster.kubectl(/kubectl (delete .*)/.exec(removal.stderr)[1].split(" "));
+    t.is(deleted.stdout.split("\n").length, objectsOf(manifests).length);
+    await says("get reconcilerecords -n ops -o name", /web/);
   },
 );

@@ -267,8 +267,38 @@ test.serial("one of several workloads is picked by name, and the others stay as 
   t.is(stdout, `${other}---\n${(await inject(yaml())).stdout}`);
 });
 
+test.serial("the sidecar has a seccomp profile of its own only where the pod's containers do", async (t) => {
+  const profile = { seccompProfile: { type: "RuntimeDefault" } };
+  const bare = { securityContext: undefined };
+  for (const [options, expected] of [
+    [{}, profile.seccompProfile],
+    [{ container: bare }, undefined],
+    [{ container: bare, pod: { securityContext: profile } }, undefined],
+  ])
+    t.deepEqual(sidecarIn((await inject(yaml(options))).stdout).securityContext.seccompProfile, expected);
+});
+
+test.serial("every container is told the address, and one that set it keeps it after --remove", async (t) => {
+  const env = [{ name: "RECONCILE_SIDECAR_ADDRESS", value: "127.0.0.1:9876" }];
+  const containers = [{ name: "proxy" }, { name: "manager", env: [] }, { name: "own", env }];
+  const input = yaml({ pod: { containers } });
+  const envs = (text: string) => podIn(text).containers.map((container) => container.env);
+  const { stdout } = await inject(input);
+  t.deepEqual(envs(stdout), [env, env, env]);
+  t.is((await inject(stdout, ["--remove"])).stdout, input);
+  t.deepEqual(envs((await inject(stdout, [...ARGS, "-c", "manager"])).stdout), [undefined, env, env]);
+});
+
+test.serial("text that kubectl would read as a number stays quoted in a List", async (t) => {
+  const container = { args: ["0X1F", "0B1", "0O7"] };
+  const { stdout } = await inject(JSON.stringify({ kind: "List", items: [deployment({ container })] }));
+  t.like(podIn(stdout).containers[0], container);
+});
+
 const REFUSALS: [string, string, string[], RegExp][] = [
   ["no image", yaml(), TRACK, /--image is required/],
+  ["--standalone with no operator's name", CRD, [...ARGS, "--standalone"], /needs --operator/],
+  ["--standalone with a workload", CRD, [...ARGS, "--standalone", "deploy/op"], /leave out deploy\/op/],
   ["no type", yaml(), IMAGE, /--track TYPE, or --config FILE/],
   ["a type that only a cluster knows", yaml(), [...IMAGE, "--track=Bucket"], /write PLURAL.GROUP/],
   ["a singular", yaml(), [...IMAGE, "--track=bucket.demo.example.com"], /write PLURAL.GROUP/],

@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import test from "ava";
 import { execa } from "execa";
-import { parse } from "yaml";
+import { parseAllDocuments } from "yaml";
 import { VERSION } from "../../../cmd/kubectl/version.ts";
 import { type RunOptions, startControlPlane } from "../../harness/control-plane.ts";
 import { freePort } from "../../harness/daemons.ts";
@@ -167,19 +167,17 @@ test.serial("an expired OIDC token is refreshed, and saved for kubectl", async (
   const config = {
     "client-id": "cli",
     "idp-issuer-url": url,
+    "idp-certificate-authority": cluster.certFile,
     "id-token": jwt({ exp: 1 }),
     "refresh-token": "first",
   };
   const KUBECONFIG = cluster.writeKubeconfig({ "auth-provider": { name: "oidc", config } });
-  writeFileSync(KUBECONFIG, `# mine\n${readFileSync(KUBECONFIG)}`);
+  writeFileSync(KUBECONFIG, `# mine\n${readFileSync(KUBECONFIG)}\n---\n`);
   // The API server does not trust this issuer, so it refuses the new token too.
-  t.regex(
-    (await run(["status", "cm"], { env: { KUBECONFIG, NODE_EXTRA_CA_CERTS: cluster.certFile } })).stderr,
-    /refused your credentials/,
-  );
+  t.regex((await run(["status", "cm"], { env: { KUBECONFIG } })).stderr, /refused your credentials/);
   const saved = readFileSync(KUBECONFIG, "utf8");
   t.regex(saved, /^# mine/);
-  t.like(parse(saved).users[0].user["auth-provider"].config, {
+  t.like(parseAllDocuments(saved)[0].toJS().users[0].user["auth-provider"].config, {
     "id-token": fresh,
     "refresh-token": "second",
   });
