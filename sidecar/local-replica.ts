@@ -37,8 +37,8 @@ export class LocalReplica {
   }
 
   /** As of now, for one kind. */
-  for({ rules, listKeys, schema }: WatchedKind): Replica {
-    const { config, replica: id, clock } = this.#deps;
+  for({ rules, listKeys, schema, statusSubresource }: WatchedKind): Replica {
+    const { config, replica: id, clock, lease } = this.#deps;
     return {
       operator: config.operator,
       id,
@@ -46,6 +46,8 @@ export class LocalReplica {
       rules,
       listKeys,
       schema,
+      statusSubresource,
+      hasStopped: (other, uid) => lease.hasStopped(other, uid),
       graceMs: config.gracePeriod,
       servingSince: this.#servingSince ?? Infinity,
     };

@@ -1,3 +1,4 @@
+import { NEVER } from "../../lib/diff/duration.ts";
 import type { JsonObject } from "../../lib/diff/json.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { printYaml } from "../../lib/kube/yaml.ts";
@@ -18,6 +19,7 @@ function entryOf({ resource, view, groups, resyncAfterMs, ...others }: KindRules
 }
 
 function durationOf(milliseconds: number): string {
+  if (milliseconds === NEVER) return "never";
   const units = Object.entries({ h: 3_600_000, m: 60_000, s: 1000 });
   const [unit, size] = units.find(([, size]) => milliseconds % size === 0) ?? ["ms", 1];
   return `${milliseconds / size}${unit}`;

@@ -8,3 +8,13 @@ export function parseDuration(text: string): number {
   }
   return milliseconds;
 }
+
+/** The resync period `never`. It is a number that JSON can hold, and that no real period has. */
+export const NEVER = 0;
+
+export function parsePeriod(text: string): number {
+  if (text === "never") return NEVER;
+  const milliseconds = parseDuration(text);
+  if (milliseconds < 1000) throw new RangeError("must be at least 1s, or never");
+  return milliseconds;
+}

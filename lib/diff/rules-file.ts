@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { parseAllDocuments } from "yaml";
-import { parseDuration } from "./duration.ts";
+import { parsePeriod } from "./duration.ts";
 import { formatPath, parsePath } from "./path.ts";
 import type { KindRules } from "./rules.ts";
 import { InvalidInput, parsedBy, validate } from "./validate.ts";
@@ -90,8 +90,7 @@ const entrySchema = v.pipe(
     groups: v.nullish(v.record(v.string(), listOf(pathOutside())), {}),
     resyncAfter: v.pipe(
       v.nullish(v.union([v.string(), v.number()]), "1h"),
-      parsedBy((text: string | number) => parseDuration(String(text))),
-      v.minValue(1000, "must be at least 1s"),
+      parsedBy((text: string | number) => parsePeriod(String(text))),
     ),
     appliedWhen: v.optional(v.string()),
   }),

@@ -4,7 +4,7 @@ const strings = v.array(v.string());
 
 /** The rules that shape a view. Paths are in their printed form, sorted, so equal rules compare equal. */
 export const viewRulesSchema = v.object({
-  /** Empty means `spec`, or all content for an object without one. */
+  /** Empty means every top-level field but `apiVersion`, `kind`, `metadata` and `status`. */
   include: strings,
   ignore: strings,
   redact: strings,
@@ -18,6 +18,7 @@ export const kindRulesSchema = v.object({
   resource: v.string(),
   view: viewRulesSchema,
   groups: v.record(v.string(), strings),
+  /** 0 means never. */
   resyncAfterMs: v.number(),
   appliedWhen: v.optional(v.string()),
 });

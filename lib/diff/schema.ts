@@ -73,14 +73,17 @@ export function checkRules({ view, groups }: KindRules, schema: Schema): string[
     ["redact", view.redact],
     ...Object.entries(groups).map(([name, paths]): [string, string[]] => [`groups.${name}`, paths]),
   ];
-  return lists.flatMap(([name, paths]) =>
-    paths
-      .filter((text) => !schemaAt(schema, parsePath(text)))
-      .map(
-        (text) =>
-          `${name}: ${text} is not in the schema; the nearest path is ${formatPath(nearest(schema, parsePath(text)))}`,
-      ),
-  );
+  return lists.flatMap(([name, paths]) => checkPaths(name, paths, schema));
+}
+
+/** `place` names the list of paths in each message. */
+export function checkPaths(place: string, paths: string[], schema: Schema): string[] {
+  return paths
+    .filter((text) => !schemaAt(schema, parsePath(text)))
+    .map(
+      (text) =>
+        `${place}: ${text} is not in the schema; the nearest path is ${formatPath(nearest(schema, parsePath(text)))}`,
+    );
 }
 
 function nearest(schema: Schema, [head, ...rest]: Path): Segment[] {

@@ -32,8 +32,12 @@ export function withoutMetadata({ metadata: _, ...content }: JsonObject): JsonOb
 
 function contentOf(object: JsonObject, include: Path[]): JsonObject {
   if (include.length > 0) return (pick(object, include) ?? {}) as JsonObject;
-  if (object.spec !== undefined) return { spec: object.spec };
-  return Object.fromEntries(Object.entries(object).filter(([key]) => !NOT_INTENT.includes(key)));
+  return Object.fromEntries(Object.entries(object).filter(([key]) => isIntent(key)));
+}
+
+/** Whether a top-level field is the user's to set. Some kinds have such fields beside `spec`, or instead of it. */
+export function isIntent(key: string): boolean {
+  return !NOT_INTENT.includes(key);
 }
 
 function trackedMetadata(object: JsonObject, rules: ViewRules): JsonObject {

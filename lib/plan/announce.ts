@@ -2,7 +2,8 @@
 
 import type { Plan, Reason } from "../api/protocol.ts";
 import type { Observed } from "../record/observe.ts";
-import { type DecisionInput, decide } from "./decide.ts";
+import { decide } from "./decide.ts";
+import type { DecisionInput } from "./decision.ts";
 import type { Replica } from "./replica.ts";
 
 /** Announce at the next evaluation even if the needed work is the same: if there is any, or in any case. */
@@ -20,14 +21,21 @@ export type LastAnnouncement = {
 /** `need` is to be kept as what the operator knows; it is absent when there is no work. */
 export type AnnounceDecision = { announce: boolean; reasons: Reason[]; need?: string };
 
+const PAUSED = "paused";
+
 export function decideAnnouncement(
   decisionInput: DecisionInput,
   last: LastAnnouncement,
   replica: Replica,
 ): AnnounceDecision {
-  const { work, canWait, reasons } = decide(decisionInput, replica);
-  const need = work && !canWait ? workOf(decisionInput.observed, reasons) : undefined;
-  const isNews = need !== undefined && (need !== last.need || last.reannounce !== null);
+  const { action, work, canWait, rewrite, reasons, observed } = decide(decisionInput, replica);
+  // An object that was paused from the start has no record to say that its operator has steps.
+  const isPaused = action === "paused" || (observed.paused === true && last.need === PAUSED);
+  const needsCall = (work && !canWait) || (action === "none" && rewrite);
+  const need = isPaused ? PAUSED : needsCall ? workOf(observed, reasons) : undefined;
+  const isNews =
+    isPaused !== (last.need === PAUSED) ||
+    (!isPaused && need !== undefined && (need !== last.need || last.reannounce !== null));
   return { announce: last.announced === null || last.reannounce === "always" || isNews, reasons, need };
 }
 
@@ -37,6 +45,7 @@ export function decideAnnouncement(
  * Such a plan must not itself cause an evaluation, or the two would chase each other while the cache lags.
  */
 export function knownAfter(plan: Plan, observed: Observed): string {
+  if (plan.action === "paused") return PAUSED;
   return plan.attempt ? workOf(observed, plan.reasons) : "";
 }
 

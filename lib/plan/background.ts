@@ -7,22 +7,8 @@ import { compareSnapshots, sameContent } from "../record/compare.ts";
 import { closeRevision, type HistoryOptions, type RevisionSource } from "../record/history.ts";
 import type { Observed } from "../record/observe.ts";
 import { type ObjectRecord, type Snapshot, wasCalled } from "../record/record.ts";
-import { isCovered } from "../record/record-status.ts";
 import { storedMessage } from "../secrets/message.ts";
 import type { InitialReason } from "./decide.ts";
-
-/**
- * An edit left the applied view as it was, so its generation is applied too.
- * Only for kinds with a status subresource: elsewhere every status write raises the generation.
- */
-export function advance(record: ObjectRecord, { snapshot, deleting }: Observed): ObjectRecord | undefined {
-  const { applied } = record;
-  if (applied?.evidence !== "reported" || deleting || !isNewer(snapshot, applied.snapshot)) return undefined;
-  const settled = record.attempts.every((attempt) => isCovered(record, attempt));
-  return settled && sameContent(applied.snapshot, snapshot)
-    ? { ...record, applied: { ...applied, snapshot } }
-    : undefined;
-}
 
 /** What the operator's own status has said of the observed generation. `why` may quote `object`. */
 export type Signal = { verdict: "applied" | "failed"; why: string; object?: KubeObject };

@@ -1,70 +1,81 @@
-import type { Inputs, Plan, WorkAction } from "../api/protocol.ts";
+import type { Plan, WorkAction } from "../api/protocol.ts";
 import type { Subject } from "../api/subject.ts";
-import { touchedGroups } from "../diff/groups.ts";
 import type { ManagedFieldsEntry } from "../diff/object.ts";
-import { openRevision } from "../record/history.ts";
+import { closeRevision, type HistoryOptions, openRevision } from "../record/history.ts";
 import { type Attempt, emptyRecord, type ObjectRecord, type RecordState } from "../record/record.ts";
-import { type Decision, type DecisionInput, decide, isWrittenAhead } from "./decide.ts";
-import { type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
-import { nextWorkAt, secondsUntil } from "./schedule.ts";
+import { inheritedBy } from "../record/restored.ts";
+import { named, remainingSteps } from "../record/steps.ts";
+import { withoutRepeats, withoutStopped } from "./attempts.ts";
+import { decide, isWrittenAhead } from "./decide.ts";
+import type { Call, Decision, DecisionInput } from "./decision.ts";
+import { inOrder } from "./owed.ts";
+import { planOf } from "./plan.ts";
+import { betweenAttempts, type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
+import { withRevisionSteps } from "./step-report.ts";
 import { encodeTicket } from "./ticket.ts";
 
-export type BeginInput = Pick<DecisionInput, "localState" | "observed" | "origin"> & {
-  /** As stored, of whatever uid. */
-  record: ObjectRecord | undefined;
-  inputs: Inputs;
-  managedFields?: ManagedFieldsEntry[];
-  /** Unique; used if an attempt is made. */
-  newId: string;
-};
+export type BeginInput = Call &
+  Pick<DecisionInput, "localState" | "observed" | "origin"> & {
+    /** As stored, of whatever uid. */
+    record: ObjectRecord | undefined;
+    managedFields?: ManagedFieldsEntry[];
+    /** Unique; used if an attempt is made. */
+    newId: string;
+  };
 
 /** `write` must be durable, and then `localState` kept, before the operator sees `plan`. */
 export type Begun = { plan: Plan; write?: ObjectRecord; localState: LocalState };
 
 /** The caller's copy has been found to match `observed`. */
 export function begin(input: BeginInput, replica: Replica): Begun {
-  const { observed, localState } = input;
+  const { localState } = input;
   const decisionInput = decisionInputOf(input, replica);
-  const { record } = decisionInput;
   const decision = decide(decisionInput, replica);
-  if (decision.action === "none" || !decision.work)
-    return { plan: planOf(decision, decisionInput, replica), localState };
+  const { subject, trigger } = decision.observed;
+  const record: ObjectRecord = { ...decisionInput.record, ...decision.record, subject };
+  const options = { ...replica, managedFields: input.managedFields };
+  const bare = planOf(decision, localState, replica);
+  if (decision.action === "none" && decision.rewrite) {
+    return { plan: bare, write: appliedAsItIs(record, decision, input, options), localState };
+  }
+  if (!decision.work) return { plan: bare, localState };
 
   const resumed = decision.open?.replica === replica.id ? decision.open : undefined;
-  const attempt = resumed ?? newAttempt(decision.action, decision, input, record, replica);
+  const attempt = resumed ?? newAttempt(decision, input, replica);
   const number = Math.max((localState.run?.number ?? 0) + 1, replica.now);
-  const run = { attempt: attempt.id, number, trigger: observed.trigger };
+  const run = { attempt: attempt.id, number, trigger };
+  const steps = attempt.steps && remainingSteps(attempt).map(({ name }) => name);
   const plan: Plan = {
-    ...planOf(decision, decisionInput, replica),
-    attempt: encodeTicket({ subject: observed.subject, attempt: attempt.id, run: number }),
+    ...bare,
+    attempt: encodeTicket({ subject, attempt: attempt.id, run: number, steps }),
     progress: attempt.progress,
   };
   if (resumed) return { plan, localState: { ...localState, run } };
 
-  if (!isWrittenAhead(decision)) {
+  const next = { ...betweenAttempts(localState), run };
+  if (!isWrittenAhead(decision) && !decisionInput.restored) {
     // It takes the place of an earlier unwritten attempt, so it follows the stored clock.
-    const begun = ownRecord(input.record, observed.subject, replica).clock + 1;
-    return {
-      plan,
-      localState: { success: localState.success, run, unwritten: { ...attempt, begun, acted: begun } },
-    };
+    const begun = ownRecord(input.record, subject, replica).clock + 1;
+    return { plan, localState: { ...next, unwritten: { ...attempt, begun, acted: begun } } };
   }
-  const write = openRevision(withAttempt({ ...record, subject: observed.subject }, attempt), attempt, {
-    ...replica,
-    managedFields: input.managedFields,
-  });
-  return { plan, write, localState: { success: localState.success, run } };
+  const attempts = withoutRepeats(record, replica).map((earlier) => handedOver(earlier, attempt));
+  const opened = openRevision(withAttempt({ ...record, attempts }, attempt), attempt, options);
+  return { plan, write: withRevisionSteps(opened, attempt, record), localState: next };
 }
 
 export function decisionInputOf<State extends RecordState>(
   input: Omit<DecisionInput, "record"> & { record: State | undefined },
   replica: Replica,
 ): DecisionInput & { record: State | ObjectRecord } {
-  const { record, localState, observed } = input;
-  const replaced = record !== undefined && record.subject.uid !== observed.subject.uid;
+  const { record, localState } = input;
+  const { subject } = input.observed;
+  const replaced = record !== undefined && record.subject.uid !== subject.uid;
+  if (replaced && record.restoredAt !== undefined) {
+    return { ...input, record: inheritedBy(record, subject), restored: true };
+  }
   return {
     ...input,
-    record: withUnwritten(ownRecord(record, observed.subject, replica), localState),
+    record: withUnwritten(withoutStopped(ownRecord(record, subject, replica), replica), localState),
     origin: replaced ? "replaced" : input.origin,
   };
 }
@@ -78,71 +89,57 @@ export function ownRecord<State extends RecordState>(
   return record?.subject.uid === subject.uid ? record : emptyRecord(operator, subject);
 }
 
-export const STALE_PLAN: Plan = {
-  action: "stale",
-  reasons: [],
-  recheckAfterSeconds: 1,
-  previous: null,
-  changes: [],
-  groups: [],
-  unfinished: [],
-};
-
-/** The plan without its attempt. */
-export function planOf(
-  decision: Decision,
-  { record, localState, observed }: DecisionInput,
-  replica: Replica,
-): Plan {
-  const { action, reasons, comparison } = decision;
-  const { groups } = replica.rules;
-  const changes = comparison?.changes ?? [];
-  let needed = decision.work ? Object.keys(groups) : [];
-  if (reasons.join() === "edited") {
-    needed = touchedGroups(groups, [...changes.map(({ path }) => path), ...(comparison?.redacted ?? [])]);
-  }
-  return {
-    action,
-    hash: observed.snapshot.hash,
-    reasons,
-    recheckAfterSeconds:
-      action === "delete" ? 0 : secondsUntil(nextWorkAt(record, localState, replica), replica),
-    previous: record.applied?.snapshot.view ?? null,
-    previousApiVersion: record.applied?.snapshot.apiVersion,
-    changes,
-    groups: needed,
-    unfinished: decision.unfinished.map(({ snapshot: { view, apiVersion }, outcome, progress }) => ({
-      view,
-      apiVersion,
-      outcome,
-      progress,
-    })),
-  };
+/** No step is owed, so the object's view is applied already. */
+function appliedAsItIs(
+  record: ObjectRecord,
+  { observed: { snapshot }, comparison }: Decision,
+  { inputs, newId }: BeginInput,
+  options: HistoryOptions,
+): ObjectRecord {
+  const applied = record.applied && { ...record.applied, snapshot, inputs };
+  const reasons = inOrder([
+    ...(comparison?.edited ? (["edited"] as const) : []),
+    ...(comparison?.schemaChanged ? (["schema-changed"] as const) : []),
+    ...(comparison?.rulesChanged ? (["rules-changed"] as const) : []),
+  ]);
+  if (reasons.length === 0) return { ...record, applied };
+  const action: WorkAction = comparison?.edited ? "update" : "resync";
+  const work = { id: newId, action, reasons, snapshot, begunAt: options.now, failures: 0, steps: [] };
+  return { ...withRevisionSteps(closeRevision(record, work, "succeeded", options), work), applied };
 }
 
 function newAttempt(
-  action: WorkAction,
-  { reasons, open }: Decision,
-  { observed, inputs, newId }: BeginInput,
-  { clock }: RecordState,
+  { action, reasons, open, observed, record, steps }: Decision,
+  { inputs, newId }: BeginInput,
   replica: Replica,
 ): Attempt {
   // Another replica's operation for the same work goes on here, so it keeps that attempt's token.
   const inherited = open?.progress === undefined ? undefined : open;
+  const pendingStep = steps?.find(({ progress }) => progress !== undefined);
   return {
     id: newId,
     replica: replica.id,
-    begun: clock + 1,
-    acted: clock + 1,
-    action,
+    begun: record.clock + 1,
+    acted: record.clock + 1,
+    action: action as WorkAction,
     reasons,
     snapshot: observed.snapshot,
     inputs,
     trigger: inherited ? inherited.trigger : observed.trigger,
     progress: inherited?.progress,
-    outcome: inherited ? "pending" : "running",
+    outcome: inherited || pendingStep ? "pending" : "running",
     failures: 0,
     begunAt: replica.now,
     updatedAt: replica.now,
+    steps: action === "delete" ? undefined : steps?.map(({ isNew: _, ...step }) => step),
+    step: pendingStep?.name,
   };
+}
+
+/** An operation that the new attempt carries on is no longer the earlier one's. */
+function handedOver(earlier: Attempt, { steps: next }: Attempt): Attempt {
+  const steps = earlier.steps?.map((step) =>
+    step.progress === named(next, step.name)?.progress ? { ...step, progress: undefined } : step,
+  );
+  return { ...earlier, steps };
 }

@@ -1,20 +1,24 @@
-import type { FinishReply, FinishRequest } from "../api/protocol.ts";
+import type { FinishReply } from "../api/protocol.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { closeRevision } from "../record/history.ts";
 import type { Attempt, ObjectRecord } from "../record/record.ts";
-import { stampOf } from "../record/record.ts";
 import { newestOpen } from "../record/record-status.ts";
+import { appliedStamp } from "../record/stamp-of.ts";
+import { remainingSteps } from "../record/steps.ts";
 import { storedMessage } from "../secrets/message.ts";
+import { settles } from "./attempts.ts";
 import { ownRecord } from "./begin.ts";
-import { type LocalState, type Replica, withUnwritten } from "./replica.ts";
-import { graceEnd, nextWorkAt, secondsUntil } from "./schedule.ts";
+import { checkRedo } from "./declaration.ts";
+import { betweenAttempts, type LocalState, type Replica, withUnwritten } from "./replica.ts";
+import { finishLate, reported } from "./reported.ts";
+import { nextWorkAt, secondsUntil } from "./schedule.ts";
+import { completedBy, type FinishReport, isCheckpoint, newlyDone, withRevisionSteps } from "./step-report.ts";
 import type { Ticket } from "./ticket.ts";
 
 const FAILURE_WRITE_INTERVAL_MS = 60_000;
 const REMEMBERED_SUCCESSES = 4;
 const WITHHELD = "(not kept: the object has changed since, and the message may quote an old redacted value)";
 
-export type FinishReport = Omit<FinishRequest, "attempt">;
 export type FinishInput = {
   record: ObjectRecord | undefined;
   localState: LocalState;
@@ -44,8 +48,17 @@ export function finish(input: FinishInput, replica: Replica): Finished {
   const report = { ...input.report, message: messageOf(input, record, replica) };
   const attempt = newestOpen(record);
   if (attempt?.id !== ticket.attempt) {
-    return { write: finishLate({ record: stored, localState, ticket, report }, replica), localState };
+    const write = finishLate(stored, localState, ticket, report, replica);
+    const { run } = localState;
+    return {
+      write,
+      localState:
+        run?.attempt === ticket.attempt
+          ? { ...localState, run: { ...run, outcome: report.outcome } }
+          : localState,
+    };
   }
+  if (attempt.steps && record.declared) checkRedo(report.redo ?? [], record.declared);
 
   const remembered = localState.run?.attempt === attempt.id ? localState.run : undefined;
   const run = remembered ?? { attempt: attempt.id, number: ticket.run, trigger: attempt.trigger };
@@ -67,25 +80,34 @@ function succeed(
   replica: Replica,
 ): Finished {
   const deleted = attempt.action === "delete";
+  const done = newlyDone(attempt, {});
   if (record !== stored) {
-    const next = { success: { attempt: attempt.id, at: replica.now, clock: stored.clock, deleted } };
+    const success = { attempt: attempt.id, at: replica.now, clock: stored.clock, deleted };
+    const next = { success, resynced: resyncedNow(localState, done, replica) };
     return { reply: deleted ? ACCEPTED : successReply(stored, next, replica), localState: next };
   }
-  const isSettled = (other: Attempt): boolean =>
-    other.acted < attempt.begun &&
-    (other.replica === attempt.replica || attempt.begunAt >= graceEnd(other, replica));
   const { snapshot, inputs } = attempt;
   const failures = attempt.failures + (localState.failures ?? 0);
+  const closed = closeRevision(
+    record,
+    { ...attempt, failures, message: report.message },
+    "succeeded",
+    replica,
+  );
   const write: ObjectRecord = {
-    ...closeRevision(record, { ...attempt, failures, message: report.message }, "succeeded", replica),
+    ...withRevisionSteps(closed, { steps: attempt.steps }),
+    completed: completedBy(record, attempt, done, replica.now),
     confirmed: attempt.begun,
     applied: deleted ? record.applied : { snapshot, inputs, evidence: "reported", at: replica.now },
-    attempts: record.attempts.filter((other) => other !== attempt && !isSettled(other)),
+    attempts: record.attempts.filter(
+      (other) => other !== attempt && !settles(attempt, other, record, replica),
+    ),
     trigger: deleted ? record.trigger : (attempt.trigger ?? record.trigger),
     succeeded: [...record.succeeded, attempt.id].slice(-REMEMBERED_SUCCESSES),
     deleted,
   };
-  return { reply: successReply(write, {}, replica), write, localState: {} };
+  const next = { resynced: localState.resynced };
+  return { reply: successReply(write, next, replica), write, localState: next };
 }
 
 function stayOpen(
@@ -96,9 +118,9 @@ function stayOpen(
   const failed = report.outcome === "failed";
   const unwrittenFailures =
     (localState.failures ?? 0) + (failed && localState.run.outcome !== "failed" ? 1 : 0);
-  const run = { ...localState.run, outcome: report.outcome };
+  const run = isCheckpoint(report) ? localState.run : { ...localState.run, outcome: report.outcome };
   const updated: Attempt = {
-    ...reported(attempt, report, replica),
+    ...reported(attempt, report, record, replica),
     failures: attempt.failures + unwrittenFailures,
     failedTrigger: failed ? run.trigger : attempt.failedTrigger,
   };
@@ -106,64 +128,37 @@ function stayOpen(
     failed && report.cleaned === true && other.replica === attempt.replica && other.acted < attempt.begun;
   const attempts = record.attempts.filter((other) => !isCleaned(other)).with(-1, updated);
 
-  const nothingToKeep = updated.progress === attempt.progress && attempts.length === record.attempts.length;
+  const done = newlyDone(attempt, updated);
+  const nothingToKeep =
+    keptOf(updated, done) === keptOf(attempt, done) && attempts.length === record.attempts.length;
   if (nothingToKeep && !failed && record !== stored) {
-    return { reply: ACCEPTED, localState: { ...localState, run, unwritten: updated } };
+    const resynced = resyncedNow(localState, done, replica);
+    return { reply: ACCEPTED, localState: { ...localState, run, resynced, unwritten: updated } };
   }
-  const isRepeat = updated.outcome === attempt.outcome && updated.failedTrigger === attempt.failedTrigger;
+  const shown = ["outcome", "failedTrigger", "step", "terminal"] as const;
+  const isRepeat = done.length === 0 && shown.every((key) => updated[key] === attempt[key]);
   const canWait = !failed || replica.now < attempt.updatedAt + FAILURE_WRITE_INTERVAL_MS;
   if (nothingToKeep && isRepeat && canWait) {
     return { reply: ACCEPTED, localState: { ...localState, run, failures: unwrittenFailures } };
   }
-  const write = { ...closeRevision(record, updated, updated.outcome, replica), attempts };
-  return { reply: ACCEPTED, write, localState: { success: localState.success, run } };
+  const write = {
+    ...withRevisionSteps(closeRevision(record, updated, updated.outcome, replica), updated),
+    attempts,
+    completed: completedBy(record, attempt, done, replica.now),
+  };
+  return { reply: ACCEPTED, write, localState: { ...betweenAttempts(localState), run } };
 }
 
-/**
- * Superseded work went on after its successor began, and may have undone that successor.
- * Marking it as having acted now keeps it unfinished until an attempt that begins later succeeds.
- */
-function finishLate(
-  { record, localState, ticket, report }: FinishInput & { record: ObjectRecord },
-  replica: Replica,
-): ObjectRecord | undefined {
-  const clock = record.clock + 1;
-  const late = (attempt: Attempt): Attempt => ({ ...reported(attempt, report, replica), acted: clock });
-  if (record.attempts.some(({ id }) => id === ticket.attempt)) {
-    const attempts = record.attempts.map((other) => (other.id === ticket.attempt ? late(other) : other));
-    return { ...record, clock, attempts };
-  }
-  // With no baseline the next plan is a full one anyway.
-  if (!record.applied) return undefined;
-  // No success was told of an unwritten attempt, whose view may have ceased to be the baseline's since.
-  // Any other's view was cleared by a success that was told of it.
-  const { snapshot, inputs } =
-    localState.unwritten?.id === ticket.attempt ? localState.unwritten : record.applied;
-  const forgotten: Attempt = {
-    id: ticket.attempt,
-    replica: replica.id,
-    begun: 0,
-    acted: 0,
-    action: "resync",
-    reasons: ["unfinished"],
-    snapshot,
-    inputs,
-    outcome: "running",
-    failures: 0,
-    begunAt: replica.now,
-    updatedAt: replica.now,
-  };
-  return { ...record, clock, attempts: [late(forgotten), ...record.attempts] };
+/** Text that changes with what must survive this replica: the operations, and which steps are owed besides `done`. */
+function keptOf(attempt: Attempt, done: string[]): string {
+  const owed = remainingSteps(attempt).filter(({ name }) => !done.includes(name));
+  return JSON.stringify([attempt.progress, owed.map(({ name, progress }) => [name, progress])]);
 }
 
-function reported(attempt: Attempt, report: FinishReport, { now }: Replica): Attempt {
-  return {
-    ...attempt,
-    outcome: report.outcome === "succeeded" ? attempt.outcome : report.outcome,
-    message: report.message,
-    progress: (report.progress ?? attempt.progress) || undefined,
-    updatedAt: now,
-  };
+function resyncedNow({ resynced }: LocalState, names: string[], { now }: Replica): LocalState["resynced"] {
+  if (names.length === 0) return resynced;
+  const others = resynced?.filter(({ name }) => !names.includes(name)) ?? [];
+  return [...others, ...names.map((name) => ({ name, at: now }))];
 }
 
 function messageOf(
@@ -183,7 +178,7 @@ function messageOf(
 function successReply(record: ObjectRecord, localState: LocalState, replica: Replica): FinishReply {
   if (!record.applied || record.deleted || localState.success?.deleted) return ACCEPTED;
   return {
-    stamp: stampOf(record.applied),
+    stamp: appliedStamp(record),
     recheckAfterSeconds: secondsUntil(nextWorkAt(record, localState, replica), replica),
   };
 }

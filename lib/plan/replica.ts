@@ -13,6 +13,8 @@ export type Replica = CompareOptions & {
   graceMs: number;
   /** When the operator first called this replica. Slots before it were another replica's to serve. */
   servingSince: number;
+  /** Whether that replica has shut down, having heard the end of all the work that it planned for this uid. */
+  hasStopped?(replica: string, uid: string): boolean;
 };
 
 /**
@@ -20,7 +22,7 @@ export type Replica = CompareOptions & {
  * Losing it can repeat work or skip one periodic resync, but never loses a change.
  */
 export type LocalState = {
-  /** The latest run. Numbers start from the time, so they keep rising when a localState is lost. */
+  /** The latest run. Numbers start from the time, so they keep rising if this state is lost. It is open until it has an `outcome`. */
   run?: { attempt: string; number: number; trigger?: string; outcome?: FinishRequest["outcome"] };
   /** A `due` resync or a `delete`, neither of which is written ahead. */
   unwritten?: Attempt;
@@ -28,7 +30,14 @@ export type LocalState = {
   failures?: number;
   /** The last success of an unwritten attempt, and the record's clock at the time. */
   success?: { attempt: string; at: number; clock: number; deleted: boolean };
+  /** When each step was last done in an unwritten attempt. */
+  resynced?: { name: string; at: number }[];
 };
+
+/** The part that outlasts an attempt. */
+export function betweenAttempts({ success, resynced }: LocalState): LocalState {
+  return { success, resynced };
+}
 
 /** The record as this replica knows it: with its unwritten attempt, unless other work has overtaken that. */
 export function withUnwritten<State extends RecordState>(record: State, { unwritten }: LocalState): State {
@@ -41,16 +50,5 @@ export function withAttempt<State extends RecordState>(record: State, attempt: A
       ? other
       : { ...other, supersededAt: other.supersededAt ?? attempt.begunAt },
   );
-  return { ...record, clock: attempt.begun, attempts: [...withoutRepeats(earlier), attempt] };
-}
-
-/** Keeps a record small while a failing spec goes back and forth. The later twin says all that the earlier did. */
-function withoutRepeats(attempts: Attempt[]): Attempt[] {
-  const identity = ({ replica, snapshot, inputs }: Attempt): string =>
-    JSON.stringify([replica, snapshot.apiVersion, snapshot.hash, inputs]);
-  const latest = new Map(attempts.map((attempt) => [identity(attempt), attempt]));
-  return attempts.filter((attempt) => {
-    const twin = latest.get(identity(attempt)) ?? attempt;
-    return twin === attempt || attempt.progress !== undefined || attempt.acted > twin.acted;
-  });
+  return { ...record, clock: attempt.begun, attempts: [...earlier, attempt] };
 }

@@ -1,30 +1,45 @@
+import { NEVER } from "../diff/duration.ts";
 import { sha256 } from "../diff/hash.ts";
-import type { Attempt, RecordState } from "../record/record.ts";
+import type { RecordState } from "../record/record.ts";
+import { named, type Step } from "../record/steps.ts";
+import { graceEnd } from "./attempts.ts";
 import type { LocalState, Replica } from "./replica.ts";
 
-/**
- * The object's next slot. Slots are fixed by uid, so that a fleet spreads over the period whenever it was
- * applied. One within half a period of the last success is skipped.
- */
-export function dueAt(record: RecordState, localState: LocalState, replica: Replica): number {
+/** The next periodic resync of an operator without steps. */
+export function dueAt(record: RecordState, { success }: LocalState, replica: Replica): number {
   if (!record.applied) return Infinity;
-  const period = replica.rules.resyncAfterMs;
-  const phase = Number.parseInt(sha256(record.subject.uid).slice(0, 12), 16) % period;
-  const lastSuccess = Math.max(record.applied.at, localState.success?.at ?? 0);
+  return nextSlot(
+    record,
+    replica.rules.resyncAfterMs,
+    Math.max(record.applied.at, success?.at ?? 0),
+    replica,
+  );
+}
+
+export function stepDueAt(step: Step, record: RecordState, local: LocalState, replica: Replica): number {
+  const done = named(record.completed, step.name);
+  if (!done) return Infinity;
+  const lastDone = Math.max(done.at, named(local.resynced, step.name)?.at ?? 0);
+  return nextSlot(record, step.resyncAfterMs ?? replica.rules.resyncAfterMs, lastDone, replica);
+}
+
+/**
+ * Slots are fixed by uid, so that a fleet spreads over the period whenever it was applied.
+ * One within half a period of the last success is skipped.
+ */
+function nextSlot({ subject }: RecordState, period: number, lastSuccess: number, replica: Replica): number {
+  if (period === NEVER) return Infinity;
+  const phase = Number.parseInt(sha256(subject.uid).slice(0, 12), 16) % period;
   const earliest = Math.max(lastSuccess + period / 2, replica.servingSince);
   return phase + Math.ceil((earliest - phase) / period) * period;
 }
 
-/** When the attempt can no longer be running on the replica that began it. */
-export function graceEnd(attempt: Attempt, { graceMs }: Replica): number {
-  return (attempt.supersededAt ?? Infinity) + graceMs;
-}
-
 /** The next time, after now, at which time alone makes work. */
 export function nextWorkAt(record: RecordState, localState: LocalState, replica: Replica): number {
+  const slots = record.declared?.steps.map((step) => stepDueAt(step, record, localState, replica));
   const times = [
-    dueAt(record, localState, replica),
-    ...record.attempts.map((attempt) => graceEnd(attempt, replica)),
+    ...(slots ?? [dueAt(record, localState, replica)]),
+    ...record.attempts.map((attempt) => graceEnd(attempt, record, replica)),
   ];
   return Math.min(...times.filter((time) => time > replica.now));
 }

@@ -1,11 +1,20 @@
-import { equalJson } from "../diff/json.ts";
+import { isPaused } from "../api/annotations.ts";
+import { equalJson, type Json } from "../diff/json.ts";
 import type { ObjectMeta } from "../diff/object.ts";
 import { viewOf } from "../diff/view.ts";
 import { type Observed, triggerOf } from "../record/observe.ts";
 import type { RecordState } from "../record/record.ts";
+import { rulesFor, trackableMetadata } from "../record/step-metadata.ts";
+import type { Declaration } from "../record/steps.ts";
 
 /** Whether the caller's copy differs from the observed object in anything that a plan rests on. */
-export function isStale(caller: ObjectMeta, { subject, snapshot, ...observed }: Observed): boolean {
+export function isStale(
+  caller: ObjectMeta,
+  { subject, snapshot, ...observed }: Observed,
+  declared?: Declaration,
+): boolean {
+  const rules = rulesFor(declared, snapshot.rules);
+  const tracked = (metadata: unknown): Json | undefined => viewOf({ metadata }, rules).view.metadata;
   const sameVersion =
     snapshot.generation === undefined
       ? caller.resourceVersion === observed.resourceVersion
@@ -15,7 +24,11 @@ export function isStale(caller: ObjectMeta, { subject, snapshot, ...observed }: 
     caller.uid !== subject.uid ||
     Boolean(caller.deletionTimestamp) !== observed.deleting ||
     triggerOf(caller.annotations) !== observed.trigger ||
-    !equalJson(viewOf({ metadata: caller }, snapshot.rules).view.metadata, snapshot.view.metadata)
+    (declared !== undefined && isPaused(caller.annotations) !== Boolean(observed.paused)) ||
+    !equalJson(
+      tracked(trackableMetadata(caller, snapshot.rules)),
+      tracked(observed.metadata ?? snapshot.view.metadata),
+    )
   );
 }
 

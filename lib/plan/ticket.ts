@@ -3,13 +3,14 @@ import { type Subject, subjectSchema } from "../api/subject.ts";
 import { InvalidInput } from "../diff/validate.ts";
 
 /** What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk. */
-export type Ticket = { subject: Subject; attempt: string; run: number };
+export type Ticket = { subject: Subject; attempt: string; run: number; steps?: string[] };
 
 const ticketSchema = v.object({
   format: v.literal(1),
   subject: subjectSchema,
   attempt: v.string(),
   run: v.number(),
+  steps: v.optional(v.array(v.string())),
 });
 
 export function encodeTicket(ticket: Ticket): string {

@@ -7,9 +7,10 @@ import { field, type Json, type JsonObject, parseJson, stringifyJson } from "../
 import { joinApiVersion, type KubeObject } from "../diff/object.ts";
 import { validate } from "../diff/validate.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
+import { formatOf, NEWEST_FORMAT } from "./format.ts";
 import { type Attempt, type ObjectRecord, type RecordState, revisionSchema, stateSchema } from "./record.ts";
-
-const RECORD_FORMAT = 1;
+import { restoredAt } from "./restored.ts";
+import { storedObject } from "./stored.ts";
 
 /** etcd takes 1.5 MiB. `begin` stops short of that, so that the `finish` of what it began always fits. */
 export const SIZE_LIMITS = { begin: 1_400_000, finish: 1_500_000 };
@@ -23,8 +24,8 @@ export class RecordTooLarge extends Error {}
 /** A record that was damaged, or written by a later release. It is never overwritten. */
 export class UnreadableRecord extends Error {}
 
-const envelopeSchema = v.object({
-  format: v.literal(RECORD_FORMAT),
+const envelopeSchema = storedObject({
+  format: v.picklist([1, NEWEST_FORMAT]),
   operator: v.string(),
   subject: subjectSchema,
   encoding: v.picklist(["json", "brotli"]),
@@ -34,13 +35,17 @@ const envelopeSchema = v.object({
 type Envelope = v.InferOutput<typeof envelopeSchema>;
 
 /** The ReconcileRecord to store. To fit, it compresses, then drops history, oldest first. */
-export function encodeRecord(record: ObjectRecord, limit = SIZE_LIMITS.finish): KubeObject {
+export function encodeRecord(
+  { restoredAt: _, unknownSpec, ...record }: ObjectRecord,
+  limit = SIZE_LIMITS.finish,
+): KubeObject {
+  const format = unknownSpec ? NEWEST_FORMAT : formatOf(record);
   const { operator, subject } = record;
   return {
     apiVersion: joinApiVersion(RECORD_TYPE),
     kind: RECORD_TYPE.kind,
     metadata: { name: recordName(operator, subject), labels: recordLabels(operator, subject) },
-    spec: { format: RECORD_FORMAT, operator, subject, ...encodeBody(record, limit) } as Json,
+    spec: { ...unknownSpec, format, operator, subject, ...encodeBody(record, limit) } as Json,
   };
 }
 
@@ -84,12 +89,12 @@ function isDeleteWithView({ action, snapshot }: Attempt): boolean {
 
 /** Leaves out the history, which is most of the cost. */
 export function decodeState(resource: KubeObject): RecordState {
-  return reading(resource, stateOf);
+  return reading(resource, (envelope) => stateOf(envelope, resource));
 }
 
 export function decodeRecord(resource: KubeObject): ObjectRecord {
   return reading(resource, (envelope) => {
-    const state = stateOf(envelope);
+    const state = stateOf(envelope, resource);
     const revisions = unchain(expand(envelope, envelope.history), "view", state.applied?.snapshot.view);
     return { ...state, history: validate(v.array(revisionSchema), revisions).reverse() };
   });
@@ -109,21 +114,25 @@ export function orUnreadable<Result>(read: () => Result): Result | undefined {
   }
 }
 
-function stateOf(envelope: Envelope): RecordState {
+function stateOf(envelope: Envelope, { metadata }: KubeObject): RecordState {
   const stored = expand(envelope, envelope.state) as JsonObject;
   const attempts = unchain(stored.attempts, "snapshot", field(stored, "applied", "snapshot"));
   const state = validate(stateSchema, { ...stored, attempts });
   const base = state.applied?.snapshot;
   if (base && hashOf(base.view) !== base.hash) throw new Error("the applied view does not match its hash");
-  return { ...state, operator: envelope.operator, subject: envelope.subject };
+  const record: RecordState = { ...state, operator: envelope.operator, subject: envelope.subject };
+  const unknown = Object.entries(envelope).filter(([key]) => !Object.hasOwn(envelopeSchema.entries, key));
+  if (unknown.length > 0) record.unknownSpec = Object.fromEntries(unknown) as JsonObject;
+  const restored = restoredAt(record, metadata);
+  return restored === undefined ? record : { ...record, restoredAt: restored };
 }
 
 function reading<Result>(resource: KubeObject, read: (envelope: Envelope) => Result): Result {
   const { name, namespace } = resource.metadata;
   const format = field(resource.spec, "format");
-  if (typeof format === "number" && format > RECORD_FORMAT) {
+  if (typeof format === "number" && format > NEWEST_FORMAT) {
     throw new UnreadableRecord(
-      `record ${namespace}/${name} has format ${format}, and this release reads up to ${RECORD_FORMAT}; upgrade kubectl-reconcile`,
+      `record ${namespace}/${name} has format ${format}, and this release reads up to ${NEWEST_FORMAT}; upgrade kubectl-reconcile`,
     );
   }
   try {

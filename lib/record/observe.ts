@@ -1,4 +1,4 @@
-import { TRIGGER_ANNOTATION } from "../api/annotations.ts";
+import { isPaused, TRIGGER_ANNOTATION, triggeredSteps } from "../api/annotations.ts";
 import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
 import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
@@ -6,6 +6,7 @@ import type { KubeObject } from "../diff/object.ts";
 import type { ViewRules } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
 import type { Snapshot } from "./record.ts";
+import { type Trackable, trackableMetadata } from "./step-metadata.ts";
 
 export { TRIGGER_ANNOTATION };
 
@@ -16,7 +17,11 @@ export type Observed = {
   createdAt: number;
   deleting: boolean;
   trigger?: string;
+  /** By our own annotation, which only an operator with steps honours. */
+  paused?: boolean;
   snapshot: Snapshot;
+  /** For steps that name a label or an annotation. */
+  metadata?: Trackable;
 };
 
 export class TooDeep extends Error {}
@@ -43,12 +48,15 @@ export function observe(object: KubeObject, rules: ViewRules): Observed {
     createdAt: Date.parse(metadata.creationTimestamp ?? "") || 0,
     deleting: Boolean(metadata.deletionTimestamp),
     trigger: triggerOf(metadata.annotations),
+    ...(isPaused(metadata.annotations) && { paused: true }),
+    metadata: trackableMetadata(metadata, rules),
     snapshot: { apiVersion, generation: metadata.generation, hash: hashOf(view), view, rules, redacted },
   };
 }
 
-/** Tokens are stored with every attempt, so a long one is stored as its hash. */
+/** Tokens are stored with every attempt, so a long one is stored as its hash. 64 steps take 4 KiB to name. */
 export function triggerOf(annotations: Record<string, string> | undefined): string | undefined {
   const token = annotations?.[TRIGGER_ANNOTATION];
-  return token !== undefined && token.length > 256 ? hashOf(token) : token;
+  const limit = triggeredSteps(token).length > 0 ? 4400 : 256;
+  return token !== undefined && token.length > limit ? hashOf(token) : token;
 }

@@ -1,6 +1,7 @@
 import { type CompareOptions, type Comparison, compareSnapshots, sameContent } from "./compare.ts";
 import type { Observed } from "./observe.ts";
 import type { Attempt, RecordState } from "./record.ts";
+import { observedFor } from "./step-metadata.ts";
 
 /** What a record says of an object. Plans, the plugin's states and the sidecar's metrics all start from it. */
 export type RecordStatus = {
@@ -18,9 +19,10 @@ export type RecordStatus = {
 /** `record` must be of the object's own uid: one of an earlier object with that name says nothing about it. */
 export function recordStatusOf(
   record: RecordState,
-  observed: Observed,
+  object: Observed,
   options?: CompareOptions,
 ): RecordStatus {
+  const observed = observedFor(record, object);
   const comparison = record.applied && compareSnapshots(record.applied, observed.snapshot, options);
   const newest = newestOpen(record);
   const current = newest && worksOn(newest, observed) ? newest : undefined;
@@ -52,12 +54,11 @@ export function isCovered(record: RecordState, attempt: Attempt): boolean {
   return attempt.acted < record.confirmed;
 }
 
-/** Across API versions or rules an edit cannot always be seen, so a new generation is not known to be applied. */
+/** Across shapes or rules an edit cannot always be seen, so a new generation is not known to be applied. */
 function mayHideEdit(
   { applied }: RecordState,
   { snapshot }: Observed,
-  { rulesChanged }: Comparison,
+  { rulesChanged, hidesEdit }: Comparison,
 ): boolean {
-  const comparable = !rulesChanged && applied?.snapshot.apiVersion === snapshot.apiVersion;
-  return !comparable && applied?.snapshot.generation !== snapshot.generation;
+  return hidesEdit || (rulesChanged && applied?.snapshot.generation !== snapshot.generation);
 }

@@ -1,33 +1,39 @@
 // The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
 
 import * as v from "valibot";
-import { REASONS, type Stamp, WORK_ACTIONS } from "../api/protocol.ts";
+import { type Stamp, WORK_ACTIONS } from "../api/protocol.ts";
 import type { Subject } from "../api/subject.ts";
 import { isObject, type Json, type JsonObject } from "../diff/json.ts";
 import { viewRulesSchema } from "../diff/rules.ts";
 import { stringMap } from "../diff/validate.ts";
+import { attemptStepSchema, completionSchema, declarationSchema } from "./steps.ts";
+import { storedReasons as reasons, storedObject } from "./stored.ts";
 
 const view = v.custom<JsonObject>(isObject, "expected an object");
 const json = v.custom<Json>(() => true);
-const reasons = v.array(v.picklist(REASONS));
 const evidence = v.picklist(["reported", "inferred"]);
 
 /** A view, with all that is needed to tell why a later one differs from it. */
-const snapshotSchema = v.object({
+const snapshotSchema = storedObject({
   apiVersion: v.string(),
   generation: v.optional(v.number()),
   hash: v.string(),
   view,
-  rules: viewRulesSchema,
+  rules: storedObject(viewRulesSchema.entries),
   /** The `redact` rules that found a value. */
   redacted: v.array(v.string()),
 });
 export type Snapshot = v.InferOutput<typeof snapshotSchema>;
 
-const baselineSchema = v.object({ snapshot: snapshotSchema, inputs: stringMap, evidence, at: v.number() });
+const baselineSchema = storedObject({
+  snapshot: snapshotSchema,
+  inputs: stringMap,
+  evidence,
+  at: v.number(),
+});
 export type Baseline = v.InferOutput<typeof baselineSchema>;
 
-const attemptSchema = v.object({
+const attemptSchema = storedObject({
   id: v.string(),
   replica: v.string(),
   /** The record's `clock` at the first `begin`. */
@@ -50,10 +56,16 @@ const attemptSchema = v.object({
   updatedAt: v.number(),
   /** When another replica first began work after this attempt. Its grace period starts here. */
   supersededAt: v.optional(v.number()),
+  /** Present if the operator sent steps. */
+  steps: v.optional(v.array(attemptStepSchema)),
+  /** The step that failed or is pending. */
+  step: v.optional(v.string()),
+  /** The operator has said that retrying cannot help. */
+  terminal: v.optional(v.boolean()),
 });
 export type Attempt = v.InferOutput<typeof attemptSchema>;
 
-export const stateSchema = v.object({
+export const stateSchema = storedObject({
   /** Orders attempts and late finishes without trusting any replica's wall clock. */
   clock: v.number(),
   /** `begun` of the last attempt that succeeded; 0 before any has. */
@@ -67,10 +79,20 @@ export const stateSchema = v.object({
   succeeded: v.array(v.string()),
   /** A `delete` has succeeded. */
   deleted: v.boolean(),
+  /** The steps that the operator last sent. */
+  declared: v.optional(declarationSchema),
+  completed: v.optional(v.array(completionSchema)),
 });
-export type RecordState = v.InferOutput<typeof stateSchema> & { operator: string; subject: Subject };
+export type RecordState = v.InferOutput<typeof stateSchema> & {
+  operator: string;
+  subject: Subject;
+  /** When the record came back from a backup, until it is next written. It is derived, and never stored. */
+  restoredAt?: number;
+  /** Fields of the ReconcileRecord's `spec` that this release does not know. */
+  unknownSpec?: JsonObject;
+};
 
-export const revisionSchema = v.object({
+export const revisionSchema = storedObject({
   /** The attempt's id; absent when inferred. */
   attempt: v.optional(v.string()),
   action: v.picklist(WORK_ACTIONS),
@@ -81,7 +103,7 @@ export const revisionSchema = v.object({
   count: v.number(),
   flapping: v.optional(v.boolean()),
   /** Where a folded entry started. */
-  first: v.optional(v.object({ generation: v.optional(v.number()), at: v.number() })),
+  first: v.optional(storedObject({ generation: v.optional(v.number()), at: v.number() })),
   at: v.number(),
   durationMs: v.optional(v.number()),
   /** `running` or `pending` in any but the newest entry means that it was superseded. */
@@ -94,7 +116,7 @@ export const revisionSchema = v.object({
   previousHash: v.optional(v.string()),
   /** Masked, with long values cut. `moreChanges` counts those left out. */
   changes: v.array(
-    v.object({
+    storedObject({
       path: v.string(),
       op: v.picklist(["add", "remove", "replace", "move"]),
       old: v.optional(json),
@@ -102,6 +124,9 @@ export const revisionSchema = v.object({
     }),
   ),
   moreChanges: v.number(),
+  /** The steps that were planned, if the operator sent steps, and the one that failed or is pending. */
+  steps: v.optional(v.array(v.string())),
+  step: v.optional(v.string()),
   /** Masked. */
   view,
 });

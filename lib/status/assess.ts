@@ -9,6 +9,7 @@ import type { Comparison } from "../record/compare.ts";
 import { type Observed, observe } from "../record/observe.ts";
 import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
+import { observedFor } from "../record/step-metadata.ts";
 import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secrets/masker.ts";
 import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
@@ -60,7 +61,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker, schema } = facts;
   const inference = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
   const record = tracker && recordOf(facts);
-  const observed = record && observe(object, tracker.kind.rules.view);
+  const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));
   const options = { listKeys: tracker?.kind.listKeys, mask: mask.hides, schema };
   const recordStatus =
     record && observed && recordStatusOf(record, { ...observed, deleting: false }, options);

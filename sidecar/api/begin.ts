@@ -1,23 +1,27 @@
 // The reads and writes around the pure decision in lib/plan/begin.ts.
 
 import { randomBytes } from "node:crypto";
-import type { BeginRequest, Inputs, Plan } from "../../lib/api/protocol.ts";
+import type { Plan } from "../../lib/api/protocol.ts";
 import type { ObjectMeta } from "../../lib/diff/object.ts";
 import { InvalidInput } from "../../lib/diff/validate.ts";
-import { decisionInputOf, planOf, STALE_PLAN } from "../../lib/plan/begin.ts";
+import { decisionInputOf } from "../../lib/plan/begin.ts";
 import { isWrittenAhead } from "../../lib/plan/decide.ts";
+import type { Call } from "../../lib/plan/decision.ts";
+import { planOf, STALE_PLAN } from "../../lib/plan/plan.ts";
 import { skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
 import { type Observed, observe } from "../../lib/record/observe.ts";
+import { observedFor } from "../../lib/record/step-metadata.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
 
 export async function answerBegin(
   deps: CallDeps,
   target: CallTarget,
-  { object, inputs = {} }: BeginRequest,
+  caller: ObjectMeta,
+  call: Call,
 ): Promise<Plan> {
-  const guess = guessFromCache(deps, target, object.metadata, inputs);
-  return guess.plan ?? beginLive(deps, target, object.metadata, inputs, guess.writes);
+  const guess = guessFromCache(deps, target, caller, call);
+  return guess.plan ?? beginLive(deps, target, caller, call, guess.writes);
 }
 
 /** The cache may answer `none`, and only that. Otherwise it can tell whether a write is likely. */
@@ -25,7 +29,7 @@ function guessFromCache(
   { store, local, planner }: CallDeps,
   target: CallTarget,
   caller: ObjectMeta,
-  inputs: Inputs,
+  call: Call,
 ): { plan?: Plan; writes: boolean } {
   const { kind, key } = target;
   const observed = store.cache.object(key)?.observed;
@@ -36,18 +40,20 @@ function guessFromCache(
 
   const replica = local.for(kind);
   const localState = store.notes.get(key, "localState", observed.subject.uid) ?? {};
-  const decisionInput = decisionInputOf({ record, localState, observed, inputs, origin: "adopted" }, replica);
+  const decisionInput = decisionInputOf(
+    { ...call, record, localState, observed, origin: "adopted" },
+    replica,
+  );
   const decision = planner.decide(decisionInput, replica);
-  const stale = planner.isStale(caller, observed);
-  if (decision.action === "none" && !stale) {
+  const stale = planner.isStale(caller, observed, call.declared);
+  if (decision.action === "none" && !decision.rewrite && !stale) {
     if (kind.statusSubresource && skipsGeneration(decisionInput.record, observed)) return { writes: false };
-    const plan = planOf(decision, decisionInput, replica);
+    const plan = planOf(decision, localState, replica);
     store.queue.markKnown(key, planner.knownAfter(plan, observed));
     return { plan, writes: false };
   }
-  return {
-    writes: !stale && !decision.open && isWrittenAhead(decision),
-  };
+  const writes = decision.work ? !decision.open && isWrittenAhead(decision) : decision.rewrite === true;
+  return { writes: writes && !stale };
 }
 
 /**
@@ -58,7 +64,7 @@ async function beginLive(
   { client, store, records, local, planner }: CallDeps,
   target: CallTarget,
   caller: ObjectMeta,
-  inputs: Inputs,
+  call: Call,
   optimistic: boolean,
 ): Promise<Plan> {
   const { kind, key } = target;
@@ -69,7 +75,9 @@ async function beginLive(
     const object = await client.get(kind.type, target.subject);
     const observed = object && observe(object, kind.rules.view);
     if (observed) requireVersion(caller, observed);
-    if (!object || !observed || planner.isStale(caller, observed)) return STALE_PLAN;
+    if (!object || !observed || planner.isStale(caller, observed, call.declared)) {
+      return call.declared ? { ...STALE_PLAN, steps: [] } : STALE_PLAN;
+    }
 
     const { uid } = observed.subject;
     const { plan, write, localState } = planner.begin(
@@ -77,7 +85,7 @@ async function beginLive(
         record: resource && decodeRecord(resource),
         localState: notes.get(key, "localState", uid) ?? {},
         observed,
-        inputs,
+        ...call,
         origin: local.initialReason(kind, observed, cache.object(key)),
         managedFields: object.metadata.managedFields,
         newId: randomBytes(8).toString("hex"),
@@ -87,8 +95,12 @@ async function beginLive(
     if (write ? !(await records.write(write, resource, SIZE_LIMITS.begin)) : cached) continue;
     store.database.transaction(() => {
       notes.set(key, "localState", uid, localState);
-      if (plan.attempt) queue.enqueue(key, kind.id);
-      queue.markKnown(key, planner.knownAfter(plan, observed));
+      // The object may have been resumed, and evaluated, since it was read.
+      const mayHaveResumed =
+        plan.action === "paused" &&
+        Number(cache.object(key)?.observed.resourceVersion) > Number(observed.resourceVersion);
+      if (plan.attempt || write || mayHaveResumed) queue.enqueue(key, kind.id);
+      queue.markKnown(key, planner.knownAfter(plan, observedFor(call, observed)));
     });
     return plan;
   }

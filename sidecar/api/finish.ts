@@ -1,7 +1,9 @@
 import type { FinishReply } from "../../lib/api/protocol.ts";
+import { withParts } from "../../lib/api/stamp.ts";
 import type { Subject } from "../../lib/api/subject.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import type { Finished, FinishReport } from "../../lib/plan/finish.ts";
+import type { Finished } from "../../lib/plan/finish.ts";
+import type { FinishReport } from "../../lib/plan/step-report.ts";
 import type { Ticket } from "../../lib/plan/ticket.ts";
 import { decodeRecord, decodeSubject, orUnreadable } from "../../lib/record/codec.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
@@ -40,7 +42,10 @@ export async function answerFinish(
       notes.set(key, "localState", ticket.subject.uid, localState);
       queue.enqueue(key, kind.id, !reply || report.outcome === "succeeded" ? "if-needed" : undefined);
     });
-    return reply;
+    const { placement } = kind;
+    return reply?.stamp
+      ? { ...reply, stamp: withParts(reply.stamp, placement.place === "field" ? placement.keeps : []) }
+      : reply;
   }
   throw contended(target);
 }

@@ -13,6 +13,8 @@ const MAX_VALUES = 300_000;
 /** The API server's own. Even `metadata` nests as deep as the spec, in `managedFields`, and a delete must get through. */
 const MAX_DEPTH = 10_000;
 const MAX_INPUTS_LENGTH = 16 * 1024;
+const MAX_STEPS = 64;
+const MAX_STEPS_LENGTH = 32 * 1024;
 const MAX_PROGRESS_LENGTH = 4096;
 
 /** Typed clients send null or an empty string for what they lack. */
@@ -32,6 +34,34 @@ const required = v.pipe(
 );
 const pathSafe = v.regex(/^(?!\.\.?$)[^/%]{0,512}$/, "is not a Kubernetes name");
 
+const isWithin = (value: unknown, length: number): boolean => JSON.stringify(value).length <= length;
+
+const inputs = v.pipe(
+  stringMap,
+  v.check(
+    (map) => isWithin(map, MAX_INPUTS_LENGTH),
+    "is past the limit of 16 KiB; pass versions, not contents",
+  ),
+);
+// A trigger's token lists names between commas.
+const stepName = v.pipe(
+  v.string(),
+  v.regex(
+    /^[A-Za-z0-9][\w.-]{0,62}$/,
+    "cannot name a step; use up to 63 letters, digits, dots, dashes and underscores",
+  ),
+);
+const stepNames = v.optional(
+  omissible(v.pipe(v.array(stepName), v.maxLength(MAX_STEPS * 2, "lists too many steps"))),
+);
+const stepSchema = v.strictObject({
+  name: stepName,
+  on: v.optional(omissible(v.array(v.string()))),
+  inputs: v.optional(omissible(inputs)),
+  version: v.optional(omissible(v.string())),
+  resyncAfter: v.optional(omissible(v.string())),
+});
+
 const beginSchema = v.strictObject({
   object: v.object({
     apiVersion: required,
@@ -47,21 +77,36 @@ const beginSchema = v.strictObject({
       annotations: v.optional(omissible(stringMap)),
     }),
   }),
-  inputs: v.optional(
+  inputs: v.optional(omissible(inputs)),
+  steps: v.optional(
     omissible(
       v.pipe(
-        stringMap,
+        v.array(stepSchema),
+        v.minLength(1, "is empty; declare a step, or leave it out"),
+        v.maxLength(MAX_STEPS, `is past the limit of ${MAX_STEPS} steps`),
         v.check(
-          (inputs) => JSON.stringify(inputs).length <= MAX_INPUTS_LENGTH,
-          "is past the limit of 16 KiB; pass versions, not contents",
+          (steps) => isWithin(steps, MAX_STEPS_LENGTH),
+          "is past the limit of 32 KiB; pass versions, not contents, and use [*] in paths",
         ),
       ),
     ),
   ),
+  ignore: v.optional(
+    omissible(
+      v.pipe(
+        v.array(v.string()),
+        v.check(
+          (paths) => isWithin(paths, MAX_INPUTS_LENGTH),
+          "is past the limit of 16 KiB; use [*] in paths",
+        ),
+      ),
+    ),
+  ),
+  redo: stepNames,
 });
 
 const finishSchema = v.strictObject({
-  attempt: v.pipe(v.string(), v.maxLength(4096, "is not an id from a plan")),
+  attempt: v.pipe(v.string(), v.maxLength(16_384, "is not an id from a plan")),
   outcome: v.picklist(["succeeded", "failed", "pending"]),
   message: v.optional(omissible(v.string())),
   progress: v.optional(
@@ -73,6 +118,10 @@ const finishSchema = v.strictObject({
     ),
   ),
   cleaned: v.optional(omissible(v.boolean())),
+  done: stepNames,
+  step: v.optional(omissible(v.union([stepName, v.literal("")]))),
+  terminal: v.optional(omissible(v.boolean())),
+  redo: stepNames,
 });
 
 export async function readBegin(request: IncomingMessage): Promise<BeginRequest> {

@@ -1,13 +1,13 @@
-import { advance } from "../../lib/plan/background.ts";
+import { advance } from "../../lib/plan/advance.ts";
 import { SIZE_LIMITS } from "../../lib/record/codec.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
 import type { RecordClient } from "../watch/records.ts";
 import type { Controller, QueuedObject } from "./controller.ts";
 
-/** After an edit that the rules ignore, records the new generation as applied too. */
+/** Updates a record where no work is needed, as after an edit that the rules ignore or a new storage version. */
 export function advanceController({ records }: { records: RecordClient }): Controller {
-  const advanced = ({ kind, cached, record }: QueuedObject): ObjectRecord | undefined =>
-    cached && kind.statusSubresource ? advance(record, cached.observed) : undefined;
+  const advanced = ({ cached, record, replica }: QueuedObject): ObjectRecord | undefined =>
+    cached && advance(record, cached.observed, replica);
   return {
     name: "advance",
     dueAt: (object) => (advanced(object) ? 0 : Infinity),

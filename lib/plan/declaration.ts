@@ -1,0 +1,92 @@
+// From a request's steps, or a rules file's groups, to the one form that plans are made from.
+import type { BeginRequest, StepDeclaration } from "../api/protocol.ts";
+import { parsePeriod } from "../diff/duration.ts";
+import { formatPath, parsePath } from "../diff/path.ts";
+import type { KindRules } from "../diff/rules.ts";
+import { checkPaths, type Schema } from "../diff/schema.ts";
+import { InvalidInput } from "../diff/validate.ts";
+import { tracksKey } from "../diff/view.ts";
+import { type Declaration, named, type Step } from "../record/steps.ts";
+
+type StepsRequest = Omit<BeginRequest, "object">;
+
+/** Undefined if the request has no steps. With a `schema`, a path that it rules out is refused. */
+export function declarationOf(request: StepsRequest, schema?: Schema): Declaration | undefined {
+  const { steps, ignore = [], redo = [] } = request;
+  if (!steps) {
+    if (ignore.length + redo.length === 0) return undefined;
+    throw new InvalidInput(
+      `${ignore.length > 0 ? "ignore" : "redo"}: needs steps; declare them in the same request`,
+    );
+  }
+  const repeated = steps.find((step) => named(steps, step.name) !== step);
+  if (repeated)
+    throw new InvalidInput(`steps: ${repeated.name} is listed twice; give each step its own name`);
+  const declared = {
+    steps: steps.map((step) => stepOf(step, request, schema)),
+    ignore: pathsOf("ignore", ignore, schema),
+  };
+  checkRedo(redo, declared);
+  return declared;
+}
+
+export function declarationOfGroups({ groups }: KindRules): Declaration {
+  return { steps: Object.entries(groups).map(([name, on]) => ({ name, on, inputs: {} })), ignore: [] };
+}
+
+/** A misspelt name must not pass, as the step that was meant would then be skipped. */
+export function checkRedo(names: string[], { steps }: Declaration): void {
+  const unknown = names.find((name) => !named(steps, name));
+  if (unknown === undefined) return;
+  throw new InvalidInput(
+    `redo: ${unknown} is not a step; the steps are ${steps.map(({ name }) => name).join(", ")}`,
+  );
+}
+
+function stepOf(
+  { name, on = [], inputs, version, resyncAfter }: StepDeclaration,
+  shared: StepsRequest,
+  schema: Schema | undefined,
+): Step {
+  const place = `steps[name=${name}]`;
+  return {
+    name,
+    on: pathsOf(`${place}.on`, on, schema),
+    inputs: { ...shared.inputs, ...inputs },
+    ...(version && { version }),
+    ...(resyncAfter && { resyncAfterMs: reading(`${place}.resyncAfter`, () => parsePeriod(resyncAfter)) }),
+  };
+}
+
+function pathsOf(place: string, texts: string[], schema: Schema | undefined): string[] {
+  const paths = [...new Set(texts.map((text) => reading(place, () => viewPath(text))))].sort();
+  // A CRD's schema says nothing of labels and annotations.
+  const content = paths.filter((path) => !path.startsWith("metadata."));
+  const [mistake] = schema ? checkPaths(place, content, schema) : [];
+  if (mistake) throw new InvalidInput(mistake);
+  return paths;
+}
+
+function viewPath(text: string): string {
+  const path = parsePath(text);
+  const [root, map, key, ...rest] = path;
+  if (typeof root !== "string" || ["status", "apiVersion", "kind"].includes(root)) {
+    throw new Error(`${text} is never part of a view; start the path with a field such as spec`);
+  }
+  if (root !== "metadata") return formatPath(path);
+  if ((map !== "labels" && map !== "annotations") || rest.length > 0 || typeof key === "number") {
+    throw new Error(
+      `${text}: of metadata, only labels and annotations can be named; write it like metadata.labels["example.com/tier"]`,
+    );
+  }
+  if (typeof key === "string" && !tracksKey(["*"], key)) throw new Error(`${text} is never part of a view`);
+  return formatPath(path);
+}
+
+function reading<Result>(place: string, read: () => Result): Result {
+  try {
+    return read();
+  } catch (cause) {
+    throw new InvalidInput(`${place}: ${(cause as Error).message}`, { cause });
+  }
+}

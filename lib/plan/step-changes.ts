@@ -1,0 +1,168 @@
+// What an object, as it is now, means for each step: the reasons that need neither a clock nor a replica.
+import { triggeredSteps } from "../api/annotations.ts";
+import type { Reason } from "../api/protocol.ts";
+import { equalButForDefaults } from "../diff/defaults.ts";
+import type { Change } from "../diff/diff.ts";
+import { NEVER } from "../diff/duration.ts";
+import { equalJson } from "../diff/json.ts";
+import { differsOutside } from "../diff/outside.ts";
+import { covers, overlaps, parsePath } from "../diff/path.ts";
+import { type CompareOptions, type Comparison, compareSnapshots } from "../record/compare.ts";
+import type { Observed } from "../record/observe.ts";
+import type { Attempt, Baseline, RecordState } from "../record/record.ts";
+import { type Completion, type Declaration, named, type Step } from "../record/steps.ts";
+import { changedInputs, completionsOf, hashOfValues, valuesOf } from "./completions.ts";
+
+export function allowsResync({ resyncAfterMs }: Step): boolean {
+  return resyncAfterMs !== NEVER;
+}
+
+/** The newest view that was planned for. Every step is either done with it or listed as owed. */
+export function lastPlanned({ attempts, confirmed, applied }: RecordState): Attempt | Baseline | undefined {
+  return attempts.findLast(({ begun, action }) => begun > confirmed && action !== "delete") ?? applied;
+}
+
+export class StepChanges {
+  readonly completions: Completion[];
+  readonly #record: RecordState;
+  readonly #declared: Declaration;
+  readonly #observed: Pick<Observed, "snapshot" | "trigger">;
+  readonly #options: CompareOptions;
+  readonly #last: Attempt | Baseline | undefined;
+  readonly #comparisons = new Map<Attempt | Baseline, Comparison>();
+  readonly #ofEveryStep: Reason[];
+
+  constructor(
+    record: RecordState,
+    declared: Declaration,
+    observed: Pick<Observed, "snapshot" | "trigger">,
+    options: CompareOptions,
+  ) {
+    this.#record = record;
+    this.#declared = declared;
+    this.#observed = observed;
+    this.#options = options;
+    this.completions = completionsOf(record, declared);
+    this.#last = lastPlanned(record);
+    this.#ofEveryStep = this.#last ? this.#unnamedEdit(this.#since(this.#last)) : [];
+  }
+
+  /** Why the step's hash differs from that of its last completion. */
+  sinceDone(step: Step): Reason[] {
+    const done = named(this.completions, step.name);
+    if (!done) return ["new"];
+    const reasons: Reason[] = [];
+    const isSettled = this.#last === this.#record.applied && this.#keepsView(step);
+    if (!isSettled && done.values !== hashOfValues(step, this.#observed.snapshot)) {
+      const comparisons = [this.#viewDone(done), this.#last].flatMap((entry) =>
+        entry ? [this.#since(entry)] : [],
+      );
+      if (comparisons.some((comparison) => this.#edits(step, comparison))) reasons.push("edited");
+      else
+        reasons.push(
+          comparisons.some(({ rulesChanged }) => rulesChanged) ? "rules-changed" : "schema-changed",
+        );
+    }
+    if (this.changedInputs(step).length > 0) reasons.push("inputs-changed");
+    if (done.version !== step.version) reasons.push("version-changed");
+    return reasons;
+  }
+
+  /** What has happened since the last plan that no hash shows. It is lost unless the next plan is written ahead. */
+  sincePlanned(step: Step): Reason[] {
+    const reasons = [...this.#ofEveryStep];
+    const redacted = this.#last ? this.#since(this.#last).redacted : [];
+    if (redacted.some((path) => touches(step, path))) reasons.push("edited");
+    if (this.isTriggered && this.#triggers(step)) reasons.push("triggered");
+    return reasons;
+  }
+
+  /** Whether there is a token that no plan has seen. */
+  get isTriggered(): boolean {
+    const { trigger } = this.#observed;
+    const seen = [
+      this.#record.trigger,
+      this.#last && "trigger" in this.#last ? this.#last.trigger : undefined,
+    ];
+    return trigger !== undefined && !seen.includes(trigger);
+  }
+
+  /** Whether the step has the values, inputs and version that it was last planned with. */
+  isAsPlanned(step: Step): boolean {
+    const planned = named(this.#record.declared?.steps, step.name);
+    if (!planned || !this.#last) return false;
+    return (
+      planned.version === step.version &&
+      equalJson(planned.inputs, step.inputs) &&
+      equalJson(valuesOf(planned, this.#last.snapshot.view), valuesOf(step, this.#observed.snapshot.view))
+    );
+  }
+
+  changedInputs(step: Step): string[] {
+    const done = named(this.completions, step.name);
+    return done ? changedInputs(done.inputs, step.inputs) : [];
+  }
+
+  /** The user's edits at the step's paths since it was last done. This makes a diff. */
+  changes(step: Step): Change[] {
+    const from = this.#viewDone(named(this.completions, step.name));
+    return from ? this.#since(from).changes.filter(({ path }) => touches(step, path)) : [];
+  }
+
+  #viewDone(done: Completion | undefined): Attempt | Baseline | undefined {
+    const { applied, attempts } = this.#record;
+    if (applied?.snapshot.hash === done?.hash) return applied;
+    return attempts.find(({ snapshot }) => snapshot.hash === done?.hash) ?? applied;
+  }
+
+  /** Spares an idle object the hashing. */
+  #keepsView({ name, on }: Step): boolean {
+    const before = named(this.#record.declared?.steps, name);
+    return this.#last?.snapshot.hash === this.#observed.snapshot.hash && equalJson(before?.on, on);
+  }
+
+  #since(entry: Attempt | Baseline): Comparison {
+    const comparison =
+      this.#comparisons.get(entry) ?? compareSnapshots(entry, this.#observed.snapshot, this.#options);
+    this.#comparisons.set(entry, comparison);
+    return comparison;
+  }
+
+  #edits(step: Step, { edited, before, after }: Comparison): boolean {
+    return (
+      edited && !equalButForDefaults(valuesOf(step, before), valuesOf(step, after), this.#options.schema)
+    );
+  }
+
+  /** An edit of a field that no step names may matter to any of them. */
+  #unnamedEdit({ edited, before, after, redacted, hidesEdit }: Comparison): Reason[] {
+    if (hidesEdit) return ["schema-changed"];
+    if (!edited) return [];
+    const { steps, ignore } = this.#declared;
+    const paths = [...steps.flatMap(({ on }) => on), ...ignore].map(parsePath);
+    const isUnnamed = (path: string): boolean => !paths.some((each) => covers(each, parsePath(path)));
+    return redacted.some(isUnnamed) || differsOutside(before, after, paths, this.#options.schema)
+      ? ["edited"]
+      : [];
+  }
+
+  /** A name that is no step's asks for a whole resync, so that a misspelling is not acknowledged with no work. */
+  #triggers(step: Step): boolean {
+    const names = triggeredSteps(this.#observed.trigger);
+    const isWhole = names.length === 0 || names.some((name) => !named(this.#declared.steps, name));
+    return names.includes(step.name) || (isWhole && allowsResync(step));
+  }
+}
+
+function touches({ on }: Step, text: string): boolean {
+  const path = parsePath(text);
+  return on.some((each) => overlaps(parsePath(each), path));
+}
+
+/** The steps that the object's edits and its trigger call for, whatever else is owed. */
+export function changedSteps(...input: ConstructorParameters<typeof StepChanges>): string[] {
+  const changes = new StepChanges(...input);
+  return input[1].steps
+    .filter((step) => changes.sinceDone(step).length + changes.sincePlanned(step).length > 0)
+    .map(({ name }) => name);
+}

@@ -1,0 +1,51 @@
+// A step may name a label or an annotation that the rules do not track. That object's view then includes it.
+import { hashOf } from "../diff/hash.ts";
+import type { JsonObject } from "../diff/json.ts";
+import type { ObjectMeta } from "../diff/object.ts";
+import { parsePath } from "../diff/path.ts";
+import type { ViewRules } from "../diff/rules.ts";
+import { tracksKey, viewOf, withoutMetadata } from "../diff/view.ts";
+import type { Observed } from "./observe.ts";
+import type { Declaration } from "./steps.ts";
+
+export type Trackable = Pick<ObjectMeta, "annotations" | "labels">;
+
+/** Under a `redact` rule an untracked annotation is kept as its hash, as tools copy whole specs into annotations. */
+export function trackableMetadata({ annotations = {}, labels }: ObjectMeta, rules: ViewRules): Trackable {
+  const entries = Object.entries(annotations)
+    .filter(([key]) => tracksKey(["*"], key))
+    .map(([key, value]) => {
+      const isSafe = rules.redact.length === 0 || tracksKey(rules.annotations, key);
+      return [key, isSafe ? value : hashOf(value)];
+    });
+  return { annotations: Object.fromEntries(entries), labels };
+}
+
+/** The rules, plus the labels and annotations that the steps name. The same object if they name none. */
+export function rulesFor(declared: Declaration | undefined, rules: ViewRules): ViewRules {
+  const paths = (declared?.steps ?? [])
+    .flatMap(({ on }) => on.filter((path) => path.startsWith("metadata.")))
+    .map(parsePath);
+  const keys = (map: keyof Trackable): string[] => {
+    const added = paths
+      .filter(([, name]) => name === map)
+      .map(([, , key]) => (typeof key === "string" ? key : "*"))
+      .filter((key) => !tracksKey(rules[map], key));
+    return [...new Set([...rules[map], ...added])].sort();
+  };
+  const [annotations, labels] = [keys("annotations"), keys("labels")];
+  const grew = annotations.length + labels.length > rules.annotations.length + rules.labels.length;
+  return grew ? { ...rules, annotations, labels } : rules;
+}
+
+/** The object as a record with these steps sees it. Use it before comparing a hash with that record's. */
+export function observedFor({ declared }: { declared?: Declaration }, observed: Observed): Observed {
+  const { snapshot } = observed;
+  const rules = rulesFor(declared, snapshot.rules);
+  if (rules === snapshot.rules) return observed;
+  const view: JsonObject = {
+    ...withoutMetadata(snapshot.view),
+    ...viewOf({ metadata: observed.metadata }, rules).view,
+  };
+  return { ...observed, snapshot: { ...snapshot, rules, view, hash: hashOf(view) } };
+}
