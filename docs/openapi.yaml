@@ -6,6 +6,8 @@ info:
     Tells a reconciler what changed since it last succeeded. Served on loopback or a Unix socket only.
     A POST needs `Content-Type: application/json`. A request with an `Origin` header is refused, and so is one
     over TCP whose `Host` is not loopback. Integers in views keep all their digits. Ignore fields that you do not know.
+    Every response, errors included, has the header `Reconcile-Features`: a comma-separated list that has `steps`.
+    A sidecar that does not send it refuses `steps` with a 400.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers:
   - url: http://127.0.0.1:9876
@@ -194,6 +196,8 @@ components:
       description: Returned for a success, except that of a delete.
       required: [hash, evidence]
       properties:
+        fields: {type: object, additionalProperties: {type: string}, description: A short hash for each top-level field of the applied spec. Only where the status schema keeps it.}
+        trigger: {type: string, description: The last trigger token that was handled. Only where the status schema keeps it.}
         hash: {type: string}
         generation: {type: integer}
         evidence: {enum: [reported, inferred]}

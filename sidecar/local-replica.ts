@@ -7,6 +7,7 @@ import type { Store } from "./store/store.ts";
 import type { WatchedKind } from "./watch/kind.ts";
 
 type Deps = Pick<Context, "config" | "replica" | "clock" | "lease"> & {
+  lease: Pick<Replica, "hasStopped">;
   store: Store;
   /** Whether the kind's first list has ended. */
   isSynced(kind: WatchedKind): boolean;
@@ -36,6 +37,13 @@ export class LocalReplica {
     store.queue.evaluateAll();
   }
 
+  /** The uids whose last plan the operator has not finished. It may still be at work on these, and on no others. */
+  openRuns(): string[] {
+    const sql = `SELECT uid FROM notes
+      WHERE name = 'localState' AND value -> '$.run' IS NOT NULL AND value -> '$.run.outcome' IS NULL`;
+    return this.#deps.store.database.all<{ uid: string }>(sql).map(({ uid }) => uid);
+  }
+
   /** As of now, for one kind. */
   for({ rules, listKeys, schema, statusSubresource }: WatchedKind): Replica {
     const { config, replica: id, clock, lease } = this.#deps;
@@ -47,7 +55,7 @@ export class LocalReplica {
       listKeys,
       schema,
       statusSubresource,
-      hasStopped: (other, uid) => lease.hasStopped(other, uid),
+      hasStopped: (other, uid) => lease.hasStopped?.(other, uid) ?? false,
       graceMs: config.gracePeriod,
       servingSince: this.#servingSince ?? Infinity,
     };

@@ -13,6 +13,8 @@ export type Schema = {
   required?: string[];
   enum?: Json[];
   pattern?: string;
+  format?: string;
+  writeOnly?: boolean;
   maxLength?: number;
   default?: Json;
   "x-kubernetes-preserve-unknown-fields"?: boolean;
@@ -33,7 +35,8 @@ export function resolveSchema(node: JsonObject, components: JsonObject, within: 
     target = known ? resolveSchema(found, components, [...within, reference]) : OPEN;
   }
   const { properties, items, additionalProperties: values } = node;
-  const plain = /^(type|required|enum|pattern|maxLength|default|x-kubernetes-(preserve|list)-.*)$/;
+  const plain =
+    /^(type|required|enum|pattern|format|writeOnly|maxLength|default|x-kubernetes-(preserve|list)-.*)$/;
   return {
     ...target,
     ...Object.fromEntries(Object.entries(node).filter(([key]) => plain.test(key))),

@@ -1,10 +1,9 @@
 import { hashOf } from "../diff/hash.ts";
 import { withoutMetadata } from "../diff/view.ts";
 import { compareSnapshots, sameContent } from "../record/compare.ts";
-import type { Observed } from "../record/observe.ts";
+import { type Observed, observedFor } from "../record/observe.ts";
 import type { Baseline, ObjectRecord } from "../record/record.ts";
 import { isCovered } from "../record/record-status.ts";
-import { observedFor } from "../record/step-metadata.ts";
 import { withoutStopped } from "./attempts.ts";
 import type { Replica } from "./replica.ts";
 

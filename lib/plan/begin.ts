@@ -2,10 +2,17 @@ import type { Plan, WorkAction } from "../api/protocol.ts";
 import type { Subject } from "../api/subject.ts";
 import type { ManagedFieldsEntry } from "../diff/object.ts";
 import { closeRevision, type HistoryOptions, openRevision } from "../record/history.ts";
-import { type Attempt, emptyRecord, type ObjectRecord, type RecordState } from "../record/record.ts";
+import {
+  type Attempt,
+  emptyRecord,
+  type ObjectRecord,
+  type RecordState,
+  type Snapshot,
+} from "../record/record.ts";
 import { inheritedBy } from "../record/restored.ts";
 import { named, remainingSteps } from "../record/steps.ts";
 import { withoutRepeats, withoutStopped } from "./attempts.ts";
+import { sameValues } from "./completions.ts";
 import { decide, isWrittenAhead } from "./decide.ts";
 import type { Call, Decision, DecisionInput } from "./decision.ts";
 import { inOrder } from "./owed.ts";
@@ -44,7 +51,9 @@ export function begin(input: BeginInput, replica: Replica): Begun {
   const attempt = resumed ?? newAttempt(decision, input, replica);
   const number = Math.max((localState.run?.number ?? 0) + 1, replica.now);
   const run = { attempt: attempt.id, number, trigger };
-  const steps = attempt.steps && remainingSteps(attempt).map(({ name }) => name);
+  const steps = attempt.steps && [
+    ...new Set([...remainingSteps(attempt).map(({ name }) => name), ...(attempt.cleansUp ?? [])]),
+  ];
   const plan: Plan = {
     ...bare,
     attempt: encodeTicket({ subject, attempt: attempt.id, run: number, steps }),
@@ -132,8 +141,16 @@ function newAttempt(
     begunAt: replica.now,
     updatedAt: replica.now,
     steps: action === "delete" ? undefined : steps?.map(({ isNew: _, ...step }) => step),
+    cleansUp: steps && action !== "delete" ? stepsWithOtherValues(record, observed.snapshot) : undefined,
     step: pendingStep?.name,
   };
+}
+
+function stepsWithOtherValues({ declared, applied, attempts }: RecordState, snapshot: Snapshot): string[] {
+  const earlier = [...(applied ? [applied] : []), ...attempts];
+  return (declared?.steps ?? [])
+    .filter((step) => earlier.some((entry) => !sameValues(step, entry.snapshot, snapshot)))
+    .map(({ name }) => name);
 }
 
 /** An operation that the new attempt carries on is no longer the earlier one's. */

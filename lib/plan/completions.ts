@@ -1,7 +1,7 @@
 // What each step was last done with.
 import type { Inputs } from "../api/protocol.ts";
 import { hashOf } from "../diff/hash.ts";
-import { field, type Json, type JsonObject } from "../diff/json.ts";
+import { equalJson, field, type Json, type JsonObject } from "../diff/json.ts";
 import { parsePath } from "../diff/path.ts";
 import { pick } from "../diff/select.ts";
 import type { RecordState, Snapshot } from "../record/record.ts";
@@ -9,6 +9,10 @@ import type { Completion, Declaration, Step } from "../record/steps.ts";
 
 export function valuesOf({ on }: Step, view: JsonObject): Json {
   return pick(view, on.map(parsePath)) ?? {};
+}
+
+export function sameValues(step: Step, a: Snapshot, b: Snapshot): boolean {
+  return a.hash === b.hash || equalJson(valuesOf(step, a.view), valuesOf(step, b.view));
 }
 
 /** It covers the values and not the list of paths, so naming a field that is not set changes nothing. */

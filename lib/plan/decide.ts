@@ -1,8 +1,8 @@
 import { type Inputs, REASONS, type Reason } from "../api/protocol.ts";
 import { equalJson } from "../diff/json.ts";
+import { observedFor } from "../record/observe.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, recordStatusOf } from "../record/record-status.ts";
-import { observedFor } from "../record/step-metadata.ts";
 import { graceEnd } from "./attempts.ts";
 import { decideSteps } from "./decide-steps.ts";
 import { type Decision, type DecisionInput, type InitialReason, isEdit, originOf } from "./decision.ts";

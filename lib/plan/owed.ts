@@ -24,7 +24,10 @@ export function owedSteps({ record, declared, changes, takenOver, extra }: OwedI
   return declared.steps.flatMap((step) => {
     const { name } = step;
     const open = named(remainingSteps(newest), name);
-    const owing = takenOver.filter((attempt) => named(remainingSteps(attempt), name));
+    const owing = takenOver.filter(
+      (attempt) =>
+        named(remainingSteps(attempt), name) || (attempt !== newest && changes.mayBeUndoneBy(attempt, step)),
+    );
     // A step that is about to run anyway has no need of a resync.
     const causes = [
       ...changes.sincePlanned(step),
@@ -81,7 +84,7 @@ export function withAttemptSteps(
           (isResync && allowsResync(step)),
       )
       .map(({ name }) => ({ name, reasons: UNFINISHED }));
-    return { ...attempt, steps };
+    return { ...attempt, steps, cleansUp: touched };
   });
   return { ...record, attempts };
 }

@@ -11,7 +11,7 @@ import { type CompareOptions, type Comparison, compareSnapshots } from "../recor
 import type { Observed } from "../record/observe.ts";
 import type { Attempt, Baseline, RecordState } from "../record/record.ts";
 import { type Completion, type Declaration, named, type Step } from "../record/steps.ts";
-import { changedInputs, completionsOf, hashOfValues, valuesOf } from "./completions.ts";
+import { changedInputs, completionsOf, hashOfValues, sameValues, valuesOf } from "./completions.ts";
 
 export function allowsResync({ resyncAfterMs }: Step): boolean {
   return resyncAfterMs !== NEVER;
@@ -96,6 +96,11 @@ export class StepChanges {
       equalJson(planned.inputs, step.inputs) &&
       equalJson(valuesOf(planned, this.#last.snapshot.view), valuesOf(step, this.#observed.snapshot.view))
     );
+  }
+
+  /** Whether the attempt's clean-up, if it ran late, may have removed what the step has to make now. */
+  mayBeUndoneBy({ cleansUp, snapshot }: Attempt, step: Step): boolean {
+    return cleansUp?.includes(step.name) === true && !sameValues(step, snapshot, this.#observed.snapshot);
   }
 
   changedInputs(step: Step): string[] {

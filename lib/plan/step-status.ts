@@ -1,10 +1,9 @@
 // What the plugin shows of an object's steps. It needs no sidecar, so it knows nothing of periodic resyncs.
 import type { Reason } from "../api/protocol.ts";
 import type { CompareOptions } from "../record/compare.ts";
-import type { Observed } from "../record/observe.ts";
+import { type Observed, observedFor } from "../record/observe.ts";
 import type { RecordState } from "../record/record.ts";
 import { recordStatusOf } from "../record/record-status.ts";
-import { observedFor } from "../record/step-metadata.ts";
 import { named } from "../record/steps.ts";
 import { unplannedAttempts } from "./attempts.ts";
 import { owedSteps, withAttemptSteps } from "./owed.ts";

@@ -2,7 +2,10 @@ import * as v from "valibot";
 import { type Subject, subjectSchema } from "../api/subject.ts";
 import { InvalidInput } from "../diff/validate.ts";
 
-/** What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk. */
+/**
+ * What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk.
+ * `steps` are those that the run may act on.
+ */
 export type Ticket = { subject: Subject; attempt: string; run: number; steps?: string[] };
 
 const ticketSchema = v.object({

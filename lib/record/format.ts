@@ -7,7 +7,7 @@ export const NEWEST_FORMAT = 2;
 
 const words = (text: string): Set<string> => new Set(text.split(/\s+/));
 
-/** Format 1 is closed: never add to these. */
+/** Format 1 is closed: add nothing to these, unless losing it does no harm, as with `maskedBy`. */
 const FORMAT_1 = {
   record: words("operator subject history clock confirmed applied attempts trigger succeeded deleted"),
   baseline: words("snapshot inputs evidence at"),
@@ -17,7 +17,7 @@ const FORMAT_1 = {
     message progress begunAt updatedAt supersededAt`),
   revision:
     words(`attempt action reasons evidence generation count flapping first at durationMs outcome failures
-    message managers hash previousHash changes moreChanges view`),
+    message managers hash previousHash changes moreChanges view maskedBy`),
   first: words("generation at"),
   change: words("path op old new"),
   reasons: words(`created adopted replaced edited inputs-changed unfinished triggered due schema-changed

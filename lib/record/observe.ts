@@ -1,12 +1,13 @@
 import { isPaused, TRIGGER_ANNOTATION, triggeredSteps } from "../api/annotations.ts";
 import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
-import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
+import { type JsonObject, MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { ViewRules } from "../diff/rules.ts";
-import { viewOf } from "../diff/view.ts";
+import { viewOf, withoutMetadata } from "../diff/view.ts";
 import type { Snapshot } from "./record.ts";
-import { type Trackable, trackableMetadata } from "./step-metadata.ts";
+import { rulesFor, type Trackable, trackableMetadata } from "./step-metadata.ts";
+import type { Declaration } from "./steps.ts";
 
 export { TRIGGER_ANNOTATION };
 
@@ -59,4 +60,16 @@ export function triggerOf(annotations: Record<string, string> | undefined): stri
   const token = annotations?.[TRIGGER_ANNOTATION];
   const limit = triggeredSteps(token).length > 0 ? 4400 : 256;
   return token !== undefined && token.length > limit ? hashOf(token) : token;
+}
+
+/** The object as a record with these steps sees it. Use it before comparing a hash with that record's. */
+export function observedFor({ declared }: { declared?: Declaration }, observed: Observed): Observed {
+  const { snapshot } = observed;
+  const rules = rulesFor(declared, snapshot.rules);
+  if (rules === snapshot.rules) return observed;
+  const view: JsonObject = {
+    ...withoutMetadata(snapshot.view),
+    ...viewOf({ metadata: observed.metadata }, rules).view,
+  };
+  return { ...observed, snapshot: { ...snapshot, rules, view, hash: hashOf(view) } };
 }

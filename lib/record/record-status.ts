@@ -1,7 +1,6 @@
 import { type CompareOptions, type Comparison, compareSnapshots, sameContent } from "./compare.ts";
-import type { Observed } from "./observe.ts";
+import { type Observed, observedFor } from "./observe.ts";
 import type { Attempt, RecordState } from "./record.ts";
-import { observedFor } from "./step-metadata.ts";
 
 /** What a record says of an object. Plans, the plugin's states and the sidecar's metrics all start from it. */
 export type RecordStatus = {

@@ -58,6 +58,8 @@ const attemptSchema = storedObject({
   supersededAt: v.optional(v.number()),
   /** Present if the operator sent steps. */
   steps: v.optional(v.array(attemptStepSchema)),
+  /** The steps that had other values in `previous` or `unfinished`, whose results its clean-up may remove. */
+  cleansUp: v.optional(v.array(v.string())),
   /** The step that failed or is pending. */
   step: v.optional(v.string()),
   /** The operator has said that retrying cannot help. */
@@ -129,6 +131,8 @@ export const revisionSchema = storedObject({
   step: v.optional(v.string()),
   /** Masked. */
   view,
+  /** Which masking rules were applied. A revision without it is masked again, so a reader may drop it. */
+  maskedBy: v.optional(v.string()),
 });
 export type Revision = v.InferOutput<typeof revisionSchema>;
 

@@ -1,11 +1,9 @@
 // A step may name a label or an annotation that the rules do not track. That object's view then includes it.
 import { hashOf } from "../diff/hash.ts";
-import type { JsonObject } from "../diff/json.ts";
 import type { ObjectMeta } from "../diff/object.ts";
 import { parsePath } from "../diff/path.ts";
 import type { ViewRules } from "../diff/rules.ts";
-import { tracksKey, viewOf, withoutMetadata } from "../diff/view.ts";
-import type { Observed } from "./observe.ts";
+import { tracksKey } from "../diff/view.ts";
 import type { Declaration } from "./steps.ts";
 
 export type Trackable = Pick<ObjectMeta, "annotations" | "labels">;
@@ -36,16 +34,4 @@ export function rulesFor(declared: Declaration | undefined, rules: ViewRules): V
   const [annotations, labels] = [keys("annotations"), keys("labels")];
   const grew = annotations.length + labels.length > rules.annotations.length + rules.labels.length;
   return grew ? { ...rules, annotations, labels } : rules;
-}
-
-/** The object as a record with these steps sees it. Use it before comparing a hash with that record's. */
-export function observedFor({ declared }: { declared?: Declaration }, observed: Observed): Observed {
-  const { snapshot } = observed;
-  const rules = rulesFor(declared, snapshot.rules);
-  if (rules === snapshot.rules) return observed;
-  const view: JsonObject = {
-    ...withoutMetadata(snapshot.view),
-    ...viewOf({ metadata: observed.metadata }, rules).view,
-  };
-  return { ...observed, snapshot: { ...snapshot, rules, view, hash: hashOf(view) } };
 }

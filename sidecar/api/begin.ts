@@ -10,8 +10,7 @@ import type { Call } from "../../lib/plan/decision.ts";
 import { planOf, STALE_PLAN } from "../../lib/plan/plan.ts";
 import { skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
-import { type Observed, observe } from "../../lib/record/observe.ts";
-import { observedFor } from "../../lib/record/step-metadata.ts";
+import { type Observed, observe, observedFor } from "../../lib/record/observe.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
 
 export async function answerBegin(

@@ -18,9 +18,9 @@ const MAX_STEPS_LENGTH = 32 * 1024;
 const MAX_PROGRESS_LENGTH = 4096;
 
 /** Typed clients send null or an empty string for what they lack. */
-function omissible<Value>(
-  schema: v.GenericSchema<Value>,
-): v.GenericSchema<Value | null | undefined, Value | undefined> {
+function omissible<Input, Value>(
+  schema: v.GenericSchema<Input, Value>,
+): v.GenericSchema<Input | null | undefined, Value | undefined> {
   return v.pipe(
     v.nullish(schema),
     v.transform((value) => value ?? undefined),

@@ -27,6 +27,8 @@ export function createApiServer(context: Context, currentEngine: () => Engine, c
   const server = createServer(options, async (request, response) => {
     let engine: Engine | undefined;
     active++;
+    // By this a client tells a 400 for a mistake in its steps from that of a sidecar which has no steps.
+    response.setHeader("Reconcile-Features", "steps");
     try {
       if (active > MAX_REQUESTS)
         throw new Refusal("unavailable", `more than ${MAX_REQUESTS} requests are open at once; retry`);

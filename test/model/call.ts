@@ -1,3 +1,4 @@
+export class CloudError extends Error {}
 export class Unavailable extends Error {}
 
 /** Runs the sidecar's asynchronous code one wait at a time, so that the model chooses what happens in between. */

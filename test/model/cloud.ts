@@ -1,7 +1,16 @@
 import assert from "node:assert";
 import type { Plan } from "../../lib/api/protocol.ts";
-import { hashOf } from "../../lib/diff/hash.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
+import { NOTE } from "./cluster.ts";
+import { Reasons } from "./reasons.ts";
+
+/** Stands for all that has side effects in an object or a view. */
+export const keyOf = ({ spec, metadata }) =>
+  JSON.stringify([spec.name, spec.users, spec.unnamed, metadata?.annotations?.[NOTE]]);
+
+/** What the cloud must hold for an object, and the operator's inputs and version. */
+export const bucketFor = (object, inputs) => ({ note: object.metadata.annotations[NOTE], ...inputs });
+export const accessFor = ({ spec }, version?) => [spec.users, spec.unnamed, version];
 
 /** What a plan tells the operator that it may have to clean up. */
 export function viewsIn({ previous, unfinished }: Plan) {
@@ -14,35 +23,42 @@ export function viewsIn({ previous, unfinished }: Plan) {
  */
 export class Cloud {
   buckets = new Map<string, object>();
-  access: string | undefined;
-  /** For each view with side effects that no success has answered for: its hash, and when it last acted. */
+  access: unknown;
+  /** The access has gone, and the operator has not seen that yet. */
+  lostAccess = false;
+  /** For each step, when its last completed run was planned. */
+  plannedAt = { storage: -1, access: -1 };
+  reasons = new Reasons();
+  /** For each view with side effects that no success has answered for: its key, and when it last acted. */
   #owed = new Map<string, number>();
 
-  noteEffect(hash: string, step: number): void {
-    this.#owed.set(hash, step);
+  noteEffect(key: string, step: number): void {
+    this.#owed.set(key, step);
   }
 
   /** From `step` on, work has cleaned up after every view that its plan named, but for its own. */
-  discharge(plan: Plan, step: number): void {
-    for (const hash of viewsIn(plan).map(hashOf)) {
-      if (hash !== plan.hash && (this.#owed.get(hash) ?? Infinity) < step) this.#owed.delete(hash);
+  discharge({ plan, object }, step: number): void {
+    for (const key of viewsIn(plan).map(keyOf)) {
+      if (key !== keyOf(object) && (this.#owed.get(key) ?? Infinity) < step) this.#owed.delete(key);
     }
   }
 
   /** `step` is when the call began: what acted after that is for a later plan. */
-  checkPlan(plan: Plan, step: number): void {
-    const named = viewsIn(plan).map(hashOf);
+  checkPlan({ plan, object }, step: number): void {
+    const named = viewsIn(plan).map(keyOf);
     // A delete makes nothing, so its own view says nothing of what exists.
-    if (plan.action !== "delete") named.push(plan.hash);
-    for (const [hash, at] of this.#owed) {
-      assert(at >= step || named.includes(hash), "forgotten: a plan leaves out a spec with side effects");
+    if (plan.action !== "delete") named.push(keyOf(object));
+    for (const [key, at] of this.#owed) {
+      assert(at >= step || named.includes(key), "forgotten: a plan leaves out a spec with side effects");
     }
   }
 
   checkRecord(record: ObjectRecord | undefined): void {
-    const kept = [record?.applied, ...(record?.attempts ?? [])].map((entry) => entry?.snapshot.hash);
-    for (const hash of this.#owed.keys()) {
-      assert(kept.includes(hash), "forgotten: the record has lost a spec with side effects");
+    const kept = [record?.applied, ...(record?.attempts ?? [])].map(
+      (entry) => entry && keyOf(entry.snapshot.view),
+    );
+    for (const key of this.#owed.keys()) {
+      assert(kept.includes(key), "forgotten: the record has lost a spec with side effects");
     }
   }
 }

@@ -14,6 +14,11 @@ export const [RULES] = parseRulesFile(`
       annotations: [${NOTE}]
       groups: {storage: [spec.name], access: [spec.users]}`);
 
+/** An operator with steps names the annotation itself. */
+export const [STEP_RULES] = parseRulesFile(
+  "kinds: [{resource: buckets.model.example.com, ignore: [spec.description]}]",
+);
+
 /** What is kept in SQLite or sent over the wire is a copy. */
 export const copy = (value) => parseJson(stringifyJson(value));
 
@@ -25,6 +30,11 @@ export class Cluster {
   objects = [{}];
   records: Stored[] = [{ version: 0 }];
   #uids = 0;
+  rules;
+
+  constructor(rules) {
+    this.rules = rules;
+  }
 
   /** `{object, observed}`, both absent while there is no object. */
   get live() {
@@ -90,6 +100,6 @@ export class Cluster {
 
   #put(next): void {
     const object = { ...next, metadata: { ...next.metadata, resourceVersion: String(this.objects.length) } };
-    this.objects.push({ object, observed: observe(object, RULES.view) });
+    this.objects.push({ object, observed: observe(object, this.rules.view) });
   }
 }

@@ -1,14 +1,9 @@
 import assert from "node:assert";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
-import { Unavailable } from "./call.ts";
-import { viewsIn } from "./cloud.ts";
-import { NOTE } from "./cluster.ts";
+import { CloudError, Unavailable } from "./call.ts";
+import { accessFor, bucketFor, keyOf, viewsIn } from "./cloud.ts";
 import { Sidecar } from "./sidecar.ts";
-
-class CloudError extends Error {}
-
-/** The costly resource that an object and the operator's inputs stand for. */
-export const bucketFor = (object, inputs) => ({ note: object.metadata.annotations[NOTE], ...inputs });
+import { reconcileSteps } from "./steps.ts";
 
 async function complete(call): Promise<void> {
   try {
@@ -78,6 +73,7 @@ export class Pod {
     if (this.run?.plan && lost !== "nothing") this.run.lostLocalState = true;
     this.#lastFinish = undefined;
     await this.interrupt("call");
+    if (lost === "all") this.#world.noteKilled(this);
     this.sidecar.restart(lost);
     if (this.alive) this.sidecar.connect();
   }
@@ -104,9 +100,9 @@ export class Pod {
   }
 
   /** Fails what the reconcile is waiting for: a "call" to the sidecar, or one to the "cloud". */
-  async interrupt(what: string, cleaned = false): Promise<void> {
+  async interrupt(what: string, details = {}): Promise<void> {
     if (!this.run || this.run.waitsFor !== what) return;
-    const error = what === "call" ? new Unavailable() : Object.assign(new CloudError(), { cleaned });
+    const error = what === "call" ? new Unavailable() : Object.assign(new CloudError(), details);
     await this.#resume((steps) => steps.throw(error));
   }
 
@@ -133,22 +129,38 @@ export class Pod {
     if (deletionTimestamp) await world.noteDeleting(this);
     Object.assign(run, { object, inputs: world.inputs, cloud: world.cloudOf(uid), plannedAt: world.steps });
     run.recordsSeen = world.cluster.records.length;
-    const plan = yield* this.#call(run, () => this.sidecar.begin(object.metadata, run.inputs));
+    const calls = {
+      begin: (request) => this.#begin(run, request),
+      finish: (report) => this.#finish(run, report),
+    };
+    if (world.withSteps && !deletionTimestamp) return yield* reconcileSteps(world, run, calls);
+
+    const plan = yield* calls.begin(world.withSteps ? world.stepsRequest() : { inputs: run.inputs });
     if (plan.action === "stale") return true;
     if (plan.attempt) {
-      run.plan = plan;
-      world.notePlan(run);
       const report = yield* this.#work(run);
-      const request = { attempt: plan.attempt, ...report };
-      const send = () => this.sidecar.finish(request, (answer) => this.#accepted(run, report, answer));
-      this.#lastFinish = send;
-      const reply = yield* this.#call(run, send);
-      if (!reply || report.outcome !== "succeeded") return true;
+      if (!(yield* calls.finish(report)) || report.outcome !== "succeeded") return true;
     }
     if (plan.action !== "delete") return false;
     yield;
     world.removeFinalizer(uid);
     return false;
+  }
+
+  async *#begin(run, request) {
+    const plan = yield* this.#call(run, () => this.sidecar.begin(run.object.metadata, request));
+    if (plan.attempt) {
+      run.plan = plan;
+      this.#world.notePlan(run);
+    }
+    return plan;
+  }
+
+  async *#finish(run, report) {
+    const request = { attempt: run.plan.attempt, ...report };
+    const send = () => this.sidecar.finish(request, (answer) => this.#accepted(run, report, answer));
+    this.#lastFinish = send;
+    return yield* this.#call(run, send);
   }
 
   /** Clients try a call again, whether or not the first one took effect. */
@@ -174,13 +186,15 @@ export class Pod {
   async *#work(run) {
     const { plan, cloud, object, inputs } = run;
     const world = this.#world;
-    const { name, users } = object.spec;
+    const { name } = object.spec;
     const deleting = plan.action === "delete";
-    const operations = [plan, ...plan.unfinished].map(({ progress }) => world.operations.get(progress));
+    const operations = [plan, ...plan.unfinished, ...plan.unfinished.flatMap(({ steps }) => steps ?? [])].map(
+      ({ progress }) => world.operations.get(progress),
+    );
     if (operations.some((operation) => operation?.state === "running")) return { outcome: "pending" };
     if (operations[0]?.state === "failed") return { outcome: "failed", progress: "" };
     const makeBucket = (): void => {
-      cloud.noteEffect(plan.hash, world.steps);
+      cloud.noteEffect(keyOf(object), world.steps);
       cloud.buckets.set(name, bucketFor(object, inputs));
     };
 
@@ -203,8 +217,8 @@ export class Pod {
       }
       yield;
       if (plan.groups.includes("access")) {
-        cloud.noteEffect(plan.hash, world.steps);
-        cloud.access = users;
+        cloud.noteEffect(keyOf(object), world.steps);
+        cloud.access = accessFor(object);
         run.accessAt = run.plannedAt;
       }
       yield;
@@ -219,14 +233,20 @@ export class Pod {
     const world = this.#world;
     const operation = world.operations.get(report.progress);
     if (operation?.state === "unreported") operation.state = "running";
-    if (reply && (report.outcome === "succeeded" || report.cleaned))
-      run.cloud.discharge(run.plan, run.cleanUpAt);
+    if (reply && (report.outcome === "succeeded" || report.cleaned)) run.cloud.discharge(run, run.cleanUpAt);
+
+    if (world.withSteps) run.cloud.reasons.noteReport(run, report, reply);
 
     const { record } = world.cluster.stored;
     const token = record?.trigger;
     if (token === undefined || world.acknowledged.has(token)) return;
     world.acknowledged.add(token);
-    const since = Math.min(run.storageAt ?? -1, run.accessAt ?? -1);
+    const { storage, access } = run.cloud.plannedAt;
+    const since = world.withSteps
+      ? token.endsWith("steps=access")
+        ? access
+        : storage
+      : Math.min(run.storageAt ?? -1, run.accessAt ?? -1);
     assert(
       report.outcome === "succeeded" && since > world.requestedAt.get(token),
       `trigger: ${TRIGGER_ANNOTATION} was acknowledged by work that began before it`,

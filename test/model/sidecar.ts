@@ -1,5 +1,6 @@
 import { kindLabel, RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
+import { declarationOf } from "../../lib/plan/declaration.ts";
 import { decodeTicket } from "../../lib/plan/ticket.ts";
 import { answerBegin } from "../../sidecar/api/begin.ts";
 import { answerFinish } from "../../sidecar/api/finish.ts";
@@ -14,19 +15,17 @@ import { storeIn } from "../../sidecar/store/store.ts";
 import { ObjectWriter } from "../../sidecar/watch/object-writer.ts";
 import { RecordClient } from "../../sidecar/watch/records.ts";
 import { Call, Unavailable } from "./call.ts";
-import { copy, GRACE_MS, RULES } from "./cluster.ts";
+import { copy, GRACE_MS } from "./cluster.ts";
 
 const SUBJECT = { apiVersion: "model.example.com/v1", kind: "Bucket", namespace: "apps", name: "b" };
 const KIND = {
   id: kindLabel(SUBJECT),
   type: { group: "model.example.com", version: "v1", kind: "Bucket", plural: "buckets", namespaced: true },
-  rules: RULES,
   statusSubresource: true,
   placement: { place: "none" },
   infer: () => ({ verdict: "unknown" }),
 };
 const KEY = recordName("model", SUBJECT);
-const TARGET = { kind: KIND, key: KEY, subject: SUBJECT, watched: true };
 const nothing = () => {};
 const fail = (...details) => {
   throw new Error(`the sidecar logged ${JSON.stringify(details)}`);
@@ -37,6 +36,10 @@ export class Sidecar {
   #world;
   #onAnnounce: () => void;
   #deps;
+  #kind;
+  #target;
+  /** With the SQLite file it lost what it knew of its open runs. */
+  forgetful = false;
   #objects: ObjectWriter;
   /** The call under way. Without one, requests are answered at once. */
   #call?: Call;
@@ -49,6 +52,8 @@ export class Sidecar {
   constructor(world, onAnnounce: () => void) {
     this.#world = world;
     this.#onAnnounce = onAnnounce;
+    this.#kind = { ...KIND, rules: world.cluster.rules };
+    this.#target = { kind: this.#kind, key: KEY, subject: SUBJECT, watched: true };
     this.restart("all");
   }
 
@@ -57,6 +62,7 @@ export class Sidecar {
     const world = this.#world;
     if (lost === "all") this.id = world.newId("replica");
     if (lost !== "nothing") this.close();
+    if (lost !== "nothing") this.forgetful = lost === "sqlite";
     const store = storeIn(lost === "nothing" ? this.#deps.store.database : Database.inMemory());
     store.queue.on("announce", this.#onAnnounce);
     const deps = {
@@ -67,7 +73,11 @@ export class Sidecar {
       config: { operator: "model", gracePeriod: GRACE_MS, watchNamespaces: [] },
       planner: world.planner,
       // The Lease is left out: both replicas may believe that they hold it.
-      lease: { called: true, trackedSince: () => -1 },
+      lease: {
+        called: true,
+        trackedSince: () => -1,
+        hasStopped: (replica, uid) => world.stopped.get(replica)?.includes(uid) === false,
+      },
       isSynced: () => true,
       log: { warn: fail, error: fail },
       problems: { set: fail, clear: nothing },
@@ -75,12 +85,20 @@ export class Sidecar {
     };
     Object.assign(deps, { records: new RecordClient(deps), local: new LocalReplica(deps) });
     this.#deps = { ...deps, controllers: [collectController(deps), advanceController(deps)] };
-    this.#objects = new ObjectWriter(deps, KIND);
+    this.#objects = new ObjectWriter(deps, this.#kind);
 
     const { objects, live, stored } = world.cluster;
     [this.objectAt, this.recordAt] = [objects.length - 1, stored.version];
     list(this.#objects, live.object);
     list(deps.records, stored.record && stored.resource);
+  }
+
+  openRuns(): string[] {
+    return this.#deps.local.openRuns();
+  }
+
+  evaluateAll(): void {
+    this.#deps.store.queue.evaluateAll();
   }
 
   close(): void {
@@ -113,7 +131,7 @@ export class Sidecar {
 
   evaluate(): boolean {
     const [item] = this.#deps.store.queue.dueEvaluations(KIND.id, this.#world.now, 1);
-    if (item) new Evaluator(this.#deps).evaluate(KIND, item);
+    if (item) new Evaluator(this.#deps).evaluate(this.#kind, item);
     return item !== undefined;
   }
 
@@ -122,15 +140,15 @@ export class Sidecar {
     if (!due) return false;
     const [call, onWritten] = [this.#call, this.#onWritten];
     [this.#call, this.#onWritten] = [undefined, nothing];
-    await runWrite(this.#deps, KIND, due, new AbortController().signal);
+    await runWrite(this.#deps, this.#kind, due, new AbortController().signal);
     [this.#call, this.#onWritten] = [call, onWritten];
     return true;
   }
 
-  async *begin(metadata, inputs) {
+  async *begin(metadata, { steps, ignore, redo, inputs = {} }) {
     this.#onWritten = nothing;
-    const request = { object: { ...SUBJECT, metadata }, inputs };
-    return copy(yield* this.#serve(() => answerBegin(this.#deps, TARGET, request)));
+    const call = { inputs, redo, declared: declarationOf({ steps, ignore, redo }) };
+    return copy(yield* this.#serve(() => answerBegin(this.#deps, this.#target, metadata, call)));
   }
 
   /** Undefined stands for a 409. `onAccepted` runs at the very step at which the report takes effect. */
@@ -144,7 +162,7 @@ export class Sidecar {
       return decided;
     };
     const deps = { ...this.#deps, planner: { ...planner, finish } };
-    const reply = yield* this.#serve(() => answerFinish(deps, TARGET, decodeTicket(attempt), report));
+    const reply = yield* this.#serve(() => answerFinish(deps, this.#target, decodeTicket(attempt), report));
     if (!decided.write) onAccepted(reply);
     return reply;
   }

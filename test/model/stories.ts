@@ -1,6 +1,6 @@
 import fc from "fast-check";
+import { PAUSED_ANNOTATION } from "../../lib/api/annotations.ts";
 import { PLANNER } from "../../lib/plan/planner.ts";
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { GRACE_MS, NOTE, RULES } from "./cluster.ts";
 import { LIMITS, World } from "./world.ts";
 
@@ -50,14 +50,7 @@ const EVENTS = {
       world.leader.queued = world.other.queued = true;
     },
   ],
-  trigger: [
-    2,
-    (world) => {
-      const token = world.newId("token");
-      world.requestedAt.set(token, world.steps);
-      world.cluster.annotate(TRIGGER_ANNOTATION, token);
-    },
-  ],
+  trigger: [2, (world) => world.trigger()],
   delete: [1, ({ cluster }) => cluster.startDeletion()],
   forceDelete: [1, ({ cluster }) => cluster.remove()],
   spuriousWake: [
@@ -72,7 +65,7 @@ const EVENTS = {
       world.slowCloud = n % 3 < 2;
     },
   ],
-  cloudError: [3, (_, pod, n) => pod.interrupt("cloud", n % 2 === 1)],
+  cloudError: [3, (_, pod, n) => pod.interrupt("cloud", { cleaned: n % 2 === 1 })],
   loseReply: [
     3,
     (world, pod, n) => {
@@ -92,6 +85,8 @@ const EVENTS = {
       if (pod.alive) await pod.start();
     },
   ],
+  replacePod: [2, (world, pod) => world.replaceCleanly(pod)],
+  editUnnamed: [1, ({ cluster }, _, n) => cluster.edit({ unnamed: pick(["p", "q"], n) })],
   failOver: [2, (world) => world.failOver()],
   wait: [3, (world, _, n) => world.wait(pick([1_000, GRACE_MS / 2, GRACE_MS], n))],
   fallDue: [
@@ -102,7 +97,28 @@ const EVENTS = {
     },
   ],
 };
-const STEPS = { ...PROGRESS, ...EVENTS };
+/** What only an operator with steps meets. */
+const STEP_EVENTS = {
+  editComment: [2, ({ cluster }, _, n) => cluster.edit({ comment: pick(["c", "d"], n) })],
+  newVersion: [
+    1,
+    (world, _, n) => {
+      world.version = pick(["1", "2"], n);
+      world.leader.queued = world.other.queued = true;
+    },
+  ],
+  triggerStep: [2, (world) => world.trigger(["access"])],
+  pause: [2, ({ cluster }, _, n) => cluster.annotate(PAUSED_ANNOTATION, pick(["true", "false"], n))],
+  terminalError: [2, (_, pod) => pod.interrupt("cloud", { terminal: true })],
+  loseAccess: [
+    1,
+    (world) => {
+      Object.assign(world.cloud, { access: undefined, lostAccess: true });
+      world.leader.queued = world.other.queued = true;
+    },
+  ],
+};
+const STEPS = { ...PROGRESS, ...EVENTS, ...STEP_EVENTS };
 
 function stories(names: string[]) {
   const step = fc.tuple(
@@ -114,16 +130,16 @@ function stories(names: string[]) {
 }
 
 /** Each story draws on only some kinds of event, as a restart every few steps would heal what a subtler fault breaks. */
-export function storiesOf(events?: string[]) {
+export function storiesOf(events?: string[], withSteps = false) {
   const chosen = events
     ? fc.constant(events)
-    : fc.subarray(Object.keys(EVENTS), { minLength: 2, maxLength: 8 });
+    : fc.subarray(Object.keys({ ...EVENTS, ...(withSteps && STEP_EVENTS) }), { minLength: 2, maxLength: 8 });
   return chosen.chain((names) => stories([...Object.keys(PROGRESS), ...names]));
 }
 
 /** Throws at the first broken invariant. A story is a list of `[step, pod, n]`. */
-export async function play(story, planner = PLANNER, limits = LIMITS): Promise<World> {
-  const world = new World(planner, limits);
+export async function play(story, planner = PLANNER, limits = LIMITS, withSteps = false): Promise<World> {
+  const world = new World(planner, limits, withSteps);
   try {
     await world.leader.start();
     for (const [name, pod = "leader", n = 0] of story) {

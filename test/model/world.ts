@@ -1,8 +1,10 @@
 import assert from "node:assert";
+import { PAUSED_ANNOTATION, TRIGGER_ANNOTATION, triggerToken } from "../../lib/api/annotations.ts";
 import type { Planner } from "../../lib/plan/planner.ts";
-import { Cloud } from "./cloud.ts";
-import { Cluster, GRACE_MS, RULES } from "./cluster.ts";
-import { bucketFor, Pod } from "./operator.ts";
+import { observedFor } from "../../lib/record/observe.ts";
+import { accessFor, bucketFor, Cloud } from "./cloud.ts";
+import { Cluster, GRACE_MS, NOTE, RULES, STEP_RULES } from "./cluster.ts";
+import { Pod } from "./operator.ts";
 
 /** No honest run needs a tenth of this to come to rest. */
 const MAX_ROUNDS = 2_000;
@@ -22,7 +24,13 @@ export class World {
   now = 1_800_000_000_000;
   /** Orders events, as many happen at one `now`. */
   steps = 0;
-  cluster = new Cluster();
+  cluster: Cluster;
+  /** Whether the operator declares steps, or leaves it to the groups in the rules. */
+  withSteps: boolean;
+  /** Of the step `access`. */
+  version?: string;
+  /** What the Lease says: each replica that stopped cleanly, with its open runs. */
+  stopped = new Map<string, string[]>();
   planner: Planner;
   limits: typeof LIMITS;
   leader: Pod;
@@ -44,7 +52,9 @@ export class World {
   #ids = 0;
   #demotedAt = 0;
 
-  constructor(planner, limits = LIMITS) {
+  constructor(planner, limits = LIMITS, withSteps = false) {
+    this.withSteps = withSteps;
+    this.cluster = new Cluster(withSteps ? STEP_RULES : RULES);
     this.planner = planner;
     this.limits = limits;
     this.cluster.create();
@@ -61,10 +71,49 @@ export class World {
     return this.#clouds.get(uid);
   }
 
+  /** The live object's. */
+  get cloud(): Cloud {
+    return this.cloudOf(this.cluster.live.object?.metadata.uid);
+  }
+
+  /** No step names `spec.unnamed`, though `access` uses it. */
+  stepsRequest() {
+    return {
+      steps: [
+        { name: "storage", on: ["spec.name", `metadata.annotations["${NOTE}"]`], inputs: this.inputs },
+        { name: "access", on: ["spec.users"], version: this.version, resyncAfter: "never" },
+      ],
+      ignore: ["spec.comment"],
+    };
+  }
+
+  trigger(steps: string[] = []): void {
+    const token = triggerToken(this.newId("token"), steps);
+    this.requestedAt.set(token, this.steps);
+    this.cloud.reasons.give(steps[0] ?? "storage", this.steps);
+    this.cluster.annotate(TRIGGER_ANNOTATION, token);
+  }
+
+  /** The operator exits, and then its sidecar, which says so. */
+  async replaceCleanly(pod: Pod): Promise<void> {
+    if (!pod.alive) return;
+    await pod.kill();
+    if (!pod.sidecar.forgetful) this.stopped.set(pod.sidecar.id, pod.sidecar.openRuns());
+    await pod.restartSidecar("all");
+    for (const { sidecar } of [this.leader, this.other]) sidecar.evaluateAll();
+    await pod.start();
+  }
+
+  noteKilled({ sidecar }: Pod): void {
+    const isClean = this.stopped.get(sidecar.id)?.length === 0;
+    if (!isClean) this.cloud.reasons.allowOneMore();
+  }
+
   /** The leader does not learn that it has been replaced. */
   async failOver(): Promise<void> {
     [this.leader, this.other] = [this.other, this.leader];
     this.#demotedAt = this.now;
+    this.cloud.reasons.rivals = true;
     await this.leader.start();
   }
 
@@ -103,9 +152,12 @@ export class World {
     return writes.length > 0;
   }
 
-  notePlan({ plan, cloud, plannedAt, object }): void {
+  notePlan(run): void {
+    const { plan, cloud, plannedAt, object } = run;
+    if (this.other.alive) cloud.reasons.rivals = true;
+    cloud.reasons.checkPlan(run);
     this.plans.push(`${plan.action} ${plan.reasons}`);
-    if (object.metadata.uid === this.cluster.live.object?.metadata.uid) cloud.checkPlan(plan, plannedAt);
+    if (object.metadata.uid === this.cluster.live.object?.metadata.uid) cloud.checkPlan(run, plannedAt);
   }
 
   async noteDeleting(pod: Pod): Promise<void> {
@@ -134,6 +186,7 @@ export class World {
       if (this.limits.due && run.plan?.reasons.join() === "due") await pod.overtakeResync();
     }
     const uid = live.object?.metadata.uid;
+    if (uid) this.cloud.reasons.observe(live.object, this);
     if (uid && !live.observed.deleting) {
       this.cloudOf(uid).checkRecord(stored.record?.subject.uid === uid ? stored.record : undefined);
     }
@@ -168,7 +221,12 @@ export class World {
   /** The faults are over. Everything must converge without the help of a periodic resync, and then stay quiet. */
   async settle(): Promise<void> {
     await this.other.kill();
+    if (this.cluster.live.observed?.paused) this.cluster.annotate(PAUSED_ANNOTATION, "false");
     await this.rest();
+    if (this.cluster.stored.record?.attempts.at(-1)?.terminal) {
+      this.trigger();
+      await this.rest();
+    }
     for (let period = 0; period < 2; period++) {
       await this.wait(GRACE_MS);
       await this.rest();
@@ -201,13 +259,16 @@ export class World {
     const { buckets, access } = this.cloudOf(object.metadata.uid);
     assert.deepStrictEqual(
       { buckets: [...buckets], access },
-      { buckets: [[object.spec.name, bucketFor(object, this.inputs)]], access: object.spec.users },
+      {
+        buckets: [[object.spec.name, bucketFor(object, this.inputs)]],
+        access: accessFor(object, this.version),
+      },
       "diverged: the cloud differs from the spec",
     );
     const { hash, generation } = record?.applied?.snapshot ?? {};
     assert.deepStrictEqual(
       [hash, generation, record?.attempts, observed.trigger && record?.trigger],
-      [observed.snapshot.hash, observed.snapshot.generation, [], observed.trigger],
+      [observedFor(record ?? {}, observed).snapshot.hash, observed.snapshot.generation, [], observed.trigger],
       "diverged: the record does not say that the object is applied",
     );
   }

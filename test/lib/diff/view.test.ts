@@ -19,7 +19,6 @@ const object = {
   kind: "K",
   metadata: { name: "n", annotations, labels: { l: "1" } },
   spec: { a: 1, users },
-  other: 2,
   status: { s: 1 },
 };
 

@@ -1,5 +1,6 @@
 import test from "ava";
-import { advance, infer } from "../../../lib/plan/background.ts";
+import { advance } from "../../../lib/plan/advance.ts";
+import { infer } from "../../../lib/plan/background.ts";
 import { encodeRecord } from "../../../lib/record/codec.ts";
 import { compareSnapshots } from "../../../lib/record/compare.ts";
 import { emptyRecord } from "../../../lib/record/record.ts";
@@ -179,7 +180,7 @@ test("while a redacted value is or was present, each generation is an update", (
   t.like(w.begin(), { progress: undefined, unfinished: [{ progress: "op-1" }] });
   w.finish(w.begin());
   w.edit(A);
-  t.is(advance(w.record, w.observed), undefined);
+  t.is(advance(w.record, w.observed, {}), undefined);
   const plan = w.begin();
   t.like(plan, { action: "update", groups: ["y"] });
   t.notRegex(JSON.stringify(w.resource), /"1234|"5678|"9999/);

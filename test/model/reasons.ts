@@ -1,0 +1,62 @@
+import assert from "node:assert";
+import { NOTE, RULES } from "./cluster.ts";
+
+/** No step runs without a reason. This keeps the reasons from what happened to one uid, never from the record. */
+export class Reasons {
+  /** For each step, when it last got a reason that no completed run has answered. */
+  #open = new Map<string, number>();
+  /** Further runs that killed pods have earned each step. */
+  #allowed = { storage: 0, access: 0 };
+  #seen = {};
+  #time = 0;
+  #storedAt = Infinity;
+  #names = new Set<string>();
+  /** Two leaders have been at work. Each may undo the other, so any run has a reason from then on. */
+  rivals = false;
+
+  give(name: string, step: number): void {
+    this.#open.set(name, step);
+  }
+
+  observe({ spec, metadata }, { inputs, version, steps, now: time }): void {
+    this.#time = time;
+    const mayBeDue = time >= this.#storedAt + RULES.resyncAfterMs / 2;
+    if (mayBeDue && !this.#open.has("storage")) this.give("storage", steps - 1);
+    const storage = [spec.name, metadata.annotations[NOTE]];
+    this.#names.add(String(storage));
+    const now = { storage: [storage, inputs, spec.unnamed], access: [spec.users, version, spec.unnamed] };
+    for (const [name, values] of Object.entries(now)) {
+      if (this.#seen[name] !== JSON.stringify(values)) this.give(name, steps);
+      this.#seen[name] = JSON.stringify(values);
+    }
+  }
+
+  /** A killed pod may have been at work on any step that it owed, or on a clean-up that removes a bucket. */
+  allowOneMore(): void {
+    for (const name of ["storage", "access"]) {
+      if (this.#open.has(name) || (name === "storage" && this.#names.size > 1)) this.#allowed[name]++;
+    }
+  }
+
+  checkPlan({ plan, plannedAt }): void {
+    for (const { name, reasons } of plan.steps ?? []) {
+      assert(reasons.length > 0, `needless: the plan gives no reason for ${name}`);
+      if (this.#open.has(name)) continue;
+      assert(this.rivals || this.#allowed[name]-- > 0, `needless: ${name} runs for ${reasons}`);
+      this.give(name, plannedAt - 1);
+    }
+  }
+
+  /** After a 409 the run may have undone later work. */
+  noteReport({ plan, plannedAt, todo = [] }, report, reply): void {
+    if (plan.action === "delete") return;
+    if (!reply) {
+      for (const name of [...todo, ...(this.#names.size > 1 ? ["storage"] : [])]) this.#allowed[name]++;
+      return;
+    }
+    for (const name of report.outcome === "succeeded" ? todo : (report.done ?? [])) {
+      if (name === "storage") this.#storedAt = this.#time;
+      if (this.#open.get(name) < plannedAt) this.#open.delete(name);
+    }
+  }
+}
