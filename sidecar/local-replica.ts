@@ -7,7 +7,6 @@ import type { Store } from "./store/store.ts";
 import type { WatchedKind } from "./watch/kind.ts";
 
 type Deps = Pick<Context, "config" | "replica" | "clock" | "lease"> & {
-  lease: Pick<Replica, "hasStopped">;
   store: Store;
   /** Whether the kind's first list has ended. */
   isSynced(kind: WatchedKind): boolean;
@@ -55,7 +54,7 @@ export class LocalReplica {
       listKeys,
       schema,
       statusSubresource,
-      hasStopped: (other, uid) => lease.hasStopped?.(other, uid) ?? false,
+      hasStopped: (other, uid) => lease.hasStopped(other, uid),
       graceMs: config.gracePeriod,
       servingSince: this.#servingSince ?? Infinity,
     };

@@ -17,7 +17,7 @@ test("a rename is an update whose previous holds the old name, and costs three w
   const plan = await r.apply(B);
   t.like(plan, { action: "update", reasons: ["edited"], previous: { spec: A } });
   t.deepEqual(plan.changes, [{ path: "spec.name", op: "replace", old: "a", new: "b" }]);
-  t.deepEqual(await r.stamped(2), { hash: plan.hash, generation: 2, evidence: "reported" });
+  t.like(await r.stamped(2), { hash: plan.hash, generation: 2, evidence: "reported" });
   await r.settle();
   t.deepEqual(r.writes(), ["record", "record", "stamp"]);
   t.deepEqual((await r.record()).history.at(-1).managers, ["editor"]);

@@ -24,7 +24,7 @@ const object = {
 
 for (const [title, rules, view] of [
   ["the spec alone by default", {}, { spec: object.spec }],
-  ["what include names", { include: ["other", "spec.a", "spec.none"] }, { spec: { a: 1 }, other: 2 }],
+  ["what include names", { include: ["spec.a", "spec.none"] }, { spec: { a: 1 } }],
   [
     "every item's place when include goes into a list",
     { include: ["spec.users[*].role"] },
@@ -57,9 +57,10 @@ for (const [title, rules, view] of [
     t.deepEqual(viewOf(object, { ...DEFAULT_VIEW_RULES, ...rules }).view, view));
 }
 
-test("without a spec, the view is all content", (t) => {
+test("the view has every field beside the spec, or instead of it", (t) => {
   const { spec: _, ...configMap } = object;
-  t.deepEqual(viewOf(configMap, DEFAULT_VIEW_RULES).view, { other: 2 });
+  t.deepEqual(viewOf({ ...configMap, other: 2 }, DEFAULT_VIEW_RULES).view, { other: 2 });
+  t.deepEqual(viewOf({ ...object, other: 2 }, DEFAULT_VIEW_RULES).view, { spec: object.spec, other: 2 });
 });
 
 test("redaction drops the value and names only the rules that found one", (t) => {
