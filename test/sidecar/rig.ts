@@ -133,6 +133,10 @@ export async function rig(
       await self.finish(plan, outcome, more);
       return plan;
     },
+    /** Creates an object of this name, and reports it applied. */
+    async applyNew(id, spec = {}) {
+      await self.finish(await self.sidecar.begin(await self.create({ spec }, id)));
+    },
     stored: (id, operator = name) =>
       client.get(RECORD_TYPE, {
         namespace: operator,
@@ -153,8 +157,36 @@ export async function rig(
     settle: (sidecar = self.sidecar) => settle(cluster, sidecar, type),
     forgetRequests: () => proxy.requests.splice(0),
     logged: (pattern) => self.sidecar.logs.filter(({ msg }) => pattern.test(msg)),
+    /** The plugin, for someone who may read and annotate the objects but read no record. */
+    async tenant(account, { lease }) {
+      const kubeconfig = await cluster.serviceAccountKubeconfig(namespace, account);
+      const subject = { kind: "ServiceAccount", name: account, namespace };
+      await grant(cluster, subject, namespace, {
+        apiGroups: [group],
+        resources: [type.plural],
+        verbs: ["get", "list", "watch", "patch"],
+      });
+      if (lease)
+        await grant(cluster, subject, undefined, {
+          apiGroups: [LEASE_TYPE.group],
+          resources: ["leases"],
+          verbs: ["get", "list", "watch"],
+        });
+      return (...args) =>
+        cluster.kubectl(["reconcile", ...args], { reject: false, env: { KUBECONFIG: kubeconfig } });
+    },
     plugin: (...args) => cluster.kubectl(["reconcile", ...args, "-n", `${name}-apps`], { reject: false }),
   };
   if (start) await self.start();
   return self;
+}
+
+function grant(cluster, subject, namespace, rule) {
+  const [apiGroup, kind] = ["rbac.authorization.k8s.io", namespace ? "Role" : "ClusterRole"];
+  const name = `${subject.namespace}-${subject.name}`;
+  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name, namespace } };
+  return cluster.apply([
+    { ...common, kind, rules: [rule] },
+    { ...common, kind: `${kind}Binding`, roleRef: { apiGroup, kind, name }, subjects: [subject] },
+  ]);
 }

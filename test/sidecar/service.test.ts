@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "ava";
 import { execa } from "execa";
+import { STATES } from "../../lib/status/state.ts";
 import { eventually } from "../harness/eventually.ts";
 import { programs } from "../harness/programs.ts";
 import { object, rigs, TEXT, widgetCrd } from "./rig.ts";
@@ -254,4 +255,26 @@ test("bad flags and rules end the start with one line that names the cause", asy
     t.regex(stderr, message);
     t.false(stderr.includes("\n"), stderr);
   }
+});
+
+test("the metrics count the states that status shows, and time each edit until it is applied", async (t) => {
+  const r = await rig(t);
+  const begin = async (name, more) => r.sidecar.begin(await r.create({ spec: A, ...more }, name));
+  await r.applyNew("applied");
+  await begin("applying");
+  await r.finish(await begin("failed"), "failed");
+  await r.create({ spec: A }, "pending");
+  await r.create({ spec: { suspend: true } }, "paused");
+  await r.create({ spec: A }, "inferred-failed");
+  await r.setStatus(ready(1, "False"), "inferred-failed");
+  await begin("deleting", { metadata: { finalizers: ["example.com/held"] } });
+  await r.delete("deleting");
+  await r.settle();
+  await eventually(async () => (await r.lease()).lastCallAt);
+
+  const { items } = JSON.parse((await r.plugin("status", r.resource, "-o", "json")).stdout);
+  const shown = STATES.map((state) => items.filter((item) => item.state === state).length);
+  t.deepEqual(await Promise.all(STATES.map((state) => r.sidecar.metric("objects", { state }))), shown);
+  t.deepEqual(shown, [2, 1, 1, 1, 1, 0, 1]);
+  t.is(await r.sidecar.metric("edit_to_applied_seconds_count"), 1);
 });

@@ -1,4 +1,6 @@
 import test from "ava";
+import { readStamp } from "../../lib/api/stamp.ts";
+import { waitingFields } from "../../lib/api/stamp-fields.ts";
 import { eventually } from "../harness/eventually.ts";
 import { CONDITIONS, OPEN, object, rigs, TEXT } from "./rig.ts";
 
@@ -19,7 +21,7 @@ test("with no place in the schema nothing is stamped, all else works, and the lo
   t.regex(lines[0].addToStatusProperties, /^lastApplied:/);
 });
 
-test("an erased stamp is restored once, and after repeats the kind gets no more", async (t) => {
+test("an erased stamp is restored once, and after repeats the object gets no more", async (t) => {
   const r = await rig(t);
   let pass = 0;
   for (let generation = 1; generation <= 3; generation++) {
@@ -143,12 +145,139 @@ test("a stamp that validation rejects is tried once, and the log shows no value"
   t.like(r.logged(/rejected the stamp/), { length: 1, 0: { fields: ["status.phase"] } });
 });
 
-test("an object that is never quiet still gets its stamp", async (t) => {
+const RELEASED_FIELDS = object({ hash: TEXT, generation: { type: "integer" }, evidence: TEXT });
+const withReleasedFields = { versions: [{ status: object({ lastApplied: RELEASED_FIELDS }) }] };
+const NOTE = "example.com/note";
+const stampOf = async (r) => readStamp(await r.get());
+
+for (const [place, crd] of Object.entries({ field: {}, condition: withConditions })) {
+  test(`an object that is written before each of our writes still gets its stamp as a ${place}`, async (t) => {
+    const r = await rig(t, crd);
+    let n = 0;
+    const write = () => r.patch({ metadata: { labels: { n: `${++n}` } } });
+    r.proxy.fault({ when: ({ method }) => method === "PATCH", action: write });
+    await r.apply(A);
+    await r.stamped(1);
+    await r.setStatus({
+      ...(await r.get()).status,
+      conditions: [...((await r.get()).status.conditions ?? []), READY],
+    });
+    await r.apply(B);
+    await r.stamped(2);
+    const types = (await r.get()).status.conditions.map(({ type }) => type);
+    t.deepEqual(types, place === "field" ? ["Ready"] : ["Ready", "LastApplied"]);
+  });
+}
+
+for (const [where, crd, lease] of [
+  ["a field, and reads the Lease", {}, true],
+  ["a condition, and no Lease", withConditions, false],
+  ["the released three fields, and no Lease", withReleasedFields, false],
+]) {
+  test(`open and failed work on inputs or an annotation is no success to a tenant who has ${where}`, async (t) => {
+    const r = await rig(t, { ...crd, rules: { annotations: [NOTE] } });
+    const tenant = await r.tenant("tenant", { lease });
+    const wait = async (...flags) => (await tenant("wait", `${r.resource}/w`, ...flags)).exitCode;
+    await r.apply(A);
+    await r.stamped(1);
+
+    // For the first seconds the stamp still shows a success.
+    const plan = await r.sidecar.begin(await r.get(), { secret: "2" });
+    t.is(await wait("--timeout=0"), 6);
+
+    await r.finish(plan);
+    await eventually(async () => !(await stampOf(r)).state);
+    await r.finish(
+      await r.sidecar.begin(await r.patch({ metadata: { annotations: { [NOTE]: "1" } } })),
+      "failed",
+    );
+    await eventually(async () => (await stampOf(r)).state === "Failed");
+    t.is(await wait("--timeout=0"), 3);
+    await r.finish(await r.begin());
+    t.is(await wait("--timeout=60s"), 0);
+  });
+}
+
+for (const [place, crd, lease] of [
+  ["field", {}, false],
+  ["condition", withConditions, true],
+]) {
+  test(`a tenant's trigger --wait gets the failure, and the success, from the stamp's ${place}`, async (t) => {
+    const r = await rig(t, crd);
+    const tenant = await r.tenant("tenant", { lease });
+    await r.apply(A);
+    await r.stamped(1);
+    for (const [outcome, exitCode] of [
+      ["failed", 3],
+      ["succeeded", 0],
+    ]) {
+      const token = async () => JSON.stringify((await r.get()).metadata.annotations);
+      const before = await token();
+      const running = tenant("trigger", `${r.resource}/w`, "--wait");
+      await eventually(async () => (await token()) !== before);
+      // Work that failed is resumed under its old token, so the new one takes a second run.
+      if (outcome === "succeeded") await r.finish(await r.begin());
+      await r.finish(await r.begin(), outcome);
+      t.is((await running).exitCode, exitCode);
+    }
+  });
+}
+
+test("a status type that drops the new parts erases nothing, and cannot turn a failure into a success", async (t) => {
   const r = await rig(t);
+  const dropNewParts = async () => {
+    const { hash, generation, evidence } = (await r.get()).status.lastApplied;
+    await r.setStatus({ lastApplied: { hash, generation, evidence } });
+    await r.settle();
+  };
   await r.apply(A);
-  let n = 0;
-  const status = await eventually(
-    async () => (await r.patch({ metadata: { labels: { n: `${n++}` } } })).status,
-  );
-  t.is(status.lastApplied.generation, 1);
+  await r.stamped(1);
+  await dropNewParts();
+  await r.finish(await r.sidecar.begin(await r.get(), { secret: "2" }), "failed");
+  await eventually(async () => (await stampOf(r)).state);
+  await dropNewParts();
+  t.like(await stampOf(r), { state: "Failed" });
+  await r.apply(B, "failed");
+  await eventually(async () => (await stampOf(r)).observedGeneration === 2);
+  await dropNewParts();
+  t.deepEqual([stamps(r), await r.sidecar.metric("stamps_erased_total")], [3, 0]);
+});
+
+test("the stamp tells which fields wait, and running work on an edit costs no write that could conflict", async (t) => {
+  const r = await rig(t, { rules: { redact: ["spec.pin"] } });
+  await r.apply({ name: "a", tier: "hot", pin: "1" });
+  t.deepEqual(Object.keys((await r.stamped(1)).fields), ["name", "tier"]);
+  const plan = await r.sidecar.begin(await r.set({ name: "a", size: 1 }));
+  await r.settle();
+  t.is(stamps(r), 1);
+  t.deepEqual(waitingFields(await r.get(), await stampOf(r)), ["size", "tier"]);
+  await r.finish(plan);
+  t.deepEqual(Object.keys((await r.stamped(2)).fields), ["name", "size"]);
+});
+
+test("a success that the operator writes over a failure is corrected each time", async (t) => {
+  const r = await rig(t);
+  const { stamp } = await r.finish(await r.sidecar.begin(await r.set(A)));
+  await r.finish(await r.sidecar.begin(await r.get(), { secret: "2" }), "failed");
+  for (let round = 0; round < 3; round++) {
+    await r.setStatus({ lastApplied: stamp });
+    t.is(await eventually(async () => (await stampOf(r)).state), "Failed");
+  }
+});
+
+test("an object restored with an edit waiting is not applied, though its status names its generation", async (t) => {
+  const r = await rig(t);
+  await r.set(A);
+  await r.setStatus({ conditions: [READY] });
+  await r.stamped(1);
+  const { status } = await r.get();
+  for (const [name, spec] of Object.entries({ edited: B, same: A })) {
+    await r.create({ spec }, name);
+    await r.setStatus(status, name);
+  }
+  await r.settle();
+  t.is(await r.stored("edited"), undefined);
+  const { stdout } = await r.plugin("status", r.resource);
+  t.regex(stdout, /edited +Unknown.*as by a restore/);
+  t.regex(stdout, /same +Applied/);
 });
