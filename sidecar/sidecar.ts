@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { connect } from "../lib/kube/connect.ts";
+import { secretPathsOf } from "../lib/secrets/schema.ts";
 import { Activity } from "../lib/status/loops/activity.ts";
 import { drain, listen } from "./api/listen.ts";
 import { createApiServer } from "./api/server.ts";
@@ -98,6 +99,7 @@ function kindReports(engine: Engine): KindReport[] {
     type: kind.type,
     rules: kind.rules,
     listKeys: kind.listKeys,
+    secretPaths: secretPathsOf(kind.schema),
     stamp: { ...stampReport(engine, kind), mode: config.status },
     refusedWrites: engine.store.refusals.summary(kind.id, clock.now()),
   }));

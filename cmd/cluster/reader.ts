@@ -126,7 +126,9 @@ export class ClusterReader {
       facts.missingRecord ?? (facts.tracker ? undefined : await this.#whyUntracked(type, facts.object));
     const item = assess({ ...facts, missingRecord }, serverNow(), this.#options);
     const added = item.assessment.changes.some(({ op, path }) => op === "add" && !path.endsWith("]"));
-    const schema = added && !facts.schema ? await this.#schema(type) : undefined;
+    // The Lease of an older sidecar does not say which fields are passwords.
+    const unmarked = facts.record && facts.tracker && !facts.tracker.kind.secretPaths;
+    const schema = (added || unmarked) && !facts.schema ? await this.schema(type) : undefined;
     return schema ? this.assess(type, { ...facts, schema }) : { ...item, type };
   }
 
@@ -174,7 +176,7 @@ export class ClusterReader {
     return { ...facts, object: newer ?? facts.object };
   }
 
-  #schema(type: ResourceType): Promise<Schema | undefined> {
+  schema(type: ResourceType): Promise<Schema | undefined> {
     return remember(this.#schemas, `${resourceName(type)}/${type.version}`, async () => {
       const { loadSchema } = await import("./schema.ts");
       return loadSchema(await this.session.client(), type);

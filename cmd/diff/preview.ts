@@ -31,7 +31,8 @@ export async function preview(session: Session, args: string[], flags: PreviewFl
       previews.push(...(await previewTarget(await session.client(), reader, target, flags)));
     } catch (error) {
       if (!concernsOneRead(error)) throw error;
-      const message = maskerFor({ object: manifest }, flags).text(unmasked(error.message));
+      const schema = await reader.schema(target.type);
+      const message = maskerFor({ object: manifest, schema }, flags).text(unmasked(error.message));
       reportError(new Error(`${objectName(manifest)}: ${message}`));
     }
   }
@@ -46,7 +47,7 @@ async function previewTarget(
 ): Promise<Compared[]> {
   const { type, namespace, name = "" } = target;
   const manifest = target.manifest as KubeObject;
-  const mask = maskerFor({ object: manifest }, flags);
+  const mask = maskerFor({ object: manifest, schema: await reader.schema(type) }, flags);
   // Its keys can have any name, so masking by name would not hide them.
   if (type.group === "" && type.kind === "Secret" && mask.hides) {
     const notes = ["A Secret is previewed only with --show-secrets."];

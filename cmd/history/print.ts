@@ -1,9 +1,10 @@
 import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
-import type { HistoryRow } from "../../lib/status/changes/timeline.ts";
+import { type HistoryRow, isCut } from "../../lib/status/changes/timeline.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { age, ago } from "../../lib/status/words.ts";
 import { type TrackedObject, timestamp } from "../output/diff.ts";
+import { changesWithin } from "../output/embedded.ts";
 import { identity } from "../output/status.ts";
 import { type Cell, type Paint, table } from "../output/table.ts";
 import { signedText } from "../output/values.ts";
@@ -15,11 +16,14 @@ const OUTCOME_PAINT: Record<HistoryRow["outcome"], Paint> = {
   applying: chalk.cyan,
   waiting: chalk.yellow,
   superseded: chalk.dim,
+  seen: chalk.reset,
   "not seen": chalk.dim,
   "no change": chalk.dim,
 };
 const VALUE_LIMIT = 40;
 const MAX_CHANGES = 3;
+/** Lines or fields of one string. */
+const MAX_WITHIN = 10;
 
 export function historyLines(
   entries: HistoryRow[],
@@ -47,15 +51,21 @@ function authorText({ managers, reasons }: HistoryRow, wide?: boolean): string {
 }
 
 function outcomeText({ outcome, failures, evidence }: HistoryRow): string {
-  const inferred = evidence === "inferred" && outcome !== "waiting" ? " (inferred)" : "";
+  const inferred =
+    evidence === "inferred" && !["waiting", "superseded", "seen"].includes(outcome) ? " (inferred)" : "";
   return `${outcome}${outcome === "failed" && failures > 1 ? ` ×${failures}` : ""}${inferred}`;
 }
 
 function changeLines(entry: HistoryRow, wide?: boolean): string[] {
   const { changes, moreChanges, outcome, count, message, failures } = entry;
   const arrow = outcome === "flapping" ? "⇄" : undefined;
-  const shown = changes.slice(0, wide ? undefined : MAX_CHANGES);
-  const more = changes.length - shown.length + moreChanges;
+  const listed = changes.slice(0, wide ? undefined : MAX_CHANGES).map((change) => {
+    const whole = entry.wholeChanges?.find(({ path }) => path === change.path) ?? change;
+    // The lines of a value that history has only the start of would be taken for all that changed.
+    return whole === change && isCut(change) ? [change] : changesWithin(whole);
+  });
+  const shown = listed.flatMap((within) => within.slice(0, wide ? undefined : MAX_WITHIN));
+  const more = changes.length - listed.length + listed.flat().length - shown.length + moreChanges;
   const [first = occasion(entry), ...rest] = shown.map(
     (change) => `${change.path} ${signedText(change, wide ? 5 * VALUE_LIMIT : VALUE_LIMIT, arrow)}`,
   );
@@ -63,6 +73,7 @@ function changeLines(entry: HistoryRow, wide?: boolean): string[] {
     count > 1 ? `${first}, ${count} times` : first,
     ...rest,
     ...(more > 0 ? [`and ${more} more`] : []),
+    ...(shown.length > 0 && entry.reverts !== undefined ? [`(reverts generation ${entry.reverts})`] : []),
     ...(message && outcome !== "applied" && outcome !== "flapping" ? [`(${message})`] : []),
     ...(outcome === "applied" && failures > 0 ? [`(after failing ×${failures})`] : []),
   ];
@@ -84,6 +95,6 @@ export function historyItem(subject: TrackedObject, entries: HistoryRow[]): obje
   return {
     ...identity(subject),
     operator: subject.tracker ? operatorId(subject.tracker.operator) : null,
-    revisions: entries.map(({ at, ...entry }) => ({ ...entry, time: timestamp(at) })),
+    revisions: entries.map(({ at, wholeChanges: _, ...entry }) => ({ ...entry, time: timestamp(at) })),
   };
 }

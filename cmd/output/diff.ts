@@ -4,6 +4,7 @@ import type { Difference, HalfApplied, Side } from "../../lib/status/changes/dif
 import { operatorId } from "../../lib/status/facts.ts";
 import { counted, revisionName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { changesWithin } from "./embedded.ts";
 import { paragraphs } from "./print.ts";
 import { printable } from "./printable.ts";
 import { heading, identity } from "./status.ts";
@@ -39,10 +40,12 @@ export function diffLines(
 ): string[] {
   const { changes, redacted, halfApplied, groups, notes } = difference;
   const limit = style.wide ? Number.POSITIVE_INFINITY : VALUE_LIMIT;
-  const rows: Cell[][] = changes.map((change) => {
-    const [sign, paint] = SIGNS[change.op] as [string, Paint];
-    return [[`${sign} ${change.path}`, paint], changeText(change, limit), ...writerCells(change, now)];
-  });
+  const rows: Cell[][] = changes.flatMap((edit) =>
+    changesWithin(edit).map((change): Cell[] => {
+      const [sign, paint] = SIGNS[change.op] as [string, Paint];
+      return [[`${sign} ${change.path}`, paint], changeText(change, limit), ...writerCells(edit, now)];
+    }),
+  );
   const unseen = redacted.map((path): Cell[] => [
     [`? ${path}`, chalk.yellow],
     "(redacted, may have changed)",

@@ -1,6 +1,6 @@
 import type { Change } from "../../lib/diff/diff.ts";
 import { equalJson, isObject, type Json } from "../../lib/diff/json.ts";
-import { HIDDEN } from "../../lib/secrets/mask.ts";
+import { HIDDEN, HIDDEN_NEW } from "../../lib/secrets/shapes.ts";
 import type { Edit } from "../../lib/status/changes/edits.ts";
 import { ago } from "../../lib/status/words.ts";
 import { cut } from "./table.ts";
@@ -10,7 +10,7 @@ const CONTEXT = 12;
 
 /** On one line. Strings are always quoted, so that `"1"` and `1` differ. */
 function valueText(value: Json): string {
-  if (value === HIDDEN) return HIDDEN;
+  if (value === HIDDEN || value === HIDDEN_NEW) return value;
   if (Array.isArray(value)) return `[${value.map(valueText).join(", ")}]`;
   if (!isObject(value)) return typeof value === "string" ? JSON.stringify(value) : String(value);
   const key = (name: string): string => (/^[\w./-]+$/.test(name) ? name : JSON.stringify(name));
@@ -28,6 +28,7 @@ export function changeText(
   if (op === "move") return `moved from position ${old} to ${value}`;
   if (op !== "replace") return cut(valueText(op === "add" ? value : old), 2 * limit);
   // Both sides were masked, or else history cut both before they differ.
+  if (old === HIDDEN && value === HIDDEN_NEW) return "(hidden, changed)";
   if (equalJson(old, value)) return valueText(old).includes(HIDDEN) ? "(hidden, changed)" : "(long, changed)";
   const texts = [valueText(old), valueText(value)];
   const [before = "", after = ""] = texts;

@@ -1,4 +1,5 @@
-import { isCredential, maskValue } from "../secrets/mask.ts";
+import { type MaskRun, maskChange, maskChild, maskIn, maskKey } from "../secrets/mask.ts";
+import { enter, type MaskOptions, rootScope, type Scope } from "../secrets/scope.ts";
 import { type Child, changedChildren } from "./children.ts";
 import { Equality } from "./equality.ts";
 import { equalJson, field, type Json, type JsonObject } from "./json.ts";
@@ -19,9 +20,9 @@ export type Change = {
 /** The schema's map keys for each list that has some other than `name`, by a path such as `spec.a[*].b`. */
 export type ListKeys = Record<string, string[]>;
 
-export type DiffOptions = {
+export type DiffOptions = MaskOptions & {
   listKeys?: ListKeys;
-  /** Hide credential-like values. Their changes are still found. */
+  /** Hide credentials, in paths too. Their changes are still found. */
   mask?: boolean;
 };
 
@@ -35,10 +36,17 @@ export const DIFF_LIMITS = { changes: 20_000, pathCharacters: 2_000_000 };
 const MAX_PATTERN_LENGTH = 2048;
 
 /** A place where the sides differ. It is one change, unless it has `children`. */
-type Place = Child & { path: string; pattern: string; hidden: boolean; children?: Place[] };
+type Place = Child & {
+  path: string;
+  pattern: string;
+  parent?: Place;
+  scopes?: [Scope, Scope];
+  children?: Place[];
+};
 
 export function diff(before: Json, after: Json, options: DiffOptions = {}): Change[] {
-  const root: Place = { segment: "", path: "", pattern: "", hidden: false, before, after };
+  const scope = rootScope(options);
+  const root: Place = { segment: "", path: "", pattern: "", scopes: [scope, scope], before, after };
   const equality = new Equality();
   const room = { ...DIFF_LIMITS };
   // Level by level, so that the limits cost the deepest detail and no whole field.
@@ -83,29 +91,50 @@ function childrenOf(
   if (typeof before !== "object" || typeof after !== "object") return undefined;
   const isKnown = Array.isArray(before) && pattern.length <= MAX_PATTERN_LENGTH;
   const keys = isKnown ? (field(listKeys, pattern) as string[] | undefined) : undefined;
-  const mayName = mask ? (_: Json, key: string): boolean => !isCredential(key) : undefined;
+  const scopes = mask ? scopesOf(parent) : undefined;
+  // A list whose keys would show a credential in a path goes by positions.
+  const mayName =
+    scopes &&
+    ((item: Json, key: string): boolean =>
+      scopes.every((scope) => maskChild(enter(scope, [item], 0), item, key) === field(item, key)));
   return changedChildren(before, after, { keys, mayName, limit, equality })?.map((child) => {
     const { segment } = child;
-    const text = formatSegment(segment, path.length);
     const isField = typeof segment === "string";
-    return Object.assign(child, {
-      path: path + text,
-      pattern: pattern + (isField ? text : "[*]"),
-      hidden:
-        parent.hidden ||
-        (!!mask && isField && (isCredential(segment, before) || isCredential(segment, after))),
-    });
+    const shown = isField && scopes ? scopes.reduce((key, scope) => maskKey(scope, key), segment) : segment;
+    const text = formatSegment(shown, path.length);
+    return Object.assign(child, { parent, path: path + text, pattern: pattern + (isField ? text : "[*]") });
   });
 }
 
-function changeAt({ path, hidden, before, after, from, to, moved }: Place, { mask }: DiffOptions): Change {
+/** Those of the old and the new side of a place that has both. */
+function scopesOf(place: Place): [Scope, Scope] {
+  const { parent, from = 0, to = 0 } = place;
+  if (!place.scopes && parent) {
+    const [old, current] = scopesOf(parent);
+    place.scopes = [enter(old, parent.before ?? null, from), enter(current, parent.after ?? null, to)];
+  }
+  return place.scopes as [Scope, Scope];
+}
+
+function changeAt(place: Place, { mask }: DiffOptions): Change {
+  const { path, parent, before, after, from, to, moved } = place;
   if (moved) return { path, op: "move", old: from, new: to };
-  const shown = (value: Json): Json => (mask ? maskValue(value, hidden) : value);
+  const masked =
+    (side: 0 | 1) =>
+    (run: MaskRun): Json => {
+      const [value, container = null, key = 0] =
+        side === 0 ? [before, parent?.before, from] : [after, parent?.after, to];
+      if (value === undefined) return null;
+      return parent
+        ? maskChild(scopesOf(parent)[side], container, key, run)
+        : maskIn(scopesOf(place)[side], value, run);
+    };
+  const [old, value] = mask ? maskChange(masked(0), masked(1)) : [before, after];
   return {
     path,
     op: before === undefined ? "add" : after === undefined ? "remove" : "replace",
-    ...(before !== undefined && { old: shown(before) }),
-    ...(after !== undefined && { new: shown(after) }),
+    ...(before !== undefined && { old }),
+    ...(after !== undefined && { new: value }),
     ...(before === undefined && typeof to === "number" && { index: to }),
   };
 }

@@ -1,71 +1,76 @@
 // The changes to a record that no call asks for. Each gives the record to write, or undefined if none is due.
-import { hashOf } from "../diff/hash.ts";
 import { equalJson } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
-import { withoutMetadata } from "../diff/view.ts";
-import { compareSnapshots, sameContent } from "../record/compare.ts";
-import { closeRevision, type HistoryOptions, type RevisionSource } from "../record/history.ts";
+import { sameContent } from "../record/compare.ts";
+import { closeRevision, type RevisionSource } from "../record/history.ts";
 import type { Observed } from "../record/observe.ts";
 import { type ObjectRecord, type Snapshot, wasCalled } from "../record/record.ts";
 import { storedMessage } from "../secrets/message.ts";
-import type { InitialReason } from "./decide.ts";
+import { secretPathsOf } from "../secrets/schema.ts";
+import { causeOf, type EditOptions, type SeenEdit, specOnly, withEdits } from "./seen-edits.ts";
 
 /** What the operator's own status has said of the observed generation. `why` may quote `object`. */
 export type Signal = { verdict: "applied" | "failed"; why: string; object?: KubeObject };
 
-export type InferOptions = HistoryOptions & { origin: InitialReason; statusSubresource: boolean };
+export type InferOptions = EditOptions & {
+  statusSubresource: boolean;
+  /** The generations that the watch showed up to the observed one, oldest first. */
+  edits?: SeenEdit[];
+  /** When the observed generation was made, in case it is not among `edits`. */
+  editedAt?: number;
+};
 
-export function infer(
+/** What a verdict adds to the record: a revision, only a newer generation, or nothing. It makes no diff. */
+export function inferenceDue(
   record: ObjectRecord,
   observed: Observed,
-  { verdict, why, object }: Signal,
-  options: InferOptions,
-): ObjectRecord | undefined {
+  verdict: Signal["verdict"],
+  statusSubresource: boolean,
+): "revision" | "generation" | undefined {
   if (wasCalled(record) || observed.deleting || observed.snapshot.generation === undefined) return undefined;
-  // A status speaks of a generation, which labels and annotations are no part of.
-  const view = withoutMetadata(observed.snapshot.view);
-  const snapshot = { ...observed.snapshot, view, hash: hashOf(view) };
+  const snapshot = specOnly(observed.snapshot);
   const before = record.applied?.snapshot;
-  const applied = { snapshot, inputs: {}, evidence: "inferred" as const, at: options.now };
   const last = record.history.at(-1);
-
   if (before && !isNewer(snapshot, before)) {
     // New rules or a new version give the same generation another view, and later edits are measured from that.
     const reshaped = before.apiVersion !== snapshot.apiVersion || !equalJson(before.rules, snapshot.rules);
     if (!reshaped || verdict !== "applied" || before.generation !== snapshot.generation) return undefined;
-  } else if (record.applied && sameContent(record.applied.snapshot, snapshot) && last?.outcome !== "failed") {
-    const advances = verdict === "applied" && options.statusSubresource;
-    return advances ? { ...record, applied: { ...record.applied, snapshot } } : undefined;
+  } else if (before && sameContent(before, snapshot) && (!last || last.outcome === "succeeded")) {
+    return verdict === "applied" && statusSubresource ? "generation" : undefined;
   }
-  if (verdict === "failed" && last?.outcome === "failed" && last.hash === snapshot.hash) return undefined;
-
-  const work: RevisionSource = {
-    ...causeOf(record, snapshot, options),
-    snapshot,
-    begunAt: options.now,
-    failures: verdict === "failed" ? 1 : 0,
-    message:
-      verdict === "failed"
-        ? storedMessage(why, { record, object, redact: snapshot.rules.redact })
-        : undefined,
-  };
-  const own = { ...record, subject: observed.subject };
-  if (verdict === "failed") return closeRevision(own, work, "failed", options);
-  return { ...closeRevision(own, work, "succeeded", options), applied };
+  return verdict === "failed" && last?.outcome === "failed" && last.hash === snapshot.hash
+    ? undefined
+    : "revision";
 }
 
-function causeOf(
-  { applied }: ObjectRecord,
-  snapshot: Snapshot,
+/** Adds the edits that history lacks, and gives the last of them the verdict. */
+export function infer(
+  stored: ObjectRecord,
+  observed: Observed,
+  { verdict, why, object }: Signal,
   options: InferOptions,
-): Pick<RevisionSource, "action" | "reasons"> {
-  if (!applied) return { action: "initial", reasons: [options.origin] };
-  const { edited, schemaChanged, rulesChanged } = compareSnapshots(applied, snapshot, options);
-  if (edited) return { action: "update", reasons: ["edited"] };
-  return {
-    action: "resync",
-    reasons: [rulesChanged ? "rules-changed" : schemaChanged ? "schema-changed" : "unfinished"],
+): ObjectRecord | undefined {
+  if (wasCalled(stored) || observed.deleting) return undefined;
+  const snapshot = specOnly(observed.snapshot);
+  const { now, managedFields, edits = [] } = options;
+  const current = { snapshot, at: options.editedAt ?? now, managedFields };
+  const record = withEdits({ ...stored, subject: observed.subject }, [...edits, current], options);
+  const due = inferenceDue(record, observed, verdict, options.statusSubresource);
+  if (due === undefined) return undefined;
+  if (due === "generation" && record.applied) return { ...record, applied: { ...record.applied, snapshot } };
+
+  const { redact } = snapshot.rules;
+  const sources = { record, object, redact, secretPaths: secretPathsOf(options.schema) };
+  const work: RevisionSource = {
+    ...causeOf(record.applied?.snapshot, snapshot, options),
+    snapshot,
+    begunAt: now,
+    failures: verdict === "failed" ? 1 : 0,
+    message: verdict === "failed" ? storedMessage(why, sources) : undefined,
   };
+  if (verdict === "failed") return closeRevision(record, work, "failed", options);
+  const applied = { snapshot, inputs: {}, evidence: "inferred" as const, at: now };
+  return { ...closeRevision(record, work, "succeeded", options), applied };
 }
 
 function isNewer(a: Snapshot, b: Snapshot): boolean {

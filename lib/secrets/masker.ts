@@ -17,6 +17,8 @@ export function unmasked(text: string): Unmasked {
 export type Masker = {
   /** False under --show-secrets. */
   readonly hides: boolean;
+  /** The fields that the schema marks as secret. */
+  readonly secretPaths?: readonly string[];
   text(text: Unmasked): string;
   view(view: JsonObject): JsonObject;
   /** A hidden value that differs is still a change. */
@@ -28,10 +30,12 @@ export type MaskOptions = { showSecrets?: boolean };
 /** `sources` hold the values of one object that a message about it may quote. */
 export function maskerOf(sources: Sources, { showSecrets }: MaskOptions = {}): Masker {
   const hides = !showSecrets;
+  const { secretPaths } = sources;
   return {
     hides,
+    secretPaths,
     text: (text) => (hides ? scrubbed(String(text), sources) : String(text)),
-    view: (view) => (hides ? (maskValue(view) as JsonObject) : view),
-    diff: (before, after, options) => diffViews(before, after, { ...options, mask: hides }),
+    view: (view) => (hides ? (maskValue(view, { secretPaths }) as JsonObject) : view),
+    diff: (before, after, options) => diffViews(before, after, { ...options, secretPaths, mask: hides }),
   };
 }

@@ -1,11 +1,12 @@
 // Operators quote the values that they reject, so a message can hold what masking and `redact` keep out.
-import { field, type Json, MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
+import { type Json, MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { parsePath } from "../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
-import { mapChildren, pick } from "../diff/select.ts";
+import { pick } from "../diff/select.ts";
 import { viewOf } from "../diff/view.ts";
-import { HIDDEN, maskText, maskValue } from "./mask.ts";
+import { collectInto, HIDDEN, type MaskOptions, maskText, maskValue } from "./mask.ts";
+import { unquoted } from "./yaml-outline.ts";
 
 export const MAX_MESSAGE_LENGTH = 1024;
 /** Masking comes before the last cut, which could otherwise split a credential from what gives it away. */
@@ -18,7 +19,7 @@ const MIN_PART_LENGTH = 12;
 type Work = { snapshot: { view: Json } };
 
 /** Where the values that a message may quote are to be found. Only `object` has the redacted ones. */
-export type Sources = {
+export type Sources = MaskOptions & {
   record?: { applied?: Work; attempts: Work[] };
   object?: KubeObject;
   redact: string[];
@@ -41,7 +42,7 @@ export function scrubbed(message: string, sources: Sources, length = message.len
       if (secret.length >= MIN_SECRET_LENGTH || !inWord) hidden.fill(1, at, end);
     }
   }
-  // Not for guesses: `key: app.kubernetes.io/name` would take a bite out of every other label's name.
+  // Only for redacted values. A value that masking took for a credential may share a host or a word with the message.
   hideParts(message, redacted, hidden);
   const parts = Array.from(hidden, (hide, at) => (hide ? (hidden[at - 1] ? "" : HIDDEN) : message[at]));
   return maskText(parts.join(""));
@@ -59,17 +60,36 @@ function hideParts(message: string, secrets: string[], hidden: Uint8Array): void
   for (const [at, part] of parts.entries()) if (!innocent.has(part)) hidden.fill(1, at, at + MIN_PART_LENGTH);
 }
 
-function secretsOf({ record, object: given, redact }: Sources): { guessed: string[]; redacted: string[] } {
+type Secrets = { guessed: string[]; redacted: string[] };
+
+/** A command scrubs many messages of one object, and its views are read for the first alone. */
+const known = new WeakMap<Sources, Secrets>();
+
+function secretsOf(sources: Sources): Secrets {
+  const secrets = known.get(sources) ?? findSecrets(sources);
+  known.set(sources, secrets);
+  return secrets;
+}
+
+function findSecrets({ record, object: given, redact, secretPaths }: Sources): Secrets {
   const object = given && !nestsDeeper(given, MAX_DEPTH) ? given : undefined;
   const views = [record?.applied, ...(record?.attempts ?? [])].map((work) => work?.snapshot.view ?? null);
-  const credentials = [object ? viewOf(object, DEFAULT_VIEW_RULES).view : null, ...views]
-    .flatMap((content) => hiddenIn(content, maskValue(content)))
+  const content = object && { ...viewOf(object, DEFAULT_VIEW_RULES).view, kind: object.kind ?? null };
+  const found = new Set<string>();
+  const run = { hide: collectInto(found), seen: new Map() };
+  for (const view of [content ?? null, ...views]) maskValue(view, { secretPaths }, run);
+  // A message may quote a value without its quotes, or one line of it.
+  const credentials = [...found]
+    .flatMap((secret) => [secret, unquoted(secret), ...secret.split("\n").map((line) => line.trim())])
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
-  // These are known to be secret, not guessed from a name, so even a short one goes where it is a whole word.
-  const redacted = (object && pick(object as Json, redact.map(parsePath))) ?? null;
+
+  // These are known to be secret, so even a short one goes where it is a whole word.
+  const redacted = new Set<string>();
+  const picked = (object && pick(object as Json, redact.map(parsePath))) ?? null;
+  maskValue(picked, true, { hide: collectInto(redacted) });
   return {
-    guessed: credentials.flatMap(spellings),
-    redacted: hiddenIn(redacted, maskValue(redacted, true)).filter(Boolean).flatMap(spellings),
+    guessed: [...new Set(credentials)].flatMap(spellings),
+    redacted: [...redacted].flatMap(spellings),
   };
 }
 
@@ -81,13 +101,4 @@ function spellings(secret: string): string[] {
   const inQuery = new URLSearchParams({ "": secret }).toString().slice(1);
   const inBase64 = Buffer.from(secret).toString("base64").replace(/=+$/, "");
   return [...new Set([secret, inJson, inGoJson, inQuery, inQuery.replaceAll("+", "%20"), inBase64])];
-}
-
-function hiddenIn(value: Json, masked: Json | undefined, found: string[] = []): string[] {
-  if (masked === HIDDEN) found.push(String(value));
-  mapChildren(value, (place, child) => {
-    hiddenIn(child, Array.isArray(masked) ? masked[place as number] : field(masked, String(place)), found);
-    return undefined;
-  });
-  return found;
 }

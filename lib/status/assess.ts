@@ -6,6 +6,7 @@ import { field, MAX_DEPTH } from "../diff/json.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
 import type { Comparison } from "../record/compare.ts";
+import { maskedHistory } from "../record/masked-history.ts";
 import { type Observed, observe, observedFor } from "../record/observe.ts";
 import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
@@ -47,8 +48,12 @@ export type Assessment = {
 export type Assessed = Facts & { assessment: Assessment; mask: Masker };
 
 /** An object's state, and why. Every command takes it from here. */
-export function assess(facts: Facts, now: number, options?: MaskOptions): Assessed {
-  const mask = maskerFor(facts, options);
+export function assess(given: Facts, now: number, options?: MaskOptions): Assessed {
+  const mask = maskerFor(given, options);
+  const { record } = given;
+  // An earlier release may have stored credentials in history.
+  const history = record?.history && mask.hides && maskedHistory(record.history, mask);
+  const facts = history ? { ...given, record: { ...record, history } } : given;
   if (!isTooDeep(facts.object)) return { ...facts, mask, assessment: assessmentOf(facts, now, mask) };
   const { apiVersion, kind, metadata } = facts.object;
   const bare = assessmentOf({ object: { apiVersion, kind, metadata } }, now, mask);
@@ -61,7 +66,12 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const inference = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));
-  const options = { listKeys: tracker?.kind.listKeys, mask: mask.hides, schema };
+  const options = {
+    listKeys: tracker?.kind.listKeys,
+    mask: mask.hides,
+    secretPaths: mask.secretPaths,
+    schema,
+  };
   const recordStatus =
     record && observed && recordStatusOf(record, { ...observed, deleting: false }, options);
   const stamp = record ? record.applied && stampOf(record.applied) : trustedStamp(facts);

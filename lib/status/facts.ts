@@ -4,6 +4,7 @@ import type { KubeObject } from "../diff/object.ts";
 import type { Schema } from "../diff/schema.ts";
 import type { RecordState, Revision } from "../record/record.ts";
 import { type Masker, type MaskOptions, maskerOf } from "../secrets/masker.ts";
+import { secretPathsOf } from "../secrets/schema.ts";
 import type { Inferrer } from "./profiles/inference.ts";
 
 /** One operator's sidecar, for one of its kinds. */
@@ -27,7 +28,7 @@ export type Facts = {
   /** One of another uid is disregarded. */
   record?: RecordState & { history?: Revision[] };
   missingRecord?: MissingRecord;
-  /** Tells a new default from an edit when both came at once. */
+  /** Tells a new default from an edit when both came at once, and which fields are passwords. */
   schema?: Schema;
 };
 
@@ -47,5 +48,6 @@ export function operatorId({ namespace, name }: OperatorInfo): string {
 
 export function maskerFor(facts: Facts, options?: MaskOptions): Masker {
   const redact = facts.tracker?.kind.rules.view.redact ?? [];
-  return maskerOf({ record: recordOf(facts), object: facts.object, redact }, options);
+  const secretPaths = facts.tracker?.kind.secretPaths ?? secretPathsOf(facts.schema);
+  return maskerOf({ record: recordOf(facts), object: facts.object, redact, secretPaths }, options);
 }

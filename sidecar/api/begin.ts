@@ -11,6 +11,7 @@ import { planOf, STALE_PLAN } from "../../lib/plan/plan.ts";
 import { skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
 import { type Observed, observe, observedFor } from "../../lib/record/observe.ts";
+import { withoutSecrets } from "../../lib/record/purge.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
 
 export async function answerBegin(
@@ -81,7 +82,7 @@ async function beginLive(
     const { uid } = observed.subject;
     const { plan, write, localState } = planner.begin(
       {
-        record: resource && decodeRecord(resource),
+        record: resource && withoutSecrets(decodeRecord(resource), local.for(kind)),
         localState: notes.get(key, "localState", uid) ?? {},
         observed,
         ...call,

@@ -1,5 +1,6 @@
 import { advance } from "../../lib/plan/advance.ts";
 import { SIZE_LIMITS } from "../../lib/record/codec.ts";
+import { withMaskedHistory } from "../../lib/record/history.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
 import type { RecordClient } from "../watch/records.ts";
 import type { Controller, QueuedObject } from "./controller.ts";
@@ -13,7 +14,8 @@ export function advanceController({ records }: { records: RecordClient }): Contr
     dueAt: (object) => (advanced(object) ? 0 : Infinity),
     async write(object) {
       const record = advanced(object);
-      return !record || (await records.write(record, object.resource, SIZE_LIMITS.begin)) ? "done" : "retry";
+      const masked = record && withMaskedHistory(record, object.replica);
+      return !masked || (await records.write(masked, object.resource, SIZE_LIMITS.begin)) ? "done" : "retry";
     },
   };
 }

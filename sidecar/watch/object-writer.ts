@@ -41,6 +41,15 @@ export class ObjectWriter implements CacheWriter {
     // Without a status subresource the generation rises with every status write.
     const signal = `${entry.verdict} ${subject.uid} ${kind.statusSubresource ? snapshot.generation : snapshot.hash}`;
     const key = this.#keyOf(object);
+    // An operator that calls makes its own history.
+    if (!store.notes.get(key, "localState", subject.uid)) {
+      store.edits.note(key, store.cache.object(key), {
+        object,
+        observed: entry.observed,
+        fromList,
+        now: clock.now(),
+      });
+    }
     store.cache.putObject(key, entry, {
       ...this.#list,
       listed: fromList,
@@ -56,6 +65,7 @@ export class ObjectWriter implements CacheWriter {
     const { store, activity } = this.#deps;
     const key = this.#keyOf(object);
     store.cache.removeObject(key);
+    store.edits.remove(key);
     store.queue.enqueue(key, this.#kind.id);
     activity.forget(object);
   }

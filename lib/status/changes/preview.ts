@@ -44,11 +44,12 @@ export function previewOf(
   });
   const paths = [...changes.map(({ path }) => path), ...redacted];
 
+  const tracked = new Set(paths);
   const everything = { ...DEFAULT_VIEW_RULES, redact: rules.redact };
   const ignored = mask
     .diff(viewOf(live, everything).view, viewOf(result, everything).view, options)
     .map(({ path }) => path)
-    .filter((path) => !paths.includes(path));
+    .filter((path) => !tracked.has(path));
   const changesToo = `It ${paths.length > 0 ? "also changes" : "changes only"} ${listed(ignored)}`;
   const notes = ignored.length > 0 ? [`${changesToo}, which this operator's rules ignore.`] : [];
   const parts = { from, to, changes, redacted, groups: touchedGroups(groups, paths), notes };

@@ -11,6 +11,7 @@ import { type Difference, differenceOf, type Side } from "./difference.ts";
 
 type Kept = Pick<Revision, "generation" | "hash" | "previousHash" | "view" | "changes"> & {
   applied: boolean;
+  evidence?: Revision["evidence"];
 };
 
 /**
@@ -71,8 +72,10 @@ function keptOf(item: Assessed): Kept[] {
   const record = recordOf(item);
   const { observed, recordStatus } = item.assessment;
   if (!record || !observed) return [];
+  // History is masked even under --show-secrets, so what it is compared with must be too.
+  const { secretPaths } = item.mask;
   const masked = (view: JsonObject): JsonObject =>
-    maskValue(viewOf(view, observed.snapshot.rules).view) as JsonObject;
+    maskValue(viewOf(view, observed.snapshot.rules).view, { secretPaths }) as JsonObject;
   const kept: Kept[] = (record.history ?? []).map((revision) => ({
     ...revision,
     view: masked(revision.view),
@@ -92,7 +95,9 @@ function keptOf(item: Assessed): Kept[] {
   }
   const { snapshot } = observed;
   const changes =
-    base && recordStatus?.comparison?.edited ? diffViews(base.view, snapshot.view, { mask: true }) : [];
+    base && recordStatus?.comparison?.edited
+      ? diffViews(base.view, snapshot.view, { mask: true, secretPaths })
+      : [];
   return [
     ...kept,
     { ...snapshot, view: masked(snapshot.view), previousHash: base?.hash, changes, applied: false },
@@ -102,9 +107,10 @@ function keptOf(item: Assessed): Kept[] {
 /** The changes on the way whose two sides were masked alike. */
 function hiddenChanges(kept: Kept[], start: number, end: number, shown: Change[]): Change[] {
   const [first, last] = [Math.min(start, end), Math.max(start, end)];
-  const way = kept.filter(({ applied }, index) => {
-    if (index === first) return !applied;
-    return index === last || (applied && index > first && index < last);
+  // An inferred revision's changes start from the one before it, and a reported one's from the baseline.
+  const way = kept.filter(({ applied, evidence }, index) => {
+    const isStep = applied || evidence === "inferred";
+    return index === first ? !isStep : index === last || (isStep && index > first && index < last);
   });
   const hidden = way
     .flatMap(({ changes }) => changes)

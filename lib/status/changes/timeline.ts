@@ -1,3 +1,5 @@
+import { type Change, diffViews } from "../../diff/diff.ts";
+import { specOnly } from "../../plan/seen-edits.ts";
 import type { Revision } from "../../record/record.ts";
 import { unmasked } from "../../secrets/masker.ts";
 import type { Assessed } from "../assess.ts";
@@ -10,6 +12,8 @@ export type HistoryRow = Pick<
   "changes" | "moreChanges" | "managers" | "failures" | "count" | "reasons"
 > &
   Partial<Pick<Revision, "action" | "evidence" | "hash" | "at" | "durationMs" | "message">> & {
+    /** The changes of long strings, which `changes` has only the start of, where both views are still kept. */
+    wholeChanges?: Change[];
     firstGeneration?: number;
     generation?: number;
     /** The generation whose unfinished edit this one takes back. */
@@ -21,6 +25,7 @@ export type HistoryRow = Pick<
       | "applying"
       | "superseded"
       | "waiting"
+      | "seen"
       | "not seen"
       | "no change";
   };
@@ -40,8 +45,26 @@ export function timelineOf(item: Assessed): HistoryRow[] {
   };
   const before = (generation: number | undefined): number | undefined => generation && generation - 1;
 
+  // Inference leaves no attempt, so its generation may still wait although it is in history.
+  const last = history.at(-1);
+  const { observed } = item.assessment;
+  const isCurrent =
+    last?.generation === item.object.metadata.generation ||
+    (observed && last?.hash === specOnly(observed.snapshot).hash);
+  const unsettled =
+    last?.evidence === "inferred" && last.outcome !== "succeeded" && isCurrent ? last : undefined;
+
   for (const [index, revision] of history.entries()) {
-    const { view: _, attempt: __, previousHash: ___, first, flapping, message, ...kept } = revision;
+    const {
+      view: _,
+      attempt: __,
+      previousHash: ___,
+      maskedBy: ____,
+      first,
+      flapping,
+      message,
+      ...kept
+    } = revision;
     const firstGeneration = first?.generation ?? revision.generation;
     skipTo(before(firstGeneration), "not seen");
     entries.push({
@@ -50,6 +73,8 @@ export function timelineOf(item: Assessed): HistoryRow[] {
       reverts: revertedBy(revision, history[index - 1]),
       outcome: flapping ? "flapping" : outcomeOf(revision, revision === history.at(-1)),
       message: message && item.mask.text(unmasked(message)),
+      ...(revision === unsettled && revision.outcome === "pending" && outcomeNow(item)),
+      wholeChanges: wholeChangesOf(revision, item),
     });
     reached = revision.generation;
   }
@@ -57,20 +82,15 @@ export function timelineOf(item: Assessed): HistoryRow[] {
   const { generation } = item.object.metadata;
   const { recordStatus, progress, changes } = item.assessment;
   skipTo(record?.applied?.snapshot.generation, "no change");
-  const last = history.at(-1);
-  // An inferred failure leaves no attempt, so its generation still waits, and is in history already.
-  const listed = last?.evidence === "inferred" && last.outcome === "failed" && last.generation === generation;
-  if (recordStatus?.state === "Pending" && progress.state !== "Applied" && !listed) {
+  if (recordStatus?.state === "Pending" && progress.state !== "Applied" && !unsettled) {
     skipTo(before(generation), "not seen");
-    const failed = progress.state === "Failed";
     entries.push({
       ...EMPTY,
       firstGeneration: generation,
       generation,
-      outcome: failed ? "failed" : progress.state === "Applying" ? "applying" : "waiting",
+      ...outcomeNow(item),
       evidence: progress.evidence,
       at: progress.since,
-      message: failed ? progress.why : undefined,
       managers: [...new Set(withWriters(item.object, changes).flatMap(({ manager }) => manager ?? []))],
       changes,
     });
@@ -78,14 +98,36 @@ export function timelineOf(item: Assessed): HistoryRow[] {
   return entries.reverse();
 }
 
-/** Changes are against the baseline, so a return to it has none. */
-function revertedBy({ hash, previousHash }: Revision, before: Revision | undefined): number | undefined {
-  const back = before && before.outcome !== "succeeded" && before.hash !== hash && hash === previousHash;
-  return back ? before.generation : undefined;
+/** How far the current spec has come. `seen` is for an operator whose status does not say. */
+function outcomeNow({ assessment: { progress } }: Assessed): Pick<HistoryRow, "outcome" | "message"> {
+  if (progress.state === "Failed") return { outcome: "failed", message: progress.why };
+  const outcomes = { Applied: "applied", Applying: "applying", Pending: "waiting", Unknown: "seen" } as const;
+  return { outcome: outcomes[progress.state] };
 }
 
-function outcomeOf({ outcome }: Revision, newest: boolean): HistoryRow["outcome"] {
+/** Whether history cut a value of this change short. */
+export function isCut({ old, new: value }: Change): boolean {
+  return [old, value].some((side) => typeof side === "string" && side.endsWith("…"));
+}
+
+function wholeChangesOf({ changes, previousHash, view }: Revision, item: Assessed): Change[] | undefined {
+  const paths = changes.filter((change) => change.op === "replace" && isCut(change)).map(({ path }) => path);
+  const before = paths.length > 0 && recordOf(item)?.history?.find(({ hash }) => hash === previousHash);
+  if (!before) return undefined;
+  return diffViews(before.view, view, { listKeys: item.tracker?.kind.listKeys }).filter(({ path }) =>
+    paths.includes(path),
+  );
+}
+
+/** A reported revision's changes start from the baseline, and an inferred one's from the revision before it. */
+function revertedBy({ hash, previousHash }: Revision, before: Revision | undefined): number | undefined {
+  if (!before || before.outcome === "succeeded" || before.hash === hash) return undefined;
+  const isBack = hash === previousHash || (before.hash === previousHash && before.previousHash === hash);
+  return isBack ? before.generation : undefined;
+}
+
+function outcomeOf({ outcome, evidence }: Revision, newest: boolean): HistoryRow["outcome"] {
   if (outcome === "succeeded") return "applied";
   if (outcome === "failed") return "failed";
-  return newest ? "applying" : "superseded";
+  return newest && evidence === "reported" ? "applying" : "superseded";
 }

@@ -1,5 +1,6 @@
 import { touchedGroups } from "../../diff/groups.ts";
-import { overlaps, parsePath } from "../../diff/path.ts";
+import { parsePath } from "../../diff/path.ts";
+import { PathSet } from "../../diff/path-set.ts";
 import { viewOf, withoutMetadata } from "../../diff/view.ts";
 import { compareSnapshots } from "../../record/compare.ts";
 import type { Baseline, Snapshot } from "../../record/record.ts";
@@ -41,13 +42,14 @@ export function halfAppliedOf(item: Assessed): HalfApplied[] {
   const { observed, recordStatus } = item.assessment;
   const record = recordOf(item);
   if (!record || !recordStatus || !observed) return [];
-  const options = { listKeys: item.tracker?.kind.listKeys, mask: item.mask.hides, schema: item.schema };
+  const { hides, secretPaths } = item.mask;
+  const options = { listKeys: item.tracker?.kind.listKeys, mask: hides, secretPaths, schema: item.schema };
   return halfApplied(record, recordStatus).flatMap(({ snapshot, outcome }) => {
     const unwanted = compareSnapshots({ snapshot: observed.snapshot }, snapshot, options).changes;
-    const paths = unwanted.map(({ path }) => parsePath(path));
+    const paths = new PathSet(unwanted.map(({ path }) => parsePath(path)));
     const changes = record.applied
       ? compareSnapshots(record.applied, snapshot, options).changes.filter((change) =>
-          paths.some((path) => overlaps(path, parsePath(change.path))),
+          paths.overlaps(parsePath(change.path)),
         )
       : unwanted;
     return changes.length > 0 ? { generation: snapshot.generation, outcome, changes } : [];

@@ -107,7 +107,7 @@ for (const [what, before, after] of [
   ],
   ["in an unnamed item that also moved down", { a: [1, { token: "s1" }] }, { a: [0, 1, { token: "s2" }] }],
   ["inside a URL", { url: "https://u:s1@host" }, { url: "https://u:s2@host" }],
-  ["that swapped places", { keys: ["s1", "s2"] }, { keys: ["s2", "s1"] }],
+  ["that swapped places", { apiKeys: ["s1", "s2"] }, { apiKeys: ["s2", "s1"] }],
 ]) {
   test(`the YAML diff shows that a hidden value ${what} changed, and not what it is`, (t) => {
     const sides = yamlSides(

@@ -2,9 +2,13 @@ import test from "ava";
 import { execa } from "execa";
 import { parse } from "yaml";
 import { RECORD_CRD } from "../../../lib/api/crd.ts";
+import { RECORD_TYPE } from "../../../lib/api/names.ts";
+import { decodeRecord } from "../../../lib/record/codec.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
+import { settle } from "../../harness/settle.ts";
+import { SECRET } from "../../lib/secrets/forms.ts";
 import { golden, timeless } from "./golden.ts";
-import { BUCKET_CRD, stage } from "./stage.ts";
+import { BUCKET, BUCKET_CRD, stage } from "./stage.ts";
 
 let cluster: ControlPlane;
 test.before(async () => {
@@ -265,3 +269,90 @@ test.serial("--preview of a built-in kind gives what kubectl apply then does", a
   await kubectl("apply -f -", input);
   t.is(previewed.to.hash, itemsOf(await run("status deployment/web -o json"))[0].hash);
 });
+
+test.serial(
+  "history keeps each edit of an unmodified operator, with its writer and its own time",
+  async (t) => {
+    const { create, edit, setReady, run, sidecar } = await stage(t, cluster, "rollback");
+    const started = await sidecar({ track: ["buckets.demo.example.com"] });
+    const description = (a: string, b: string) => `first ${a}\n${"unchanged\n".repeat(30)}last ${b}\n`;
+    await create("web", { name: "web", tier: "good", description: description("a", "a") });
+    await setReady("web");
+    await settle(cluster, started, BUCKET);
+    await edit("web", { tier: "bad" }, "deployer");
+    await edit("web", { tier: "good" }, "on-call");
+    await edit("web", { suspend: true }, "pauser");
+    await edit("web", { suspend: false, description: description("b", "c") }, "resumer");
+    await settle(cluster, started, BUCKET);
+    t.regex(
+      (await run("diff bucket/web")).stdout,
+      /line 1 +"first a" → "first b".*\n.*line 32 +"last a" → "last c"/,
+    );
+    const revisions = async () => itemsOf(await run("history bucket/web -o json"))[0].revisions;
+    const waiting = await revisions();
+    t.is(waiting[0].outcome, "waiting");
+
+    await setReady("web");
+    await settle(cluster, started, BUCKET);
+    const times = (rows) => rows.map(({ time }) => time);
+    t.deepEqual(times(await revisions()), times(waiting));
+    golden(t, "rollback-history", timeless((await run("history bucket/web")).stdout));
+  },
+);
+
+test.serial(
+  "no output, history or Lease shows a credential, whether its shape or the schema tells it",
+  async (t) => {
+    const type = { ...BUCKET, kind: "Vault", plural: "vaults" };
+    const spec = {
+      type: "object",
+      "x-kubernetes-preserve-unknown-fields": true,
+      properties: { pin: { type: "string", format: "password" } },
+    };
+    const crd = parse(BUCKET_CRD);
+    crd.metadata.name = "vaults.demo.example.com";
+    crd.spec.names = { kind: "Vault", plural: "vaults" };
+    crd.spec.versions[0].schema.openAPIV3Schema.properties.spec = spec;
+    await cluster.apply(crd);
+    const { create, edit, run, sidecar } = await stage(t, cluster, "credentials", type);
+    const operator = await sidecar({ track: [crd.metadata.name] });
+    const forms = (round: string) => ({
+      pin: `FAKE${round}pin`,
+      forms: JSON.parse(
+        JSON.stringify(Object.assign({}, SECRET)).replace(/(?<!AKIA(FAKE)*)FAKE/g, `FAKE${round}`),
+      ),
+    });
+    await create("v", forms("a"));
+    await operator.reconcile("v");
+    await edit("v", forms("b"));
+    await operator.reconcile("v", "failed", { message: "FAKEbpin and FAKEbdsn replace FAKEasplit" });
+
+    const manifest = {
+      apiVersion: "demo.example.com/v1",
+      kind: "Vault",
+      metadata: { name: "v" },
+      spec: forms("c"),
+    };
+    const commands = [
+      "diff vault/v",
+      "diff vault/v -o json",
+      "diff vault/v -o unified",
+      "diff vault/v --from 1",
+      "history vault/v -o wide",
+      "history vault/v -o json",
+      "explain vault/v -o json",
+      "status vault/v -o json",
+    ];
+    const results = await Promise.all([
+      ...commands.map((command) => run(command)),
+      run("diff --preview -f -", { input: JSON.stringify(manifest) }),
+    ]);
+    for (const { command, stdout, stderr } of results) {
+      t.regex(stdout, /\(hidden/, command);
+      t.is((stdout + stderr).match(/.{0,80}FAKE/g), null, command);
+    }
+    const [record] = await cluster.client.list(RECORD_TYPE, { namespace: "credentials-system" });
+    t.is(JSON.stringify([decodeRecord(record).history, await operator.lease()]).match(/.{0,80}FAKE/g), null);
+    t.regex((await run("diff vault/v --show-secrets")).stdout, /FAKEbpin/);
+  },
+);

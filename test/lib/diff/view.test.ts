@@ -4,7 +4,6 @@ import { canonicalJson, hashOf } from "../../../lib/diff/hash.ts";
 import { equalJson, parseJson, stringifyJson } from "../../../lib/diff/json.ts";
 import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
 import { viewOf } from "../../../lib/diff/view.ts";
-import { HIDDEN, maskValue } from "../../../lib/secrets/mask.ts";
 import { json, SEEDED } from "./arbitraries.ts";
 
 const annotations = {
@@ -106,35 +105,4 @@ test("JSON survives printing and parsing", (t) => {
     fc.property(json, (value) => void t.true(equalJson(parseJson(stringifyJson(value)), value))),
     SEEDED,
   );
-});
-
-for (const name of [
-  "password",
-  "PGPASSWORD",
-  "db_passwd",
-  "apiKey",
-  "apikey",
-  "tls.key",
-  "clientSecret",
-  "accessToken",
-  "credentials",
-  "sshKeys",
-]) {
-  test(`${name} is masked at any depth`, (t) => {
-    t.deepEqual(maskValue({ a: [{ [name]: { b: [1, "x"] } }] }), {
-      a: [{ [name]: { b: [HIDDEN, HIDDEN] } }],
-    });
-  });
-}
-
-for (const name of ["secretName", "secretRef", "keycloak", "monkey", "passthrough", "name"]) {
-  test(`${name} is not masked`, (t) => t.deepEqual(maskValue({ [name]: "x" }), { [name]: "x" }));
-}
-
-test("credentials inside text are masked", (t) => {
-  t.deepEqual(maskValue(["postgres://u:p4ss@db/x", "--token=abc --v=2", 'password: "a b"\nport: 1']), [
-    `postgres://u:${HIDDEN}@db/x`,
-    `--token=${HIDDEN} --v=2`,
-    `password: ${HIDDEN}\nport: 1`,
-  ]);
 });

@@ -1,0 +1,54 @@
+import { hashOf } from "../diff/hash.ts";
+import type { JsonObject } from "../diff/json.ts";
+import { formatPath, parsePath } from "../diff/path.ts";
+import type { KindRules } from "../diff/rules.ts";
+import { omit } from "../diff/select.ts";
+import type { CompareOptions } from "./compare.ts";
+import { withMaskedHistory } from "./history.ts";
+import type { ObjectRecord, Snapshot } from "./record.ts";
+
+/** What a call starts from, so that whatever it writes holds nothing that today's rules keep out. */
+export function withoutSecrets(
+  record: ObjectRecord,
+  options: CompareOptions & { rules: KindRules },
+): ObjectRecord {
+  return withMaskedHistory(purgeRedacted(record, options.rules.view.redact), options);
+}
+
+/**
+ * The record without any value, or digest of one, that a new rule among `redact` keeps out; the same object if it
+ * has none. Each snapshot keeps the rules that it was taken under, so the next plan still has `rules-changed`.
+ */
+export function purgeRedacted(record: ObjectRecord, redact: string[]): ObjectRecord {
+  const newTo = ({ rules }: Snapshot): string[] => redact.filter((path) => !rules.redact.includes(path));
+  const snapshots = [...record.attempts, ...(record.applied ? [record.applied] : [])].map((w) => w.snapshot);
+  // Revisions do not say which rules they were taken under, so without a snapshot any rule may be new.
+  const added = snapshots.length > 0 ? [...new Set(snapshots.flatMap(newTo))] : redact;
+  if (added.length === 0) return record;
+  const holdsValue = ({ view }: { view: JsonObject }): boolean => without(view, added).found.length > 0;
+  const purged = (snapshot: Snapshot): Snapshot => {
+    const { view, found } = without(snapshot.view, newTo(snapshot));
+    const redacted = [...new Set([...snapshot.redacted, ...found])].sort();
+    return found.length > 0 ? { ...snapshot, view, hash: hashOf(view), redacted } : snapshot;
+  };
+  if (snapshots.every((snapshot) => purged(snapshot) === snapshot) && !record.history.some(holdsValue))
+    return record;
+  return {
+    ...record,
+    applied: record.applied && { ...record.applied, snapshot: purged(record.applied.snapshot) },
+    // Such an attempt's message was scrubbed without the new rule.
+    attempts: record.attempts.map((attempt) =>
+      newTo(attempt.snapshot).length > 0
+        ? { ...attempt, snapshot: purged(attempt.snapshot), message: undefined }
+        : attempt,
+    ),
+    // Revisions have the value in their changes and messages too, and a hash of it.
+    history: [],
+  };
+}
+
+function without(view: JsonObject, paths: string[]): { view: JsonObject; found: string[] } {
+  const found = new Set<string>();
+  const rest = omit(view, paths.map(parsePath), (path) => found.add(formatPath(path))) as JsonObject;
+  return { view: rest, found: [...found] };
+}

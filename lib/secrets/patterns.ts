@@ -1,0 +1,135 @@
+// Credentials that their own shape gives away, wherever in a text they stand.
+//
+// Every pattern must take linear time on any text. So each starts at a fixed word, and a repeat is either bounded,
+// or is the last thing in its pattern, so that what it consumed is never read again.
+import { isHarmless, looksLikeName } from "./shapes.ts";
+
+/** The start and end of a credential in a text. */
+export type Span = [start: number, end: number];
+
+/** The prefixes are those of the default rules of gitleaks (MIT licence). Lengths are looser, as vendors change them. */
+const TOKEN_PREFIXES = `gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|ft|oas|soat|agent|imt|ffct)- GR1348941 glc_ glsa_
+  eyJrIjoi xox[abeoprs][-.] xapp-\\d- [sr]k_(?:live|test|prod)_ sk-(?:ant|proj|svcacct|admin)- AIza hf_ npm_ pypi-AgE
+  rubygems_ do[opr]_v1_ dp\\.pt\\. dt0c01\\. hv[sb]\\. SG\\. shp(?:at|ca|pa|ss)_ sq0atp- pul- pscale_(?:tkn|pw|oauth)_
+  lin_api_ ntn_ sntry[su]_ xkeysib- PMAK- AGE-SECRET-KEY-1 ops_eyJ ATATT3 AKCp HRKU- pplx- sha256~ fo1_ fm2_`;
+const TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_PREFIXES.split(/\s+/).join("|")})[\\w-]{16}[\\w.+=-]*`, "g");
+
+/** The credential is the first group, or else the whole match. */
+const SHAPES = [
+  /\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}\b/dg,
+  /\b(?:sk-[A-Za-z\d]{32}|dapi[a-f\d]{32}|LTAI[A-Za-z\d]{20})\w*/dg,
+  // A JSON Web Token, and an Azure client secret.
+  /(?<![\w-])eyJ[\w-]{8,2048}\.ey[\w.-]*/dg,
+  /(?<![\w~.-])[\w~.]{3}\dQ~[\w~.-]{31,34}/dg,
+  // Password hashes, as in htpasswd and shadow files.
+  /\$(?:2[abxy]|apr1|[156y]|argon2(?:id|i|d))\$[\w./$=,+]{16}[\w./$=,+]*/dg,
+  /\/bot(\d{6,12}:[\w-]+)/dg,
+  // A data source name without a scheme: Go's MySQL driver, user:password@host:port, and Oracle's.
+  /(?<![^\s"'=,])[\w.-]{1,64}:(?!\/\/)([^\s"']{1,256})@(?:(?:tcp[46]?|unix|cloudsql)\(|[(/]|(?!sha\d+:)[\w.-]{1,253}(?::\d|\/))/dg,
+  /\bjdbc:oracle:\w{1,8}:\w{1,64}\/([^\s@]{1,256})@/dg,
+  /\b(?:password|identified(?: with \w{1,32})? by) {1,8}'([^'\n]{1,256})'(?! (?:is|was|does|not)\b)/dgi,
+  /^[ \t]{0,32}(?:requirepass|masterauth|rootpw|bindpw|auth_pass)[ \t]{1,32}([^\s=:][^\r\n]*)/dgm,
+  // .netrc, and the `password x` of Fluent Bit and many other configuration files.
+  /\blogin \S{1,128}\s{1,16}password (\S+)/dg,
+  /(?<=\n)[ \t]{0,32}\w{0,32}(?:passw(?:or)?d|_token|_key|_secret)[ \t]{1,32}([^\s=:{][^\s]{0,256})[ \t]{0,8}$/dgim,
+];
+
+/** Short flags mean a password only to certain programs. */
+export const COMMANDS = [
+  /\b(?:mysql|mariadb)[\w-]{0,8} (?:[^\n|;&]{0,200}? )?-p["']?([^\s"']+)/dg,
+  /\b(?:sshpass|mongo\w{0,8}|(?:docker|podman|registry|az|oc) login|cqlsh) (?:[^\n|;&]{0,200}? )?-p ?["']?([^\s"']+)/dg,
+  /\b(?:redis|valkey)-cli (?:[^\n|;&]{0,200}? )?-a ["']?([^\s"']+)/dg,
+  /\b(?:ldap\w{3,8} (?:[^\n|;&]{0,200}? )?-w|sqlcmd (?:[^\n|;&]{0,200}? )?-P) ["']?([^\s"']+)/dg,
+  /(?<!\S)(?:-u|--(?:proxy-)?user)[ =]["']?[A-Za-z$][^\s:"']{0,64}:(?!\d{1,5}\b|\$)([^\s"']+)/dg,
+];
+
+const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,40}PRIVATE KEY(?: BLOCK)?-----/g;
+const PRIVATE_KEY_END = /-----END [A-Z\d ]{0,60}-----/g;
+const SCHEME = /\b(?:Bearer|Basic) {1,4}([\w.~+/=-]+)/gi;
+const URL_TAIL = /:\/\/((?:(?!:\/\/)[^\s"'`<>\\]){1,2048})/g;
+
+/** `inWebhook` says that the text is the value of a field named like a webhook. */
+export function shapedSpans(text: string, inWebhook: boolean): Span[] {
+  return [
+    ...privateKeys(text),
+    ...tokens(text),
+    ...matchedSpans(text, SHAPES),
+    ...(text.includes(" -") || text.startsWith("-") ? matchedSpans(text, COMMANDS) : []),
+    ...authorizations(text),
+    ...urls(text, inWebhook),
+  ];
+}
+
+export function* matchedSpans(text: string, patterns: RegExp[]): Iterable<Span> {
+  for (const pattern of patterns) {
+    for (const { indices } of matches(text, pattern)) {
+      const span = (indices?.[1] ?? indices?.[0]) as Span;
+      if (!isHarmless(text.slice(...span))) yield span;
+    }
+  }
+}
+
+/** As `matchAll`, which would copy the pattern for each of a spec's many strings. */
+export function* matches(text: string, pattern: RegExp): Iterable<RegExpExecArray> {
+  for (let at = 0; ; ) {
+    pattern.lastIndex = at;
+    const match = pattern.exec(text);
+    if (!match) return;
+    at = Math.max(pattern.lastIndex, match.index + 1);
+    yield match;
+  }
+}
+
+function* tokens(text: string): Iterable<Span> {
+  for (const { 0: token, index } of matches(text, TOKEN)) {
+    // `npm_config_registry_url` starts like a token too.
+    if (!looksLikeName(token)) yield [index, index + token.length];
+  }
+}
+
+/** A key that was cut short is hidden to the end of the text. */
+function* privateKeys(text: string): Iterable<Span> {
+  let end = 0;
+  for (const { index } of matches(text, PRIVATE_KEY)) {
+    if (index < end) continue;
+    PRIVATE_KEY_END.lastIndex = index;
+    end = PRIVATE_KEY_END.test(text) ? PRIVATE_KEY_END.lastIndex : text.length;
+    yield [index, end];
+  }
+}
+
+function* authorizations(text: string): Iterable<Span> {
+  for (const { 0: whole, 1: token = "", index } of matches(text, SCHEME)) {
+    // Not "bearer token is missing", or "basic auth".
+    if (!looksLikeName(token) && !/^\w+=(?!=|$)|^realm=/.test(token))
+      yield [index + whole.length - token.length, index + whole.length];
+  }
+}
+
+function* urls(text: string, inWebhook: boolean): Iterable<Span> {
+  for (const { 1: tail = "", index } of matches(text, URL_TAIL)) {
+    const start = index + "://".length;
+    const secret = userInfo(tail);
+    if (secret && !isHarmless(tail.slice(...secret))) yield [start + secret[0], start + secret[1]];
+    // Whoever has a webhook's URL may post to it, so its random parts are the credential.
+    const [address = ""] = tail.split(/[?#]/, 1);
+    if (!inWebhook && !/hook/i.test(address)) continue;
+    for (const { 1: segment = "", index: at } of matches(address, /\/([\w@=+-]{6,})(?=[/.,;:)]|$)/g)) {
+      if (!looksLikeName(segment)) yield [start + at + 1, start + at + 1 + segment.length];
+    }
+  }
+}
+
+/** The password in what follows `://`. People leave `@`, `/` and `#` in it unescaped. */
+function userInfo(tail: string): Span | undefined {
+  const [authority = ""] = tail.split(/[/?#]/, 1);
+  const colon = authority.indexOf(":");
+  let at = authority.lastIndexOf("@");
+  if (at >= 0 && (colon < 0 || colon > at)) {
+    // A token in the place of the user, as Git and Sentry take it. Azure's storage URLs have a container there.
+    return looksLikeName(authority.slice(0, at)) ? undefined : [0, at];
+  }
+  if (colon < 0 || authority.startsWith("[")) return undefined;
+  if (at < 0 && !/:\d*$/.test(authority)) at = tail.indexOf("@");
+  return at > colon && !tail.startsWith("@sha256:", at) ? [colon + 1, at] : undefined;
+}

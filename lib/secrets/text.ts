@@ -1,0 +1,41 @@
+import { assignedSpans } from "./assignments.ts";
+import { isPasswordName, mayNameCredential } from "./names.ts";
+import { type Span, shapedSpans } from "./patterns.ts";
+import { HIDDEN } from "./shapes.ts";
+import { yamlSpans } from "./yaml-text.ts";
+
+/** No shape is this short, and an assignment needs one of these signs. */
+const TOO_PLAIN = /^[\w./-]{0,18}$/;
+
+/** Where a text holds credentials. `name` is that of the field that holds the text. */
+export function secretSpans(text: string, name = ""): Span[] {
+  if (TOO_PLAIN.test(text)) return [];
+  const asYaml = mayNameCredential(text) && isYaml(text);
+  const yaml = asYaml ? yamlSpans(text) : { spans: [], judged: new Set<number>() };
+  // It is too large to be read, and it does name a credential.
+  if (!yaml) return [[0, text.length]];
+  const { spans, judged } = yaml;
+  return [...spans, ...assignedSpans(text, judged), ...shapedSpans(text, /hook/i.test(name))];
+}
+
+/** One line such as "token: request failed" is more likely a message, but a password may be any words. */
+function isYaml(text: string): boolean {
+  if (text.includes("\n")) return text.includes(":") || text.includes("- ");
+  const [, key] = /^([\w.-]{1,64}): (?![A-Z][a-z]+ value\b|Forbidden|Too long)/.exec(text) ?? [];
+  return key !== undefined && isPasswordName(key);
+}
+
+/** Gives what is shown in the place of a credential. */
+export type Hide = (secret: string) => string;
+
+/** Replaces the spans, which may overlap. */
+export function hideSpans(text: string, spans: Span[], hide: Hide = () => HIDDEN): string {
+  let [masked, done] = ["", -1];
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    if (start >= end) continue;
+    const shown = hide(text.slice(start, end));
+    if (start > done) masked += text.slice(Math.max(done, 0), start) + shown;
+    done = Math.max(done, end);
+  }
+  return done < 0 ? text : masked + text.slice(done);
+}

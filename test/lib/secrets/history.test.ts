@@ -1,0 +1,67 @@
+import test from "ava";
+import { decodeRecord, encodeRecord } from "../../../lib/record/codec.ts";
+import { withMaskedHistory } from "../../../lib/record/history.ts";
+import { purgeRedacted } from "../../../lib/record/purge.ts";
+import { world } from "../plan/operator.ts";
+import { SECRET } from "./forms.ts";
+import RELEASED from "./released-record.json" with { type: "json" };
+
+const text = JSON.stringify;
+
+test("no credential stays in history after a rotation", (t) => {
+  const leaks = SECRET.flatMap((spec) => {
+    const w = world();
+    w.apply({});
+    w.apply(spec);
+    w.apply({ rotated: true });
+    return text(w.record).match(/.{0,40}FAKE/) ?? [];
+  });
+  t.deepEqual(leaks, []);
+});
+
+test("what the first release left in the clear in history is masked, and the rest is kept", (t) => {
+  const record = decodeRecord(RELEASED);
+  t.regex(text(record.history), /FAKE/);
+  const { history } = withMaskedHistory(record, {});
+  t.deepEqual(text(history).match(/.{0,60}FAKE.{0,20}/g), null);
+  const outline = (revisions) => revisions.map(({ hash, at, changes }) => [hash, at, changes.length]);
+  t.deepEqual(outline(history), outline(record.history));
+  t.like(
+    history[1].changes.find(({ path }) => path === "spec.tier"),
+    { old: "tier-1", new: "tier-2" },
+  );
+});
+
+test("the next write of a released record masks its history", (t) => {
+  const w = world();
+  w.resource = RELEASED;
+  w.object.metadata.generation = 4;
+  w.edit({ tier: "next" });
+  w.begin();
+  t.is(w.record.history.length, 5);
+  t.notRegex(text(w.record.history), /FAKE/);
+});
+
+test("a new redact rule purges the baseline, unfinished attempts and history, once", (t) => {
+  const w = world();
+  w.apply({ code: "first-code", tier: "a" });
+  w.apply({ code: "second-code", tier: "b" }, "failed", { message: "second-code is refused" });
+  const { hash } = w.record.applied.snapshot;
+  const purged = purgeRedacted(w.record, ["spec.code"]);
+  t.notRegex(text(purged), new RegExp(`-code|${hash}`));
+  t.deepEqual(purged.attempts[0].snapshot.view, { spec: { tier: "b" } });
+  t.is(purgeRedacted(purged, ["spec.code"]), purged);
+
+  w.resource = encodeRecord(purged);
+  w.setRules({ redact: ["spec.code"] });
+  t.like(w.begin(), { action: "update", reasons: ["edited", "unfinished", "rules-changed"] });
+});
+
+test("a new redact rule purges a value that only history still has, and leaves other records alone", (t) => {
+  const w = world();
+  w.apply({ code: "first-code" });
+  w.apply({ tier: "a" });
+  const { record } = w;
+  t.notRegex(text(purgeRedacted(record, ["spec.code"])), /-code/);
+  t.is(purgeRedacted(record, ["spec.other"]), record);
+});
