@@ -7,7 +7,8 @@ import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
-import { profileOf, type Trigger } from "../../lib/status/profiles/catalogue.ts";
+import { profileOf } from "../../lib/status/profiles/catalogue.ts";
+import type { Trigger } from "../../lib/status/profiles/profile.ts";
 import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { notFound } from "../kubectl/selection.ts";
@@ -30,23 +31,30 @@ export type Request = {
 export type DryRun = true | "server";
 export type RequestOptions = { force?: boolean; dryRun?: DryRun };
 
-const FIELD_MANAGER = "kubectl-reconcile";
+// Flux takes what a manager whose name starts with "kubectl" has written for drift, and undoes it.
+const FIELD_MANAGER = "reconcile-trigger";
 const MAX_CONFLICTS = 10;
 
-export function conventionOf({ object, tracker, record }: Inspected): Convention {
-  // Without a record, be it new or hidden, the Lease or the stamp must tell.
+export function conventionOf({ object, tracker, record, assessment }: Inspected): Convention {
+  // Where there is no record yet, or we may not read it, the Lease or the stamp shows whether the operator calls.
   const reported = record
     ? wasCalled(record)
     : tracker?.operator.lastCallAt !== undefined || readStamp(object)?.evidence === "reported";
   if (reported) return { annotation: TRIGGER_ANNOTATION, reported };
+  if (assessment.inference.code === "NotReconciled") {
+    return { annotation: TRIGGER_ANNOTATION, caveat: "no controller is known to reconcile this object" };
+  }
   const trigger = profileOf(object).trigger;
   return { ...trigger, annotation: trigger?.annotation ?? TRIGGER_ANNOTATION };
 }
 
 /** Why triggering takes `--force`, if it does. */
 export function refusalOf(item: Inspected, object = item.object): string | undefined {
-  const { refusal, annotation, value } = conventionOf(item);
-  if (refusal) return `${profileOf(object).name} has no harmless trigger: ${refusal}`;
+  const { reported, annotation, value } = conventionOf(item);
+  const { name, triggerHarm, triggerIgnored } = profileOf(object);
+  // An operator that calls the sidecar learns of the request from it, whatever its own watch filters out.
+  const refusal = (reported ? undefined : triggerIgnored?.(object)) ?? triggerHarm?.(object);
+  if (refusal) return `${name} has no harmless trigger: ${refusal}`;
   const present = object.metadata.annotations?.[annotation];
   if (value === undefined || present === undefined || present === value) return undefined;
   return `${annotation}=${present} waits for the operator, and a trigger would replace it`;
@@ -56,7 +64,7 @@ export function refusalOf(item: Inspected, object = item.object): string | undef
 export function caveatsOf(item: Inspected, { wait }: { wait?: boolean } = {}): string[] {
   const { caveat, reported } = conventionOf(item);
   const { pausedBy } = item.assessment;
-  const unknown = !reported && !profileOf(item.object).trigger;
+  const unknown = !reported && !caveat && !profileOf(item.object).trigger;
   return [
     caveat,
     pausedBy && !wait && `an object that ${pausedBy} pauses is not reconciled until it is resumed`,

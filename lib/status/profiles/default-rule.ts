@@ -1,10 +1,14 @@
 import type { KubeObject } from "../../diff/object.ts";
+import { isBusy, isUnderWay } from "../health/conditions.ts";
+import { generalHealth } from "../health/general.ts";
+import { meaningOf } from "../health/vocabulary.ts";
 import {
   applied,
   type Condition,
   conditionsOf,
   failed,
   type Judgement,
+  needsAction,
   notCurrent,
   observedGeneration,
   said,
@@ -23,10 +27,6 @@ const FAILING = new Map([
   ["Reconciled", "False"],
 ]);
 const BUSY = ["Reconciling", "Progressing"];
-// Many operators say Ready False while they work. Only the reason tells that from a failure.
-const UNDER_WAY =
-  /progress|pending|waiting|(reconcil|creat|updat|upgrad|install|provision|initiali[sz]|start|deploy|scal|sync|issu|roll|process|apply)ing/i;
-const GONE_WRONG = /fail|error|invalid|exceeded|timeout|denied|retry/i;
 
 /** Ready is True for this generation, and no other condition vetoes it. */
 export function defaultRule(object: KubeObject): Judgement {
@@ -34,23 +34,29 @@ export function defaultRule(object: KubeObject): Judgement {
   const conditions = conditionsOf(object);
   const ready = conditions.findLast(({ type }) => type === "Ready");
   const failing = conditions.filter(({ type, status }) => FAILING.get(type) === status);
-  const busy = conditions.filter(({ type, status }) => BUSY.includes(type) && status === "True");
+  const busy = conditions.filter((found) => BUSY.includes(found.type) && isBusy(found));
 
-  const named = [ready, ...failing, ...busy].map((found) => found?.generation);
+  const named = (ready ? [ready, ...failing, ...busy] : conditions).map((found) => found.generation);
   const generations = [...named, observedGeneration(object)].filter((found) => found !== undefined);
   const stale = notCurrent(object, generations.length > 0 ? Math.max(...generations) : undefined);
   if (stale) return stale;
 
   const isCurrent = (found: Condition): boolean => found.generation === generation;
   const failure = failing.find(isCurrent);
+  if (failure?.type === "Stalled") {
+    return needsAction(
+      failed(said(failure), failure.since),
+      "fix the cause, as the operator has stopped trying",
+    );
+  }
   if (failure) return negative(failure);
   if (ready?.status === "False" && isCurrent(ready)) {
-    const retrying = [ready, ...busy].some(({ reason = "" }) => GONE_WRONG.test(reason));
+    const retrying = [ready, ...busy].some(({ reason }) => meaningOf(reason) === "failing");
     return busy.some(isCurrent) && !retrying ? working(said(ready), ready.since) : negative(ready);
   }
   const veto = busy[0] ?? failing[0];
   if (veto) return working(said(veto), veto.since);
-  if (!ready) return unknown("its status has no Ready condition");
+  if (!ready) return withoutReady(object);
   if (ready.status !== "True") return working(said(ready), ready.since);
   if (!isCurrent(ready) || (observedGeneration(object) ?? generation) !== generation) {
     return working(`generation ${generation} was seen, and is not yet confirmed`);
@@ -58,9 +64,18 @@ export function defaultRule(object: KubeObject): Judgement {
   return applied(`Ready is True for generation ${generation}`, ready.since);
 }
 
-/** The verdict of a condition that says no, for the current generation. */
+/** A phase or another condition may be left over from the last spec, so it shows success only for the first. */
+function withoutReady(object: KubeObject): Judgement {
+  const { generation } = object.metadata;
+  const { health, why, since, conclusive } = generalHealth(object);
+  const current = conditionsOf(object).every((found) => (found.generation ?? generation) === generation);
+  if (health === "Degraded" && current) return failed(why, since);
+  if (generation === 1 && conclusive) return applied(why, since);
+  if (generation === 1 && health === "Progressing") return working(why, since);
+  return unknown("its status has no Ready condition");
+}
+
+/** The verdict of a condition that says no, for the current generation. Many operators say no while they work. */
 export function negative(found: Condition): Judgement {
-  const { reason = "", status, since } = found;
-  const underWay = status === "Unknown" || (UNDER_WAY.test(reason) && !GONE_WRONG.test(reason));
-  return (underWay ? working : failed)(said(found), since);
+  return (found.status === "Unknown" || isUnderWay(found) ? working : failed)(said(found), found.since);
 }

@@ -1,12 +1,31 @@
-// The words in which profiles read a status. Nothing here trusts its shape: a saved file can hold anything.
+// Helpers for reading a status. Nothing here trusts its shape: a saved file can hold anything.
 import { STAMP_CONDITION } from "../../api/stamp.ts";
 import { field, isObject, type Json } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
+
+export type JudgementCode =
+  /** It has ended, as a Job does, and nothing will run again. */
+  | "Final"
+  /** Applied, because no controller acts on it or reports on it. */
+  | "NotReconciled"
+  /** Waiting cannot help. `action` says what can. */
+  | "NeedsAction"
+  /** Working: another object must become ready first. */
+  | "WaitsForDependency"
+  /** Failed, and the next try is running. */
+  | "Retrying"
+  /** Failed, but the status names no generation, so the error may be from before the last edit. */
+  | "Undated"
+  /** The status names no generation, and counts only because there has been no other. */
+  | "NeverEdited";
 
 export type Judgement = {
   /** `applied` and `failed` are only ever about the current generation. */
   verdict: "applied" | "failed" | "working" | "unknown";
   why: string;
+  code?: JudgementCode;
+  /** With `NeedsAction`: what a person must do, as a clause in the imperative. */
+  action?: string;
   /** With `working`: the status is still about an earlier generation. */
   behind?: boolean;
   /** The generation that the status is about, where that is not the current one. */
@@ -20,6 +39,8 @@ export type Condition = {
   status: string;
   reason?: string;
   message?: string;
+  /** Cluster API and Knative mark a condition that is no problem as `Info`. */
+  severity?: string;
   /** Its own `observedGeneration`, else the status's. */
   generation?: number;
   since?: number;
@@ -39,6 +60,14 @@ export function working(why: string, since?: number): Judgement {
 
 export function unknown(why: string): Judgement {
   return { verdict: "unknown", why };
+}
+
+export function notReconciled(why = "nothing reconciles it"): Judgement {
+  return { ...applied(why), code: "NotReconciled" };
+}
+
+export function needsAction(judgement: Judgement, action: string): Judgement {
+  return { ...judgement, code: "NeedsAction", action };
 }
 
 /** Why a status that is about generation `observed` cannot speak for the object, if it cannot. */
@@ -86,6 +115,7 @@ export function readConditions(list: Json | undefined, fallbackGeneration?: numb
       status: statusOf(field(item, "status")),
       reason: text(item, "reason"),
       message: text(item, "message"),
+      severity: text(item, "severity"),
       // Generations start at 1, so 0 is a typed client's way to leave the field out.
       generation: integer(field(item, "observedGeneration")) || fallbackGeneration,
       since: timeOf(text(item, "lastTransitionTime")),
@@ -94,13 +124,20 @@ export function readConditions(list: Json | undefined, fallbackGeneration?: numb
 
 /** A hand-written file may leave `True` unquoted. */
 function statusOf(value: Json | undefined): string {
-  if (typeof value === "boolean") return value ? "True" : "False";
+  if (value === true || value === "true") return "True";
+  if (value === false || value === "false") return "False";
   return typeof value === "string" ? value : "Unknown";
 }
 
 /** The last of that type: some operators append a condition rather than replace it. */
 export function condition(object: KubeObject, type: string): Condition | undefined {
   return conditionsOf(object).findLast((candidate) => candidate.type === type);
+}
+
+/** The condition of that type, if it is True. */
+export function trueCondition(object: KubeObject, type: string): Condition | undefined {
+  const found = condition(object, type);
+  return found?.status === "True" ? found : undefined;
 }
 
 /** The operator's own words where it gave any. */
@@ -122,6 +159,11 @@ export function listOf(value: Json | undefined): Json[] {
 export function integer(value: Json | undefined): number | undefined {
   if (typeof value === "string") return /^\d{1,15}$/.test(value) ? Number(value) : undefined;
   return Number.isInteger(value) ? (value as number) : undefined;
+}
+
+/** A count in the status, which Kubernetes leaves out when it is 0. */
+export function count(object: KubeObject, name: string): number {
+  return integer(field(object.status, name)) ?? 0;
 }
 
 export function timeOf(time: string | undefined): number | undefined {

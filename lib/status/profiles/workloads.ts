@@ -1,23 +1,51 @@
 // Built-in workloads. A rollout is applied when `kubectl rollout status` would return.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
+import { writerOf } from "../../diff/writers.ts";
+import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
+import { ANY_ANNOTATION, COPIED_ANNOTATION, type Profile } from "./profile.ts";
 import {
   applied,
   condition,
+  count,
   failed,
-  hasStatus,
   integer,
   type Judgement,
   listOf,
+  needsAction,
   notCurrent,
   observedGeneration,
   said,
   text,
-  unknown,
+  timeOf,
+  trueCondition,
   working,
 } from "./signals.ts";
 
-export function deployment(object: KubeObject): Judgement {
+// The Deployment controller answers a new number of replicas within this time, even across a change of leader.
+const SCALE_LAG_MS = 30_000;
+
+export const WORKLOADS: Profile[] = [
+  {
+    name: "Deployment",
+    owns: ["apps/Deployment"],
+    judge: deployment,
+    health: deploymentHealth,
+    paused: [{ spec: "paused" }],
+    trigger: COPIED_ANNOTATION,
+  },
+  { name: "StatefulSet", owns: ["apps/StatefulSet"], judge: statefulSet, health, trigger: ANY_ANNOTATION },
+  { name: "DaemonSet", owns: ["apps/DaemonSet"], judge: daemonSet, health, trigger: ANY_ANNOTATION },
+  {
+    name: "ReplicaSet",
+    owns: ["apps/ReplicaSet", "/ReplicationController"],
+    judge: replicaSet,
+    health,
+    trigger: ANY_ANNOTATION,
+  },
+];
+
+function deployment(object: KubeObject): Judgement {
   const progress = condition(object, "Progressing");
   const wanted = replicasOf(object);
   return (
@@ -27,39 +55,82 @@ export function deployment(object: KubeObject): Judgement {
     (progress?.reason === "ProgressDeadlineExceeded" ? failed(said(progress), progress.since) : undefined) ??
     short(object, "updatedReplicas", wanted, "updated") ??
     surplus(object, wanted) ??
-    short(object, "availableReplicas", wanted, "available") ??
+    (hadRolledOut(object) ? undefined : short(object, "availableReplicas", wanted, "available")) ??
     rolledOut(wanted)
   );
 }
 
-export function statefulSet(object: KubeObject): Judgement {
+/**
+ * Whether this generation once had all its pods. Scaling up leaves Progressing at NewReplicaSetAvailable,
+ * so pods that are new look like pods that crash, unless the number of replicas is known to be older.
+ */
+function hadRolledOut(object: KubeObject): boolean {
+  const { generation, annotations, managedFields } = object.metadata;
+  const progress = listOf(field(object.status, "conditions")).find(
+    (each) => text(each, "type") === "Progressing",
+  );
+  if (text(progress, "reason") !== "NewReplicaSetAvailable") return false;
+  // Each edit so far made a revision, so none was only a scaling.
+  if (generation === (integer(field(annotations, "deployment.kubernetes.io/revision")) ?? 1)) return true;
+  const available = condition(object, "Available");
+  const scaler = Array.isArray(managedFields) ? writerOf(managedFields, "spec.replicas") : undefined;
+  if (!scaler) return available?.status === "False";
+  // A write through the scale subresource has no time.
+  const scaledAt = timeOf(scaler.time) ?? Infinity;
+  const brokeAt = available?.status === "False" ? (available.since ?? 0) : 0;
+  return scaledAt < (timeOf(text(progress, "lastUpdateTime")) ?? 0) || scaledAt + SCALE_LAG_MS < brokeAt;
+}
+
+function deploymentHealth(object: KubeObject, judgement: Judgement): HealthReading {
+  const [wanted, have] = [replicasOf(object), count(object, "availableReplicas")];
+  const available = condition(object, "Available");
+  const wasUp = condition(object, "Progressing")?.reason === "NewReplicaSetAvailable";
+  const broken =
+    judgement.verdict === "applied"
+      ? have < wanted
+      : judgement.verdict === "working" && wasUp && have === 0 && wanted > 0 && !judgement.behind;
+  if (!broken) return healthByVerdict(judgement);
+  const since = available?.status === "False" ? available.since : undefined;
+  return reading("Degraded", `${have} of ${wanted} pods are available`, since);
+}
+
+/** Pods that wait to be deleted under OnDelete are old, but they run. */
+function health(object: KubeObject, judgement: Judgement): HealthReading {
+  const wanted = object.kind === "DaemonSet" ? count(object, "desiredNumberScheduled") : replicasOf(object);
+  const ready = count(object, object.kind === "DaemonSet" ? "numberAvailable" : "readyReplicas");
+  const runs = judgement.code === "NeedsAction" && ready >= wanted;
+  return runs ? reading("Healthy", `${ready} of ${wanted} pods are ready`) : healthByVerdict(judgement);
+}
+
+function statefulSet(object: KubeObject): Judgement {
   const wanted = replicasOf(object);
   const partition = integer(field(object.spec, "updateStrategy", "rollingUpdate", "partition")) ?? 0;
   const revision = (name: string): string | undefined => text(object.status, name);
   const rolling = revision("currentRevision") !== revision("updateRevision");
-  const onDelete = text(object.spec, "updateStrategy", "type") === "OnDelete";
   return (
     unobserved(object) ??
-    (rolling ? short(object, "updatedReplicas", wanted - partition, "updated") : undefined) ??
+    (rolling ? outdated(object, "updatedReplicas", wanted - partition) : undefined) ??
     short(object, "readyReplicas", wanted, "ready") ??
     surplus(object, wanted) ??
     // With a partition, or under OnDelete, the two revisions may never meet.
-    (rolling && partition === 0 && !onDelete ? working("the new revision is not current yet") : undefined) ??
+    (rolling && partition === 0 && !isOnDelete(object)
+      ? working("the new revision is not current yet")
+      : undefined) ??
     rolledOut(wanted)
   );
 }
 
-export function daemonSet(object: KubeObject): Judgement {
+function daemonSet(object: KubeObject): Judgement {
   const wanted = count(object, "desiredNumberScheduled");
   return (
     unobserved(object) ??
-    short(object, "updatedNumberScheduled", wanted, "updated") ??
+    outdated(object, "updatedNumberScheduled", wanted) ??
     short(object, "numberAvailable", wanted, "available") ??
     rolledOut(wanted)
   );
 }
 
-export function replicaSet(object: KubeObject): Judgement {
+function replicaSet(object: KubeObject): Judgement {
   const wanted = replicasOf(object);
   return (
     unobserved(object) ??
@@ -70,45 +141,25 @@ export function replicaSet(object: KubeObject): Judgement {
   );
 }
 
-/** A Job's status names no generation, but its end is final. */
-export function job(object: KubeObject): Judgement {
-  const holds = (type: string): ReturnType<typeof condition> =>
-    condition(object, type)?.status === "True" ? condition(object, type) : undefined;
-  const [failure, complete] = [holds("Failed") ?? holds("FailureTarget"), holds("Complete")];
-  if (failure) return failed(said(failure), failure.since);
-  if (complete) return applied("it is complete", complete.since);
-  if (!hasStatus(object)) return unknown("it has no status");
-  const counts = ["active", "succeeded", "failed"].map((name) => `${count(object, name)} ${name}`);
-  return working(`pods: ${counts.join(", ")}`);
-}
-
-/** Ready is False for a pod that has completed or is starting, and neither is a failure. */
-export function pod(object: KubeObject): Judgement {
-  const phase = text(object.status, "phase");
-  const ready = condition(object, "Ready");
-  if (phase === "Succeeded") return applied("it has completed", ready?.since);
-  if (phase === "Failed")
-    return failed(text(object.status, "message") ?? "its phase is Failed", ready?.since);
-  const stale = notCurrent(object, ready?.generation ?? observedGeneration(object));
-  if (stale) return stale;
-  const stuck = ["initContainerStatuses", "containerStatuses"]
-    .flatMap((key) => listOf(field(object.status, key)))
-    .map((container) => text(container, "state", "waiting", "reason"))
-    .find((reason) => /BackOff|Err|Invalid/.test(reason ?? ""));
-  if (stuck) return failed(stuck, ready?.since);
-  if (ready?.status === "True")
-    return applied(`Ready is True for generation ${ready.generation}`, ready.since);
-  return working(ready ? said(ready) : `its phase is ${phase}`, ready?.since);
-}
-
 /** These controllers always write `observedGeneration`, so a status without it has not been seen. */
 function unobserved(object: KubeObject): Judgement | undefined {
   return notCurrent(object, observedGeneration(object) ?? 0);
 }
 
 function replicaFailure(object: KubeObject): Judgement | undefined {
-  const failure = condition(object, "ReplicaFailure");
-  return failure?.status === "True" ? failed(said(failure), failure.since) : undefined;
+  const failure = trueCondition(object, "ReplicaFailure");
+  return failure && failed(said(failure), failure.since);
+}
+
+function outdated(object: KubeObject, name: string, wanted: number): Judgement | undefined {
+  const found = short(object, name, wanted, "updated");
+  if (!found || !isOnDelete(object)) return found;
+  const why = `${found.why}; under OnDelete the others wait to be deleted`;
+  return needsAction(working(why), "delete the old pods, so that they are replaced");
+}
+
+function isOnDelete(object: KubeObject): boolean {
+  return text(object.spec, "updateStrategy", "type") === "OnDelete";
 }
 
 function short(object: KubeObject, name: string, wanted: number, what: string): Judgement | undefined {
@@ -127,8 +178,4 @@ function rolledOut(wanted: number): Judgement {
 
 function replicasOf(object: KubeObject): number {
   return integer(field(object.spec, "replicas")) ?? 1;
-}
-
-function count(object: KubeObject, name: string): number {
-  return integer(field(object.status, name)) ?? 0;
 }

@@ -1,0 +1,95 @@
+// What a list of conditions says of an object's health.
+import { type Condition, said } from "../profiles/signals.ts";
+import { type HealthReading, reading } from "./reading.ts";
+import { meaningOf, namesError, wordsOf } from "./vocabulary.ts";
+
+/** Types that speak for the whole object, best first. */
+const SUMMARIES = ["ready", "available", "healthy", "succeeded", "complete", "completed", "deployed"];
+/** When False, these outweigh a summary that is True: the object runs, but not as it was asked to. */
+const VETOES = ["synced", "reconciled", "accepted", "valid", "healthy"];
+
+/** Whether a condition that says no does so because work is under way, and not because it failed. */
+export function isUnderWay({ reason, message, severity }: Condition): boolean {
+  const meaning = meaningOf(reason);
+  if (meaning === "failing") return false;
+  if (meaning === "busy" || severity === "Info") return true;
+  const told = meaningOf(message);
+  // A reason such as DependencyNotReady names what the operator waits for.
+  return told === "busy" || (told !== "failing" && / not (ready|available)$/.test(wordsOf(reason)));
+}
+
+/** Progressing=True with a reason such as Succeeded or NewReplicaSetAvailable says that the work is done. */
+export function isBusy({ type, status, reason }: Condition): boolean {
+  return status === "True" && meaningOf(type) === "busy" && meaningOf(reason) !== "good";
+}
+
+export class ConditionSigns {
+  readonly #all: Condition[];
+  readonly #summary: Condition | undefined;
+
+  constructor(conditions: Condition[]) {
+    // Some operators append a condition rather than replace it.
+    this.#all = [...new Map(conditions.map((each) => [each.type, each])).values()];
+    this.#summary = SUMMARIES.map((name) => this.#all.find(({ type }) => wordsOf(type) === name)).find(
+      Boolean,
+    );
+  }
+
+  paused(): HealthReading | undefined {
+    return this.#first("Suspended", ({ type, status }) => status === "True" && meaningOf(type) === "paused");
+  }
+
+  failing(): HealthReading | undefined {
+    const good = this.#summary?.status === "True" ? this.#summary : undefined;
+    return this.#first("Degraded", (each) => {
+      const { type, status, reason, severity, since } = each;
+      if (severity === "Info") return false;
+      const meaning = meaningOf(type);
+      if (meaning === "failing" || meaning === "negative") {
+        const overtaken = since !== undefined && since < (good?.since ?? 0);
+        return status === "True" && !overtaken && !isUnderWay(each);
+      }
+      if (status !== "False") return each === this.#summary && status !== "True" && namesError(reason);
+      if (!good) return meaningOf(reason) === "failing" || severity === "Error";
+      return namesError(reason) || (VETOES.includes(wordsOf(type)) && meaningOf(reason) === "failing");
+    });
+  }
+
+  busy(): HealthReading | undefined {
+    return this.#first("Progressing", isBusy);
+  }
+
+  /** A condition that should be True and is not, with no word of a failure in its reason. */
+  unmet(): HealthReading | undefined {
+    const isUnmet = (each: Condition): boolean =>
+      this.#summary
+        ? each === this.#summary && each.status !== "True"
+        : meaningOf(each.type) === "good" && each.status !== "True";
+    return (
+      this.#first("Degraded", (each) => isUnmet(each) && each.status === "False" && !isUnderWay(each)) ??
+      this.#first(
+        "Progressing",
+        (each) => isUnmet(each) || (each.status === "True" && meaningOf(each.type) === "negative"),
+      )
+    );
+  }
+
+  summary(): HealthReading | undefined {
+    const found = this.#first("Healthy", (each) => each === this.#summary && each.status === "True");
+    return found && { ...found, conclusive: true };
+  }
+
+  /** With no summary, a lesser condition that is True, such as Accepted or Promoted. */
+  met(): HealthReading | undefined {
+    return this.#first(
+      "Healthy",
+      ({ type, status, reason }) => status === "True" && (meaningOf(type) ?? meaningOf(reason)) === "good",
+    );
+  }
+
+  #first(health: HealthReading["health"], test: (each: Condition) => boolean): HealthReading | undefined {
+    // The summary has the best words, where it is one of those that fit.
+    const found = [this.#summary, ...this.#all].find((each) => each && test(each));
+    return found && reading(health, said(found), found.since);
+  }
+}

@@ -1,0 +1,57 @@
+// Reads the health of any kind from its status. docs/health.md gives these rules, and how often they are right.
+import { isObject, type Json, type JsonObject } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { hasStatus, readConditions } from "../profiles/signals.ts";
+import { ConditionSigns } from "./conditions.ts";
+import { NOT_NOW, readCounts, readError, readPhases } from "./fields.ts";
+import { HEALTHS, type Health, type HealthReading, reading } from "./reading.ts";
+import { wordsOf } from "./vocabulary.ts";
+
+// Enough for `status.parents[0].conditions` and `status.components.db.phase`.
+const MAX_PART_DEPTH = 2;
+
+export function generalHealth(object: KubeObject): HealthReading {
+  if (!hasStatus(object)) return reading(null, "it has no status");
+  const status = object.status as JsonObject;
+  return (
+    readStatus(status, object.spec) ??
+    readParts(status, MAX_PART_DEPTH) ??
+    reading(null, "its status does not say how it is doing")
+  );
+}
+
+/** The first rule that fits decides. */
+function readStatus(status: JsonObject, spec?: Json): HealthReading | undefined {
+  const conditions = new ConditionSigns(readConditions(status.conditions));
+  const phases = readPhases(status);
+  const phase = (health: Health): HealthReading | undefined => phases.find((each) => each.health === health);
+  const counts = readCounts(status, spec);
+  return (
+    conditions.paused() ??
+    phase("Suspended") ??
+    conditions.failing() ??
+    phase("Degraded") ??
+    // Not every operator clears its error field once it has recovered.
+    (conditions.summary() ? undefined : readError(status)) ??
+    conditions.busy() ??
+    phase("Progressing") ??
+    conditions.unmet() ??
+    (counts?.health === "Progressing" ? counts : undefined) ??
+    conditions.summary() ??
+    phase("Healthy") ??
+    conditions.met() ??
+    counts
+  );
+}
+
+/** A status that says nothing itself may hold one for each parent, cluster or component. The worst decides. */
+function readParts(whole: JsonObject | Json[], depth: number): HealthReading | undefined {
+  if (depth === 0) return undefined;
+  const readings = Object.entries(whole).flatMap(([key, part]) => {
+    if (key === "conditions" || NOT_NOW.test(wordsOf(key))) return [];
+    if (Array.isArray(part)) return readParts(part, depth - 1) ?? [];
+    return (isObject(part) && (readStatus(part) ?? readParts(part, depth - 1))) || [];
+  });
+  const worst = HEALTHS.map((health) => readings.find((each) => each.health === health)).find(Boolean);
+  return worst && { ...worst, conclusive: false };
+}

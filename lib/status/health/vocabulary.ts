@@ -1,0 +1,54 @@
+// What the words in a phase, a reason or a condition's type mean. No operator's own names belong here.
+
+export type Meaning = "paused" | "failing" | "busy" | "negative" | "good";
+
+const anyOf = (words: string): RegExp => new RegExp(`\\b(${words.trim().split(/\s+/).join("|")})\\b`);
+
+const ERROR = anyOf("fail(ed|ures?|ing|s)? err(ors?|ored)? exception fatal");
+const FAULT = anyOf(`
+  invalid degraded unhealthy broken crash\\w* back.?off abort(ed)? cancell?ed stalled stuck terminal
+  denied rejected refused forbidden unauthori[sz]ed exceeded time.?out timed.out expired insufficient
+  not.found missing unable cannot could.not conflict(ed|s)? mismatch unsupported misconfigured bad
+  unreachable unrecoverable irreconcilable unschedulable disconnected lost non.?compliant retry(ing)?`);
+const NO_FAULT = /\b(no|not|without) (\w+ )?(errors?|fail\w*|conflicts?|degraded|stalled|expired|missing)\b/g;
+const BUSY = anyOf(`
+  (in)?progress(ing)? pending a?wait(ing)? queued requested ongoing not.yet
+  (re)?(reconcil|creat|updat|upgrad|install|provision|initiali[sz]|start|deploy|scal|sync|issu|roll|process)ing
+  (re)?(apply|build|configur|prepar|bootstrapp|restor|migrat|resiz|balanc|delet|terminat|stopp|finali[sz])ing`);
+const PAUSED = anyOf("paused suspended hibernat(ed|ion) stopped");
+const GOOD_WORDS = `
+  ready available healthy succeeded success(ful(ly)?)? completed? deployed installed established provisioned
+  running active bound synced synchroni[sz]ed reconciled created applied accepted programmed valid compliant
+  ok online up green stable done finished connected operational normal published configured resolved admitted`;
+const GOOD = anyOf(GOOD_WORDS);
+const NEGATIVE = new RegExp(
+  `\\b(not|no|non) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down)\\b`,
+);
+
+// A message can be as long as its object, and what it is about comes first.
+const MAX_LENGTH = 500;
+
+/** `ImagePullBackOff`, `CREATE_FAILED` and `example.com/app-ready` as lower-case words. */
+export function wordsOf(text = ""): string {
+  return text
+    .slice(0, MAX_LENGTH)
+    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " ")
+    .replace(/[^a-z\d]+/gi, " ")
+    .toLowerCase()
+    .trim();
+}
+
+/** The worst meaning wins, so `ProvisioningFailed` is failing. `NotReady` is only negative: it gives no cause. */
+export function meaningOf(text: string | undefined): Meaning | undefined {
+  const words = wordsOf(text).replace(NO_FAULT, "ok");
+  if (ERROR.test(words) || FAULT.test(words)) return "failing";
+  if (BUSY.test(words)) return "busy";
+  if (NEGATIVE.test(words)) return "negative";
+  if (PAUSED.test(words) && !/\bnot\b/.test(words)) return "paused";
+  return GOOD.test(words) ? "good" : undefined;
+}
+
+/** Narrower than `failing`: something that is missing or timed out may be optional, but an error is an error. */
+export function namesError(text: string | undefined): boolean {
+  return ERROR.test(wordsOf(text).replace(NO_FAULT, ""));
+}

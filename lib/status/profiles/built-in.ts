@@ -1,0 +1,102 @@
+// Kubernetes' own kinds other than workloads. Most are settings, in force as soon as they are stored.
+import { field } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
+import { negative } from "./default-rule.ts";
+import type { Profile } from "./profile.ts";
+import {
+  applied,
+  condition,
+  failed,
+  type Judgement,
+  listOf,
+  notCurrent,
+  notReconciled,
+  observedGeneration,
+  said,
+  text,
+  trueCondition,
+  working,
+} from "./signals.ts";
+
+const GROUPS = `admissionregistration apiextensions apiregistration certificates coordination discovery events
+  flowcontrol.apiserver networking node rbac.authorization resource scheduling storage`.split(/\s+/);
+
+export const KUBERNETES: Profile = {
+  name: "Kubernetes",
+  owns: ["", "apps", "autoscaling", "batch", "policy", ...GROUPS.map((group) => `${group}.k8s.io`)],
+  judge: (object) => JUDGES.get(object.kind)?.(object) ?? notReconciled(),
+  health: (object, judgement) =>
+    ["Node", "HorizontalPodAutoscaler"].includes(object.kind)
+      ? ownHealth(object)
+      : healthByVerdict(judgement),
+  paused: [{ spec: "suspend", kinds: ["CronJob"] }],
+};
+
+const JUDGES = new Map<string, (object: KubeObject) => Judgement | undefined>([
+  ["Service", (object) => (text(object.spec, "type") === "LoadBalancer" ? loadBalancer(object) : undefined)],
+  ["PersistentVolumeClaim", claim],
+  ["PersistentVolume", (object) => byPhase(object, /^(Available|Bound|Released)$/)],
+  ["Namespace", (object) => byPhase(object, /^Active$/)],
+  ["Node", (object) => byCondition(object, "Ready")],
+  ["APIService", (object) => byCondition(object, "Available")],
+  ["CustomResourceDefinition", definition],
+  ["CertificateSigningRequest", signingRequest],
+  ["HorizontalPodAutoscaler", autoscaler],
+  [
+    "PodDisruptionBudget",
+    (object) => notCurrent(object, observedGeneration(object) ?? 0) ?? applied("it is in force"),
+  ],
+]);
+
+function loadBalancer({ status }: KubeObject): Judgement {
+  const assigned = listOf(field(status, "loadBalancer", "ingress")).length > 0;
+  return assigned
+    ? applied("its load balancer has an address")
+    : working("its load balancer has no address yet");
+}
+
+function claim(object: KubeObject): Judgement {
+  const error = trueCondition(object, "ControllerResizeError") ?? trueCondition(object, "NodeResizeError");
+  if (error) return failed(said(error), error.since);
+  const resizing = trueCondition(object, "Resizing") ?? trueCondition(object, "FileSystemResizePending");
+  return resizing ? working(said(resizing), resizing.since) : byPhase(object, /^Bound$/);
+}
+
+function definition(object: KubeObject): Judgement {
+  const names = condition(object, "NamesAccepted");
+  return names?.status === "False" ? failed(said(names), names.since) : byCondition(object, "Established");
+}
+
+function signingRequest(object: KubeObject): Judgement {
+  const refusal = trueCondition(object, "Denied") ?? trueCondition(object, "Failed");
+  if (refusal) return { ...failed(said(refusal), refusal.since), code: "Final" };
+  return text(object.status, "certificate") ? applied("it is issued") : working("it is not issued yet");
+}
+
+/** Metrics are missing for a while after every start of the pods, so only a target that cannot be scaled is a failure. */
+function autoscaler(object: KubeObject): Judgement | undefined {
+  const able = condition(object, "AbleToScale");
+  return able?.status === "False" ? negative(able) : applied("it is in force");
+}
+
+function byPhase({ status }: KubeObject, good: RegExp): Judgement {
+  const phase = text(status, "phase") ?? "not set";
+  const why = text(status, "message") ?? `its phase is ${phase}`;
+  return (good.test(phase) ? applied : /^(Failed|Lost)$/.test(phase) ? failed : working)(why);
+}
+
+function byCondition(object: KubeObject, type: string): Judgement {
+  const found = condition(object, type);
+  if (!found) return working(`it is not ${type} yet`);
+  return found.status === "True" ? applied(`it is ${type}`, found.since) : negative(found);
+}
+
+/** A Node that has stopped reporting is Ready=Unknown, and an autoscaler without metrics does not scale. */
+function ownHealth(object: KubeObject): HealthReading {
+  const found = ["Ready", "AbleToScale", "ScalingActive"].flatMap((type) => condition(object, type) ?? []);
+  const bad = found.find(({ status, reason }) => status !== "True" && reason !== "ScalingDisabled");
+  const shown = bad ?? found[0];
+  if (!shown) return reading(null, "its status does not say how it is doing");
+  return reading(bad ? "Degraded" : "Healthy", said(shown), shown.since);
+}

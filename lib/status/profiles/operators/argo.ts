@@ -1,0 +1,157 @@
+import { equalJson, field, isObject, type Json } from "../../../diff/json.ts";
+import type { KubeObject } from "../../../diff/object.ts";
+import { mapChildren } from "../../../diff/select.ts";
+import { HEALTHS, type HealthReading, reading } from "../../health/reading.ts";
+import { COPIED_ANNOTATION, type Profile } from "../profile.ts";
+import {
+  applied,
+  conditionsOf,
+  count,
+  failed,
+  integer,
+  type Judgement,
+  listOf,
+  needsAction,
+  notCurrent,
+  notReconciled,
+  observedGeneration,
+  said,
+  text,
+  timeOf,
+  unknown,
+  working,
+} from "../signals.ts";
+
+export const ARGO_ROLLOUTS: Profile = {
+  name: "Argo Rollouts",
+  owns: ["argoproj.io/Rollout"],
+  judge: rollout,
+  paused: [{ spec: "paused" }],
+  trigger: COPIED_ANNOTATION,
+};
+
+export const ARGO_CD: Profile = {
+  name: "Argo CD",
+  owns: ["argoproj.io/Application", "argoproj.io/AppProject"],
+  judge: (object) => (object.kind === "AppProject" ? notReconciled() : application(object)),
+  health: applicationHealth,
+  paused: [
+    {
+      annotation: "argocd.argoproj.io/skip-reconcile",
+      value: "true",
+      matches: /^(1|t|true)$/i,
+      kinds: ["Application"],
+    },
+  ],
+  trigger: {
+    annotation: "argocd.argoproj.io/refresh",
+    value: "normal",
+    acknowledgement: { by: "removal", when: "after the work" },
+  },
+};
+
+function rollout(object: KubeObject): Judgement {
+  const { spec, status, metadata } = object;
+  const stale = notCurrent(object, observedGeneration(object));
+  if (stale) return stale;
+  const workload = integer(field(metadata.annotations, "rollout.argoproj.io/workload-generation"));
+  if (
+    field(spec, "workloadRef") &&
+    workload !== undefined &&
+    workload !== count(object, "workloadObservedGeneration")
+  ) {
+    return working("the operator has not picked up the edit of its workload");
+  }
+  const phase = text(status, "phase");
+  const why = text(status, "message") ?? `its phase is ${phase ?? "not set"}`;
+  if (phase === "Healthy") return applied(`Healthy for generation ${metadata.generation}`);
+  if (phase === "Degraded") {
+    return field(status, "abort") === true
+      ? needsAction(failed(why), "fix or revert its spec, or retry the rollout")
+      : failed(why);
+  }
+  return phase === "Paused" && awaitsPromotion(object)
+    ? needsAction(working(why), "promote or abort the rollout")
+    : working(why);
+}
+
+function awaitsPromotion(object: KubeObject): boolean {
+  const strategy = field(object.spec, "strategy");
+  const step = listOf(field(strategy, "canary", "steps"))[count(object, "currentStepIndex")];
+  return listOf(field(object.status, "pauseConditions")).some((pause) => {
+    const reason = text(pause, "reason");
+    if (reason === "CanaryPauseStep") return field(step, "pause", "duration") === undefined;
+    return reason !== "BlueGreenPause" || field(strategy, "blueGreen", "autoPromotionEnabled") === false;
+  });
+}
+
+/** An Application's generation rises with every status write, so only what was compared dates its status. */
+function application(object: KubeObject): Judgement {
+  const { spec, status } = object;
+  const compared = field(status, "sync", "comparedTo");
+  const error = conditionsOf(object).find(({ type }) => type.endsWith("Error"));
+  if (!compared || !isCompared(spec, compared)) {
+    // A spec that is not valid is never compared, so its error is all there will be.
+    if (error && (!compared || error.type === "InvalidSpecError"))
+      return { ...failed(said(error), error.since), code: "Undated" };
+    if (!compared) return unknown("its status does not say what was compared");
+    return { ...working(error ? said(error) : "Argo CD has not compared this spec yet"), behind: true };
+  }
+  const operation = field(status, "operationState");
+  const phase = text(operation, "phase");
+  const message = text(operation, "message") ?? `the sync is ${phase}`;
+  const sync = text(status, "sync", "status");
+  if (error) return failed(said(error), error.since);
+  if (phase === "Running" || phase === "Terminating") return working(message);
+  if (field(object, "operation")) return working("a sync is about to start");
+  if (
+    (phase === "Failed" || phase === "Error") &&
+    !isOtherRevision(field(operation, "syncResult"), field(status, "sync"))
+  ) {
+    return failed(message);
+  }
+  if (sync !== "Synced") {
+    const found = working(`its sync status is ${sync ?? "not set"}`);
+    const automated = field(spec, "syncPolicy", "automated");
+    const manual = sync === "OutOfSync" && (!automated || field(automated, "enabled") === false);
+    return manual ? needsAction(found, "sync it, as it has no automated sync") : found;
+  }
+  if (text(status, "health", "status") === "Degraded") return failed("it is Synced, but Degraded");
+  return applied("Synced with this source and destination");
+}
+
+function applicationHealth({ status }: KubeObject, { verdict }: Judgement): HealthReading | undefined {
+  const own = text(status, "health", "status");
+  const health = own === "Missing" ? "Progressing" : HEALTHS.find((each) => each === own);
+  if (!health || verdict === "failed") return undefined;
+  const why = text(status, "health", "message") ?? `Argo CD finds it ${own}`;
+  return reading(health, why, timeOf(text(status, "health", "lastTransitionTime")));
+}
+
+function isCompared(spec: Json | undefined, compared: Json): boolean {
+  const same = (key: string): boolean =>
+    equalJson(withoutZeros(field(spec, key)), withoutZeros(field(compared, key)));
+  const hydrated = field(spec, "sourceHydrator", "syncSource");
+  if (!hydrated)
+    return same("destination") && same(listOf(field(spec, "sources")).length > 0 ? "sources" : "source");
+  return (
+    same("destination") &&
+    text(hydrated, "path") === text(compared, "source", "path") &&
+    text(hydrated, "targetBranch") === text(compared, "source", "targetRevision")
+  );
+}
+
+/** The result of a sync stays until the next one, and a revert to what is live needs none. */
+function isOtherRevision(result: Json | undefined, sync: Json | undefined): boolean {
+  return ["revision", "revisions"].some((key) => {
+    const [tried, wanted] = [field(result, key), field(sync, key)];
+    return tried && wanted && !equalJson(tried, wanted);
+  });
+}
+
+/** Argo CD writes `comparedTo` from Go types, which drop some empty values and add others. */
+function withoutZeros(value: Json | undefined): Json | undefined {
+  if (!isObject(value) && !Array.isArray(value)) return value || undefined;
+  const kept = mapChildren(value, (_, child) => withoutZeros(child)) ?? {};
+  return Object.keys(kept).length > 0 ? kept : undefined;
+}

@@ -1,0 +1,98 @@
+import { field } from "../../../diff/json.ts";
+import type { KubeObject } from "../../../diff/object.ts";
+import { namesError } from "../../health/vocabulary.ts";
+import { defaultRule } from "../default-rule.ts";
+import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import {
+  applied,
+  type Condition,
+  condition,
+  count,
+  failed,
+  integer,
+  type Judgement,
+  needsAction,
+  notCurrent,
+  notReconciled,
+  observedGeneration,
+  readConditions,
+  said,
+  text,
+  working,
+} from "../signals.ts";
+
+export const CLUSTER_API: Profile = {
+  name: "Cluster API",
+  owns: ["*.cluster.x-k8s.io"],
+  judge,
+  // On a MachineDeployment, `spec.paused` holds only rollouts.
+  paused: [
+    { spec: "paused", kinds: ["Cluster"] },
+    { annotation: "cluster.x-k8s.io/paused", value: "true" },
+  ],
+  pausedOtherwise: (object) =>
+    object.kind !== "Cluster" && find(object, "Paused")?.status === "True"
+      ? "its Cluster's spec.paused"
+      : undefined,
+  trigger: ANY_ANNOTATION,
+};
+
+const OLD_API = /\/v1(alpha\d|beta1)$/;
+
+function judge(object: KubeObject): Judgement {
+  if (object.kind.endsWith("Template")) return notReconciled();
+  const available = find(object, "Available");
+  const summary = available ?? condition(object, "Ready");
+  if (!summary) return defaultRule(object);
+  const stale =
+    notCurrent(object, observedGeneration(object) ?? summary.generation) ??
+    notCurrent(object, summary.generation);
+  if (stale) return stale;
+  const terminal = text(object.status, "failureMessage");
+  if (terminal)
+    return needsAction(failed(terminal), "replace it, as Cluster API does not retry this failure");
+  const topology = find(object, "TopologyReconciled") ?? condition(object, "TopologyReconciled");
+  if (topology?.status === "False" && topology.generation === summary.generation) {
+    const found = unmet(topology);
+    const deferred = topology.reason?.endsWith("Deferred");
+    return deferred ? needsAction(found, "remove the annotation that defers the upgrade") : found;
+  }
+  const busy = ["RollingOut", "ScalingUp", "ScalingDown"]
+    .map((type) => find(object, type))
+    .find((each) => each && each.status !== "False");
+  if (busy) return working(said(busy), busy.since);
+  if (summary.status !== "True") return unmet(summary);
+  return (
+    outdatedMachines(object) ??
+    applied(`${summary.type} for generation ${summary.generation}, and not rolling out`, summary.since)
+  );
+}
+
+/** Upgrades, hooks and machines that boot all make a condition False on purpose. */
+function unmet(found: Condition): Judgement {
+  return (found.severity === "Error" || namesError(found.reason) ? failed : working)(
+    said(found),
+    found.since,
+  );
+}
+
+/** The old API stays Ready through the rollout of a MachineDeployment. */
+function outdatedMachines(object: KubeObject): Judgement | undefined {
+  const wanted = integer(field(object.spec, "replicas"));
+  if (
+    wanted === undefined ||
+    !OLD_API.test(object.apiVersion) ||
+    !/(Deployment|ControlPlane)$/.test(object.kind)
+  )
+    return undefined;
+  const updated = count(object, "updatedReplicas");
+  const done =
+    updated === wanted && count(object, "replicas") === wanted && count(object, "unavailableReplicas") === 0;
+  return done ? undefined : working(`${updated} of ${wanted} machines are updated, and the rollout goes on`);
+}
+
+/** A condition in its v1beta2 meaning. In the old API's own list, Available says only that the first node came up. */
+function find(object: KubeObject, type: string): Condition | undefined {
+  if (!OLD_API.test(object.apiVersion)) return condition(object, type);
+  return readConditions(field(object.status, "v1beta2", "conditions")).find((each) => each.type === type);
+}

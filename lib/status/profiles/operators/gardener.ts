@@ -1,0 +1,64 @@
+import { field } from "../../../diff/json.ts";
+import type { KubeObject } from "../../../diff/object.ts";
+import type { Profile } from "../profile.ts";
+import {
+  applied,
+  failed,
+  type Judgement,
+  needsAction,
+  notCurrent,
+  observedGeneration,
+  text,
+  timeOf,
+  unknown,
+  working,
+} from "../signals.ts";
+
+export const GARDENER: Profile = {
+  name: "Gardener",
+  owns: ["core.gardener.cloud", "extensions.gardener.cloud"],
+  judge,
+  trigger: {
+    annotation: "gardener.cloud/operation",
+    value: "reconcile",
+    acknowledgement: { by: "removal", when: "before the work" },
+  },
+  triggerHarm: (object) =>
+    isConfined(object)
+      ? "it would roll out the edits that confineSpecUpdateRollout holds for the maintenance window"
+      : undefined,
+  triggerIgnored: (object) =>
+    hasGivenUp(object) ? "a Shoot that has Failed takes only gardener.cloud/operation=retry" : undefined,
+};
+
+function judge(object: KubeObject): Judgement {
+  const stale = notCurrent(object, observedGeneration(object));
+  if (stale) return stale;
+  const operation = field(object.status, "lastOperation");
+  const state = text(operation, "state");
+  if (!state) return unknown("its status has no last operation");
+  const why = text(operation, "description") ?? `its last operation is ${state}`;
+  const since = timeOf(text(operation, "lastUpdateTime"));
+  if (hasGivenUp(object)) {
+    return needsAction(
+      failed(why, since),
+      "fix the cause, then annotate it with gardener.cloud/operation=retry",
+    );
+  }
+  if (state !== "Succeeded") return (/^(Error|Failed)$/.test(state) ? failed : working)(why, since);
+  if (!isConfined(object)) return applied(why, since);
+  return needsAction(
+    unknown(
+      "under confineSpecUpdateRollout an edit raises no generation, and waits for the maintenance window",
+    ),
+    "trigger it with --force, to roll out any held edits before the maintenance window",
+  );
+}
+
+function isConfined({ spec }: KubeObject): boolean {
+  return field(spec, "maintenance", "confineSpecUpdateRollout") === true;
+}
+
+function hasGivenUp({ kind, status }: KubeObject): boolean {
+  return kind === "Shoot" && text(status, "lastOperation", "state") === "Failed";
+}

@@ -1,0 +1,30 @@
+import type { KubeObject } from "../../../diff/object.ts";
+import { defaultRule } from "../default-rule.ts";
+import type { Profile } from "../profile.ts";
+import {
+  applied,
+  condition,
+  failed,
+  type Judgement,
+  needsAction,
+  notCurrent,
+  said,
+  working,
+} from "../signals.ts";
+
+export const OLM: Profile = { name: "OLM", owns: ["olm.operatorframework.io"], judge };
+
+/** Progressing stays True after a success, and Installed stays True while an upgrade fails. */
+function judge(object: KubeObject): Judgement {
+  const progress = condition(object, "Progressing");
+  if (!progress) return defaultRule(object);
+  const stale = notCurrent(object, progress.generation);
+  if (stale) return stale;
+  const { reason, status, since } = progress;
+  if (reason === "Retrying") return failed(said(progress), since);
+  if (status === "False")
+    return needsAction(failed(said(progress), since), "fix the cause, as OLM has stopped trying");
+  const done = condition(object, "Installed") ?? condition(object, "Serving");
+  if (reason !== "Succeeded" || done?.status !== "True") return working(said(progress), since);
+  return applied(`${done.type} for generation ${progress.generation}`, since);
+}

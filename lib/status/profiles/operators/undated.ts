@@ -1,0 +1,93 @@
+// Operators whose status names no generation. It can show an error, but success only until the first edit.
+import { field } from "../../../diff/json.ts";
+import type { KubeObject } from "../../../diff/object.ts";
+import { meaningOf } from "../../health/vocabulary.ts";
+import { defaultRule } from "../default-rule.ts";
+import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import {
+  applied,
+  condition,
+  failed,
+  hasStatus,
+  type Judgement,
+  needsAction,
+  notCurrent,
+  notReconciled,
+  observedGeneration,
+  said,
+  text,
+  trueCondition,
+  unknown,
+  working,
+} from "../signals.ts";
+
+export const UNDATED: Profile[] = [
+  {
+    name: "CloudNativePG",
+    owns: ["postgresql.cnpg.io/Cluster"],
+    judge: undated(cloudNativePg),
+    paused: [{ annotation: "cnpg.io/reconciliationLoop", value: "disabled", matches: /^disabled$/ }],
+    trigger: { annotation: "cnpg.io/reloadedAt" },
+  },
+  {
+    name: "KEDA",
+    owns: ["keda.sh"],
+    judge: (object) =>
+      object.kind.endsWith("TriggerAuthentication") ? notReconciled() : undated(keda)(object),
+    paused: [
+      { annotation: "autoscaling.keda.sh/paused", value: "true", matches: /^(?!(0|f|false)$)/i },
+      { annotation: "autoscaling.keda.sh/paused-replicas" },
+    ],
+    triggerIgnored: () => "the only annotations that wake it also change how it scales",
+  },
+  {
+    name: "ACK",
+    owns: ["*.services.k8s.aws"],
+    judge: undated(ack),
+    triggerIgnored: () => "it ignores annotations: only a new generation wakes it",
+  },
+  {
+    name: "Helm operator",
+    owns: [],
+    recognises: (object) =>
+      field(object.status, "deployedRelease") !== undefined ||
+      Boolean(condition(object, "Initialized") && condition(object, "ReleaseFailed")),
+    judge: undated(defaultRule),
+    trigger: ANY_ANNOTATION,
+  },
+];
+
+/** `judge` in inference.ts asks again with `status.observedGeneration` set, where it may be supposed. */
+function undated(judge: Profile["judge"]): Profile["judge"] {
+  return (object) => {
+    if (observedGeneration(object) !== undefined)
+      return notCurrent(object, observedGeneration(object)) ?? judge(object);
+    return unknown(
+      hasStatus(object) ? "its operator does not say which spec it applied" : "it has no status",
+    );
+  };
+}
+
+function cloudNativePg({ status }: KubeObject): Judgement {
+  const phase = text(status, "phase") ?? "it has no phase";
+  const why = [phase, text(status, "phaseReason")].filter(Boolean).join(": ");
+  if (phase === "Cluster in healthy state") return applied(phase);
+  if (phase === "Waiting for user action")
+    return needsAction(working(why), "switch over or restart the primary");
+  return (meaningOf(phase) === "failing" ? failed : working)(why);
+}
+
+function keda(object: KubeObject): Judgement {
+  const fallback = trueCondition(object, "Fallback");
+  return fallback ? failed(said(fallback), fallback.since) : defaultRule(object);
+}
+
+function ack(object: KubeObject): Judgement {
+  const error = trueCondition(object, "ACK.Terminal") ?? trueCondition(object, "ACK.Recoverable");
+  if (error?.type === "ACK.Terminal")
+    return needsAction(failed(said(error), error.since), "correct its spec");
+  if (error) return failed(said(error), error.since);
+  const synced = condition(object, "ACK.ResourceSynced");
+  if (!synced) return defaultRule(object);
+  return (synced.status === "True" ? applied : working)(said(synced), synced.since);
+}

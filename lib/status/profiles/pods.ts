@@ -1,0 +1,110 @@
+// Jobs and pods, which can end.
+import { field, type Json } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
+import { ANY_ANNOTATION, type Profile } from "./profile.ts";
+import {
+  applied,
+  condition,
+  count,
+  failed,
+  hasStatus,
+  integer,
+  type Judgement,
+  listOf,
+  notCurrent,
+  observedGeneration,
+  said,
+  text,
+  trueCondition,
+  unknown,
+  working,
+} from "./signals.ts";
+
+export const JOB: Profile = {
+  name: "Job",
+  owns: ["batch/Job"],
+  judge: job,
+  health: (_, judgement) => healthByVerdict(judgement),
+  paused: [{ spec: "suspend" }],
+  trigger: ANY_ANNOTATION,
+};
+
+export const POD: Profile = { name: "Pod", owns: ["/Pod"], judge: pod, health: podHealth };
+
+/** A Job's status names no generation, but its end is final. */
+function job(object: KubeObject): Judgement {
+  const failure = trueCondition(object, "Failed") ?? trueCondition(object, "FailureTarget");
+  const complete = trueCondition(object, "Complete");
+  if (failure) return { ...failed(said(failure), failure.since), code: "Final" };
+  if (complete) return { ...applied("it is complete", complete.since), code: "Final" };
+  if (!hasStatus(object)) return unknown("it has no status");
+  const counts = ["active", "succeeded", "failed"].map((name) => `${count(object, name)} ${name}`);
+  return working(`pods: ${counts.join(", ")}`);
+}
+
+/** Ready is False for a pod that has completed or is starting, and neither is a failure. */
+function pod(object: KubeObject): Judgement {
+  const phase = text(object.status, "phase");
+  const ready = condition(object, "Ready");
+  const fault = containerFault(object);
+  if (phase === "Succeeded") return { ...applied("it has completed", ready?.since), code: "Final" };
+  if (phase === "Failed") {
+    const why = text(object.status, "message") ?? fault ?? "its phase is Failed";
+    return { ...failed(why, ready?.since), code: "Final" };
+  }
+  if (!hasStatus(object)) return unknown("it has no status");
+  // Before Kubernetes 1.34 a pod's status names no generation.
+  const observed = ready?.generation ?? observedGeneration(object);
+  const stale = observed === undefined ? undefined : notCurrent(object, observed);
+  if (stale) return stale;
+  if (fault) return failed(fault, ready?.since);
+  if (ready?.status !== "True") {
+    const waiting = unschedulable(object) ?? ready;
+    return working(waiting ? said(waiting) : `its phase is ${phase}`, waiting?.since);
+  }
+  if (observed !== undefined || object.metadata.generation === 1 || runsItsImages(object)) {
+    return applied("it is Ready", ready.since);
+  }
+  return unknown("it is Ready, but its status does not show the images of its spec");
+}
+
+function podHealth(object: KubeObject, judgement: Judgement): HealthReading {
+  const [ready, stuck] = [condition(object, "Ready"), unschedulable(object)];
+  if (stuck) return reading("Degraded", said(stuck), stuck.since);
+  if (judgement.verdict === "unknown" && ready?.status === "True")
+    return reading("Healthy", "it is Ready", ready.since);
+  return healthByVerdict(judgement);
+}
+
+function unschedulable(object: KubeObject): ReturnType<typeof condition> {
+  const scheduled = condition(object, "PodScheduled");
+  return scheduled?.reason === "Unschedulable" ? scheduled : undefined;
+}
+
+/** A container that crashes alternates between CrashLoopBackOff and an exit code. */
+function containerFault({ status }: KubeObject): string | undefined {
+  for (const container of [...listOf(field(status, "initContainerStatuses")), ...containerStatuses(status)]) {
+    const waiting = text(container, "state", "waiting", "reason");
+    if (waiting && /BackOff|Err|Invalid/.test(waiting)) return waiting;
+    const ended = field(container, "state", "terminated");
+    const exitCode = integer(field(ended, "exitCode"));
+    if (exitCode) return `${text(ended, "reason") ?? "Error"}: exit code ${exitCode}`;
+  }
+  return undefined;
+}
+
+/** The image is what an edit of a running pod changes. The runtime adds the default registry and tag to its name. */
+function runsItsImages({ spec, status }: KubeObject): boolean {
+  return listOf(field(spec, "containers")).every((container) => {
+    const running = containerStatuses(status).find((each) => text(each, "name") === text(container, "name"));
+    const wanted = text(container, "image") ?? "";
+    const digest = /@.*/.exec(wanted)?.[0];
+    if (digest) return text(running, "imageID")?.endsWith(digest);
+    return [`/${wanted}`, `/${wanted}:latest`].some((name) => `/${text(running, "image")}`.endsWith(name));
+  });
+}
+
+function containerStatuses(status: Json | undefined): Json[] {
+  return listOf(field(status, "containerStatuses"));
+}
