@@ -13,6 +13,7 @@ import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
 import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secrets/masker.ts";
 import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
+import { type Health, healthOf } from "./health.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer } from "./profiles/inference.ts";
 import { type Condition, condition, listOf, said, timeOf } from "./profiles/signals.ts";
@@ -38,7 +39,9 @@ export type Assessment = {
   pausedBy?: string;
   /** Ready, or else Available. `message` starts with its reason. */
   ready?: Omit<Condition, "message"> & { message?: Unmasked };
-  /** What the status alone says. */
+  /** Whether it is broken, in the operator's own words, whatever has been applied. */
+  health: { health: Health | null; why: Unmasked; since?: number };
+  /** What the status alone says. Its `code` and `action` say whether waiting can help. */
   inference: Omit<Inference, "why"> & { why: Unmasked };
   /** Both are present when there is a record. */
   observed?: Observed;
@@ -85,6 +88,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const overtaken =
     settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
   const paused = pausedBy(object);
+  const health = healthOf(object);
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,
@@ -97,6 +101,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     redacted: waiting?.redacted ?? [],
     pausedBy: paused,
     ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },
+    health: { ...health, why: unmasked(health.why) },
     inference: { ...inference, why: unmasked(inference.why) },
     observed,
     recordStatus,

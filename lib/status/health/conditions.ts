@@ -6,13 +6,15 @@ import { meaningOf, namesError, wordsOf } from "./vocabulary.ts";
 /** Types that speak for the whole object, best first. */
 const SUMMARIES = ["ready", "available", "healthy", "succeeded", "complete", "completed", "deployed"];
 /** When False, these outweigh a summary that is True: the object runs, but not as it was asked to. */
-const VETOES = ["synced", "reconciled", "accepted", "valid", "healthy"];
+const VETOES = ["synced", "reconciled", "accepted", "valid", "healthy", "progressing"];
+/** Types that are no sign of health when True, and none of failure either. */
+const NOTICES = /\b(warning|deprecat\w+|pressure|advisory|unknown|disabled)\b/;
 
 /** Whether a condition that says no does so because work is under way, and not because it failed. */
 export function isUnderWay({ reason, message, severity }: Condition): boolean {
   const meaning = meaningOf(reason);
   if (meaning === "failing") return false;
-  if (meaning === "busy" || severity === "Info") return true;
+  if (meaning === "busy" || severity === "Info" || /\w(?<!\bnot) running$/.test(wordsOf(reason))) return true;
   const told = meaningOf(message);
   // A reason such as DependencyNotReady names what the operator waits for.
   return told === "busy" || (told !== "failing" && / not (ready|available)$/.test(wordsOf(reason)));
@@ -79,11 +81,14 @@ export class ConditionSigns {
     return found && { ...found, conclusive: true };
   }
 
-  /** With no summary, a lesser condition that is True, such as Accepted or Promoted. */
+  /** With no summary, a lesser condition that is True. By convention a type names what is wanted. */
   met(): HealthReading | undefined {
     return this.#first(
       "Healthy",
-      ({ type, status, reason }) => status === "True" && (meaningOf(type) ?? meaningOf(reason)) === "good",
+      ({ type, status, reason }) =>
+        status === "True" &&
+        !NOTICES.test(wordsOf(type)) &&
+        (meaningOf(type) ?? meaningOf(reason) ?? "good") === "good",
     );
   }
 

@@ -71,6 +71,15 @@ export function readError(status: JsonObject): HealthReading | undefined {
   return undefined;
 }
 
+/** A count or a list of parts that have failed, such as `failedTasks`. */
+export function readFailedParts(status: JsonObject): HealthReading | undefined {
+  for (const [key, value] of Object.entries(status)) {
+    const parts = typeof value === "object" ? Object.keys(value ?? {}).length : integer(value);
+    if (parts && /^failed \w/.test(wordsOf(key))) return reading("Degraded", `its ${key} has ${parts}`);
+  }
+  return undefined;
+}
+
 /** The names that Deployment and DaemonSet use, which most operators copy. */
 const COUNTS = [
   { wanted: ["desiredNumberScheduled"], ready: ["numberReady", "numberAvailable"] },
@@ -87,6 +96,13 @@ export function readCounts(status: JsonObject, spec: Json | undefined): HealthRe
     const [wanted, ready] = [integer(field(spec, "replicas")) ?? first(names.wanted), first(names.ready)];
     if (wanted === undefined || ready === undefined) continue;
     return reading(ready < wanted ? "Progressing" : "Healthy", `${ready} of ${wanted} replicas are ready`);
+  }
+  // A ratio as `kubectl get` prints it.
+  for (const [key, value] of Object.entries(status)) {
+    const [, ready, wanted] = /^(\d+)\/(\d+)$/.exec(text(value) ?? "") ?? [];
+    if (wanted && /\b(ready|replicas)\b/.test(wordsOf(key))) {
+      return reading(Number(ready) < Number(wanted) ? "Progressing" : "Healthy", `its ${key} is ${value}`);
+    }
   }
   return undefined;
 }

@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { hasStatus, readConditions } from "../profiles/signals.ts";
 import { ConditionSigns } from "./conditions.ts";
-import { NOT_NOW, readCounts, readError, readPhases } from "./fields.ts";
+import { NOT_NOW, readCounts, readError, readFailedParts, readPhases } from "./fields.ts";
 import { HEALTHS, type Health, type HealthReading, reading } from "./reading.ts";
 import { wordsOf } from "./vocabulary.ts";
 
@@ -13,11 +13,12 @@ const MAX_PART_DEPTH = 2;
 export function generalHealth(object: KubeObject): HealthReading {
   if (!hasStatus(object)) return reading(null, "it has no status");
   const status = object.status as JsonObject;
-  return (
-    readStatus(status, object.spec) ??
-    readParts(status, MAX_PART_DEPTH) ??
-    reading(null, "its status does not say how it is doing")
-  );
+  const own = readStatus(status, object.spec);
+  if (own && (own.health !== "Healthy" || own.conclusive)) return own;
+  // An object that is only Accepted or Running is no better than a part of it that fails.
+  const parts = readFailedParts(status) ?? readParts(status, MAX_PART_DEPTH);
+  const found = parts?.health === "Degraded" ? parts : (own ?? parts);
+  return found ?? reading(null, "its status does not say how it is doing");
 }
 
 /** The first rule that fits decides. */

@@ -22,7 +22,7 @@ const GOOD_WORDS = `
   ok online up green stable done finished connected operational normal published configured resolved admitted`;
 const GOOD = anyOf(GOOD_WORDS);
 const NEGATIVE = new RegExp(
-  `\\b(not|no|non) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down)\\b`,
+  `\\b(not|no|non|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down)\\b`,
 );
 
 // A message can be as long as its object, and what it is about comes first.

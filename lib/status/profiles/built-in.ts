@@ -15,6 +15,7 @@ import {
   observedGeneration,
   said,
   text,
+  timeOf,
   trueCondition,
   working,
 } from "./signals.ts";
@@ -26,15 +27,13 @@ export const KUBERNETES: Profile = {
   name: "Kubernetes",
   owns: ["", "apps", "autoscaling", "batch", "policy", ...GROUPS.map((group) => `${group}.k8s.io`)],
   judge: (object) => JUDGES.get(object.kind)?.(object) ?? notReconciled(),
-  health: (object, judgement) =>
-    ["Node", "HorizontalPodAutoscaler"].includes(object.kind)
-      ? ownHealth(object)
-      : healthByVerdict(judgement),
+  health: (object, judgement) => HEALTH_RULES.get(object.kind)?.(object) ?? healthByVerdict(judgement),
   paused: [{ spec: "suspend", kinds: ["CronJob"] }],
 };
 
 const JUDGES = new Map<string, (object: KubeObject) => Judgement | undefined>([
   ["Service", (object) => (text(object.spec, "type") === "LoadBalancer" ? loadBalancer(object) : undefined)],
+  ["CronJob", () => applied("it is scheduled")],
   ["PersistentVolumeClaim", claim],
   ["PersistentVolume", (object) => byPhase(object, /^(Available|Bound|Released)$/)],
   ["Namespace", (object) => byPhase(object, /^Active$/)],
@@ -47,6 +46,12 @@ const JUDGES = new Map<string, (object: KubeObject) => Judgement | undefined>([
     "PodDisruptionBudget",
     (object) => notCurrent(object, observedGeneration(object) ?? 0) ?? applied("it is in force"),
   ],
+]);
+
+const HEALTH_RULES = new Map<string, (object: KubeObject) => HealthReading | undefined>([
+  ["Node", conditionHealth],
+  ["HorizontalPodAutoscaler", conditionHealth],
+  ["CronJob", lastRunHealth],
 ]);
 
 function loadBalancer({ status }: KubeObject): Judgement {
@@ -93,10 +98,17 @@ function byCondition(object: KubeObject, type: string): Judgement {
 }
 
 /** A Node that has stopped reporting is Ready=Unknown, and an autoscaler without metrics does not scale. */
-function ownHealth(object: KubeObject): HealthReading {
+function conditionHealth(object: KubeObject): HealthReading {
   const found = ["Ready", "AbleToScale", "ScalingActive"].flatMap((type) => condition(object, type) ?? []);
   const bad = found.find(({ status, reason }) => status !== "True" && reason !== "ScalingDisabled");
   const shown = bad ?? found[0];
   if (!shown) return reading(null, "its status does not say how it is doing");
   return reading(bad ? "Degraded" : "Healthy", said(shown), shown.since);
+}
+
+function lastRunHealth({ status }: KubeObject): HealthReading | undefined {
+  const scheduled = timeOf(text(status, "lastScheduleTime"));
+  if (!scheduled || listOf(field(status, "active")).length > 0) return undefined;
+  const succeeded = timeOf(text(status, "lastSuccessfulTime")) ?? 0;
+  return succeeded < scheduled ? reading("Degraded", "its last Job did not succeed", scheduled) : undefined;
 }
