@@ -17,7 +17,7 @@ export function isUnderWay({ reason, message, severity }: Condition): boolean {
   if (meaning === "busy" || severity === "Info" || /\w(?<!\bnot) running$/.test(wordsOf(reason))) return true;
   const told = meaningOf(message);
   // A reason such as DependencyNotReady names what the operator waits for.
-  return told === "busy" || (told !== "failing" && / not (ready|available)$/.test(wordsOf(reason)));
+  return told === "busy" || (told !== "failing" && / not (ready|available)$|^not all /.test(wordsOf(reason)));
 }
 
 /** Progressing=True with a reason such as Succeeded or NewReplicaSetAvailable says that the work is done. */
@@ -63,15 +63,19 @@ export class ConditionSigns {
 
   /** A condition that should be True and is not, with no word of a failure in its reason. */
   unmet(): HealthReading | undefined {
-    const isUnmet = (each: Condition): boolean =>
+    // Beside a summary, others may be about an optional feature. A part that is not healthy always counts.
+    const counts = (each: Condition): boolean =>
       this.#summary
-        ? each === this.#summary && each.status !== "True"
-        : meaningOf(each.type) === "good" && each.status !== "True";
+        ? each === this.#summary || (each.status === "False" && wordsOf(each.type).endsWith("healthy"))
+        : meaningOf(each.type) === "good";
+    const isUnmet = (each: Condition): boolean => each.status !== "True" && counts(each);
     return (
       this.#first("Degraded", (each) => isUnmet(each) && each.status === "False" && !isUnderWay(each)) ??
       this.#first(
         "Progressing",
-        (each) => isUnmet(each) || (each.status === "True" && meaningOf(each.type) === "negative"),
+        (each) =>
+          isUnmet(each) ||
+          (each.status === "True" && meaningOf(each.type) === "negative" && isUnderWay(each)),
       )
     );
   }

@@ -57,7 +57,7 @@ function meaningOfField(name: string, value: Json): Meaning | undefined {
   if (typeof value !== "string" || !isPhase) return undefined;
   const words = wordsOf(value);
   const meaning = WHOLE_PHASES.get(words) ?? meaningOf(value);
-  if (meaning === "negative" && words.startsWith("not ")) return "busy";
+  if (meaning === "negative" && /\bnot\b/.test(words)) return "busy";
   return meaning ?? (MAIN_PHASE.test(name) && /^\w+ing\b/.test(words) ? "busy" : undefined);
 }
 

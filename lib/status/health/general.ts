@@ -14,9 +14,9 @@ export function generalHealth(object: KubeObject): HealthReading {
   if (!hasStatus(object)) return reading(null, "it has no status");
   const status = object.status as JsonObject;
   const own = readStatus(status, object.spec);
-  if (own && (own.health !== "Healthy" || own.conclusive)) return own;
-  // An object that is only Accepted or Running is no better than a part of it that fails.
-  const parts = readFailedParts(status) ?? readParts(status, MAX_PART_DEPTH);
+  if (own && own.health !== "Healthy") return own;
+  // An object is no better than a part of it that fails. A count of failures may be of tries that are over.
+  const parts = (own?.conclusive ? undefined : readFailedParts(status)) ?? readParts(status, MAX_PART_DEPTH);
   const found = parts?.health === "Degraded" ? parts : (own ?? parts);
   return found ?? reading(null, "its status does not say how it is doing");
 }
@@ -27,13 +27,13 @@ function readStatus(status: JsonObject, spec?: Json): HealthReading | undefined 
   const phases = readPhases(status);
   const phase = (health: Health): HealthReading | undefined => phases.find((each) => each.health === health);
   const counts = readCounts(status, spec);
+  // Not every operator clears its error field once it has recovered.
+  const failure =
+    conditions.failing() ?? phase("Degraded") ?? (conditions.summary() ? undefined : readError(status));
   return (
     conditions.paused() ??
     phase("Suspended") ??
-    conditions.failing() ??
-    phase("Degraded") ??
-    // Not every operator clears its error field once it has recovered.
-    (conditions.summary() ? undefined : readError(status)) ??
+    (failure && { ...failure, conclusive: true }) ??
     conditions.busy() ??
     phase("Progressing") ??
     conditions.unmet() ??

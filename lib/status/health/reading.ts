@@ -10,7 +10,7 @@ export type HealthReading = {
   /** May quote the operator's messages, and is not masked. */
   why: string;
   since?: number;
-  /** With Healthy: the operator says that its work is done, as by Ready, and not only Accepted or Running. */
+  /** The operator says that its work is done or has failed, and not only that it is Running or is not Available. */
   conclusive?: boolean;
 };
 

@@ -69,8 +69,8 @@ function withoutReady(object: KubeObject): Judgement {
   const { generation } = object.metadata;
   const { health, why, since, conclusive } = generalHealth(object);
   const current = conditionsOf(object).every((found) => (found.generation ?? generation) === generation);
-  if (health === "Degraded" && current) return failed(why, since);
-  if (generation === 1 && conclusive) return applied(why, since);
+  if (health === "Degraded" && conclusive && current) return failed(why, since);
+  if (generation === 1 && health === "Healthy" && conclusive) return applied(why, since);
   if (generation === 1 && health === "Progressing") return working(why, since);
   return unknown("its status has no Ready condition");
 }

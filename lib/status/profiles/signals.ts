@@ -1,5 +1,5 @@
 // Helpers for reading a status. Nothing here trusts its shape: a saved file can hold anything.
-import { STAMP_CONDITION } from "../../api/stamp.ts";
+import { isStampCondition } from "../../api/stamp.ts";
 import { field, isObject, type Json } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 
@@ -109,7 +109,7 @@ export function conditionsOf(object: KubeObject): Condition[] {
 
 export function readConditions(list: Json | undefined, fallbackGeneration?: number): Condition[] {
   return listOf(list)
-    .filter((item) => text(item, "type") && text(item, "type") !== STAMP_CONDITION)
+    .filter((item) => text(item, "type") && !isStampCondition(item))
     .map((item) => ({
       type: text(item, "type") ?? "",
       status: statusOf(field(item, "status")),

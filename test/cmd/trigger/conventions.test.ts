@@ -120,6 +120,32 @@ test.serial("external-secrets answers by a new synced version", async (t) => {
   t.regex(stderr, /fetches the secret from its provider again/);
 });
 
+test.serial("trigger leaves a generated password alone, and annotates its neighbour", async (t) => {
+  const s = await stage(t, cluster, "generated", ESO.type);
+  await s.create("fetched", { dataFrom: [{ extract: { key: "db" } }] });
+  await s.create("generated", {
+    dataFrom: [{ sourceRef: { generatorRef: { kind: "Password", name: "db" } } }],
+  });
+  const { exitCode, stderr } = await s.run("trigger externalsecrets --all");
+  t.is(exitCode, 1);
+  t.regex(stderr, /externalsecret\/generated: .* replace the generated Password; give --force/);
+  t.is(await annotation(s, "generated", "force-sync"), undefined);
+  t.truthy(await annotation(s, "fetched", "force-sync"));
+});
+
+test.serial("trigger writes as a field manager that Flux does not undo", async (t) => {
+  const s = await stage(t, cluster, "drift", FLUX.type);
+  await s.create("apps", {});
+  await s.run("trigger kustomization/apps");
+  const { managedFields } = (await s.get("apps")).metadata;
+  const owners = managedFields.filter(({ fieldsV1 }) => JSON.stringify(fieldsV1).includes(FLUX_ANNOTATION));
+  // kustomize-controller removes the fields of every manager whose name starts with "kubectl".
+  t.deepEqual(
+    owners.map(({ manager }) => manager),
+    ["reconcile-trigger"],
+  );
+});
+
 test.serial("where no annotation is harmless, trigger says why and needs --force", async (t) => {
   const s = await stage(t, cluster, "keda", KEDA.type);
   await s.create("queue", {});

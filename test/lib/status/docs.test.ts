@@ -26,12 +26,12 @@ test("the command reference lists every finding, in the order of the screen", (t
 });
 
 test("the table of profiles has each one's pauses and trigger", (t) => {
-  const rows = tableOf("unmodified-operators.md", "| Profile |");
+  const rows = tableOf("profiles.md", "| Profile |");
   t.deepEqual(
     rows.map(([name]) => name),
     [...PROFILES.map(({ name }) => name), "Any other"],
   );
-  for (const [index, { name, paused = [], trigger }] of PROFILES.entries()) {
+  for (const [index, { name, paused = [], trigger, triggerHarm, triggerIgnored }] of PROFILES.entries()) {
     const [pauses, request] = rows[index].slice(-2);
     const named = [...pauses.matchAll(/`([^`=]+)[^`]*`/g)].map(([, key]) => key);
     t.deepEqual(
@@ -39,7 +39,8 @@ test("the table of profiles has each one's pauses and trigger", (t) => {
       paused.map((pause) => ("spec" in pause ? `spec.${pause.spec}` : pause.annotation)),
       name,
     );
-    const words = trigger?.refusal ? "--force" : (trigger?.annotation ?? (trigger ? "Any" : "Not known"));
-    t.true(request.includes(words), name);
+    const guarded = Boolean(triggerHarm ?? triggerIgnored);
+    t.is(request.includes("--force"), guarded, name);
+    t.true(request.includes(trigger?.annotation ?? (trigger ? "Any" : guarded ? "" : "Not known")), name);
   }
 });

@@ -1,16 +1,10 @@
 import test from "ava";
 import fc from "fast-check";
+import { healthOf } from "../../../lib/status/health.ts";
 import { PROFILES, pausedBy, profileOf } from "../../../lib/status/profiles/catalogue.ts";
 import { infer, inferrer } from "../../../lib/status/profiles/inference.ts";
+import { says } from "./conditions.ts";
 
-/** `Ready=False:Reason@1` is a condition with that reason and observedGeneration. */
-function conditions(text: string) {
-  return text.split(" ").map((word) => {
-    const [, type, status, reason, generation] = /^(\w+)=(\w+)(?::(\w+))?(?:@(-?\d+))?$/.exec(word);
-    return { type, status, reason, ...(generation && { observedGeneration: Number(generation) }) };
-  });
-}
-const says = (text: string, more = {}) => ({ conditions: conditions(text), ...more });
 const seen = { observedGeneration: 2 };
 
 /** Always at generation 2. */
@@ -58,7 +52,7 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ["unknown", "no generation is named", says("Ready=True")],
     ["unknown", "there is no Ready", { ...seen, phase: "Ready" }],
     ["unknown", "there is only our stamp", says("LastApplied=True@2")],
-    ["unknown", "the status is from another life", says("Ready=True@2", { observedGeneration: 7 })],
+    ["unknown", "the status is from a restored object", says("Ready=True@2", { observedGeneration: 7 })],
   ],
   Flux: [
     "kustomize.toolkit.fluxcd.io/v1 Kustomization",
@@ -146,14 +140,19 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ["behind", "the last one is", says("Ready=True", { syncedResourceVersion: "1-2" })],
     ["failed", "a refresh fails", says("Ready=False:SecretSyncedError", { syncedResourceVersion: "2-ab" })],
     ["unknown", "generation 21 is synced", says("Ready=True", { syncedResourceVersion: "21-ab" })],
-    ["unknown", "a failure has no generation", says("Ready=False", { syncedResourceVersion: "1-ab" })],
+    ["failed", "a failure has no generation", says("Ready=False", { syncedResourceVersion: "1-ab" })],
   ],
   "Gateway API": [
     "gateway.networking.k8s.io/v1 HTTPRoute",
     ["applied", "every parent accepts", parents("Accepted=True@2", "Accepted=True@2")],
     ["applied", "it has conditions of its own", says("Accepted=True@2 Programmed=True@2")],
     ["behind", "one parent lags", parents("Accepted=True@2", "Accepted=True@1")],
-    ["working", "one parent is silent", parents("Accepted=True@2"), { parentRefs: [{}, {}] }],
+    [
+      "working",
+      "one parent is silent",
+      { parents: [says("Accepted=True@2", { parentRef: { name: "a" } })] },
+      { parentRefs: [{ name: "a" }, { name: "b" }] },
+    ],
     ["failed", "one parent refuses", parents("Accepted=True@2", "Accepted=False:NotAllowedByListeners@2")],
     ["failed", "a backend is missing", parents("Accepted=True@2 ResolvedRefs=False:BackendNotFound@2")],
     ["unknown", "no parent has answered", parents()],
@@ -168,6 +167,25 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ],
     ["working", "it is Processing", { ...seen, lastOperation: { state: "Processing" } }],
     ["failed", "it ended in Error", { ...seen, lastOperation: { state: "Error" } }],
+  ],
+  OLM: [
+    "olm.operatorframework.io/v1 ClusterExtension",
+    ["applied", "Progressing says that it is done", says("Installed=True@2 Progressing=True:Succeeded@2")],
+    ["failed", "an upgrade is retried", says("Installed=True@2 Progressing=True:Retrying@2")],
+    ["failed", "it is blocked", says("Installed=True@2 Progressing=False:Blocked@2")],
+  ],
+  KServe: [
+    "serving.kserve.io/v1beta1 InferenceService",
+    ["applied", "it is Ready", says("Ready=True", seen)],
+  ],
+  OpenTelemetry: [
+    "opentelemetry.io/v1beta1 OpenTelemetryCollector",
+    ["unknown", "it has a version", { version: "1" }],
+  ],
+  Kubernetes: [
+    "policy/v1 PodDisruptionBudget",
+    ["applied", "its controller has seen it", seen],
+    ["behind", "it has not", { observedGeneration: 1 }],
   ],
   CloudNativePG: ["postgresql.cnpg.io/v1 Cluster", ["unknown", "it is Ready", says("Ready=True@2")]],
   KEDA: ["keda.sh/v1alpha1 ScaledObject", ["unknown", "it is Ready", says("Ready=True@2")]],
@@ -250,14 +268,14 @@ test("every profile has rows in the table", (t) => {
   );
 });
 
-test("a status that was applied or failed says neither once the generation has moved on", (t) => {
+test("a status that was applied or failed says neither once the generation has moved on, unless it names none", (t) => {
   // An Application is dated by content, and the end of a Job or a pod is final.
   for (const [name, [type, ...rows]] of Object.entries(TABLE).filter(
     ([name]) => !/^(Argo CD|Job|Pod)$/.test(name),
   )) {
     for (const [, when, status, spec] of rows) {
-      const { verdict } = infer({ ...object(type, status, spec), metadata: { generation: 3 } });
-      t.regex(verdict, /working|unknown/, `${name}: ${when}`);
+      const { verdict, code } = infer({ ...object(type, status, spec), metadata: { generation: 3 } });
+      t.regex(code === "Undated" ? code : verdict, /working|unknown|Undated/, `${name}: ${when}`);
     }
   }
 });
@@ -271,10 +289,18 @@ test("no shape of status makes a profile throw", (t) => {
     "lastOperation",
     "phase",
     "containerStatuses",
+    "history",
+    "bindings",
+    "pauseConditions",
+    "error",
+    "failedParts",
+    "v1beta2",
   ];
   const status = fc.dictionary(fc.constantFrom(...keys), fc.jsonValue({ maxDepth: 2 }));
   const types = fc.constantFrom(...Object.values(TABLE).map(([type]) => type));
-  const property = fc.property(types, status, (type, value) => infer(object(type, value)).why.length > 0);
+  const property = fc.property(types, status, (type, value) =>
+    [infer, healthOf].every((read) => read(object(type, value)).why.length > 0),
+  );
   t.notThrows(() => fc.assert(property, { seed: 1, numRuns: 1000 }));
 });
 
