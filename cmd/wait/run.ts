@@ -39,6 +39,9 @@ function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: b
   if (assessment.state === "Deleting") {
     return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
   }
+  if (state === "Applied" && assessment.inference.code === "NotReconciled") {
+    return { outcome: "succeeded", why: "applied: nothing reconciles it", finalAfterMs: 0 };
+  }
   const recorded = assessment.recordStatus?.state === "Applied" && state === "Applied";
   const firm = evidence === "reported" || recorded || now - (since ?? now) > SETTLED_AGE_MS;
   const finalAfterMs = fromStamp ? STAMP_SETTLE_MS : firm ? 0 : SETTLE_MS;

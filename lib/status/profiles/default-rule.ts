@@ -52,7 +52,9 @@ export function defaultRule(object: KubeObject): Judgement {
   if (failure) return negative(failure);
   if (ready?.status === "False" && isCurrent(ready)) {
     const retrying = [ready, ...busy].some(({ reason }) => meaningOf(reason) === "failing");
-    return busy.some(isCurrent) && !retrying ? working(said(ready), ready.since) : negative(ready);
+    // Where Ready gives no reason, a phase such as Provisioning may.
+    const atWork = busy.some(isCurrent) || (!ready.reason && generalHealth(object).health === "Progressing");
+    return atWork && !retrying ? working(said(ready), ready.since) : negative(ready);
   }
   const veto = busy[0] ?? failing[0];
   if (veto) return working(said(veto), veto.since);

@@ -75,7 +75,7 @@ test.serial("each way of not being applied has its own message and exit code", a
     "bucket/nope",
   ]) {
     const result = await s.run(`wait ${words} --timeout 100ms`);
-    lines.push(`${result.exitCode} ${lastLine(result)}`);
+    lines.push(`${result.exitCode} ${result.stdout || lastLine(result)}`);
   }
   golden(t, "wait-outcomes", lines.join("\n"));
   t.like(await s.run("wait --all --timeout 0"), {

@@ -26,7 +26,7 @@ for (const [expected, when, status, spec] of [
   [
     "Healthy",
     "Ready came after a failure",
-    { conditions: [dated("Failed", "True", 1), dated("Ready", "True", 2)] },
+    { conditions: [dated("CreateFailed", "True", 1), dated("Ready", "True", 2)] },
   ],
   ["Healthy", "an old error stays beside Ready", says("Ready=True", { error: "timeout" })],
   ["Healthy", "only the history has a failure", { phase: "Running", history: [{ phase: "Failed" }] }],
@@ -46,7 +46,7 @@ for (const [expected, when, status, spec] of [
   [
     "Degraded",
     "a failure came after Ready",
-    { conditions: [dated("Ready", "True", 1), dated("Failed", "True", 2)] },
+    { conditions: [dated("Ready", "True", 1), dated("CreateFailed", "True", 2)] },
   ],
   ["Degraded", "a part is not healthy", says("Deployed=True PodsHealthy=False:NoPods")],
   ["Degraded", "the phase is in capitals", { state: "CREATE_FAILED" }],

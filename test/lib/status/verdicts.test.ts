@@ -381,7 +381,7 @@ const CASES = [
     "failed Degraded",
     application("Synced", { phase: "Failed", syncResult: { revision: "b" } }),
   ],
-  ["one that nobody syncs", "working NeedsAction", application("OutOfSync", undefined)],
+  ["one that nobody syncs", "working NeedsAction Progressing", application("OutOfSync", undefined)],
   [
     "one that syncs itself",
     "working Progressing",

@@ -1,7 +1,7 @@
 import { equalJson, field, isObject, type Json } from "../../../diff/json.ts";
 import type { KubeObject } from "../../../diff/object.ts";
 import { mapChildren } from "../../../diff/select.ts";
-import { HEALTHS, type HealthReading, reading } from "../../health/reading.ts";
+import { HEALTHS, type HealthReading, healthByVerdict, reading } from "../../health/reading.ts";
 import { COPIED_ANNOTATION, type Profile } from "../profile.ts";
 import {
   applied,
@@ -120,10 +120,10 @@ function application(object: KubeObject): Judgement {
   return applied("Synced with this source and destination");
 }
 
-function applicationHealth({ status }: KubeObject, { verdict }: Judgement): HealthReading | undefined {
+function applicationHealth({ status }: KubeObject, judgement: Judgement): HealthReading {
   const own = text(status, "health", "status");
   const health = own === "Missing" ? "Progressing" : HEALTHS.find((each) => each === own);
-  if (!health || verdict === "failed") return undefined;
+  if (!health || judgement.verdict === "failed") return healthByVerdict(judgement);
   const why = text(status, "health", "message") ?? `Argo CD finds it ${own}`;
   return reading(health, why, timeOf(text(status, "health", "lastTransitionTime")));
 }

@@ -1,5 +1,7 @@
 import { field } from "../../../diff/json.ts";
 import type { KubeObject } from "../../../diff/object.ts";
+import { generalHealth } from "../../health/general.ts";
+import { type HealthReading, reading } from "../../health/reading.ts";
 import type { Profile } from "../profile.ts";
 import {
   applied,
@@ -18,6 +20,7 @@ export const GARDENER: Profile = {
   name: "Gardener",
   owns: ["core.gardener.cloud", "extensions.gardener.cloud"],
   judge,
+  health,
   trigger: {
     annotation: "gardener.cloud/operation",
     value: "reconcile",
@@ -53,6 +56,13 @@ function judge(object: KubeObject): Judgement {
     ),
     "trigger it with --force, to roll out any held edits before the maintenance window",
   );
+}
+
+/** A confined Shoot's verdict is unknown, though its last operation has succeeded. */
+function health(object: KubeObject, { verdict }: Judgement): HealthReading | undefined {
+  if (verdict !== "unknown" || text(object.status, "lastOperation", "state") !== "Succeeded")
+    return undefined;
+  return generalHealth(object).health ? undefined : reading("Healthy", "its last operation succeeded");
 }
 
 function isConfined({ spec }: KubeObject): boolean {

@@ -1,6 +1,7 @@
 import type { Json } from "../../../diff/json.ts";
 import { field } from "../../../diff/json.ts";
 import type { KubeObject } from "../../../diff/object.ts";
+import { healthByVerdict } from "../../health/reading.ts";
 import { negative } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 import {
@@ -17,7 +18,13 @@ import {
   working,
 } from "../signals.ts";
 
-export const GATEWAY_API: Profile = { name: "Gateway API", owns: ["gateway.networking.k8s.io"], judge };
+export const GATEWAY_API: Profile = {
+  name: "Gateway API",
+  owns: ["gateway.networking.k8s.io"],
+  judge,
+  // The general rules would count a parent that the route has left.
+  health: (_, judgement) => (judgement.verdict === "applied" ? healthByVerdict(judgement) : undefined),
+};
 
 /** A route has conditions for each parent, a policy for each ancestor, and a Gateway its own and its listeners'. */
 function judge(object: KubeObject): Judgement {
