@@ -1,10 +1,9 @@
-// Finds the objects that are written over and over, in bounded memory. Each step is smaller and dearer than the last:
-// every event goes into a fixed table; an object that comes again soon is followed, with a copy to compare against;
-// and one whose writes keep repeating is listed.
+// Finds the objects that are written over and over, in bounded memory. The time of every write is noted. An object that
+// is written again soon is followed: a copy is kept, to see what each write changes. It is listed if the changes repeat.
 import type { BusyObject } from "../../api/lease.ts";
 import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
-import { GAP_MS, RecentWrites } from "./recent-writes.ts";
-import { type Busy, WriteRun, type WriteRunOptions } from "./write-run.ts";
+import { FIGHT_GAP_MS, RecentWrites } from "./recent-writes.ts";
+import { type Busy, isOutput, WriteRun, type WriteRunOptions } from "./write-run.ts";
 
 export type ActivityOptions = WriteRunOptions & {
   /** How many objects `busiest` names at most. */
@@ -37,20 +36,20 @@ export class Activity {
   /** Call it for every watch event. Nothing below a `redact` path shows, though the path itself may. */
   observe(object: KubeObject, now: number, redact: readonly string[] = []): void {
     const key = keyOf(object);
-    const since = this.#recent.note(key, now);
+    const since = this.#recent.note(key, object.metadata.generation, now);
     let run = this.#followed.get(key);
-    if (run && (now - run.lastAt > GAP_MS || run.uid !== object.metadata.uid)) {
+    if (run && (now - run.lastAt > FIGHT_GAP_MS || run.uid !== object.metadata.uid)) {
       this.#followed.delete(key);
       run = undefined;
     }
     if (run) {
       const verdict = run.add(object, now, redact);
-      if (verdict === "looping") this.#list(key, run.summary(object), now);
-      else if (verdict === "arrived") this.#listed.delete(key);
+      if (verdict === "busy") this.#list(key, run.summary(object), now);
+      else if (verdict === "settled") this.#listed.delete(key);
     } else if (since !== undefined && this.#makeRoom(now - since, now)) {
       this.#followed.set(key, new WriteRun(object, { since, now, redact }, this.#options));
     } else return;
-    while (this.#copied() > MAX_COPIED) this.#followed.delete(this.#weakest(now).key);
+    while (this.#copied() > MAX_COPIED) this.#followed.delete(this.#lowestPriority(now).key);
   }
 
   forget(object: KubeObject): void {
@@ -67,7 +66,7 @@ export class Activity {
       .filter(({ lastWriteAt }) => now - lastWriteAt <= KEEP_MS);
   }
 
-  /** What is held besides the fixed table. */
+  /** How many objects are followed, and the size of their copies. */
   get size(): { objects: number; characters: number } {
     return { objects: this.#followed.size, characters: this.#copied() };
   }
@@ -79,26 +78,27 @@ export class Activity {
   }
 
   #ranked(now: number): [string, Busy][] {
-    const ended = ({ lastWriteAt }: Busy): number => (now - lastWriteAt > GAP_MS ? now - lastWriteAt : 0);
+    const ended = ({ lastWriteAt }: Busy): number =>
+      now - lastWriteAt > FIGHT_GAP_MS ? now - lastWriteAt : 0;
     return [...this.#listed].sort(
       ([, a], [, b]) => ended(a) - ended(b) || b.writesPerSecond - a.writesPerSecond,
     );
   }
 
-  /** A place goes to whichever has kept writing for longer, so no number of short bursts displaces a loop. */
+  /** The object that has been written for longer is followed, so short bursts cannot displace a loop. */
   #makeRoom(age: number, now: number): boolean {
     if (this.#followed.size < MAX_FOLLOWED) return true;
-    const { key, strength } = this.#weakest(now);
-    return age > strength && this.#followed.delete(key);
+    const { key, priority } = this.#lowestPriority(now);
+    return age > priority && this.#followed.delete(key);
   }
 
-  #weakest(now: number): { key: string; strength: number } {
-    let weakest = { key: "", strength: Infinity };
+  #lowestPriority(now: number): { key: string; priority: number } {
+    let lowest = { key: "", priority: Infinity };
     for (const [key, run] of this.#followed) {
-      const strength = run.strength(now);
-      if (strength < weakest.strength) weakest = { key, strength };
+      const priority = run.priority(now);
+      if (priority < lowest.priority) lowest = { key, priority };
     }
-    return weakest;
+    return lowest;
   }
 
   #copied(): number {
@@ -117,7 +117,7 @@ export function looksLike<Path extends BusyObject["paths"][number]>(busy: {
   const fought = contested.find(({ path }) => !/^status\b/.test(path)) ?? contested[0];
   if (fought) return { pattern: "a fight", path: fought };
   const alone = new Set(busy.paths.flatMap(({ writers }) => writers)).size <= 1;
-  const output = busy.paths.find(({ path }) => /^(status|metadata)\b/.test(path));
+  const output = busy.paths.every(({ path }) => isOutput(path)) ? busy.paths[0] : undefined;
   if (alone && output && busy.writesPerSecond >= MIN_LOOP_RATE) {
     return { pattern: "wakes itself", path: output };
   }

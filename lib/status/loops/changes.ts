@@ -1,6 +1,6 @@
 // What one write changed, and who made it.
 
-import { SIDECAR_MANAGER, STAMP_CONDITION } from "../../api/stamp.ts";
+import { ATTEMPT_CONDITION, SIDECAR_MANAGER, STAMP_CONDITION } from "../../api/stamp.ts";
 import { type Change, diff } from "../../diff/diff.ts";
 import { hashOf } from "../../diff/hash.ts";
 import {
@@ -16,18 +16,22 @@ import {
 import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
 import { parsePath } from "../../diff/path.ts";
 import { omit, pick } from "../../diff/select.ts";
-import { writerOf } from "../../diff/writers.ts";
+import { writersOf } from "../../diff/writers.ts";
 import { HIDDEN } from "../../secrets/mask.ts";
 
 /** The content is text, so that its size is known and it shares no memory with the event. */
 export type Copy = { content: string; redacted: Record<string, string> };
 
-const NOISE = [
+const IGNORED = [
   'metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]',
   "status.lastApplied",
   `status.conditions[type=${STAMP_CONDITION}]`,
+  `status.conditions[type=${ATTEMPT_CONDITION}]`,
 ].map(parsePath);
 const LIST_KEYS = { "status.conditions": ["type"] };
+
+/** Counts that climb and fall during any rollout. */
+const ROLLOUT_FIELD = /^status\b.*\.(\w*[rR]eplicas|number[A-Z]\w+|\w+NumberScheduled|progress)$/;
 
 export function copyOf(object: KubeObject, redact: readonly string[]): Copy {
   // Walking it would overflow the stack, so it never seems to change.
@@ -38,7 +42,7 @@ export function copyOf(object: KubeObject, redact: readonly string[]): Copy {
   const whole = { ...object, metadata: { labels, annotations, finalizers, ownerReferences }, status } as Json;
   const digests = redact.map((path) => [path, hashOf(pick(whole, [parsePath(path)]) ?? null)]);
   return {
-    content: stringifyJson(omit(whole, [...NOISE, ...redact.map(parsePath)])),
+    content: stringifyJson(omit(whole, [...IGNORED, ...redact.map(parsePath)])),
     redacted: Object.fromEntries(digests),
   };
 }
@@ -61,9 +65,14 @@ export function changesBetween(before: Copy, after: Copy, mask: boolean): Change
  * A write takes over the fields that it changes. A removal leaves no owner, and no trace in `managedFields`
  * unless the writer owns something else, so it has no known writer.
  */
-export function writerOfChange({ metadata }: KubeObject, { path, op }: Change): string | undefined {
-  if (op === "remove") return undefined;
-  const others = (entry: ManagedFieldsEntry): boolean =>
+export function managerOfChange({ metadata }: KubeObject): (change: Change) => string | undefined {
+  const isOther = (entry: ManagedFieldsEntry): boolean =>
     entry.manager !== SIDECAR_MANAGER && Object.keys((entry.fieldsV1 ?? {}) as JsonObject).length > 0;
-  return writerOf(metadata.managedFields?.filter(others), path)?.manager;
+  const writerOf = writersOf(metadata.managedFields?.filter(isOther));
+  return ({ path, op }) => (op === "remove" ? undefined : writerOf(path)?.manager);
+}
+
+/** Whether a write's status reports on pods. The controllers of Kubernetes' own workloads report nothing else. */
+export function isRolloutStep({ apiVersion }: KubeObject, changes: Change[]): boolean {
+  return /^(apps|batch)\//.test(apiVersion) || changes.some(({ path }) => ROLLOUT_FIELD.test(path));
 }

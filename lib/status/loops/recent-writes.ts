@@ -1,48 +1,32 @@
-/** A longer silence ends a run of writes. It is above the 5 s at which Argo CD's self-heal starts. */
+/** A longer pause ends a loop. It is above the 5 s at which Argo CD's self-heal starts. */
 export const GAP_MS = 8000;
+/** A longer pause ends a fight. It spans two of the HorizontalPodAutoscaler's 15 s periods. */
+export const FIGHT_GAP_MS = 40_000;
 
-// 1.3 MB. A loop with passes of 2 s is still here at its next write while the fleet makes 10,000 writes a second.
-const SLOTS = 65_536;
-const WAYS = 4;
+// Twice this many entries take about 4 MB. A loop with passes of 2 s is found while the fleet makes 6,000 writes a second.
+const MAX_OBJECTS = 12_000;
 
-/** When each object's current run of writes began. A fixed table, in which the longest silent gives way. */
+type Writes = { firstAt: number; lastAt: number; editedAt: number; generation?: number };
+
+/** When each of the most recently written objects was written. */
 export class RecentWrites {
-  readonly #tags = new Int32Array(SLOTS);
-  readonly #firstAt = new Float64Array(SLOTS);
-  readonly #lastAt = new Float64Array(SLOTS).fill(-Infinity);
+  // When the newer map is full the older one is dropped whole, which is cheaper than tracking the oldest entry.
+  #newer = new Map<string, Writes>();
+  #older = new Map<string, Writes>();
 
-  /** Gives the start of the run, or undefined if this write starts one. */
-  note(key: string, now: number): number | undefined {
-    const tag = fnv1a(key);
-    const slot = this.#slotFor(tag);
-    const goesOn = this.#tags[slot] === tag && now - (this.#lastAt[slot] as number) <= GAP_MS;
-    this.#tags[slot] = tag;
-    this.#lastAt[slot] = now;
-    if (goesOn) return this.#firstAt[slot];
-    this.#firstAt[slot] = now;
-    return undefined;
+  /** If this write follows another closely enough to be part of a loop or a fight, gives the time of the first. */
+  note(key: string, generation: number | undefined, now: number): number | undefined {
+    const last = this.#newer.get(key) ?? this.#older.get(key);
+    const steady = last !== undefined && now - last.lastAt <= GAP_MS;
+    const edited = !last || last.generation !== generation;
+    if (this.#newer.size >= MAX_OBJECTS) [this.#older, this.#newer] = [this.#newer, new Map()];
+    const firstAt = steady ? last.firstAt : now;
+    this.#newer.set(key, { firstAt, lastAt: now, editedAt: edited ? now : last.editedAt, generation });
+    return steady || (last && edited && now - last.editedAt <= FIGHT_GAP_MS) ? firstAt : undefined;
   }
 
   forget(key: string): void {
-    const tag = fnv1a(key);
-    const slot = this.#slotFor(tag);
-    if (this.#tags[slot] === tag) this.#lastAt[slot] = -Infinity;
+    this.#newer.delete(key);
+    this.#older.delete(key);
   }
-
-  #slotFor(tag: number): number {
-    const first = (((tag ^ (tag >>> 16)) >>> 0) % (SLOTS / WAYS)) * WAYS;
-    let oldest = first;
-    for (let slot = first; slot < first + WAYS; slot++) {
-      if (this.#tags[slot] === tag) return slot;
-      if ((this.#lastAt[slot] as number) < (this.#lastAt[oldest] as number)) oldest = slot;
-    }
-    return oldest;
-  }
-}
-
-// A collision only makes an object followed one write early.
-function fnv1a(text: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash;
 }

@@ -58,7 +58,62 @@ const condition = (value, reason, ms) => ({
 });
 const ours = (pass) => ({ type: "LastApplied", status: "True", message: `sha256:${pass}` });
 
+const scaled = (generation, replicas, manager) =>
+  bucket("web", { spec: { replicas }, owners: { "spec.replicas": manager }, metadata: { generation } });
+const rollout = (pass, ms) =>
+  status({ updatedReplicas: pass >> 1, readyReplicas: 30 - (pass % 2), checkedAt: stamp(ms) });
+/** An edit of another field each time, and then two writes by the operator. */
+const answered = (pass, ms) =>
+  bucket("a", {
+    spec: Object.fromEntries([...Array(Math.floor(pass / 3) + 1).keys()].map((n) => [`f${n}`, n])),
+    status: { checkedAt: stamp(pass % 3 ? ms : ms - 500) },
+    owners: { spec: "kubectl-edit", status: "operator" },
+  });
+
 const PATTERNS = [
+  ["an operator's rollout of 30 replicas", 500, 60, rollout],
+  [
+    "a Deployment's conditions",
+    500,
+    60,
+    (_, ms) => ({ ...status(condition("True", "A", ms)), apiVersion: "apps/v1" }),
+  ],
+  ["six quick edits by two tools", 1500, 6, (pass) => scaled(pass, pass, ["kubectl-edit", "helm"][pass % 2])],
+  [
+    "a value tried and taken back twice",
+    2000,
+    5,
+    (pass) => scaled(pass, pass % 2, ["kubectl-edit", "helm"][pass % 2]),
+  ],
+  ["quick edits that the operator answers", 500, 18, answered],
+  ["an autoscaler alone", 15_000, 40, (pass) => scaled(pass, 2 + (pass % 2), "autoscaler")],
+  [
+    "two managers, one of them every 15 s",
+    15_000,
+    7,
+    (pass) => scaled(pass, pass % 2, ["autoscaler", "argocd"][pass % 2]),
+    "a fight",
+  ],
+  [
+    "two managers, ten minutes apart",
+    600_000,
+    20,
+    (pass) => scaled(pass, pass % 2, ["autoscaler", "argocd"][pass % 2]),
+  ],
+  [
+    "two managers that each write a new time",
+    1000,
+    16,
+    (pass, ms) => scaled(pass, stamp(ms), ["a", "b"][pass % 2]),
+    "a fight",
+  ],
+  [
+    "an observedGeneration that raises the generation",
+    1000,
+    9,
+    (pass) => status({ observedGeneration: pass }),
+    "wakes itself",
+  ],
   ["a counter in status", 2000, 5, (pass) => status({ passes: pass }), "wakes itself"],
   ["a request id in an error", 1000, 9, (pass) => status({ error: `denied (${pass}f)` }), "wakes itself"],
   ["a list that only grows", 1000, 9, (pass) => status({ log: [...Array(pass + 1).keys()] }), "wakes itself"],
@@ -130,6 +185,19 @@ test("a fight names both writers, and its values only when asked", (t) => {
   ]);
 });
 
+test("a fight at the autoscaler's pace is found within a minute, among 2,000 objects with a heartbeat", (t) => {
+  const activity = new Activity();
+  for (let ms = 0; ms <= 60_000; ms += 10) {
+    activity.observe(looper(`b${(ms / 10) % 2000}`, ms), START + ms);
+    if (ms % 15_000 === 0) activity.observe(scaled(ms, 5, "kube-controller-manager"), START + ms);
+    if (ms % 15_000 === 500) activity.observe(scaled(ms, 2, "argocd"), START + ms);
+  }
+  t.like(activity.busiest(START + 60_000), {
+    length: 1,
+    0: { paths: [{ path: "spec.replicas", writers: ["argocd", "kube-controller-manager"] }] },
+  });
+});
+
 test("a fight stands out from the status that each round rewrites", (t) => {
   const round = (pass) => {
     const object = flipped(pass >> 1);
@@ -193,7 +261,7 @@ for (const writesEach of [1, 4]) {
       mostFollowed = Math.max(mostFollowed, activity.size.objects);
     }
     t.like(activity.busiest(START + 10_000), { length: 1, 0: { name: "logs" } });
-    t.true(mostFollowed <= (writesEach === 1 ? 4 : 64));
+    t.true(mostFollowed <= (writesEach === 1 ? 1 : 64));
   });
 }
 
