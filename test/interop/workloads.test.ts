@@ -4,7 +4,7 @@ import test from "ava";
 import { healthOf } from "../../lib/status/health.ts";
 import { infer } from "../../lib/status/profiles/inference.ts";
 import { stage } from "../cmd/screens/stage.ts";
-import { startControlPlane } from "../harness/control-plane.ts";
+import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 
 const DEPLOYMENT = {
@@ -16,7 +16,7 @@ const DEPLOYMENT = {
 };
 const POD = { group: "", version: "v1", kind: "Pod", plural: "pods", namespaced: true };
 
-let cluster;
+let cluster: ControlPlane;
 test.before(async () => {
   cluster = await startControlPlane({
     controllers: ["deployment", "replicaset", "horizontalpodautoscaling", "serviceaccount"],

@@ -47,6 +47,10 @@ export function infer(object: KubeObject): Inference {
 function inferTracked(object: KubeObject): Inference {
   const profile = profileOf(object);
   const found = inferBy(object, profile);
+  // A sidecar would record this success, and then wait for ever for the status to confirm the first edit.
+  if (found.code === "NeverEdited" && found.verdict === "applied") {
+    return { ...unknown("its status names no generation"), rule: found.rule };
+  }
   if (profile !== KUBERNETES || found.verdict !== "applied") return found;
   const why = hasStatus(object) ? "its status does not say what its operator applied" : "it has no status";
   return { ...unknown(why), rule: found.rule };
