@@ -3,6 +3,7 @@ import { PLANNER } from "../lib/plan/planner.ts";
 import type { CallDeps } from "./api/call.ts";
 import type { Context } from "./context.ts";
 import { createControllers } from "./controllers/all.ts";
+import { collectUntracked } from "./controllers/collect-untracked.ts";
 import { Evaluator } from "./controllers/evaluate.ts";
 import { reportRefusals } from "./controllers/refusal-problems.ts";
 import { runQueue } from "./controllers/run-queue.ts";
@@ -63,6 +64,7 @@ export class Engine {
       ),
       (signal) => runQueue(queueDeps, signal),
       (signal) => reportRefusals({ ...deps, kinds: () => this.kinds() }, signal),
+      (signal) => collectUntracked(queueDeps, signal),
       (signal) => keepHouse(deps, signal),
     ];
   }

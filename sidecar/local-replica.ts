@@ -38,25 +38,26 @@ export class LocalReplica {
 
   /** The uids whose last plan the operator has not finished. It may still be at work on these, and on no others. */
   openRuns(): string[] {
-    const sql = `SELECT uid FROM notes
-      WHERE name = 'localState' AND value -> '$.run' IS NOT NULL AND value -> '$.run.outcome' IS NULL`;
-    return this.#deps.store.database.all<{ uid: string }>(sql).map(({ uid }) => uid);
+    const notes = this.#deps.store.notes.all("localState");
+    return notes.filter(({ value: { run } }) => run && !run.outcome).map(({ uid }) => uid);
   }
 
   /** As of now, for one kind. */
   for({ rules, listKeys, schema, statusSubresource }: WatchedKind): Replica {
     const { config, replica: id, clock, lease } = this.#deps;
+    const now = clock.now();
     return {
       operator: config.operator,
       id,
-      now: clock.now(),
+      now,
       rules,
       listKeys,
       schema,
       statusSubresource,
       hasStopped: (other, uid) => lease.hasStopped(other, uid),
       graceMs: config.gracePeriod,
-      servingSince: this.#servingSince ?? Infinity,
+      // The clock may have stepped back since, on learning the API server's time.
+      servingSince: this.#servingSince === undefined ? Infinity : Math.min(this.#servingSince, now),
     };
   }
 

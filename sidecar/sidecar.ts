@@ -18,7 +18,7 @@ import type { Engine } from "./engine.ts";
 import { Metrics } from "./metrics.ts";
 import { Problems } from "./problems.ts";
 import { createStatusServer } from "./status-server.ts";
-import { replicaName } from "./store/data-dir.ts";
+import { forgetReplicaName, replicaName } from "./store/data-dir.ts";
 import { Supervisor } from "./supervisor.ts";
 import { runTaskGroup } from "./task-group.ts";
 
@@ -43,6 +43,7 @@ export async function runSidecar(config: Config, stopping: AbortSignal, clock?: 
   );
 
   lease.onStopped = () => supervisor.ask(({ store }) => [store.queue.evaluateAll()]);
+  let openRuns: string[] | undefined;
   await runTaskGroup(new AbortController().signal, [
     (signal) => supervisor.run(signal),
     (signal) => lease.run(() => supervisor.ask(kindReports), signal),
@@ -51,9 +52,10 @@ export async function runSidecar(config: Config, stopping: AbortSignal, clock?: 
       if (!stopping.aborted) await once(stopping, "abort", { signal });
       streams.abort();
       await Promise.all([drain(api), drain(status)]);
+      [openRuns] = supervisor.ask(({ calls: { local } }) => (local.serving ? [local.openRuns()] : []));
     },
   ]);
-  await lease.release();
+  await lease.release(openRuns && forgetReplicaName(dataDir) ? openRuns : undefined);
   client.close();
   log.info("stopped");
 }

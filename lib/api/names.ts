@@ -13,6 +13,8 @@ export const RECORD_TYPE = {
 
 export const OPERATOR_LABEL = `${OWN_PREFIX}operator`;
 export const KIND_LABEL = `${OWN_PREFIX}kind`;
+/** When a sidecar first found that it no longer tracks the record's kind, in seconds since 1970. */
+export const UNTRACKED_LABEL = `${OWN_PREFIX}untracked-since`;
 const NAMESPACE_LABEL = `${OWN_PREFIX}namespace`;
 
 /** A subject of any uid. The version in `apiVersion` does not matter. */

@@ -14,8 +14,6 @@ export function advance(
   replica: Replica,
 ): ObjectRecord | undefined {
   let record = withoutStopped(stored, replica);
-  // Its own object is still there, so a later one of that name must not inherit it. Any write ends that.
-  if (record.restoredAt !== undefined) record = { ...record, clock: record.clock + 1 };
   const isSettled = !observed.deleting && record.attempts.every((attempt) => isCovered(record, attempt));
   const applied =
     isSettled && record.applied && advanced(record.applied, observedFor(record, observed), replica);

@@ -5,8 +5,9 @@ import { type Subject, subjectSchema } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
 import { field, type Json, type JsonObject, parseJson, stringifyJson } from "../diff/json.ts";
 import { joinApiVersion, type KubeObject } from "../diff/object.ts";
+import { parsePath } from "../diff/path.ts";
 import { validate } from "../diff/validate.ts";
-import { applyDelta, type Delta, deltaOf } from "./delta.ts";
+import { chain, unchain } from "./chain.ts";
 import { formatOf, NEWEST_FORMAT } from "./format.ts";
 import { type Attempt, type ObjectRecord, type RecordState, revisionSchema, stateSchema } from "./record.ts";
 import { restoredAt } from "./restored.ts";
@@ -14,6 +15,9 @@ import { storedObject } from "./stored.ts";
 
 /** etcd takes 1.5 MiB. `begin` stops short of that, so that the `finish` of what it began always fits. */
 export const SIZE_LIMITS = { begin: 1_400_000, finish: 1_500_000 };
+/** Of that margin, what a new attempt may use if it adds little. Small edits cannot use up the way back. */
+const RESERVE = { smallEdit: 30_000, knownView: 60_000 };
+const SMALL_EDIT = 8 * 1024;
 /** Smaller records stay readable with `kubectl get`. */
 const COMPRESS_ABOVE = 32 * 1024;
 /** Bounds the memory that reading a record takes, whatever it compresses to. */
@@ -39,48 +43,63 @@ export function encodeRecord(
   { restoredAt: _, unknownSpec, ...record }: ObjectRecord,
   limit = SIZE_LIMITS.finish,
 ): KubeObject {
-  const format = unknownSpec ? NEWEST_FORMAT : formatOf(record);
   const { operator, subject } = record;
+  const { linked, ...body } = encodeBody(record, limit);
+  const format = unknownSpec || linked ? NEWEST_FORMAT : formatOf(record);
   return {
     apiVersion: joinApiVersion(RECORD_TYPE),
     kind: RECORD_TYPE.kind,
     metadata: { name: recordName(operator, subject), labels: recordLabels(operator, subject) },
-    spec: { ...unknownSpec, format, operator, subject, ...encodeBody(record, limit) } as Json,
+    spec: { ...unknownSpec, format, operator, subject, ...body } as Json,
   };
 }
 
-function encodeBody(record: ObjectRecord, limit: number): Pick<Envelope, "encoding" | "state" | "history"> {
+/** `linked`: an attempt whose view is stored already refers to that copy, which takes format 2. */
+type Body = Pick<Envelope, "encoding" | "state" | "history"> & { linked: boolean };
+
+function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const { operator: _, subject, history, ...rest } = record;
   const base = record.applied?.snapshot;
-  const stateText = stringifyJson({ ...rest, attempts: chain(rest.attempts, "snapshot", base) });
+  const hashes = [base?.hash, ...rest.attempts.map(({ snapshot }) => snapshot.hash)];
+  const firstCopy = (index: number): number =>
+    hashes[index] === hashes[index + 1] ? index : Math.min(hashes.indexOf(hashes[index + 1]), index);
+  const attempts = chain(rest.attempts, "snapshot", base, linked ? firstCopy : undefined);
+  const stateText = stringifyJson({ ...rest, attempts });
   const revisions = chain(history.toReversed(), "view", base?.view);
   const historyText = stringifyJson(revisions);
   if (stateText.length + historyText.length <= COMPRESS_ABOVE) {
-    return { encoding: "json", state: stateText, history: historyText };
+    return { encoding: "json", state: stateText, history: historyText, linked };
   }
 
   const state = compress(stateText);
-  for (let count = revisions.length; ; count >>= 1) {
+  const expanded = Buffer.byteLength(stateText);
+  const fits = (room: number, text: string, compressed: string): boolean =>
+    state.length + compressed.length <= room && expanded + Buffer.byteLength(text) <= room * MAX_EXPANSION;
+  // A full record must still take the edit that repairs its object.
+  const isKnown = hashes.indexOf(hashes.at(-1)) < hashes.length - 1;
+  const isSmall = stringifyJson(field(attempts.at(-1), "snapshot") ?? {}).length <= SMALL_EDIT;
+  const reserve = isKnown ? RESERVE.knownView : isSmall ? RESERVE.smallEdit : 0;
+  const room = Math.min(limit + reserve, Math.max(limit, SIZE_LIMITS.finish));
+  for (let count = revisions.length; fits(room, "[]", compress("[]")); count >>= 1) {
     const keptText = stringifyJson(revisions.slice(0, count));
     const kept = compress(keptText);
-    const expanded = Buffer.byteLength(stateText) + Buffer.byteLength(keptText);
-    if (state.length + kept.length <= limit && expanded <= limit * MAX_EXPANSION) {
-      return { encoding: "brotli", state, history: kept };
-    }
-    if (count > 0) continue;
-    // A delete is never refused. It makes nothing, so the view that it began with can go.
-    if (record.attempts.some(isDeleteWithView)) {
-      const attempts = record.attempts.map((attempt) =>
-        isDeleteWithView(attempt) ? { ...attempt, snapshot: { ...attempt.snapshot, view: {} } } : attempt,
-      );
-      return encodeBody({ ...record, attempts }, limit);
-    }
-    throw new RecordTooLarge(
-      `the applied view and ${rest.attempts.length} unfinished attempts of ${subject.kind} ${subject.name} ` +
-        `do not fit in a record (${expanded} bytes, ${state.length} compressed; the limits are ${limit * MAX_EXPANSION} and ${limit}); ` +
-        "return to an earlier spec, or ignore the large fields in the rules",
-    );
+    if (count === 0 || fits(limit, keptText, kept))
+      return { encoding: "brotli", state, history: kept, linked };
   }
+
+  if (!linked && new Set(hashes).size < hashes.length) return encodeBody(record, limit, true);
+  // A delete is never refused. It makes nothing, so the view that it began with can go.
+  if (record.attempts.some(isDeleteWithView)) {
+    const bare = record.attempts.map((attempt) =>
+      isDeleteWithView(attempt) ? { ...attempt, snapshot: { ...attempt.snapshot, view: {} } } : attempt,
+    );
+    return encodeBody({ ...record, attempts: bare }, limit);
+  }
+  throw new RecordTooLarge(
+    `the applied view and ${rest.attempts.length} unfinished attempts of ${subject.kind} ${subject.name} ` +
+      `do not fit in a record (${expanded} bytes, ${state.length} compressed; the limits are ${limit * MAX_EXPANSION} and ${limit}); ` +
+      "return to an earlier spec, make a small edit of the last one, or ignore the large fields in the rules",
+  );
 }
 
 function isDeleteWithView({ action, snapshot }: Attempt): boolean {
@@ -120,11 +139,25 @@ function stateOf(envelope: Envelope, { metadata }: KubeObject): RecordState {
   const state = validate(stateSchema, { ...stored, attempts });
   const base = state.applied?.snapshot;
   if (base && hashOf(base.view) !== base.hash) throw new Error("the applied view does not match its hash");
+  for (const path of storedPaths(state)) parsePath(path);
   const record: RecordState = { ...state, operator: envelope.operator, subject: envelope.subject };
   const unknown = Object.entries(envelope).filter(([key]) => !Object.hasOwn(envelopeSchema.entries, key));
   if (unknown.length > 0) record.unknownSpec = Object.fromEntries(unknown) as JsonObject;
   const restored = restoredAt(record, metadata);
   return restored === undefined ? record : { ...record, restoredAt: restored };
+}
+
+function storedPaths({ applied, attempts, declared }: v.InferOutput<typeof stateSchema>): Set<string> {
+  const snapshots = [...(applied ? [applied] : []), ...attempts].map(({ snapshot }) => snapshot);
+  return new Set([
+    ...snapshots.flatMap(({ rules, redacted }) => [
+      ...rules.include,
+      ...rules.ignore,
+      ...rules.redact,
+      ...redacted,
+    ]),
+    ...(declared ? [...declared.ignore, ...declared.steps.flatMap(({ on }) => on)] : []),
+  ]);
 }
 
 function reading<Result>(resource: KubeObject, read: (envelope: Envelope) => Result): Result {
@@ -144,22 +177,6 @@ function reading<Result>(resource: KubeObject, read: (envelope: Envelope) => Res
         `or start afresh with: kubectl delete reconcilerecord -n ${namespace} ${name}`,
     );
   }
-}
-
-/** Stores each item's `key` as a patch against the one before it. */
-function chain(items: object[], key: string, base: object | undefined): object[] {
-  return items.map((item, index) => {
-    const previous = index === 0 ? (base as Json | undefined) : field(items[index - 1], key);
-    return { ...item, [key]: deltaOf(previous, field(item, key) as Json) };
-  });
-}
-
-function unchain(items: Json | undefined, key: string, base: Json | undefined): JsonObject[] {
-  let previous = base;
-  return (items as JsonObject[]).map((item) => {
-    previous = applyDelta(previous, item[key] as Delta);
-    return { ...item, [key]: previous };
-  });
 }
 
 function compress(text: string): string {

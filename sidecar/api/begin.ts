@@ -12,6 +12,7 @@ import { skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
 import { type Observed, observe, observedFor } from "../../lib/record/observe.ts";
 import { withoutSecrets } from "../../lib/record/purge.ts";
+import { unlessOwned } from "../restored.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
 
 export async function answerBegin(
@@ -36,7 +37,7 @@ function guessFromCache(
   if (!target.watched || !observed) return { writes: false };
   const resource = store.cache.recordWithoutHistory(key);
   const record = resource && orUnreadable(() => decodeState(resource));
-  if (resource && !record) return { writes: false };
+  if (resource ? !record : store.cache.isEvicted(key)) return { writes: false };
 
   const replica = local.for(kind);
   const localState = store.notes.get(key, "localState", observed.subject.uid) ?? {};
@@ -82,7 +83,8 @@ async function beginLive(
     const { uid } = observed.subject;
     const { plan, write, localState } = planner.begin(
       {
-        record: resource && withoutSecrets(decodeRecord(resource), local.for(kind)),
+        record:
+          resource && withoutSecrets(unlessOwned(notes, resource, decodeRecord(resource)), local.for(kind)),
         localState: notes.get(key, "localState", uid) ?? {},
         observed,
         ...call,

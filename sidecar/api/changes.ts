@@ -34,12 +34,12 @@ export async function streamChanges(
       let text = batch
         .map(({ kind, line }) => (only === undefined || kind === only ? `${line}\n` : ""))
         .join("");
-      if (clock.now() >= heartbeatAt) {
+      if (clock.elapsed() >= heartbeatAt) {
         text = HEARTBEAT + text;
-        heartbeatAt = clock.now() + HEARTBEAT_MS;
+        heartbeatAt = clock.elapsed() + HEARTBEAT_MS;
       }
       if (text && !response.write(text)) await once(response, "drain", { signal });
-      await alarm.sleep(batch.length === BATCH ? 0 : heartbeatAt - clock.now(), signal);
+      await alarm.sleep(batch.length === BATCH ? 0 : heartbeatAt - clock.elapsed(), signal);
     }
   };
 

@@ -4,6 +4,7 @@ import { splitApiVersion } from "../../lib/diff/object.ts";
 import { InvalidInput } from "../../lib/diff/validate.ts";
 import type { Engine } from "../engine.ts";
 import type { WatchedKind } from "../watch/kind.ts";
+import type { KindWatcher } from "../watch/kind-watcher.ts";
 import type { CallTarget } from "./call.ts";
 import { Refusal } from "./refusal.ts";
 
@@ -15,12 +16,11 @@ export async function targetOf(
   lease.noteCall();
   engine.calls.local.startServing();
   const { group } = splitApiVersion(apiVersion);
-  const watcher = await findKind(
+  const { kind, watcher } = await findKind(
     engine,
     `${kindName} in ${apiVersion}`,
     ({ type }) => type.group === group && type.kind === kindName,
   );
-  const { kind } = watcher;
   if (kind.type.namespaced && !namespace) throw new InvalidInput("object.metadata.namespace: is required");
   const subject = {
     apiVersion,
@@ -38,7 +38,7 @@ export async function targetOf(
     kind,
     subject,
     key: recordName(config.operator, subject),
-    watched: watcher.healthy && engine.recordWatcher.health.healthy,
+    watched: watcher.isHealthyIn(subject.namespace) && engine.recordWatcher.health.healthy,
   };
 }
 
@@ -47,10 +47,10 @@ export async function findKind(
   engine: Engine,
   wanted: string,
   matches: (kind: WatchedKind) => boolean,
-): Promise<{ kind: WatchedKind; healthy: boolean }> {
-  const find = (): { kind: WatchedKind; healthy: boolean } | undefined => {
+): Promise<{ kind: WatchedKind; watcher: KindWatcher }> {
+  const find = (): { kind: WatchedKind; watcher: KindWatcher } | undefined => {
     const watcher = engine.watchers.find(({ kind }) => kind && matches(kind));
-    return watcher?.kind && { kind: watcher.kind, healthy: watcher.healthy };
+    return watcher?.kind && { kind: watcher.kind, watcher };
   };
   const found = find() ?? (await Promise.all(engine.watchers.map(({ started }) => started)).then(find));
   if (found) return found;

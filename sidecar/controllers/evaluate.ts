@@ -9,6 +9,7 @@ import { progressStateOf, type State, stateOf } from "../../lib/status/state.ts"
 import type { Context } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
 import { logUnexpected } from "../problems.ts";
+import { noteOwner, unlessOwned } from "../restored.ts";
 import type { CachedObject } from "../store/cache.ts";
 import { isStorageError } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
@@ -62,7 +63,7 @@ export class Evaluator {
     } else if (!cached) {
       queue.saveEvaluation(item, { write: this.#nextWrite(object) });
     } else {
-      const found = resource && orUnreadable(() => this.#decode(key, resource));
+      const found = resource && orUnreadable(() => unlessOwned(notes, resource, this.#decode(key, resource)));
       const record = ownRecord(found, cached.observed.subject, object.replica);
       const unreadable = resource && !found;
       queue.saveEvaluation(
@@ -85,7 +86,7 @@ export class Evaluator {
   /** `found` is the stored record, which may be of an earlier object of the same name. */
   #evaluation(item: QueueItem, object: ExistingObject, found: ObjectRecord | undefined): Evaluation {
     const { store, local } = this.#deps;
-    const { kind, key, cached, record, replica } = object;
+    const { kind, key, cached, record, resource, replica } = object;
     const { observed } = cached;
     const { uid, ...name } = observed.subject;
     const localState = store.notes.get(key, "localState", uid) ?? {};
@@ -96,7 +97,10 @@ export class Evaluator {
     const state = this.#stateOf(object, status);
     if (status?.state === "Applied") this.#countApplied(object);
     return {
-      evaluateAt: nextWorkAt(input.record, localState, replica),
+      evaluateAt: Math.min(
+        nextWorkAt(input.record, localState, replica),
+        resource && status ? noteOwner(store.notes, resource, record, replica.now) : Infinity,
+      ),
       write: this.#nextWrite(object),
       state,
       waitingSince: waitingSince(object, { state, status, earlier: item.waitingSince }),

@@ -1,3 +1,4 @@
+import { KIND_LABEL, UNTRACKED_LABEL } from "../../lib/api/names.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
 import type { Subject } from "../../lib/api/subject.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
@@ -151,6 +152,14 @@ export class Cache {
   recordsBefore(epoch: number): KubeObject[] {
     const sql = "SELECT json_remove(resource, '$.spec') AS stub FROM records WHERE epoch < ?";
     return this.#database.all<{ stub: string }>(sql, epoch).map(({ stub }) => parseCell(stub));
+  }
+
+  /** The names of the records that are of none of these kinds, or are labelled as untracked. */
+  untrackedRecords(kinds: string[]): string[] {
+    const label = (name: string): string => `resource ->> '$.metadata.labels."${name}"'`;
+    const sql = `SELECT key FROM records
+      WHERE ${label(KIND_LABEL)} NOT IN (SELECT value FROM json_each(?)) OR ${label(UNTRACKED_LABEL)} IS NOT NULL`;
+    return this.#database.all<{ key: string }>(sql, JSON.stringify(kinds)).map(({ key }) => key);
   }
 
   record(key: string): KubeObject | undefined {

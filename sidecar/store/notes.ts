@@ -18,7 +18,7 @@ export type StampNote = {
   strikes?: { fingerprint: string; count: number };
 };
 
-type Values = { localState: LocalState; stamp: StampNote };
+type Values = { localState: LocalState; stamp: StampNote; hadOwner: true };
 
 /** What this replica alone knows of an object. A note left by an earlier object of the same name is ignored. */
 export class Notes {

@@ -125,10 +125,6 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     this.#database.run("DELETE FROM queue WHERE key = ?", key);
   }
 
-  dueWrites(kind: string, now: number): DueWrite[] {
-    return [this.nextWrite([kind], now) ?? []].flat().filter(({ at }) => at <= now);
-  }
-
   /** An urgent write that is due, or else the one with the earliest time, which may be still to come. */
   nextWrite(kinds: string[], now: number): NextWrite | undefined {
     const earliest = (where: string, until: number): NextWrite | undefined => {

@@ -5,7 +5,14 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { RECORD_CRD } from "../../lib/api/crd.ts";
-import type { Announcement, FinishReply, FinishRequest, Inputs, Plan } from "../../lib/api/protocol.ts";
+import type {
+  Announcement,
+  BeginRequest,
+  FinishReply,
+  FinishRequest,
+  Inputs,
+  Plan,
+} from "../../lib/api/protocol.ts";
 import { recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
@@ -49,8 +56,9 @@ export type Sidecar = {
   /** Every line so far, parsed. */
   logs: Record<string, unknown>[];
   post(path: string, body: unknown): Promise<Answer>;
-  /** These two throw unless the answer is 200. The error has its `status` and `code`. */
+  /** These three throw unless the answer is 200. The error has its `status` and `code`. */
   begin(object: KubeObject, inputs?: Inputs): Promise<Plan>;
+  beginSteps(object: KubeObject, request: Omit<BeginRequest, "object">): Promise<Plan>;
   finish(plan: Plan, outcome?: FinishRequest["outcome"], more?: Partial<FinishRequest>): Promise<FinishReply>;
   /** Collects the change stream, without heartbeats, until `close`. */
   changes(resource?: string): Promise<{ announced: Announcement[]; close(): void }>;
@@ -178,7 +186,7 @@ function rulesText(rules: string | object): string {
   return typeof rules === "string" ? rules : JSON.stringify(rules);
 }
 
-function clientOf(address: string): Pick<Sidecar, "post" | "begin" | "finish" | "changes"> {
+function clientOf(address: string): Pick<Sidecar, "post" | "begin" | "beginSteps" | "finish" | "changes"> {
   const where = address.startsWith("unix:")
     ? { socketPath: address.slice("unix:".length) }
     : { host: "127.0.0.1", port: Number(address.split(":").at(-1)) };
@@ -205,6 +213,7 @@ function clientOf(address: string): Pick<Sidecar, "post" | "begin" | "finish" | 
   return {
     post,
     begin: (object, inputs) => call("/v1/begin", { object, inputs }),
+    beginSteps: (object, more) => call("/v1/begin", { object, ...more }),
     finish: ({ attempt }, outcome = "succeeded", more = {}) =>
       call("/v1/finish", { attempt, outcome, ...more }),
     changes: (resource) =>

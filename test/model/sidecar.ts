@@ -136,8 +136,8 @@ export class Sidecar {
   }
 
   async backgroundWrite(): Promise<boolean> {
-    const [due] = this.#deps.store.queue.dueWrites(KIND.id, this.#world.now, 1);
-    if (!due) return false;
+    const due = this.#deps.store.queue.nextWrite([KIND.id], this.#world.now);
+    if (!due || due.at > this.#world.now) return false;
     const [call, onWritten] = [this.#call, this.#onWritten];
     [this.#call, this.#onWritten] = [undefined, nothing];
     await runWrite(this.#deps, this.#kind, due, new AbortController().signal);
