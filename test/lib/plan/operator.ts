@@ -1,5 +1,6 @@
 import { parseRulesFile } from "../../../lib/diff/rules-file.ts";
 import { begin } from "../../../lib/plan/begin.ts";
+import { declarationOf } from "../../../lib/plan/declaration.ts";
 import { finish } from "../../../lib/plan/finish.ts";
 import { decodeTicket } from "../../../lib/plan/ticket.ts";
 import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
@@ -15,6 +16,8 @@ export function world(entry = {}) {
     now: 1_800_000_000_000,
     servingSince: 0,
     writes: 0,
+    schema: undefined,
+    stopped: [],
     resource: undefined,
     rules: undefined,
     object: {
@@ -41,12 +44,14 @@ export function world(entry = {}) {
     trigger(token) {
       self.object.metadata.annotations = { [TRIGGER_ANNOTATION]: token };
     },
-    begin({ on = "r1", inputs = {} } = {}) {
+    begin({ on = "r1", inputs = {}, ...request } = {}) {
       const input = {
         record: self.record,
         localState: memos[on] ?? {},
         observed: self.observed,
         inputs,
+        declared: declarationOf({ inputs, ...request }, self.schema),
+        redo: request.redo,
         origin: "created",
         newId: `id${self.now++}`,
       };
@@ -73,6 +78,9 @@ export function world(entry = {}) {
     rules: self.rules,
     graceMs: GRACE,
     servingSince: self.servingSince,
+    schema: self.schema,
+    statusSubresource: true,
+    hasStopped: (replica) => self.stopped.includes(replica),
   });
   const keep = (on, result, limit) => {
     if (result.write) {
