@@ -16,6 +16,19 @@ const changingFinish = (change) => ({
   finish: (input, replica) => change(PLANNER.finish(input, replica), input),
 });
 
+/** Changes what `begin` is given, from the cache or live. */
+const changingInput = (change) => ({
+  begin: (...args) => PLANNER.begin(...change(...args)),
+  decide: (...args) => PLANNER.decide(...change(...args)),
+});
+
+const changingSteps = (change) =>
+  changingInput((input, replica) => [{ ...input, declared: change(input.declared) }, replica]);
+
+const changingReport = (change) => ({
+  finish: (input, replica) => PLANNER.finish({ ...input, report: { ...input.report, ...change } }, replica),
+});
+
 /** An attempt is kept on the sidecar's disk alone until it finishes. */
 const writeBehind = {
   begin(input, replica) {
@@ -132,14 +145,65 @@ const CASES = [
   },
 ];
 
-for (const { title, planner, limits, events, breaks, seed = 1 } of CASES) {
+const STEP_CASES = [
+  {
+    title: "if steps that are done are not recorded",
+    planner: changingReport({ done: [] }),
+    events: ["rename", "cloudError"],
+    breaks: /^needless/,
+  },
+  {
+    title: "if a pod that stopped cleanly counts as killed",
+    planner: {
+      ...changingInput((input, replica) => [input, { ...replica, hasStopped: () => false }]),
+      finish: (input, replica) => PLANNER.finish(input, { ...replica, hasStopped: () => false }),
+    },
+    events: ["editUsers", "cloudError", "replacePod"],
+    breaks: /^needless/,
+  },
+  {
+    title: "if a step that never resyncs does",
+    planner: changingSteps((declared) => ({
+      ...declared,
+      steps: declared.steps.map(({ resyncAfterMs: _, ...step }) => step),
+    })),
+    events: ["trigger"],
+    breaks: /^needless/,
+  },
+  {
+    title: "if a step's version is not compared",
+    planner: changingSteps((declared) => ({
+      ...declared,
+      steps: declared.steps.map(({ version: _, ...step }) => step),
+    })),
+    events: ["newVersion"],
+    breaks: /^diverged/,
+  },
+  {
+    title: "if an edit that no step names runs none",
+    planner: changingSteps((declared) => ({ ...declared, ignore: [...declared.ignore, "spec.unnamed"] })),
+    events: ["editUnnamed"],
+    breaks: /^(diverged|forgotten)/,
+  },
+  {
+    title: "if redo is not recorded",
+    planner: changingReport({ redo: [] }),
+    events: ["loseAccess", "rename", "cloudError"],
+    breaks: /^diverged/,
+  },
+].map((entry) => ({ ...entry, withSteps: true }));
+
+for (const { title, planner, limits, events, breaks, seed = 1, withSteps } of [...CASES, ...STEP_CASES]) {
   test(`the model finds a violation ${title}`, async (t) => {
     const holds = fc.asyncProperty(storiesOf(events), async (story) => {
-      await play(story, { ...PLANNER, ...planner }, { ...LIMITS, ...limits });
+      await play(story, { ...PLANNER, ...planner }, { ...LIMITS, ...limits }, withSteps);
     });
     const found = await fc.check(holds, { seed, numRuns: 5_000, unbiased: true, endOnFailure: true });
     t.true(found.failed, "no story broke a guarantee");
     t.regex(found.errorInstance.message, breaks);
-    await t.notThrowsAsync(() => play(found.counterexample[0]), "the story must be harmless with the rule");
+    await t.notThrowsAsync(
+      () => play(found.counterexample[0], PLANNER, LIMITS, withSteps),
+      "the story must be harmless with the rule",
+    );
   });
 }

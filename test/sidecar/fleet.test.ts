@@ -57,7 +57,7 @@ test("a field that the rules start to include is a resync", async (t) => {
   t.like(await r.apply({ name: "a", tier: "cold" }), { action: "update", reasons: ["edited"] });
 });
 
-test("another API version is a resync, and previous keeps its own", async (t) => {
+test("an API version of another shape is a resync, and previous keeps its own", async (t) => {
   const r = await rig(t, { versions: [{}, { name: "v2", storage: false, spec: object({ name: TEXT }) }] });
   await r.apply({ name: "a", tier: "hot" });
   await r.sidecar.stop();

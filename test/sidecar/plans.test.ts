@@ -1,7 +1,7 @@
 import test from "ava";
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { PAUSED_ANNOTATION, TRIGGER_ANNOTATION } from "../../lib/api/annotations.ts";
 import { eventually } from "../harness/eventually.ts";
-import { rigs } from "./rig.ts";
+import { object, rigs, TEXT } from "./rig.ts";
 
 const rig = rigs(test);
 const [A, B, C] = [{ name: "a" }, { name: "b" }, { name: "c" }];
@@ -245,4 +245,72 @@ test("the hash is the server's, and the plugin's, whatever the caller's copy dro
   const { stdout } = await r.plugin("status", r.resource, "w", "-o", "json");
   t.like(JSON.parse(stdout).items[0], { state: "Applied", hash: plan.hash, appliedHash: plan.hash });
   t.deepEqual((await r.begin()).previous, { spec: object.spec });
+});
+
+const STEPS = {
+  steps: [
+    { name: "seed", on: ["spec.name"], resyncAfter: "never" },
+    { name: "roles", on: ["spec.name", "spec.role", 'metadata.labels["example.com/tier"]'] },
+    { name: "password", on: ["spec.name"], inputs: { secret: "1" } },
+  ],
+};
+const stepsOf = ({ steps }) => steps.map(({ name }) => name);
+
+async function withSteps(t) {
+  const r = await rig(t, { versions: [{ spec: object({ name: TEXT, role: TEXT }) }] });
+  const begin = async () => r.sidecar.beginSteps(await r.get(), STEPS);
+  await r.set(A);
+  await r.finish(await begin());
+  await r.settle();
+  return { r, begin };
+}
+
+test("an edit that three steps name costs two writes of the record, and an idle call costs no request", async (t) => {
+  const { r, begin } = await withSteps(t);
+  r.forgetRequests();
+  t.like(await begin(), { action: "none", steps: { length: 0 } });
+  t.deepEqual(
+    r.proxy.requests.filter(({ path }) => !path.includes("/leases")),
+    [],
+  );
+  await r.set(B);
+  const plan = await begin();
+  t.deepEqual(stepsOf(plan), ["seed", "roles", "password"]);
+  await r.finish(plan);
+  await r.settle();
+  t.deepEqual(r.writes().filter((write) => write === "record").length, 2);
+  const misspelt = r.sidecar.beginSteps(await r.get(), { steps: [{ name: "x", on: ["spec.rol"] }] });
+  await t.throwsAsync(misspelt, { code: "invalid", message: /nearest path is spec.role/ });
+});
+
+test("a label that only a step names is announced, and so is resuming", async (t) => {
+  const { r, begin } = await withSteps(t);
+  const { announced } = await r.sidecar.changes();
+  const announces = async (metadata) => {
+    await r.settle();
+    announced.length = 0;
+    await r.patch({ metadata });
+    await eventually(() => announced.length > 0);
+    return begin();
+  };
+  const plan = await announces({ labels: { "example.com/tier": "hot" } });
+  t.deepEqual(stepsOf(plan), ["roles"]);
+  await r.finish(plan);
+  t.is((await announces({ annotations: { [PAUSED_ANNOTATION]: "true" } })).action, "paused");
+  t.is((await announces({ annotations: { [PAUSED_ANNOTATION]: null } })).action, "none");
+});
+
+test("a pod that stops cleanly during a failing edit leaves its successor only the failed step, once", async (t) => {
+  const { r, begin } = await withSteps(t);
+  await r.set({ ...A, role: "admin" });
+  await r.finish(await begin(), "failed", { step: "roles" });
+  const old = r.sidecar;
+  await r.start();
+  const plan = await begin();
+  t.deepEqual(stepsOf(plan), ["roles"]);
+  await r.finish(plan);
+  t.is((await r.record()).attempts.length, 1);
+  await old.stop();
+  await eventually(async () => (await r.record()).attempts.length === 0);
+  t.is((await begin()).action, "none");
 });
