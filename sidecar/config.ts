@@ -6,6 +6,7 @@ import { STATUS_MODES, type StatusMode } from "../lib/api/placement.ts";
 import { parseDuration } from "../lib/diff/duration.ts";
 import type { KindRules } from "../lib/diff/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../lib/diff/rules-file.ts";
+import { decodeText } from "../lib/kube/text.ts";
 import { inferrer } from "../lib/status/profiles/inference.ts";
 import manifest from "../package.json" with { type: "json" };
 
@@ -96,7 +97,7 @@ function program(): Command {
 
 async function readRules(file: string): Promise<KindRules[]> {
   try {
-    const kinds = parseRulesFile(await readFile(file, "utf8"));
+    const kinds = parseRulesFile(decodeText(await readFile(file)));
     for (const [index, { appliedWhen }] of kinds.entries()) {
       await inferrer(appliedWhen).catch((error: Error) => {
         throw new Error(`kinds[${index}]: ${error.message}`);

@@ -3,7 +3,7 @@ import type { V1Container, V1EnvVar, V1PodSpec, V1Volume, V1VolumeProjection } f
 import { sha256 } from "../../lib/diff/hash.ts";
 import type { Injection } from "./options.ts";
 import { allContainers } from "./pod-spec.ts";
-import { DEFAULT_RESOURCES, sidecarResources } from "./resources.ts";
+import { DEFAULT_RESOURCES, parseQuantity, sidecarResources } from "./resources.ts";
 import { printRules } from "./rules.ts";
 
 export const SIDECAR = "reconcile-sidecar";
@@ -55,6 +55,7 @@ export function sidecarContainer(pod: V1PodSpec, injection: Injection): V1Contai
       ...(socket ? [`--listen=${SOCKET_ADDRESS}`] : []),
       ...(port ? [`--metrics-listen=:${port}`] : []),
       ...gracePeriodArgs(pod),
+      ...cacheSizeArgs(injection),
     ],
     env: [
       { name: "POD_NAME", valueFrom: { fieldRef: { fieldPath: "metadata.name" } } },
@@ -120,6 +121,11 @@ function trackingArgs({ operator, watchNamespaces, flags }: Injection): string[]
     ...(flags.selector ? [`--selector=${flags.selector}`] : []),
     ...(flags.status ? [`--status=${flags.status}`] : []),
   ];
+}
+
+/** Half of the volume, as with the defaults, which leaves room for SQLite's journal. */
+function cacheSizeArgs({ flags: { disk } }: Injection): string[] {
+  return disk ? [`--cache-size=${Math.floor(parseQuantity(disk) / 2 / 2 ** 20)}Mi`] : [];
 }
 
 /** An old leader may go on applying for as long as its pod takes to end. */

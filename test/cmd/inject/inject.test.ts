@@ -261,6 +261,12 @@ test.serial("the sidecar fits round the pod's ports, init containers, user and s
   t.regex(sidecarIn(stdout).args.join(" "), /--listen=unix:.* --metrics-listen=:9878 --grace-period=660s/);
 });
 
+test.serial("--disk sizes the volume, and the cache to half of it", async (t) => {
+  const { stdout } = await inject(yaml(), [...ARGS, "--disk=3Gi"]);
+  t.is(podIn(stdout).volumes[0].emptyDir.sizeLimit, "3Gi");
+  t.true(sidecarIn(stdout).args.includes("--cache-size=1536Mi"));
+});
+
 test.serial("one of several workloads is picked by name, and the others stay as they are", async (t) => {
   const other = yaml({ name: "webhook" });
   const { stdout } = await inject(`${other}---\n${yaml()}`, [...ARGS, "deploy/op"]);
