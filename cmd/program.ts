@@ -7,6 +7,7 @@ import { historyCommand } from "./history/command.ts";
 import { injectCommand } from "./inject/command.ts";
 import { normalizeArguments } from "./kubectl/arguments.ts";
 import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
+import { loadProfiles } from "./kubectl/profiles-file.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
 import { VERSION } from "./kubectl/version.ts";
 import { statusCommand } from "./status/command.ts";
@@ -37,7 +38,9 @@ export function createProgram(): Command {
     // Errors are thrown and reported like any other, without the help that commander would add.
     .configureOutput({ writeErr: () => {} })
     .exitOverride()
-    .hook("preAction", (_program, command) => useErrorExitCode(errorExitCodeOf(command)));
+    .hook("preAction", (_program, command) => useErrorExitCode(errorExitCodeOf(command)))
+    .hook("preAction", (root) => loadProfiles(root.opts().profiles))
+    .option("--profiles <file>", "your own operator profiles (default: ~/.kube/reconcile-profiles.yaml)");
   addStandardFlags(program);
   for (const create of COMMANDS) program.addCommand(create().copyInheritedSettings(program));
   return program;

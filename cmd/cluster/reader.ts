@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { outOfScope, watchesNamespace } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { objectKey } from "../../lib/diff/object.ts";
+import type { ProfileRules } from "../../lib/diff/profile-rules.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
 import { type KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
@@ -185,8 +186,8 @@ export class ClusterReader {
 }
 
 /** A newer sidecar may accept an expression that this release does not. */
-function inferrerOf({ appliedWhen }: { appliedWhen?: string }): Promise<Inferrer> {
-  return inferrer(appliedWhen).catch((error) => () => ({
+function inferrerOf(rules: ProfileRules): Promise<Inferrer> {
+  return inferrer(rules).catch((error) => () => ({
     ...unknown(messageOf(error)),
     rule: "appliedWhen",
   }));

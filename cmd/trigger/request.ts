@@ -7,7 +7,7 @@ import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
-import { profileOf } from "../../lib/status/profiles/catalogue.ts";
+import { profileFor } from "../../lib/status/profiles/inference.ts";
 import type { Trigger } from "../../lib/status/profiles/profile.ts";
 import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
@@ -44,27 +44,32 @@ export function conventionOf({ object, tracker, record, assessment }: Inspected)
   if (assessment.inference.code === "NotReconciled") {
     return { annotation: TRIGGER_ANNOTATION, caveat: "no controller is known to reconcile this object" };
   }
-  const trigger = profileOf(object).trigger;
+  const trigger = profileFor(object, tracker?.infer).trigger;
   return { ...trigger, annotation: trigger?.annotation ?? TRIGGER_ANNOTATION };
 }
 
 /** Why triggering takes `--force`, if it does. */
 export function refusalOf(item: Inspected, object = item.object): string | undefined {
   const { reported, annotation, value } = conventionOf(item);
-  const { name, triggerHarm, triggerIgnored } = profileOf(object);
+  const { triggerHarm, triggerIgnored } = profileFor(object, item.tracker?.infer);
   // An operator that calls the sidecar learns of the request from it, whatever its own watch filters out.
   const refusal = (reported ? undefined : triggerIgnored?.(object)) ?? triggerHarm?.(object);
-  if (refusal) return `${name} has no harmless trigger: ${refusal}`;
+  if (refusal) return `${operatorName(object)} has no harmless trigger: ${refusal}`;
   const present = object.metadata.annotations?.[annotation];
   if (value === undefined || present === undefined || present === value) return undefined;
   return `${annotation}=${present} waits for the operator, and a trigger would replace it`;
+}
+
+function operatorName(object: KubeObject): string {
+  const { owns, name } = profileFor(object);
+  return owns.length > 0 && name !== "appliedWhen" ? name : "its operator";
 }
 
 /** What may surprise someone who has triggered this object, as clauses. */
 export function caveatsOf(item: Inspected, { wait }: { wait?: boolean } = {}): string[] {
   const { caveat, reported } = conventionOf(item);
   const { pausedBy } = item.assessment;
-  const unknown = !reported && !caveat && !profileOf(item.object).trigger;
+  const unknown = !reported && !caveat && !profileFor(item.object, item.tracker?.infer).trigger;
   return [
     caveat,
     pausedBy && !wait && `an object that ${pausedBy} pauses is not reconciled until it is resumed`,

@@ -15,7 +15,7 @@ import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { type Health, healthOf } from "./health.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
-import { type Inference, infer } from "./profiles/inference.ts";
+import { type Inference, infer, profileFor } from "./profiles/inference.ts";
 import { type Condition, condition, listOf, said, timeOf } from "./profiles/signals.ts";
 import { type Progress, progressOf } from "./progress.ts";
 import { type State, stateOf } from "./state.ts";
@@ -87,8 +87,9 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   // The status says that a later generation is applied than the record or the stamp does.
   const overtaken =
     settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
-  const paused = pausedBy(object);
-  const health = healthOf(object);
+  const profile = profileFor(object, tracker?.infer);
+  const paused = pausedBy(object, profile);
+  const health = healthOf(object, profile);
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,

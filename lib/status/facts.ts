@@ -11,7 +11,7 @@ import type { Inferrer } from "./profiles/inference.ts";
 export type Tracker = {
   operator: OperatorInfo;
   kind: TrackedKind;
-  /** With the kind's `appliedWhen`, if it has one. */
+  /** With what the kind's rules add to its profile, such as `appliedWhen`. */
   infer: Inferrer;
   /** Another operator tracks the kind too, so the stamp may be that one's. */
   shared?: boolean;

@@ -3,7 +3,7 @@ import type { KubeObject } from "../diff/object.ts";
 import { generalHealth } from "./health/general.ts";
 import { type HealthReading, healthByVerdict, reading } from "./health/reading.ts";
 import { pausedBy, profileOf } from "./profiles/catalogue.ts";
-import { judge } from "./profiles/inference.ts";
+import { judge } from "./profiles/judge.ts";
 import type { Profile } from "./profiles/profile.ts";
 
 export { HEALTHS, type Health, type HealthReading } from "./health/reading.ts";

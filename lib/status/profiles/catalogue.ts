@@ -50,7 +50,23 @@ export const DEFAULT_PROFILE: Profile = {
 
 const byKind = new Map<string, Profile | undefined>();
 
+/** One entry of a user's profiles file. */
+export type ProfileExtension = { owns: string[]; extend: (base: Profile) => Profile };
+
+let extensions: ProfileExtension[] = [];
+
+/** Call it once, before any object is judged. Where several entries own a kind, each adds to those before it. */
+export function useProfiles(entries: ProfileExtension[]): void {
+  extensions = entries;
+}
+
 export function profileOf(object: KubeObject): Profile {
+  return extensions
+    .filter(({ owns }) => isOwned(object, owns))
+    .reduce((base, { extend }) => extend(base), builtInProfileOf(object));
+}
+
+function builtInProfileOf(object: KubeObject): Profile {
   const key = `${object.apiVersion}/${object.kind}`;
   if (!byKind.has(key))
     byKind.set(

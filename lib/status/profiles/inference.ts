@@ -1,19 +1,13 @@
 import { readStamp } from "../../api/stamp.ts";
-import { field, isObject } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
+import { type ProfileRules, profileRulesOf } from "../../diff/profile-rules.ts";
 import { KUBERNETES } from "./built-in.ts";
 import { profileOf } from "./catalogue.ts";
+import { judge } from "./judge.ts";
 import type { Profile } from "./profile.ts";
-import {
-  claimedGenerations,
-  conditionsOf,
-  hasStatus,
-  type Judgement,
-  listOf,
-  text,
-  timeOf,
-  unknown,
-} from "./signals.ts";
+import { hasStatus, type Judgement, unknown } from "./signals.ts";
+
+export { foreignStatus } from "./judge.ts";
 
 /** What an object's own status says of its current generation. `why` may quote the operator's messages. */
 export type Inference = Judgement & {
@@ -21,82 +15,53 @@ export type Inference = Judgement & {
   rule: string;
 };
 
-export type Inferrer = (object: KubeObject) => Inference;
-
-// An operator's clock may be a little behind the API server's.
-const CLOCK_SKEW_MS = 5000;
+/** `profileOf` is there when the kind's rules add to its profile. */
+export type Inferrer = ((object: KubeObject) => Inference) & { profileOf?: typeof profileOf };
 
 /** For a kind that a sidecar tracks. Rejects a bad expression. The CEL evaluator is loaded only when there is one. */
-export async function inferrer(appliedWhen?: string): Promise<Inferrer> {
-  if (appliedWhen === undefined) return inferTracked;
-  const { compileAppliedWhen } = await import("./applied-when.ts");
-  const byExpression = compileAppliedWhen(appliedWhen);
-  return (object) => {
-    const builtIn = inferTracked(object);
-    const own = { ...profileOf(object), judge: (each: KubeObject) => byExpression(each, builtIn) };
-    return { ...judge(object, own), rule: "appliedWhen" };
-  };
+export async function inferrer(rules: ProfileRules | string = {}): Promise<Inferrer> {
+  const own = profileRulesOf(typeof rules === "string" ? { appliedWhen: rules } : rules);
+  if (Object.keys(own).length === 0) return (object) => inferTracked(object, profileOf(object));
+  const { compileProfile } = await import("./user-profile.ts");
+  const extend = compileProfile(own, { fromRules: true });
+  const extended = (object: KubeObject): Profile => extend(trackedProfile(profileOf(object)));
+  return Object.assign((object: KubeObject) => inferTracked(object, extended(object)), {
+    profileOf: extended,
+  });
+}
+
+/** The object's profile, with what the rules of its tracked kind add. */
+export function profileFor(object: KubeObject, tracked?: Inferrer): Profile {
+  return (tracked?.profileOf ?? profileOf)(object);
 }
 
 /** By the object's profile, or else the default rule. */
 export function infer(object: KubeObject): Inference {
-  return readStamp(object) ? inferTracked(object) : inferBy(object, profileOf(object));
+  const profile = profileOf(object);
+  return readStamp(object)
+    ? inferTracked(object, profile)
+    : { ...judge(object, profile), rule: profile.name };
+}
+
+function inferTracked(object: KubeObject, profile: Profile): Inference {
+  const found = judge(object, trackedProfile(profile));
+  // A sidecar would record this success, and then wait for ever for the status to confirm the first edit.
+  const unconfirmable = found.code === "NeverEdited" && found.verdict === "applied";
+  return { ...(unconfirmable ? unknown("its status names no generation") : found), rule: profile.name };
 }
 
 /** Kubernetes is done with a ConfigMap or a Service at once, but that says nothing of an operator that acts on it. */
-function inferTracked(object: KubeObject): Inference {
-  const profile = profileOf(object);
-  const found = inferBy(object, profile);
-  // A sidecar would record this success, and then wait for ever for the status to confirm the first edit.
-  if (found.code === "NeverEdited" && found.verdict === "applied") {
-    return { ...unknown("its status names no generation"), rule: found.rule };
-  }
-  if (profile !== KUBERNETES || found.verdict !== "applied") return found;
-  const why = hasStatus(object) ? "its status does not say what its operator applied" : "it has no status";
-  return { ...unknown(why), rule: found.rule };
+function trackedProfile(profile: Profile): Profile {
+  return profile === KUBERNETES ? TRACKED_KUBERNETES : profile;
 }
 
-function inferBy(object: KubeObject, profile: Profile): Inference {
-  return { ...judge(object, profile), rule: profile.name };
-}
-
-/** The profile's verdict, with the rules that hold for every profile. */
-export function judge(object: KubeObject, profile: Profile): Judgement {
-  const found = foreignStatus(object) ?? profile.judge(object);
-  const undated = found.verdict === "unknown" && !found.code && claimedGenerations(object).length === 0;
-  if (!undated || !isObject(object.status) || !hasStatus(object) || looksRestored(object)) return found;
-
-  // Suppose that the status is about this generation. That is certain for the first, and an error counts anyway.
-  const { generation } = object.metadata;
-  const supposed = profile.judge({
-    ...object,
-    metadata: { ...object.metadata, generation: generation ?? 1 },
-    status: { ...object.status, observedGeneration: generation ?? 1 },
-  });
-  if (supposed.verdict === "unknown") return found;
-  if (generation === 1) return { code: "NeverEdited", ...supposed };
-  return supposed.verdict === "failed" ? { ...supposed, code: "Undated", action: undefined } : found;
-}
-
-/** A restore keeps the status but starts counting generations again. */
-export function foreignStatus(object: KubeObject): Judgement | undefined {
-  const { generation } = object.metadata;
-  const observed = Math.max(...claimedGenerations(object));
-  if (generation === undefined || observed <= generation) return undefined;
-  const why = `its status was copied from another object, as by a restore: it names generation ${observed}, and this is ${generation}`;
-  return { ...unknown(why), observed };
-}
-
-/** For a status that names no generation. */
-function looksRestored(object: KubeObject): boolean {
-  const { generation, creationTimestamp, labels } = object.metadata;
-  if ((readStamp(object)?.generation ?? 0) > (generation ?? Infinity)) return true;
-  const times = conditionsOf(object).flatMap(({ since }) => since ?? []);
-  const created = timeOf(creationTimestamp);
-  if (created && times.length > 0) return times.every((time) => time < created - CLOCK_SKEW_MS);
-  // With no status subresource every write raises the generation, so a status at the first came with the object.
-  const cameWithIt = listOf(field(object.metadata, "managedFields")).some(
-    (entry) => !text(entry, "subresource") && field(entry, "fieldsV1", "f:status") !== undefined,
-  );
-  return generation === 1 && (cameWithIt || field(labels, "velero.io/restore-name") !== undefined);
-}
+const TRACKED_KUBERNETES: Profile = {
+  ...KUBERNETES,
+  judge(object) {
+    const found = KUBERNETES.judge(object);
+    if (found.verdict !== "applied") return found;
+    return unknown(
+      hasStatus(object) ? "its status does not say what its operator applied" : "it has no status",
+    );
+  },
+};

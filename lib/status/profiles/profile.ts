@@ -35,7 +35,7 @@ export type PauseSwitch = (
       /** The value to set. Without it the annotation is only ever removed. */
       value?: string;
       /** The values that pause. Without it any does. */
-      matches?: RegExp;
+      matches?: { test(value: string): boolean };
     }
 ) & {
   /** The kinds on which it can be set, if not all. */

@@ -1,0 +1,101 @@
+// A profile that a user wrote. Each field replaces one part of the profile that the object would otherwise have.
+import type { KubeObject } from "../../diff/object.ts";
+import type { ProfileRules } from "../../diff/profile-rules.ts";
+import { compileExpression, type Expression } from "./expression.ts";
+import { judge } from "./judge.ts";
+import type { PauseSwitch, Profile } from "./profile.ts";
+import {
+  applied,
+  claimedGenerations,
+  failed,
+  type Judgement,
+  notCurrent,
+  observedGeneration,
+  unknown,
+  working,
+} from "./signals.ts";
+
+/** A profiles file may also name fixed values to write. The rules may not, as they come from a Lease that others wrote. */
+export type UserProfile = ProfileRules & { trigger?: { value?: string }; pause?: PauseSwitch };
+
+/** Throws if an expression is not valid. */
+export function compileProfile(
+  user: UserProfile,
+  { fromRules }: { fromRules?: boolean } = {},
+): (base: Profile) => Profile {
+  const compile = (name: string, source?: string, result?: "string"): Expression | undefined =>
+    source === undefined ? undefined : compileExpression(name, source, result);
+  const appliedWhen = compile("appliedWhen", user.appliedWhen);
+  const failedWhen = compile("failedWhen", user.failedWhen);
+  const message = compile("failureMessage", user.failureMessage, "string");
+  const pausedWhen = compile("pausedWhen", user.pausedWhen);
+  const harmfulWhen = compile("trigger.harmfulWhen", user.trigger?.harmfulWhen);
+
+  return (base) => ({
+    ...base,
+    name: appliedWhen ? "appliedWhen" : base.name,
+    judge: (object) =>
+      (failedWhen && failure(object, failedWhen, message)) ??
+      (appliedWhen ? success(object, appliedWhen, judge(object, base)) : base.judge(object)),
+    paused: user.pause ? [user.pause] : base.paused,
+    pausedOtherwise: (object) => (isTrue(pausedWhen, object) ? "pausedWhen" : base.pausedOtherwise?.(object)),
+    ...(user.trigger &&
+      !(fromRules && base.trigger?.annotation) && {
+        trigger: triggerOf(user.trigger),
+        triggerIgnored: undefined,
+      }),
+    triggerHarm: (object) =>
+      isTrue(harmfulWhen, object) ? "its harmfulWhen is true" : base.triggerHarm?.(object),
+  });
+}
+
+function withTrigger(
+  base: Profile,
+  { annotation, value, echoedIn }: NonNullable<UserProfile["trigger"]>,
+  fromRules?: boolean,
+): Partial<Profile> {
+  if (base.trigger?.annotation && (fromRules || !annotation)) return {};
+  const acknowledgement = echoedIn ? ({ by: "echo", statusField: echoedIn } as const) : undefined;
+  return {
+    trigger: { annotation, value, acknowledgement },
+    ...(annotation && { triggerIgnored: undefined }),
+  };
+}
+
+function isTrue(expression: Expression | undefined, object: KubeObject): boolean {
+  return expression?.evaluate(object).value === true;
+}
+
+function failure(object: KubeObject, failedWhen: Expression, message?: Expression): Judgement | undefined {
+  const stale = staleness(object);
+  if (stale?.behind || !isTrue(failedWhen, object)) return undefined;
+  const { value } = message?.evaluate(object) ?? {};
+  const found = failed(typeof value === "string" && value ? value : "failedWhen is true");
+  return stale && object.metadata.generation !== 1 ? { ...found, code: "Undated" } : found;
+}
+
+/** Only the expression can say `applied`. Where it does not, `builtIn` may tell why. */
+function success(object: KubeObject, appliedWhen: Expression, builtIn: Judgement): Judgement {
+  const otherwise = (judgement: Judgement): Judgement =>
+    builtIn.verdict === "failed" || builtIn.behind ? builtIn : judgement;
+  const { value, error } = appliedWhen.evaluate(object);
+  if (error !== undefined) return otherwise(unknown(`appliedWhen cannot be evaluated: ${error}`));
+  if (typeof value !== "boolean") return unknown("appliedWhen gives neither true nor false");
+
+  // A phase of Ready may be left over from the last generation, unless something ties it to this one.
+  const stale = staleness(object);
+  if (stale?.behind) return value ? stale : otherwise(stale);
+  if (!value) return otherwise(working("appliedWhen is false"));
+  if (stale && appliedWhen.variables.every((name) => name === "status")) {
+    return unknown("appliedWhen is true, but neither it nor the status says for which generation");
+  }
+  return applied("appliedWhen is true");
+}
+
+function staleness(object: KubeObject): Judgement | undefined {
+  const claimed = claimedGenerations(object);
+  return notCurrent(
+    object,
+    observedGeneration(object) ?? (claimed.length > 0 ? Math.max(...claimed) : undefined),
+  );
+}

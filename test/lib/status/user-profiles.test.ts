@@ -1,0 +1,124 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import test from "ava";
+import { execaNode } from "execa";
+import { parseYamlDocuments } from "../../../lib/kube/yaml.ts";
+import { healthOf } from "../../../lib/status/health.ts";
+import { pausedBy, profileOf, useProfiles } from "../../../lib/status/profiles/catalogue.ts";
+import { infer, inferrer, profileFor } from "../../../lib/status/profiles/inference.ts";
+import { pausePatch } from "../../../lib/status/profiles/pause.ts";
+import { readProfiles } from "../../../lib/status/profiles/profiles-file.ts";
+
+const parseProfilesFile = (text) => readProfiles(parseYamlDocuments(text));
+
+const FILE = `# The databases of the storage team.
+profiles:
+  - group: db.example.com
+    kind: Database
+    appliedWhen: status.code == 0 && status.size == spec.size
+    failedWhen: status.code > 0
+    failureMessage: status.detail
+    pausedWhen: spec.mode == "frozen"
+    pause: {annotation: db.example.com/hold, value: "on"}
+    trigger: {annotation: db.example.com/sync, echoedIn: lastSync, harmfulWhen: has(spec.rotate)}
+---
+`;
+useProfiles(parseProfilesFile(FILE));
+
+const database = (spec, status, metadata = {}, kind = "Database") => ({
+  apiVersion: "db.example.com/v1",
+  kind,
+  metadata: { name: "a", generation: 2, ...metadata },
+  spec: { size: 3, ...spec },
+  status,
+});
+
+for (const [expected, when, object] of [
+  ["applied Healthy", "appliedWhen is true", database({}, { code: 0, size: 3 })],
+  ["working Progressing", "it is false", database({}, { code: 0, size: 2 })],
+  ["failed Degraded", "failedWhen is true", database({}, { code: 5, size: 3 })],
+  [
+    "working",
+    "the failure is of the last generation",
+    database({}, { code: 5, size: 3, observedGeneration: 1 }),
+  ],
+  ["applied Suspended", "pausedWhen is true", database({ mode: "frozen" }, { code: 0, size: 3 })],
+  ["unknown", "there is no status", database({})],
+  ["unknown", "the kind is another", database({}, { code: 0, size: 3 }, {}, "Backup")],
+]) {
+  test(`a profile in a file says ${expected} when ${when}`, (t) => {
+    t.is([infer(object).verdict, healthOf(object).health].filter(Boolean).join(" "), expected);
+  });
+}
+
+test("a profile gives its own trigger, and says when that would do harm", (t) => {
+  const { trigger, triggerHarm } = profileOf(database({}));
+  t.like(trigger, {
+    annotation: "db.example.com/sync",
+    acknowledgement: { by: "echo", statusField: "lastSync" },
+  });
+  t.is(triggerHarm(database({})), undefined);
+  t.truthy(triggerHarm(database({ rotate: true })));
+});
+
+test("a profile's pause switch is read and written", (t) => {
+  const held = (value) => database({}, {}, { annotations: { "db.example.com/hold": value } });
+  t.truthy(pausedBy(held("on")));
+  t.is(pausedBy(held("off")), undefined);
+  t.deepEqual(pausePatch(held("off"), true, profileOf(held("off"))), {
+    metadata: { annotations: { "db.example.com/hold": "on" } },
+  });
+});
+
+test("the rules add to the profile that a kind has", async (t) => {
+  const tracked = await inferrer({ failedWhen: "status.size == 0", pausedWhen: "spec.size == 0" });
+  t.is(tracked(database({}, { code: 0, size: 0 })).verdict, "failed");
+  t.is(tracked(database({}, { code: 0, size: 3 })).verdict, "applied");
+  const empty = database({ size: 0 });
+  t.is(pausedBy(empty, profileFor(empty, tracked)), "pausedWhen");
+});
+
+test("the rules can neither redirect a known operator's trigger nor lift its guard", async (t) => {
+  const tracked = await inferrer({
+    trigger: { annotation: "cluster.x-k8s.io/paused", harmfulWhen: "false" },
+  });
+  const shoot = {
+    ...database({ maintenance: { confineSpecUpdateRollout: true } }),
+    apiVersion: "core.gardener.cloud/v1beta1",
+  };
+  const { trigger, triggerHarm } = profileFor(shoot, tracked);
+  t.is(trigger.annotation, "gardener.cloud/operation");
+  t.truthy(triggerHarm(shoot));
+});
+
+for (const [entry, message] of [
+  ["{kind: A}", /^profiles\[0\]\.group: is required/],
+  ["{group: a.io/v1}", /with no version/],
+  ["{group: a.io, kind: databases}", /such as Database/],
+  ["{group: a.io, failed: 'true'}", /failed: unknown field/],
+  ["{group: a.io, failedWhen: 'statu.a'}", /^profiles\[0\]: failedWhen .* Unknown variable: statu/],
+  ["{group: a.io, failureMessage: '1'}", /gives int, not text/],
+  ["{group: a.io, trigger: {value: go, echoedIn: a}}", /remove value or echoedIn/],
+]) {
+  test(`the profile ${entry} is refused with its cause`, (t) => {
+    t.throws(() => parseProfilesFile(`profiles: [${entry}]`), { message });
+  });
+}
+
+test("the plugin takes profiles from a file saved on Windows, and names a file that it cannot use", async (t) => {
+  const dir = mkdtempSync(join(tmpdir(), "profiles-"));
+  t.teardown(() => rmSync(dir, { recursive: true }));
+  writeFileSync(join(dir, "p.yaml"), `\ufeff${FILE.replaceAll("\n", "\r\n")}`, "utf16le");
+  const input = JSON.stringify(database({}, { code: 5, detail: "disk is full" }));
+  const status = (file) =>
+    execaNode("dist/kubectl-reconcile.cjs", ["status", "--local", "-f", "-", "--profiles", join(dir, file)], {
+      input,
+      reject: false,
+      nodeOptions: [],
+    });
+  t.regex((await status("p.yaml")).stdout, /Failed .* disk is full/);
+  const missing = await status("none.yaml");
+  t.is(missing.exitCode, 2);
+  t.regex(missing.stderr, /cannot use the profiles in .*none.yaml/);
+});
