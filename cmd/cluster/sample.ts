@@ -2,6 +2,7 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import type { MaskOptions } from "../../lib/secrets/masker.ts";
+import { secretPathsOf } from "../../lib/secrets/schema.ts";
 import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
 import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -39,7 +40,9 @@ export async function sampleActivity(
   const deadline = new Deadline(stop.signal);
 
   const sample = async ({ target, names }: Watch): Promise<void> => {
-    const redact = (await reader.trackers(target.type)).flatMap(({ kind }) => kind.rules.view.redact);
+    const trackers = await reader.trackers(target.type);
+    const secretPaths = showSecrets ? [] : secretPathsOf(await reader.schema(target.type));
+    const redact = [...trackers.flatMap(({ kind }) => kind.rules.view.redact), ...secretPaths];
     const changed = (object: KubeObject): void => {
       if (names && !names.has(object.metadata.name ?? "")) return;
       counts[listed.has(target) ? "writes" : "objects"]++;

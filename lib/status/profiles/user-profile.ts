@@ -39,11 +39,7 @@ export function compileProfile(
       (appliedWhen ? success(object, appliedWhen, judge(object, base)) : base.judge(object)),
     paused: user.pause ? [user.pause] : base.paused,
     pausedOtherwise: (object) => (isTrue(pausedWhen, object) ? "pausedWhen" : base.pausedOtherwise?.(object)),
-    ...(user.trigger &&
-      !(fromRules && base.trigger?.annotation) && {
-        trigger: triggerOf(user.trigger),
-        triggerIgnored: undefined,
-      }),
+    ...(user.trigger && withTrigger(base, user.trigger, fromRules)),
     triggerHarm: (object) =>
       isTrue(harmfulWhen, object) ? "its harmfulWhen is true" : base.triggerHarm?.(object),
   });
