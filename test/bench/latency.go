@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"example.com/bucket-operator/api"
-	sidecar "kubectl-reconcile.dev/clients/go"
+	"kubectl-reconcile.dev/clients/go/sidecar"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )

@@ -11,7 +11,7 @@ import (
 
 	"example.com/bucket-operator/api"
 	"k8s.io/client-go/kubernetes/scheme"
-	sidecar "kubectl-reconcile.dev/clients/go"
+	"kubectl-reconcile.dev/clients/go/sidecar"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -68,7 +68,7 @@ func run() error {
 		For(&api.Bucket{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 16})
 	if *address != "" {
-		controllers.WatchesRawSource(plans.Source(&api.Bucket{}))
+		controllers.WatchesRawSource(plans.Source(mgr.GetCache(), &api.Bucket{}))
 	}
 	if err := controllers.Complete(reconciler{mgr.GetClient(), plans}); err != nil {
 		return err

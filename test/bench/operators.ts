@@ -18,9 +18,9 @@ export type Operator = {
   stop(): Promise<void>;
 };
 
-/** In the module of examples/go, which has the dependencies. */
+/** In the module that has the Bucket type and the dependencies. */
 export async function buildGo(name: string): Promise<string> {
-  await go("examples/go", "build", "-o", join(CACHE, name), here(`${name}.go`));
+  await go("test/interop/go-released", "build", "-o", join(CACHE, name), here(`${name}.go`));
   return join(CACHE, name);
 }
 

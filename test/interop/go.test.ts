@@ -1,134 +1,133 @@
-import { readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+// examples/go against a real PostgreSQL, and the Go modules' own tests.
+import { readFileSync } from "node:fs";
 import test from "ava";
 import { execa } from "execa";
-import pLimit from "p-limit";
-import { testBucketOperator } from "../examples/contract.ts";
-import { BUCKETS, inRepo, isApplied, Rig } from "../examples/rig.ts";
+import { inRepo, Rig } from "../examples/rig.ts";
+import { testStepsTable } from "../examples/table.ts";
+import { kubeAssets } from "../harness/assets.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
-import { freePort } from "../harness/daemons.ts";
-import { buildExample, go } from "./go.ts";
+import { build, GO_ENV, go } from "./go.ts";
+import { startPostgres } from "./postgres.ts";
 
-const cluster = await startControlPlane();
-const program = await buildExample(".", cluster.dir);
-const launch = (cloud, namespace) => [
-  program,
-  "--cloud",
-  cloud,
-  "--namespace",
-  namespace,
-  "--operation-time=0",
-];
-const rig = await new Rig(cluster, "go", (...args) => [...launch(...args), "--leader-elect"]).start();
+const [cluster, postgres] = await Promise.all([startControlPlane(), startPostgres()]);
+const program = await build("examples/go", "./cmd", cluster.dir);
+const exampleFile = (path) => readFileSync(inRepo(`examples/go/${path}`), "utf8");
+const inExample = { cwd: inRepo("examples/go"), env: { ...cluster.env, ...postgres.env, ...GO_ENV } };
+
+const GRANTS = {
+  good: { privilege: "select" },
+  other: { privilege: "insert" },
+  failing: { privilege: "select", table: "missing" },
+  terminal: { privilege: "fly" },
+};
+const example = {
+  type: { group: "db.example.com", version: "v1", kind: "Database", plural: "databases", namespaced: true },
+  crd: exampleFile("config/crd/db.example.com_databases.yaml"),
+  role: exampleFile("config/rbac/role.yaml"),
+  command: (namespace) => [
+    ...["env", ...Object.entries(postgres.env).map((pair) => pair.join("="))],
+    ...[program, "--namespace", namespace],
+  ],
+  withoutSidecar: ["--allow-no-sidecar"],
+  steps: { seed: "seed", roles: "roles", password: "password" },
+  spec: (name, passwordSecret, grant) => ({
+    name,
+    passwordSecret,
+    roles: [{ name: "app", ...GRANTS[grant] }],
+  }),
+  newField: { name: "seedRows", default: 3, step: "seed" },
+  resources: () => postgres.sql("SELECT datname FROM pg_database ORDER BY 1"),
+  // Each step's own work logs the database as it starts.
+  runs: ({ log }, step, name) =>
+    log.filter((line) => line.includes(`"step":"${step}"`) && line.includes(`"database":"${name}"`)).length,
+  destroy: (_, name) => postgres.sql(`DROP DATABASE ${name} WITH (FORCE)`),
+};
+const rig = await new Rig(cluster, "go", example).start();
 test.after.always(async () => {
   await rig.stop();
-  await cluster.stop();
+  await Promise.all([cluster.stop(), postgres.stop()]);
 });
 
-/** Without leader election, so that a killed operator's Lease need not run out. */
-async function ownRig(t, namespace, address?: string): Promise<Rig> {
-  const own = new Rig(cluster, namespace, launch, address);
-  t.teardown(() => own.stop());
-  return own.start();
-}
+const setSecret = (name, password) =>
+  cluster.apply({
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { namespace: "go", name },
+    stringData: { password },
+  });
+const countItems = (database, role, password) =>
+  postgres.sql("SELECT count(*) FROM items", { PGDATABASE: database, PGUSER: role, PGPASSWORD: password });
 
-const operations = (own) => readdirSync(own.cloud).filter((name) => name.startsWith(".op-"));
-const polls = (own, operation) => own.calls(`poll ${operation.slice(1)}`);
+test.serial("a role can log in with the Secret's password, and goes with its database", async (t) => {
+  await setSecret("login", "it's first");
+  await rig.apply("login", { ...example.spec("login", "login", "good"), seedRows: 5 });
+  t.deepEqual(await countItems("login", "login_app", "it's first"), ["5"]);
+  await setSecret("login", "second");
+  await rig.until(() => countItems("login", "login_app", "second"));
+  await t.throwsAsync(countItems("login", "login_app", "it's first"), { message: /authentication failed/ });
+  await rig.remove("login");
+  t.deepEqual(await postgres.sql("SELECT rolname FROM pg_roles WHERE rolname LIKE 'login%'"), []);
+});
 
-/** Leaves the operator polling an operation that ends only by `end`. */
-async function startOperation(own, name, spec) {
-  await own.startOperator("--operation-time=1h");
-  await own.set(name, spec);
-  // It is polled only once its id has come back from the sidecar.
-  const operation = await own.until(() => operations(own).find((found) => polls(own, found) > 0));
-  const ended = { ...JSON.parse(own.read(operation)), endsAt: new Date(0) };
-  return {
-    end: () => writeFileSync(join(own.cloud, operation), JSON.stringify(ended)),
-    async polledAgain() {
-      const before = polls(own, operation);
-      await own.until(() => polls(own, operation) >= before + 2);
-    },
-  };
-}
+test.serial("someone else's database is never seeded or dropped", async (t) => {
+  await postgres.sql("CREATE DATABASE theirs");
+  await rig.set("grab", example.spec("theirs", "login", "good"));
+  await rig.until(async () => /someone else/.test((await rig.get("grab")).status.conditions[0].message));
+  await rig.remove("grab");
+  t.true((await example.resources()).includes("theirs"));
+  t.is(example.runs(rig, "seed", "theirs"), 0);
+});
 
-testBucketOperator(rig);
+testStepsTable(rig);
 
-test.serial("the operator works as the elected leader", async (t) => {
-  const lease = [
-    "lease/bucket-operator.demo.example.com",
-    "-n",
-    "go",
-    "-o",
-    "jsonpath={.spec.holderIdentity}",
-  ];
-  t.not((await cluster.kubectl(["get", ...lease])).stdout, "");
+test.serial("make run starts the sidecar and the operator, and Ctrl-C ends both", async (t) => {
   await rig.stop();
+  const make = execa("make", ["install", "run"], { ...inExample, detached: true, reject: false, all: true });
+  await cluster.apply(
+    exampleFile("config/samples/database.yaml").replaceAll("metadata:", "$&\n  namespace: default"),
+  );
+  const applied = cluster.kubectl(["reconcile", "wait", "database/shop", "--timeout=5m"], { reject: false });
+  const first = await Promise.race([applied, make]);
+  if (make.exitCode === null) process.kill(-make.pid, "SIGINT");
+  // Its output ends only when every process has.
+  const { all } = await make;
+  t.is(first.exitCode, 0, all);
+  t.deepEqual(await countItems("shop", "shop_reader", "change-me"), ["1000"]);
 });
 
-test.serial("a pending operation is resumed after a crash, and after the pod is replaced", async (t) => {
-  const own = await ownRig(t, "resumed");
-  const operation = await startOperation(own, "slow", { name: "slow", tier: "archive" });
-  for (const dataDir of [own.sidecar.dataDir, undefined]) {
-    await Promise.all([own.operator.stop("SIGKILL"), own.sidecar.stop("SIGKILL")]);
-    await own.startSidecar({ dataDir });
-    await own.startOperator("--operation-time=1h");
-    await operation.polledAgain();
+test.serial("the declaration and the controller's set-up take 20 lines at most", (t) => {
+  const source = exampleFile("internal/controller/database_controller.go");
+  t.true(source.slice(source.indexOf("\nfunc ")).trim().split("\n").length <= 20);
+});
+
+test.serial("the generated files are what controller-gen writes", async (t) => {
+  const generated = () =>
+    [
+      "api/v1/zz_generated.deepcopy.go",
+      "config/crd/db.example.com_databases.yaml",
+      "config/rbac/role.yaml",
+    ].map(exampleFile);
+  const committed = generated();
+  await execa("make", ["generate"], inExample);
+  t.deepEqual(generated(), committed);
+});
+
+const GO_TEST = ["test", "-vet=off", "-ldflags=-s -w", "-timeout=5m"];
+const LIBRARY = "kubectl-reconcile.dev/clients/go/...";
+
+test.serial("the library's and the example's tests pass with the newest controller-runtime", async (t) => {
+  const env = { ...inExample.env, KUBEBUILDER_ASSETS: await kubeAssets() };
+  // Not from the cache of results, which does not know that the sidecar is an input.
+  for (const packages of [[LIBRARY, "./..."], [inRepo("test/interop/go-library_test.go")]]) {
+    t.regex((await execa("go", [...GO_TEST, "-count=1", ...packages], { ...inExample, env })).stdout, /^ok/m);
   }
-  operation.end();
-  await own.until(() => own.read("slow/storage") === "archive 0\n");
-  await own.until(async () => (await own.get("slow")).status.conditions[0].status === "True");
-  t.deepEqual([own.calls("start slow"), own.calls("create slow"), own.calls("remove")], [1, 1, 0]);
 });
 
-test.serial("after a revert, the abandoned operation ends before it is undone", async (t) => {
-  const own = await ownRig(t, "reverted");
-  await own.apply("slow", { name: "slow" });
-  const operation = await startOperation(own, "slow", { name: "slow", tier: "archive" });
-  await own.set("slow", { name: "slow" });
-  await own.startOperator();
-  await operation.polledAgain();
-  t.false(isApplied(await own.get("slow")));
-  operation.end();
-  await own.applied("slow");
-  t.is(own.read("slow/storage"), "standard 0\n");
-  t.is(own.calls("start slow"), 3);
-});
-
-test.serial(
-  "a restart over 200 applied objects does the cheap part for all, and no costly step",
-  async (t) => {
-    const own = await ownRig(t, "fleet", `127.0.0.1:${await freePort()}`);
-    const names = Array.from({ length: 200 }, (_, index) => `b${index}`);
-    await pLimit(8).map(names, (name) => own.set(name, { name }));
-    await own.until(
-      async () => (await cluster.client.list(BUCKETS, { namespace: "fleet" })).every(isApplied),
-      300_000,
-    );
-    await own.stop();
-    const calls = own.calls();
-    t.is(own.calls("start"), 200);
-    const maps = { method: "DELETE", path: "/api/v1/namespaces/fleet/configmaps" };
-    await cluster.client.request(maps);
-
-    await own.startSidecar();
-    await own.startOperator();
-    await own.until(async () => (await cluster.client.request({ path: maps.path })).items.length === 200);
-    // Not the operator's log, which drops a line that comes more than 100 times a second.
-    const plans = (action) => own.sidecar.metric("plans_total", { action });
-    const idle = await plans("none");
-    t.log(`${idle} reconciles and ${own.calls() - calls} calls to the cloud after the restart`);
-    t.true(idle >= 200);
-    t.deepEqual(await Promise.all(["initial", "update", "resync"].map(plans)), [0, 0, 0]);
-    t.is(own.calls() - calls, 0);
-  },
-);
-
-test.serial("the Go module's own tests pass", async (t) => {
-  const { stdout } = await go("clients/go", "test", "-vet=off", "-timeout=2m", "./...");
-  t.regex(stdout, /^ok/);
+test.serial("the library's tests pass with the oldest controller-runtime", async (t) => {
+  t.regex((await go("clients/go", ...GO_TEST, "./...")).stdout, /^ok/m);
 });
 
 test.serial("the Go code is formatted and passes go vet", async (t) => {
-  t.is((await execa("gofmt", ["-l", inRepo("clients/go"), inRepo("examples/go")])).stdout, "");
-  for (const module of ["clients/go", "examples/go"]) await t.notThrowsAsync(go(module, "vet", "./..."));
+  t.is((await execa("gofmt", ["-l", ...["clients/go", "examples/go", "test"].map(inRepo)])).stdout, "");
+  await t.notThrowsAsync(go("examples/go", "vet", LIBRARY, "./..."));
 });

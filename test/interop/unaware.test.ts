@@ -5,11 +5,11 @@ import { inRepo, run } from "../examples/rig.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { startSidecar } from "../harness/sidecar.ts";
-import { buildExample } from "./go.ts";
+import { build } from "./go.ts";
 
 const cluster = await startControlPlane();
 await cluster.apply(readFileSync(inRepo("examples/go/unaware/crd.yaml"), "utf8"));
-const operator = run([await buildExample("./unaware", cluster.dir)], cluster.env);
+const operator = run([await build("examples/go", "./unaware", cluster.dir)], cluster.env);
 test.after.always(async () => {
   await operator.stop();
   await cluster.stop();

@@ -1,4 +1,4 @@
-// Package api has the Go types of ../../bucket/crd.yaml.
+// Package api has the Go types of examples/bucket/crd.yaml.
 package api
 
 import (
@@ -7,10 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/scheme"
 
-	sidecar "kubectl-reconcile.dev/clients/go"
+	"kubectl-reconcile.dev/clients/go/stamp"
 )
 
 // SchemeBuilder registers the types.
@@ -41,7 +40,7 @@ type User struct {
 type BucketStatus struct {
 	ObservedGeneration int64              `json:"observedGeneration,omitempty"`
 	Conditions         []metav1.Condition `json:"conditions,omitempty"`
-	LastApplied        *sidecar.Stamp     `json:"lastApplied,omitempty"`
+	LastApplied        *stamp.Stamp       `json:"lastApplied,omitempty"`
 }
 
 type BucketList struct {
@@ -59,7 +58,7 @@ func (b *Bucket) DeepCopy() *Bucket {
 	out.Spec.Users = slices.Clone(b.Spec.Users)
 	out.Status.Conditions = slices.Clone(b.Status.Conditions)
 	if b.Status.LastApplied != nil {
-		out.Status.LastApplied = ptr.To(*b.Status.LastApplied)
+		out.Status.LastApplied = b.Status.LastApplied.DeepCopy()
 	}
 	return &out
 }

@@ -1,4 +1,5 @@
-// A kubebuilder-style Bucket operator whose cloud is a folder.
+// A Bucket operator written by the first release's guide, with Begin, Finish and groups. Its cloud is a folder.
+// It proves that such operators keep working, so change it only as CHANGELOG.md tells their authors to.
 package main
 
 import (
@@ -15,7 +16,7 @@ import (
 
 	"example.com/bucket-operator/api"
 	"example.com/bucket-operator/cloud"
-	sidecar "kubectl-reconcile.dev/clients/go"
+	"kubectl-reconcile.dev/clients/go/sidecar"
 )
 
 var (

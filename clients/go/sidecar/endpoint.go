@@ -30,6 +30,8 @@ type Error struct {
 	// Code is the API's error code, such as "untracked".
 	Code    string `json:"code"`
 	Message string `json:"message"`
+	// A sidecar from before steps sends no Reconcile-Features header.
+	beforeSteps bool
 }
 
 func (e *Error) Error() string {
@@ -123,7 +125,7 @@ func (e *endpoint) open(ctx context.Context, method, path string, body []byte) (
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Error == nil {
 		return nil, e.unreachable(fmt.Errorf("something else answered %s", response.Status))
 	}
-	reply.Error.Status = response.StatusCode
+	reply.Error.Status, reply.Error.beforeSteps = response.StatusCode, response.Header.Get("Reconcile-Features") == ""
 	return nil, reply.Error
 }
 

@@ -1,4 +1,5 @@
-// Package sidecar is a controller-runtime operator's client for reconcile-sidecar.
+// Package sidecar is a controller-runtime operator's client for reconcile-sidecar. Most operators use
+// package steps instead, which makes these calls for them.
 //
 // A reconciler calls [Client.Begin] to learn what changed since it last succeeded, does the work, and
 // reports the outcome with [Client.Finish]. [Client.Source] wakes the controller for what a generation
@@ -10,16 +11,29 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 )
 
 // DefaultAddress is where the sidecar listens unless told otherwise.
 const DefaultAddress = "127.0.0.1:9876"
+
+// AddressVariable is the environment variable that "kubectl reconcile inject" sets in the operator's container.
+const AddressVariable = "RECONCILE_SIDECAR_ADDRESS"
+
+// Interface is what a [Client] and the fake have in common.
+type Interface interface {
+	Begin(ctx context.Context, object client.Object, options ...BeginOption) (*Plan, error)
+	Finish(ctx context.Context, plan *Plan, report Report) (Reply, error)
+	Source(cache client.Reader, object client.Object) source.Source
+}
 
 // Options configures a [Client].
 type Options struct {
@@ -40,7 +54,7 @@ func New(scheme *runtime.Scheme, options Options) (*Client, error) {
 	if scheme == nil {
 		return nil, errors.New("sidecar.New needs a scheme: pass mgr.GetScheme()")
 	}
-	endpoint, err := newEndpoint(cmp.Or(options.Address, os.Getenv("RECONCILE_SIDECAR_ADDRESS"), DefaultAddress))
+	endpoint, err := newEndpoint(cmp.Or(options.Address, os.Getenv(AddressVariable), DefaultAddress))
 	if err != nil {
 		return nil, err
 	}
@@ -48,18 +62,54 @@ func New(scheme *runtime.Scheme, options Options) (*Client, error) {
 }
 
 // BeginOption adds to a [Client.Begin] request.
-type BeginOption func(*beginRequest)
+type BeginOption func(*BeginRequest)
 
 // WithInput names an opaque, non-secret version of something else that matters, such as a Secret's
 // resourceVersion. When it changes, the plan is an [Update].
 func WithInput(name, version string) BeginOption {
-	return func(request *beginRequest) { request.Inputs[name] = version }
+	return func(request *BeginRequest) { request.Inputs[name] = version }
 }
 
-type beginRequest struct {
-	Object metav1.PartialObjectMetadata `json:"object"`
-	Inputs map[string]string            `json:"inputs,omitempty"`
+// BeginRequest is what [Client.Begin] sends.
+type BeginRequest struct {
+	Object reference         `json:"object"`
+	Inputs map[string]string `json:"inputs,omitempty"`
+	Steps  []Step            `json:"steps,omitempty"`
+	// Ignore, with steps, lists paths whose edits need no work.
+	Ignore []string `json:"ignore,omitempty"`
+	// Redo lists steps that must run again.
+	Redo []string `json:"redo,omitempty"`
 }
+
+// reference is not an ObjectMeta, whose older versions encode a null creationTimestamp.
+type reference struct {
+	metav1.TypeMeta `json:",inline"`
+	Metadata        metadata `json:"metadata"`
+}
+
+type metadata struct {
+	Name              string            `json:"name"`
+	Namespace         string            `json:"namespace,omitempty"`
+	UID               types.UID         `json:"uid,omitempty"`
+	Generation        int64             `json:"generation,omitempty"`
+	ResourceVersion   string            `json:"resourceVersion,omitempty"`
+	DeletionTimestamp *metav1.Time      `json:"deletionTimestamp,omitempty"`
+	Labels            map[string]string `json:"labels,omitempty"`
+	Annotations       map[string]string `json:"annotations,omitempty"`
+}
+
+// Step declares one step of the caller's work, and what it depends on.
+type Step struct {
+	Name    string            `json:"name"`
+	On      []string          `json:"on,omitempty"`
+	Inputs  map[string]string `json:"inputs,omitempty"`
+	Version string            `json:"version,omitempty"`
+	// ResyncAfter is a duration, or [Never].
+	ResyncAfter string `json:"resyncAfter,omitempty"`
+}
+
+// Never is the ResyncAfter of a step that runs only when something it depends on changes.
+const Never = "never"
 
 // Begin returns the plan for this copy of the object, of which only the metadata is sent.
 // On an error, fail the reconcile: work done without a plan is work that no later plan knows of.
@@ -68,9 +118,9 @@ func (c *Client) Begin(ctx context.Context, object client.Object, options ...Beg
 	if err != nil {
 		return nil, err
 	}
-	request := beginRequest{Inputs: map[string]string{}}
+	request := BeginRequest{Inputs: map[string]string{}}
 	request.Object.SetGroupVersionKind(kind)
-	request.Object.ObjectMeta = metav1.ObjectMeta{
+	request.Object.Metadata = metadata{
 		Name:              object.GetName(),
 		Namespace:         object.GetNamespace(),
 		UID:               object.GetUID(),
@@ -85,9 +135,13 @@ func (c *Client) Begin(ctx context.Context, object client.Object, options ...Beg
 	}
 	plan := &Plan{}
 	if err := c.endpoint.post(ctx, "/v1/begin", request, plan); err != nil {
+		var refusal *Error
+		if errors.As(err, &refusal) && refusal.Status == http.StatusBadRequest && refusal.beforeSteps && len(request.Steps) > 0 {
+			err = fmt.Errorf("the sidecar at %s is too old for steps: upgrade its image (%w)", c.endpoint.address, err)
+		}
 		return nil, fmt.Errorf("beginning %s %s: %w", kind.Kind, client.ObjectKeyFromObject(object), err)
 	}
-	plan.bind(c.scheme)
+	plan.bindViews(ctx, c.scheme, object)
 	return plan, nil
 }
 

@@ -10,8 +10,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -25,16 +28,18 @@ const (
 
 var errStalled = errors.New("its heartbeat stopped")
 
-// Source enqueues each object of this one's kind that needs a look. Pass it to WatchesRawSource.
+// Source enqueues each object of this one's kind that the sidecar announces, if the cache has it.
+// Pass it to WatchesRawSource, with mgr.GetCache().
 //
 // It logs failures and reconnects until the controller stops, and never holds up its start. Every
 // connection begins by announcing every object, so a gap between two loses nothing.
-func (c *Client) Source(object client.Object) source.Source {
-	return &changeSource{client: c, object: object, stallTimeout: stallTimeout}
+func (c *Client) Source(cache client.Reader, object client.Object) source.Source {
+	return &changeSource{client: c, cache: cache, object: object, stallTimeout: stallTimeout}
 }
 
 type changeSource struct {
 	client       *Client
+	cache        client.Reader
 	object       client.Object
 	stallTimeout time.Duration
 }
@@ -80,13 +85,36 @@ func (s *changeSource) readOnce(ctx context.Context, path string, queue queue) e
 	}
 	defer body.Close()
 	for lines := json.NewDecoder(body); ; stall.Reset(s.stallTimeout) {
-		var key types.NamespacedName
-		if err := lines.Decode(&key); err != nil {
+		var line announcement
+		if err := lines.Decode(&line); err != nil {
 			return s.client.endpoint.unreachable(err)
 		}
 		// A heartbeat has no name.
-		if key.Name != "" {
-			queue.Add(reconcile.Request{NamespacedName: key})
+		if line.Name != "" {
+			s.enqueue(ctx, line, queue)
 		}
+	}
+}
+
+type announcement struct {
+	Namespace, Name string
+	Reasons         []string
+}
+
+func (s *changeSource) enqueue(ctx context.Context, line announcement, queue queue) {
+	key := types.NamespacedName{Namespace: line.Namespace, Name: line.Name}
+	object := s.object.DeepCopyObject().(client.Object)
+	// The sidecar may watch more namespaces than the manager. If the cache only lags, the object's
+	// arrival there enqueues it.
+	err := s.cache.Get(ctx, key, object)
+	var noInformer *cache.ErrResourceNotCached
+	switch {
+	case err != nil && !errors.As(err, &noInformer):
+	case err == nil && len(line.Reasons) == 0:
+		// As an informer's resync, which a priority queue puts behind real work. This way needs no
+		// import of that queue, which older versions of controller-runtime lack.
+		(&handler.EnqueueRequestForObject{}).Update(ctx, event.UpdateEvent{ObjectOld: object, ObjectNew: object}, queue)
+	default:
+		queue.Add(reconcile.Request{NamespacedName: key})
 	}
 }

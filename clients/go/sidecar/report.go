@@ -1,6 +1,10 @@
 package sidecar
 
-import "time"
+import (
+	"time"
+
+	"kubectl-reconcile.dev/clients/go/stamp"
+)
 
 // Outcome is how an attempt ended, or that it has not.
 type Outcome string
@@ -21,6 +25,14 @@ type Report struct {
 	Progress *string `json:"progress,omitempty"`
 	// Cleaned, with a failure, says that what this replica's earlier attempts made is gone.
 	Cleaned bool `json:"cleaned,omitempty"`
+	// Step is the one that failed or is pending. Progress is then that step's.
+	Step string `json:"step,omitempty"`
+	// Done, without a success, lists the steps that are complete.
+	Done []string `json:"done,omitempty"`
+	// Redo, with a pending outcome, lists steps that must run again.
+	Redo []string `json:"redo,omitempty"`
+	// Terminal, with a failure, says that retrying cannot help.
+	Terminal bool `json:"terminal,omitempty"`
 }
 
 // Succeeded makes the attempt's view the baseline, whatever the object holds by now.
@@ -48,19 +60,11 @@ func (r Report) WithProgress(progress string) Report {
 // Reply is the answer to [Client.Finish].
 type Reply struct {
 	// Stamp is set after a success, except that of a delete.
-	Stamp               *Stamp `json:"stamp"`
-	RecheckAfterSeconds int64  `json:"recheckAfterSeconds"`
+	Stamp               *stamp.Stamp `json:"stamp"`
+	RecheckAfterSeconds int64        `json:"recheckAfterSeconds"`
 }
 
 // RecheckAfter is when the object next needs work after a success. Otherwise it is zero.
 func (r Reply) RecheckAfter() time.Duration {
 	return time.Duration(r.RecheckAfterSeconds) * time.Second
-}
-
-// Stamp names the applied revision. Declare it in a typed status as `lastApplied`, so that status
-// updates keep it.
-type Stamp struct {
-	Hash       string `json:"hash"`
-	Generation int64  `json:"generation,omitempty"`
-	Evidence   string `json:"evidence"`
 }

@@ -7,7 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"example.com/bucket-operator/api"
-	sidecar "kubectl-reconcile.dev/clients/go"
+	"kubectl-reconcile.dev/clients/go/sidecar"
 )
 
 // apply is the costly part. With an error, the report does not count.

@@ -3,16 +3,8 @@ package sidecar
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
-	kjson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 )
 
 // Action says what a reconciler should do.
@@ -31,6 +23,10 @@ const (
 	Resync Action = "resync"
 	// None means skip costly steps. Cheap convergence should still run.
 	None Action = "none"
+	// Stalled means that the work failed terminally, and nothing has changed since. Only steps get it.
+	Stalled Action = "stalled"
+	// Paused means that someone has asked for no work on the object. Only steps get it.
+	Paused Action = "paused"
 )
 
 // Plan is the answer to [Client.Begin]. What to apply is the caller's own object.
@@ -43,6 +39,12 @@ type Plan struct {
 	Changes []Change `json:"changes"`
 	// Groups are those that need work.
 	Groups []string `json:"groups"`
+	// SkippedGroups are those that need none. The sidecar does not know a name that is in neither list.
+	SkippedGroups []string `json:"skippedGroups"`
+	// Steps are those to run, if the request declared any.
+	Steps []PlannedStep `json:"steps"`
+	// Failure is why the plan is [Stalled].
+	Failure Failure `json:"failure"`
 	// Previous is the applied view, or nil.
 	Previous *View `json:"-"`
 	// Unfinished are the other attempts that were begun and not completed. One may have the current spec.
@@ -56,8 +58,29 @@ type Plan struct {
 // HasWork reports whether there is work, and so whether to call [Client.Finish].
 func (p *Plan) HasWork() bool { return p.Attempt != "" }
 
-// Needs reports whether the named group of the rules needs work.
-func (p *Plan) Needs(group string) bool { return slices.Contains(p.Groups, group) }
+// Needs reports whether the named group of the rules needs work. A name that the sidecar does not know,
+// as when it has no rules file, needs work whenever the plan has any.
+func (p *Plan) Needs(group string) bool {
+	return slices.Contains(p.Groups, group) || p.HasWork() && !slices.Contains(p.SkippedGroups, group)
+}
+
+// PlannedStep is a step to run, and why.
+type PlannedStep struct {
+	Name    string   `json:"name"`
+	Reasons []string `json:"reasons"`
+	// Changes are the user's edits to the step's fields since it was last done.
+	Changes []Change `json:"changes"`
+	// ChangedInputs are the names of the inputs that changed since then.
+	ChangedInputs []string `json:"changedInputs"`
+	// Progress is the operation that the step last left pending.
+	Progress string `json:"progress"`
+}
+
+// Failure is a terminal error, as it was reported.
+type Failure struct {
+	Step    string `json:"step"`
+	Message string `json:"message"`
+}
 
 // Change is one edit. Op is add, remove, replace or move; for a move, Old and New are positions.
 // The values stay JSON, so that large integers keep their digits.
@@ -68,54 +91,15 @@ type Change struct {
 	New  json.RawMessage `json:"new"`
 }
 
-// Unfinished is an attempt whose effects may exist. Begun does not mean created: check ownership before
-// cleaning up, and let the operation in Progress end first.
+// Unfinished is an attempt that was begun and not completed. It may have failed before it created
+// anything, so check that you own a resource before you delete it. Let its operations end first.
 type Unfinished struct {
 	View View
 	// Outcome is running, pending or failed.
 	Outcome  string
 	Progress string
-}
-
-// View is the tracked part of an earlier object, in the shape of APIVersion.
-type View struct {
-	APIVersion string
-	Raw        json.RawMessage
-	scheme     *runtime.Scheme
-}
-
-// ErrOtherVersion is wrapped by the error of [View.Into] when the view has another API version's shape.
-var ErrOtherVersion = errors.New("decode it into that version's type, or into an Unstructured")
-
-// Into overwrites the object with the view. Whatever the rules leave out is zero, the name included.
-// An Unstructured takes a view of any version; a typed object only one of its own.
-func (v *View) Into(object client.Object) error {
-	if v == nil {
-		return errors.New("there is no view to decode: check that Previous is not nil")
-	}
-	if target, ok := object.(*unstructured.Unstructured); ok {
-		kind := target.GetKind()
-		target.Object = nil
-		if err := kjson.Unmarshal(v.Raw, &target.Object); err != nil {
-			return err
-		}
-		target.SetAPIVersion(v.APIVersion)
-		target.SetKind(kind)
-		return nil
-	}
-	// A view that a test made by hand has no scheme to check the version with.
-	if v.scheme != nil {
-		kind, err := apiutil.GVKForObject(object, v.scheme)
-		if err != nil {
-			return err
-		}
-		if want := kind.GroupVersion().String(); want != v.APIVersion {
-			return fmt.Errorf("an earlier %s has the shape of %s, not %s: %w", kind.Kind, v.APIVersion, want, ErrOtherVersion)
-		}
-	}
-	// Else fields that the view lacks would keep the values that the object came with.
-	reflect.ValueOf(object).Elem().SetZero()
-	return kjson.Unmarshal(v.Raw, object)
+	// Steps has the name and progress of each step that left an operation pending.
+	Steps []PlannedStep
 }
 
 // UnmarshalJSON reads a plan as the sidecar sends it.
@@ -131,6 +115,7 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 			APIVersion string          `json:"apiVersion"`
 			Outcome    string          `json:"outcome"`
 			Progress   string          `json:"progress"`
+			Steps      []PlannedStep   `json:"steps"`
 		} `json:"unfinished"`
 	}{plain: (*plain)(p)}
 	if err := json.Unmarshal(data, &wire); err != nil {
@@ -146,25 +131,22 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 	}
 	for _, attempt := range wire.Unfinished {
 		view := View{APIVersion: attempt.APIVersion, Raw: attempt.View}
-		p.Unfinished = append(p.Unfinished, Unfinished{view, attempt.Outcome, attempt.Progress})
+		p.Unfinished = append(p.Unfinished, Unfinished{view, attempt.Outcome, attempt.Progress, attempt.Steps})
 	}
 	return nil
 }
 
-func (p *Plan) bind(scheme *runtime.Scheme) {
-	for _, view := range p.Earlier() {
-		view.scheme = scheme
-	}
+// Earlier lists the views that may have left something behind: Previous, then the unfinished ones.
+// For a [Delete] it leaves out a view that [View.Into] would fail for, so that the object can still go.
+func (p *Plan) Earlier() []*View {
+	return slices.DeleteFunc(p.Views(), func(view *View) bool { return view.undecodable })
 }
 
-// Earlier lists every view that may have left something behind: Previous, then the unfinished ones.
-func (p *Plan) Earlier() []*View {
-	var views []*View
-	if p.Previous != nil {
-		views = append(views, p.Previous)
-	}
+// Views is [Plan.Earlier] with nothing left out.
+func (p *Plan) Views() []*View {
+	views := []*View{p.Previous}
 	for i := range p.Unfinished {
 		views = append(views, &p.Unfinished[i].View)
 	}
-	return views
+	return slices.DeleteFunc(views, func(view *View) bool { return view == nil || view.Raw == nil })
 }

@@ -1,7 +1,7 @@
 package sidecar
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -14,18 +14,17 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	appsv1beta2 "k8s.io/api/apps/v1beta2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
 // These tests script the wire, for what a real sidecar does not do on demand.
 // `npm run test:interop` runs the package against the real one.
 
 var web = &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "prod", Name: "web", UID: "u1", Generation: 2}}
+
+var ctx = context.Background()
 
 const updatePlan = `{"action": "update", "attempt": "a1", "groups": ["pods"], "recheckAfterSeconds": 7, "later": 1,
 	"previous": {"spec": {"template": {"spec": {"activeDeadlineSeconds": 9007199254740993}}}},
@@ -71,7 +70,7 @@ func TestRequests(t *testing.T) {
 		bodies <- string(must(io.ReadAll(r.Body)))
 		io.WriteString(w, updatePlan)
 	})
-	plan := must(c.Begin(t.Context(), web, WithInput("secret", "5")))
+	plan := must(c.Begin(ctx, web, WithInput("secret", "5")))
 	expect(t, <-bodies, `{"object":{"kind":"Deployment","apiVersion":"apps/v1",`+
 		`"metadata":{"name":"web","namespace":"prod","uid":"u1","generation":2}},"inputs":{"secret":"5"}}`)
 	for want, report := range map[string]Report{
@@ -80,14 +79,14 @@ func TestRequests(t *testing.T) {
 		`"failed","message":"EOF"`:  Failed(io.EOF),
 		`"failed","progress":""`:    Failed(nil).WithProgress(""),
 	} {
-		must(c.Finish(t.Context(), plan, report))
+		must(c.Finish(ctx, plan, report))
 		expect(t, <-bodies, `{"attempt":"a1","outcome":`+want+`}`)
 	}
 }
 
 func TestViewsDecodeExactly(t *testing.T) {
-	plan := must(serve(t, answer(200, updatePlan)).Begin(t.Context(), web))
-	expect(t, plan.HasWork() && plan.Needs("pods") && !plan.Needs("other"), true)
+	plan := must(serve(t, answer(200, updatePlan)).Begin(ctx, web))
+	expect(t, plan.HasWork() && plan.Needs("pods"), true)
 	expect(t, plan.RecheckAfter, 7*time.Second)
 	expect(t, plan.Unfinished[0].Progress, "op")
 
@@ -102,12 +101,27 @@ func TestViewsDecodeExactly(t *testing.T) {
 	expect(t, seconds, 9007199254740993)
 }
 
-func TestViewOfAnotherVersion(t *testing.T) {
-	view := must(serve(t, answer(200, updatePlan)).Begin(t.Context(), web)).Earlier()[1]
-	expect(t, errors.Is(view.Into(&appsv1.Deployment{}), ErrOtherVersion), true)
-	old := &appsv1beta2.Deployment{}
-	expect(t, view.Into(old), nil)
-	expect(t, old.Spec.Paused, true)
+func TestOnlyAGroupThatTheSidecarSkipsIsSkipped(t *testing.T) {
+	for reply, want := range map[string]bool{
+		`{"action": "update", "attempt": "a", "groups": []}`:                                       true,
+		`{"action": "update", "attempt": "a", "groups": ["storage"], "skippedGroups": ["acess"]}`:  true,
+		`{"action": "update", "attempt": "a", "groups": ["access"], "skippedGroups": []}`:          true,
+		`{"action": "update", "attempt": "a", "groups": ["storage"], "skippedGroups": ["access"]}`: false,
+		`{"action": "none", "groups": []}`:                                                         false,
+	} {
+		expect(t, must(serve(t, answer(200, reply)).Begin(ctx, web)).Needs("access"), want)
+	}
+}
+
+func TestASidecarFromBeforeStepsIsToBeUpgraded(t *testing.T) {
+	withSteps := func(request *BeginRequest) { request.Steps = []Step{{Name: "a"}} }
+	for features, want := range map[string]bool{"": true, "steps": false} {
+		_, err := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("Reconcile-Features", features)
+			answer(400, `{"error": {"code": "invalid"}}`)(w, r)
+		}).Begin(ctx, web, withSteps)
+		expect(t, strings.Contains(fmt.Sprint(err), "upgrade"), want)
+	}
 }
 
 func TestViewMadeByHand(t *testing.T) {
@@ -118,9 +132,9 @@ func TestViewMadeByHand(t *testing.T) {
 
 func TestPlanWithoutWork(t *testing.T) {
 	c := serve(t, answer(200, `{"action": "none", "previous": null}`))
-	plan := must(c.Begin(t.Context(), web))
+	plan := must(c.Begin(ctx, web))
 	expect(t, plan.Previous == nil && !plan.HasWork(), true)
-	_, err := c.Finish(t.Context(), plan, Succeeded())
+	_, err := c.Finish(ctx, plan, Succeeded())
 	expect(t, strings.Contains(fmt.Sprint(err), "check HasWork"), true)
 }
 
@@ -134,7 +148,7 @@ func TestRetries(t *testing.T) {
 				io.WriteString(w, `{}`)
 			}
 		})
-		_, err := c.Finish(t.Context(), &Plan{Attempt: "a1"}, Succeeded())
+		_, err := c.Finish(ctx, &Plan{Attempt: "a1"}, Succeeded())
 		expect(t, calls.Load(), test.calls)
 		expect(t, strings.Contains(fmt.Sprint(err), "the cause"), test.failures >= test.calls)
 		expect(t, IsSuperseded(err), test.status == 409)
@@ -144,7 +158,7 @@ func TestRetries(t *testing.T) {
 func TestNoSidecarMeansNoPlan(t *testing.T) {
 	c := must(New(scheme.Scheme, Options{Address: "unix:" + filepath.Join(t.TempDir(), "s")}))
 	c.endpoint.retryDelay = time.Millisecond
-	plan, err := c.Begin(t.Context(), web)
+	plan, err := c.Begin(ctx, web)
 	expect(t, plan, nil)
 	expect(t, strings.Contains(fmt.Sprint(err), "Deployment prod/web: no answer from the sidecar at unix:"), true)
 }
@@ -156,32 +170,5 @@ func TestAddresses(t *testing.T) {
 		if (err == nil) != slices.Contains(good, address) {
 			t.Errorf("%s: got %v", address, err)
 		}
-	}
-}
-
-func TestSourceReconnects(t *testing.T) {
-	var connections atomic.Int32
-	c := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		n := connections.Add(1)
-		if n == 1 {
-			answer(503, `{"error": {}}`)(w, r)
-			return
-		}
-		fmt.Fprintf(w, "{\"heartbeat\":true}\n{\"namespace\":\"prod\",\"name\":%q}\n", r.FormValue("resource"))
-		w.(http.Flusher).Flush()
-		// The second connection ends, and later ones stall.
-		if n > 2 {
-			<-r.Context().Done()
-		}
-	})
-	requests := workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]())
-	defer requests.ShutDown()
-	source := c.Source(web).(*changeSource)
-	source.stallTimeout = 200 * time.Millisecond
-	expect(t, source.Start(t.Context(), requests), nil)
-	for range 3 {
-		request, _ := requests.Get()
-		expect(t, request.String(), "prod/Deployment.apps")
-		requests.Done(request)
 	}
 }

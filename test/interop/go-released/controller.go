@@ -20,7 +20,8 @@ import (
 
 	"example.com/bucket-operator/api"
 	"example.com/bucket-operator/cloud"
-	sidecar "kubectl-reconcile.dev/clients/go"
+	"kubectl-reconcile.dev/clients/go/sidecar"
+	"kubectl-reconcile.dev/clients/go/stamp"
 )
 
 const finalizer = "demo.example.com/bucket"
@@ -38,7 +39,7 @@ func (r *BucketReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&api.Bucket{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&corev1.ConfigMap{}).
-		WatchesRawSource(r.Sidecar.Source(&api.Bucket{})).
+		WatchesRawSource(r.Sidecar.Source(mgr.GetCache(), &api.Bucket{})).
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		Complete(r)
 }
@@ -123,7 +124,7 @@ func (r *BucketReconciler) editFinalizer(ctx context.Context, bucket *api.Bucket
 	return r.Patch(ctx, bucket, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-func (r *BucketReconciler) writeStatus(ctx context.Context, bucket *api.Bucket, report sidecar.Report, stamp *sidecar.Stamp) error {
+func (r *BucketReconciler) writeStatus(ctx context.Context, bucket *api.Bucket, report sidecar.Report, stamp *stamp.Stamp) error {
 	before := bucket.DeepCopy()
 	ready := metav1.Condition{Type: "Ready", Status: "False", Message: report.Message, ObservedGeneration: bucket.Generation}
 	switch report.Outcome {

@@ -1,0 +1,114 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"kubectl-reconcile.dev/clients/go/sidecar"
+)
+
+// A report outlives the manager's stop by this much, well within a pod's default 30 s to terminate.
+const reportTimeout = 10 * time.Second
+
+// planner is the sidecar, or what stands in for it.
+type planner interface {
+	Begin(context.Context, client.Object, ...sidecar.BeginOption) (*sidecar.Plan, error)
+	Finish(context.Context, *sidecar.Plan, sidecar.Report) (sidecar.Reply, error)
+}
+
+// pass is one reconcile of one object. This file has its calls to the sidecar, and work.go runs its steps.
+type pass[T client.Object] struct {
+	*Reconciler[T]
+	planner planner
+	// The steps get current, and may change it. The plan is for original.
+	current, original T
+	declared          []sidecar.Step
+	inputErrors       map[string]error
+
+	plan *sidecar.Plan
+	// The planned steps that have not been done in this pass.
+	owed map[string]sidecar.PlannedStep
+	done []string
+	// Whether every stored operation is known to have ended.
+	awaited bool
+}
+
+func (r *Reconciler[T]) newPass(ctx context.Context, object T) *pass[T] {
+	p := &pass[T]{Reconciler: r, planner: r.options.Sidecar, current: object, original: clone(object), inputErrors: map[string]error{}}
+	if r.options.Sidecar == nil {
+		p.planner = &standalone{client: r.client}
+	}
+	for _, step := range r.steps {
+		declared := step.declared
+		// A Secret is often deleted together with the object.
+		if object.GetDeletionTimestamp() == nil {
+			declared, p.inputErrors[declared.Name] = step.withInputs(ctx, object)
+		}
+		p.declared = append(p.declared, declared)
+	}
+	return p
+}
+
+func (p *pass[T]) begin(ctx context.Context, redo ...string) error {
+	plan, err := p.planner.Begin(ctx, p.original, func(request *sidecar.BeginRequest) {
+		request.Steps, request.Ignore, request.Redo = p.declared, p.ignore, redo
+	})
+	if err != nil {
+		return err
+	}
+	if plan.Action == sidecar.Stale || len(redo) > 0 && (!plan.HasWork() || plan.Action == sidecar.Delete) {
+		return errStale
+	}
+	actions := []sidecar.Action{sidecar.None, sidecar.Delete, sidecar.Stalled, sidecar.Paused}
+	if !plan.HasWork() && !slices.Contains(actions, plan.Action) {
+		return fmt.Errorf("the sidecar's action %q is unknown: upgrade the steps library", plan.Action)
+	}
+	p.plan, p.owed, p.done, p.awaited = plan, map[string]sidecar.PlannedStep{}, nil, false
+	for _, step := range plan.Steps {
+		if plan.Action != sidecar.Delete {
+			p.owed[step.Name] = step
+		}
+	}
+	return nil
+}
+
+// finish also works while the manager stops, so that the next pod repeats no step that is done.
+func (p *pass[T]) finish(ctx context.Context, report sidecar.Report) (sidecar.Reply, error) {
+	if !p.plan.HasWork() {
+		return sidecar.Reply{}, nil
+	}
+	if report.Outcome != sidecar.OutcomeSucceeded {
+		report.Done = slices.Clone(p.done)
+	}
+	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(reportTimeout, cancel) })()
+	return p.planner.Finish(detached, p.plan, report)
+}
+
+// redo returns only when it is stored that these steps must run.
+func (p *pass[T]) redo(ctx context.Context, names ...string) error {
+	for _, name := range names {
+		if p.indexOf(name) < 0 {
+			return fmt.Errorf("cannot redo %q: there is no such step", name)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	if !p.plan.HasWork() {
+		return p.begin(ctx, names...)
+	}
+	p.done = slices.DeleteFunc(p.done, func(name string) bool { return slices.Contains(names, name) })
+	for _, name := range names {
+		if _, planned := p.owed[name]; !planned {
+			p.owed[name] = sidecar.PlannedStep{Name: name, Reasons: []string{"unfinished"}}
+		}
+	}
+	_, err := p.finish(ctx, sidecar.Report{Outcome: sidecar.OutcomePending, Redo: names})
+	return err
+}
