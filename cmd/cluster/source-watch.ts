@@ -1,0 +1,91 @@
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeError } from "../../lib/kube/errors.ts";
+import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import { keyOf, type Lookup, type Reference } from "../../lib/status/causes/reader.ts";
+import { targetOf } from "../../lib/status/causes/types.ts";
+import type { Source } from "../../lib/status/sources/judge.ts";
+import { readSources } from "../../lib/status/sources/read.ts";
+import { joinApiVersion } from "../../lib/diff/object.ts";
+import type { Session } from "../kubectl/session.ts";
+import { follow } from "./follow.ts";
+import { RelatedObjects, whyUnread } from "./related.ts";
+
+export type SourceListener = {
+  interrupted(stream: string, error?: KubeError): void;
+  failed(error: unknown): void;
+};
+
+/** Keeps the sources of watched objects current, with one watch for each type and namespace, started on first use. */
+export class SourceWatch {
+  readonly #session: Session;
+  readonly #types: RelatedObjects;
+  readonly #listener: SourceListener;
+  readonly #signal: AbortSignal;
+  /** Each resolves once its first list has ended. */
+  readonly #watches = new Map<string, Promise<{ unread?: string }>>();
+  readonly #objects = new Map<string, KubeObject>();
+  /** What to call when a source changes, by the key of the source and then of the object that has it. */
+  readonly #dependents = new Map<string, Map<string, () => void>>();
+
+  constructor(session: Session, listener: SourceListener, signal: AbortSignal) {
+    this.#session = session;
+    this.#types = new RelatedObjects(session);
+    this.#listener = listener;
+    this.#signal = signal;
+  }
+
+  /** The object's source as it is now. `onChange` is called once, when that is no longer so. */
+  async sourceOf(object: KubeObject, key: string, onChange: () => void): Promise<Source | undefined> {
+    const lookUp = async (reference: Reference): Promise<Lookup | undefined> => {
+      const type = await this.#types.typeOf(reference);
+      if (!type) return undefined;
+      const id = targetOf(reference, type);
+      const { unread } = await this.#watch(type, id.namespace);
+      this.#dependents.set(keyOf(id), (this.#dependents.get(keyOf(id)) ?? new Map()).set(key, onChange));
+      if (unread) return { result: "unread", id, why: unread };
+      const found = this.#objects.get(keyOf(id));
+      return found ? { result: "found", id, object: found } : { result: "absent", id };
+    };
+    const [source] = await readSources([object], (references) => Promise.all(references.map(lookUp)));
+    return source;
+  }
+
+  #watch(type: ResourceType, namespace: string | undefined): Promise<{ unread?: string }> {
+    const stream = `${resourceName(type)} ${namespace}`;
+    const started = this.#watches.get(stream) ?? this.#start(stream, type, namespace);
+    this.#watches.set(stream, started);
+    return started;
+  }
+
+  async #start(stream: string, type: ResourceType, namespace?: string): Promise<{ unread?: string }> {
+    const client = await this.#session.client();
+    const update = ({ metadata }: KubeObject, object?: KubeObject): void => {
+      const key = keyOf({ apiVersion: joinApiVersion(type), kind: type.kind, ...metadata, name: metadata.name ?? "" });
+      if (object) this.#objects.set(key, object);
+      else this.#objects.delete(key);
+      this.#notify(key);
+    };
+    const state: { unread?: string } = {};
+    return new Promise((resolve) => {
+      const follower = {
+        changed: (object: KubeObject) => update(object, object),
+        deleted: (object: KubeObject) => update(object),
+        listed: () => resolve(state),
+        interrupted: (error?: KubeError) => this.#listener.interrupted(stream, error),
+      };
+      follow(client, { type, namespace }, follower, this.#signal)
+        .catch((error) => {
+          // The watch may be refused after the list was allowed.
+          state.unread = whyUnread(error, type, namespace);
+          for (const key of [...this.#dependents.keys()]) this.#notify(key);
+        })
+        .then(() => resolve(state), this.#listener.failed);
+    });
+  }
+
+  #notify(key: string): void {
+    const dependents = this.#dependents.get(key);
+    this.#dependents.delete(key);
+    for (const onChange of dependents?.values() ?? []) onChange();
+  }
+}

@@ -1,0 +1,87 @@
+// What to do about a root cause: a command, or advice that ends in one where that is safe to paste.
+import { field } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { formatPath } from "../../diff/path.ts";
+import { profileOf } from "../profiles/catalogue.ts";
+import { pausePatch } from "../profiles/pause.ts";
+import { commandLine, listed, objectArguments, objectName, quoted } from "../words.ts";
+import { quotedPaths } from "./messages.ts";
+import { containerFault } from "./pod.ts";
+import { finalizersOf } from "./problem.ts";
+import { groupKind, type ObjectId, stubOf } from "./reader.ts";
+import type { Cause } from "./tree.ts";
+
+const WORKLOADS = /^(apps\/(Deployment|StatefulSet|DaemonSet)|batch\/(Cron)?Job|argoproj\.io\/Rollout)$/;
+
+/** `chain` ends at the root cause. Undefined where nothing better is known than to look at that object. */
+export function adviceFor(chain: Cause[]): string | undefined {
+  const root = chain.at(-1);
+  if (!root?.problem) return undefined;
+  const { id, object = stubOf(id), problem, namedBy } = root;
+  const place = namedBy && `${quoted(namedBy.field)} of ${nameOf(namedBy.id)}`;
+  switch (problem.code) {
+    case "Absent":
+      return `create the ${quoted(id.kind)} ${quoted(id.name)}${id.namespace ? ` in ${quoted(id.namespace)}` : ""}${place ? `, or correct ${place}` : ""}`;
+    case "Quota":
+      return `change what is asked for, or the quota: ${kubectl("edit", object)}`;
+    case "Cycle":
+      return `remove ${quoted(id.name)} from ${place}`;
+    case "Holding":
+      return `stop ${nameOf(id)}, and whatever would start it again`;
+    case "Paused":
+      return resumeCommand(object);
+    case "Deleting":
+      return finalizerAdvice(object, chain.length > 1);
+    default:
+      return problem.action ?? containerAdvice(chain, object) ?? specAdvice(object, problem.message);
+  }
+}
+
+export function kubectl(verb: string, object: KubeObject, ...flags: string[]): string {
+  return commandLine("kubectl", ...verb.split(" "), ...objectArguments(object), ...flags);
+}
+
+export function resumeCommand(object: KubeObject): string | undefined {
+  const patch = pausePatch(object, false, profileOf(object));
+  if (!patch) return undefined;
+  if (patch.spec) return kubectl("patch", object, "--type=merge", "-p", JSON.stringify(patch));
+  return kubectl("annotate", object, ...Object.keys(field(patch, "metadata", "annotations") ?? {}).map((key) => `${key}-`));
+}
+
+/** The field managers that added a finalizer. */
+export function finalizerOwners({ metadata: { managedFields = [] } }: KubeObject, finalizer: string): string[] {
+  return managedFields
+    .filter(({ fieldsV1 }) => field(fieldsV1, "f:metadata", "f:finalizers", `v:${JSON.stringify(finalizer)}`))
+    .flatMap(({ manager }) => manager ?? []);
+}
+
+export function finalizerAdvice(object: KubeObject, withName = false): string | undefined {
+  const [first] = finalizersOf(object);
+  if (!first) return undefined;
+  // Whoever added it with kubectl expects some controller to remove it.
+  const owner = finalizerOwners(object, first).find((manager) => !manager.startsWith("kubectl"));
+  const from = withName ? ` from ${quoted(objectName(object))}` : "";
+  return `see why ${owner ? quoted(owner) : "its controller"} has not removed ${quoted(first)}${from}, as removing it by hand skips its clean-up`;
+}
+
+function containerAdvice(chain: Cause[], pod: KubeObject): string | undefined {
+  const { code, container = "" } = containerFault(pod) ?? {};
+  const workload = chain.find(({ id }) => WORKLOADS.test(groupKind(id))) ?? chain.at(-1);
+  const place = `container ${quoted(container)} in ${workload ? nameOf(workload.id) : "its Pod"}`;
+  if (code === "Crashing") return kubectl("logs", pod, `--container=${container}`, "--previous");
+  if (code === "Exited") return kubectl("logs", pod, `--container=${container}`);
+  if (code === "OutOfMemory") return `raise the memory limit of ${place}, or have it use less`;
+  if (code === "ImagePull") return `correct the image of ${place}, or its access to the registry`;
+  return undefined;
+}
+
+function specAdvice(object: KubeObject, message: string): string | undefined {
+  // The spec of a child is its owner's to write.
+  if (object.metadata.ownerReferences?.length) return undefined;
+  const paths = quotedPaths(object, message).map((path) => quoted(formatPath(path)));
+  return paths.length > 0 ? `check ${listed(paths)}, which the error quotes: ${kubectl("edit", object)}` : undefined;
+}
+
+function nameOf(id: ObjectId): string {
+  return quoted(objectName(stubOf(id)));
+}

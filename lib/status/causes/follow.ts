@@ -1,0 +1,81 @@
+// Reads outwards from an object, one level of links at a time. All the reads of a level go out together.
+import type { KubeObject } from "../../diff/object.ts";
+import type { Assessed } from "../assess.ts";
+import { isTooDeep } from "../facts.ts";
+import { healthOf } from "../health.ts";
+import type { Source } from "../sources/judge.ts";
+import { readSources } from "../sources/read.ts";
+import { type Link, readLinks } from "./links.ts";
+import { messagesOf } from "./messages.ts";
+import { currentWarnings, type Problem, problemOf } from "./problem.ts";
+import { idOf, keyOf, type ObjectId, type ObjectReader } from "./reader.ts";
+
+// Kustomization, dependency, dependency, Deployment, ReplicaSet, Pod, claim and StorageClass are seven links.
+export const MAX_DEPTH = 10;
+
+export type GraphNode = {
+  id: ObjectId;
+  object?: KubeObject;
+  /** Absent where the object is healthy, or does not say. */
+  problem?: Problem;
+  links: (Link & { to: GraphNode })[];
+};
+
+export type Graph = {
+  start: GraphNode;
+  /** The warning Events about the first object. */
+  warnings: KubeObject[];
+  /** Why the search may have missed something, as clauses. */
+  unread: string[];
+};
+
+export async function followLinks(subject: Assessed, reader: ObjectReader, now: number): Promise<Graph> {
+  const start: GraphNode = { id: idOf(subject.object), object: subject.object, links: [] };
+  const nodes = new Map([[keyOf(start.id), start]]);
+  const unread = new Set<string>();
+
+  const visit = async (node: GraphNode, object: KubeObject, source?: Source): Promise<Link[]> => {
+    const problemWith = (warnings: KubeObject[]): Problem | undefined =>
+      node.problem ?? problemOf({ object, source, warnings, now });
+    const isHealthy = !problemWith([]) && healthOf(object).health !== null;
+    if (isHealthy && node !== start) return [];
+    const warnings = await reader.warnings(object);
+    node.problem = node === start ? subjectProblem(subject, problemWith(warnings)) : problemWith(warnings);
+    if (node.problem?.code === "Holding") return [];
+    const messages = messagesOf(object, currentWarnings(object, warnings));
+    const found = await readLinks({ object, problem: node.problem, messages }, reader);
+    for (const why of found.unread) unread.add(why);
+    return found.links;
+  };
+
+  let level = isTooDeep(subject.object) ? [] : [{ node: start, object: subject.object }];
+  for (let depth = 0; level.length > 0; depth++) {
+    if (depth > MAX_DEPTH) {
+      unread.add(`it stopped after ${MAX_DEPTH} links`);
+      break;
+    }
+    const objects = level.map(({ object }) => object);
+    const sources = depth === 0 ? [subject.source] : await readSources(objects, (wanted) => reader.get(wanted));
+    const found = await Promise.all(level.map(({ node, object }, index) => visit(node, object, sources[index])));
+    const next: typeof level = [];
+    for (const [index, { node }] of level.entries()) {
+      for (const link of found[index] ?? []) {
+        const { id, object, problem } = link;
+        const known = nodes.get(keyOf(id));
+        const to = known ?? { id, object, problem, links: [] };
+        nodes.set(keyOf(id), to);
+        node.links.push({ ...link, to });
+        if (!known && object && !isTooDeep(object)) next.push({ node: to, object });
+      }
+    }
+    level = next;
+  }
+  return { start, warnings: await reader.warnings(subject.object), unread: [...unread] };
+}
+
+/** A sidecar's record may know of a failure, or of work, that the status does not show. */
+function subjectProblem({ assessment: { state, why } }: Assessed, inStatus?: Problem): Problem | undefined {
+  if (state === "Failed" && inStatus?.code !== "Failing") return { code: "Failing", message: why, stuck: true };
+  const isOpen = state === "Pending" || state === "Applying";
+  return inStatus ?? (isOpen ? { code: "Waiting", message: why, stuck: false } : undefined);
+}

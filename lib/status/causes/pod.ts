@@ -1,0 +1,55 @@
+import { field, type Json } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { integer, listOf, text } from "../profiles/signals.ts";
+import { counted } from "../words.ts";
+import { groupKind } from "./reader.ts";
+
+export type ContainerFault = {
+  code: "Crashing" | "OutOfMemory" | "Exited" | "ImagePull" | "CannotStart";
+  container: string;
+  message: string;
+};
+
+const STARTING = ["ContainerCreating", "PodInitializing"];
+
+export function containerStatuses({ status }: KubeObject): Json[] {
+  return ["initContainerStatuses", "containerStatuses"].flatMap((key) => listOf(field(status, key)));
+}
+
+/** The first container that keeps a Pod from running, by the kubelet's reasons. */
+export function containerFault(pod: KubeObject): ContainerFault | undefined {
+  if (groupKind(pod) !== "/Pod") return undefined;
+  const restarts = text(pod.spec, "restartPolicy") !== "Never";
+  return containerStatuses(pod)
+    .map((status) => faultOf(status, restarts))
+    .find(Boolean);
+}
+
+function faultOf(status: Json, restarts: boolean): ContainerFault | undefined {
+  const container = text(status, "name") ?? "";
+  const waiting = text(status, "state", "waiting", "reason");
+  if (waiting && STARTING.includes(waiting)) return undefined;
+  if (waiting && waiting !== "CrashLoopBackOff") {
+    const detail = text(status, "state", "waiting", "message");
+    const message = `container ${container} is in ${waiting}${detail ? `: ${detail}` : ""}`;
+    return { code: /Image/.test(waiting) ? "ImagePull" : "CannotStart", container, message };
+  }
+  const ended = field(status, "state", "terminated");
+  const exit = ended ?? field(status, "lastState", "terminated");
+  const [exitCode, reason] = [integer(field(exit, "exitCode")), text(exit, "reason")];
+  const count = integer(field(status, "restartCount")) ?? 0;
+  // Between two back-offs a crashing container is running for a moment, and not ready.
+  const betweenCrashes = count > 1 && field(status, "ready") !== true && Boolean(exitCode);
+  if (!waiting && !(ended ? exitCode : betweenCrashes)) return undefined;
+  const how = `exited with code ${exitCode}${reason && reason !== "Error" ? ` (${reason})` : ""}`;
+  const parts = [
+    waiting ? `is in ${waiting}${exit ? `: it ${how}` : ""}` : how,
+    count > 0 && `after ${counted(count, "restart")}`,
+  ];
+  const code = reason === "OOMKilled" ? "OutOfMemory" : restarts && !ended ? "Crashing" : "Exited";
+  return { code, container, message: `container ${container} ${parts.filter(Boolean).join(", ")}` };
+}
+
+export function hasEnded(object: KubeObject): boolean {
+  return groupKind(object) === "/Pod" && ["Succeeded", "Failed"].includes(text(object.status, "phase") ?? "");
+}

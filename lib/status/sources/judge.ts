@@ -1,0 +1,111 @@
+// Corrects what an object's own status says by what its source says.
+import { field } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { type MaskOptions, maskerOf, unmasked } from "../../secrets/masker.ts";
+import { type Lookup, stubOf } from "../causes/reader.ts";
+import { healthOf } from "../health.ts";
+import { pausedBy } from "../profiles/catalogue.ts";
+import { infer } from "../profiles/inference.ts";
+import { condition, failed, type Judgement, listOf, text, unknown, working } from "../profiles/signals.ts";
+import { objectName } from "../words.ts";
+import { fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
+
+/** `source` is the source's own, for a HelmChart, which stands between a HelmRelease and its repository. */
+export type Source = Lookup & { source?: Source };
+
+export type SourceCode =
+  /** The source has a revision that the object has not applied. */
+  | "NewRevision"
+  /** The source was edited or triggered, and may be about to have one. */
+  | "Fetching"
+  | "Failing"
+  | "Absent"
+  | "Unread";
+
+export type SourceJudgement = Judgement & { bySource: SourceCode };
+
+/** Undefined where the source changes nothing, and `own` stands. */
+export function judgeBySource(
+  object: KubeObject,
+  own: Judgement,
+  source: Source | undefined,
+  options?: MaskOptions,
+): SourceJudgement | undefined {
+  if (!source || own.behind) return undefined;
+  return fluxSourceOf(object) ? byFluxSource(object, own, source, options) : byIssuer(own, source, options);
+}
+
+function byIssuer(own: Judgement, issuer: Source, options?: MaskOptions): SourceJudgement | undefined {
+  if (own.verdict !== "working" || issuer.result === "unread") return undefined;
+  const name = `its ${issuer.id.kind} "${issuer.id.name}"`;
+  if (issuer.result === "absent") return { ...failed(`${name} does not exist`, own.since), bySource: "Absent" };
+  const { health, why } = healthOf(issuer.object);
+  if (health !== "Degraded") return undefined;
+  return { ...failed(`${name} is not ready: ${masked(why, issuer.object, options)}`, own.since), bySource: "Failing" };
+}
+
+function byFluxSource(object: KubeObject, own: Judgement, source: Source, options?: MaskOptions): SourceJudgement | undefined {
+  const name = `its source ${objectName(stubOf(source.id))}`;
+  const pending = (bySource: SourceCode, why: string, since?: number): SourceJudgement => ({
+    ...working(why, since),
+    behind: true,
+    bySource,
+  });
+  if (source.result !== "found") {
+    if (own.verdict !== "applied") return undefined;
+    if (source.result === "absent") return pending("Absent", `${name} does not exist`);
+    return { ...unknown(`${name} may have a newer revision, and ${source.why}`), bySource: "Unread" };
+  }
+
+  const { fetched, fetchedAt, attempted, applied } = revisionsOf(object, source.object);
+  const isNew = fetched !== undefined && fetched !== (own.verdict === "applied" ? applied : attempted);
+  const newRevision = (): SourceJudgement =>
+    pending("NewRevision", `${name} has revision ${shortRevision(fetched ?? "")}, which it has not applied`, fetchedAt);
+  if (own.verdict === "applied" && isNew && applied !== undefined) return newRevision();
+  if (own.verdict === "failed") {
+    if (condition(object, "Stalled")?.status === "True" && object.kind !== "HelmRelease") return undefined;
+    if (isNew && failedEarlier(object, fetchedAt)) return newRevision();
+    if (fetched && isFirstTry(object, fetched)) {
+      return { ...working(`it is applying revision ${shortRevision(fetched)}`, fetchedAt), bySource: "NewRevision" };
+    }
+  } else if (own.verdict !== "applied") return undefined;
+
+  if (pausedBy(source.object)) return undefined;
+  const itsOwn = infer(source.object);
+  const further = judgeBySource(source.object, itsOwn, source.source, options);
+  const theirs = further ?? itsOwn;
+  if (theirs.code === "NotReconciled") return undefined;
+  const isFetching = hasOpenRequest(source.object) || (theirs.verdict === "working" && fetched !== undefined);
+  if (isFetching && (further?.bySource ?? "Fetching") !== "Failing" && further?.bySource !== "Absent") {
+    return pending("Fetching", `${name} has yet to fetch the latest revision`, theirs.since);
+  }
+  if (own.verdict !== "applied") return undefined;
+  if (further) return { ...further, why: `${name} is not up to date: ${further.why}` };
+  if (theirs.verdict !== "failed") return undefined;
+  return pending("Failing", `${name} cannot fetch: ${masked(theirs.why, source.object, options)}`, theirs.since);
+}
+
+/** Failures that Flux reports after it has written `lastAttemptedRevision`, so that they are about that revision. */
+const ABOUT_A_REVISION = /^(Build|Reconciliation|Prune|HealthCheck|Install|Upgrade|Test)Failed$|^(Rollback|Uninstall)/;
+
+/** Whether the failure is from before the source's revision. Flux can fail on one, and not say that it tried it. */
+function failedEarlier(object: KubeObject, fetchedAt = 0): boolean {
+  const { reason = "", since = Number.POSITIVE_INFINITY } = condition(object, "Ready") ?? {};
+  return ABOUT_A_REVISION.test(reason) || since < fetchedAt;
+}
+
+/** It is at work, and what makes it look like a retry is the failure of another revision. */
+function isFirstTry(object: KubeObject, fetched: string): boolean {
+  const last = text(listOf(field(object.status, "history"))[0], "metadata", "revision");
+  return condition(object, "Ready")?.status === "Unknown" && last !== undefined && last !== fetched;
+}
+
+function hasOpenRequest({ metadata, status }: KubeObject): boolean {
+  const request = text(metadata, "annotations", "reconcile.fluxcd.io/requestedAt");
+  return request !== undefined && request !== text(status, "lastHandledReconcileAt");
+}
+
+/** The source's message may quote a credential from its own spec, which the other object's masker does not know. */
+function masked(message: string, object: KubeObject, options?: MaskOptions): string {
+  return maskerOf({ object, redact: [] }, options).text(unmasked(message));
+}

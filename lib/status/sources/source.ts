@@ -1,0 +1,64 @@
+// An object whose own status cannot tell whether it is up to date: a Flux object, which applies whatever its source
+// has fetched, and a Certificate, which says only "Issuing" while its issuer is missing.
+import { field } from "../../diff/json.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { groupKind, type Reference } from "../causes/reader.ts";
+import { condition, text, timeOf } from "../profiles/signals.ts";
+
+const FLUX_SOURCES = "source.toolkit.fluxcd.io";
+export const KUSTOMIZATION = "kustomize.toolkit.fluxcd.io/Kustomization";
+export const HELM_RELEASE = "helm.toolkit.fluxcd.io/HelmRelease";
+const HELM_CHART = `${FLUX_SOURCES}/HelmChart`;
+
+/** The object that must be read too, to know this one's state. */
+export function sourceOf(object: KubeObject): Reference | undefined {
+  if (groupKind(object) !== "cert-manager.io/Certificate") return fluxSourceOf(object);
+  if (condition(object, "Issuing")?.status !== "True") return undefined;
+  return referenceAt(object, "issuerRef", text(object.spec, "issuerRef", "group") ?? "cert-manager.io", "Issuer");
+}
+
+export function fluxSourceOf(from: KubeObject): Reference | undefined {
+  const type = groupKind(from);
+  if (type === KUSTOMIZATION || type === HELM_CHART) return referenceAt(from, "sourceRef", FLUX_SOURCES);
+  if (type !== HELM_RELEASE) return undefined;
+  if (field(from.spec, "chartRef")) return referenceAt(from, "chartRef", FLUX_SOURCES);
+  // helm-controller makes a HelmChart from `spec.chart`.
+  const [namespace, name] = text(from.status, "helmChart")?.split("/") ?? [];
+  return name ? { from, kinds: ["HelmChart"], group: FLUX_SOURCES, namespace, name, field: "spec.chart" } : undefined;
+}
+
+export type Revisions = {
+  /** What the source has, and since when. */
+  fetched?: string;
+  fetchedAt?: number;
+  /** The last that the object tried, and the last that it applied, spelt as `fetched` is where they are the same. */
+  attempted?: string;
+  applied?: string;
+};
+
+/** Compares as each Flux controller does when it decides whether a source has changed. */
+export function revisionsOf(object: KubeObject, source?: KubeObject): Revisions {
+  const fetched = text(source?.status, "artifact", "revision");
+  const latest = { fetched, fetchedAt: timeOf(text(source?.status, "artifact", "lastUpdateTime")) };
+  const status = (key: string): string | undefined => text(object.status, key);
+  if (groupKind(object) === KUSTOMIZATION) {
+    return { ...latest, attempted: status("lastAttemptedRevision"), applied: status("lastAppliedRevision") };
+  }
+  // A chart from an OCIRepository is known by its digest alone, and the source writes `TAG@DIGEST`.
+  const digest = status("lastAttemptedRevisionDigest");
+  const attempted =
+    digest && source?.kind === "OCIRepository"
+      ? fetched?.endsWith(digest) ? fetched : digest
+      : (status("observedSourceArtifactRevision") ?? status("lastAttemptedRevision"));
+  return { ...latest, attempted, applied: condition(object, "Ready")?.status === "True" ? attempted : undefined };
+}
+
+/** `main@sha1:1b556b7`: as long a hash as Git shows. */
+export function shortRevision(revision: string): string {
+  return revision.replace(/\b([\da-f]{7})[\da-f]{33,}$/, "$1");
+}
+
+function referenceAt(from: KubeObject, key: string, group: string, defaultKind?: string): Reference | undefined {
+  const [kind = defaultKind, name, namespace] = ["kind", "name", "namespace"].map((part) => text(from.spec, key, part));
+  return kind && name ? { from, kinds: [kind], group, namespace, name, field: `spec.${key}` } : undefined;
+}
