@@ -1,7 +1,9 @@
 import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { assess } from "../../lib/status/assess.ts";
+import type { SavedObjects } from "../../lib/status/causes/saved.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
+import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
@@ -10,8 +12,8 @@ import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
 import { ClusterReader, type Inspected } from "./reader.ts";
 
-/** There is no `reader` for saved objects. */
-export type Loaded = { reader?: ClusterReader; found: Inspected[]; targets: Target[] };
+/** It has a `reader` or, with --local, all that was `saved`. */
+export type Loaded = { reader?: ClusterReader; saved?: SavedObjects; found: Inspected[]; targets: Target[] };
 
 /** What a command line names, from the cluster or from files. What is missing is reported, and the rest goes on. */
 export async function load(
@@ -19,7 +21,7 @@ export async function load(
   args: string[],
   flags: InspectFlags & { history?: boolean },
 ): Promise<Loaded> {
-  if (flags.local) return { found: await loadSaved(args, flags), targets: [] };
+  if (flags.local) return loadSaved(args, flags);
   const reader = new ClusterReader(session, flags);
   const targets = await reader.targets(args, flags);
   const inspection = await reader.inspect(targets);
@@ -58,16 +60,19 @@ export function selectedBy<Item>(
   return selected;
 }
 
-async function loadSaved(args: string[], flags: InspectFlags): Promise<Inspected[]> {
-  if (!flags.filename || args.length > 0) {
-    throw new UsageError("--local judges saved objects: give -f FILE, and no TYPE or NAME");
-  }
+async function loadSaved(args: string[], flags: InspectFlags): Promise<Loaded> {
+  if (!flags.filename) throw new UsageError("--local judges saved objects: give -f FILE");
   const { readManifests } = await import("../../lib/kube/manifests.ts");
-  const { checkSaved } = await import("./saved.ts");
-  const objects = await readManifests(flags.filename, flags);
+  const { checkSaved, namedAmong } = await import("./saved.ts");
+  const { SavedObjects } = await import("../../lib/status/causes/saved.ts");
+  const objects = (await readManifests(flags.filename, flags)).map(checkSaved);
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
+  const saved = new SavedObjects(objects);
+  const selected = selectedBy(flags, namedAmong(objects, args), (object) => object);
+  const sources = await readSources(selected, (references) => saved.get(references));
   const missingRecord: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };
-  return selectedBy(flags, objects.map(checkSaved), (object) => object).map((object) =>
-    assess({ object, missingRecord }, serverNow(), flags),
+  const found = selected.map((object, index) =>
+    assess({ object, missingRecord, source: sources[index] }, serverNow(), flags),
   );
+  return { saved, found, targets: [] };
 }

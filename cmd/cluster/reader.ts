@@ -11,6 +11,7 @@ import { type Assessed, assess } from "../../lib/status/assess.ts";
 import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
 import { unknown } from "../../lib/status/profiles/signals.ts";
+import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
@@ -18,6 +19,7 @@ import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join } from "./join.ts";
 import { findOperators, type Operators } from "./operators.ts";
 import { fetchRecords } from "./records.ts";
+import { RelatedObjects } from "./related.ts";
 
 /** One object as one operator sees it. An object that two operators track makes two. */
 export type Inspected = Assessed & {
@@ -40,6 +42,8 @@ const CONCURRENT_TARGETS = 8;
 export class ClusterReader {
   operators: Promise<Operators>;
   readonly session: Session;
+  /** The sources of Flux objects, and the issuers of Certificates. */
+  readonly #related: RelatedObjects;
   readonly #options: InspectOptions;
   readonly #trackers = new Map<string, Promise<Tracker[]>>();
   readonly #schemas = new Map<string, Promise<Schema | undefined>>();
@@ -47,6 +51,7 @@ export class ClusterReader {
   constructor(session: Session, options: InspectOptions = {}) {
     this.session = session;
     this.#options = options;
+    this.#related = new RelatedObjects(session);
     this.operators = early(session.client().then((client) => findOperators(client, options.operator)));
   }
 
@@ -136,16 +141,25 @@ export class ClusterReader {
   async #inspectTarget(target: Target): Promise<Inspection> {
     // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
     const asked = early(fetchTargets(this.session, [target]));
+    const sources = early(
+      asked.then(({ found }) =>
+        readSources(
+          found.map(({ object }) => object),
+          (references) => this.#related.get(references),
+        ),
+      ),
+    );
     const joins = Join.forEach(await this.trackersOf(target));
     const failures = await Promise.all(joins.map((join) => this.#fill(join, target, asked)));
     const { found: selected, errors } = await asked;
 
     const found: Inspected[] = [];
-    for (const { type, object } of selected) {
+    for (const [position, { type, object }] of selected.entries()) {
+      const source = (await sources)[position];
       for (const [index, join] of joins.entries()) {
         const missingRecord = failures[index];
         const facts = missingRecord ? { object, missingRecord } : await this.#currentFacts(join, object);
-        if (facts) found.push(await this.assess(type, facts));
+        if (facts) found.push(await this.assess(type, { ...facts, source }));
       }
     }
     return { found, errors };

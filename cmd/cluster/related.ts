@@ -4,8 +4,25 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { indexWarnings } from "../../lib/status/causes/events.ts";
-import { keyOf, type Listing, type Lookup, type ObjectId, type ObjectReader, type Reference, stubOf, type TypeName } from "../../lib/status/causes/reader.ts";
-import { assumedType, childSelector, childTypes, findType, isOwnedBy, knownChildKinds, targetOf } from "../../lib/status/causes/types.ts";
+import {
+  keyOf,
+  type Listing,
+  type Lookup,
+  type ObjectId,
+  type ObjectReader,
+  type Reference,
+  stubOf,
+  type TypeName,
+} from "../../lib/status/causes/reader.ts";
+import {
+  assumedType,
+  childSelector,
+  childTypes,
+  findType,
+  isOwnedBy,
+  knownChildKinds,
+  targetOf,
+} from "../../lib/status/causes/types.ts";
 import type { Session } from "../kubectl/session.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";
 
@@ -18,7 +35,10 @@ const CONCURRENT_REQUESTS = 12;
 const MAX_GETS = 4;
 const EVENT_TYPE = assumedType("v1", "Event");
 // A row of a Table has a Secret's name and type. Even its metadata may hold its data, in kubectl's annotation.
-const WITHOUT_CONTENT = { accept: "application/json;as=Table;g=meta.k8s.io;v=v1", query: { includeObject: "None" } };
+const WITHOUT_CONTENT = {
+  accept: "application/json;as=Table;g=meta.k8s.io;v=v1",
+  query: { includeObject: "None" },
+};
 
 export class RelatedObjects implements ObjectReader {
   readonly #session: Session;
@@ -121,7 +141,8 @@ export class RelatedObjects implements ObjectReader {
       });
       return object ? { result: "found", id, object } : { result: "absent", id };
     } catch (error) {
-      if (isSecret(type) && error instanceof KubeError && error.status === 404) return { result: "absent", id };
+      if (isSecret(type) && error instanceof KubeError && error.status === 404)
+        return { result: "absent", id };
       return { result: "unread", id, why: whyUnread(error, type, id.namespace) };
     }
   }
@@ -129,7 +150,9 @@ export class RelatedObjects implements ObjectReader {
   #list(type: ResourceType, query: ListQuery): Promise<Listing & { byName: Map<string, KubeObject> }> {
     return remember(this.#lists, JSON.stringify([resourceName(type), query]), async () => {
       const { objects, unread } = await this.#readPages(type, query);
-      const byName = new Map(objects.map((each) => [`${each.metadata.namespace}/${each.metadata.name}`, each]));
+      const byName = new Map(
+        objects.map((each) => [`${each.metadata.namespace}/${each.metadata.name}`, each]),
+      );
       return { objects, unread, byName };
     });
   }

@@ -2,7 +2,10 @@ import * as v from "valibot";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { validate } from "../../lib/diff/validate.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
-import { objectName } from "../../lib/status/words.ts";
+import { isEvent } from "../../lib/status/causes/events.ts";
+import { assumedType, isCalled } from "../../lib/status/causes/types.ts";
+import { listed, objectName } from "../../lib/status/words.ts";
+import { parseWords } from "../kubectl/selection.ts";
 
 const text = v.optional(v.string());
 const kindSchema = v.pipe(v.string(), v.regex(/^[a-z][a-z\d-]*$/i, "should be a name such as Deployment"));
@@ -14,7 +17,7 @@ const metadataSchema = v.looseObject({
   managedFields: v.optional(v.array(v.looseObject({ manager: text, time: text }))),
 });
 
-/** No server has checked a saved object. A field with nothing after it, as trimming leaves, counts as absent. */
+/** No API server has validated a saved object. A metadata field that is null, as `labels:` alone is, counts as absent. */
 export function checkSaved(object: KubeObject): KubeObject {
   const metadata = Object.fromEntries(Object.entries(object.metadata).filter(([, value]) => value !== null));
   try {
@@ -23,4 +26,27 @@ export function checkSaved(object: KubeObject): KubeObject {
     throw new Error(`${objectName(object)}: ${messageOf(cause)}`, { cause });
   }
   return { ...object, metadata };
+}
+
+/** The saved objects that TYPE and NAME arguments select. With none, all but the Events, which are about the others. */
+export function namedAmong(objects: KubeObject[], args: string[]): KubeObject[] {
+  if (args.length === 0)
+    return objects.every(isEvent) ? objects : objects.filter((object) => !isEvent(object));
+  const named = parseWords(args).flatMap(({ type, name }) => {
+    const [word = "", ...group] = type.split(".");
+    const found = objects.filter((object) => {
+      const its = assumedType(object.apiVersion, object.kind);
+      return (
+        isCalled(its, word) &&
+        its.group.startsWith(group.join(".")) &&
+        (!name || name === object.metadata.name)
+      );
+    });
+    if (found.length > 0) return found;
+    const kinds = [...new Set(objects.map(({ kind }) => kind.toLowerCase()))];
+    throw new Error(
+      `the files have no ${type}${name ? `/${name}` : ""}; their kinds are ${listed(kinds, 12)}`,
+    );
+  });
+  return [...new Set(named)];
 }

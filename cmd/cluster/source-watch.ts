@@ -1,17 +1,20 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { keyOf, type Lookup, type Reference } from "../../lib/status/causes/reader.ts";
 import { targetOf } from "../../lib/status/causes/types.ts";
 import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { Session } from "../kubectl/session.ts";
 import { follow } from "./follow.ts";
 import { RelatedObjects, whyUnread } from "./related.ts";
 
 export type SourceListener = {
-  interrupted(stream: string, error?: KubeError): void;
+  /** The source of the object with this id has changed since it was last asked for. */
+  touched(id: string): void;
+  /** `outage` may have changed. */
+  interrupted(): void;
   failed(error: unknown): void;
 };
 
@@ -24,8 +27,9 @@ export class SourceWatch {
   /** Each resolves once its first list has ended. */
   readonly #watches = new Map<string, Promise<{ unread?: string }>>();
   readonly #objects = new Map<string, KubeObject>();
-  /** What to call when a source changes, by the key of the source and then of the object that has it. */
-  readonly #dependents = new Map<string, Map<string, () => void>>();
+  /** The ids of the objects that have a source, by the source's key. */
+  readonly #dependents = new Map<string, Set<string>>();
+  readonly #outages = new Map<string, KubeError | undefined>();
 
   constructor(session: Session, listener: SourceListener, signal: AbortSignal) {
     this.#session = session;
@@ -34,14 +38,18 @@ export class SourceWatch {
     this.#signal = signal;
   }
 
-  /** The object's source as it is now. `onChange` is called once, when that is no longer so. */
-  async sourceOf(object: KubeObject, key: string, onChange: () => void): Promise<Source | undefined> {
+  /** While there is one, changes go unseen. */
+  get outage(): KubeError | undefined {
+    return [...this.#outages.values()].find(Boolean);
+  }
+
+  async sourceOf(object: KubeObject, objectId: string): Promise<Source | undefined> {
     const lookUp = async (reference: Reference): Promise<Lookup | undefined> => {
       const type = await this.#types.typeOf(reference);
       if (!type) return undefined;
       const id = targetOf(reference, type);
       const { unread } = await this.#watch(type, id.namespace);
-      this.#dependents.set(keyOf(id), (this.#dependents.get(keyOf(id)) ?? new Map()).set(key, onChange));
+      this.#dependents.set(keyOf(id), (this.#dependents.get(keyOf(id)) ?? new Set<string>()).add(objectId));
       if (unread) return { result: "unread", id, why: unread };
       const found = this.#objects.get(keyOf(id));
       return found ? { result: "found", id, object: found } : { result: "absent", id };
@@ -60,7 +68,12 @@ export class SourceWatch {
   async #start(stream: string, type: ResourceType, namespace?: string): Promise<{ unread?: string }> {
     const client = await this.#session.client();
     const update = ({ metadata }: KubeObject, object?: KubeObject): void => {
-      const key = keyOf({ apiVersion: joinApiVersion(type), kind: type.kind, ...metadata, name: metadata.name ?? "" });
+      const key = keyOf({
+        apiVersion: joinApiVersion(type),
+        kind: type.kind,
+        ...metadata,
+        name: metadata.name ?? "",
+      });
       if (object) this.#objects.set(key, object);
       else this.#objects.delete(key);
       this.#notify(key);
@@ -71,7 +84,10 @@ export class SourceWatch {
         changed: (object: KubeObject) => update(object, object),
         deleted: (object: KubeObject) => update(object),
         listed: () => resolve(state),
-        interrupted: (error?: KubeError) => this.#listener.interrupted(stream, error),
+        interrupted: (error?: KubeError) => {
+          this.#outages.set(stream, error);
+          this.#listener.interrupted();
+        },
       };
       follow(client, { type, namespace }, follower, this.#signal)
         .catch((error) => {
@@ -86,6 +102,6 @@ export class SourceWatch {
   #notify(key: string): void {
     const dependents = this.#dependents.get(key);
     this.#dependents.delete(key);
-    for (const onChange of dependents?.values() ?? []) onChange();
+    for (const id of dependents ?? []) this.#listener.touched(id);
   }
 }

@@ -63,7 +63,7 @@ export class TargetWatch {
     const before = this.#summary;
     for (const [index, tracker] of trackers.entries()) this.#joins[index]?.renew(tracker);
     this.#summary = summaryOf(trackers);
-    for (const key of before === this.#summary ? new Set(busy) : this.#keys()) this.#touch(key);
+    for (const key of before === this.#summary ? new Set(busy) : this.#keys()) this.touch(key);
   }
 
   /** While there is one, changes go unseen. */
@@ -79,7 +79,7 @@ export class TargetWatch {
     return new Promise((resolve, reject) => {
       let listed = false;
       const listener = {
-        touched: (key: string) => void (this.#joins.includes(join) && this.#touch(key)),
+        touched: (key: string) => void (this.#joins.includes(join) && this.touch(key)),
         listed() {
           listed = true;
           resolve([]);
@@ -97,7 +97,8 @@ export class TargetWatch {
     });
   }
 
-  #touch(key: string): void {
+  /** Delivers the object again. */
+  touch(key: string): void {
     const facts = this.facts(key);
     // The object's own event is on its way.
     if (!facts.some(isOutrun)) this.#listener.touched(key, facts);

@@ -6,6 +6,7 @@ import { type Facts, operatorId } from "../../lib/status/facts.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { watchesFor } from "./follow.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
+import { SourceWatch } from "./source-watch.ts";
 import { TargetWatch } from "./target-watch.ts";
 
 export type Followed = Inspected & {
@@ -36,26 +37,32 @@ const POLLS_PER_SEARCH = 5;
 
 /** What `ClusterReader.inspect` gives, kept up to date by watching. */
 export class ClusterWatch {
-  readonly #reader: ClusterReader;
+  readonly reader: ClusterReader;
   readonly #watches: TargetWatch[] = [];
   /** The keys under which each object was last delivered, by its id. */
   readonly #delivered = new Map<string, string[]>();
   readonly #failure = new AbortController();
+  #sources?: SourceWatch;
   #outage?: KubeError;
   /** Assessing may wait for a schema, and events must not overtake one another meanwhile. */
   #queue = Promise.resolve();
 
   constructor(reader: ClusterReader) {
-    this.#reader = reader;
+    this.reader = reader;
   }
 
   /** Returns once the signal aborts. */
   async run(targets: Target[], listener: WatchListener, until: AbortSignal): Promise<void> {
-    const client = await this.#reader.session.client();
+    const client = await this.reader.session.client();
     const signal = AbortSignal.any([until, this.#failure.signal]);
     setMaxListeners(0, signal);
     const failed = (error: unknown): void => this.#failure.abort(error);
     const interrupted = (): void => this.#noteOutage(listener);
+    const touched = (id: string): void => {
+      const [index, name = ""] = id.split(" ");
+      this.#watches[Number(index)]?.touch(name);
+    };
+    this.#sources = new SourceWatch(this.reader.session, { touched, interrupted, failed }, signal);
     for (const [index, watch] of watchesFor(targets).entries()) {
       const touched = (name: string, facts: Facts[]): void =>
         this.#deliver(`${index} ${name}`, watch.target, facts, listener);
@@ -76,7 +83,7 @@ export class ClusterWatch {
   }
 
   async #follow(listener: WatchListener, signal: AbortSignal): Promise<void> {
-    const reader = this.#reader;
+    const reader = this.reader;
     const starts = this.#watches.map(async (each) => each.start(await reader.trackersOf(each.watch.target)));
     const errors = new Map((await Promise.all(starts)).flat().map((error) => [error.message, error]));
     this.#enqueue(() => listener.ready([...errors.values()]));
@@ -103,11 +110,12 @@ export class ClusterWatch {
   }
 
   async #assess(id: string, { type }: Target, facts: Facts): Promise<Followed> {
-    return { ...(await this.#reader.assess(type, facts)), id, key: keyOf(id, facts) };
+    const source = await this.#sources?.sourceOf(facts.object, id);
+    return { ...(await this.reader.assess(type, { ...facts, source })), id, key: keyOf(id, facts) };
   }
 
   #noteOutage(listener: WatchListener): void {
-    const outage = this.#watches.map((each) => each.outage).find(Boolean);
+    const outage = this.#watches.map((each) => each.outage).find(Boolean) ?? this.#sources?.outage;
     if (outage !== this.#outage) this.#enqueue(() => listener.interrupted(outage));
     this.#outage = outage;
   }

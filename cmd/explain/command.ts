@@ -12,7 +12,9 @@ import { sessionOf } from "../kubectl/session.ts";
 export function explainCommand(): Command {
   return withInspection(withSelection(new Command("explain")))
     .summary("say why an object is in its state, and what to do next")
-    .description("Gives the verdict on an object, the evidence for it, and one next step.")
+    .description(
+      "Gives the verdict on an object and the evidence for it, follows a failure to its cause, and gives one next step.",
+    )
     .addOption(outputOption("json", "yaml"))
     .addOption(localOption())
     .addOption(
@@ -25,7 +27,7 @@ export function explainCommand(): Command {
       examples({
         "Why has my change not taken effect?": "explain bucket/photos -n prod",
         "Is something rewriting it? This needs no sidecar": "explain deployment/web --sample 10s",
-        "A saved object, with no cluster": "explain --local -f bucket.yaml",
+        "Saved objects and Events, with no cluster": "explain --local -f incident.json kustomization/web",
       }),
     )
     .action(async (args: string[], flags: InspectFlags & { sample?: string }, command: Command) => {

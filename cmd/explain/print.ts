@@ -40,7 +40,7 @@ function labelled(label: string, lines: string[]): string[] {
   return lines.map((line, index) => (index === 0 ? chalk.dim(label) + padding(label) : padding("")) + line);
 }
 
-export function explanationItem(item: Inspected, { verdict, findings, next }: Explanation): object {
+export function explanationItem(item: Inspected, { verdict, findings, causes, next }: Explanation): object {
   return {
     ...statusItem(item),
     operator: item.tracker ? operatorId(item.tracker.operator) : null,
@@ -50,6 +50,13 @@ export function explanationItem(item: Inspected, { verdict, findings, next }: Ex
       evidence,
       message: lines.join("\n"),
       changes: changes?.map(({ at, ...change }) => ({ ...change, time: timestamp(at) })),
+    })),
+    causes: causes.map(({ apiVersion, kind, namespace, name, message }) => ({
+      apiVersion,
+      kind,
+      namespace: namespace ?? null,
+      name,
+      message,
     })),
     next: next ?? null,
   };

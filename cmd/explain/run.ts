@@ -1,7 +1,6 @@
 import { parseDuration } from "../../lib/diff/duration.ts";
 import { explain } from "../../lib/status/findings/explain.ts";
 import type { Busy } from "../../lib/status/loops/activity.ts";
-import { loadWarnings } from "../cluster/events.ts";
 import { type Loaded, load, requireSelection } from "../cluster/load.ts";
 import type { SampleOptions } from "../cluster/sample.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -11,7 +10,9 @@ import type { Session } from "../kubectl/session.ts";
 import { isData, printData } from "../output/print.ts";
 import { printSections } from "../output/sections.ts";
 import { worstFirst } from "../output/status.ts";
+import { diagnoseInCluster, diagnoseSaved } from "./diagnose.ts";
 import { explanationItem, explanationLines } from "./print.ts";
+import { sayingOnce, withoutChildren } from "./select.ts";
 
 export async function showExplanation(
   session: Session,
@@ -22,26 +23,22 @@ export async function showExplanation(
   const durationMs = flags.sample === undefined ? undefined : sampleDuration(flags.sample);
   const loaded = await load(session, args, { ...flags, history: true });
   const items = worstFirst(loaded.found);
-  // The state is as of the load, so its ages are too.
+  // Ages count from when the objects were read, and not from the end of a sample.
   const now = serverNow();
-  const live = !flags.local && items.length > 0;
-  const [events, busy] = await Promise.all([
-    live
-      ? loadWarnings(
-          await session.client(),
-          items.map(({ object }) => object),
-        )
-      : [],
-    live && durationMs ? sample(loaded, { ...flags, durationMs }) : [],
+  const { reader, saved } = loaded;
+  const [diagnoses, busy] = await Promise.all([
+    reader ? diagnoseInCluster(reader, items) : saved && diagnoseSaved(saved, items),
+    durationMs && items.length > 0 ? sample(loaded, { ...flags, durationMs }) : [],
   ]);
-  const explained = items.map((item) => {
+  const explained = items.map((item, index) => {
     const { kind, metadata } = item.object;
     const own = busy.find(
       (each) => each.kind === kind && each.name === metadata.name && each.namespace === metadata.namespace,
     );
     const options = {
       now,
-      events,
+      diagnosis: diagnoses?.[index],
+      saved: flags.local,
       sample: durationMs ? { durationMs, busy: own } : undefined,
     };
     return { item, explanation: explain(item, options) };
@@ -51,7 +48,13 @@ export async function showExplanation(
       { items: explained.map(({ item, explanation }) => explanationItem(item, explanation)) },
       flags.output,
     );
-  } else printSections(explained.map(({ item, explanation }) => [item, explanationLines(explanation, now)]));
+    return;
+  }
+  const shown = sayingOnce(saved && args.length === 0 ? withoutChildren(explained) : explained);
+  printSections(
+    shown.map(({ item, explanation }) => [item, explanationLines(explanation, now)]),
+    explained.length > 1,
+  );
 }
 
 function sampleDuration(text: string): number {

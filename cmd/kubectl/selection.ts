@@ -128,7 +128,7 @@ export function notFound({ type, namespace, name }: Target): KubeError {
   });
 }
 
-function parseWords(args: string[]): Word[] {
+export function parseWords(args: string[]): Word[] {
   if (args.some((arg) => arg.includes("/"))) return args.map(parsePair);
   const [list, ...names] = args;
   if (list === undefined) return [];

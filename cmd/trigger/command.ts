@@ -14,6 +14,10 @@ export function triggerCommand(): Command {
     )
     .option("--all", "every object of the type")
     .option("--wait", "succeed only when work begun after this request has")
+    .option(
+      "--with-source",
+      "for Flux: have the source fetch too; with --wait, succeed only once that revision is applied",
+    )
     .addOption(timeoutOption())
     .option("--dry-run", "say what would be triggered, and change nothing")
     .addOption(strategy("server").implies({ dryRun: "server" }))
@@ -25,6 +29,7 @@ export function triggerCommand(): Command {
       "after",
       examples({
         "Reconcile one object, and wait for the result": "trigger bucket/photos --wait",
+        "Is my commit live?": "trigger kustomization/web --with-source --wait",
         "See what a selector would trigger, and by which annotation": "trigger buckets -l app=web --dry-run",
       }),
     )

@@ -18,12 +18,14 @@ import { GONE, OUTCOMES } from "../wait/outcome.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
 import { Acknowledgement } from "./acknowledgement.ts";
 import { caveatsOf, conventionOf, type DryRun, Refused, type Request, requestReconcile } from "./request.ts";
+import { sourceTargets, withSourceOutcome } from "./sources.ts";
 
 export type TriggerFlags = InspectFlags & {
   all?: boolean;
   force?: boolean;
   dryRun?: DryRun;
   wait?: boolean;
+  withSource?: boolean;
   timeout: number;
 };
 
@@ -44,15 +46,34 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
 
   const { found, errors } = await reader.inspect(targets);
   errors.forEach(reportError);
-  const objects = new Map<string, Views>();
-  for (const item of found.filter((item) => !isUnasked(item, args, flags))) {
-    objects.set(identityOf(item), [item, ...(objects.get(identityOf(item)) ?? [])]);
-  }
-  if (objects.size === 0 && errors.length === 0) throw new Error("no object matches, so none was triggered");
+  const asked = found.filter((item) => !isUnasked(item, args, flags));
+  if (asked.length === 0 && errors.length === 0) throw new Error("no object matches, so none was triggered");
 
-  const requests = await requestAll(session, [...objects.values()], flags, spansNamespaces(targets));
-  if (flags.wait && requests.length > 0)
-    await awaitAnswers(new ClusterWatch(reader), targets, requests, flags);
+  const sources = flags.withSource && asked.length > 0 ? await sourceTargets(session, asked) : [];
+  const ofSources = await reader.inspect(sources);
+  ofSources.errors.forEach(reportError);
+  const sourceViews = viewsByObject(ofSources.found);
+  const views = [...viewsByObject(asked)].filter(([identity]) => !sourceViews.has(identity));
+  const all = [...sources, ...targets];
+  const namespaces = spansNamespaces(all);
+  // If a source cannot be triggered, a success of its object would say nothing of the latest commit.
+  const requests = await requestAll(session, [...sourceViews.values()], flags, namespaces);
+  if (requests.length < sources.length) return;
+  requests.push(
+    ...(await requestAll(
+      session,
+      views.map(([, each]) => each),
+      flags,
+      namespaces,
+    )),
+  );
+  if (flags.wait && requests.length > 0) await awaitAnswers(new ClusterWatch(reader), all, requests, flags);
+}
+
+function viewsByObject(items: Inspected[]): Map<string, Views> {
+  const objects = new Map<string, Views>();
+  for (const item of items) objects.set(identityOf(item), [item, ...(objects.get(identityOf(item)) ?? [])]);
+  return objects;
 }
 
 async function requestAll(
@@ -105,7 +126,7 @@ async function awaitAnswers(
       unseen.delete(request);
       const view = request.views.find((each) => operatorOf(each) === operatorOf(first)) ?? first;
       const answer = new Acknowledgement(request, view);
-      return (item) => answer.judge(item, serverNow());
+      return (item) => withSourceOutcome(answer.judge(item, serverNow()), item);
     },
   });
   for (const { after } of unread ? [] : unseen) {

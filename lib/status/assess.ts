@@ -18,6 +18,7 @@ import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer, profileFor } from "./profiles/inference.ts";
 import { type Condition, condition, listOf, said, timeOf } from "./profiles/signals.ts";
 import { type Progress, progressOf } from "./progress.ts";
+import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
 import { counted, listed } from "./words.ts";
 
@@ -37,6 +38,8 @@ export type Assessment = {
   /** `redact` rules whose value may have changed. */
   redacted: string[];
   pausedBy?: string;
+  /** Set when the state rests on what the object's source says. */
+  bySource?: SourceCode;
   /** Ready, or else Available. `message` starts with its reason. */
   ready?: Omit<Condition, "message"> & { message?: Unmasked };
   /** Whether it is broken, in the operator's own words, whatever has been applied. */
@@ -64,9 +67,11 @@ export function assess(given: Facts, now: number, options?: MaskOptions): Assess
   return { ...facts, mask, assessment: { ...bare, ...(bare.state === "Unknown" && progress), progress } };
 }
 
-function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
+function assessmentOf(facts: Facts, now: number, mask: Masker, masking?: MaskOptions): Assessment {
   const { object, tracker, schema } = facts;
-  const inference = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
+  const inStatus = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
+  const bySource = judgeBySource(object, inStatus, facts.source, masking);
+  const inference = bySource ? { ...bySource, rule: inStatus.rule } : inStatus;
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));
   const options = {
@@ -80,6 +85,8 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const stamp = record ? record.applied && stampOf(record.applied) : trustedStamp(facts);
   const recorded = record && recordStatus && { record, status: recordStatus };
   const progress = progressOf({ ...facts, inference, recorded, stamp, mask, now });
+  // What waits is the source's change, and not the last edit.
+  if (bySource && progress.state === "Pending") progress.since = bySource.since;
 
   const settled = progress.state === "Applied";
   const waiting = settled ? undefined : recordStatus?.comparison;
@@ -101,6 +108,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     changes: waiting?.changes ?? [],
     redacted: waiting?.redacted ?? [],
     pausedBy: paused,
+    bySource: bySource?.bySource,
     ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },
     health: { ...health, why: unmasked(health.why) },
     inference: { ...inference, why: unmasked(inference.why) },

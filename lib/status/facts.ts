@@ -6,6 +6,7 @@ import type { RecordState, Revision } from "../record/record.ts";
 import { type Masker, type MaskOptions, maskerOf } from "../secrets/masker.ts";
 import { secretPathsOf } from "../secrets/schema.ts";
 import type { Inferrer } from "./profiles/inference.ts";
+import type { Source } from "./sources/judge.ts";
 
 /** One operator's sidecar, for one of its kinds. */
 export type Tracker = {
@@ -30,6 +31,8 @@ export type Facts = {
   missingRecord?: MissingRecord;
   /** Tells a new default from an edit when both came at once, and which fields are passwords. */
   schema?: Schema;
+  /** A Flux object's source, or a Certificate's issuer. Absent where it was not looked for. */
+  source?: Source;
 };
 
 export function recordOf({ object, record }: Facts): Facts["record"] {

@@ -1,9 +1,10 @@
-import type { KubeObject } from "../../../lib/diff/object.ts";
+import type { Diagnosis } from "../../../lib/status/causes/diagnose.ts";
 import { waitingOf } from "../../../lib/status/changes/waiting.ts";
 import { explain } from "../../../lib/status/findings/explain.ts";
 import { capitalised, commandLine, objectArguments } from "../../../lib/status/words.ts";
-import { loadWarnings } from "../../cluster/events.ts";
+import type { Inspected } from "../../cluster/reader.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
+import { diagnoseInCluster } from "../../explain/diagnose.ts";
 import { explanationLines } from "../../explain/print.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import type { Session } from "../../kubectl/session.ts";
@@ -12,27 +13,25 @@ import { heading } from "../../output/status.ts";
 import { caveatsOf, conventionOf, refusalOf, requestReconcile } from "../../trigger/request.ts";
 import type { Actions } from "./screen.ts";
 
-const EVENTS_EVERY_MS = 10_000;
+const DIAGNOSE_EVERY_MS = 10_000;
 
 /** What the keys do to the cluster, by the code of `explain`, `diff` and `trigger`. */
 export function clusterActions(session: Session, cluster: ClusterWatch): Omit<Actions, "redraw" | "quit"> {
-  let warnings: { uid?: string; at: number; events: KubeObject[] } | undefined;
-  /** Never waits: the page comes at once from what is watched, and its next refresh has the Events. */
-  const eventsOf = (object: KubeObject, now: number): KubeObject[] => {
-    const { uid } = object.metadata;
-    const known = warnings?.uid === uid ? warnings : undefined;
-    if (known && now - known.at < EVENTS_EVERY_MS) return known.events;
-    const next = { uid, at: now, events: known?.events ?? [] };
-    warnings = next;
-    session
-      .client()
-      .then((client) => loadWarnings(client, [object]))
+  let last: { uid?: string; state: string; at: number; diagnosis?: Diagnosis } | undefined;
+  /** Never waits: the page comes at once from what is watched, and its next refresh has the causes and Events. */
+  const diagnosisOf = (item: Inspected, now: number): Diagnosis | undefined => {
+    const { uid } = item.object.metadata;
+    const state = `${item.assessment.state} ${item.assessment.health.health}`;
+    const known = last?.uid === uid && last?.state === state ? last : undefined;
+    if (known && now - known.at < DIAGNOSE_EVERY_MS) return known.diagnosis;
+    const next = { uid, state, at: now, diagnosis: known?.diagnosis };
+    last = next;
+    diagnoseInCluster(cluster.reader, [item]).then(
+      ([diagnosis]) => Object.assign(next, { diagnosis }),
       // The watch reports an outage.
-      .then(
-        (events) => Object.assign(next, { events }),
-        () => {},
-      );
-    return next.events;
+      () => {},
+    );
+    return next.diagnosis;
   };
 
   return {
@@ -41,7 +40,7 @@ export function clusterActions(session: Session, cluster: ClusterWatch): Omit<Ac
       if (!item) return undefined;
       const now = serverNow();
       if (page === "diff") return diffLines(item, waitingOf(item), now);
-      const options = { now, events: eventsOf(item.object, now) };
+      const options = { now, diagnosis: diagnosisOf(item, now) };
       return explanationLines(explain(item, options), now);
     },
     question(item) {

@@ -45,11 +45,18 @@ export function resumeCommand(object: KubeObject): string | undefined {
   const patch = pausePatch(object, false, profileOf(object));
   if (!patch) return undefined;
   if (patch.spec) return kubectl("patch", object, "--type=merge", "-p", JSON.stringify(patch));
-  return kubectl("annotate", object, ...Object.keys(field(patch, "metadata", "annotations") ?? {}).map((key) => `${key}-`));
+  return kubectl(
+    "annotate",
+    object,
+    ...Object.keys(field(patch, "metadata", "annotations") ?? {}).map((key) => `${key}-`),
+  );
 }
 
 /** The field managers that added a finalizer. */
-export function finalizerOwners({ metadata: { managedFields = [] } }: KubeObject, finalizer: string): string[] {
+export function finalizerOwners(
+  { metadata: { managedFields = [] } }: KubeObject,
+  finalizer: string,
+): string[] {
   return managedFields
     .filter(({ fieldsV1 }) => field(fieldsV1, "f:metadata", "f:finalizers", `v:${JSON.stringify(finalizer)}`))
     .flatMap(({ manager }) => manager ?? []);
@@ -79,7 +86,9 @@ function specAdvice(object: KubeObject, message: string): string | undefined {
   // The spec of a child is its owner's to write.
   if (object.metadata.ownerReferences?.length) return undefined;
   const paths = quotedPaths(object, message).map((path) => quoted(formatPath(path)));
-  return paths.length > 0 ? `check ${listed(paths)}, which the error quotes: ${kubectl("edit", object)}` : undefined;
+  return paths.length > 0
+    ? `check ${listed(paths)}, which the error quotes: ${kubectl("edit", object)}`
+    : undefined;
 }
 
 function nameOf(id: ObjectId): string {

@@ -17,17 +17,26 @@ export type Diagnosis = {
 export type DiagnoseOptions = { now: number; maskerFor(object: KubeObject): Masker };
 
 /** Follows an object's problem through its children and references, to the deepest cause. */
-export async function diagnose(subject: Assessed, reader: ObjectReader, { now, maskerFor }: DiagnoseOptions): Promise<Diagnosis> {
+export async function diagnose(
+  subject: Assessed,
+  reader: ObjectReader,
+  { now, maskerFor }: DiagnoseOptions,
+): Promise<Diagnosis> {
   const { start, warnings, unread } = await followLinks(subject, reader, now);
   // Values pass from an owner's spec to its children, and errors pass back up, so a message may quote any of them.
   const masked = (cause: Cause, above: Masker[]): Cause => {
     const maskers = cause.object ? [...above, maskerFor(cause.object)] : above;
     const below = cause.causes.flatMap(({ object }) => (object ? maskerFor(object) : []));
-    const hide = (message: string): string => [...maskers, ...below].reduce((text, mask) => mask.text(unmasked(text)), message);
+    const hide = (message: string): string =>
+      [...maskers, ...below].reduce((text, mask) => mask.text(unmasked(text)), message);
     const { problem } = cause;
     return {
       ...cause,
-      problem: problem && { ...problem, message: hide(problem.message), action: problem.action && hide(problem.action) },
+      problem: problem && {
+        ...problem,
+        message: hide(problem.message),
+        action: problem.action && hide(problem.action),
+      },
       causes: cause.causes.map((each) => masked(each, maskers)),
     };
   };

@@ -32,7 +32,9 @@ export function lastSeen(event: KubeObject): number {
 }
 
 export function eventCount(event: KubeObject): number {
-  return integer(field(event, "series", "count") ?? field(event, "count") ?? field(event, "deprecatedCount")) ?? 1;
+  return (
+    integer(field(event, "series", "count") ?? field(event, "count") ?? field(event, "deprecatedCount")) ?? 1
+  );
 }
 
 /** Not masked. */

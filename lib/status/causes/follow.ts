@@ -55,8 +55,11 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
       break;
     }
     const objects = level.map(({ object }) => object);
-    const sources = depth === 0 ? [subject.source] : await readSources(objects, (wanted) => reader.get(wanted));
-    const found = await Promise.all(level.map(({ node, object }, index) => visit(node, object, sources[index])));
+    const sources =
+      depth === 0 ? [subject.source] : await readSources(objects, (wanted) => reader.get(wanted));
+    const found = await Promise.all(
+      level.map(({ node, object }, index) => visit(node, object, sources[index])),
+    );
     const next: typeof level = [];
     for (const [index, { node }] of level.entries()) {
       for (const link of found[index] ?? []) {
@@ -75,7 +78,8 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
 
 /** A sidecar's record may know of a failure, or of work, that the status does not show. */
 function subjectProblem({ assessment: { state, why } }: Assessed, inStatus?: Problem): Problem | undefined {
-  if (state === "Failed" && inStatus?.code !== "Failing") return { code: "Failing", message: why, stuck: true };
+  if (state === "Failed" && inStatus?.code !== "Failing")
+    return { code: "Failing", message: why, stuck: true };
   const isOpen = state === "Pending" || state === "Applying";
   return inStatus ?? (isOpen ? { code: "Waiting", message: why, stuck: false } : undefined);
 }

@@ -28,14 +28,18 @@ export type LinkInput = { object: KubeObject; problem?: Problem; messages: strin
 type Wanted = Reference & { relation: Link["relation"] };
 
 /** These never fail. They can only be missing, or be held by a finalizer. */
-const PASSIVE = /^(secret|configmap|serviceaccount|service|namespace|(cluster)?role(binding)?|networkpolicy)$/i;
+const PASSIVE =
+  /^(secret|configmap|serviceaccount|service|namespace|(cluster)?role(binding)?|networkpolicy)$/i;
 /** A Kustomization that stops for one of these reasons has not looked at what it applied earlier. */
 const BEFORE_APPLYING = /^(ArtifactFailed|BuildFailed|DependencyNotReady|AccessDenied|ReconciliationFailed)$/;
 /** An owner makes a new one for each run, and keeps the old ones. */
 const RUNS = ["batch/Job", "cert-manager.io/CertificateRequest", "argoproj.io/AnalysisRun"];
 
 /** Children come first, so that a cause which an owner shares with its child is drawn below the child. */
-export async function readLinks(input: LinkInput, reader: ObjectReader): Promise<{ links: Link[]; unread: string[] }> {
+export async function readLinks(
+  input: LinkInput,
+  reader: ObjectReader,
+): Promise<{ links: Link[]; unread: string[] }> {
   const { object, problem, messages } = input;
   const wanted = referencesOf(input);
   // A healthy workload has counted its Pods. An unknown operator may say Ready whatever its children do.
@@ -44,10 +48,21 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
     readHolders(object, reader),
     reader.get(wanted),
   ]);
-  const linkTo = (relation: Link["relation"], id: ObjectId): Link => ({ relation, id, mentioned: mentions(messages, id.name) });
+  const linkTo = (relation: Link["relation"], id: ObjectId): Link => ({
+    relation,
+    id,
+    mentioned: mentions(messages, id.name),
+  });
   const links: Link[] = [
-    ...currentChildren(input, children.objects).map((child) => ({ ...linkTo("child", idOf(child)), object: child })),
-    ...holders.objects.map((holder) => ({ ...linkTo("holder", idOf(holder)), object: holder, problem: holding(holder, object) })),
+    ...currentChildren(input, children.objects).map((child) => ({
+      ...linkTo("child", idOf(child)),
+      object: child,
+    })),
+    ...holders.objects.map((holder) => ({
+      ...linkTo("holder", idOf(holder)),
+      object: holder,
+      problem: holding(holder, object),
+    })),
   ];
   const unread = [...children.unread, ...holders.unread];
   for (const [index, { relation, field }] of wanted.entries()) {
@@ -63,8 +78,16 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
   }
   const quota = problem && quotaIn(messages);
   if (quota) {
-    const id = { apiVersion: "v1", kind: "ResourceQuota", namespace: object.metadata.namespace, name: quota.name };
-    links.push({ ...linkTo("reference", id), problem: { code: "Quota", message: quota.message, stuck: true } });
+    const id = {
+      apiVersion: "v1",
+      kind: "ResourceQuota",
+      namespace: object.metadata.namespace,
+      name: quota.name,
+    };
+    links.push({
+      ...linkTo("reference", id),
+      problem: { code: "Quota", message: quota.message, stuck: true },
+    });
   }
   return { links, unread };
 }
@@ -99,8 +122,18 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
   ];
   // A field says where its object is, and a message does not.
   const isKnown = ({ name, kinds: [word = ""] }: Reference): boolean =>
-    known.some((other) => other.name === name && other.kinds.some((kind) => word.toLowerCase().startsWith(kind.toLowerCase().slice(0, -1))));
-  return [...known, ...as("reference", notFoundIn(messages, object).filter((missing) => !isKnown(missing)))];
+    known.some(
+      (other) =>
+        other.name === name &&
+        other.kinds.some((kind) => word.toLowerCase().startsWith(kind.toLowerCase().slice(0, -1))),
+    );
+  return [
+    ...known,
+    ...as(
+      "reference",
+      notFoundIn(messages, object).filter((missing) => !isKnown(missing)),
+    ),
+  ];
 }
 
 /** Without those that belong to the past: earlier runs, and Pods that were evicted and replaced. */
@@ -122,10 +155,16 @@ async function readHolders(object: KubeObject, reader: ObjectReader): Promise<Li
   const type = deletionTimestamp && groupKind(object);
   if (type === "/Namespace") {
     const lists = await Promise.all(remainingTypes(object).map((remaining) => reader.list(remaining, name)));
-    return { objects: lists.flatMap(({ objects }) => objects), unread: lists.flatMap(({ unread }) => unread) };
+    return {
+      objects: lists.flatMap(({ objects }) => objects),
+      unread: lists.flatMap(({ unread }) => unread),
+    };
   }
   if (type === "apiextensions.k8s.io/CustomResourceDefinition") {
-    return reader.list({ kinds: [text(object.spec, "names", "kind") ?? ""], group: text(object.spec, "group") });
+    return reader.list({
+      kinds: [text(object.spec, "names", "kind") ?? ""],
+      group: text(object.spec, "group"),
+    });
   }
   if (type && finalizersOf(object).includes("kubernetes.io/pvc-protection")) {
     const { objects, unread } = await reader.list({ kinds: ["Pod"], group: "" }, namespace);

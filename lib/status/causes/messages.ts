@@ -27,7 +27,9 @@ export function notFoundIn(messages: string, from: KubeObject): Reference[] {
   const distinct = new Map([...matches].map(([whole, type = "", name = ""]) => [whole, { type, name }]));
   return [...distinct.values()].map(({ type, name }) => {
     const [kind = "", ...group] = type.split(".");
-    return group.length > 0 ? { from, kinds: [kind], group: group.join("."), name } : { from, kinds: [kind], guessed: true, name };
+    return group.length > 0
+      ? { from, kinds: [kind], group: group.join("."), name }
+      : { from, kinds: [kind], guessed: true, name };
   });
 }
 
@@ -48,7 +50,9 @@ export function mentions(messages: string, name: string): boolean {
 
 /** The types of what a terminating namespace still holds, from `configmaps. has 1 resource instances`. */
 export function remainingTypes(namespace: KubeObject): TypeName[] {
-  const matches = messageIfTrue(namespace, "NamespaceContentRemaining").matchAll(/ ([\w-]+)\.([\w.-]*) has \d+ resource/g);
+  const matches = messageIfTrue(namespace, "NamespaceContentRemaining").matchAll(
+    / ([\w-]+)\.([\w.-]*) has \d+ resource/g,
+  );
   return [...matches].map(([, plural = "", group]) => ({ kinds: [plural], group }));
 }
 

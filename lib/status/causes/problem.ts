@@ -38,9 +38,11 @@ export function problemOf({ object, source, warnings, now }: ProblemInput): Prob
   if (paused) return unsettled ? { code: "Paused", message: `paused by ${paused}`, stuck: true } : undefined;
 
   const { health, why: words } = healthOf(object);
-  if (!unsettled && health !== "Degraded" && health !== "Progressing" && code !== "NeedsAction") return undefined;
+  if (!unsettled && health !== "Degraded" && health !== "Progressing" && code !== "NeedsAction")
+    return undefined;
   const fault = containerFault(object)?.message;
-  const message = fault ?? (verdict === "failed" || bySource || (unsettled && health !== "Degraded") ? why : words);
+  const message =
+    fault ?? (verdict === "failed" || bySource || (unsettled && health !== "Degraded") ? why : words);
   const hasFailed = verdict === "failed" || (health === "Degraded" && bySource?.bySource !== "NewRevision");
   if (fault || hasFailed || code === "NeedsAction") return { code: "Failing", message, stuck: true, action };
   const [warning] = bySource || code === "WaitsForDependency" ? [] : currentWarnings(object, warnings);
@@ -60,7 +62,10 @@ export function finalizersOf({ metadata }: KubeObject): string[] {
 
 function deletion(object: KubeObject, now: number): Problem {
   const finalizers = finalizersOf(object);
-  const held = finalizers.length > 0 ? `, and waits for finalizer${finalizers.length > 1 ? "s" : ""} ${listed(finalizers)}` : "";
+  const held =
+    finalizers.length > 0
+      ? `, and waits for finalizer${finalizers.length > 1 ? "s" : ""} ${listed(finalizers)}`
+      : "";
   const stuck = now - (timeOf(object.metadata.deletionTimestamp) ?? now) > SLOW_DELETION_MS;
   return { code: "Deleting", message: `it is being deleted${held}`, stuck };
 }

@@ -74,13 +74,17 @@ export function builtInReferences(from: KubeObject): Reference[] {
 }
 
 export function claimsOf(pod: KubeObject): string[] {
-  return listOf(field(pod.spec, "volumes")).flatMap((volume) => text(volume, "persistentVolumeClaim", "claimName") ?? []);
+  return listOf(field(pod.spec, "volumes")).flatMap(
+    (volume) => text(volume, "persistentVolumeClaim", "claimName") ?? [],
+  );
 }
 
 function readReference(from: KubeObject, value: Json, guesses: string[]): Reference | undefined {
   const [name, kind, apiVersion] = [text(value, "name"), text(value, "kind"), text(value, "apiVersion")];
   if (!name || (!kind && guesses.length === 0)) return undefined;
-  const group = apiVersion ? splitApiVersion(apiVersion).group : (field(value, "group") ?? field(value, "apiGroup"));
+  const group = apiVersion
+    ? splitApiVersion(apiVersion).group
+    : (field(value, "group") ?? field(value, "apiGroup"));
   return {
     from,
     kinds: kind ? [kind] : guesses,

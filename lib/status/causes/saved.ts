@@ -1,15 +1,26 @@
+import { field } from "../../diff/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../diff/object.ts";
 import type { ResourceType } from "../../kube/resource.ts";
+import { listOf, text } from "../profiles/signals.ts";
 import { indexWarnings, isEvent } from "./events.ts";
 import { messagesOf, notFoundIn } from "./messages.ts";
-import { groupKind, idOf, keyOf, type Listing, type Lookup, type ObjectReader, type Reference, type TypeName } from "./reader.ts";
+import {
+  groupKind,
+  idOf,
+  keyOf,
+  type Listing,
+  type Lookup,
+  type ObjectReader,
+  type Reference,
+  type TypeName,
+} from "./reader.ts";
 import { assumedType, findType, isCalled, isOwnedBy, targetOf } from "./types.ts";
-import { field } from "../../diff/json.ts";
-import { listOf, text } from "../profiles/signals.ts";
 
 /** What messages often name, and a saved incident often lacks. */
 const BUILT_IN_TYPES = [
-  ...["Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "Service"].map((kind) => assumedType("v1", kind)),
+  ...["Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "Service"].map((kind) =>
+    assumedType("v1", kind),
+  ),
   assumedType("v1", "Namespace", false),
   assumedType("apps/v1", "Deployment"),
   assumedType("storage.k8s.io/v1", "StorageClass", false),
@@ -32,7 +43,10 @@ export class SavedObjects implements ObjectReader {
       }
       if (isEvent(object)) continue;
       this.#byKey.set(keyOf(idOf(object)), object);
-      types.set(groupKind(object), assumedType(object.apiVersion, object.kind, Boolean(object.metadata.namespace)));
+      types.set(
+        groupKind(object),
+        assumedType(object.apiVersion, object.kind, Boolean(object.metadata.namespace)),
+      );
       for (const owner of listOf(field(object.metadata, "ownerReferences"))) {
         const name = text(owner, "name");
         this.#byOwnerName.set(name, (this.#byOwnerName.get(name) ?? new Set()).add(object));
@@ -50,7 +64,10 @@ export class SavedObjects implements ObjectReader {
     if (object) return { result: "found", id, object };
     const isMissing = this.#notFound
       .get(id.name)
-      ?.some(({ kinds: [kind = ""], from }) => isCalled(type, kind) && from.metadata.namespace === reference.from.metadata.namespace);
+      ?.some(
+        ({ kinds: [kind = ""], from }) =>
+          isCalled(type, kind) && from.metadata.namespace === reference.from.metadata.namespace,
+      );
     return isMissing ? { result: "absent", id } : undefined;
   }
 
@@ -67,7 +84,8 @@ export class SavedObjects implements ObjectReader {
     const type = findType(name, this.#types);
     const objects = [...this.#byKey.values()].filter(
       (object) =>
-        groupKind(object) === `${type?.group}/${type?.kind}` && (!namespace || object.metadata.namespace === namespace),
+        groupKind(object) === `${type?.group}/${type?.kind}` &&
+        (!namespace || object.metadata.namespace === namespace),
     );
     return { objects, unread: [] };
   }

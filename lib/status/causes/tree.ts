@@ -58,7 +58,11 @@ type GraphLink = GraphNode["links"][number];
 function mayExplain({ problem }: GraphNode, { relation, mentioned, to }: GraphLink): boolean {
   if (problem?.code !== "Deleting") return true;
   const isNode = groupKind(to.id) === "/Node";
-  return relation === "holder" || isNode || (relation === "reference" ? mentioned : to.problem?.code === "Deleting");
+  return (
+    relation === "holder" ||
+    isNode ||
+    (relation === "reference" ? mentioned : to.problem?.code === "Deleting")
+  );
 }
 
 function explains(cause: Cause, { problem }: GraphNode, { relation, mentioned }: Link): boolean {
@@ -107,7 +111,12 @@ function foldLeaves(causes: Cause[]): Cause[] {
 /** The same for siblings whose messages differ only in their own name and in counts. */
 function likeness({ id, object, problem }: Pick<Cause, "id" | "object" | "problem">): string {
   const message = (problem?.message ?? "").replaceAll(id.name, "").replaceAll(object?.metadata.uid ?? "", "");
-  return [groupKind(id), id.namespace, problem?.code, message.replace(/, after \d+ restarts?|\d+(\.\d+)?m?s\b/g, "")].join(" ");
+  return [
+    groupKind(id),
+    id.namespace,
+    problem?.code,
+    message.replace(/, after \d+ restarts?|\d+(\.\d+)?m?s\b/g, ""),
+  ].join(" ");
 }
 
 function namedBy(target: GraphNode, path: GraphNode[]): Cause["namedBy"] {

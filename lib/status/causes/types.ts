@@ -33,8 +33,15 @@ export function targetOf({ from, namespace, name }: Reference, type: ResourceTyp
 }
 
 /** For saved objects, which come without discovery. It follows Kubernetes' naming conventions. */
-export function assumedType(apiVersion: string, kind: string, namespaced = !/^Cluster./.test(kind)): ResourceType {
-  const plural = kind.toLowerCase().replace(/(s|x|ch|sh)$/, "$1e").replace(/([^aeiou])y$/, "$1ie");
+export function assumedType(
+  apiVersion: string,
+  kind: string,
+  namespaced = !/^Cluster./.test(kind),
+): ResourceType {
+  const plural = kind
+    .toLowerCase()
+    .replace(/(s|x|ch|sh)$/, "$1e")
+    .replace(/([^aeiou])y$/, "$1ie");
   return { ...splitApiVersion(apiVersion), kind, plural: `${plural}s`, namespaced };
 }
 
@@ -86,7 +93,10 @@ export function childTypes(owner: KubeObject, types: ResourceType[]): ResourceTy
   const likeness = ({ group, kind }: ResourceType): number =>
     (kind.includes(owner.kind) ? 2 : 0) + (group === home ? 1 : 0);
   const operators = types
-    .filter(({ group }) => `.${group}`.endsWith(`.${home}`) || home.endsWith(`.${group}`) || areSiblings(group, home))
+    .filter(
+      ({ group }) =>
+        `.${group}`.endsWith(`.${home}`) || home.endsWith(`.${group}`) || areSiblings(group, home),
+    )
     .filter(({ kind, namespaced }) => kind !== owner.kind && (namespaced || !owner.metadata.namespace))
     .sort((a, b) => likeness(b) - likeness(a));
   return [...named, ...operators.slice(0, MAX_OPERATOR_TYPES)];
@@ -107,7 +117,9 @@ export function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean 
   return listOf(field(metadata, "ownerReferences")).some((reference) =>
     uid && text(reference, "uid")
       ? text(reference, "uid") === uid
-      : text(reference, "kind") === owner.kind && text(reference, "name") === name && namespace === metadata.namespace,
+      : text(reference, "kind") === owner.kind &&
+        text(reference, "name") === name &&
+        namespace === metadata.namespace,
   );
 }
 

@@ -34,7 +34,11 @@ export function causeChain({ diagnosis, assessment, source }: FindingInput): Fin
 
 export function unreadLinks({ diagnosis }: FindingInput): Finding | undefined {
   if (!diagnosis?.tree.problem || diagnosis.unread.length === 0) return undefined;
-  return { label: "Not read", evidence: "observed", lines: [`the cause may lie deeper: ${listed(diagnosis.unread)}`] };
+  return {
+    label: "Not read",
+    evidence: "observed",
+    lines: [`the cause may lie deeper: ${listed(diagnosis.unread)}`],
+  };
 }
 
 export function sourceRevision({ object, source, assessment, now }: FindingInput): Finding | undefined {

@@ -11,9 +11,9 @@ import { timeOf } from "../profiles/signals.ts";
 import { age, ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
 import type { Finding, FindingInput } from "./finding.ts";
 
-// A GitOps tool corrects drift within its sync interval. A later return to the old value is a decision.
+// A GitOps tool corrects drift within its sync interval. A later return to the old value is more likely a new edit.
 const UNDO_WITHIN_MS = 30 * 60_000;
-// After that it is history, and no longer what the reader came to ask about.
+// An older edit is still listed, but is left out of the verdict.
 const NEWS_FOR_MS = 24 * 3_600_000;
 
 /** The generation has risen since the last work, and the view has not changed. */
@@ -103,7 +103,7 @@ export function fight(found: FindingInput): Finding | undefined {
     evidence: "observed",
     lines: [`${path.path} flips${between}, written by ${writers}, ${pace(busy, found.now)}`],
     ...(isGoing(busy, found.now) && {
-      but: `${writers} are fighting over ${path.path}`,
+      also: `${writers} are fighting over ${path.path}.`,
       next: between
         ? `give ${quoted(path.path)} one owner, or have ${names(path.writers)} agree on its value`
         : sample,
@@ -125,7 +125,7 @@ export function loop(found: FindingInput): Finding | undefined {
     evidence: "inferred",
     lines: [line],
     ...(isGoing(busy, found.now) && {
-      but: `it is in a loop: ${writers} wakes itself by writing ${path.path}`,
+      also: `It is in a loop: ${writers} wakes itself by writing ${path.path}.`,
       next: `have ${names(path.writers) || "its writer"} write ${quoted(path.path)} only when something changed, or ignore its own writes`,
     }),
   };
@@ -140,7 +140,7 @@ function names(managers: string[]): string {
   return listed(managers.map(quoted));
 }
 
-/** A sample is fresher than the Lease, and has values. */
+/** A sample is preferred: it is newer than the Lease's report, and has the values that were written. */
 function busyOf({ object, tracker, sample }: FindingInput): Busy | undefined {
   const { group } = splitApiVersion(object.apiVersion);
   const isIt = (busy: Busy): boolean =>
@@ -151,7 +151,7 @@ function busyOf({ object, tracker, sample }: FindingInput): Busy | undefined {
   return sample?.busy ?? tracker?.operator.busy.find(isIt);
 }
 
-/** The Lease is written every few seconds, so its last write lags. */
+/** The 30 s allow for the Lease's report, which is written only every few seconds. */
 function isGoing({ lastWriteAt }: Busy, now: number): boolean {
   return now - lastWriteAt <= GAP_MS + 30_000;
 }

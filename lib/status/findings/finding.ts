@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../diff/object.ts";
 import type { Assessed } from "../assess.ts";
+import type { Diagnosis } from "../causes/diagnose.ts";
 import type { Edit } from "../changes/edits.ts";
 import type { Facts } from "../facts.ts";
 import type { Busy } from "../loops/activity.ts";
@@ -7,13 +7,15 @@ import { commandLine } from "../words.ts";
 
 export type ExplainOptions = {
   now: number;
-  /** Core Events about the object. */
-  events?: KubeObject[];
+  /** What its Events and the objects that it links to show. */
+  diagnosis?: Diagnosis;
+  /** The object is from a file, so its Events count however old they are. */
+  saved?: boolean;
   /** What watching it for a while showed. */
   sample?: { durationMs: number; busy?: Busy };
 };
 
-/** What a finding looks at. `record` is of the object's own uid. */
+/** What a finding looks at. `record` is absent if it belongs to an earlier object of the same name. */
 export type FindingInput = Assessed & ExplainOptions & { record: Facts["record"] };
 
 export type Finding = {
@@ -32,10 +34,10 @@ export type Finding = {
 
 export type Finder = (found: FindingInput) => Finding | undefined;
 
-/** The pod's containers are not known here, so the operator's is among all of them. */
+/** The Lease does not name the operator's container, so this asks for all of them. */
 export function operatorLogs({ tracker }: Facts): string | undefined {
   if (!tracker) return undefined;
   const { namespace, pod } = tracker.operator;
-  // The name is a Lease's free text. With the type before it, it cannot pass for a flag.
+  // Whoever writes the Lease chooses the name. After `pod/`, kubectl cannot take it for a flag.
   return commandLine("kubectl", "logs", "-n", namespace, `pod/${pod}`, "--all-containers");
 }

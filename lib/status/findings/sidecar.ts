@@ -1,9 +1,10 @@
 // The operator and its sidecar, as the Lease shows them.
-import { isAlive } from "../../api/lease.ts";
+import { isAlive, problemsFor } from "../../api/lease.ts";
+import { resourceName } from "../../kube/resource.ts";
 import { age, ago, capitalised, commandLine, counted, sentence } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
-// The Lease learns of a call some seconds late, and a healthy queue may take as long again.
+// A call shows in the Lease some seconds late, and a healthy operator may need as long again to reach an object.
 const SILENT_AFTER_MS = 30_000;
 const DOCTOR = "kubectl reconcile doctor";
 
@@ -21,15 +22,22 @@ export function deadSidecar({ tracker, assessment: { state }, now }: FindingInpu
   };
 }
 
-export function sidecarProblems({ tracker, now }: FindingInput): Finding | undefined {
-  if (!tracker?.operator.problems.length || !isAlive(tracker.operator, now)) return undefined;
-  return { label: "Sidecar", evidence: "observed", lines: tracker.operator.problems, next: DOCTOR };
+/** Those about another kind or namespace are left out. */
+export function sidecarProblems({ object, tracker, now }: FindingInput): Finding | undefined {
+  if (!tracker || !isAlive(tracker.operator, now)) return undefined;
+  const lines = problemsFor(tracker.operator, {
+    resource: resourceName(tracker.kind.type),
+    namespace: object.metadata.namespace,
+  });
+  return lines.length > 0 ? { label: "Sidecar", evidence: "observed", lines, next: DOCTOR } : undefined;
 }
 
-/** Silence is normal for an operator with nothing to do, so it counts only while this object waits for it. */
+/** An operator with nothing to do makes no calls, so silence counts only while this object waits for it. */
 export function silentOperator(found: FindingInput): Finding | undefined {
   const { tracker, assessment, now } = found;
-  if (!tracker || !isAlive(tracker.operator, now)) return undefined;
+  if (!tracker || !isAlive(tracker.operator, now) || sidecarProblems(found)) return undefined;
+  // The operator may call for other kinds, and leave this one to be inferred from its status.
+  if (assessment.evidence === "inferred" && assessment.recordStatus) return undefined;
   const { namespace, pod, lastCallAt } = tracker.operator;
   if (lastCallAt === undefined || !["Pending", "Applying", "Deleting"].includes(assessment.state))
     return undefined;
@@ -48,10 +56,9 @@ export function liveOperator(found: FindingInput): Finding | undefined {
   const { tracker, now } = found;
   if (!tracker || deadSidecar(found) || silentOperator(found)) return undefined;
   const { namespace, pod, lastCallAt } = tracker.operator;
-  const calls = lastCallAt
-    ? `last call from the operator ${ago(lastCallAt, now)}`
-    : "no call from the operator so far";
-  return { label: "Operator", evidence: "observed", lines: [`${namespace}/${pod}: sidecar alive, ${calls}`] };
+  // An unmodified operator never calls.
+  const calls = lastCallAt ? `, last call from the operator ${ago(lastCallAt, now)}` : "";
+  return { label: "Operator", evidence: "observed", lines: [`${namespace}/${pod}: sidecar alive${calls}`] };
 }
 
 export function erasedStamp({ tracker }: FindingInput): Finding | undefined {

@@ -38,13 +38,22 @@ export function judgeBySource(
 function byIssuer(own: Judgement, issuer: Source, options?: MaskOptions): SourceJudgement | undefined {
   if (own.verdict !== "working" || issuer.result === "unread") return undefined;
   const name = `its ${issuer.id.kind} "${issuer.id.name}"`;
-  if (issuer.result === "absent") return { ...failed(`${name} does not exist`, own.since), bySource: "Absent" };
+  if (issuer.result === "absent")
+    return { ...failed(`${name} does not exist`, own.since), bySource: "Absent" };
   const { health, why } = healthOf(issuer.object);
   if (health !== "Degraded") return undefined;
-  return { ...failed(`${name} is not ready: ${masked(why, issuer.object, options)}`, own.since), bySource: "Failing" };
+  return {
+    ...failed(`${name} is not ready: ${masked(why, issuer.object, options)}`, own.since),
+    bySource: "Failing",
+  };
 }
 
-function byFluxSource(object: KubeObject, own: Judgement, source: Source, options?: MaskOptions): SourceJudgement | undefined {
+function byFluxSource(
+  object: KubeObject,
+  own: Judgement,
+  source: Source,
+  options?: MaskOptions,
+): SourceJudgement | undefined {
   const name = `its source ${objectName(stubOf(source.id))}`;
   const pending = (bySource: SourceCode, why: string, since?: number): SourceJudgement => ({
     ...working(why, since),
@@ -60,13 +69,20 @@ function byFluxSource(object: KubeObject, own: Judgement, source: Source, option
   const { fetched, fetchedAt, attempted, applied } = revisionsOf(object, source.object);
   const isNew = fetched !== undefined && fetched !== (own.verdict === "applied" ? applied : attempted);
   const newRevision = (): SourceJudgement =>
-    pending("NewRevision", `${name} has revision ${shortRevision(fetched ?? "")}, which it has not applied`, fetchedAt);
+    pending(
+      "NewRevision",
+      `${name} has revision ${shortRevision(fetched ?? "")}, which it has not applied`,
+      fetchedAt,
+    );
   if (own.verdict === "applied" && isNew && applied !== undefined) return newRevision();
   if (own.verdict === "failed") {
     if (condition(object, "Stalled")?.status === "True" && object.kind !== "HelmRelease") return undefined;
     if (isNew && failedEarlier(object, fetchedAt)) return newRevision();
     if (fetched && isFirstTry(object, fetched)) {
-      return { ...working(`it is applying revision ${shortRevision(fetched)}`, fetchedAt), bySource: "NewRevision" };
+      return {
+        ...working(`it is applying revision ${shortRevision(fetched)}`, fetchedAt),
+        bySource: "NewRevision",
+      };
     }
   } else if (own.verdict !== "applied") return undefined;
 
@@ -82,11 +98,16 @@ function byFluxSource(object: KubeObject, own: Judgement, source: Source, option
   if (own.verdict !== "applied") return undefined;
   if (further) return { ...further, why: `${name} is not up to date: ${further.why}` };
   if (theirs.verdict !== "failed") return undefined;
-  return pending("Failing", `${name} cannot fetch: ${masked(theirs.why, source.object, options)}`, theirs.since);
+  return pending(
+    "Failing",
+    `${name} cannot fetch: ${masked(theirs.why, source.object, options)}`,
+    theirs.since,
+  );
 }
 
 /** Failures that Flux reports after it has written `lastAttemptedRevision`, so that they are about that revision. */
-const ABOUT_A_REVISION = /^(Build|Reconciliation|Prune|HealthCheck|Install|Upgrade|Test)Failed$|^(Rollback|Uninstall)/;
+const ABOUT_A_REVISION =
+  /^(Build|Reconciliation|Prune|HealthCheck|Install|Upgrade|Test)Failed$|^(Rollback|Uninstall)/;
 
 /** Whether the failure is from before the source's revision. Flux can fail on one, and not say that it tried it. */
 function failedEarlier(object: KubeObject, fetchedAt = 0): boolean {

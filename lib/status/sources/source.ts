@@ -2,7 +2,7 @@
 // has fetched, and a Certificate, which says only "Issuing" while its issuer is missing.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { groupKind, type Reference } from "../causes/reader.ts";
+import { groupKind, type Lookup, type Reference } from "../causes/reader.ts";
 import { condition, text, timeOf } from "../profiles/signals.ts";
 
 const FLUX_SOURCES = "source.toolkit.fluxcd.io";
@@ -14,7 +14,12 @@ const HELM_CHART = `${FLUX_SOURCES}/HelmChart`;
 export function sourceOf(object: KubeObject): Reference | undefined {
   if (groupKind(object) !== "cert-manager.io/Certificate") return fluxSourceOf(object);
   if (condition(object, "Issuing")?.status !== "True") return undefined;
-  return referenceAt(object, "issuerRef", text(object.spec, "issuerRef", "group") ?? "cert-manager.io", "Issuer");
+  return referenceAt(
+    object,
+    "issuerRef",
+    text(object.spec, "issuerRef", "group") ?? "cert-manager.io",
+    "Issuer",
+  );
 }
 
 export function fluxSourceOf(from: KubeObject): Reference | undefined {
@@ -24,7 +29,9 @@ export function fluxSourceOf(from: KubeObject): Reference | undefined {
   if (field(from.spec, "chartRef")) return referenceAt(from, "chartRef", FLUX_SOURCES);
   // helm-controller makes a HelmChart from `spec.chart`.
   const [namespace, name] = text(from.status, "helmChart")?.split("/") ?? [];
-  return name ? { from, kinds: ["HelmChart"], group: FLUX_SOURCES, namespace, name, field: "spec.chart" } : undefined;
+  return name
+    ? { from, kinds: ["HelmChart"], group: FLUX_SOURCES, namespace, name, field: "spec.chart" }
+    : undefined;
 }
 
 export type Revisions = {
@@ -48,9 +55,23 @@ export function revisionsOf(object: KubeObject, source?: KubeObject): Revisions 
   const digest = status("lastAttemptedRevisionDigest");
   const attempted =
     digest && source?.kind === "OCIRepository"
-      ? fetched?.endsWith(digest) ? fetched : digest
+      ? fetched?.endsWith(digest)
+        ? fetched
+        : digest
       : (status("observedSourceArtifactRevision") ?? status("lastAttemptedRevision"));
-  return { ...latest, attempted, applied: condition(object, "Ready")?.status === "True" ? attempted : undefined };
+  return {
+    ...latest,
+    attempted,
+    applied: condition(object, "Ready")?.status === "True" ? attempted : undefined,
+  };
+}
+
+/** Short, and undefined for an object that has no Flux source. */
+export function appliedRevisionOf(object: KubeObject, source?: Lookup): string | undefined {
+  const { applied } = fluxSourceOf(object)
+    ? revisionsOf(object, source?.result === "found" ? source.object : undefined)
+    : {};
+  return applied && shortRevision(applied);
 }
 
 /** `main@sha1:1b556b7`: as long a hash as Git shows. */
@@ -58,7 +79,14 @@ export function shortRevision(revision: string): string {
   return revision.replace(/\b([\da-f]{7})[\da-f]{33,}$/, "$1");
 }
 
-function referenceAt(from: KubeObject, key: string, group: string, defaultKind?: string): Reference | undefined {
-  const [kind = defaultKind, name, namespace] = ["kind", "name", "namespace"].map((part) => text(from.spec, key, part));
+function referenceAt(
+  from: KubeObject,
+  key: string,
+  group: string,
+  defaultKind?: string,
+): Reference | undefined {
+  const [kind = defaultKind, name, namespace] = ["kind", "name", "namespace"].map((part) =>
+    text(from.spec, key, part),
+  );
   return kind && name ? { from, kinds: [kind], group, namespace, name, field: `spec.${key}` } : undefined;
 }
