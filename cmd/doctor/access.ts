@@ -1,4 +1,4 @@
-// Asks the API server who may do what. It stores no review.
+// Asks the API server who may do what, by access reviews, which it does not store.
 import pLimit from "p-limit";
 import type { PolicyRule } from "../../lib/api/rights.ts";
 import { field } from "../../lib/diff/json.ts";
@@ -32,7 +32,7 @@ export function rightsIn(rules: PolicyRule[], namespace?: string): Right[] {
   });
 }
 
-/** Of the account, or else of the caller. */
+/** Reviews the rights of a ServiceAccount, or of the user if none is given. */
 export async function review(client: KubeClient, rights: Right[], account?: Account): Promise<Review> {
   const answers = await limit.map(rights, (right) => isAllowed(client, right, account));
   return {
@@ -42,7 +42,7 @@ export async function review(client: KubeClient, rights: Right[], account?: Acco
 }
 
 async function isAllowed(client: KubeClient, right: Right, account?: Account): Promise<boolean | undefined> {
-  // A namespace's administrator may make the local kind of review, and no other.
+  // A namespace's administrator may create a LocalSubjectAccessReview, but no SubjectAccessReview.
   const namespace = account && right.namespace;
   const kind = `${account ? (namespace ? "Local" : "") : "Self"}SubjectAccessReview`;
   const plural = `${kind.toLowerCase()}s`;

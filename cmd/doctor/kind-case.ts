@@ -55,7 +55,7 @@ async function takeSample(client: KubeClient, type: ResourceType, lease?: Operat
   const sample: Sample = { objects: [], scopes: [], complete: true };
   const scopes = watchedNamespaces(type, lease);
   let refusal: unknown;
-  // The list grows as it is walked: who may not list everywhere may still list at home.
+  // If listing all namespaces is forbidden, the loop appends the user's own namespace and tries that.
   for (const namespace of scopes) {
     const limit = SAMPLE_SIZE - sample.objects.length;
     if (limit <= 0) break;

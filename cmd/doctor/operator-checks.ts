@@ -2,7 +2,8 @@ import { isAlive, leaseName, type ProblemCause } from "../../lib/api/lease.ts";
 import { recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { age, ago, commandLine } from "../../lib/status/words.ts";
+import { resourceName } from "../../lib/kube/resource.ts";
+import { age, ago, commandLine, quoted } from "../../lib/status/words.ts";
 import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";
@@ -13,7 +14,7 @@ import { INSTALL_CRD } from "./cluster-checks.ts";
 import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 import type { Installed } from "./survey.ts";
 
-/** `blind` says why a Lease may exist unseen. */
+/** `blind` says why the user may be unable to see a Lease that exists. */
 type OperatorCase = Installed & { client: KubeClient; blind?: string };
 
 export const OPERATOR_CHECKS: Record<string, Check<OperatorCase>> = {
@@ -44,7 +45,7 @@ function heartbeat(examined: OperatorCase): CheckResult[] {
   return [failed(`the sidecar in ${lease.pod} ${silence}`, `${look}; if it is gone for good, ${forget}`)];
 }
 
-/** The sidecar's own account of what it lacks, which also reaches a caller who may not ask about its rights. */
+/** What the sidecar itself reports. This shows a missing right even to a user who may not review the sidecar's rights. */
 function problems(examined: OperatorCase): CheckResult[] {
   const { lease } = examined;
   if (!lease || !isAlive(lease, serverNow())) return [];
@@ -54,6 +55,8 @@ function problems(examined: OperatorCase): CheckResult[] {
 
 function fixOf(cause: ProblemCause | undefined, examined: OperatorCase): string {
   switch (cause?.code) {
+    case "record-refused":
+      return refusedRecordFix(cause, examined);
     case "forbidden":
       return GRANT;
     case "no-record-crd":
@@ -67,6 +70,26 @@ function fixOf(cause: ProblemCause | undefined, examined: OperatorCase): string 
   }
 }
 
+function refusedRecordFix({ resource }: ProblemCause, examined: OperatorCase): string {
+  const { namespace, lease } = examined;
+  const refusal = lease?.kinds
+    .filter(({ type }) => resource === undefined || resourceName(type) === resource)
+    .flatMap(({ refusedWrites = [] }) => refusedWrites)
+    .find(({ write }) => write === "record");
+  switch (refusal?.code) {
+    case "quota":
+      return `raise the quota on reconcilerecords, as each tracked object has one: ${commandLine("kubectl", "describe", "resourcequota", "-n", namespace)}`;
+    case "admission":
+      return `exempt reconcilerecords in ${quoted(namespace)} from the admission webhook or policy that denies them`;
+    case "forbidden":
+      return GRANT;
+    case "invalid":
+      return `bring the CRD up to date: ${INSTALL_CRD}`;
+    default:
+      return logsOf(examined);
+  }
+}
+
 async function sidecarRights({
   client,
   name,
@@ -74,7 +97,7 @@ async function sidecarRights({
   lease,
   workload,
 }: OperatorCase): Promise<CheckResult[]> {
-  if (!workload) return [skipped("its workload is not to be seen, so its ServiceAccount is unknown")];
+  if (!workload) return [skipped("its workload was not found, so its ServiceAccount is unknown")];
   const account = { namespace: workload.metadata.namespace ?? "", name: accountOf(podOf(workload)) };
   const needed = [
     ...rightsIn(recordRights(name), namespace),

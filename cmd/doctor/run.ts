@@ -27,7 +27,7 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
   const results = await runChecks("cluster", CLUSTER_CHECKS, {
     ...found,
     client,
-    required: wanted.size === 0,
+    aboutTypes: wanted.size > 0,
   });
   const blind = found.blind ?? found.warnings[0];
   const untracked = new Map(wanted);
@@ -36,7 +36,7 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
     const { name, namespace, lease } = installed;
     const kinds =
       lease?.kinds.filter(({ type }) => wanted.size === 0 || wanted.has(resourceName(type))) ?? [];
-    // A type whose rules the sidecar refuses shows only among its problems.
+    // If the sidecar refuses a type's rules, the Lease names that type only in a problem.
     const mentioned = lease?.problemCauses.some(({ resource = "" }) => wanted.has(resource));
     if (wanted.size > 0 && kinds.length === 0 && !mentioned && !flags.operator) continue;
     const subject = `${namespace}/${name}`;

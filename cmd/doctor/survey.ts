@@ -37,7 +37,7 @@ export async function survey(client: KubeClient, wanted?: string): Promise<Surve
   return { ...doubts, installed: [...byId.keys()].sort().flatMap((id) => byId.get(id) ?? []) };
 }
 
-/** In the namespace, or else in all; failing that, in the likely ones. */
+/** Without `namespace` it lists all namespaces, and falls back to the `likely` ones if that is refused. */
 async function findWorkloads(
   client: KubeClient,
   namespace: string | undefined,

@@ -1,6 +1,5 @@
 import { field } from "../../diff/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../diff/object.ts";
-import type { ResourceType } from "../../kube/resource.ts";
 import { listOf, text } from "../profiles/signals.ts";
 import { indexWarnings, isEvent } from "./events.ts";
 import { messagesOf, notFoundIn } from "./messages.ts";
@@ -14,7 +13,7 @@ import {
   type Reference,
   type TypeName,
 } from "./reader.ts";
-import { assumedType, findType, isCalled, isOwnedBy, targetOf } from "./types.ts";
+import { assumedType, findType, isCalled, isOwnedBy, type ResourceType, targetOf } from "./types.ts";
 
 /** What messages often name, and a saved incident often lacks. */
 const BUILT_IN_TYPES = [

@@ -1,9 +1,12 @@
 // Which resource type a reference means, and which types an object's children may have.
+
+import type { TrackedKind } from "../../api/lease.ts";
 import { field, isObject } from "../../diff/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../diff/object.ts";
-import type { ResourceType } from "../../kube/resource.ts";
 import { listOf, text } from "../profiles/signals.ts";
 import { groupKind, type ObjectId, type Reference, type TypeName } from "./reader.ts";
+
+export type ResourceType = TrackedKind["type"];
 
 /** Several groups may have a kind of one name, such as Cluster. The one most like the referrer's is meant. */
 export function findType(name: TypeName, types: ResourceType[], from?: KubeObject): ResourceType | undefined {

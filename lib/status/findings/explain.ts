@@ -4,60 +4,18 @@ import type { ObjectId } from "../causes/reader.ts";
 import { mainChain } from "../causes/tree.ts";
 import { recordOf } from "../facts.ts";
 import { age, ago, counted, sentence } from "../words.ts";
-import * as causes from "./causes.ts";
-import * as edits from "./edits.ts";
-import type { ExplainOptions, Finder, Finding, FindingInput } from "./finding.ts";
+import { CATALOGUE, FINDING_NAMES, type NamedFinding } from "./catalogue.ts";
+import type { ExplainOptions, FindingInput } from "./finding.ts";
 import { nextStep } from "./next.ts";
-import * as object from "./object.ts";
-import * as sidecar from "./sidecar.ts";
-import * as work from "./work.ts";
 
 export type Explanation = {
   verdict: string;
-  findings: (Finding & { name: FindingName })[];
+  findings: NamedFinding[];
   /** From the object's first link down to the root cause, or the object alone if the failure starts there. */
   causes: (ObjectId & { message: string })[];
   /** A command or a piece of advice; absent when there is nothing to do. */
   next?: string;
 };
-
-/** In the order of the screen. The names are part of `explain -o json`. */
-const CATALOGUE = {
-  causeChain: causes.causeChain,
-  unreadLinks: causes.unreadLinks,
-  sourceRevision: causes.sourceRevision,
-  fight: edits.fight,
-  loop: edits.loop,
-  blockingFinalizer: object.blockingFinalizer,
-  failingDeletion: work.failingDeletion,
-  paused: object.paused,
-  waitingEdits: work.waitingEdits,
-  failingAttempt: work.failingAttempt,
-  runningAttempt: work.runningAttempt,
-  unfinishedWork: work.unfinishedWork,
-  undoneEdit: edits.undoneEdit,
-  ignoredEdit: edits.ignoredEdit,
-  unansweredTrigger: work.unansweredTrigger,
-  schemaDefault: edits.schemaDefault,
-  changedRules: edits.changedRules,
-  appliedRevision: work.appliedRevision,
-  lastRun: work.lastRun,
-  restoredStatus: object.restoredStatus,
-  staleReady: object.staleReady,
-  readiness: object.readiness,
-  warningEvents: object.warningEvents,
-  deadSidecar: sidecar.deadSidecar,
-  silentOperator: sidecar.silentOperator,
-  liveOperator: sidecar.liveOperator,
-  sidecarProblems: sidecar.sidecarProblems,
-  erasedStamp: sidecar.erasedStamp,
-  missingRecord: sidecar.missingRecord,
-  quietSample: edits.quietSample,
-} satisfies Record<string, Finder>;
-
-export type FindingName = keyof typeof CATALOGUE;
-
-export const FINDING_NAMES = Object.keys(CATALOGUE) as FindingName[];
 
 /** The verdict, the evidence for it, and one next step. The record should come with its history. */
 export function explain(item: Assessed, options: ExplainOptions): Explanation {
@@ -77,10 +35,7 @@ function causesOf({ diagnosis, assessment }: FindingInput): Explanation["causes"
   return chain.map(({ id, problem }) => ({ ...id, message: problem?.message ?? "" }));
 }
 
-function verdictOf(
-  { object, assessment, now, mask }: FindingInput,
-  findings: Explanation["findings"],
-): string {
+function verdictOf({ object, assessment, now, mask }: FindingInput, findings: NamedFinding[]): string {
   const { state, why, since, evidence, recordStatus, changes, redacted, pausedBy, progress, health } =
     assessment;
   const inferred = evidence === "inferred" && state === progress.state ? " (inferred)" : "";

@@ -1,7 +1,7 @@
 import { unmasked } from "../../secrets/masker.ts";
 import { adviceFor, kubectl } from "../causes/advice.ts";
 import { isStuck } from "../causes/tree.ts";
-import type { Explanation, FindingName } from "./explain.ts";
+import type { FindingName, NamedFinding } from "./catalogue.ts";
 import { type FindingInput, operatorLogs } from "./finding.ts";
 
 // A Deployment's default progress deadline. Work that only the status tells of, and has lasted longer, needs a look.
@@ -10,7 +10,7 @@ const SIDECAR_FAULTS: FindingName[] = ["deadSidecar", "sidecarProblems"];
 const CHURN: FindingName[] = ["fight", "loop"];
 
 /** The one thing to do next. Undefined when all is well. */
-export function nextStep(found: FindingInput, findings: Explanation["findings"]): string | undefined {
+export function nextStep(found: FindingInput, findings: NamedFinding[]): string | undefined {
   const { tracker, assessment } = found;
   const stepOf = (...names: FindingName[]): string | undefined =>
     findings.find(({ name, next }) => next && names.includes(name))?.next;
@@ -40,7 +40,7 @@ function ownAdvice({
     : undefined;
 }
 
-function usualStep(found: FindingInput, findings: Explanation["findings"]): string | undefined {
+function usualStep(found: FindingInput, findings: NamedFinding[]): string | undefined {
   const { object, tracker, missingRecord, assessment } = found;
   const { state, inference, health } = assessment;
   if (!object.metadata.name) return undefined;

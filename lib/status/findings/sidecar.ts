@@ -1,6 +1,5 @@
 // The operator and its sidecar, as the Lease shows them.
 import { isAlive, problemsFor } from "../../api/lease.ts";
-import { resourceName } from "../../kube/resource.ts";
 import { age, ago, capitalised, commandLine, counted, sentence } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -25,8 +24,9 @@ export function deadSidecar({ tracker, assessment: { state }, now }: FindingInpu
 /** Those about another kind or namespace are left out. */
 export function sidecarProblems({ object, tracker, now }: FindingInput): Finding | undefined {
   if (!tracker || !isAlive(tracker.operator, now)) return undefined;
+  const { plural, group } = tracker.kind.type;
   const lines = problemsFor(tracker.operator, {
-    resource: resourceName(tracker.kind.type),
+    resource: group ? `${plural}.${group}` : plural,
     namespace: object.metadata.namespace,
   });
   return lines.length > 0 ? { label: "Sidecar", evidence: "observed", lines, next: DOCTOR } : undefined;

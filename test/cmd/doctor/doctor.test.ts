@@ -6,19 +6,21 @@ import { addWorkload, doctor, doctorOnce } from "./rig.ts";
 const rig = rigs(test);
 const run = (r, ...args) => r.cluster.kubectl(["reconcile", "doctor", ...args], { reject: false });
 
-test.serial("an empty cluster lacks the CRD and a sidecar, and the fix for the CRD works", async (t) => {
+test.serial("the plugin alone passes, and the fix for the CRD that a sidecar would need works", async (t) => {
   const r = await rig(t, { start: false });
   const report = await doctor(r, []);
   t.like(report, {
-    exitCode: 1,
+    exitCode: 0,
     items: [
-      { check: "crd", result: "failed", fix: "kubectl reconcile crds | kubectl apply -f -" },
-      { check: "sidecars", result: "failed" },
+      { check: "crd", result: "ok" },
+      { check: "sidecars", result: "ok" },
     ],
   });
-  t.is((await doctor(r, [r.resource])).exitCode, 0, "a type can be asked about before anything is installed");
+  const aboutType = await doctor(r, [r.resource]);
+  t.is(aboutType.exitCode, 0, "a type can be asked about before anything is installed");
+  t.like(aboutType.of("crd"), { result: "warning", fix: "kubectl reconcile crds | kubectl apply -f -" });
   await r.cluster.apply((await r.cluster.kubectl(["reconcile", "crds"])).stdout);
-  await doctorOnce(r, "crd", "ok", []);
+  await doctorOnce(r, "crd", "ok", [r.resource]);
 });
 
 test.serial("a sound installation passes every check, and doctor stores nothing", async (t) => {
@@ -119,15 +121,13 @@ test.serial("a user who may not read records is given a command that lets them",
   );
 });
 
-test.serial(
-  "a user with no rights is told that nothing can be seen, and not that nothing runs",
-  async (t) => {
-    const report = await doctor(await rig(t, { start: false }), ["--as=nobody"]);
-    t.is(report.exitCode, 1);
-    t.like(report.of("crd"), { result: "ok" });
-    t.regex(report.of("sidecars").message, /^no sidecar is to be seen: you may not list leases/);
-  },
-);
+test.serial("a tenant passes, and is told that a sidecar may run unseen", async (t) => {
+  const report = await doctor(await rig(t, { start: false }), ["--as=nobody"]);
+  t.is(report.exitCode, 0);
+  t.like(report.of("crd"), { result: "ok" });
+  t.like(report.of("sidecars"), { result: "skipped" });
+  t.regex(report.of("sidecars").message, /^there may be a sidecar: you may not list leases/);
+});
 
 test.serial(
   "a sidecar that has shut down fails its heartbeat, until its Lease is deleted as advised",

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import test from "ava";
-import { FINDING_NAMES } from "../../../lib/status/findings/explain.ts";
+import { FINDING_NAMES } from "../../../lib/status/findings/catalogue.ts";
 import { PROFILES } from "../../../lib/status/profiles/catalogue.ts";
 
 /** The rows of the table whose header starts so, as cells. */
@@ -18,9 +18,9 @@ function tableOf(page: string, header: string): string[][] {
     );
 }
 
-test("the command reference lists every finding, in the order of the screen", (t) => {
+test("the page on explain lists every finding, in the order of the screen", (t) => {
   t.deepEqual(
-    tableOf("commands.md", "| Label |").map(([, name]) => name),
+    tableOf("explain.md", "| Label |").map(([, name]) => name),
     FINDING_NAMES.map((name) => `\`${name}\``),
   );
 });

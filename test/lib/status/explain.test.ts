@@ -1,5 +1,6 @@
 import test from "ava";
-import { explain, FINDING_NAMES } from "../../../lib/status/findings/explain.ts";
+import { FINDING_NAMES } from "../../../lib/status/findings/catalogue.ts";
+import { explain } from "../../../lib/status/findings/explain.ts";
 import {
   assessed,
   attempt,
