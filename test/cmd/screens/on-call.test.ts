@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
+import { incidentTests } from "../explain/incidents.ts";
 import { golden, timeless } from "./golden.ts";
 import { BUCKET_CRD, stage } from "./stage.ts";
 
@@ -290,3 +291,5 @@ test.serial("an inferred baseline gives a diff, and does not keep a failing obje
   await eventually(async () => (await revisions())[0].generation === 3);
   golden(t, "inferred-history", timeless((await run("history bucket/old")).stdout));
 });
+
+incidentTests(() => cluster);
