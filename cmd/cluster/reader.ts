@@ -6,11 +6,13 @@ import type { ProfileRules } from "../../lib/diff/profile-rules.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
 import { type KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import type { MaskOptions } from "../../lib/secrets/masker.ts";
+import type { Masker, MaskOptions } from "../../lib/secrets/masker.ts";
 import { type Assessed, assess } from "../../lib/status/assess.ts";
-import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
-import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
+import { groupKind } from "../../lib/status/causes/reader.ts";
+import { type Facts, type MissingRecord, maskerFor, type Tracker } from "../../lib/status/facts.ts";
+import { type Inferrer, infer, inferrer } from "../../lib/status/profiles/inference.ts";
 import { unknown } from "../../lib/status/profiles/signals.ts";
+import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
@@ -130,12 +132,31 @@ export class ClusterReader {
     const type = facts.tracker?.kind.type ?? asked;
     const missingRecord =
       facts.missingRecord ?? (facts.tracker ? undefined : await this.#whyUntracked(type, facts.object));
-    const item = assess({ ...facts, missingRecord }, serverNow(), this.#options);
+    const source = facts.source && (await this.#withMasker(facts.source));
+    const item = assess({ ...facts, missingRecord, source }, serverNow(), this.#options);
     const added = item.assessment.changes.some(({ op, path }) => op === "add" && !path.endsWith("]"));
     // The Lease of an older sidecar does not say which fields are passwords.
     const unmarked = facts.record && facts.tracker && !facts.tracker.kind.secretPaths;
     const schema = (added || unmarked) && !facts.schema ? await this.schema(type) : undefined;
     return schema ? this.assess(type, { ...facts, schema }) : { ...item, type };
+  }
+
+  /** Masks what any object says, with the `redact` rules of a sidecar that tracks its kind. */
+  async maskers(): Promise<(object: KubeObject) => Masker> {
+    const { found } = await this.operators;
+    const trackers = found.flatMap((operator) => operator.kinds.map((kind) => ({ operator, kind, infer })));
+    return (object) => {
+      const tracker = trackers.find(
+        ({ operator, kind: { type } }) =>
+          `${type.group}/${type.kind}` === groupKind(object) && !outOfScope(operator, object),
+      );
+      return maskerFor({ object, tracker }, this.#options);
+    };
+  }
+
+  async #withMasker(source: Source): Promise<Source> {
+    const mask = source.result === "found" ? (await this.maskers())(source.object) : undefined;
+    return { ...source, mask, source: source.source && (await this.#withMasker(source.source)) };
   }
 
   async #inspectTarget(target: Target): Promise<Inspection> {

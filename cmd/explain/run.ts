@@ -27,7 +27,7 @@ export async function showExplanation(
   const now = serverNow();
   const { reader, saved } = loaded;
   const [diagnoses, busy] = await Promise.all([
-    reader ? diagnoseInCluster(reader, items) : saved && diagnoseSaved(saved, items),
+    reader ? diagnoseInCluster(reader, items) : saved && diagnoseSaved(saved, items, flags),
     durationMs && items.length > 0 ? sample(loaded, { ...flags, durationMs }) : [],
   ]);
   const explained = items.map((item, index) => {

@@ -1,5 +1,6 @@
 import { isAlive } from "../../lib/api/lease.ts";
 import { STAMP_SETTLE_MS } from "../../lib/api/stamp.ts";
+import { appliedRevisionOf } from "../../lib/status/sources/source.ts";
 import { revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
@@ -46,7 +47,8 @@ function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: b
   const firm = evidence === "reported" || recorded || now - (since ?? now) > SETTLED_AGE_MS;
   const finalAfterMs = fromStamp ? STAMP_SETTLE_MS : firm ? 0 : SETTLE_MS;
   if (state === "Applied") {
-    const revision = revisionName(object.metadata.generation, "its current content");
+    const commit = appliedRevisionOf(object, item.source);
+    const revision = `${revisionName(object.metadata.generation, "its current content")}${commit ? ` at revision ${commit}` : ""}`;
     const source = evidence === "reported" ? "reported by the operator" : "inferred from its status";
     const progress = `its status says that ${revision} is applied; checking that it holds`;
     return {

@@ -67,10 +67,10 @@ export function assess(given: Facts, now: number, options?: MaskOptions): Assess
   return { ...facts, mask, assessment: { ...bare, ...(bare.state === "Unknown" && progress), progress } };
 }
 
-function assessmentOf(facts: Facts, now: number, mask: Masker, masking?: MaskOptions): Assessment {
+function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker, schema } = facts;
   const inStatus = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
-  const bySource = judgeBySource(object, inStatus, facts.source, masking);
+  const bySource = judgeBySource(object, inStatus, facts.source);
   const inference = bySource ? { ...bySource, rule: inStatus.rule } : inStatus;
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));

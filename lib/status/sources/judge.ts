@@ -1,7 +1,7 @@
 // Corrects what an object's own status says by what its source says.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { type MaskOptions, maskerOf, unmasked } from "../../secrets/masker.ts";
+import { type Masker, maskerOf, unmasked } from "../../secrets/masker.ts";
 import { type Lookup, stubOf } from "../causes/reader.ts";
 import { healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
@@ -10,8 +10,12 @@ import { condition, failed, type Judgement, listOf, text, unknown, working } fro
 import { objectName } from "../words.ts";
 import { fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
 
-/** `source` is the source's own, for a HelmChart, which stands between a HelmRelease and its repository. */
-export type Source = Lookup & { source?: Source };
+export type Source = Lookup & {
+  /** The source's own, for a HelmChart, which stands between a HelmRelease and its repository. */
+  source?: Source;
+  /** For its messages, with the `redact` rules of a sidecar that tracks it. */
+  mask?: Masker;
+};
 
 export type SourceCode =
   /** The source has a revision that the object has not applied. */
@@ -29,13 +33,12 @@ export function judgeBySource(
   object: KubeObject,
   own: Judgement,
   source: Source | undefined,
-  options?: MaskOptions,
 ): SourceJudgement | undefined {
   if (!source || own.behind) return undefined;
-  return fluxSourceOf(object) ? byFluxSource(object, own, source, options) : byIssuer(own, source, options);
+  return fluxSourceOf(object) ? byFluxSource(object, own, source) : byIssuer(own, source);
 }
 
-function byIssuer(own: Judgement, issuer: Source, options?: MaskOptions): SourceJudgement | undefined {
+function byIssuer(own: Judgement, issuer: Source): SourceJudgement | undefined {
   if (own.verdict !== "working" || issuer.result === "unread") return undefined;
   const name = `its ${issuer.id.kind} "${issuer.id.name}"`;
   if (issuer.result === "absent")
@@ -43,17 +46,12 @@ function byIssuer(own: Judgement, issuer: Source, options?: MaskOptions): Source
   const { health, why } = healthOf(issuer.object);
   if (health !== "Degraded") return undefined;
   return {
-    ...failed(`${name} is not ready: ${masked(why, issuer.object, options)}`, own.since),
+    ...failed(`${name} is not ready: ${masked(why, issuer)}`, own.since),
     bySource: "Failing",
   };
 }
 
-function byFluxSource(
-  object: KubeObject,
-  own: Judgement,
-  source: Source,
-  options?: MaskOptions,
-): SourceJudgement | undefined {
+function byFluxSource(object: KubeObject, own: Judgement, source: Source): SourceJudgement | undefined {
   const name = `its source ${objectName(stubOf(source.id))}`;
   const pending = (bySource: SourceCode, why: string, since?: number): SourceJudgement => ({
     ...working(why, since),
@@ -88,7 +86,7 @@ function byFluxSource(
 
   if (pausedBy(source.object)) return undefined;
   const itsOwn = infer(source.object);
-  const further = judgeBySource(source.object, itsOwn, source.source, options);
+  const further = judgeBySource(source.object, itsOwn, source.source);
   const theirs = further ?? itsOwn;
   if (theirs.code === "NotReconciled") return undefined;
   const isFetching = hasOpenRequest(source.object) || (theirs.verdict === "working" && fetched !== undefined);
@@ -98,11 +96,7 @@ function byFluxSource(
   if (own.verdict !== "applied") return undefined;
   if (further) return { ...further, why: `${name} is not up to date: ${further.why}` };
   if (theirs.verdict !== "failed") return undefined;
-  return pending(
-    "Failing",
-    `${name} cannot fetch: ${masked(theirs.why, source.object, options)}`,
-    theirs.since,
-  );
+  return pending("Failing", `${name} cannot fetch: ${masked(theirs.why, source)}`, theirs.since);
 }
 
 /** Failures that Flux reports after it has written `lastAttemptedRevision`, so that they are about that revision. */
@@ -127,6 +121,6 @@ function hasOpenRequest({ metadata, status }: KubeObject): boolean {
 }
 
 /** The source's message may quote a credential from its own spec, which the other object's masker does not know. */
-function masked(message: string, object: KubeObject, options?: MaskOptions): string {
-  return maskerOf({ object, redact: [] }, options).text(unmasked(message));
+function masked(message: string, { object, mask }: { object: KubeObject; mask?: Masker }): string {
+  return (mask ?? maskerOf({ object, redact: [] })).text(unmasked(message));
 }
