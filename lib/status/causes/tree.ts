@@ -55,14 +55,14 @@ export function isStuck(tree: Cause): boolean {
 type GraphLink = GraphNode["links"][number];
 
 /** A crashing Pod does not keep its Deployment from being deleted. */
-function mayExplain({ problem }: GraphNode, { relation, mentioned, to }: GraphLink): boolean {
+function mayExplain({ problem, links }: GraphNode, link: GraphLink): boolean {
   if (problem?.code !== "Deleting") return true;
-  const isNode = groupKind(to.id) === "/Node";
-  return (
-    relation === "holder" ||
-    isNode ||
-    (relation === "reference" ? mentioned : to.problem?.code === "Deleting")
-  );
+  const holds = ({ relation, to }: GraphLink): boolean =>
+    relation === "holder" || (["child", "inventory"].includes(relation) && to.problem?.code === "Deleting");
+  // Failing that, the clean-up may need something that is broken: a provider's configuration, or a Pod's Node.
+  return links.some(holds)
+    ? holds(link)
+    : link.relation === "reference" && (link.mentioned || groupKind(link.id) === "/Node");
 }
 
 function explains(cause: Cause, { problem }: GraphNode, { relation, mentioned }: Link): boolean {

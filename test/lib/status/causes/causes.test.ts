@@ -180,7 +180,7 @@ test("a rollout whose Pod is only starting may be waited for, until a warning sa
   const warning = (minutes: number) => ({
     apiVersion: "v1",
     kind: "Event",
-    metadata: {},
+    metadata: { namespace: "image" },
     type: "Warning",
     reason: "FailedMount",
     message: 'configmap "tls" not found',
