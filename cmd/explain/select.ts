@@ -1,4 +1,5 @@
 // Which explanations to print as text. `-o json` has them all.
+import { resourceName } from "../../lib/kube/resource.ts";
 import { isOwnedBy } from "../../lib/status/causes/types.ts";
 import type { Explanation } from "../../lib/status/findings/explain.ts";
 import type { Inspected } from "../cluster/reader.ts";
@@ -19,13 +20,14 @@ export function withoutChildren(all: Explained[]): Explained[] {
   return owners.length > 0 ? owners : all;
 }
 
-/** That there is no sidecar, or no record in a file, is said for the first object that it is true of. */
+/** That no sidecar tracks an object, or that its record cannot be read, is said only for the first one. */
 export function sayingOnce(all: Explained[]): Explained[] {
   const said = new Set<string>();
   return all.map(({ item, explanation }) => {
     const { cause, why = "" } = item.missingRecord ?? {};
-    const isRepeat = said.has(why) && cause !== "absent";
-    if (explanation.findings.some(({ name }) => name === "missingRecord")) said.add(why);
+    const reason = item.type ? why.replace(resourceName(item.type), "") : why;
+    const isRepeat = cause !== "absent" && said.has(reason);
+    said.add(reason);
     const findings = explanation.findings.filter(({ name }) => !(isRepeat && name === "missingRecord"));
     return { item, explanation: { ...explanation, findings } };
   });

@@ -144,11 +144,13 @@ function pause(path: string, { state }: Progress, waiting: Comparison | undefine
   };
 }
 
-function deletion({ object: { metadata } }: Facts): Override {
+function deletion({ object: { kind, metadata } }: Facts): Override {
   const finalizers = listOf(field(metadata, "finalizers")).map(String);
   const why =
     finalizers.length > 0
       ? `${finalizers.length > 1 ? "finalizers" : "finalizer"} ${listed(finalizers)}`
-      : "no finalizer holds it";
+      : kind === "Namespace"
+        ? "its content must be deleted first"
+        : "no finalizer holds it";
   return { why, since: timeOf(metadata.deletionTimestamp) };
 }

@@ -86,9 +86,13 @@ function specAdvice(object: KubeObject, message: string): string | undefined {
   // The spec of a child is its owner's to write.
   if (object.metadata.ownerReferences?.length) return undefined;
   const paths = quotedPaths(object, message).map((path) => quoted(formatPath(path)));
-  return paths.length > 0
-    ? `check ${listed(paths)}, which the error quotes: ${kubectl("edit", object)}`
-    : undefined;
+  if (paths.length === 0) return undefined;
+  const check = `check ${listed(paths)}, which the error quotes`;
+  // Flux would undo an edit in the cluster.
+  const applier = object.metadata.labels?.["kustomize.toolkit.fluxcd.io/name"];
+  return applier
+    ? `${check}, in the manifest of ${quoted(objectName(object))} that ${quoted(`kustomization/${applier}`)} applies`
+    : `${check}: ${kubectl("edit", object)}`;
 }
 
 function nameOf(id: ObjectId): string {

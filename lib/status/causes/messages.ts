@@ -37,7 +37,10 @@ export function notFoundIn(messages: string, from: KubeObject): Reference[] {
 export function quotaIn(messages: string): { name: string; message: string } | undefined {
   const [, verb, name, details] = /\b(exceeded|failed) quota: ([\w.-]+)[,:] (.*)/.exec(messages) ?? [];
   if (!name) return undefined;
-  return { name, message: verb === "exceeded" ? `exceeded: ${details}` : `not met: ${details}` };
+  return {
+    name,
+    message: verb === "exceeded" ? `it is exceeded (${details})` : `it is not met (${details})`,
+  };
 }
 
 /** Whether the name stands in the text as a whole word. */

@@ -3,6 +3,7 @@ import * as edits from "./edits.ts";
 import type { Finder, Finding } from "./finding.ts";
 import * as object from "./object.ts";
 import * as sidecar from "./sidecar.ts";
+import * as steps from "./steps.ts";
 import * as work from "./work.ts";
 
 /** In the order of the screen. The names are part of `explain -o json`. */
@@ -16,6 +17,7 @@ export const CATALOGUE = {
   failingDeletion: work.failingDeletion,
   paused: object.paused,
   waitingEdits: work.waitingEdits,
+  openSteps: steps.openSteps,
   failingAttempt: work.failingAttempt,
   runningAttempt: work.runningAttempt,
   unfinishedWork: work.unfinishedWork,

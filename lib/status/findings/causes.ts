@@ -9,6 +9,8 @@ import type { Finding, FindingInput } from "./finding.ts";
 
 const MAX_SIBLINGS = 4;
 const MAX_LINES = 24;
+// Three lines of a terminal. `-o json` has the whole message.
+const MAX_MESSAGE_LENGTH = 320;
 // A Flux controller starts on a new revision at once, unless all its workers are busy.
 const PICKED_UP_WITHIN_MS = 60_000;
 
@@ -20,7 +22,7 @@ export function causeChain({ diagnosis, assessment, source }: FindingInput): Fin
   const lines = [objectName(stubOf(tree.id)), ...branches(tree.causes, home)];
   const more = lines.length - MAX_LINES;
   const stuck = isStuck(tree) || assessment.state === "Deleting";
-  const words = `${nameOf(root, home)}: ${root.problem?.message}`;
+  const words = `${nameOf(root, home)}: ${shortened(root.problem?.message ?? "")}`;
   const isSaid = assessment.bySource && source && keyOf(source.id) === keyOf(root.id);
   return {
     label: stuck ? "Cause" : "Waits for",
@@ -47,10 +49,14 @@ export function sourceRevision({ object, source, assessment, now }: FindingInput
   const { fetched, fetchedAt, attempted, applied } = revisionsOf(object, found);
   const paused = found && pausedBy(found);
   const when = `${fetchedAt ? `, fetched ${ago(fetchedAt, now)}` : ""}${paused ? `; it is paused by ${paused}` : ""}`;
+  const latest = found && `the latest in ${objectName(found)}${when}`;
   const lines = [
-    applied && `${shortRevision(applied)} is applied`,
-    attempted && attempted !== applied && `${shortRevision(attempted)} was the last to be tried`,
-    found && fetched && `${shortRevision(fetched)} is the latest in ${objectName(found)}${when}`,
+    applied && `${shortRevision(applied)} is applied${applied === fetched ? `, and is ${latest}` : ""}`,
+    attempted &&
+      attempted !== applied &&
+      attempted !== fetched &&
+      `${shortRevision(attempted)} was the last to be tried`,
+    fetched && fetched !== applied && `${shortRevision(fetched)} is not applied, and is ${latest}`,
   ].filter((line) => typeof line === "string");
   if (lines.length === 0) return undefined;
   const isLate = assessment.state === "Pending" && now - (fetchedAt ?? now) > PICKED_UP_WITHIN_MS;
@@ -74,7 +80,7 @@ function branches(causes: Cause[], home: string | undefined): string[] {
   const rest = causes.slice(MAX_SIBLINGS).reduce((sum, { count }) => sum + count, 0);
   const lines = shown.flatMap((cause, index) => {
     const isLast = index === shown.length - 1 && rest === 0;
-    const line = `${nameOf(cause, home)}${cause.problem ? `: ${cause.problem.message}` : ""}`;
+    const line = `${nameOf(cause, home)}${cause.problem ? `: ${shortened(cause.problem.message)}` : ""}`;
     const below = branches(cause.causes, home).map((each) => `${isLast ? "   " : "│  "}${each}`);
     return [`${isLast ? "└─" : "├─"} ${line}`, ...below];
   });
@@ -84,4 +90,11 @@ function branches(causes: Cause[], home: string | undefined): string[] {
 function nameOf({ id, count }: Cause, home: string | undefined): string {
   const where = id.namespace && id.namespace !== home ? ` in ${id.namespace}` : "";
   return `${objectName(stubOf(id))}${count > 1 ? ` and ${count - 1} more` : ""}${where}`;
+}
+
+function shortened(message: string): string {
+  const characters = [...message];
+  return characters.length > MAX_MESSAGE_LENGTH
+    ? `${characters.slice(0, MAX_MESSAGE_LENGTH).join("")}…`
+    : message;
 }

@@ -56,7 +56,7 @@ function verdictOf({ object, assessment, now, mask }: FindingInput, findings: Na
   if (state === "Failed" && attempt) {
     const often = attempt.failures > 1 ? ` ${attempt.failures} times in ${age(now - attempt.begunAt)}` : "";
     const error = sentence(mask.text(unmasked(attempt.message ?? "the operator gave no reason")));
-    return `Failed${often}: ${error} Last reported ${ago(attempt.updatedAt, now)}.`;
+    return `Failed${attempt.step ? ` at step ${attempt.step}` : ""}${often}: ${error} Last reported ${ago(attempt.updatedAt, now)}.`;
   }
   const held = state === "Deleting" && object.metadata.finalizers?.length ? "waiting for " : "";
   const verdict = sentence(`${state}${inferred}${lasting(since)}: ${held}${why}`);

@@ -69,18 +69,16 @@ export function erasedStamp({ tracker }: FindingInput): Finding | undefined {
   return { label: "Stamp", evidence: "observed", lines: [line], next: stopped ? DOCTOR : undefined };
 }
 
-export function missingRecord({ missingRecord, assessment }: FindingInput): Finding | undefined {
+export function missingRecord({ missingRecord, assessment, saved }: FindingInput): Finding | undefined {
   if (!missingRecord) return undefined;
-  const matters = missingRecord.cause === "hidden" && assessment.progress.state === "Pending";
+  const { cause, why } = missingRecord;
+  const wantsDiff =
+    cause === "hidden" && assessment.progress.state === "Pending" && !assessment.bySource && !saved;
   return {
     label: "Record",
     evidence: "observed",
-    lines: [
-      missingRecord.cause === "absent"
-        ? missingRecord.why
-        : `${matters ? "not read" : missingRecord.why}; this is what the object alone shows`,
-    ],
-    also: matters ? sentence(`${capitalised(missingRecord.why)}, so no diff`) : undefined,
-    next: missingRecord.cause === "unreadable" ? DOCTOR : undefined,
+    lines: [cause === "absent" ? why : wantsDiff ? "not read" : `${why}, so there is no diff or history`],
+    also: wantsDiff ? sentence(`${capitalised(why)}, so no diff`) : undefined,
+    next: cause === "unreadable" ? DOCTOR : undefined,
   };
 }

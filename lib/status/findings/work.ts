@@ -88,7 +88,7 @@ export function unansweredTrigger(found: FindingInput): Finding | undefined {
   };
 }
 
-const CAUSES: Record<Reason, string> = {
+export const REASON_WORDS: Record<Reason, string> = {
   created: "it was created",
   adopted: "the sidecar first saw it",
   replaced: "it replaced an object of the same name",
@@ -102,7 +102,7 @@ const CAUSES: Record<Reason, string> = {
   due: "a resync was due",
   "schema-changed": "its schema changed",
   "rules-changed": "the rules changed",
-  unconfirmed: "its baseline was only inferred",
+  unconfirmed: "the last applied spec was only inferred from its status",
 };
 
 export function lastRun({ record, now }: FindingInput): Finding | undefined {
@@ -110,7 +110,7 @@ export function lastRun({ record, now }: FindingInput): Finding | undefined {
   if (last?.evidence !== "reported") return undefined;
   const paths = listed(last.changes.map(({ path }) => path));
   const causes = last.reasons.map((reason) =>
-    reason === "edited" && paths ? `${paths} changed` : CAUSES[reason],
+    reason === "edited" && paths ? `${paths} changed` : REASON_WORDS[reason],
   );
   const why = last.action === "delete" ? "it was deleted" : listed(causes);
   const took =

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
+import { faultTests } from "../explain/faults.ts";
 import { incidentTests } from "../explain/incidents.ts";
 import { golden, timeless } from "./golden.ts";
 import { BUCKET_CRD, stage } from "./stage.ts";
@@ -293,3 +294,4 @@ test.serial("an inferred baseline gives a diff, and does not keep a failing obje
 });
 
 incidentTests(() => cluster);
+faultTests(() => cluster);

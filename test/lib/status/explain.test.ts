@@ -1,6 +1,7 @@
 import test from "ava";
 import { FINDING_NAMES } from "../../../lib/status/findings/catalogue.ts";
 import { explain } from "../../../lib/status/findings/explain.ts";
+import { among, recorded } from "./causes/recorded.ts";
 import {
   assessed,
   attempt,
@@ -41,19 +42,13 @@ const undone = (managers: string[], minutes = 1) => {
     record: recordOf(A3, { history: [edit, revision(A3, B, { managers, at: minutesAgo(1), changes })] }),
   };
 };
-const event = (more = {}) => ({
-  events: [
-    {
-      metadata: {},
-      type: "Warning",
-      involvedObject: { uid: "u1" },
-      reason: "Refused",
-      message: "token=abc",
-      lastTimestamp: iso(5),
-      ...more,
-    },
-  ],
-});
+const self = { id: { apiVersion: "v1", kind: "Bucket", name: "photos" }, count: 1, causes: [] };
+const diagnosis = (more = {}) => ({ diagnosis: { tree: self, warnings: [], unread: [], ...more } });
+const event = (more = {}) =>
+  diagnosis({
+    warnings: [{ metadata: {}, reason: "Refused", message: "token=abc", lastTimestamp: iso(5), ...more }],
+  });
+const failing = { ...self, problem: { code: "Failing", message: "disk full", stuck: true } };
 
 /** No pattern means that the finding must be absent. */
 const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?: object][] = [
@@ -176,7 +171,7 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     "readiness",
     "it is applied and unhealthy",
     { object: { ...A, status: ready(1, "False", { reason: "Full" }) } },
-    /^Applied, but it is not Ready: Full\./,
+    /^Applied, but Degraded: .*Full/,
   ],
   [
     "warningEvents",
@@ -186,7 +181,34 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     event({ series: { count: 4 } }),
   ],
   ["warningEvents", "it is old", {}, undefined, event({ lastTimestamp: iso(90) })],
-  ["warningEvents", "it is about an earlier object", {}, undefined, event({ involvedObject: { uid: "u0" } })],
+  [
+    "warningEvents",
+    "it is old, but was saved with the object",
+    {},
+    /Refused/,
+    { ...event({ lastTimestamp: iso(90) }), saved: true },
+  ],
+  [
+    "causeChain",
+    "a child fails",
+    {},
+    /^Applied, but bucket\/photos is failing. The cause is .*disk full/,
+    diagnosis({ tree: { ...self, causes: [failing] } }),
+  ],
+  [
+    "unreadLinks",
+    "a right is missing",
+    {},
+    /may lie deeper: no right/,
+    diagnosis({ tree: failing, unread: ["no right"] }),
+  ],
+  ["unreadLinks", "nothing is wrong", {}, undefined, diagnosis({ unread: ["no right"] })],
+  [
+    "sourceRevision",
+    "Flux has applied one",
+    { object: among(recorded("healthy"), "Kustomization/web") },
+    /main@sha1:03fa086 is applied/,
+  ],
   [
     "deadSidecar",
     "the Lease has run out",
@@ -200,6 +222,27 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     /no call from the operator for 16m/,
   ],
   ["silentOperator", "there is nothing to do", { tracker: tracker({ lastCallAt: minutesAgo(50) }) }],
+  [
+    "silentOperator",
+    "it is the sidecar whose writes are refused",
+    { object: B, tracker: tracker({ lastCallAt: minutesAgo(16), problems: ["refused"] }) },
+  ],
+  ["liveOperator", "it never calls", { tracker: tracker({ lastCallAt: undefined }) }, /sidecar alive"/],
+  [
+    "sidecarProblems",
+    "it is about another namespace",
+    { tracker: tracker({ problems: ["forbidden"], problemCauses: [{ namespace: "dev" }] }) },
+  ],
+  [
+    "fight",
+    "the object also fails",
+    {
+      object: B,
+      record: working(attempt(B, "failed", { message: "Denied" })),
+      tracker: busy("spec.name", ["argo", "op"]),
+    },
+    /^Failed: Denied.*are fighting.* kubectl logs [^"]*$/,
+  ],
   ["liveOperator", "it calls", {}, /sidecar alive, last call from the operator 0s ago/],
   [
     "sidecarProblems",
@@ -227,7 +270,7 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     "loop",
     "one writer rewrites status",
     { tracker: busy("status.at", ["op"]) },
-    /^Applied, but it is in a loop.*7\.4 writes/,
+    /^Applied\. It is in a loop.*7\.4 writes/,
   ],
   [
     "loop",
@@ -251,7 +294,7 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     "fight",
     "only a sample could give the values",
     { object: B, tracker: busy("spec.name", ["argo", "op"]) },
-    /^Pending, and argo and op are fighting.*--sample 10s/,
+    /^Pending for 14m: the operator has not picked up generation 2\. argo and op are fighting.*--sample 10s/,
   ],
   ["quietSample", "a sample saw nothing", {}, /no loop or fight in 10s/, { sample: { durationMs: 10_000 } }],
 ];
@@ -268,7 +311,8 @@ for (const [name, when, facts, says, options] of TABLE) {
 test("every finding has a row in the table", (t) => {
   t.deepEqual(
     FINDING_NAMES.filter((name) => !TABLE.some((row) => row[0] === name && row[3])),
-    [],
+    // It is tested with a real sidecar, in test/cmd/explain/faults.ts.
+    ["openSteps"],
   );
 });
 

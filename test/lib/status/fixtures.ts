@@ -46,12 +46,18 @@ export function tracker(operator = {}, { view = RULES, stamp = {} } = {}) {
       renewedAt: NOW,
       durationMs: 20_000,
       lastCallAt: NOW,
+      kinds: [],
       problems: [],
       problemCauses: [],
       busy: [],
       ...operator,
     },
-    kind: { rules: { view, groups: {} }, listKeys: {}, stamp: { erased: 0, ...stamp } },
+    kind: {
+      type: { group: "demo.example.com", plural: "buckets" },
+      rules: { view, groups: {} },
+      listKeys: {},
+      stamp: { erased: 0, ...stamp },
+    },
     infer,
   };
 }

@@ -298,3 +298,10 @@ test("children are looked for among at most ten of an operator's kinds, the like
   const found = childTypes(custom("Server", "main", true), types);
   t.deepEqual([found.length, found[0].kind], [10, "ServerReplica"]);
 });
+
+test("a warning about an earlier object of the same name is left out", async (t) => {
+  const objects = recorded("failed-job");
+  t.is((await explainAmong(objects, "Job/migrate")).linesOf("warningEvents").length, 1);
+  objects.find(({ kind }) => kind === "Event").involvedObject.uid = "earlier";
+  t.is((await explainAmong(objects, "Job/migrate")).linesOf("warningEvents"), undefined);
+});
