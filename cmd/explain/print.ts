@@ -4,6 +4,7 @@ import type { Explanation } from "../../lib/status/findings/explain.ts";
 import type { Finding } from "../../lib/status/findings/finding.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { timestamp } from "../output/diff.ts";
+import { changesWithin } from "../output/embedded.ts";
 import { paragraphs } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
 import { statusItem } from "../output/status.ts";
@@ -23,7 +24,10 @@ export function explanationLines({ verdict, findings, next }: Explanation, now: 
   ]);
 }
 
-function linesOf({ lines, changes = [] }: Finding, now: number): string[] {
+function linesOf({ lines, changes: edits = [] }: Finding, now: number): string[] {
+  const changes = edits.flatMap((edit) =>
+    changesWithin(edit).map((change) => ({ ...change, manager: edit.manager, at: edit.at })),
+  );
   const rows = changes
     .slice(0, MAX_CHANGES)
     .map((change) => [change.path, signedText(change, VALUE_LIMIT), ...writerCells(change, now)]);

@@ -41,6 +41,11 @@ export function progressOf(input: ProgressInput): Progress {
     sidecarWorks:
       operator !== undefined && isAlive(operator, now) && problemsFor(operator, object.metadata).length === 0,
   });
+  const isRefused = tracker?.kind.refusedWrites?.some(({ write }) => write === "record");
+  if (state === "Pending" && isRefused && (basis === "no-record" || basis === "record")) {
+    const why = "its sidecar cannot write records, so no work can begin";
+    return { state, why, since: lastEdit(object).at, evidence: "reported" };
+  }
   if (basis === "no-record") {
     const since = timeOf(object.metadata.creationTimestamp);
     return { state, why: "the operator has not picked it up", since, evidence: "reported" };

@@ -18,7 +18,7 @@ export function faultTests(cluster: () => ControlPlane): void {
             on: ["spec.name"],
             ...(name !== "bucket" && { inputs: { password } }),
           }));
-          const plan = await operator.begin(await get("photos"), { steps });
+          const plan = (await operator.post("/v1/begin", { object: await get("photos"), steps })).body;
           return plan.attempt && plan;
         });
       const explained = async () => (await run("explain bucket/photos")).stdout;
