@@ -1,36 +1,58 @@
 import { timelineOf } from "../../lib/status/changes/timeline.ts";
+import { sourceRevisions } from "../../lib/status/sources/history.ts";
+import { listed } from "../../lib/status/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isData, note, printData } from "../output/print.ts";
+import { isData, note, paragraphs, printData } from "../output/print.ts";
 import { printSections } from "../output/sections.ts";
+import { sourceRevisionItems, sourceRevisionLines } from "../output/source-revisions.ts";
 import { heading } from "../output/status.ts";
 import { historyItem, historyLines } from "./print.ts";
 
 export async function showHistory(session: Session, args: string[], flags: InspectFlags): Promise<void> {
   requireSelection("history", args, flags);
   const { found } = await load(session, args, { ...flags, history: true });
+  const unread = new Map<string, string[]>();
   const histories = found.flatMap((item) => {
     const { missingRecord } = item;
     const problem = `${heading(item)} has no history`;
-    if (missingRecord && missingRecord.cause !== "absent") {
-      reportError(new Error(`${problem} to show: ${missingRecord.why}`));
+    // Flux keeps a short history of its own, which needs no sidecar.
+    const revisions = sourceRevisions(item);
+    if (missingRecord && missingRecord.cause !== "absent" && revisions.length === 0) {
+      unread.set(missingRecord.why, [...(unread.get(missingRecord.why) ?? []), heading(item)]);
       return [];
     }
     const entries = timelineOf(item);
-    if (entries.length === 0) note(`${problem}${missingRecord ? `: ${missingRecord.why}` : ""}.`);
-    return { item, entries };
+    if (entries.length + revisions.length === 0)
+      note(`${problem}${missingRecord ? `: ${missingRecord.why}` : ""}.`);
+    return { item, entries, revisions };
   });
+  for (const [why, names] of unread) {
+    reportError(
+      new Error(`${listed(names)} ${names.length > 1 ? "have" : "has"} no history to show: ${why}`),
+    );
+  }
   const { output } = flags;
   if (isData(output)) {
-    return printData({ items: histories.map(({ item, entries }) => historyItem(item, entries)) }, output);
+    const items = histories.map(({ item, entries, revisions }) => ({
+      ...historyItem(item, entries),
+      ...(revisions.length > 0 && { sourceRevisions: sourceRevisionItems(revisions) }),
+    }));
+    return printData({ items }, output);
   }
   const options = { now: serverNow(), wide: output === "wide" };
-  const shown = histories.filter(({ entries }) => entries.length > 0);
+  const shown = histories.filter(({ entries, revisions }) => entries.length + revisions.length > 0);
   printSections(
-    shown.map(({ item, entries }) => [item, historyLines(entries, options)]),
+    shown.map(({ item, entries, revisions }) => [
+      item,
+      paragraphs([
+        entries.length > 0 ? historyLines(entries, options) : [],
+        sourceRevisionLines(revisions, options),
+      ]),
+    ]),
     found.length > 1,
   );
 }
