@@ -56,6 +56,11 @@ export class RelatedObjects implements ObjectReader {
     this.#limits = limits;
   }
 
+  /** Takes in an object that was read already, so that one answer cannot contradict another. */
+  know(lookup: Lookup): void {
+    this.#lookups.set(keyOf(lookup.id), Promise.resolve(lookup));
+  }
+
   async get(references: Reference[]): Promise<(Lookup | undefined)[]> {
     const types = await Promise.all(references.map((reference) => this.typeOf(reference)));
     const targets = references.map((reference, index) => {

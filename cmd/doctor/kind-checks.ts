@@ -65,7 +65,12 @@ async function inference({ lease, tracked, sample }: KindCase): Promise<CheckRes
   if (lease?.lastCallAt !== undefined) return [ok("the operator calls its sidecar, so it needs none")];
   const infer = await inferrer(tracked?.rules.appliedWhen);
   const { objects } = await sample();
-  const judged = objects.map((object) => ({ object, ...infer(object) }));
+  // A status that counts only until the first edit does not show that inference works.
+  const judged = objects.map((object) => {
+    const found = infer(object);
+    const isUndated = found.code === "NeverEdited" || found.code === "Undated";
+    return { object, ...found, ...(isUndated && { verdict: "unknown", why: "its status names no generation" }) };
+  });
   const applied = judged.filter(({ verdict }) => verdict === "applied");
   if (applied[0]) {
     return [

@@ -16,6 +16,7 @@ const OBJECTS_IN_A_LIST = 2000;
 export async function diagnoseInCluster(reader: ClusterReader, items: Inspected[]): Promise<Diagnosis[]> {
   const limits = { requests: REQUESTS_FOR_AN_OBJECT * items.length, objectsInList: OBJECTS_IN_A_LIST };
   const related = new RelatedObjects(reader.session, limits);
+  for (const { source } of items) if (source) related.know(source);
   const options = { now: serverNow(), maskerFor: await reader.maskers() };
   return Promise.all(items.map((item) => diagnose(item, related, options)));
 }

@@ -53,7 +53,7 @@ export function incidentTests(cluster: () => ControlPlane): void {
       golden(
         t,
         "chain-explain",
-        timeless((await run("explain kustomization/web")).stdout.replace(/^ {11}/gm, "|")).replace(
+        timeless((await run("explain kustomization/web")).stdout.replace(/^ {11,}/gm, (indent) => ".".repeat(indent.length))).replace(
           /(pod\/db-\w+)-\w+/g,
           "$1-<id>",
         ),

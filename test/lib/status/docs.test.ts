@@ -8,6 +8,7 @@ function tableOf(page: string, header: string): string[][] {
   const text = readFileSync(new URL(`../../../docs/${page}`, import.meta.url), "utf8");
   const [table] = text.slice(text.indexOf(header)).split("\n\n");
   return table
+    .trimEnd()
     .split("\n")
     .slice(2)
     .map((line) =>
