@@ -69,7 +69,11 @@ async function inference({ lease, tracked, sample }: KindCase): Promise<CheckRes
   const judged = objects.map((object) => {
     const found = infer(object);
     const isUndated = found.code === "NeverEdited" || found.code === "Undated";
-    return { object, ...found, ...(isUndated && { verdict: "unknown", why: "its status names no generation" }) };
+    return {
+      object,
+      ...found,
+      ...(isUndated && { verdict: "unknown", why: "its status names no generation" }),
+    };
   });
   const applied = judged.filter(({ verdict }) => verdict === "applied");
   if (applied[0]) {

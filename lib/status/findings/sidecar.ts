@@ -77,7 +77,13 @@ export function missingRecord({ missingRecord, assessment, saved }: FindingInput
   return {
     label: "Record",
     evidence: "observed",
-    lines: [cause === "absent" ? why : wantsDiff ? "not read; this is what the object alone shows" : `${why}, so there is no diff or history`],
+    lines: [
+      cause === "absent"
+        ? why
+        : wantsDiff
+          ? "not read; this is what the object alone shows"
+          : `${why}, so there is no diff or history`,
+    ],
     also: wantsDiff ? sentence(`${capitalised(why)}, so no diff`) : undefined,
     next: cause === "unreadable" ? DOCTOR : undefined,
   };

@@ -53,10 +53,11 @@ export function incidentTests(cluster: () => ControlPlane): void {
       golden(
         t,
         "chain-explain",
-        timeless((await run("explain kustomization/web")).stdout.replace(/^ {11,}/gm, (indent) => ".".repeat(indent.length))).replace(
-          /(pod\/db-\w+)-\w+/g,
-          "$1-<id>",
-        ),
+        timeless(
+          (await run("explain kustomization/web")).stdout.replace(/^ {11,}/gm, (indent) =>
+            ".".repeat(indent.length),
+          ),
+        ).replace(/(pod\/db-\w+)-\w+/g, "$1-<id>"),
       );
       const proxy = await throughProxy(t);
       const { items } = JSON.parse(
