@@ -1,7 +1,13 @@
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
 import { subjectRights } from "../../lib/api/rights.ts";
-import { readStamp, SIDECAR_MANAGER, STAMP_CONDITION, sameStamp } from "../../lib/api/stamp.ts";
+import {
+  OPTIONAL_PARTS,
+  readStamp,
+  SIDECAR_MANAGER,
+  STAMP_CONDITION,
+  sameStamp,
+} from "../../lib/api/stamp.ts";
 import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
@@ -15,11 +21,17 @@ import { type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 
 const PLACES = { field: "status.lastApplied", condition: `a ${STAMP_CONDITION} condition` };
 const OR_OFF = "or run the sidecar with --status off; records and plans need no stamp";
+const LET_PASS = `let a status patch of the stamp alone pass, ${OR_OFF}`;
 const DECLARE = `add the field to the operator's status type, and the lines below under status.properties in the CRD, ${OR_OFF}`;
 
 export async function stampPlace({ placement, tracked }: KindCase): Promise<CheckResult[]> {
   if (tracked?.stamp.stopped) return [];
-  const { place, why, fixable } = await placement();
+  const { place, why, fixable, keeps } = await placement();
+  if (place === "field" && keeps.length < OPTIONAL_PARTS.length) {
+    const missing = listed(OPTIONAL_PARTS.filter((part) => !keeps.includes(part)));
+    const message = `the stamp goes in ${PLACES[place]}, which has no room for ${missing}, so those who may not read records learn less`;
+    return [warning(message, DECLARE, STAMP_SCHEMA_LINES)];
+  }
   if (place !== "none") return [ok(`the stamp goes in ${PLACES[place]}, as ${why}`)];
   const message = `nothing is stamped: ${why}`;
   // The other reasons are a choice, or the nature of the type.
@@ -30,6 +42,18 @@ export async function stampPlace({ placement, tracked }: KindCase): Promise<Chec
 export async function stampWrite({ client, tracked, placement, sample }: KindCase): Promise<CheckResult[]> {
   const { place, keeps, required, storage } = await placement();
   if (place === "none" || !storage || tracked?.stamp.stopped) return [];
+  const refused = tracked?.refusedWrites?.find(
+    ({ write, code }) => write === "stamp" && code !== "forbidden",
+  );
+  if (refused) {
+    const by = refused.code === "admission" ? "admission" : "validation";
+    return [
+      warning(
+        `${by} refused the stamp on ${counted(refused.objects, "object")}; the sidecar's log names them`,
+        LET_PASS,
+      ),
+    ];
+  }
   const { objects } = await sample();
   const { namespace, name } = (objects.find(hasStatus) ?? objects[0])?.metadata ?? {};
   const object = name && (await client.get(storage, { namespace, name }));
@@ -63,12 +87,10 @@ export async function stampWrite({ client, tracked, placement, sample }: KindCas
     return [warning(`${tried} dropped the stamp`, DECLARE, STAMP_SCHEMA_LINES)];
   } catch (error) {
     if (!(error instanceof KubeError) || ![400, 403, 422].includes(error.status)) throw error;
-    // A validation message quotes the values that were refused.
+    // The message may quote the values that were refused.
     const fields = [...new Set(error.details.causes?.flatMap((cause) => cause.field ?? []))];
-    const cause = fields.length > 0 ? `validation of ${listed(fields)}` : `admission (${error.message})`;
-    return [
-      warning(`${tried} was refused by ${cause}`, `let a status patch of the stamp alone pass, ${OR_OFF}`),
-    ];
+    const cause = fields.length > 0 ? `validation of ${listed(fields)}` : "admission";
+    return [warning(`${tried} was refused by ${cause}`, LET_PASS)];
   }
 }
 

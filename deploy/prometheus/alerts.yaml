@@ -31,5 +31,15 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: "The sidecar of {{ $labels.operator }} lacks a CRD, a right or disk space."
+          summary: "The sidecar of {{ $labels.operator }} lacks a CRD, a right or disk space, or its records are refused."
+          description: "For the cause and its fix: kubectl reconcile doctor"
+
+      - alert: ReconcileStampsRefused
+        # Refused records hold up work, and so are among the problems above. Refused stamps only leave status stale.
+        expr: max by (namespace, operator, resource, code) (reconcile_sidecar_refused_writes{write="stamp"}) > 0
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: "Stamps on {{ $labels.resource }} are refused ({{ $labels.code }}), so their status is out of date."
           description: "For the cause and its fix: kubectl reconcile doctor"

@@ -50,5 +50,20 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, operator: stuck }
             exp_annotations:
-              summary: The sidecar of stuck lacks a CRD, a right or disk space.
+              summary: The sidecar of stuck lacks a CRD, a right or disk space, or its records are refused.
+              description: "For the cause and its fix: kubectl reconcile doctor"
+  - name: refused stamps have an alert of their own, and refused records do not
+    interval: 1m
+    input_series:
+      - series: reconcile_sidecar_refused_writes{operator="o",resource="buckets",write="stamp",code="admission"}
+        values: 2x40
+      - series: reconcile_sidecar_refused_writes{operator="o",resource="buckets",write="record",code="quota"}
+        values: 2x40
+    alert_rule_test:
+      - eval_time: 35m
+        alertname: ReconcileStampsRefused
+        exp_alerts:
+          - exp_labels: { severity: info, operator: o, resource: buckets, code: admission }
+            exp_annotations:
+              summary: Stamps on buckets are refused (admission), so their status is out of date.
               description: "For the cause and its fix: kubectl reconcile doctor"

@@ -1,13 +1,13 @@
 // Past each limit the answer is a clear refusal, and the sidecar goes on within its memory.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { connect } from "node:net";
 import test from "ava";
 import pLimit from "p-limit";
 import { eventually } from "../harness/eventually.ts";
 import { rigs } from "../sidecar/rig.ts";
+import { peakOf } from "./memory.ts";
 
 const startRig = rigs(test);
 const MIB = 1024 * 1024;
@@ -15,7 +15,6 @@ const JSON_TYPE = { "content-type": "application/json" };
 
 /** The heap's cap ends a sidecar that needs more. Buffers are outside it, so the process's peak is checked too. */
 const CAPPED = { sidecar: { env: { NODE_OPTIONS: "--max-old-space-size=64" } } };
-const peakOf = (pid) => Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 
 async function rig(t) {
   const r = await startRig(t, CAPPED);

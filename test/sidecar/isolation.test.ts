@@ -87,6 +87,11 @@ test("stamps that admission denies, strips or holds up cost no other object, and
   t.is(reviewed.filter((name) => name === "denied-403").length, 1);
   t.notRegex(JSON.stringify([lease, r.sidecar.logs]), /secret-pin/);
   for (const release of held) release();
+  const doctor = await r.cluster.kubectl(["reconcile", "doctor", r.resource, "-n", r.operator], {
+    reject: false,
+  });
+  t.regex(doctor.stdout, /admission refused the stamp on 3 objects/);
+  t.notRegex(doctor.stdout, /secret-pin/);
 });
 
 test("a watched namespace that may not be read silences no other", async (t) => {
