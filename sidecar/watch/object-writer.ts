@@ -2,7 +2,6 @@ import { recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { observe } from "../../lib/record/observe.ts";
 import { checkedByStamp } from "../../lib/status/by-stamp.ts";
 import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
 import type { Context } from "../context.ts";
@@ -10,6 +9,7 @@ import type { CacheEntry, ListEpoch } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
 import type { CacheWriter } from "./follow.ts";
 import type { WatchedKind } from "./kind.ts";
+import { observeWithinLimit } from "./view-limit.ts";
 
 type Deps = Pick<Context, "config" | "clock" | "activity"> & { store: Store };
 
@@ -76,7 +76,7 @@ export class ObjectWriter implements CacheWriter {
 }
 
 export function entryOf({ rules, infer, placement: { place } }: WatchedKind, object: KubeObject): CacheEntry {
-  const observed = observe(object, rules.view);
+  const observed = observeWithinLimit(object, rules.view);
   const { verdict, behind } = checkedByStamp(infer(object), object, rules.view);
   const stamp = place === "none" ? undefined : readStamp(object, place);
   return { observed, stamp, verdict, behind, paused: pausedBy(object) !== undefined };

@@ -19,7 +19,7 @@ for (const [content, specOf] of Object.entries({
   "a 30 KB key over 10,000 numbers": (n) => ({ ["k".repeat(30_000)]: list(10_000, () => n) }),
   "150,000 numbers": (n) => ({ items: list(150_000, (index) => index * 3 + n) }),
   "60,000 small objects": (n) => ({ items: list(60_000, (index) => ({ a: index + n })) }),
-  "400,000 empty objects": (n) => ({ items: list(400_000, () => (n % 2 ? {} : [])) }),
+  "the most empty objects that are allowed": (n) => ({ items: list(83_000, () => (n % 2 ? {} : [])) }),
 })) {
   test.serial(`edits of ${content}, and a restart, stay within the limit`, async (t) => {
     const r = await rig(t);
@@ -40,6 +40,24 @@ for (const [content, specOf] of Object.entries({
     assertWithinLimit(t, r.sidecar);
   });
 }
+
+test.serial("a spec with too many values is refused alone, and can still be deleted", async (t) => {
+  const r = await rig(t);
+  const begin = async () => {
+    const { apiVersion, kind, metadata } = await r.get();
+    return r.sidecar.begin({ apiVersion, kind, metadata });
+  };
+  await r.create({
+    metadata: { finalizers: ["example.com/held"] },
+    spec: { items: list(400_000, () => ({})) },
+  });
+  await t.throwsAsync(begin(), { code: "record-too-large", message: /more than 250000 values/ });
+  await r.applyNew("other");
+  await r.stamped(1, "other");
+  await r.delete();
+  t.is((await begin()).action, "delete");
+  assertWithinLimit(t, r.sidecar);
+});
 
 test.serial("fifty kinds of one group, with 290 KB schemas, stay within the limit", async (t) => {
   const { cluster, group, operator } = await rig(t, { start: false });
