@@ -26,7 +26,7 @@ test.serial("records that are deleted and restored from a backup still give the 
   t.is((await r.cluster.kubectl(["get", "leases", "-n", r.operator, "-o", "name"])).stdout, "");
 
   await r.set({ name: "b" });
-  await documented(r, "kubectl create -f records.json");
+  await documented(r, "kubectl replace --force -f records.json");
   await r.start();
   t.like(await r.begin(), { action: "update", previous: { spec: { name: "a" } } });
 });

@@ -358,7 +358,7 @@ for (const [what, kubeconfig, env, refusal] of [
   ["a client certificate", kubeconfigOf(carol), {}, /User "carol" cannot get/],
   [
     "a credential plugin's certificate",
-    kubeconfigOf(plugin([carolAsPem, carolAsPem])),
+    kubeconfigOf(plugin(Array(9).fill(carolAsPem))),
     {},
     /User "carol" cannot get/,
   ],
