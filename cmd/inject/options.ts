@@ -86,7 +86,7 @@ export async function readRules({ config, track = [] }: InjectFlags): Promise<Ki
   try {
     if (config === undefined) return rulesForTypes(track.flatMap((types) => types.split(",")));
     const kinds = parseRulesFile(files.map(({ text }) => text).join("\n---\n"));
-    await Promise.all(kinds.map(({ appliedWhen }) => inferrer(appliedWhen)));
+    await Promise.all(kinds.map((rules) => inferrer(rules)));
     return kinds;
   } catch (cause) {
     throw new Error(`${config ?? "--track"}: ${(cause as Error).message}`, { cause });

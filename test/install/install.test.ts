@@ -44,6 +44,9 @@ test.before(async () => {
   await git`git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m snapshot`;
   clone = join(cluster.dir, "clone");
   await execa`git clone --quiet ${origin} ${clone}`;
+  // Through a link to a shared folder, `npm ci` would empty that folder.
+  if (readdirSync(clone).includes("node_modules"))
+    throw new Error("the clone has node_modules: check .gitignore");
   // Packing and releasing need no addon, and the installs below compile it.
   await npm({ cwd: clone })`npm ci --ignore-scripts`;
 });

@@ -1,4 +1,4 @@
-# The Go example. Its container brings credentials of its own and the pod names no ServiceAccount,
+# The Bucket operator in Go. Its container brings credentials of its own and the pod names no ServiceAccount,
 # so the sidecar has no right but those that `inject` generates.
 apiVersion: apps/v1
 kind: Deployment
