@@ -8,11 +8,22 @@ export function printRules(tracked: { rules: KindRules }[]): string {
   return printYaml({ version: 1, kinds: tracked.map(({ rules }) => entryOf(rules)) });
 }
 
-function entryOf({ resource, view, groups, resyncAfterMs, ...others }: KindRules): JsonObject {
+function entryOf({
+  resource,
+  view,
+  groups,
+  resyncAfterMs,
+  groupResyncAfterMs,
+  ...others
+}: KindRules): JsonObject {
+  const printed = Object.entries(groups).map(([name, on]) => {
+    const period = groupResyncAfterMs?.[name];
+    return [name, period === undefined ? on : { on, resyncAfter: durationOf(period) }];
+  });
   return {
     resource,
     ...Object.fromEntries(Object.entries(view).filter(([, items]) => items.length > 0)),
-    ...(Object.keys(groups).length > 0 && { groups }),
+    ...(printed.length > 0 && { groups: Object.fromEntries(printed) }),
     resyncAfter: durationOf(resyncAfterMs),
     ...others,
   };

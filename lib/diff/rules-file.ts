@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { parseAllDocuments } from "yaml";
 import { parsePeriod } from "./duration.ts";
+import { isObject } from "./json.ts";
 import { formatPath, parsePath } from "./path.ts";
 import type { KindRules } from "./rules.ts";
 import { InvalidInput, parsedBy, validate } from "./validate.ts";
@@ -69,6 +70,22 @@ const keyPattern = v.pipe(
   v.regex(/^([\w./-]+\*?|\*)$/, "expected a key such as example.com/tier, or a prefix that ends in *"),
 );
 
+const period = v.pipe(
+  v.union([v.string(), v.number()]),
+  parsedBy((text: string | number) => parsePeriod(String(text))),
+);
+
+/** Either a list of paths, or those under `on`, beside a period. */
+const groupSchema = v.lazy(
+  (input): v.GenericSchema<unknown, { on: string[]; resyncAfter?: number }> =>
+    isObject(input)
+      ? v.strictObject({ on: listOf(pathOutside()), resyncAfter: v.optional(period) })
+      : v.pipe(
+          listOf(pathOutside()),
+          v.transform((on) => ({ on })),
+        ),
+);
+
 const entrySchema = v.pipe(
   v.strictObject({
     resource: v.pipe(
@@ -87,22 +104,24 @@ const entrySchema = v.pipe(
     ),
     annotations: listOf(keyPattern),
     labels: listOf(keyPattern),
-    groups: v.nullish(v.record(v.string(), listOf(pathOutside())), {}),
-    resyncAfter: v.pipe(
-      v.nullish(v.union([v.string(), v.number()]), "1h"),
-      parsedBy((text: string | number) => parsePeriod(String(text))),
-    ),
+    groups: v.nullish(v.record(v.string(), groupSchema), {}),
+    resyncAfter: v.nullish(period, "1h"),
     appliedWhen: v.optional(v.string()),
   }),
-  v.transform(
-    ({ resource, groups, resyncAfter, appliedWhen, ...view }): KindRules => ({
+  v.transform(({ resource, groups, resyncAfter, appliedWhen, ...view }): KindRules => {
+    const entries = Object.entries(groups);
+    const periods = entries.flatMap(([name, group]) =>
+      group.resyncAfter === undefined ? [] : [[name, group.resyncAfter]],
+    );
+    return {
       resource,
       view,
-      groups,
+      groups: Object.fromEntries(entries.map(([name, { on }]) => [name, on])),
       resyncAfterMs: resyncAfter,
+      ...(periods.length > 0 && { groupResyncAfterMs: Object.fromEntries(periods) }),
       ...(appliedWhen === undefined ? {} : { appliedWhen }),
-    }),
-  ),
+    };
+  }),
 );
 
 const fileSchema = v.strictObject({

@@ -20,6 +20,8 @@ export const kindRulesSchema = v.object({
   groups: v.record(v.string(), strings),
   /** 0 means never. */
   resyncAfterMs: v.number(),
+  /** For the groups that have a period of their own. */
+  groupResyncAfterMs: v.optional(v.record(v.string(), v.number())),
   appliedWhen: v.optional(v.string()),
 });
 export type KindRules = v.InferOutput<typeof kindRulesSchema>;

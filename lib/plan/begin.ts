@@ -54,9 +54,10 @@ export function begin(input: BeginInput, replica: Replica): Begun {
   const steps = attempt.steps && [
     ...new Set([...remainingSteps(attempt).map(({ name }) => name), ...(attempt.cleansUp ?? [])]),
   ];
+  const groups = replica.rules.groupResyncAfterMs && !steps ? bare.groups : undefined;
   const plan: Plan = {
     ...bare,
-    attempt: encodeTicket({ subject, attempt: attempt.id, run: number, steps }),
+    attempt: encodeTicket({ subject, attempt: attempt.id, run: number, steps, groups }),
     progress: attempt.progress,
   };
   if (resumed) return { plan, localState: { ...localState, run } };

@@ -30,8 +30,14 @@ export function declarationOf(request: StepsRequest, schema?: Schema): Declarati
   return declared;
 }
 
-export function declarationOfGroups({ groups }: KindRules): Declaration {
-  return { steps: Object.entries(groups).map(([name, on]) => ({ name, on, inputs: {} })), ignore: [] };
+export function declarationOfGroups({ groups, groupResyncAfterMs }: KindRules): Declaration {
+  const steps = Object.entries(groups).map(([name, on]) => ({
+    name,
+    on,
+    inputs: {},
+    resyncAfterMs: groupResyncAfterMs?.[name],
+  }));
+  return { steps, ignore: [] };
 }
 
 /** A misspelt name must not pass, as the step that was meant would then be skipped. */

@@ -62,7 +62,7 @@ export function finish(input: FinishInput, replica: Replica): Finished {
 
   const remembered = localState.run?.attempt === attempt.id ? localState.run : undefined;
   const run = remembered ?? { attempt: attempt.id, number: ticket.run, trigger: attempt.trigger };
-  const work = { stored, record, attempt, localState: { ...localState, run } };
+  const work = { stored, record, attempt, ticket, localState: { ...localState, run } };
   return report.outcome === "succeeded" ? succeed(work, report, replica) : stayOpen(work, report, replica);
 }
 
@@ -71,11 +71,12 @@ type OpenAttempt = {
   stored: ObjectRecord;
   record: ObjectRecord;
   attempt: Attempt;
+  ticket: Ticket;
   localState: LocalState & Required<Pick<LocalState, "run">>;
 };
 
 function succeed(
-  { stored, record, attempt, localState }: OpenAttempt,
+  { stored, record, attempt, ticket, localState }: OpenAttempt,
   report: FinishReport,
   replica: Replica,
 ): Finished {
@@ -83,7 +84,7 @@ function succeed(
   const done = newlyDone(attempt, {});
   if (record !== stored) {
     const success = { attempt: attempt.id, at: replica.now, clock: stored.clock, deleted };
-    const next = { success, resynced: resyncedNow(localState, done, replica) };
+    const next = { success, resynced: resyncedNow(localState, ticket.groups ?? done, replica) };
     return { reply: deleted ? ACCEPTED : successReply(stored, next, replica), localState: next };
   }
   const { snapshot, inputs } = attempt;

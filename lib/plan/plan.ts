@@ -3,10 +3,9 @@ import type { Plan, PlannedStep, Unfinished } from "../api/protocol.ts";
 import type { Attempt } from "../record/record.ts";
 import { named, remainingSteps } from "../record/steps.ts";
 import type { Decision } from "./decision.ts";
-import { declarationOfGroups } from "./declaration.ts";
+import { neededGroups } from "./groups.ts";
 import type { LocalState, Replica } from "./replica.ts";
 import { nextWorkAt, secondsUntil } from "./schedule.ts";
-import { changedSteps } from "./step-changes.ts";
 
 export const STALE_PLAN: Plan = {
   action: "stale",
@@ -21,7 +20,7 @@ export const STALE_PLAN: Plan = {
 /** The plan without its attempt. */
 export function planOf(decision: Decision, localState: LocalState, replica: Replica): Plan {
   const { action, reasons, comparison, record, observed, open } = decision;
-  const groups = neededGroups(decision, replica);
+  const groups = neededGroups(decision, localState, replica);
   const waitsForUser = action === "delete" || action === "stalled" || action === "paused";
   return {
     action,
@@ -37,22 +36,6 @@ export function planOf(decision: Decision, localState: LocalState, replica: Repl
     ...(decision.steps && { steps: plannedSteps(decision) }),
     ...(action === "stalled" && { failure: { step: open?.step, message: open?.message } }),
   };
-}
-
-/** Groups are steps whose completions are not stored, so only an edit or a trigger can single some out. */
-function neededGroups(
-  { work, reasons, record, observed, open, steps }: Decision,
-  replica: Replica,
-): string[] {
-  const all = work ? Object.keys(replica.rules.groups) : [];
-  const isPartial =
-    reasons.length > 0 && reasons.every((reason) => reason === "edited" || reason === "triggered");
-  if (all.length === 0 || steps || !isPartial) return all;
-  const trigger = reasons.includes("triggered") ? (open ?? observed).trigger : undefined;
-  const applied = { ...record, attempts: [], applied: record.applied && { ...record.applied, inputs: {} } };
-  const needed = changedSteps(applied, declarationOfGroups(replica.rules), { ...observed, trigger }, replica);
-  // An edit that cannot be located, such as the removal of a field that the baseline lacks, may matter to any group.
-  return needed.length > 0 ? needed : all;
 }
 
 function plannedSteps({ steps = [], record, changes }: Decision): PlannedStep[] {

@@ -3,21 +3,23 @@ import { sha256 } from "../diff/hash.ts";
 import type { RecordState } from "../record/record.ts";
 import { named, type Step } from "../record/steps.ts";
 import { graceEnd } from "./attempts.ts";
+import { declarationOfGroups } from "./declaration.ts";
 import type { LocalState, Replica } from "./replica.ts";
 
 /** The next periodic resync of an operator without steps. */
-export function dueAt(record: RecordState, { success }: LocalState, replica: Replica): number {
+export function dueAt(record: RecordState, local: LocalState, replica: Replica): number {
   if (!record.applied) return Infinity;
-  return nextSlot(
-    record,
-    replica.rules.resyncAfterMs,
-    Math.max(record.applied.at, success?.at ?? 0),
-    replica,
+  const { rules } = replica;
+  const groups = rules.groupResyncAfterMs ? declarationOfGroups(rules).steps : [];
+  return Math.min(
+    nextSlot(record, rules.resyncAfterMs, Math.max(record.applied.at, local.success?.at ?? 0), replica),
+    ...groups.map((group) => stepDueAt(group, record, local, replica)),
   );
 }
 
+/** For a step or a group. A group has no completion, and counts as done at the last success. */
 export function stepDueAt(step: Step, record: RecordState, local: LocalState, replica: Replica): number {
-  const done = named(record.completed, step.name);
+  const done = record.completed ? named(record.completed, step.name) : record.applied;
   if (!done) return Infinity;
   const lastDone = Math.max(done.at, named(local.resynced, step.name)?.at ?? 0);
   return nextSlot(record, step.resyncAfterMs ?? replica.rules.resyncAfterMs, lastDone, replica);

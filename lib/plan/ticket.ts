@@ -4,9 +4,9 @@ import { InvalidInput } from "../diff/validate.ts";
 
 /**
  * What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk.
- * `steps` are those that the run may act on.
+ * `steps` are those that the run may act on, and `groups` those of a periodic resync, where groups have their own periods.
  */
-export type Ticket = { subject: Subject; attempt: string; run: number; steps?: string[] };
+export type Ticket = { subject: Subject; attempt: string; run: number; steps?: string[]; groups?: string[] };
 
 const ticketSchema = v.object({
   format: v.literal(1),
@@ -14,6 +14,7 @@ const ticketSchema = v.object({
   attempt: v.string(),
   run: v.number(),
   steps: v.optional(v.array(v.string())),
+  groups: v.optional(v.array(v.string())),
 });
 
 export function encodeTicket(ticket: Ticket): string {

@@ -342,3 +342,23 @@ for (const [changed, message] of [
     t.throws(() => w.begin(request(changed)), { instanceOf: InvalidInput, message });
   });
 }
+
+test("a group may have its own period, or none, and a trigger may name it", (t) => {
+  const w = world({
+    groups: {
+      seed: { on: ["spec.name"], resyncAfter: "never" },
+      roles: ["spec.roles"],
+      password: { resyncAfter: "10m" },
+    },
+  });
+  w.apply(A);
+  const runs = { seed: 0, roles: 0, password: 0 };
+  for (const end = w.now + 10 * HOUR; w.now < end; w.now += 60_000) {
+    const plan = w.begin();
+    for (const name of plan.groups) runs[name]++;
+    if (plan.attempt) w.finish(plan);
+  }
+  t.true(runs.seed === 0 && runs.roles >= 9 && runs.roles <= 10 && runs.password >= 59, JSON.stringify(runs));
+  w.trigger(triggerToken("t1", ["seed"]));
+  t.like(w.begin(), { groups: ["seed"], skippedGroups: ["roles", "password"] });
+});
