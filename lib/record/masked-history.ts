@@ -4,7 +4,7 @@ import { field, type Json, type JsonObject } from "../diff/json.ts";
 import { formatPath, type Path, parsePath, type Segment, selects } from "../diff/path.ts";
 import { type MaskOptions, maskChild, maskKey, maskText, maskValue } from "../secrets/mask.ts";
 import { scrubbed } from "../secrets/message.ts";
-import { enter, rootScope } from "../secrets/scope.ts";
+import { enter, rootScope, TELLING_FIELDS } from "../secrets/scope.ts";
 import type { Revision } from "./record.ts";
 
 /** Raise it when masking learns a new form, so that stored history is masked again. */
@@ -67,8 +67,13 @@ function maskAt(view: JsonObject, path: Path, value: Json, options: MaskOptions)
     let place: string | number;
     if (typeof segment === "string") {
       place = segment;
+      // Only the fields that can say what a value is are copied, as a map may be large.
+      const beside: [string, Json][] = TELLING_FIELDS.flatMap((name): [string, Json][] => {
+        const found = field(parent, name);
+        return found === undefined ? [] : [[name, found]];
+      });
       const child: Json = isLast ? value : (field(parent, segment) ?? null);
-      parent = { ...(typeof parent === "object" && !Array.isArray(parent) && parent), [segment]: child };
+      parent = Object.fromEntries([...beside, [segment, child]]) as JsonObject;
     } else {
       const items: Json[] = Array.isArray(parent) ? parent : [];
       const index = items.findIndex((item, at) => selects(segment, at, item));

@@ -6,7 +6,7 @@ import { HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName } from "./shapes.ts";
 
 /** A name, the quote that closes it, and what joins it to a value. The lookbehind keeps the search linear. */
 const NAMED =
-  /(?<![\w.-])([\w.-]{2,128})(\\{0,3}["']|)([ \t]{0,32}(?:=>|:=|[=:])[ \t]{0,32}|>|, ?(?=\\?["'])|,? {1,8})/g;
+  /(?<![\w.-])([\w.-]{2,128})(\\{0,3}["']\]?|)([ \t]{0,32}(?:=>|:=|[=:])[ \t]{0,32}|>|, ?(?=\\?["'])|,? {1,8})/g;
 const OPENING_QUOTE = /"{3}|'{3}|\\{0,3}["'`]/y;
 /** What the API server puts between a field's name and the value that it refuses. */
 const FIELD_ERROR = /(?:Invalid|Unsupported|Duplicate) value: /y;
@@ -41,6 +41,7 @@ export function* assignedSpans(text: string, judged: Set<number>): Iterable<Span
     if (kind !== "secret" && kind !== "ambiguous") continue;
     if ((sign === "" || sign === ",") && (!word.startsWith("-") || text.startsWith("--", start))) continue;
     if (sign === ">" && !/[<:]/.test(text.charAt(index - 1))) continue;
+    if (joint === ":" && !quote && /^(?:v?\d+\.\d|latest\b)/.test(text.slice(start, start + 8))) continue;
     // `secret:name` is part of an ARN, an image or an address.
     if (joint === ":" && !quote && !isPasswordName(name) && !/^x-|^authorization$/i.test(name)) continue;
 

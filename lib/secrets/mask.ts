@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringify
 import { kindOfName } from "./names.ts";
 import { COMMANDS, matchedSpans, type Span } from "./patterns.ts";
 import { ALWAYS, enter, hides, type MaskOptions, PLAIN, rootScope, type Scope } from "./scope.ts";
-import { decodedBase64, HIDDEN, HIDDEN_NEW, looksLikeName, looksRandom } from "./shapes.ts";
+import { decodedBase64, HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName, looksRandom } from "./shapes.ts";
 import { type Hide, hideSpans, secretSpans } from "./text.ts";
 
 export { HIDDEN, type MaskOptions };
@@ -120,6 +120,8 @@ function argumentSpans(items: Json[], index: number): Span[] {
   if (!isFlag && !/^-p./.test(item)) return [];
   // The program is often in another field. `-p` is also a port, a path or a profile, which all look like names.
   if (previous === "-p" && /^[^-/:$][^/:]*$/.test(item) && !looksLikeName(item)) return [[0, item.length]];
+  if (/^-p[^\s/:=]+$/.test(item) && !looksLikeName(item) && !looksLikeName(item.slice(2)))
+    return [[2, item.length]];
   const words = items.slice(Math.max(0, index - PROGRAM_DISTANCE), index);
   const before = `${words.map((word) => (typeof word === "string" ? word.slice(-32) : "")).join(" ")} `;
   return [...matchedSpans(before + item, COMMANDS)]
@@ -139,6 +141,11 @@ function maskString(scope: Scope, text: string, run: MaskRun): string {
     const decoded = decodedBase64(text);
     if (decoded !== undefined)
       return maskString(PLAIN, decoded, within) === decoded ? text : hideWhole(text, run);
+  }
+  // With no scheme or port, only the password's shape tells this from `user:alice@example.com`.
+  const [, user, password, host] = /^([\w.-]{1,64}):([^\s/]{1,256})@([\w.-]{1,253})$/.exec(text) ?? [];
+  if (password && !looksLikeName(password) && !isHarmless(password) && /proxy|dsn|ur[il]/i.test(scope.name)) {
+    return `${user}:${hideWhole(password, run)}@${host}`;
   }
   if (scope.kind === "plain" && looksRandom(text) && kindOfName(scope.name) !== "descriptive") {
     return hideWhole(text, run);

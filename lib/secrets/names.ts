@@ -7,14 +7,19 @@
  */
 export type NameKind = "secret" | "ambiguous" | "descriptive" | "other";
 
+/** Only the end of a longer name is read, as it is read again for each value under it. */
+export const MAX_NAME_LENGTH = 128;
+
 const setOf = (words: string): Set<string> => new Set(words.trim().split(/\s+/));
 
 const HINT =
-  /pass|pw|secret|token|key|cred|auth|psk|salt|pepper|cookie|sig|jwt|bearer|docker|seed|mnemonic|pat(?![a-z])|stringData/i;
+  /pass|pw|secret|token|key|cred|auth|psk|salt|pepper|cookie|sig|jwt|bearer|docker|seed|mnemonic|pat(?![a-z])|stringData|secure|honeycomb/i;
 const PASSWORD =
   /(passw(or)?ds?|passphrases?|passcode|^(db|root|admin|user|require|store|key|smtp|bind)?(pass|pwd?))$/;
 const CREDENTIAL =
   /(secrets?|tokens?|credentials?|(api|access|private|secret|license|auth)keys?)$|^(creds|psk|authorization|masterauth|dockerconfigjson|dockercfg|mnemonic)$/;
+/** Credentials, and maps of them, whose names follow no rule. */
+const KNOWN = /^(?:secureJsonData|secretEnv(?:Vars)?|x-honeycomb-team)$/i;
 const AMBIGUOUS = setOf("key keys auth salt pepper cookie sig signature jwt bearer seed pat");
 
 /** The word before `key` that makes it a credential, or rules that out. */
@@ -28,7 +33,7 @@ const PLAIN_KEYS =
 /** The word before `secret` that makes it the usual name for a reference to a Secret, as in `tlsSecret`. */
 const SECRET_OBJECTS =
   setOf(`auth ca cert certificate config connection credential credentials creds env external
-  from git k8s keystore kubeconfig kubernetes password pull registry repo sealed source ssh ssl superuser target tls
+  from git k8s key keystore kubeconfig kubernetes password pull registry repo sealed source ssh ssl superuser target tls token
   truststore`);
 /** A first word that makes a setting of the name, as in `maxTokens` and `--no-password`. */
 const SETTINGS =
@@ -39,21 +44,23 @@ const ENCODINGS = setOf(
   "b64 base64 content contents data hex json literal pem plain plaintext raw str string text value values",
 );
 const DESCRIPTIVE =
-  setOf(`account acl address age alg algorithm alias annotation api arn attribute audience authority
+  setOf(`account acl address age alg algorithm alias annotation api arn attribute audience authentication
+  authority
   backend bit bucket budget ca cert certificate chain characters checksum claim class command commit count curve day
   description digest digit dir directory domain driver duration effect email enabled encoding encryption endpoint engine
-  env expiration expiry field file filename fingerprint format from generator group hash header host hostname hour id
+  env expiration expires expiry generation leeway lifespan
+  field file filename fingerprint format from generator group hash header host hostname hour id
   identity image interval issuer item kind label len length level lifetime limit location login manager mechanism
   metadata method minute mode mount ms name namespace operation operator optional owner param parameter path pattern
   period plugin policy port prefix profile project property protocol provider realm ref reference regex region required
   resource revision role rotation schedule scheme scope second selector server sha256 size source status stdin store
   strategy subject suffix symbol template tenant threshold time timeout topic ttl type uid uri url usage user username
-  validity var variable version volume`);
+  uses validity var variable version volume`);
 
 /** `tls.crt`, `APIKey` and `DB_PASSWORD_2` as lower-case words, without a label's domain or a trailing number. */
 export function wordsOf(name: string): string[] {
   const words = name
-    .slice(-128)
+    .slice(-MAX_NAME_LENGTH)
     .replace(/^[\w-]+\.[\w.-]+\//, "")
     .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/g, " ")
     .toLowerCase()
@@ -74,6 +81,7 @@ export function isPasswordName(name: string): boolean {
 }
 
 export function kindOfName(name: string): NameKind {
+  if (KNOWN.test(name)) return "secret";
   const words = wordsOf(name);
   const [first = "", last = "", previous = ""] = [words[0], words.at(-1), words.at(-2)];
   const isCredential = (word: string, index: number): boolean =>

@@ -26,6 +26,11 @@ const SHAPES = [
   /\/bot(\d{6,12}:[\w-]+)/dg,
   // A data source name without a scheme: Go's MySQL driver, user:password@host:port, and Oracle's.
   /(?<![^\s"'=,])[\w.-]{1,64}:(?!\/\/)([^\s"']{1,256})@(?:(?:tcp[46]?|unix|cloudsql)\(|[(/]|(?!sha\d+:)[\w.-]{1,253}(?::\d|\/))/dg,
+  // A whole value that is a database's URL, whatever its password holds.
+  /^(?:postgres|mysql|mariadb|mongodb|redis|amqp|sqlserver|clickhouse)[\w+]{0,12}:\/\/[^\s:/@]{0,64}:(?!\d{1,5}[/?,][^@]{0,256}=)(.{1,256})@[\w.-]{1,253}(?:[:/?,]\S{0,512})?$/dg,
+  /\/services\/T\w{1,16}\/B\w{1,16}\/(\w+)/dg,
+  /\/integration\/(\w{32})/dg,
+  /[?&]code=([\w%+/=-]{6}[\w%+/=-]*)/dg,
   /\bjdbc:oracle:\w{1,8}:\w{1,64}\/([^\s@]{1,256})@/dg,
   /\b(?:password|identified(?: with \w{1,32})? by) {1,8}'([^'\n]{1,256})'(?! (?:is|was|does|not)\b)/dgi,
   /^[ \t]{0,32}(?:requirepass|masterauth|rootpw|bindpw|auth_pass)[ \t]{1,32}([^\s=:][^\r\n]*)/dgm,
@@ -114,7 +119,7 @@ function* urls(text: string, inWebhook: boolean): Iterable<Span> {
     // Whoever has a webhook's URL may post to it, so its random parts are the credential.
     const [address = ""] = tail.split(/[?#]/, 1);
     if (!inWebhook && !/hook/i.test(address)) continue;
-    for (const { 1: segment = "", index: at } of matches(address, /\/([\w@=+-]{6,})(?=[/.,;:)]|$)/g)) {
+    for (const { 1: segment = "", index: at } of matches(address, /\/([\w@=+-]{5,})(?=[/.,;:)]|$)/g)) {
       if (!looksLikeName(segment)) yield [start + at + 1, start + at + 1 + segment.length];
     }
   }

@@ -1,7 +1,7 @@
 // What a value's place says about it: its own name, the fields above and beside it, and the schema.
 import { field, type Json } from "../diff/json.ts";
 import { type Path, parsePath, selects } from "../diff/path.ts";
-import { isPasswordName, kindOfName, mayNameCredential, wordsOf } from "./names.ts";
+import { isPasswordName, kindOfName, MAX_NAME_LENGTH, mayNameCredential, wordsOf } from "./names.ts";
 import { HIDDEN, isHarmless, looksLikeName } from "./shapes.ts";
 
 export type Scope = {
@@ -26,7 +26,9 @@ export const ALWAYS: Scope = { ...PLAIN, kind: "always" };
 
 const LABELS = /^(?:labels|matchLabels|matchExpressions|matchFields|nodeSelector|tolerations|taints)$/;
 const VALUE = /^(?:values?|default|defaultValue|stringValue)$/i;
-const NAMING_FIELDS = ["name", "key", "header", "Name", "Key"];
+const NAMING_FIELDS = ["name", "key", "header", "Name", "Key", "path"];
+/** All the fields that bear on the scope of a field beside them. */
+export const TELLING_FIELDS = [...NAMING_FIELDS, "kind", "operator", "remoteKey", "remoteRef", "secretName"];
 /** These hold settings when they are objects, as `authorization: {type: simple}` does. */
 const SETTINGS_OBJECT = /^(?:authorization|auth|cookie|jwt|signature|seed|bearer)$/;
 const SECRET_NAME = /(?:^|-)(?:tls|certs?|creds|credentials)(?:-|$)|-secret$/;
@@ -52,6 +54,8 @@ export function enter(scope: Scope, parent: Json, place: string | number): Scope
 /** The argument after `--password` is judged as a field of that name. */
 function itemScope(scope: Scope, list: Json, index: number): Scope {
   const [flag, item] = [(list as Json[])[index - 1], (list as Json[])[index]];
+  // A list of `secrets` names them.
+  if (scope.name === "secrets" && typeof item === "string") return { ...scope, kind: "ambiguous" };
   if (typeof flag !== "string" || !FLAG.test(flag) || String(item).startsWith("--")) return scope;
   const kind = kindOfName(flag);
   return kind === "secret" || kind === "ambiguous" ? { ...scope, kind, name: flag } : scope;
@@ -59,7 +63,11 @@ function itemScope(scope: Scope, list: Json, index: number): Scope {
 
 function fieldScope(scope: Scope, parent: Json, key: string): Scope {
   const has = (name: string): boolean => field(parent, name) !== undefined;
-  const as = (kind: Scope["kind"], name = key): Scope => ({ kind, name, paths: [] });
+  const as = (kind: Scope["kind"], name = key): Scope => ({
+    kind,
+    name: name.slice(-MAX_NAME_LENGTH),
+    paths: [],
+  });
   if (key === "stringData" || (key === "data" && field(parent, "kind") === "Secret")) return ALWAYS;
   if (scope.kind === "labels" || LABELS.test(key)) return as("labels");
 
@@ -69,7 +77,12 @@ function fieldScope(scope: Scope, parent: Json, key: string): Scope {
     scope.kind === "plain" || SETTINGS_OBJECT.test(lastWord(scope.name)) ? "plain" : scope.kind;
   if (!mayNameCredential(name) && inherited === "plain") return as("plain", label ?? key);
   const kind = kindOfName(name);
-  if (kind === "descriptive") return as("plain", name);
+  if (kind === "descriptive") {
+    // In `passwords: {user: …}` and `password: {hash: …}`, the field says which credential, or in what form.
+    const mayHold = inherited === "secret" && /^(?:hash|api|url|id)$/.test(key);
+    const isOwner = lastWord(scope.name) === "passwords" && key === "user";
+    return isOwner ? as("secret", scope.name) : as(mayHold ? "ambiguous" : "plain", name);
+  }
   if (kind === "other") return as(inherited, inherited === "plain" ? name : scope.name);
 
   // Kubernetes' SecretKeySelector and KeyToPath, and the like in other APIs, name a key of a Secret.
@@ -95,7 +108,7 @@ export function hides({ kind, name }: Scope, value: string | number | bigint): b
   // `tokens: 1024` is a count, and `secret: web-tls` names a Secret.
   if (lastWord(name) === "tokens" && /^\d{1,9}$/.test(text)) return false;
   return !(
-    /^secrets?$/.test(name) &&
+    /^-{0,2}secrets?$/.test(name) &&
     SECRET_NAME.test(text) &&
     !/super|very|top|change/.test(text) &&
     looksLikeName(text)

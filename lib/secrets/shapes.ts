@@ -6,6 +6,7 @@ export const HIDDEN_NEW = "(hidden, new)";
 
 /** A variable, a template, or a place in a file system or a secret store. */
 const REFERENCES = [
+  /^[a-z][a-z._-]{0,64}\.(?:json|pem|key|crt|p12|jks|txt|ya?ml)$/,
   /^\$(?:\([\w.-]+\)|\{[\w.]+\}|\{(?:env|file|secrets?|vault):[\w./:-]+\}|[A-Z_][A-Z\d_]*|__\w+\{[\w./-]+\})$/,
   /^\$?\{\{[\w .|$()/-]+\}\}$/,
   /^\$\(cat [\w./-]+\)$/,
@@ -14,28 +15,28 @@ const REFERENCES = [
 ];
 const PUBLIC =
   /^(?:-----BEGIN (?:CERTIFICATE|(?:RSA |PGP )?PUBLIC KEY)|(?:ssh-(?:rsa|ed25519)|ecdsa-sha2-\w+) AAAA)/;
+const SWITCH =
+  /^(?:|~|true|false|yes|no|on|off|null|none|auto|always|never|enabled|disabled|include|omit|RBAC)$/i;
 const MAX_NAME_LENGTH = 512;
 
 /** Whether the text gives nothing away even in a field named `password`. */
 export function isHarmless(text: string): boolean {
-  if (
-    text === HIDDEN ||
-    text === HIDDEN_NEW ||
-    /^(?:|true|false|null|none|~)$/i.test(text) ||
-    PUBLIC.test(text)
-  )
-    return true;
+  if (text === HIDDEN || text === HIDDEN_NEW || SWITCH.test(text) || PUBLIC.test(text)) return true;
   return text.length <= MAX_NAME_LENGTH && REFERENCES.some((pattern) => pattern.test(text));
 }
 
 const WORD =
-  /^(?:[A-Z]{1,16}\d{0,4}|[A-Z]?[a-z]{0,20}(?:\d{1,4}[a-z]{0,8})?(?:[A-Z][a-z]{1,20}\d{0,3}){0,6}|\d{1,10})$/;
+  /^(?:[A-Z]{1,16}\d{0,4}|[A-Z]?[a-z]{0,20}(?:\d{1,4}[a-z]{0,8})?(?:[A-Z][a-z]{1,20}\d{0,3}){0,6}(?:(?<=[a-z])(?:ID|URL|DB|TLS|CA))?|\d{1,10})$/;
+
+/** What kustomize and `generateName` append to a name. Neither uses vowels. */
+const GENERATED_SUFFIX = /(?<=[a-z]{2})-[b-df-hj-np-tv-xz\d]{5,10}$/;
 
 /** Whether it is made of words, as `db-login`, `kubernetes.io/hostname`, `SecretStore` and `24h` are. */
 export function looksLikeName(text: string): boolean {
   if (text.length > MAX_NAME_LENGTH || looksRandom(text)) return false;
   return text
     .replace(/^\w{1,16}:\/\/([\w.-]*)(?::\d+)?/, "$1")
+    .replace(GENERATED_SUFFIX, "")
     .split(/[-_./, ]/)
     .every((word) => word.length <= 40 && WORD.test(word));
 }

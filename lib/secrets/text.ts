@@ -1,5 +1,5 @@
 import { assignedSpans } from "./assignments.ts";
-import { isPasswordName, mayNameCredential } from "./names.ts";
+import { kindOfName, mayNameCredential } from "./names.ts";
 import { type Span, shapedSpans } from "./patterns.ts";
 import { HIDDEN } from "./shapes.ts";
 import { yamlSpans } from "./yaml-text.ts";
@@ -18,11 +18,15 @@ export function secretSpans(text: string, name = ""): Span[] {
   return [...spans, ...assignedSpans(text, judged), ...shapedSpans(text, /hook/i.test(name))];
 }
 
-/** One line such as "token: request failed" is more likely a message, but a password may be any words. */
+/** One line such as "token: request failed" is more likely a message, but a password or a key may be any words. */
 function isYaml(text: string): boolean {
   if (text.includes("\n")) return text.includes(":") || text.includes("- ");
   const [, key] = /^([\w.-]{1,64}): (?![A-Z][a-z]+ value\b|Forbidden|Too long)/.exec(text) ?? [];
-  return key !== undefined && isPasswordName(key);
+  return (
+    key !== undefined &&
+    kindOfName(key) === "secret" &&
+    !/^(?:secret|token|credential)s?$|^authorization$/i.test(key)
+  );
 }
 
 /** Gives what is shown in the place of a credential. */

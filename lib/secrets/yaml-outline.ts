@@ -21,7 +21,7 @@ export type Entry = {
 const MAX_ENTRIES = 50_000;
 const LINE = /[^\r\n]+/g;
 const KEY = /("[^"\n]{1,256}"|'[^'\n]{1,256}'|[\w.][\w./-]{0,255})[ \t]{0,8}:(?:[ \t]+|$)/my;
-const SPACES = /[ \t]*/y;
+const SPACES = /[ \t\ufeff]*/y;
 
 /** One entry for each document, whose children are its top-level entries. Undefined past the limit. */
 export function outlineOf(text: string): Entry[] | undefined {

@@ -108,3 +108,29 @@ test("a field that the schema marks as a password is hidden whatever its name", 
     "no (hidden)",
   );
 });
+
+// A pattern that took quadratic time would need minutes for one of these.
+test("text that repeats the start of a pattern is masked to its end", (t) => {
+  const starts = [
+    "a",
+    " ",
+    "\n",
+    "- ",
+    "a:",
+    "://",
+    "a://a:",
+    "eyJ-",
+    "mysql ",
+    "\\",
+    "key=${",
+    "{",
+    " #",
+    "$2y$",
+  ];
+  for (const start of starts) {
+    const masked = maskText(`key: a\n${start.repeat(300_000 / start.length)}\n--password=FAKE`);
+    t.false(masked.includes("FAKE"), start);
+  }
+  const items = Array.from({ length: 20_000 }, () => "a long enough text, with a space");
+  t.is(Object.values(maskValue({ ["k".repeat(500_000)]: items }))[0], items);
+});
