@@ -16,16 +16,21 @@
       <artifactId>operator-framework</artifactId>
       <version>5.2.3</version>
     </dependency>
-    <!-- The JDK's own client can neither reach a Unix socket nor time out on a silent stream. -->
     <dependency>
-      <groupId>org.apache.httpcomponents.client5</groupId>
-      <artifactId>httpclient5</artifactId>
-      <version>5.6.5</version>
+      <groupId>dev.kubectl-reconcile</groupId>
+      <artifactId>kubectl-reconcile</artifactId>
+      <version>0.1.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.17</version>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter</artifactId>
+      <version>5.12.2</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -40,12 +45,20 @@
         <version>3.14.0</version>
       </plugin>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.3</version>
+      </plugin>
+      <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>
         <executions>
           <execution>
             <phase>compile</phase>
             <goals><goal>copy-dependencies</goal></goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
           </execution>
         </executions>
       </plugin>

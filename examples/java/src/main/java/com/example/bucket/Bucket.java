@@ -1,6 +1,7 @@
 package com.example.bucket;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import dev.kubectlreconcile.StepsStatus;
 import io.fabric8.kubernetes.api.model.Namespaced;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
@@ -10,12 +11,10 @@ import java.util.List;
 /** The Java types of examples/bucket/crd.yaml. */
 @Group("demo.example.com")
 @Version("v1")
-public class Bucket extends CustomResource<Bucket.Spec, Bucket.Status> implements Namespaced {
+public class Bucket extends CustomResource<Bucket.Spec, StepsStatus> implements Namespaced {
   @JsonIgnoreProperties(ignoreUnknown = true)
-  public record Spec(String name, String description, String tier, Long retentionDays, List<User> users) {}
+  public record Spec(
+      String name, String tier, Long retentionDays, Long seedObjects, List<User> users, String passwordSecret) {}
 
   public record User(String name, String role) {}
-
-  @JsonIgnoreProperties(ignoreUnknown = true)
-  public record Status(Long observedGeneration, String lastSyncTime) {}
 }

@@ -4,13 +4,19 @@ import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.kubectlreconcile.TerminalException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
 import java.util.List;
 
 /** Stands in for a cloud API: a bucket is a folder. Every call is a line in `.calls`. */
 public record Cloud(Path root) {
+  private static final List<String> ACCOUNTS = List.of("alice", "ann", "bob");
+
   /** Null when there is no such bucket. */
   String ownerOf(String name) throws IOException {
     var file = call("look", name).resolve("owner");
@@ -36,19 +42,30 @@ public record Cloud(Path root) {
     var lines = new StringBuilder();
     for (var user : requireNonNullElse(spec.users(), List.<Bucket.User>of())) {
       lines.append(user.name() + " " + oneOf("role", user.role(), "reader", "writer") + "\n");
+      if (!ACCOUNTS.contains(user.name())) throw new IOException("the cloud has no account \"" + user.name() + "\" yet");
     }
     Files.writeString(file, lines);
   }
 
+  /** Stands for slow work that overwrites data, and so must not be repeated without a reason. */
+  void seed(Bucket.Spec spec) throws IOException {
+    Files.writeString(call("seed", spec.name()).resolve("objects"), requireNonNullElse(spec.seedObjects(), 0L) + "\n");
+  }
+
+  void setPassword(String name, byte[] password) throws IOException, NoSuchAlgorithmException {
+    var digest = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(password));
+    Files.writeString(call("password", name).resolve("password"), digest + "\n");
+  }
+
   void remove(String name) throws IOException {
     var folder = call("remove", name);
-    for (var file : List.of("access", "storage", "owner")) Files.deleteIfExists(folder.resolve(file));
+    for (var file : List.of("access", "storage", "objects", "password", "owner")) Files.deleteIfExists(folder.resolve(file));
     Files.delete(folder);
   }
 
-  private static String oneOf(String what, String value, String usual, String other) throws IOException {
+  private static String oneOf(String what, String value, String usual, String other) {
     if (value == null || value.equals(usual) || value.equals(other)) return requireNonNullElse(value, usual);
-    throw new IOException("the cloud has no %s \"%s\": use %s or %s".formatted(what, value, usual, other));
+    throw new TerminalException("the cloud has no %s \"%s\": use %s or %s".formatted(what, value, usual, other));
   }
 
   private Path call(String verb, String name) throws IOException {

@@ -1,0 +1,21 @@
+package com.example.bucket;
+
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import io.fabric8.kubernetes.api.model.Namespaced;
+import io.fabric8.kubernetes.client.CustomResource;
+import io.fabric8.kubernetes.model.annotation.Group;
+import io.fabric8.kubernetes.model.annotation.Version;
+import java.util.List;
+
+/** The Java types of examples/bucket/crd.yaml. */
+@Group("demo.example.com")
+@Version("v1")
+public class Bucket extends CustomResource<Bucket.Spec, Bucket.Status> implements Namespaced {
+  @JsonIgnoreProperties(ignoreUnknown = true)
+  public record Spec(String name, String description, String tier, Long retentionDays, List<User> users) {}
+
+  public record User(String name, String role) {}
+
+  @JsonIgnoreProperties(ignoreUnknown = true)
+  public record Status(Long observedGeneration, String lastSyncTime) {}
+}
