@@ -4,7 +4,8 @@ import { join } from "node:path";
 import chalk from "chalk";
 import { Command } from "commander";
 import { field } from "../lib/diff/json.ts";
-import { Rig, typescriptOperator } from "../test/examples/rig.ts";
+import { typescriptExample } from "../test/examples/buckets.ts";
+import { bucketFile, Rig } from "../test/examples/rig.ts";
 import { kubeAssets } from "../test/harness/assets.ts";
 import { startControlPlane } from "../test/harness/control-plane.ts";
 
@@ -13,15 +14,19 @@ const { keep } = new Command("npm run demo --")
   .parse()
   .opts<{ keep?: boolean }>();
 
+const STEPS = ["storage", "seed", "access", "password"];
+let callsShown = 0;
+
 say("Starting etcd, kube-apiserver, the sidecar and the Bucket operator, whose cloud is a folder.");
 const cluster = await startControlPlane();
-const rig = new Rig(cluster, "default", typescriptOperator);
+const rig = new Rig(cluster, "default", typescriptExample);
 try {
   await rig.start();
   await firstApply();
-  await waitingEdit();
-  await rename();
+  await editOneField();
+  await rotateSecret();
   await revertedFailure();
+  await waitingRename();
   if (keep) await explore();
   else say("Done. To look around in this cluster, run: npm run demo -- --keep");
 } finally {
@@ -30,7 +35,14 @@ try {
 }
 
 async function firstApply(): Promise<void> {
-  say("1. A Bucket is applied, and its status gets the hash of that spec.");
+  say(
+    "1. The operator declares its steps. A new Bucket runs them all, and its status gets a hash for each field.",
+  );
+  console.log(
+    `\n${bucketFile("bucket.ts")
+      .match(/steps\.(step|ignore|cleanUp)\(.*/g)
+      ?.join("\n")}`,
+  );
   await kubectl("apply -f examples/bucket/photos.yaml");
   await rig.applied("photos");
   await kubectl("reconcile status bucket/photos");
@@ -38,33 +50,47 @@ async function firstApply(): Promise<void> {
   showCloud();
 }
 
-async function waitingEdit(): Promise<void> {
-  say("2. With the operator stopped, an edit waits, and diff shows it against what was applied.");
-  await rig.operator?.stop();
-  await edit({ name: "photos-v2", retentionDays: 90 });
-  await kubectl("reconcile status bucket/photos");
-  await kubectl("reconcile diff bucket/photos", 1);
+async function editOneField(): Promise<void> {
+  say("2. An edit runs only the step that names its field.");
+  await kubectl("create secret generic photos --from-literal password=first");
+  await edit({ passwordSecret: "photos" });
+  await rig.applied("photos");
+  showCloud();
 }
 
-async function rename(): Promise<void> {
-  say("3. The operator starts again. It never saw the rename, but its plan has the old name to clean up.");
-  await rig.startOperator();
-  await rig.applied("photos");
-  await kubectl("reconcile status bucket/photos");
+async function rotateSecret(): Promise<void> {
+  say("3. The Secret is rotated. It is an input of one step, so that step runs, with no edit to the Bucket.");
+  const before = rig.read("photos-v1/password");
+  await kubectl(`patch secret/photos -p ${JSON.stringify({ stringData: { password: "second" } })}`);
+  await rig.until(() => rig.read("photos-v1/password") !== before);
   showCloud();
 }
 
 async function revertedFailure(): Promise<void> {
-  say("4. An edit fails halfway, and leaves a stray bucket.");
-  await edit({ name: "photos-tmp", tier: "platinum" });
+  say("4. An edit fails for good. The operator stops trying, and status names the step.");
+  await edit({ tier: "platinum" });
   await rig.until(async () => field(await rig.get("photos"), "status", "observedGeneration") === 3);
   await kubectl("reconcile status bucket/photos");
   showCloud();
 
   say(
-    "5. The edit is reverted. The spec equals the applied one again, yet the plan lists the failed attempt.",
+    "5. The edit is reverted. The spec equals the applied one again, yet the step that failed is still owed.",
   );
-  await edit({ name: "photos-v2", tier: "standard" });
+  await edit({ tier: "standard" });
+  await rig.applied("photos");
+  await kubectl("reconcile status bucket/photos");
+  showCloud();
+}
+
+async function waitingRename(): Promise<void> {
+  say("6. With the operator stopped, a rename waits, and diff shows it against what was applied.");
+  await rig.operator?.stop();
+  await edit({ name: "photos-v2" });
+  await kubectl("reconcile status bucket/photos");
+  await kubectl("reconcile diff bucket/photos", 1);
+
+  say("7. The operator starts again. It never saw the rename, but its clean-up gets the old name.");
+  await rig.startOperator();
   await rig.applied("photos");
   await kubectl("reconcile status bucket/photos");
   showCloud();
@@ -99,7 +125,11 @@ async function kubectl(command: string, expectedCode = 0): Promise<void> {
 }
 
 function showCloud(): void {
-  console.log(`\nBuckets in the cloud: ${rig.buckets().join(", ")}`);
+  const calls = rig.read(".calls").trim().split("\n");
+  const ran = calls.slice(callsShown).flatMap((call) => STEPS.filter((step) => call.startsWith(`${step} `)));
+  callsShown = calls.length;
+  console.log(`\nCostly steps that ran: ${ran.join(", ")}`);
+  console.log(`Buckets in the cloud: ${rig.buckets().join(", ")}`);
 }
 
 function say(text: string): void {

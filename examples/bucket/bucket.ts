@@ -1,21 +1,80 @@
-import { type ObjectOf, Scheme } from "kubectl-reconcile";
-import * as v from "valibot";
+import type { KubernetesObject, V1Secret } from "@kubernetes/client-node";
+import { type StepRun, Steps, type StepsOptions, TerminalError } from "kubectl-reconcile";
+import { type Cloud, InvalidRequest } from "./cloud.ts";
 
-export const BUCKET = { apiVersion: "demo.example.com/v1", kind: "Bucket" } as const;
+export const BUCKET = { apiVersion: "demo.example.com/v1", kind: "Bucket" };
 
-const BucketSchema = v.object({
-  spec: v.object({
-    name: v.string(),
-    description: v.optional(v.string()),
-    tier: v.optional(v.string()),
-    // An integer beyond 2^53 arrives as a bigint.
-    retentionDays: v.optional(v.union([v.number(), v.bigint()])),
-    users: v.optional(v.array(v.object({ name: v.string(), role: v.optional(v.string()) }))),
-  }),
-  status: v.optional(v.object({ conditions: v.optional(v.array(v.record(v.string(), v.unknown()))) })),
-});
+export type Bucket = KubernetesObject & {
+  spec: {
+    name: string;
+    description?: string;
+    tier?: string;
+    retentionDays?: number;
+    seedObjects?: number;
+    users?: { name: string; role?: string }[];
+    passwordSecret?: string;
+  };
+};
 
-export const scheme = new Scheme().register(BUCKET, BucketSchema);
+/** Undefined for a Bucket that names no Secret. */
+type SecretOf = (bucket: Bucket) => V1Secret | undefined;
 
-export type Types = typeof scheme extends Scheme<infer Registered> ? Registered : never;
-export type Bucket = ObjectOf<Types, typeof BUCKET>;
+export function bucketSteps(cloud: Cloud, secretOf: SecretOf, options: StepsOptions): Steps<Bucket> {
+  const steps = new Steps<Bucket>(BUCKET, options);
+  steps.step("bucket", ensure).on("spec.name").always();
+  steps.step("storage", storage).on("spec.name", "spec.tier", "spec.retentionDays");
+  steps.step("seed", seed).on("spec.name", "spec.seedObjects").neverResync();
+  steps.step("access", access).on("spec.name", "spec.users").version("2");
+  steps.step("password", password).on("spec.name", "spec.passwordSecret").input("secret", secretVersion);
+  steps.ignore("spec.description");
+  steps.cleanUp("demo.example.com/bucket", sweep);
+  return steps;
+
+  async function ensure(bucket: Bucket, run: StepRun): Promise<void> {
+    const { name } = bucket.spec;
+    const owner = await cloud.ownerOf(name);
+    if (owner === ownerOf(bucket)) return;
+    if (owner !== undefined) throw new Error(`the bucket "${name}" belongs to ${owner}`);
+    // Whatever the other steps did went with the old bucket, if there was one.
+    await run.redo();
+    await cloud.create(name, ownerOf(bucket));
+  }
+
+  async function storage({ spec }: Bucket): Promise<void> {
+    await cloud.setStorage(spec.name, spec.tier, spec.retentionDays).catch(stopIfInvalid);
+  }
+
+  async function seed({ spec }: Bucket): Promise<void> {
+    await cloud.seed(spec.name, spec.seedObjects);
+  }
+
+  async function access({ spec }: Bucket): Promise<void> {
+    await cloud.setAccess(spec.name, spec.users).catch(stopIfInvalid);
+  }
+
+  async function password(bucket: Bucket): Promise<void> {
+    const encoded = secretOf(bucket)?.data?.password ?? "";
+    await cloud.setPassword(bucket.spec.name, Buffer.from(encoded, "base64").toString());
+  }
+
+  function secretVersion(bucket: Bucket): string | undefined {
+    return secretOf(bucket)?.metadata?.resourceVersion;
+  }
+
+  async function sweep(bucket: Bucket, earlier: Bucket[]): Promise<void> {
+    for (const { spec } of earlier) {
+      if (spec.name === bucket.spec.name && !bucket.metadata?.deletionTimestamp) continue;
+      // An attempt may have failed because the name was someone else's.
+      if ((await cloud.ownerOf(spec.name)) === ownerOf(bucket)) await cloud.remove(spec.name);
+    }
+  }
+}
+
+function stopIfInvalid(error: Error): never {
+  throw error instanceof InvalidRequest ? new TerminalError(error.message) : error;
+}
+
+/** Not the uid, so that a Bucket restored from a backup finds its bucket again. */
+function ownerOf({ metadata }: Bucket): string {
+  return `${metadata?.namespace}/${metadata?.name}`;
+}

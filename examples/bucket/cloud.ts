@@ -1,8 +1,13 @@
+import { createHash } from "node:crypto";
 import { appendFile, mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
 const TIERS = ["standard", "archive"];
+const ACCOUNTS = ["alice", "ann", "bob"];
 const ROLES = ["reader", "writer"];
+
+/** The cloud will never accept this request, however often it is sent. */
+export class InvalidRequest extends Error {}
 
 /** Stands in for a cloud API: a bucket is a folder. Every call is a line in `.calls`. */
 export class Cloud {
@@ -30,17 +35,38 @@ export class Cloud {
 
   async setStorage(name: string, tier = "standard", retentionDays: number | bigint = 0): Promise<void> {
     const folder = await this.#call("storage", name);
-    if (!TIERS.includes(tier)) throw new Error(`the cloud has no tier "${tier}": use standard or archive`);
+    if (!TIERS.includes(tier))
+      throw new InvalidRequest(`the cloud has no tier "${tier}": use standard or archive`);
     await writeFile(join(folder, "storage"), `${tier} ${retentionDays}\n`);
   }
 
   async setAccess(name: string, users: { name: string; role?: string }[] = []): Promise<void> {
     const folder = await this.#call("access", name);
     const lines = users.map(({ name, role = "reader" }) => {
-      if (!ROLES.includes(role)) throw new Error(`the cloud has no role "${role}": use reader or writer`);
+      if (!ROLES.includes(role))
+        throw new InvalidRequest(`the cloud has no role "${role}": use reader or writer`);
+      if (!ACCOUNTS.includes(name)) throw new Error(`the cloud has no account "${name}" yet`);
       return `${name} ${role}\n`;
     });
     await writeFile(join(folder, "access"), lines.join(""));
+  }
+
+  /** Stands for slow work that overwrites data, and so must not be repeated without a reason. */
+  async seed(name: string, objects = 0): Promise<void> {
+    await writeFile(
+      join(await this.#call("seed", name), "objects"),
+      `${objects}
+`,
+    );
+  }
+
+  async setPassword(name: string, password: string): Promise<void> {
+    const digest = createHash("sha256").update(password).digest("hex");
+    await writeFile(
+      join(await this.#call("password", name), "password"),
+      `${digest}
+`,
+    );
   }
 
   async remove(name: string): Promise<void> {

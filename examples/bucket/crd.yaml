@@ -24,6 +24,8 @@ spec:
                 tier: { type: string }
                 retentionDays: { type: integer, format: int64 }
                 password: { type: string }
+                passwordSecret: { type: string }
+                seedObjects: { type: integer }
                 suspend: { type: boolean }
                 users:
                   type: array
@@ -44,6 +46,10 @@ spec:
                     hash: { type: string }
                     generation: { type: integer, format: int64 }
                     evidence: { type: string }
+                    fields: { type: object, additionalProperties: { type: string } }
+                    state: { type: string }
+                    observedGeneration: { type: integer, format: int64 }
+                    trigger: { type: string }
                 conditions:
                   type: array
                   x-kubernetes-list-type: map

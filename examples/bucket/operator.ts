@@ -1,142 +1,78 @@
-// A Bucket operator whose cloud is a folder. It elects no leader, so run one replica.
-//   operator.ts --cloud FOLDER [--namespace NS]
+// A Bucket operator on @kubernetes/client-node, whose cloud is a folder. It elects no leader, so run one replica.
+//   operator.ts --cloud FOLDER [--namespace NS] [--allow-no-sidecar]
 import { parseArgs } from "node:util";
-import {
-  connect,
-  createOrUpdate,
-  type ObjectMeta,
-  type ObjectRef,
-  type ReconcileResult,
-  Sidecar,
-  type WorkPlan,
-} from "kubectl-reconcile";
-import { BUCKET, type Bucket, scheme } from "./bucket.ts";
+import * as k8s from "@kubernetes/client-node";
+import { BUCKET, type Bucket, bucketSteps } from "./bucket.ts";
 import { Cloud } from "./cloud.ts";
 import { Queue } from "./queue.ts";
 
-const FINALIZER = "demo.example.com/bucket";
+const RECONNECT_MS = 1000;
 
 const { values: flags } = parseArgs({
-  options: { cloud: { type: "string", default: "cloud" }, namespace: { type: "string" } },
+  options: {
+    cloud: { type: "string", default: "cloud" },
+    namespace: { type: "string", default: "default" },
+    "allow-no-sidecar": { type: "boolean" },
+  },
 });
-const cloud = new Cloud(flags.cloud);
-const client = await connect({ scheme, name: "bucket-operator" });
-const sidecar = new Sidecar({ scheme });
-const queue = new Queue(reconcile);
-const stop = new AbortController();
-const { signal } = stop;
+const { namespace, "allow-no-sidecar": allowNoSidecar } = flags;
 const onError = (error: Error): void => console.error(error.message);
 
-process.once("SIGTERM", () => stop.abort());
-await Promise.all([followEdits(), followSidecar()]);
+const kubeconfig = new k8s.KubeConfig();
+kubeconfig.loadFromDefault();
+const steps = bucketSteps(new Cloud(flags.cloud), secretOf, { kubeconfig, allowNoSidecar });
 
-/** Wakes on a new generation only, so that status writes cause no loop. */
-async function followEdits(): Promise<void> {
-  const seen = new Map<string | undefined, number | undefined>();
-  for await (const { metadata } of client.watch(BUCKET, { namespace: flags.namespace, signal, onError })) {
-    if (seen.get(metadata.uid) !== metadata.generation) queue.add(metadata);
-    if (metadata.deletionTimestamp) seen.delete(metadata.uid);
-    else seen.set(metadata.uid, metadata.generation);
-  }
-}
+const queue = new Queue(async ({ name, namespace }) => {
+  const bucket = buckets.get(name, namespace);
+  return bucket ? (await steps.run(bucket)).requeueAfterSeconds : 0;
+});
 
-/** Wakes for what a generation misses: tracked annotations, triggers and due times. */
-async function followSidecar(): Promise<void> {
-  for await (const change of sidecar.changes({ resource: "buckets.demo.example.com", signal, onError })) {
-    queue.add(change);
-  }
-}
+const api = k8s.KubernetesObjectApi.makeApiClient(kubeconfig);
+const secrets = informer<k8s.V1Secret>(`/api/v1/namespaces/${namespace}/secrets`, "v1", "Secret");
+const buckets = informer<Bucket>(
+  `/apis/${BUCKET.apiVersion}/namespaces/${namespace}/buckets`,
+  BUCKET.apiVersion,
+  BUCKET.kind,
+);
 
-async function reconcile(ref: ObjectRef): Promise<number> {
-  const bucket = await client.get(BUCKET, ref);
-  if (!bucket) return 0;
-  const { deletionTimestamp, finalizers = [] } = bucket.metadata;
-  if (!finalizers.includes(FINALIZER)) {
-    if (deletionTimestamp) return 0;
-    await setFinalizers(bucket, [...finalizers, FINALIZER]);
-  }
-
-  const { outcome, requeueAfterSeconds } = await converge(bucket).catch(async (error) => {
-    await setReady(bucket, "False", "Failed", error.message).catch(onError);
-    throw error;
-  });
-  if (outcome === "done" && deletionTimestamp) {
-    const others = finalizers.filter((name) => name !== FINALIZER);
-    await setFinalizers(bucket, others);
-  } else if (outcome === "done") {
-    await setReady(bucket, "True", "Applied");
-  }
-  return requeueAfterSeconds;
-}
-
-function converge(bucket: Bucket): Promise<ReconcileResult> {
-  return sidecar.reconcile(bucket, async (plan) => {
-    console.log(`${ownerOf(bucket)}: ${plan.action} ${plan.reasons}`);
-    if (plan.action !== "delete") await publish(bucket);
-    if (plan.attempt !== undefined) await apply(bucket, plan);
+// Only a new generation wakes the reconciler, so that status writes cause no loop.
+const generations = new Map<string | undefined, number | undefined>();
+buckets.on("delete", ({ metadata }) => generations.delete(metadata?.uid));
+for (const event of ["add", "update"] as const) {
+  buckets.on(event, ({ metadata = {} }) => {
+    if (generations.get(metadata.uid) !== metadata.generation) queue.add(metadata);
+    generations.set(metadata.uid, metadata.generation);
   });
 }
-
-/** The costly part, which runs only when the plan has work. */
-async function apply(bucket: Bucket, plan: WorkPlan<Bucket>): Promise<void> {
-  const { name, tier, retentionDays, users } = bucket.spec;
-  const me = ownerOf(bucket);
-  const earlier = [plan.previous, ...plan.unfinished.map(({ view }) => view)];
-  const leftovers = new Set([name, ...earlier.flatMap((view) => view?.spec.name ?? [])]);
-
-  if (plan.action !== "delete") {
-    // An unfinished attempt may have had this very name.
-    leftovers.delete(name);
-    // Even `initial` is no proof that nothing exists.
-    const owner = await cloud.ownerOf(name);
-    if (owner === undefined) await cloud.create(name, me);
-    else if (owner !== me) throw new Error(`the bucket "${name}" belongs to ${owner}`);
-
-    // A new bucket needs every step, even if an earlier try got as far as creating it.
-    const isNew = owner === undefined || plan.changes.some(({ path }) => path === "spec.name");
-    if (isNew || plan.groups.includes("storage")) await cloud.setStorage(name, tier, retentionDays);
-    if (isNew || plan.groups.includes("access")) await cloud.setAccess(name, users);
+secrets.on("change", (secret) => {
+  for (const { metadata = {}, spec } of buckets.list()) {
+    if (spec.passwordSecret === secret.metadata?.name) queue.add(metadata);
   }
+});
 
-  for (const leftover of leftovers) {
-    // Begun does not mean created: the name may be someone else's.
-    if ((await cloud.ownerOf(leftover)) === me) await cloud.remove(leftover);
-  }
+// A step that is under way gets to report, so that the next pod repeats nothing.
+process.once("SIGTERM", () => queue.stop().then(() => process.exit()));
+await secrets.start();
+await buckets.start();
+// The sidecar announces what a generation misses: annotations, triggers and due times.
+for await (const change of steps.changes({ onError })) queue.add(change);
+
+function secretOf({ spec }: Bucket): k8s.V1Secret | undefined {
+  if (!spec.passwordSecret) return undefined;
+  const secret = secrets.get(spec.passwordSecret, namespace);
+  if (!secret) throw new Error(`the Secret ${spec.passwordSecret} does not exist`);
+  return secret;
 }
 
-/** The cheap part, which runs on every pass: a ConfigMap that tells applications about the bucket. */
-async function publish(bucket: Bucket): Promise<void> {
-  const { namespace, name = "", uid = "" } = bucket.metadata;
-  const metadata: ObjectMeta = { namespace, name: `${name}-bucket` };
-  const map = { apiVersion: "v1", kind: "ConfigMap", metadata, data: {} };
-  await createOrUpdate(client, map, () => {
-    const owners = map.metadata.ownerReferences ?? [];
-    if (map.metadata.uid && !owners.some((owner) => owner.kind === "Bucket" && owner.name === name)) {
-      throw new Error(`the ConfigMap ${map.metadata.name} belongs to something else`);
-    }
-    map.metadata.ownerReferences = [{ ...BUCKET, name, uid, controller: true }];
-    map.data = { bucket: bucket.spec.name, description: bucket.spec.description ?? "" };
+function informer<T extends k8s.KubernetesObject>(
+  path: string,
+  apiVersion: string,
+  kind: string,
+): k8s.Informer<T> & k8s.ObjectCache<T> {
+  const made = k8s.makeInformer(kubeconfig, path, () => api.list<T>(apiVersion, kind, namespace));
+  made.on("error", (error) => {
+    onError(error);
+    setTimeout(() => made.start(), RECONNECT_MS);
   });
-}
-
-/** Not the uid, so that a Bucket restored from a backup finds its bucket again. */
-function ownerOf({ metadata }: Bucket): string {
-  return `${metadata.namespace}/${metadata.name}`;
-}
-
-async function setFinalizers(bucket: Bucket, finalizers: string[]): Promise<void> {
-  const { resourceVersion } = bucket.metadata;
-  Object.assign(bucket, await client.patch(bucket, { metadata: { resourceVersion, finalizers } }));
-}
-
-async function setReady(bucket: Bucket, status: string, reason: string, message = ""): Promise<void> {
-  const { generation: observedGeneration, resourceVersion } = bucket.metadata;
-  const conditions = bucket.status?.conditions ?? [];
-  const old = conditions.find(({ type }) => type === "Ready");
-  if (old?.status === status && old.observedGeneration === observedGeneration && old.message === message)
-    return;
-  const lastTransitionTime = old?.status === status ? old.lastTransitionTime : new Date().toISOString();
-  const ready = { type: "Ready", status, reason, message, observedGeneration, lastTransitionTime };
-  const patch = { observedGeneration, conditions: [ready, ...conditions.filter((other) => other !== old)] };
-  await client.patch(bucket, { metadata: { resourceVersion }, status: patch }, { subresource: "status" });
+  return made;
 }

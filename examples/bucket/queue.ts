@@ -1,5 +1,7 @@
+import { setImmediate } from "node:timers/promises";
 import type { ObjectRef } from "kubectl-reconcile";
 
+const FIRST_BACKOFF_SECONDS = 0.25;
 const MAX_BACKOFF_SECONDS = 60;
 
 /** A minimal work queue: one object at a time, repeats folded, failures retried with backoff. */
@@ -8,7 +10,8 @@ export class Queue {
   readonly #waiting = new Map<string, ObjectRef>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
-  #working = false;
+  #working?: Promise<void>;
+  #stopped = false;
 
   /** `reconcile` returns the seconds after which to run it again, or 0. */
   constructor(reconcile: (ref: ObjectRef) => Promise<number>) {
@@ -17,13 +20,21 @@ export class Queue {
 
   add({ namespace, name = "" }: Partial<ObjectRef>): void {
     this.#waiting.set(`${namespace}/${name}`, { namespace, name });
-    if (!this.#working) void this.#work();
+    this.#working ??= this.#work();
+  }
+
+  /** Resolves when the reconcile that is under way has ended. No other starts. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    await this.#working;
   }
 
   async #work(): Promise<void> {
-    this.#working = true;
+    // Lets `add` return, and an informer finish storing the object that it has just announced.
+    await setImmediate();
     // A Map's iterator also visits what is added meanwhile.
     for (const [key, ref] of this.#waiting) {
+      if (this.#stopped) break;
       this.#waiting.delete(key);
       clearTimeout(this.#timers.get(key));
       this.#timers.delete(key);
@@ -32,7 +43,7 @@ export class Queue {
       const delayMs = Math.min(seconds * 1000, 2 ** 31 - 1);
       if (delayMs > 0) this.#timers.set(key, setTimeout(() => this.add(ref), delayMs).unref());
     }
-    this.#working = false;
+    this.#working = undefined;
   }
 
   async #try(key: string, ref: ObjectRef): Promise<number> {
@@ -43,7 +54,7 @@ export class Queue {
     } catch (error) {
       console.error(`${key}: ${(error as Error).message}`);
       this.#failures.set(key, failures + 1);
-      return Math.min(2 ** failures, MAX_BACKOFF_SECONDS);
+      return Math.min(FIRST_BACKOFF_SECONDS * 2 ** failures, MAX_BACKOFF_SECONDS);
     }
   }
 }

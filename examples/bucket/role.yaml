@@ -16,6 +16,9 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     verbs: [get, list, watch, create, update, patch]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch]
   # Leader election, in the Go example.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

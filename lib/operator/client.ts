@@ -1,12 +1,18 @@
-import type { KubeClient } from "../kube/client.ts";
+import { stringifyJson } from "../diff/json.ts";
+import { objectKey } from "../diff/object.ts";
+import type { KubeClient, WriteOptions } from "../kube/client.ts";
 import { type ConnectionFlags, connect as connectKube } from "../kube/connect.ts";
 import { Discovery } from "../kube/discovery/discovery.ts";
 import type { KubeError } from "../kube/errors.ts";
-import { listWatch } from "../kube/list-watch.ts";
+import { inform } from "../kube/informer.ts";
 import type { ObjectRef, ResourceType } from "../kube/resource.ts";
+import { type KubeConfigLike, kubeconfigDocument } from "./kubeconfig.ts";
+import { mayHaveRenamedField, type ObjectLike, toResource } from "./objects.ts";
 import { type Kind, type ObjectOf, type Resource, Scheme, type Unstructured } from "./scheme.ts";
 
-export type ClientOptions<Types> = ConnectionFlags & {
+export type ClientOptions<Types> = Omit<ConnectionFlags, "kubeconfig"> & {
+  /** A file, or a `KubeConfig` of @kubernetes/client-node. */
+  kubeconfig?: string | KubeConfigLike;
   scheme?: Scheme<Types>;
   /** The operator's name: the user agent, and so the field manager of its writes. */
   name?: string;
@@ -18,9 +24,19 @@ type WatchOptions = Selection & { signal: AbortSignal; onError?: (error: KubeErr
 
 /** Uses the kubeconfig as kubectl does, else the pod's ServiceAccount. */
 export async function connect<Types = unknown>(options: ClientOptions<Types> = {}): Promise<Client<Types>> {
-  const { scheme = new Scheme<Types>(), name = "operator", ...flags } = options;
-  const kube = await connectKube(flags, { userAgent: name });
+  const { scheme = new Scheme<Types>(), name = "operator", kubeconfig, ...flags } = options;
+  const kube =
+    typeof kubeconfig === "object"
+      ? await connectKube(flags, { userAgent: name, config: kubeconfigDocument(kubeconfig) })
+      : await connectKube({ ...flags, kubeconfig }, { userAgent: name });
   return new Client(kube, new Discovery(kube), scheme);
+}
+
+const deletions = new WeakSet<object>();
+
+/** Whether `watch` yielded this object because it is gone, or no longer matches the selector. */
+export function isDeleted(object: ObjectLike): boolean {
+  return deletions.has(object);
 }
 
 /** Reads and writes any kind, with no cache. Objects arrive typed where the scheme has a type. */
@@ -53,39 +69,61 @@ export class Client<Types = unknown> {
 
   /**
    * Yields every object, then each one that changes or goes, until the signal aborts. It reconnects, and
-   * may repeat itself. Objects stay unstructured, so that one misfit cannot end the watch for all.
+   * may repeat itself. An object that goes comes in its last known state, also if it went while no watch was
+   * open, and `isDeleted` is true of it. Objects stay unstructured, so that one misfit cannot end the watch.
    */
   async *watch(kind: Kind, { onError, ...options }: WatchOptions): AsyncIterable<Unstructured> {
-    for await (const step of listWatch(this.#kube, await this.#type(kind), options)) {
-      if (step.type === "page") yield* step.items;
-      if (step.type === "changed" || step.type === "deleted") yield step.object;
-      if (step.type === "failed") onError?.(step.error);
+    const known = new Map<string, Unstructured>();
+    for await (const event of inform(this.#kube, await this.#type(kind), options)) {
+      if (event.type === "failed") onError?.(event.error);
+      if (event.type !== "changed" && event.type !== "deleted") continue;
+      for (const object of event.objects) {
+        const key = objectKey(object.metadata);
+        if (event.type === "changed") {
+          known.set(key, object);
+          yield object;
+          continue;
+        }
+        // A deletion that a relist revealed has only the object's identity, and so no resourceVersion.
+        const last = object.metadata.resourceVersion ? object : { ...object, ...known.get(key) };
+        known.delete(key);
+        deletions.add(last);
+        yield last;
+      }
     }
   }
 
-  async create<const T extends Resource>(object: T): Promise<ObjectOf<Types, T>> {
-    return this.#decode<T>(await this.#kube.create(await this.#type(object), object));
+  async create<const T extends ObjectLike>(given: T): Promise<ObjectOf<Types, T>> {
+    const object = toResource(given);
+    return this.#decode<T>(await this.#kube.create(await this.#type(object), object, validation(object)));
   }
 
   /** Replaces the whole object, so fields that its type dropped are lost. `createOrUpdate` keeps them. */
-  async update<const T extends Resource>(object: T): Promise<ObjectOf<Types, T>> {
-    return this.#decode<T>(await this.#kube.replace(await this.#type(object), object));
+  async update<const T extends ObjectLike>(given: T): Promise<ObjectOf<Types, T>> {
+    const object = toResource(given);
+    return this.#decode<T>(await this.#kube.replace(await this.#type(object), object, validation(object)));
   }
 
   /** A JSON merge patch. Put `metadata.resourceVersion` in it to fail with 409 if the object has moved on. */
-  async patch<T extends Resource>(
-    object: T,
+  async patch<T extends ObjectLike>(
+    given: T,
     patch: object,
     { subresource }: { subresource?: "status" } = {},
   ): Promise<ObjectOf<Types, T>> {
+    const object = toResource(given);
     const type = await this.#type(object);
     return this.#decode<T>(
-      await this.#kube.patch(type, refOf(object), patch, { type: "merge", subresource }),
+      await this.#kube.patch(type, refOf(object), patch, {
+        type: "merge",
+        subresource,
+        ...validation(patch),
+      }),
     );
   }
 
   /** False when it was already gone. With a uid, it never deletes a newer object of the same name. */
-  async delete(object: Resource): Promise<boolean> {
+  async delete(given: ObjectLike): Promise<boolean> {
+    const object = toResource(given);
     const preconditions = { uid: object.metadata.uid };
     return this.#kube.delete(await this.#type(object), refOf(object), { preconditions });
   }
@@ -98,9 +136,14 @@ export class Client<Types = unknown> {
     return this.#discovery.forKind(apiVersion, kind);
   }
 
-  #decode<K extends Kind>(object: Resource): Promise<ObjectOf<Types, K>> {
-    return this.#scheme.decode<K>(object as K & Resource);
+  #decode<K>(object: Resource): Promise<ObjectOf<Types, K>> {
+    return this.#scheme.decode(object) as Promise<ObjectOf<Types, K>>;
   }
+}
+
+/** Has the server refuse a field under client-node's name for it, instead of dropping it. */
+function validation(body: object): WriteOptions {
+  return { strict: mayHaveRenamedField(stringifyJson(body)) };
 }
 
 export function refOf({ metadata: { namespace, name = "" } }: Resource): ObjectRef {

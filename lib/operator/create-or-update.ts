@@ -3,6 +3,7 @@ import { backoffMs } from "../kube/backoff.ts";
 import { pause } from "../kube/deadline.ts";
 import { KubeError } from "../kube/errors.ts";
 import { type Client, refOf } from "./client.ts";
+import { type ObjectLike, toResource } from "./objects.ts";
 import { describe, type Resource } from "./scheme.ts";
 
 export type OperationResult = "created" | "updated" | "unchanged";
@@ -20,10 +21,12 @@ const BACKOFF = { firstMs: 20, maxMs: 5000 };
  */
 export async function createOrUpdate<Types>(
   client: Client<Types>,
-  object: Resource,
+  given: ObjectLike,
   mutate: () => unknown,
 ): Promise<OperationResult> {
-  const seed = copy(object);
+  const seed = copy(toResource(given));
+  // It is overwritten with a whole object before anything reads it.
+  const object = given as Resource;
   for (let round = 1; ; round++) {
     const live = await client.unstructured.get(seed, refOf(seed));
     overwrite(object, live ?? seed);

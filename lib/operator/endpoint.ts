@@ -24,6 +24,11 @@ export class SidecarError extends Error {
     this.code = code;
   }
 
+  /** Whether later work has replaced the attempt that was reported. */
+  get superseded(): boolean {
+    return this.status === 409;
+  }
+
   /** Whether the same request may succeed later. */
   get transient(): boolean {
     return this.status === 0 || this.status >= 500;
@@ -34,8 +39,10 @@ export class SidecarError extends Error {
 export class Endpoint {
   readonly #address: string;
   readonly #target: RequestOptions;
+  readonly #sendsSteps: boolean;
 
-  constructor(address?: string) {
+  constructor(address?: string, { sendsSteps = false } = {}) {
+    this.#sendsSteps = sendsSteps;
     this.#address = address || process.env.RECONCILE_SIDECAR_ADDRESS || DEFAULT_ADDRESS;
     this.#target = { ...parseAddress(this.#address), agent: new Agent({ keepAlive: true }) };
   }
@@ -73,6 +80,12 @@ export class Endpoint {
     if (response.statusCode === 200) return response;
     const status = response.statusCode ?? 0;
     const error = field(parseJson(await text(response)), "error");
+    if (status === 400 && this.#sendsSteps && !response.headers["reconcile-features"]) {
+      throw new SidecarError(`the sidecar at ${this.#address} is too old for steps: upgrade its image`, {
+        status,
+        code: "too-old",
+      });
+    }
     throw new SidecarError(`the sidecar answered ${status}: ${field(error, "message")}`, {
       status,
       code: String(field(error, "code")),

@@ -1,6 +1,7 @@
 import type * as wire from "../api/protocol.ts";
 import { field, type JsonObject } from "../diff/json.ts";
-import { describe, type Resource, type Scheme } from "./scheme.ts";
+import { messageOf } from "../kube/errors.ts";
+import type { Resource, Scheme } from "./scheme.ts";
 
 export type Unfinished<View = JsonObject> = Omit<wire.Unfinished, "view"> & { readonly view: View };
 
@@ -8,11 +9,13 @@ type Details<View> = Pick<wire.Plan, "reasons" | "changes" | "groups" | "progres
   hash: string;
   recheckAfterSeconds: number;
   /**
-   * The applied view. For a registered kind, reading it (or an unfinished `view`) throws if it has the
-   * shape of another API version or does not fit the type. `unstructured` has it in any case.
+   * The applied view. For a registered kind, reading it (or an unfinished `view`) throws if the scheme can
+   * neither convert it nor fit it to the type; a `delete` leaves it out instead. `unstructured` has it in any case.
    */
   readonly previous: View | null;
   unfinished: Unfinished<View>[];
+  /** Whether a group of the rules file needs work. While there is work, so does a name that the sidecar does not know. */
+  needs(group: string): boolean;
   /** The plan as the sidecar sent it. */
   unstructured: wire.Plan;
 };
@@ -37,61 +40,54 @@ export async function decodePlan<Types>(
   object: Resource,
   scheme: Scheme<Types>,
 ): Promise<Plan<unknown>> {
-  const previous =
-    plan.previous && (await decodeView(plan.previous, plan.previousApiVersion, object, scheme));
-  const unfinished = await Promise.all(
-    plan.unfinished.map(async (attempt) => {
-      const view = await decodeView(attempt.view, attempt.apiVersion, object, scheme);
-      return {
-        ...attempt,
-        get view(): unknown {
-          return view();
-        },
+  // A misfit throws on use, not here, so that the operator can still convert it or report the failure.
+  const decode = async (view: JsonObject, apiVersion?: string): Promise<(() => unknown) | undefined> => {
+    try {
+      const typed = scheme.has(object) ? await decodeView({ view, apiVersion }, object, scheme) : view;
+      return () => typed;
+    } catch (cause) {
+      if (plan.action === "delete") return void process.emitWarning(leftOut(cause));
+      return () => {
+        const message = `cannot type an earlier view: ${messageOf(cause)}; read it from plan.unstructured`;
+        throw new Error(message, { cause });
       };
-    }),
-  );
+    }
+  };
+  const previous = plan.previous && (await decode(plan.previous, plan.previousApiVersion));
+  const unfinished: Unfinished<unknown>[] = [];
+  for (const attempt of plan.unfinished) {
+    const view = await decode(attempt.view, attempt.apiVersion);
+    if (!view) continue;
+    unfinished.push({
+      ...attempt,
+      get view(): unknown {
+        return view();
+      },
+    });
+  }
   return {
     ...plan,
     get previous(): unknown {
       return previous?.() ?? null;
     },
     unfinished,
+    needs: (group: string) => plan.attempt !== undefined && !plan.skippedGroups?.includes(group),
     unstructured: plan,
   } as Plan<unknown>;
 }
 
-/**
- * A misfit throws on use, not here. Else an old view would block every `begin`, deletion included, and the
- * operator could neither convert it nor report the failure.
- */
-async function decodeView<Types>(
-  view: JsonObject,
-  apiVersion: string | undefined,
+/** An earlier view as an object like `object`: with its identity, at its API version, and of its type. */
+export async function decodeView<Types>(
+  { view, apiVersion }: { view: JsonObject; apiVersion?: string },
   object: Resource,
   scheme: Scheme<Types>,
-): Promise<() => unknown> {
-  if (!scheme.has(object)) return () => view;
-  try {
-    if (apiVersion && apiVersion !== object.apiVersion) {
-      throw new Error(`${describe(object)} had the shape of ${apiVersion}, not ${object.apiVersion}`);
-    }
-    const { name, namespace, uid } = object.metadata;
-    const metadata = { ...(field(view, "metadata") as JsonObject), name, namespace, uid };
-    const typed = await scheme.decode({
-      ...view,
-      apiVersion: object.apiVersion,
-      kind: object.kind,
-      metadata,
-    });
-    return () => typed;
-  } catch (cause) {
-    return () => {
-      throw new Error(
-        `cannot type an earlier view: ${(cause as Error).message}; read it from plan.unstructured`,
-        {
-          cause,
-        },
-      );
-    };
-  }
+): Promise<unknown> {
+  const { name, namespace, uid } = object.metadata;
+  const metadata = { ...(field(view, "metadata") as JsonObject), name, namespace, uid };
+  const earlier = { ...view, apiVersion: apiVersion ?? object.apiVersion, kind: object.kind, metadata };
+  return scheme.decode(await scheme.convert(earlier, object.apiVersion));
+}
+
+export function leftOut(cause: unknown): string {
+  return `an earlier spec is left out of the clean-up, so what it made may remain: ${messageOf(cause)}`;
 }

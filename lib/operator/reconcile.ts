@@ -3,7 +3,7 @@ import { messageOf } from "../kube/errors.ts";
 import { SidecarError } from "./endpoint.ts";
 import type { FreshPlan, Plan } from "./plan.ts";
 
-export type Report = Omit<FinishRequest, "attempt">;
+export type Report = Pick<FinishRequest, "outcome" | "message" | "progress" | "cleaned">;
 
 /** The work goes on elsewhere. The next plan for the same spec carries `progress`. */
 export type Pending = {
@@ -44,8 +44,8 @@ export class AttemptError extends Error {
   }
 }
 
-const SOON_SECONDS = 1;
-const POLL_SECONDS = 5;
+export const SOON_SECONDS = 1;
+export const POLL_SECONDS = 5;
 
 export async function runPlan<View>(
   plan: Plan<View>,
@@ -73,7 +73,7 @@ export async function runPlan<View>(
     const { stamp, recheckAfterSeconds } = await report({ outcome: "succeeded" });
     return { outcome: "done", requeueAfterSeconds: recheckAfterSeconds, ...(stamp && { stamp }) };
   } catch (error) {
-    if (!(error instanceof SidecarError) || error.status !== 409) throw error;
+    if (!(error instanceof SidecarError) || !error.superseded) throw error;
     return { outcome: "superseded", requeueAfterSeconds: SOON_SECONDS };
   }
 }

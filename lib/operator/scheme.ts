@@ -9,14 +9,19 @@ export type Unstructured = KubeObject & Record<string, unknown>;
 type Key<K extends Kind> = `${K["apiVersion"]}/${K["kind"]}`;
 
 /** The type that is registered for the kind, else `Fallback`. */
-export type ObjectOf<Types, K extends Kind, Fallback = Unstructured> =
-  Key<K> extends keyof Types
+export type ObjectOf<Types, K, Fallback = Unstructured> = K extends Kind
+  ? Key<K> extends keyof Types
     ? Types[Key<K>] & { apiVersion: K["apiVersion"]; kind: K["kind"]; metadata: ObjectMeta }
-    : Fallback;
+    : Fallback
+  : Fallback;
+
+/** Gives an earlier view, which has no `status`, the shape of another API version. */
+export type Conversion = (view: Unstructured) => object | Promise<object>;
 
 /** The user's own types, by kind. It starts empty: every other kind is unstructured. */
 export class Scheme<Types = unknown> {
   readonly #validators = new Map<string, StandardSchemaV1>();
+  readonly #conversions = new Map<string, Conversion>();
 
   /**
    * The validator gets whole objects, and also views, which lack `status` and whatever the rules leave
@@ -33,6 +38,24 @@ export class Scheme<Types = unknown> {
     }
     this.#validators.set(keyOf(kind), validator);
     return this as unknown as Scheme<Types & Record<Key<K>, Output>>;
+  }
+
+  /** Needed only where the versions differ in shape. The sidecar relabels a view that fits both. */
+  registerConversion(from: Kind, to: Kind, conversion: Conversion): this {
+    this.#conversions.set(`${keyOf(from)} ${to.apiVersion}`, conversion);
+    return this;
+  }
+
+  /** The object at that API version. It throws if that takes a conversion which is not registered. */
+  async convert(object: Resource, apiVersion: string): Promise<Resource> {
+    if (object.apiVersion === apiVersion) return object;
+    const conversion = this.#conversions.get(`${keyOf(object)} ${apiVersion}`);
+    if (!conversion) {
+      throw new Error(
+        `${describe(object)} had the shape of ${object.apiVersion}, and the scheme has no conversion to ${apiVersion}`,
+      );
+    }
+    return { ...object, ...(await conversion(object)), apiVersion };
   }
 
   has(kind: Kind): boolean {

@@ -2,6 +2,7 @@ import type * as wire from "../api/protocol.ts";
 import type { JsonObject } from "../diff/json.ts";
 import { type ChangesOptions, followChanges } from "./changes.ts";
 import { Endpoint } from "./endpoint.ts";
+import { type ObjectLike, toResource } from "./objects.ts";
 import { decodePlan, type Plan } from "./plan.ts";
 import { type ReconcileResult, type Report, runPlan, type Work } from "./reconcile.ts";
 import { type ObjectOf, type Resource, Scheme } from "./scheme.ts";
@@ -18,6 +19,11 @@ export type BeginOptions = {
   signal?: AbortSignal;
 };
 
+/** What `begin` needs of an object. The sidecar reads the rest from the API server. */
+export function identify({ apiVersion, kind, metadata }: Resource): wire.BeginRequest["object"] {
+  return { apiVersion, kind, metadata: { ...metadata, managedFields: undefined } };
+}
+
 /** The sidecar's API. Calls retry an outage for a few seconds, then throw a `SidecarError`. */
 export class Sidecar<Types = unknown> {
   readonly #endpoint: Endpoint;
@@ -32,7 +38,7 @@ export class Sidecar<Types = unknown> {
    * Begins, runs `work`, and finishes with its outcome. `work` gets every plan but a stale one, `none`
    * included, so that cheap convergence runs on every pass. Its error is reported, then thrown again.
    */
-  async reconcile<T extends Resource>(
+  async reconcile<T extends ObjectLike>(
     object: T,
     work: Work<ObjectOf<Types, T, JsonObject>>,
     options: BeginOptions = {},
@@ -42,17 +48,12 @@ export class Sidecar<Types = unknown> {
   }
 
   /** What to do about this copy of the object. If it throws, fail the reconcile: never work without a plan. */
-  async begin<T extends Resource>(
-    object: T,
+  async begin<T extends ObjectLike>(
+    given: T,
     { inputs, signal }: BeginOptions = {},
   ): Promise<Plan<ObjectOf<Types, T, JsonObject>>> {
-    const { apiVersion, kind } = object;
-    const metadata = { ...object.metadata, managedFields: undefined };
-    const plan = await this.#endpoint.post(
-      "/v1/begin",
-      { object: { apiVersion, kind, metadata }, inputs },
-      signal,
-    );
+    const object = toResource(given);
+    const plan = await this.#endpoint.post("/v1/begin", { object: identify(object), inputs }, signal);
     return (await decodePlan(plan as wire.Plan, object, this.#scheme)) as Plan<
       ObjectOf<Types, T, JsonObject>
     >;

@@ -23,7 +23,7 @@ export function testBucketOperator(rig: Rig): void {
     t.is(rig.read("new/storage"), "standard 9007199254740993\n");
     t.is(rig.read("new/access"), "ann reader\n");
     const { hash } = await status("new");
-    t.deepEqual((await rig.get("new")).status.lastApplied, { hash, generation: 1, evidence: "reported" });
+    t.like((await rig.get("new")).status.lastApplied, { hash, generation: 1, evidence: "reported" });
     await remove("new");
     t.deepEqual(rig.buckets("new"), []);
   });
@@ -126,5 +126,18 @@ export function testBucketOperator(rig: Rig): void {
     await rig.until(() => rig.read("healed/storage") === "archive 0\n");
     t.is(rig.calls("create healed"), 2);
     t.true(rig.operator.log.some((line) => /healed.*resync.*due/.test(line)));
+  });
+}
+
+/** The one rule that the library cannot keep for the author. */
+export function testBucketOwnership(rig: Rig): void {
+  test.serial("a failed rename to someone else's bucket never changes or removes it", async (t) => {
+    await rig.apply("owner", { name: "theirs" });
+    await rig.apply("grab", { name: "mine" });
+    await rig.set("grab", { name: "theirs", tier: "archive" });
+    await rig.until(async () => (await rig.get("grab")).status.conditions[0].reason === "Failed");
+    await rig.remove("grab");
+    t.deepEqual([rig.buckets(), rig.read("theirs/storage")], [["theirs"], "standard 0\n"]);
+    await rig.remove("owner");
   });
 }

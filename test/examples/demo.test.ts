@@ -23,28 +23,30 @@ test.after.always(() => demo.kill());
 
 const step = (number) => output.split(/^(?=\d\. |Still running)/m)[number];
 const cloudAfter = (number) => /^Buckets in the cloud: (.*)$/m.exec(step(number))[1];
+const ranIn = (number) => /^Costly steps that ran: (.*)$/m.exec(step(number))[1];
 
-test.serial("it shows a Bucket applied, with the hash in its status", (t) => {
+test.serial("it shows the steps, and a Bucket applied, with the hashes in its status", (t) => {
+  t.regex(step(1), /^steps\.step\("seed"/m);
   t.regex(step(1), /^photos +Applied /m);
-  t.regex(step(1), /"hash":"sha256:[0-9a-f]{64}"/);
-  t.is(cloudAfter(1), "photos-v1");
+  t.regex(step(1), /"fields":\{.*"hash":"sha256:[0-9a-f]{64}"/);
+  t.deepEqual([ranIn(1), cloudAfter(1)], ["storage, seed, access, password", "photos-v1"]);
 });
 
-test.serial("it shows an edit waiting in diff", (t) => {
-  t.regex(step(2), /^photos +Pending /m);
-  t.regex(step(2), /spec\.name +"photos-v1" → "photos-v2"/);
+test.serial("it shows an edit and a rotated Secret running one step each", (t) => {
+  t.deepEqual([ranIn(2), ranIn(3)], ["password", "password"]);
 });
 
-test.serial("it shows a rename cleaning up the old bucket", (t) => {
-  t.regex(step(3), /^photos +Applied /m);
-  t.is(cloudAfter(3), "photos-v2");
-});
-
-test.serial("it shows a failed edit reverted and still repaired", (t) => {
-  t.regex(step(4), /^photos +Failed .*platinum/m);
-  t.is(cloudAfter(4), "photos-tmp, photos-v2");
+test.serial("it shows a failed edit stopping, and its step running again after a revert", (t) => {
+  t.regex(step(4), /^photos +(Stalled|Failed) .*platinum/m);
   t.regex(step(5), /^photos +Applied /m);
-  t.is(cloudAfter(5), "photos-v2");
+  t.deepEqual([ranIn(4), ranIn(5)], ["storage", "storage"]);
+});
+
+test.serial("it shows a rename waiting in diff, and then cleaning up the old bucket", (t) => {
+  t.regex(step(6), /^photos +Pending /m);
+  t.regex(step(6), /spec\.name +"photos-v1" → "photos-v2"/);
+  t.regex(step(7), /^photos +Applied /m);
+  t.is(cloudAfter(7), "photos-v2");
 });
 
 test.serial("--keep prints what another shell needs, and Ctrl-C removes everything", async (t) => {
@@ -53,7 +55,7 @@ test.serial("--keep prints what another shell needs, and Ctrl-C removes everythi
     "-ec",
     `${exports}\nkubectl reconcile history bucket/photos\necho "$KUBECONFIG"`,
   ]);
-  t.regex(stdout, /failed.*\n?.*photos-tmp/);
+  t.regex(stdout, /platinum/);
   demo.kill("SIGINT");
   t.is((await demo).exitCode, 0);
   t.false(existsSync(stdout.split("\n").at(-1)));

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import test from "ava";
 import { inRepo } from "./rig.ts";
 
-const BLOCK = /^(?:<!-- from: (\S+) -->\n)?```\w*\n(.*?)^```$/gms;
+const BLOCK = /^(?:<!-- from: (\S+) -->\n)?```(\w*)\n(.*?)^```$/gms;
 const unindent = (code) => `\n${code.replace(/^[ \t]+/gm, "")}`;
 
 // The commands in curl.md are run by `npm run test:interop`.
@@ -10,7 +10,10 @@ for (const guide of readdirSync(inRepo("docs/guides")).filter(
   (name) => !["curl.md", "when.md"].includes(name),
 )) {
   test(`all the code in ${guide} is in a tested example`, (t) => {
-    for (const [, file, code] of readFileSync(inRepo(`docs/guides/${guide}`), "utf8").matchAll(BLOCK)) {
+    for (const [, file, language, code] of readFileSync(inRepo(`docs/guides/${guide}`), "utf8").matchAll(
+      BLOCK,
+    )) {
+      if (!file && language === "sh") continue;
       t.regex(file ?? "", /^examples\//, `this block needs a "<!-- from: FILE -->" line:\n${code}`);
       const source = readFileSync(inRepo(file), "utf8");
       t.true(unindent(source).includes(unindent(code)), `${file} no longer has:\n${code}`);

@@ -45,11 +45,6 @@ export function releasedBucket(launch: (cloud: string, namespace: string) => str
   };
 }
 
-export const typescriptOperator = releasedBucket((cloud, namespace) => [
-  ...[process.execPath, "--import=tsx", inRepo("examples/bucket/operator.ts")],
-  ...["--cloud", cloud, "--namespace", namespace],
-]);
-
 export function run([program = "", ...args]: string[], env: Record<string, string | undefined>): Running {
   const child = execa(program, args, { cwd: inRepo(""), env, all: true, buffer: false, reject: false });
   const log: string[] = [];

@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { AppsV1Api, CoreV1Api, KubeConfig, V1ConfigMap } from "@kubernetes/client-node";
 import test from "ava";
 import * as v from "valibot";
-import { connect, createOrUpdate, Scheme } from "../../../lib/operator/index.ts";
+import { connect, createOrUpdate, isDeleted, Scheme } from "../../../lib/operator/index.ts";
 import { startControlPlane } from "../../harness/control-plane.ts";
 import { startProxy } from "../../harness/proxy.ts";
 
@@ -185,3 +187,80 @@ test.serial(
     t.deepEqual(await set(9007199254740993n), ["updated", 9007199254740993n]);
   },
 );
+
+test.serial("client-node's KubeConfig, models and list items are accepted", async (t) => {
+  const kubeconfig = new KubeConfig();
+  kubeconfig.loadFromFile(cluster.kubeconfig);
+  const own = await connect({ kubeconfig });
+  t.teardown(() => own.close());
+  const map = Object.assign(new V1ConfigMap(), { metadata: { name: "model", labels: { model: "yes" } } });
+  t.is(await createOrUpdate(own, map, () => Object.assign(map, { data: { _default: "1" } })), "created");
+  const selection = { namespace: "default", labelSelector: "model" };
+  const [item] = (await kubeconfig.makeApiClient(CoreV1Api).listNamespacedConfigMap(selection)).items;
+  t.is(item.kind, undefined);
+  item.data.b = "2";
+  t.deepEqual((await own.update(item)).data, { _default: "1", b: "2" });
+
+  const labels = { model: "yes" };
+  await own.create({
+    apiVersion: "apps/v1",
+    kind: "ControllerRevision",
+    metadata: { name: "model", labels },
+    data: {},
+    revision: 1,
+  });
+  const revisions = await kubeconfig.makeApiClient(AppsV1Api).listNamespacedControllerRevision(selection);
+  t.true(await own.delete(revisions.items[0]));
+  await t.throwsAsync(own.delete({ metadata: { name: "model" } }), {
+    message: /needs an apiVersion and a kind/,
+  });
+});
+
+test.serial("the KubeConfig of a pod gives its ServiceAccount's token", async (t) => {
+  const tokenFile = join(cluster.dir, "token");
+  writeFileSync(tokenFile, cluster.token);
+  const kubeconfig = new KubeConfig();
+  kubeconfig.loadFromClusterAndUser(
+    { name: "inCluster", server: cluster.url, caFile: cluster.certFile, skipTLSVerify: false },
+    { name: "inClusterUser", authProvider: { name: "tokenFile", config: { tokenFile } } },
+  );
+  const own = await connect({ kubeconfig });
+  t.teardown(() => own.close());
+  t.truthy(await own.get({ apiVersion: "v1", kind: "Namespace" }, { name: "default" }));
+});
+
+test.serial("a field under client-node's name for it is refused, and not dropped", async (t) => {
+  const spec = { podSelector: {}, ingress: [{ _from: [{ podSelector: {} }] }] };
+  const policy = {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name: "closed" },
+    spec,
+  };
+  await t.throwsAsync(client.create(policy), { message: /unknown field .*_from/ });
+});
+
+test.serial("watch tells a deletion from an update, also one that only a relist reveals", async (t) => {
+  const stop = new AbortController();
+  t.teardown(() => stop.abort());
+  const labels = { watched: "yes" };
+  const create = (name) => client.create({ ...CONFIG_MAP, metadata: { name, labels }, data: { name } });
+  const maps = [await create("seen"), await create("unseen")];
+  const watch = client
+    .watch(CONFIG_MAP, { labelSelector: "watched", signal: stop.signal })
+    [Symbol.asyncIterator]();
+  const next = async () => {
+    const { value } = await watch.next();
+    return `${isDeleted(value) ? "deleted" : "changed"} ${value.data.name}`;
+  };
+  t.deepEqual([await next(), await next()], ["changed seen", "changed unseen"]);
+  await client.delete(maps[0]);
+  t.is(await next(), "deleted seen");
+
+  proxy.stallWatches();
+  await client.delete(maps[1]);
+  await create("later");
+  proxy.fault({ action: { status: 410 }, when: ({ watch }) => watch, times: 1 });
+  proxy.resetWatches();
+  t.deepEqual([await next(), await next()], ["changed later", "deleted unseen"]);
+});

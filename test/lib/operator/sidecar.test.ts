@@ -1,8 +1,18 @@
 import http from "node:http";
 import { join } from "node:path";
+import { KubeConfig, KubernetesObjectApi } from "@kubernetes/client-node";
 import test from "ava";
 import * as v from "valibot";
-import { AttemptError, connect, Scheme, Sidecar, SidecarError } from "../../../lib/operator/index.ts";
+import {
+  AttemptError,
+  connect,
+  pending,
+  Scheme,
+  Sidecar,
+  SidecarError,
+  Steps,
+  TerminalError,
+} from "../../../lib/operator/index.ts";
 import { startControlPlane } from "../../harness/control-plane.ts";
 import { freePort } from "../../harness/daemons.ts";
 import { eventually } from "../../harness/eventually.ts";
@@ -161,6 +171,120 @@ test.serial(
   },
 );
 
+test.serial("with no rules file, work needs every group, whatever its name", async (t) => {
+  const thing = await create("ungrouped");
+  const needed = [];
+  const work = (plan) => void needed.push(plan.needs("access"));
+  await sidecar.reconcile(thing, work);
+  const edited = await edit(thing, { n: 2 });
+  await sidecar.reconcile(edited, work);
+  await sidecar.reconcile(edited, work);
+  t.deepEqual(needed, [true, true, false]);
+});
+
+test.serial("an earlier view that does not fit its type does not block a deletion", async (t) => {
+  const thing = await client.patch(await create("misfit", { at: 5 }), {
+    metadata: { finalizers: ["example.com/x"] },
+  });
+  await sidecar.reconcile(thing, () => {});
+  await sidecar.begin(await edit(thing, { at: 6 }));
+  await client.delete(await client.patch(thing, { spec: { at: "2021-01-01" } }));
+  const work = ({ previous, unfinished }) => void t.deepEqual([previous, unfinished], [null, []]);
+  t.like(await typed.reconcile(await client.get(THING, { name: "misfit" }), work), { outcome: "done" });
+});
+
+test.serial("an object read by client-node is accepted, with its Dates", async (t) => {
+  const kubeconfig = new KubeConfig();
+  kubeconfig.loadFromFile(cluster.kubeconfig);
+  await create("listed");
+  const api = KubernetesObjectApi.makeApiClient(kubeconfig);
+  const listed = await api.read({ ...THING, metadata: { namespace: "default", name: "listed" } });
+  t.true(listed.metadata.creationTimestamp instanceof Date);
+  t.like(await sidecar.reconcile(listed, () => {}), { outcome: "done" });
+});
+
+/** Runs the steps on the live object, and gives the outcome or the error's message. */
+async function runSteps(steps, name) {
+  return steps.run(await client.get(THING, { name })).then(
+    ({ outcome }) => outcome,
+    ({ message }) => message,
+  );
+}
+const newSteps = () => new Steps(THING, { address, kubeconfig: cluster.kubeconfig });
+
+test.serial("a step's operation is awaited, also when an edit has abandoned it", async (t) => {
+  const running = new Set();
+  const ran = [];
+  const steps = newSteps();
+  steps.step("quick", () => void ran.push("quick")).on("spec.other");
+  steps
+    .step("slow", ({ spec }, { progress }) => {
+      ran.push(`slow ${progress ?? spec.n}`);
+      if (progress) return;
+      running.add(`op-${spec.n}`);
+      return pending(`op-${spec.n}`);
+    })
+    .on("spec.n");
+  steps.poll((_, operation) => running.has(operation));
+  const thing = await create("operated");
+  t.deepEqual([await runSteps(steps, "operated"), await runSteps(steps, "operated")], ["pending", "pending"]);
+  await edit(thing, { n: 2 });
+  t.is(await runSteps(steps, "operated"), "pending");
+  t.deepEqual(ran, ["quick", "slow 1"]);
+  t.like((await client.get(THING, { name: "operated" })).status.conditions, [
+    { type: "Ready", status: "False", reason: "Progressing" },
+    { type: "Reconciling", status: "True" },
+  ]);
+
+  for (const outcome of ["pending", "done"]) {
+    running.clear();
+    t.is(await runSteps(steps, "operated"), outcome);
+  }
+  t.deepEqual(ran, ["quick", "slow 1", "slow 2", "slow op-2"]);
+});
+
+test.serial(
+  "a step that always runs can stall an object that had no work, and a deletion still ends",
+  async (t) => {
+    let runs = 0;
+    const steps = newSteps();
+    steps
+      .step("check", () => {
+        if (++runs > 1) throw new TerminalError("it is gone for good");
+      })
+      .always();
+    steps.cleanUp("example.com/x", () => {});
+    const thing = await create("checked");
+    for (const outcome of ["done", "stalled", "stalled"]) t.is(await runSteps(steps, "checked"), outcome);
+    t.is(runs, 2);
+    const { status } = await client.get(THING, { name: "checked" });
+    t.like(status.conditions[1], { type: "Stalled", message: "step check: it is gone for good" });
+    await client.delete(thing);
+    t.is(await runSteps(steps, "checked"), "done");
+    t.is(await client.get(THING, { name: "checked" }), undefined);
+  },
+);
+
+test.serial("a paused object runs no step, and others' conditions outlive a conflicting write", async (t) => {
+  const steps = newSteps();
+  const foreign = { type: "Audited", status: "True" };
+  steps.step("a", async (thing) => {
+    await client.patch(thing, { status: { conditions: [foreign] } }, { subresource: "status" });
+  });
+  const thing = await create("paused");
+  const pause = (value) =>
+    client.patch(thing, { metadata: { annotations: { "kubectl-reconcile.dev/paused": value } } });
+  await pause("true");
+  t.is(await runSteps(steps, "paused"), "paused");
+  t.is((await client.get(THING, { name: "paused" })).status?.conditions, undefined);
+  await pause(null);
+  t.is(await runSteps(steps, "paused"), "done");
+  t.like((await client.get(THING, { name: "paused" })).status.conditions, [
+    { type: "Ready", status: "True" },
+    foreign,
+  ]);
+});
+
 test.serial("a refusal has the sidecar's code, and ends the stream", async (t) => {
   const map = await client.create({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "other" } });
   const refusal = { instanceOf: SidecarError, code: "untracked" };
@@ -214,13 +338,12 @@ test.serial("a frozen sidecar is noticed by the stream, and a call to it can be 
   await eventually(() => seen.names.includes("frozen"));
 });
 
-test.serial("a view of another API version is never decoded as this one", async (t) => {
-  await sidecar.reconcile(await create("moved", { at: "2020-01-01" }), () => {});
+test.serial("a view of another API version with the same shape arrives as this one", async (t) => {
+  const thing = await create("moved", { at: "2020-01-01" });
+  await sidecar.reconcile(thing, () => {});
   await server.stop();
+  await client.patch(thing, { spec: { at: "2021-01-01" } });
   server = await start("v2");
   const plan = await typed.begin(await client.get(THING_V2, { name: "moved" }));
-  t.is(plan.action, "resync");
-  t.is(plan.previousApiVersion, "example.com/v1");
-  t.throws(() => plan.previous, { message: /had the shape of example.com\/v1/ });
-  t.deepEqual(plan.unstructured.previous, { spec: { at: "2020-01-01" } });
+  t.like(plan, { action: "update", previous: { ...THING_V2, spec: { at: new Date("2020-01-01") } } });
 });

@@ -1,0 +1,60 @@
+import type { BeginRequest, FinishReply, FinishRequest, Plan } from "../../api/protocol.ts";
+import type { JsonObject } from "../../diff/json.ts";
+import type { Resource } from "../scheme.ts";
+import { localPlan, type Planner, unplanned } from "./planner.ts";
+import type { Writer } from "./status.ts";
+
+export type FakePlan = {
+  /** The steps that are owed. All of them when absent. */
+  steps?: string[];
+  /** The earlier specs, each as `{spec}`, oldest first. */
+  earlier?: object[];
+  /** By step: the operation that it left pending. */
+  progress?: Record<string, string>;
+  action?: "none" | "stale" | "stalled" | "paused";
+};
+
+/** Stands in for the sidecar and the cluster in a unit test. It gives the plans that the test scripts. */
+export class Fake implements Planner, Writer {
+  /** Every `begin`, with the inputs that were read. */
+  readonly requests: BeginRequest[] = [];
+  /** Every `finish`. */
+  readonly reports: Omit<FinishRequest, "attempt">[] = [];
+  /** Every merge patch of the finalizers and the status. */
+  readonly patches: object[] = [];
+  readonly #script: FakePlan[] = [];
+
+  /** Scripts the plan of one run. A run that has none owes every step. */
+  plan(plan: FakePlan): this {
+    this.#script.push(plan);
+    return this;
+  }
+
+  async begin(request: BeginRequest): Promise<Plan> {
+    this.requests.push(request);
+    const scripted: FakePlan = request.redo ? { steps: request.redo } : (this.#script.shift() ?? {});
+    const { steps = request.steps?.map(({ name }) => name), earlier = [], progress, action } = scripted;
+    const owed = steps?.map((name) => unplanned(name, progress?.[name]));
+    const plan = localPlan(request, "fake", owed);
+    if (action) return { ...plan, action, attempt: undefined, steps: [] };
+    const { apiVersion } = request.object;
+    return {
+      ...plan,
+      unfinished: earlier.map((view) => ({ view: view as JsonObject, apiVersion, outcome: "failed" })),
+    };
+  }
+
+  async finish({ attempt: _, ...report }: FinishRequest): Promise<FinishReply> {
+    this.reports.push(report);
+    return { recheckAfterSeconds: 0 };
+  }
+
+  async get(): Promise<undefined> {
+    return undefined;
+  }
+
+  async patch(object: Resource, patch: object): Promise<Resource> {
+    this.patches.push(patch);
+    return object;
+  }
+}

@@ -1,0 +1,155 @@
+import type { Announcement } from "../../api/protocol.ts";
+import type { Stamp } from "../../api/stamp.ts";
+import { splitApiVersion } from "../../diff/object.ts";
+import { KubeError, messageOf } from "../../kube/errors.ts";
+import type { ChangesOptions } from "../changes.ts";
+import { connect } from "../client.ts";
+import type { KubeConfigLike } from "../kubeconfig.ts";
+import { type ObjectLike, toResource } from "../objects.ts";
+import { POLL_SECONDS, SOON_SECONDS } from "../reconcile.ts";
+import { type Kind, type Resource, Scheme } from "../scheme.ts";
+import type { Fake } from "./fake.ts";
+import { NoSidecar } from "./no-sidecar.ts";
+import { type Declaration, Pass, type PassResult } from "./pass.ts";
+import { type Planner, sidecarPlanner } from "./planner.ts";
+import { type Readiness, removeFinalizer, type Writer, writeStatus } from "./status.ts";
+import { type CleanUp, Step, type StepFunction } from "./step.ts";
+
+export type StepsOptions = {
+  /** For the finalizer and the status: a file, or client-node's `KubeConfig`. By default, as kubectl finds it. */
+  kubeconfig?: string | KubeConfigLike;
+  /** The sidecar's `HOST:PORT` or `unix:PATH`. By default RECONCILE_SIDECAR_ADDRESS, else `127.0.0.1:9876`. */
+  address?: string;
+  /** Runs with no sidecar where neither `address` nor RECONCILE_SIDECAR_ADDRESS names one. */
+  allowNoSidecar?: boolean;
+  /** False leaves the status to you. */
+  writeStatus?: boolean;
+  /** Converts and types the earlier specs. */
+  scheme?: Scheme;
+  /** Replaces the sidecar and the cluster, in a unit test. */
+  fake?: Fake;
+};
+
+export type StepsResult = {
+  /** `stale` and `superseded`: the object has moved on. `stalled`: a `TerminalError` has stopped the work. */
+  outcome: "done" | "pending" | "stale" | "superseded" | "stalled" | "paused";
+  /** When to run again if nothing is announced sooner. 0 means no need. */
+  requeueAfterSeconds: number;
+  /** After a success. */
+  stamp?: Stamp;
+};
+
+const REASONS = { done: "Applied", pending: "Progressing", failed: "Failed", stalled: "Stalled" } as const;
+const REQUEUE_SECONDS = {
+  pending: POLL_SECONDS,
+  stale: SOON_SECONDS,
+  superseded: SOON_SECONDS,
+  stalled: 0,
+  paused: 0,
+};
+
+/** The steps of one kind. Each runs when what it depends on has changed, in the order of declaration. */
+export class Steps<T extends ObjectLike> {
+  readonly #kind: Kind;
+  readonly #options: StepsOptions;
+  readonly #declaration: Declaration<T>;
+  readonly #planner: Planner;
+  #finalizer?: string;
+  #connecting?: Promise<Writer>;
+
+  constructor({ apiVersion, kind }: Kind, options: StepsOptions = {}) {
+    const { address, allowNoSidecar, fake, scheme = new Scheme() } = options;
+    const alone = allowNoSidecar && !address && !process.env.RECONCILE_SIDECAR_ADDRESS;
+    this.#kind = { apiVersion, kind };
+    this.#options = options;
+    this.#declaration = { steps: [], ignore: [], scheme };
+    this.#planner = fake ?? (alone ? new NoSidecar() : sidecarPlanner(address));
+  }
+
+  step(name: string, run: StepFunction<T>): Step<T> {
+    const { steps } = this.#declaration;
+    if (steps.some((step) => step.name === name))
+      throw new Error(`two steps are called "${name}": rename one`);
+    const declared = { name, run, readers: new Map() };
+    steps.push(declared);
+    return new Step(declared);
+  }
+
+  /** Edits at these paths need no work. An edit at a path that is named nowhere runs every step. */
+  ignore(...paths: string[]): void {
+    this.#declaration.ignore.push(...paths);
+  }
+
+  /** Runs after the steps when there are earlier specs, and on deletion, which the finalizer holds up until then. */
+  cleanUp(finalizer: string, cleanUp: CleanUp<T>): void {
+    this.#finalizer = finalizer;
+    this.#declaration.cleanUp = cleanUp;
+  }
+
+  /** Says whether an operation that was left `pending` still runs. While one does, nothing else starts. */
+  poll(isRunning: (object: T, operation: string) => boolean | Promise<boolean>): void {
+    this.#declaration.poll = isRunning;
+  }
+
+  /** One reconcile. A failure is reported and then thrown, to be retried with backoff. It never changes `given`. */
+  async run(given: T): Promise<StepsResult> {
+    let object = toResource({ ...given, ...this.#kind }) as T & Resource;
+    const finalizer = this.#finalizer;
+    const { deletionTimestamp, finalizers = [] } = object.metadata;
+    if (finalizer === undefined || !finalizers.includes(finalizer)) {
+      if (deletionTimestamp) return { outcome: "done", requeueAfterSeconds: 0 };
+      const held = finalizer === undefined ? object : await this.#addFinalizer(object, finalizer);
+      if (!held) return { outcome: "stale", requeueAfterSeconds: SOON_SECONDS };
+      object = held;
+    }
+
+    const result = await new Pass(this.#declaration, this.#planner, object).run();
+    if (result.outcome === "failed") {
+      await this.#writeStatus(object, result).catch((error) => process.emitWarning(messageOf(error)));
+      throw result.error;
+    }
+    if (result.outcome === "done" && deletionTimestamp && finalizer) {
+      await removeFinalizer(await this.#writer(), object, finalizer);
+    } else {
+      await this.#writeStatus(object, result);
+    }
+    if (result.outcome !== "done")
+      return { outcome: result.outcome, requeueAfterSeconds: REQUEUE_SECONDS[result.outcome] };
+    const { stamp, recheckAfterSeconds } = result;
+    return { outcome: "done", requeueAfterSeconds: recheckAfterSeconds, ...(stamp && { stamp }) };
+  }
+
+  /** The objects of this kind that need a run, all of them first. With no sidecar it ends at once. */
+  async *changes(options: Omit<ChangesOptions, "resource"> = {}): AsyncIterable<Announcement> {
+    const { group } = splitApiVersion(this.#kind.apiVersion);
+    for await (const change of this.#planner.changes?.(options) ?? []) {
+      if (change.kind === this.#kind.kind && splitApiVersion(change.apiVersion).group === group) yield change;
+    }
+  }
+
+  /** Undefined if the copy is stale. */
+  async #addFinalizer(object: T & Resource, finalizer: string): Promise<(T & Resource) | undefined> {
+    const finalizers = [...(object.metadata.finalizers ?? []), finalizer];
+    const patch = { metadata: { resourceVersion: object.metadata.resourceVersion, finalizers } };
+    try {
+      const { resourceVersion } = (await (await this.#writer()).patch(object, patch)).metadata;
+      return { ...object, metadata: { ...object.metadata, resourceVersion, finalizers } };
+    } catch (error) {
+      if (error instanceof KubeError && (error.status === 409 || error.status === 404)) return undefined;
+      throw error;
+    }
+  }
+
+  async #writeStatus(object: Resource, { outcome, ...details }: PassResult): Promise<void> {
+    const reason = (REASONS as Record<string, Readiness["reason"]>)[outcome];
+    if (reason && this.#options.writeStatus !== false)
+      await writeStatus(await this.#writer(), object, { reason, ...details });
+  }
+
+  async #writer(): Promise<Writer> {
+    const { fake, kubeconfig } = this.#options;
+    if (fake) return fake;
+    this.#connecting ??= connect({ kubeconfig, name: `${this.#kind.kind.toLowerCase()}-operator` });
+    return this.#connecting;
+  }
+}

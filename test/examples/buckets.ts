@@ -1,0 +1,37 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Example } from "./example.ts";
+import { BUCKETS, bucketFile, inRepo } from "./rig.ts";
+
+const USERS = {
+  good: { name: "ann" },
+  other: { name: "bob", role: "writer" },
+  failing: { name: "nobody" },
+  terminal: { name: "ann", role: "emperor" },
+};
+
+/** A Bucket operator with steps, in whatever language. Its cloud logs one call for each run of a step. */
+export function bucketExample(command: Example["command"]): Example {
+  return {
+    type: BUCKETS,
+    crd: bucketFile("crd.yaml"),
+    role: bucketFile("role.yaml"),
+    command,
+    withoutSidecar: ["--allow-no-sidecar"],
+    steps: { seed: "seed", roles: "access", password: "password" },
+    spec: (name, passwordSecret, grant) => ({ name, passwordSecret, users: [USERS[grant]] }),
+    newField: { name: "seedObjects", default: 3, step: "seed" },
+    resources: (rig) => rig.buckets(),
+    runs: (rig, step, bucket) =>
+      rig
+        .read(".calls")
+        .split("\n")
+        .filter((line) => line === `${step} ${bucket}`).length,
+    destroy: (rig, bucket) => rmSync(join(rig.cloud, bucket), { recursive: true }),
+  };
+}
+
+export const typescriptExample = bucketExample((namespace, cloud) => [
+  ...[process.execPath, "--import=tsx", inRepo("examples/bucket/operator.ts")],
+  ...["--cloud", cloud, "--namespace", namespace],
+]);

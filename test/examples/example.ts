@@ -1,0 +1,19 @@
+import type { Json } from "../../lib/diff/json.ts";
+import type { Deployment, Rig } from "./rig.ts";
+
+/** An operator that is written with steps. A resource is what it makes outside the cluster. */
+export type Example = Deployment & {
+  /** The arguments that let it run with no sidecar. */
+  withoutSidecar: string[];
+  /** In the order in which they run. `seed` is never resynced, `roles` has a version, and `password` has the Secret as an input. */
+  steps: { seed: string; roles: string; password: string };
+  /** Only `roles` names the grant. `failing` gives an error that is retried, and `terminal` one that is not. */
+  spec(resource: string, secret: string, grant: "good" | "other" | "failing" | "terminal"): object;
+  /** An optional field of the spec, with no default, which `spec` leaves out and only that step names. */
+  newField: { name: string; default: Json; step: string };
+  resources(rig: Rig): string[] | Promise<string[]>;
+  /** How many runs have started, over all restarts. */
+  runs(rig: Rig, step: string, resource: string): number | Promise<number>;
+  /** Removes the resource behind the operator's back. */
+  destroy(rig: Rig, resource: string): unknown;
+};
