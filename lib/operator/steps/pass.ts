@@ -25,6 +25,7 @@ export type PassResult =
 // Reporting a step costs a cluster write, which is worth it only if running the step again would cost more.
 const SLOW_STEP_MS = 1000;
 const UNREADABLE = "unreadable";
+const WITHOUT_WORK = ["none", "delete", "stale", "stalled", "paused"];
 
 /** The object has moved on since the pass began. */
 class Superseded extends Error {}
@@ -83,7 +84,10 @@ export class Pass<T> {
 
   async #begin(redo?: string[]): Promise<Plan> {
     this.#plan = await this.#planner.begin({ ...this.#request, redo }, this.#object);
-    const { steps = [] } = this.#plan;
+    const { action, attempt, steps = [] } = this.#plan;
+    if (!attempt && !WITHOUT_WORK.includes(action)) {
+      throw new Error(`the sidecar's action "${action}" is unknown: upgrade this library`);
+    }
     this.#checkNames(steps.map(({ name }) => name));
     for (const step of steps) this.#owed.set(step.name, step);
     return this.#plan;
@@ -118,8 +122,9 @@ export class Pass<T> {
   #runStep({ name, run }: Declared<T>): Ending {
     if (this.#inputErrors.has(name)) throw this.#inputErrors.get(name);
     const { name: _, ...why } = this.#owed.get(name) ?? unplanned(name);
-    const others = this.#declaration.steps.map((step) => step.name).filter((other) => other !== name);
-    return run(this.#object, { ...why, redo: (...names) => this.#redo(names.length > 0 ? names : others) });
+    const all = this.#declaration.steps.map((step) => step.name);
+    const later = all.slice(all.indexOf(name) + 1);
+    return run(this.#object, { ...why, redo: (...names) => this.#redo(names.length > 0 ? names : later) });
   }
 
   /** An operation that still runs, even one for an abandoned spec, could undo what comes next. */

@@ -4,7 +4,7 @@ import type { Pending } from "../reconcile.ts";
 /** Why a step runs. The lists are empty when it runs only because it always does. */
 export type StepRun = Omit<PlannedStep, "name"> & {
   /**
-   * Makes these steps owed, or with no names all the others. Await it before you recreate something that you
+   * Makes these steps owed, or with no names all the later ones. Await it before you recreate something that you
    * found gone, so that a crash in between cannot leave them undone.
    */
   redo(...names: string[]): Promise<void>;

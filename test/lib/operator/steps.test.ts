@@ -39,6 +39,8 @@ test("an unknown name is an error, and never a skip", async (t) => {
   await t.throwsAsync(steps.run(thing()), { message: 'there is no step "typo": the steps are a' });
   fake.plan({ steps: ["b"] });
   await t.throwsAsync(steps.run(thing()), { message: /no step "b"/ });
+  fake.plan({ action: "hibernate" });
+  await t.throwsAsync(steps.run(thing()), { message: /action "hibernate" is unknown/ });
   t.throws(() => step("a"), { message: /two steps are called "a"/ });
 });
 

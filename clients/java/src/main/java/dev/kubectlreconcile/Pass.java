@@ -23,6 +23,7 @@ final class Pass<P extends HasMetadata> {
   // Reporting a step costs a cluster write, which is worth it only if running the step again would cost more.
   private static final Duration SLOW_STEP = Duration.ofSeconds(1);
   private static final String UNREADABLE = "unreadable";
+  private static final Set<String> WITHOUT_WORK = Set.of("none", "delete", "stale", "stalled", "paused");
 
   /** The object has moved on since the pass began. */
   static final class Superseded extends RuntimeException {}
@@ -82,6 +83,9 @@ final class Pass<P extends HasMetadata> {
 
   private void begin(List<String> redo) throws IOException {
     plan = steps.planner.begin(resource, declarations, steps.ignored, redo);
+    if (plan.attempt() == null && !WITHOUT_WORK.contains(plan.action())) {
+      throw new IOException("the sidecar's action \"" + plan.action() + "\" is unknown: upgrade this library");
+    }
     for (var step : plan.steps()) owed.put(known(step.name()), step);
   }
 
@@ -161,8 +165,8 @@ final class Pass<P extends HasMetadata> {
     }
   }
 
-  List<String> stepsOtherThan(String name) {
-    return steps.declared.keySet().stream().filter(other -> !other.equals(name)).toList();
+  List<String> stepsAfter(String name) {
+    return steps.declared.keySet().stream().dropWhile(other -> !other.equals(name)).skip(1).toList();
   }
 
   /** A step that ran only because it always does becomes owed, so that its failure or operation is recorded. */

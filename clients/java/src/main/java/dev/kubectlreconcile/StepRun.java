@@ -38,10 +38,10 @@ public final class StepRun<P extends HasMetadata> {
   }
 
   /**
-   * Makes these steps owed, or with no names all the others. Call it before you recreate something that you
+   * Makes these steps owed, or with no names all the later ones. Call it before you recreate something that you
    * found gone, so that a crash in between cannot leave them undone.
    */
   public void redo(String... names) throws IOException {
-    pass.redo(names.length > 0 ? List.of(names) : pass.stepsOtherThan(owed.name()));
+    pass.redo(names.length > 0 ? List.of(names) : pass.stepsAfter(owed.name()));
   }
 }

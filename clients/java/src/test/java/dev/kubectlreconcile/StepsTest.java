@@ -63,6 +63,8 @@ class StepsTest {
     assertEquals("step a: there is no step \"typo\": the steps are a", steps.run(thing, null).message());
     fake.plan("b");
     assertThrows(IllegalArgumentException.class, () -> steps.run(thing, null));
+    fake.action("hibernate");
+    assertEquals(Outcome.FAILED, steps.run(thing, null).outcome());
   }
 
   @Test
