@@ -1,3 +1,4 @@
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import test from "ava";
 import { parse } from "yaml";
@@ -46,7 +47,7 @@ export function testStepsTable(rig: Rig<Example>): void {
     await set(name, grant);
     t.teardown(async () => {
       await rig.remove(name);
-      t.deepEqual(await resources(name), []);
+      assert.deepEqual(await resources(name), []);
     });
     if (grant === "good") await applied(name);
   };
