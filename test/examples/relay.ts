@@ -13,8 +13,8 @@ export type Release = { request?(begin): void; reply?(plan): void };
  */
 export class Relay {
   release: Release = {};
-  /** By object: the last plan's action, or the outcome that the sidecar has accepted since. */
-  readonly last = new Map<string, string>();
+  /** Each plan's action and each accepted outcome, after the object's name, as in `photos succeeded`. */
+  readonly seen = new Set<string>();
   readonly #objects = new Map<string, string>();
   readonly #server = createServer((incoming, outgoing) => {
     this.#forward(incoming, outgoing).catch(() => outgoing.destroy());
@@ -44,7 +44,7 @@ export class Relay {
       release.reply?.(reply);
       this.#objects.set(reply.attempt, body.object.metadata.name);
     }
-    this.last.set(this.#objects.get(body.attempt ?? reply.attempt), body.outcome ?? reply.action);
+    this.seen.add(`${this.#objects.get(body.attempt ?? reply.attempt)} ${body.outcome ?? reply.action}`);
     outgoing.end(stringifyJson(reply));
   }
 }

@@ -53,15 +53,19 @@ export function testStepsTable(rig: Rig<Example>): void {
   };
   /** Waits until a pass that followed `cause` has left nothing to do. */
   const settled = async (name, cause, ends = ["none", "succeeded"]) => {
-    relay.last.clear();
+    relay.seen.clear();
     await cause();
-    await rig.until(() => ends.includes(relay.last.get(name)));
+    await rig.until(() => ends.some((end) => relay.seen.has(`${name} ${end}`)));
   };
-  const restartSidecar = (options = {}) => rig.startSidecar({ dataDir: rig.sidecar.dataDir, ...options });
+  const restartSidecar = async (options = {}) => {
+    await rig.sidecar.stop();
+    relay.seen.clear();
+    await rig.startSidecar({ dataDir: rig.sidecar.dataDir, ...options });
+  };
   const stopPod = async () => {
     await rig.operator.stop();
     await rig.sidecar.stop();
-    relay.last.clear();
+    relay.seen.clear();
   };
   const replacePod = async (options = {}) => {
     await stopPod();
@@ -205,7 +209,6 @@ export function testStepsTable(rig: Rig<Example>): void {
     await editCrd((fields) => Object.assign(fields[name], { default: value }));
     t.teardown(() => cluster.apply(example.crd));
     await rig.until(async () => name in (await rig.get("defaulted")).spec);
-    await rig.sidecar.stop();
     await settled("defaulted", restartSidecar);
     t.deepEqual(await runs("defaulted"), ONCE);
 
