@@ -5,7 +5,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
+import { fieldHashes } from "../../lib/api/stamp-fields.ts";
 import { hashOf } from "../../lib/diff/hash.ts";
+import { DEFAULT_VIEW_RULES } from "../../lib/diff/rules.ts";
 import { listWatch } from "../../lib/kube/list-watch.ts";
 import { decodeState, orUnreadable } from "../../lib/record/codec.ts";
 import { eventually } from "../harness/eventually.ts";
@@ -140,7 +142,13 @@ export class World {
           applied: hash,
           attempts: 0,
           trigger: tokenOf(object),
-          stamp: { hash, generation, evidence: "reported" },
+          stamp: {
+            hash,
+            generation,
+            evidence: "reported",
+            fields: fieldHashes({ spec: object.spec }, DEFAULT_VIEW_RULES),
+            ...(tokenOf(object) > 0 && { trigger: String(tokenOf(object)) }),
+          },
         },
       );
     }
