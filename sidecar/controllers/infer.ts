@@ -16,8 +16,6 @@ import type { Controller, QueuedObject } from "./controller.ts";
 const INFER_AFTER_MS = 3_000;
 /** Longer than the above, so that an edit which is applied at once costs one write together with its verdict. */
 const RECORD_EDIT_AFTER_MS = 5_000;
-/** A burst is written before it outgrows what the store keeps. */
-const MAX_WAITING_EDITS = 20;
 
 type Deps = { client: ClusterApi; records: RecordClient; local: LocalReplica; store: Store };
 type ExistingObject = QueuedObject & { cached: CachedObject; record: ObjectRecord };
@@ -28,7 +26,7 @@ export function inferController({ client, records, local, store }: Deps): Contro
     const waiting = store.edits.waiting(key, cached.observed.subject.uid, recordedGeneration(record));
     if (!waiting) return Infinity;
     if (waiting.count > 0 && !wasCalled(record)) {
-      return waiting.count >= MAX_WAITING_EDITS ? 0 : waiting.since + RECORD_EDIT_AFTER_MS;
+      return waiting.fillsUp ? 0 : waiting.since + RECORD_EDIT_AFTER_MS;
     }
     // Every replica stores edits, and this is where one that does not write learns that history has them.
     store.edits.remove(key);

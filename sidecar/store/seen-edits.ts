@@ -20,6 +20,9 @@ const TABLE = `
     PRIMARY KEY (key, generation));
   CREATE INDEX IF NOT EXISTS large_edits ON edits (size) WHERE size > ${LARGE_BYTES}`;
 
+/** `fillsUp` is 1 when they should be written at once, before any is dropped. */
+type WaitingEdits = { count: number; since: number; fillsUp: number };
+
 export type EditEvent = { object: KubeObject; observed: Observed; fromList: boolean; now: number };
 
 /** The edits that the watches showed and that history does not have yet. The cache keeps only an object's latest. */
@@ -48,20 +51,23 @@ export class SeenEdits {
     // A list shows an edit that was made while the watch was down.
     const at = fromList && editedAt !== undefined && editedAt > before.changedAt ? editedAt : now;
     this.#add(key, subject.uid, now, { snapshot, at, managedFields });
+    // The oldest stays, as the changes of the next one that is kept start from it.
     this.#database.run(
       `DELETE FROM edits WHERE key = :key AND (uid != :uid OR generation IN (
          SELECT generation FROM (
            SELECT generation, row_number() OVER newest AS place, sum(size) OVER newest AS bytes
            FROM edits WHERE key = :key WINDOW newest AS (ORDER BY generation DESC))
-         WHERE place > ${MAX_EDITS} OR (place > 2 AND bytes > ${MAX_BYTES})))`,
+         WHERE place > ${MAX_EDITS} OR (place > 2 AND bytes > ${MAX_BYTES}))
+         AND generation > (SELECT min(generation) FROM edits WHERE key = :key AND uid = :uid))`,
       { key, uid: subject.uid },
     );
   }
 
   /** Undefined if the object has none at all. `count` and `since` are of those after `generation`. */
-  waiting(key: string, uid: string, generation: number): { count: number; since: number } | undefined {
-    const row = this.#database.get<{ rows: number; count: number; since: number }>(
+  waiting(key: string, uid: string, generation: number): WaitingEdits | undefined {
+    const row = this.#database.get<WaitingEdits & { rows: number }>(
       `SELECT count(*) AS rows, count(*) FILTER (WHERE uid = :uid AND generation > :generation) AS count,
+         count(*) * 10 > ${MAX_EDITS} OR total(size) * 2 > ${MAX_BYTES} AS fillsUp,
          min(seenAt) FILTER (WHERE generation > :generation) AS since FROM edits WHERE key = :key`,
       { key, uid, generation },
     );
