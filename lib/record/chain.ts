@@ -1,9 +1,12 @@
 // A list of similar values is stored as deltas, each against the value before it.
-import { field, type Json, type JsonObject } from "../diff/json.ts";
+import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
 
 /** In format 2 a link may name another base: 0 is the value before the first item, and 1 that of the first item. */
 export type Link = Delta & { base?: number };
+
+/** What each value was read from. Most of a record is written back as it was read, and need not be compared again. */
+const sources = new WeakMap<object, { from: Json | undefined; delta: Delta }>();
 
 /** `baseOf` may give an item another base than the value before it. */
 export function chain(
@@ -15,7 +18,9 @@ export function chain(
   const values = [first as Json | undefined, ...items.map((item) => field(item, key))];
   return items.map((item, index) => {
     const base = baseOf?.(index) ?? index;
-    const link: Link = deltaOf(values[base], values[index + 1] as Json);
+    const [from, value] = [values[base], values[index + 1] as JsonObject];
+    const source = sources.get(value);
+    const link = source && source.from === from ? source.delta : deltaOf(from, value);
     return { ...item, [key]: base === index ? link : { ...link, base } };
   });
 }
@@ -23,8 +28,10 @@ export function chain(
 export function unchain(items: Json | undefined, key: string, first: Json | undefined): JsonObject[] {
   const values = [first];
   return (items as JsonObject[]).map((item, index) => {
-    const link = item[key] as Link;
-    const value = applyDelta(values[link.base ?? index], link);
+    const { base = index, ...delta } = item[key] as Link;
+    const from = values[base];
+    const value = applyDelta(from, delta);
+    if (value !== from && isObject(value)) sources.set(value, { from, delta });
     values.push(value);
     return { ...item, [key]: value };
   });

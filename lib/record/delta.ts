@@ -1,5 +1,5 @@
 import { commonEnds } from "../diff/align.ts";
-import { equalJson, field, isObject, type Json } from "../diff/json.ts";
+import { equalJson, field, isObject, type Json, type JsonObject } from "../diff/json.ts";
 
 /**
  * The stored form of a difference; `{}` is none. It holds new values only.
@@ -45,8 +45,13 @@ export function applyDelta(before: Json | undefined, { set, within, drop = [], s
   }
   if (!within) return before;
   if (Array.isArray(before)) return before.map((item, index) => applyDelta(item, within[index] ?? {}));
-  const fields = new Map(Object.entries(before as object));
-  for (const key of drop) fields.delete(key);
-  for (const [key, delta] of Object.entries(within)) fields.set(key, applyDelta(fields.get(key), delta));
-  return Object.fromEntries(fields);
+  const fields = { ...(before as JsonObject) };
+  for (const key of drop) delete fields[key];
+  for (const key in within) {
+    const value = applyDelta(field(fields, key), within[key] as Delta);
+    // Assigning to a new `__proto__` would set the prototype.
+    if (Object.hasOwn(fields, key)) fields[key] = value;
+    else Object.defineProperty(fields, key, { value, enumerable: true, writable: true, configurable: true });
+  }
+  return fields;
 }

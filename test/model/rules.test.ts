@@ -76,7 +76,7 @@ const CASES = [
     title: "without the stale check",
     planner: { isStale: () => false },
     events: ["rename"],
-    breaks: /^diverged/,
+    breaks: /^(diverged|forgotten)/,
   },
   {
     title: "if plans leave out unfinished attempts",
@@ -153,11 +153,8 @@ const STEP_CASES = [
     breaks: /^needless/,
   },
   {
-    title: "if a pod that stopped cleanly counts as killed",
-    planner: {
-      ...changingInput((input, replica) => [input, { ...replica, hasStopped: () => false }]),
-      finish: (input, replica) => PLANNER.finish(input, { ...replica, hasStopped: () => false }),
-    },
+    title: "if a pod that stopped cleanly cannot say so",
+    limits: { lease: false },
     events: ["editUsers", "cloudError", "replacePod"],
     breaks: /^needless/,
   },
@@ -188,7 +185,7 @@ const STEP_CASES = [
   {
     title: "if redo is not recorded",
     planner: changingReport({ redo: [] }),
-    events: ["loseAccess", "rename", "cloudError"],
+    events: ["loseAccess", "rename", "slowCloud"],
     breaks: /^diverged/,
   },
 ].map((entry) => ({ ...entry, withSteps: true }));

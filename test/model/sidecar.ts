@@ -76,7 +76,8 @@ export class Sidecar {
       lease: {
         called: true,
         trackedSince: () => -1,
-        hasStopped: (replica, uid) => world.stopped.get(replica)?.includes(uid) === false,
+        hasStopped: (replica, uid) =>
+          world.limits.lease && world.stopped.get(replica)?.includes(uid) === false,
       },
       isSynced: () => true,
       log: { warn: fail, error: fail },

@@ -17,6 +17,8 @@ export const LIMITS = {
   due: true,
   /** No other replica is at work during a `delete`. */
   delete: true,
+  /** A replica that stops cleanly can write the Lease. */
+  lease: true,
 };
 
 /** One object, two pods, a cloud and a clock. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import test from "ava";
 import { decodeRecord, encodeRecord, RecordTooLarge, UnreadableRecord } from "../../../lib/record/codec.ts";
 import { GRACE, world } from "../plan/operator.ts";
@@ -43,7 +44,9 @@ test("a record whose rules hold a path that cannot be read is damaged", (t) => {
 });
 
 test("a record that failed edits have filled still takes an earlier spec, or a small edit", (t) => {
-  const spec = (n) => ({ text: `${n} ${"x".repeat(2_000_000)}` });
+  const spec = (n) => ({
+    text: createHash("shake256", { outputLength: 240_000 }).update(String(n)).digest("base64"),
+  });
   const w = world();
   w.apply(spec(0));
   let n = 0;
