@@ -52,7 +52,8 @@ export function progressStateOf(input: StateInput): StateDecision {
   if (!status.comparison?.edited) return { state, basis: "status" };
   // Some operators take a new generation first, and withdraw Ready a moment later.
   if (state === "Applied" && sidecarWorks) return { state: "Applying", basis: "fresh-status" };
-  return { state: state === "Unknown" ? "Pending" : state, basis: "status" };
+  // Unknown stays so: a status that names no generation will never confirm the edit, and Pending would advise waiting.
+  return { state, basis: "status" };
 }
 
 /** A deletion or a pause matters more than how far the spec has come. */

@@ -44,10 +44,7 @@ export function infer(object: KubeObject): Inference {
 }
 
 function inferTracked(object: KubeObject, profile: Profile): Inference {
-  const found = judge(object, trackedProfile(profile));
-  // A sidecar would record this success, and then wait for ever for the status to confirm the first edit.
-  const unconfirmable = found.code === "NeverEdited" && found.verdict === "applied";
-  return { ...(unconfirmable ? unknown("its status names no generation") : found), rule: profile.name };
+  return { ...judge(object, trackedProfile(profile)), rule: profile.name };
 }
 
 /** Kubernetes is done with a ConfigMap or a Service at once, but that says nothing of an operator that acts on it. */

@@ -443,6 +443,10 @@ test("a ConfigMap that an operator tracks is not applied just because it is stor
   t.like((await inferrer())(make("v1 ConfigMap")), { verdict: "unknown", code: undefined });
 });
 
+test("a tracked object that was never edited is applied, as an untracked one is", async (t) => {
+  t.like((await inferrer())(any(1, {}, says("Ready=True"))), { verdict: "applied", code: "NeverEdited" });
+});
+
 const generatorRef = { kind: "Password", name: "db" };
 for (const [title, object, refusal] of [
   ["an ExternalSecret that fetches", secret(1, { dataFrom: [{ extract: { key: "a" } }] })],
