@@ -1,4 +1,4 @@
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { examples, outputOption } from "../kubectl/common-flags.ts";
 import { withErrorExitCode } from "../kubectl/exit.ts";
 import { sessionOf } from "../kubectl/session.ts";
@@ -13,6 +13,12 @@ export function doctorCommand(): Command {
     )
     .argument("[type...]", "only these types, which no sidecar has to track yet")
     .option("--operator <name>", "only this operator, as NAME or NAMESPACE/NAME")
+    .addOption(
+      new Option(
+        "--health-check <tool>",
+        "print a health check that reads the stamp, and check nothing",
+      ).choices(["flux", "argocd"]),
+    )
     .addOption(outputOption("json", "yaml"))
     .addHelpText(
       "after",

@@ -63,7 +63,7 @@ async function userRights({ client, type, sample }: KindCase): Promise<CheckResu
 
 async function inference({ lease, tracked, sample }: KindCase): Promise<CheckResult[]> {
   if (lease?.lastCallAt !== undefined) return [ok("the operator calls its sidecar, so it needs none")];
-  const infer = await inferrer(tracked?.rules.appliedWhen);
+  const infer = await inferrer(tracked?.rules);
   const { objects } = await sample();
   // A status that counts only until the first edit does not show that inference works.
   const judged = objects.map((object) => {

@@ -3,6 +3,7 @@ import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, print, printData } from "../output/print.ts";
 import { CLUSTER_CHECKS } from "./cluster-checks.ts";
+import { type GitOpsTool, healthChecks } from "./health-checks.ts";
 import { kindCase } from "./kind-case.ts";
 import { KIND_CHECKS } from "./kind-checks.ts";
 import { OPERATOR_CHECKS } from "./operator-checks.ts";
@@ -10,7 +11,7 @@ import { doctorView } from "./print.ts";
 import { runChecks } from "./result.ts";
 import { survey } from "./survey.ts";
 
-export type DoctorFlags = { operator?: string; output?: string };
+export type DoctorFlags = { operator?: string; output?: string; healthCheck?: GitOpsTool };
 
 export async function runDoctor(session: Session, words: string[], flags: DoctorFlags): Promise<void> {
   const named = words.find((word) => word.includes("/"));
@@ -23,6 +24,18 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
   const wanted = new Map(types.flat().map((type) => [resourceName(type), type]));
   if (wanted.has("secrets")) throw new UsageError("Secrets are never tracked, so there is nothing to check");
   const found = await survey(client, flags.operator);
+  if (flags.healthCheck) {
+    const tracked = found.installed.flatMap(({ lease }) => lease?.kinds ?? []);
+    const all = wanted.size > 0 ? wanted : new Map(tracked.map(({ type }) => [resourceName(type), type]));
+    const placed = [...all].map(async ([name, type]) => {
+      const kind = tracked.find((each) => resourceName(each.type) === name);
+      return { type, place: (await kindCase(client, type, undefined, kind).placement()).place };
+    });
+    return printData(
+      healthChecks(flags.healthCheck, await Promise.all(placed)),
+      flags.output === "json" ? "json" : "yaml",
+    );
+  }
 
   const results = await runChecks("cluster", CLUSTER_CHECKS, {
     ...found,

@@ -4,6 +4,8 @@ import type { KubeObject } from "../../diff/object.ts";
 import { formatPath } from "../../diff/path.ts";
 import { profileOf } from "../profiles/catalogue.ts";
 import { pausePatch } from "../profiles/pause.ts";
+import { condition, text } from "../profiles/signals.ts";
+import { KUSTOMIZATION } from "../sources/source.ts";
 import { commandLine, listed, objectArguments, objectName, quoted } from "../words.ts";
 import { quotedPaths } from "./messages.ts";
 import { containerFault } from "./pod.ts";
@@ -33,7 +35,12 @@ export function adviceFor(chain: Cause[]): string | undefined {
     case "Deleting":
       return finalizerAdvice(object, chain.length > 1);
     default:
-      return problem.action ?? containerAdvice(chain, object) ?? specAdvice(object, problem.message);
+      return (
+        problem.action ??
+        containerAdvice(chain, object) ??
+        manifestAdvice(object) ??
+        specAdvice(object, problem.message)
+      );
   }
 }
 
@@ -41,8 +48,8 @@ export function kubectl(verb: string, object: KubeObject, ...flags: string[]): s
   return commandLine("kubectl", ...verb.split(" "), ...objectArguments(object), ...flags);
 }
 
-export function resumeCommand(object: KubeObject): string | undefined {
-  const patch = pausePatch(object, false, profileOf(object));
+export function resumeCommand(object: KubeObject, profile = profileOf(object)): string | undefined {
+  const patch = pausePatch(object, false, profile);
   if (!patch) return undefined;
   if (patch.spec) return kubectl("patch", object, "--type=merge", "-p", JSON.stringify(patch));
   return kubectl(
@@ -82,9 +89,19 @@ function containerAdvice(chain: Cause[], pod: KubeObject): string | undefined {
   return undefined;
 }
 
+/** The fault is in what the Kustomization applies, and not in the Kustomization. */
+function manifestAdvice(object: KubeObject): string | undefined {
+  if (groupKind(object) !== KUSTOMIZATION || condition(object, "Ready")?.reason !== "BuildFailed")
+    return undefined;
+  const path = quoted(text(object.spec, "path") ?? "./");
+  return `correct the manifests under ${path} in its source, then: ${kubectl("reconcile trigger", object, "--with-source", "--wait")}`;
+}
+
 function specAdvice(object: KubeObject, message: string): string | undefined {
-  // The spec of a child is its owner's to write.
-  if (object.metadata.ownerReferences?.length) return undefined;
+  // A child's spec is its owner's to write, and Flux's apply errors are about the manifests.
+  const isApplyError =
+    groupKind(object) === KUSTOMIZATION && condition(object, "Ready")?.reason !== "ArtifactFailed";
+  if (object.metadata.ownerReferences?.length || isApplyError) return undefined;
   const paths = quotedPaths(object, message).map((path) => quoted(formatPath(path)));
   if (paths.length === 0) return undefined;
   const check = `check ${listed(paths)}, which the error quotes`;

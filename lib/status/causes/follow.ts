@@ -2,16 +2,21 @@
 import type { KubeObject } from "../../diff/object.ts";
 import type { Assessed } from "../assess.ts";
 import { isTooDeep } from "../facts.ts";
-import { healthOf } from "../health.ts";
-import type { Source } from "../sources/judge.ts";
 import { readSources } from "../sources/read.ts";
 import { type Link, readLinks } from "./links.ts";
 import { messagesOf } from "./messages.ts";
-import { currentWarnings, type Problem, problemOf } from "./problem.ts";
+import {
+  currentWarnings,
+  type Judged,
+  judgeAssessed,
+  judgeLinked,
+  type Problem,
+  problemOf,
+} from "./problem.ts";
 import { idOf, keyOf, type ObjectId, type ObjectReader } from "./reader.ts";
 
 // Kustomization, dependency, dependency, Deployment, ReplicaSet, Pod, claim and StorageClass are seven links.
-export const MAX_DEPTH = 10;
+const MAX_DEPTH = 10;
 
 export type GraphNode = {
   id: ObjectId;
@@ -34,14 +39,17 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
   const nodes = new Map([[keyOf(start.id), start]]);
   const unread = new Set<string>();
 
-  const visit = async (node: GraphNode, object: KubeObject, source?: Source): Promise<Link[]> => {
-    const problemWith = (warnings: KubeObject[]): Problem | undefined =>
-      node.problem ?? problemOf({ object, source, warnings, now });
-    const isHealthy = !problemWith([]) && healthOf(object).health !== null;
-    if (isHealthy && node !== start) return [];
-    const warnings = await reader.warnings(object);
-    node.problem = node === start ? subjectProblem(subject, problemWith(warnings)) : problemWith(warnings);
-    if (node.problem?.code === "Holding") return [];
+  const visit = async (node: GraphNode, judged: Judged): Promise<Link[]> => {
+    const { object } = judged;
+    const inStatus = node.problem ?? problemOf(judged, [], now);
+    if (!inStatus && judged.health.health !== null && node !== start) return [];
+    if (inStatus?.code === "Holding") return [];
+    // The reader remembers what it read, so the first object's links need not wait for the namespace's Events.
+    const [warnings] = await Promise.all([
+      reader.warnings(object),
+      node === start && readLinks({ object, problem: inStatus, messages: messagesOf(object) }, reader),
+    ]);
+    node.problem ??= problemOf(judged, warnings, now);
     const messages = messagesOf(object, currentWarnings(object, warnings));
     const found = await readLinks({ object, problem: node.problem, messages }, reader);
     for (const why of found.unread) unread.add(why);
@@ -55,10 +63,11 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
       break;
     }
     const objects = level.map(({ object }) => object);
-    const sources =
-      depth === 0 ? [subject.source] : await readSources(objects, (wanted) => reader.get(wanted));
+    const sources = depth === 0 ? [] : await readSources(objects, (wanted) => reader.get(wanted));
     const found = await Promise.all(
-      level.map(({ node, object }, index) => visit(node, object, sources[index])),
+      level.map(({ node, object }, index) =>
+        visit(node, node === start ? judgeAssessed(subject) : judgeLinked(object, sources[index])),
+      ),
     );
     const next: typeof level = [];
     for (const [index, { node }] of level.entries()) {
@@ -74,12 +83,4 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
     level = next;
   }
   return { start, warnings: await reader.warnings(subject.object), unread: [...unread] };
-}
-
-/** A sidecar's record may know of a failure, or of work, that the status does not show. */
-function subjectProblem({ assessment: { state, why } }: Assessed, inStatus?: Problem): Problem | undefined {
-  if (state === "Failed" && inStatus?.code !== "Failing")
-    return { code: "Failing", message: why, stuck: true };
-  const isOpen = state === "Pending" || state === "Applying";
-  return inStatus ?? (isOpen ? { code: "Waiting", message: why, stuck: false } : undefined);
 }

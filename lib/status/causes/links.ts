@@ -4,7 +4,7 @@ import type { KubeObject } from "../../diff/object.ts";
 import { condition, integer, text } from "../profiles/signals.ts";
 import { KUSTOMIZATION, sourceOf } from "../sources/source.ts";
 import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
-import { containerFault, hasEnded } from "./pod.ts";
+import { hasEnded } from "./pod.ts";
 import { finalizersOf, type Problem } from "./problem.ts";
 import { groupKind, idOf, type Listing, type ObjectId, type ObjectReader, type Reference } from "./reader.ts";
 import { builtInReferences, claimsOf, dependencies, inventory, specReferences } from "./references.ts";
@@ -117,7 +117,7 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
     ...as("dependency", reason === undefined || reason === "DependencyNotReady" ? dependencies(object) : []),
     ...as("source", source ? [source] : []),
     ...as("reference", named),
-    ...as("reference", containerFault(object) && !isDeleting ? [] : builtInReferences(object)),
+    ...as("reference", problem.stuck || !isDeleting ? builtInReferences(object) : []),
     ...as("holder", unavailableApis(object)),
   ];
   // A field says where its object is, and a message does not.

@@ -1,12 +1,13 @@
 // What is wrong with one object, by its own status and Events.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
+import type { Assessed } from "../assess.ts";
 import { lastEdit } from "../changes/edits.ts";
-import { healthOf } from "../health.ts";
+import { type HealthReading, healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { infer } from "../profiles/inference.ts";
-import { conditionsOf, listOf, timeOf } from "../profiles/signals.ts";
-import { judgeBySource, type Source } from "../sources/judge.ts";
+import { conditionsOf, type Judgement, listOf, timeOf } from "../profiles/signals.ts";
+import { judgeBySource, type Source, type SourceCode } from "../sources/judge.ts";
 import { listed } from "../words.ts";
 import { eventWords, lastSeen } from "./events.ts";
 import { containerFault } from "./pod.ts";
@@ -26,24 +27,62 @@ const SLOW_DELETION_MS = 60_000;
 // A controller may send its Event just before it writes the condition, and both times are whole seconds.
 const EVENT_LEAD_MS = 5000;
 
-export type ProblemInput = { object: KubeObject; source?: Source; warnings: KubeObject[]; now: number };
+/** What is known of an object before its Events are read. */
+export type Judged = {
+  object: KubeObject;
+  judgement: Judgement & { bySource?: SourceCode };
+  health: Pick<HealthReading, "health" | "why">;
+  pausedBy?: string;
+};
 
-export function problemOf({ object, source, warnings, now }: ProblemInput): Problem | undefined {
-  if (object.metadata.deletionTimestamp) return deletion(object, now);
+/** For a linked object, by its status alone. */
+export function judgeLinked(object: KubeObject, source?: Source): Judged {
   const own = infer(object);
-  const bySource = judgeBySource(object, own, source);
-  const { verdict, why, code, action } = bySource ?? own;
+  return {
+    object,
+    judgement: judgeBySource(object, own, source) ?? own,
+    health: healthOf(object),
+    pausedBy: pausedBy(object),
+  };
+}
+
+const VERDICTS = {
+  Applied: "applied",
+  Failed: "failed",
+  Pending: "working",
+  Applying: "working",
+  Unknown: "unknown",
+} as const;
+
+/** For the object that is explained, whose state may rest on a sidecar's record or rules. */
+export function judgeAssessed({ object, assessment, mask }: Assessed): Judged {
+  const { progress, inference, health, bySource, pausedBy } = assessment;
+  const judgement = {
+    verdict: VERDICTS[progress.state],
+    why: progress.why,
+    code: inference.code,
+    action: inference.action,
+    bySource,
+  };
+  return { object, judgement, health: { health: health.health, why: mask.text(health.why) }, pausedBy };
+}
+
+export function problemOf(judged: Judged, warnings: KubeObject[], now: number): Problem | undefined {
+  const { object, judgement, pausedBy: paused } = judged;
+  if (object.metadata.deletionTimestamp) return deletion(object, now);
+  const { verdict, why, code, action, bySource } = judgement;
   const unsettled = verdict === "working" || verdict === "failed";
-  const paused = pausedBy(object);
   if (paused) return unsettled ? { code: "Paused", message: `paused by ${paused}`, stuck: true } : undefined;
 
-  const { health, why: words } = healthOf(object);
+  const { health, why: words } = judged.health;
   if (!unsettled && health !== "Degraded" && health !== "Progressing" && code !== "NeedsAction")
     return undefined;
   const fault = containerFault(object)?.message;
   const message =
     fault ?? (verdict === "failed" || bySource || (unsettled && health !== "Degraded") ? why : words);
-  const hasFailed = verdict === "failed" || (health === "Degraded" && bySource?.bySource !== "NewRevision");
+  // A new revision may be the repair of what is Degraded.
+  const hasFailed =
+    verdict === "failed" || (health === "Degraded" && bySource !== "NewRevision" && bySource !== "Fetching");
   if (fault || hasFailed || code === "NeedsAction") return { code: "Failing", message, stuck: true, action };
   const [warning] = bySource || code === "WaitsForDependency" ? [] : currentWarnings(object, warnings);
   if (warning) return { code: "Warning", message: eventWords(warning), stuck: true };

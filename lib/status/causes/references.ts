@@ -2,7 +2,7 @@
 import { field, isObject, type Json } from "../../diff/json.ts";
 import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
 import { formatPath } from "../../diff/path.ts";
-import { listOf, text } from "../profiles/signals.ts";
+import { condition, listOf, text } from "../profiles/signals.ts";
 import { capitalised } from "../words.ts";
 import { groupKind, type Reference } from "./reader.ts";
 
@@ -65,11 +65,13 @@ export function builtInReferences(from: KubeObject): Reference[] {
   const named = (kind: string, name: string | undefined): Reference[] =>
     name ? [{ from, kinds: [kind], group: "", name }] : [];
   if (groupKind(from) !== "/Pod") return [];
-  const isScheduled = text(from.spec, "nodeName") !== undefined;
-  const hasStarted = text(from.status, "phase") !== "Pending";
+  const isPending = text(from.status, "phase") === "Pending";
+  // When a Node stops answering, its Pods keep their last container statuses, and lose only Ready.
+  const looksAbandoned =
+    from.metadata.deletionTimestamp || (!isPending && condition(from, "ContainersReady")?.status !== "False");
   return [
-    ...(hasStarted ? [] : claimsOf(from).flatMap((name) => named("PersistentVolumeClaim", name))),
-    ...(isScheduled ? named("Node", text(from.spec, "nodeName")) : []),
+    ...(isPending ? claimsOf(from).flatMap((name) => named("PersistentVolumeClaim", name)) : []),
+    ...(looksAbandoned ? named("Node", text(from.spec, "nodeName")) : []),
   ];
 }
 

@@ -4,7 +4,7 @@ import { unmasked } from "../../secrets/masker.ts";
 import { finalizerAdvice, finalizerOwners, kubectl, resumeCommand } from "../causes/advice.ts";
 import { eventCount, eventWords, lastSeen } from "../causes/events.ts";
 import { withWriters } from "../changes/edits.ts";
-import { foreignStatus } from "../profiles/inference.ts";
+import { foreignStatus, profileFor } from "../profiles/inference.ts";
 import { ago, listed } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -31,14 +31,19 @@ export function blockingFinalizer(found: FindingInput): Finding | undefined {
   return { label: "Finalizer", evidence: "observed", lines, next: logs ?? finalizerAdvice(object) };
 }
 
-export function paused({ object, assessment: { pausedBy }, now }: FindingInput): Finding | undefined {
+export function paused({
+  object,
+  tracker,
+  assessment: { pausedBy },
+  now,
+}: FindingInput): Finding | undefined {
   if (!pausedBy) return undefined;
   const [{ manager, at } = {}] = withWriters(object, [{ path: pausedBy, op: "replace" }]);
   return {
     label: "Paused",
     evidence: "observed",
     lines: [`${pausedBy}${manager ? `, set by ${manager}` : ""}${at ? ` ${ago(at, now)}` : ""}`],
-    next: resumeCommand(object),
+    next: resumeCommand(object, profileFor(object, tracker?.infer)),
   };
 }
 

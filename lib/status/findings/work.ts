@@ -3,7 +3,7 @@ import type { Reason } from "../../api/protocol.ts";
 import { wasCalled } from "../../record/record.ts";
 import { withWriters } from "../changes/edits.ts";
 import { halfAppliedOf } from "../changes/waiting.ts";
-import { profileOf } from "../profiles/catalogue.ts";
+import { profileFor } from "../profiles/inference.ts";
 import { text } from "../profiles/signals.ts";
 import { attemptWords } from "../progress.ts";
 import { age, ago, counted, listed, revisionName } from "../words.ts";
@@ -64,7 +64,7 @@ export function appliedRevision({ assessment, record, now }: FindingInput): Find
 
 export function unansweredTrigger(found: FindingInput): Finding | undefined {
   const { object, record, assessment } = found;
-  const { annotation, value, acknowledgement } = profileOf(object).trigger ?? {};
+  const { annotation, value, acknowledgement } = profileFor(object, found.tracker?.infer).trigger ?? {};
   const token = annotation && text(object.metadata, "annotations", annotation);
   let request: string | undefined;
   if (assessment.recordStatus?.triggered && record && wasCalled(record))

@@ -170,7 +170,9 @@ test("a Kustomization that does not build is not blamed on what it applied earli
   const objects = recorded("shop");
   const ready = among(objects, "Kustomization/db").status.conditions.find(({ type }) => type === "Ready");
   Object.assign(ready, { reason: "BuildFailed", message: "bad YAML" });
-  t.like((await explainAmong(objects, "Kustomization/db")).causes, [{ kind: "Kustomization", name: "db" }]);
+  const { causes, next } = await explainAmong(objects, "Kustomization/db");
+  t.like(causes, [{ kind: "Kustomization", name: "db" }]);
+  t.regex(next, /^correct the manifests under .\/db in its source, then: .* --with-source --wait$/);
 });
 
 test("a rollout whose Pod is only starting may be waited for, until a warning says otherwise", async (t) => {
@@ -304,4 +306,55 @@ test("a warning about an earlier object of the same name is left out", async (t)
   t.is((await explainAmong(objects, "Job/migrate")).linesOf("warningEvents").length, 1);
   objects.find(({ kind }) => kind === "Event").involvedObject.uid = "earlier";
   t.is((await explainAmong(objects, "Job/migrate")).linesOf("warningEvents"), undefined);
+});
+
+test("a Pod that has lost Ready with its containers unchanged leads to its Node", async (t) => {
+  const pod = recorded("healthy").find(({ kind }) => kind === "Pod");
+  pod.spec.nodeName = "n1";
+  pod.status.conditions.find(({ type }) => type === "Ready").status = "False";
+  const conditions = [
+    {
+      type: "Ready",
+      status: "Unknown",
+      reason: "NodeStatusUnknown",
+      message: "Kubelet stopped posting node status.",
+    },
+  ];
+  const node = { apiVersion: "v1", kind: "Node", metadata: { name: "n1" }, status: { conditions } };
+  const { kinds, next } = await explainAmong([pod, node], `Pod/${pod.metadata.name}`);
+  t.deepEqual([kinds, next], ["Node", "kubectl describe node/n1"]);
+});
+
+test("a namespace that an unavailable API holds leads to its APIService", async (t) => {
+  const [namespace] = recorded("held-namespace");
+  const message =
+    "Discovery failed for some groups, 1 failing: unable to retrieve the complete list of server APIs: metrics.k8s.io/v1beta1: stale GroupVersion discovery: metrics.k8s.io/v1beta1";
+  namespace.status.conditions = [{ type: "NamespaceDeletionDiscoveryFailure", status: "True", message }];
+  const status = {
+    conditions: [{ type: "Available", status: "False", reason: "MissingEndpoints", message: "no addresses" }],
+  };
+  const api = {
+    apiVersion: "apiregistration.k8s.io/v1",
+    kind: "APIService",
+    metadata: { name: "v1beta1.metrics.k8s.io" },
+    status,
+  };
+  t.is((await explainAmong([namespace, api], "Namespace/held")).kinds, "APIService");
+});
+
+test("an Argo CD Application leads to its resources, unless they are in another cluster", async (t) => {
+  const application = (server: string) => ({
+    apiVersion: "argoproj.io/v1alpha1",
+    kind: "Application",
+    metadata: { name: "shop", namespace: "argocd" },
+    spec: { destination: { server } },
+    status: {
+      health: { status: "Degraded" },
+      resources: [{ group: "apps", kind: "Deployment", namespace: "shop", name: "db" }],
+    },
+  });
+  const kinds = async (server: string) =>
+    (await explainAmong([application(server), ...recorded("shop")], "Application/shop")).kinds;
+  t.is(await kinds("https://kubernetes.default.svc"), "Deployment ReplicaSet Pod");
+  t.is(await kinds("https://edge.example.com"), "Application");
 });
