@@ -73,9 +73,11 @@ export function faultTests(cluster: () => ControlPlane): void {
       let round = 0;
       await eventually(async () => {
         await edit("photos", { name: `photos-${round++}` });
-        await operator.begin(await get("photos")).catch(() => {});
-        return (await operator.lease()).problems.length > 0;
+        const answer = await operator.post("/v1/begin", { object: await get("photos") });
+        if (answer.status === 200) throw new Error(`the policy is not in force: ${answer.body.action}`);
+        return true;
       });
+      await eventually(async () => (await operator.lease()).problems.length > 0);
       const { stdout } = await run("explain bucket/photos");
       t.regex(stdout, /^Pending[^\n]*sidecar cannot[^\n]*\n.*^Sidecar .*^Next +kubectl reconcile doctor$/ms);
       t.notRegex(stdout, /no call from the operator|operator has not/);
