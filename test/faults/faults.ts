@@ -151,7 +151,8 @@ export const LOCAL_FAULTS: Record<string, Fault> = {
 
   "a corrupt SQLite header": corrupt(0, () => {}),
   // The first pages hold the schema and the settings, so the file opens and fails later.
-  "corrupt SQLite pages": corrupt(3 * 4096, (world) => logged(world, /SQLite cache .* malformed/)),
+  // The first four pages are read when the file is opened, and damage there is met before any call.
+  "corrupt SQLite pages": corrupt(4 * 4096, (world) => logged(world, /SQLite cache .* malformed/)),
 
   async "a full disk"(world) {
     const dataDir = await mkdtemp(join(world.rig.cluster.dir, "tmpfs-"));
@@ -233,7 +234,7 @@ export const LOCAL_FAULTS: Record<string, Fault> = {
   },
 
   "a record edited by hand": tamper(({ state }) => ({ state: state.slice(0, -9) }), /is damaged; restore it/),
-  "a record of a newer format": tamper(() => ({ format: 2 }), /has format 2.*upgrade/),
+  "a record of a newer format": tamper(() => ({ format: 99 }), /has format 99.*upgrade/),
 };
 
 /** These touch every world on the control plane. */
