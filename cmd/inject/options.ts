@@ -22,7 +22,7 @@ export type Injection = {
 // Node alone needs more, so a smaller quantity is most likely missing its unit.
 const LEAST_BYTES = 32 * 2 ** 20;
 
-/** A bad value is refused here, where the user is looking, and not by a pod that fails to start. */
+/** Refuses a bad value now, rather than leave it to a pod that fails to start. */
 export function checkOptions(flags: InjectFlags): void {
   if (!flags.track && !flags.config) {
     throw new UsageError("say what the operator reconciles: --track TYPE, or --config FILE");

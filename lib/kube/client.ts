@@ -201,7 +201,7 @@ export class KubeClient {
     this.transport.close();
   }
 
-  /** A gateway's empty 200 must not pass for an empty list, for no object, or for a write that was made. */
+  /** Refuses an answer with no metadata, so that a gateway's `{}` is not taken for an empty list or a successful write. */
   async #requestObject(options: RequestOptions): Promise<Json> {
     const answer = await this.request(options);
     if (!field(answer, "metadata")) throw badAnswer(this.server);

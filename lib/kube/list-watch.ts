@@ -7,7 +7,7 @@ import type { ResourceType } from "./resource.ts";
 import { type WatchOptions, watchOnce } from "./watch.ts";
 
 export type WatchStep =
-  /** A list starts, perhaps over an unfinished one. What its pages lack by `listed` no longer exists. */
+  /** A list starts, perhaps over an unfinished one. An object that is in none of its pages has been deleted. */
   | { type: "listing" }
   | { type: "page"; items: KubeObject[] }
   | { type: "listed"; resourceVersion: string }
@@ -24,7 +24,7 @@ export type WatchStep =
 export type ListWatchOptions = WatchOptions & { pageSize?: number; maxPageBytes?: number };
 
 /**
- * Where to resume, how many rounds in a row have got nowhere, and whether one of those met an expired position.
+ * Where to resume, how many tries in a row have failed, and whether one of those failed with 410 Gone.
  * No `resourceVersion` means a list is due.
  */
 type Cursor = { resourceVersion?: string; failures: number; expired?: boolean };
@@ -53,7 +53,7 @@ export async function* listWatch(
       if (needsRelist(error)) cursor.resourceVersion = undefined;
       retryAfterMs = Math.min((error.details.retryAfterSeconds ?? 0) * 1000, MAX_RETRY_AFTER_MS);
       cursor.failures++;
-      // An expired position is routine, and the `listing` that follows says all there is to say.
+      // One expired resourceVersion is routine, so relist at once and report no failure.
       if (error.status === 410 && !cursor.expired) {
         cursor.expired = true;
         continue;
@@ -109,7 +109,7 @@ async function* watch(
   yield { type: "ended" };
 }
 
-/** The position is too old, belongs to a type that is gone, or is ahead of an etcd restored from backup. */
+/** The resourceVersion is too old, belongs to a type that is gone, or is ahead of an etcd restored from backup. */
 function needsRelist({ status, details }: KubeError): boolean {
   const ahead = details.causes?.some(({ reason }) => reason === "ResourceVersionTooLarge");
   return status === 410 || status === 404 || Boolean(ahead);

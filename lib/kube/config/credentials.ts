@@ -48,7 +48,7 @@ async function load({ cluster, user, kuberc }: Settings): Promise<Credential> {
 
 async function staticAuthorization(user: Settings["user"]): Promise<string | undefined> {
   const token = user.tokenFile ? readNamedFile(user.tokenFile) : user.token;
-  // Else a file caught while it is rewritten would make us anonymous for a minute.
+  // A token file is empty while it is being rewritten. Accepting that would send anonymous requests for a minute.
   if (user.tokenFile && !token?.trim()) throw configError(`the token file ${user.tokenFile} is empty`);
   if (token) return bearer(String(token).trim());
   if (user.username)

@@ -12,7 +12,7 @@ export function catalogFile(cacheDir: string, server: string): string {
   return join(cacheDir, "discovery", folder, "kubectl-reconcile.json");
 }
 
-/** A file that is missing, old, damaged or in another format is no cache. */
+/** Ignores a file that is missing, old, damaged or in another format. */
 export function readCatalog(file: string, server: string): Catalog | undefined {
   try {
     if (Math.abs(Date.now() - statSync(file).mtimeMs) > MAX_AGE_MS) return undefined;
