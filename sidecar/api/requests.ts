@@ -129,7 +129,11 @@ export async function readBegin(request: IncomingMessage): Promise<BeginRequest>
 }
 
 export async function readFinish(request: IncomingMessage): Promise<FinishRequest> {
-  return validate(finishSchema, await readJson(request));
+  const report = validate(finishSchema, await readJson(request));
+  if (report.outcome !== "succeeded" || !report.redo?.length) return report;
+  throw new InvalidInput(
+    "redo: a success completes every step; send redo with pending, and then run those steps",
+  );
 }
 
 const held = new Map<IncomingMessage, number>();

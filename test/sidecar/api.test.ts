@@ -68,7 +68,21 @@ test("real requests and replies are as openapi.yaml says", async (t) => {
   await begin({ ...first, kind: "" });
   await begin({ ...first, spec: "x".repeat(5_000_000) });
 
+  const steps = [
+    { name: "seed", on: ["spec.name"], inputs: { secret: "1" }, version: "1", resyncAfter: "never" },
+  ];
+  const beginSteps = async () => call("begin", { object: await r.get(), steps, ignore: ["spec.args"] });
+  await finish(await beginSteps(), "pending", { step: "seed", progress: "op-2" });
+  await r.set({ name: "c" });
+  const stepped = await beginSteps();
+  t.is((await finish(stepped, "succeeded", { redo: ["seed"] })).error.code, "invalid");
+  await finish(stepped, "failed", { step: "seed", done: [], terminal: true, message: "no" });
+  t.is((await beginSteps()).action, "stalled");
+  await r.patch({ metadata: { annotations: { "kubectl-reconcile.dev/paused": "true" } } });
+  t.is((await beginSteps()).action, "paused");
+
   const stream = await send(r.sidecar, "/v1/changes", {});
+  t.is(stream.headers["reconcile-features"], "steps");
   t.is(stream.headers["content-type"], "application/x-ndjson");
   for await (const line of createInterface({ input: stream })) {
     conforms(t, "paths/~1v1~1changes/get/responses/200/content/application~1x-ndjson", JSON.parse(line));
