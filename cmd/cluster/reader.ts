@@ -4,7 +4,7 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { objectKey } from "../../lib/diff/object.ts";
 import type { ProfileRules } from "../../lib/diff/profile-rules.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
-import { type KubeError, messageOf } from "../../lib/kube/errors.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import type { Masker, MaskOptions } from "../../lib/secrets/masker.ts";
 import { type Assessed, assess } from "../../lib/status/assess.ts";
@@ -15,7 +15,13 @@ import { unknown } from "../../lib/status/profiles/signals.ts";
 import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import { fetchTargets, resolveTargets, type Target, typeTarget } from "../kubectl/selection.ts";
+import {
+  fetchTargets,
+  resolveTargets,
+  type Target,
+  type TargetError,
+  typeTarget,
+} from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join } from "./join.ts";
@@ -29,7 +35,7 @@ export type Inspected = Assessed & {
   type?: ResourceType;
 };
 
-export type Inspection = { found: Inspected[]; errors: KubeError[] };
+export type Inspection = { found: Inspected[]; errors: TargetError[] };
 
 export type InspectOptions = MaskOptions & {
   /** NAME or NAMESPACE/NAME. */
@@ -38,7 +44,8 @@ export type InspectOptions = MaskOptions & {
   history?: boolean;
 };
 
-const CONCURRENT_TARGETS = 8;
+// A cluster may have hundreds of types to list. The server's fairness queues take this many from one user.
+const CONCURRENT_TARGETS = 24;
 
 /** Loads objects with what the sidecars know of them. Leases are read once, alongside the first other request. */
 export class ClusterReader {
@@ -77,8 +84,12 @@ export class ClusterReader {
     if (named.length > 0) return named;
     const { found, blind = "no sidecar runs in this cluster" } = await this.operators;
     if (found.length === 0) throw new Error(`name a type, such as deployments: ${blind}`);
+    return this.trackedTargets(flags);
+  }
+
+  async trackedTargets(flags: SelectionFlags): Promise<Target[]> {
     const targets = new Map<string, Target>();
-    for (const operator of found) {
+    for (const operator of (await this.operators).found) {
       for (const { type } of operator.kinds) {
         const target = await typeTarget(this.session, type, flags);
         const elsewhere = !type.namespaced && this.session.flags.namespace && !flags.allNamespaces;

@@ -7,11 +7,17 @@ import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
 import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";
+import { errorOf, type TargetError } from "../kubectl/selection.ts";
 import { note } from "../output/print.ts";
 import { follow, type Watch, watchesFor } from "./follow.ts";
+import { concernsOneRead } from "./operators.ts";
 import type { ClusterReader } from "./reader.ts";
 
-export type SampleOptions = MaskOptions & { durationMs: number };
+export type SampleOptions = MaskOptions & {
+  durationMs: number;
+  /** With this, a target that cannot be listed is left out, and is no error. */
+  onUnread?(error: TargetError): void;
+};
 
 export type Sample = {
   /** Busiest first, with the last two values of each path as JSON text. */
@@ -26,7 +32,7 @@ const MAX_NAMED = 50;
 export async function sampleActivity(
   reader: ClusterReader,
   targets: Target[],
-  { durationMs, showSecrets }: SampleOptions,
+  { durationMs, showSecrets, onUnread }: SampleOptions,
 ): Promise<Sample> {
   const client = await reader.session.client();
   if (process.stderr.isTTY) note(`Watching for ${durationMs / 1000}s…`);
@@ -54,7 +60,13 @@ export async function sampleActivity(
     };
     const deleted = (object: KubeObject): void => activity.forget(object);
     const interrupted = (error?: KubeError): void => void outages.set(target, error);
-    return follow(client, target, { changed, deleted, listed: onListed, interrupted }, deadline.signal);
+    return follow(client, target, { changed, deleted, listed: onListed, interrupted }, deadline.signal).catch(
+      (error) => {
+        if (!onUnread || !concernsOneRead(error)) throw error;
+        onUnread(errorOf(target, error));
+        onListed();
+      },
+    );
   };
 
   try {

@@ -4,7 +4,7 @@ import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type Facts, operatorId, type Tracker } from "../../lib/status/facts.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import { notFound } from "../kubectl/selection.ts";
+import { errorOf, notFound, type TargetError } from "../kubectl/selection.ts";
 import type { Watch } from "./follow.ts";
 import { isOutrun, Join } from "./join.ts";
 import { watchJoin } from "./join-watch.ts";
@@ -37,7 +37,7 @@ export class TargetWatch {
   }
 
   /** Resolves once the objects are listed, with what is missing or may not be read. Earlier watches go on until then. */
-  async start(trackers: Tracker[]): Promise<KubeError[]> {
+  async start(trackers: Tracker[]): Promise<TargetError[]> {
     const joins = Join.forEach(trackers);
     const stop = new AbortController();
     const signal = AbortSignal.any([this.#signal, stop.signal]);
@@ -75,7 +75,7 @@ export class TargetWatch {
     return this.#joins.flatMap((join) => join.facts(key, options) ?? []);
   }
 
-  #follow(join: Join, signal: AbortSignal): Promise<KubeError[]> {
+  #follow(join: Join, signal: AbortSignal): Promise<TargetError[]> {
     return new Promise((resolve, reject) => {
       let listed = false;
       const listener = {
@@ -90,7 +90,7 @@ export class TargetWatch {
         },
       };
       watchJoin(this.#client, { ...this.watch, join }, listener, signal).catch((error) => {
-        if (!listed && concernsOneRead(error)) resolve([error]);
+        if (!listed && concernsOneRead(error)) resolve([errorOf(this.watch.target, error)]);
         else if (this.#stop && !this.#joins.includes(join)) reject(error);
         else this.#listener.failed(error);
       });
@@ -108,13 +108,13 @@ export class TargetWatch {
     return this.#joins.flatMap(({ objects }) => [...objects.keys()]);
   }
 
-  #missing(): KubeError[] {
+  #missing(): TargetError[] {
     const { target, names = target.name ? [target.name] : [] } = this.watch;
     // With -f and -l, a named object may simply not match.
     if (target.selector) return [];
     return [...names]
       .filter((name) => this.facts(objectKey({ namespace: target.namespace, name })).length === 0)
-      .map((name) => notFound({ ...target, name }));
+      .map((name) => errorOf(target, notFound({ ...target, name })));
   }
 }
 

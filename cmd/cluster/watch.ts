@@ -3,7 +3,7 @@ import { pause } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type Facts, operatorId } from "../../lib/status/facts.ts";
-import type { Target } from "../kubectl/selection.ts";
+import type { Target, TargetError } from "../kubectl/selection.ts";
 import { watchesFor } from "./follow.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
 import { SourceWatch } from "./source-watch.ts";
@@ -25,7 +25,7 @@ export type WatchListener = {
   /** The object is still there, but has just been delivered under another key. */
   withdrawn(key: string): void;
   /** Every object that was there at the start has been delivered. `errors` are the missing and the forbidden. */
-  ready(errors: KubeError[]): void;
+  ready(errors: TargetError[]): void;
   /** With an error, changes go unseen until it is called without one. */
   interrupted(error?: KubeError): void;
 };

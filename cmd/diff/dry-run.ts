@@ -34,7 +34,7 @@ export async function dryRun(
   });
 }
 
-function lastApplied(live: KubeObject | undefined): JsonObject | undefined {
+export function lastApplied(live: KubeObject | undefined): JsonObject | undefined {
   try {
     const last = parseJson(live?.metadata.annotations?.[LAST_APPLIED] ?? "");
     return isObject(last) ? last : undefined;

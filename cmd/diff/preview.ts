@@ -1,10 +1,12 @@
 import { outOfScope } from "../../lib/api/scope.ts";
+import type { Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { unmasked } from "../../lib/secrets/masker.ts";
-import { differenceOf } from "../../lib/status/changes/difference.ts";
+import { KubeError } from "../../lib/kube/errors.ts";
+import { type Masker, unmasked } from "../../lib/secrets/masker.ts";
+import { type Difference, differenceOf } from "../../lib/status/changes/difference.ts";
 import { previewOf } from "../../lib/status/changes/preview.ts";
-import { maskerFor } from "../../lib/status/facts.ts";
+import { maskerFor, type Tracker } from "../../lib/status/facts.ts";
 import { objectName } from "../../lib/status/words.ts";
 import { selectedBy } from "../cluster/load.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
@@ -14,7 +16,8 @@ import { reportError, UsageError } from "../kubectl/exit.ts";
 import { resolveTargets, type Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import type { Compared } from "../output/diff.ts";
-import { dryRun } from "./dry-run.ts";
+import { dryRun, lastApplied } from "./dry-run.ts";
+import { overlay } from "./overlay.ts";
 
 type PreviewFlags = InspectFlags & { fieldManager?: string };
 
@@ -32,8 +35,7 @@ export async function preview(session: Session, args: string[], flags: PreviewFl
     } catch (error) {
       if (!concernsOneRead(error)) throw error;
       const schema = await reader.schema(target.type);
-      const message = maskerFor({ object: manifest, schema }, flags).text(unmasked(error.message));
-      reportError(new Error(`${objectName(manifest)}: ${message}`));
+      reportRefusal(error, manifest, maskerFor({ object: manifest, schema }, flags));
     }
   }
   return previews;
@@ -54,19 +56,37 @@ async function previewTarget(
     return [{ subject: { object: manifest }, difference: differenceOf("unknown", { notes }) }];
   }
   const live = await client.get(type, { namespace, name });
-  const result = await dryRun(client, target, live, flags.fieldManager);
-  const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
-  if (trackers.length === 0)
-    return [{ subject: { object: result }, difference: previewOf(live, result, undefined, mask) }];
-  return trackers.map((tracker) => {
+  const caveats: string[] = [];
+  const result = await dryRun(client, target, live, flags.fieldManager).catch((error) => {
+    const noNamespace =
+      error instanceof KubeError && error.status === 404 && error.details.kind === "namespaces";
+    if (noNamespace)
+      caveats.push(`The namespace ${namespace} does not exist yet, so defaults and webhooks are left out.`);
+    else if (live && error instanceof KubeError && error.status === 422) {
+      reportRefusal(error, manifest, mask);
+      caveats.push("The server would refuse this change.");
+    } else throw error;
+    const placed = { ...manifest, metadata: { ...manifest.metadata, ...(namespace && { namespace }) } };
+    return overlay(placed as Json, live as Json | undefined, lastApplied(live)) as KubeObject;
+  });
+  const compare = (tracker?: Tracker): Difference => {
     const difference = previewOf(live, result, tracker, mask);
+    return { ...difference, notes: [...caveats, ...difference.notes] };
+  };
+  const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
+  if (trackers.length === 0) return [{ subject: { object: result }, difference: compare() }];
+  return trackers.map((tracker) => {
     const { version } = tracker.kind.type;
     const notes = [
       `The manifest is ${type.version}, and the rules are about ${version}: write it as ${version}.`,
     ];
     return {
       subject: { object: result, tracker: { ...tracker, shared: trackers.length > 1 } },
-      difference: version === type.version ? difference : differenceOf("unknown", { notes }),
+      difference: version === type.version ? compare(tracker) : differenceOf("unknown", { notes }),
     };
   });
+}
+
+function reportRefusal({ message }: KubeError, manifest: KubeObject, mask: Masker): void {
+  reportError(new Error(`${objectName(manifest)}: ${mask.text(unmasked(message))}`));
 }

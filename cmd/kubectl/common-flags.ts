@@ -22,6 +22,10 @@ export function localOption(): Option {
   ]);
 }
 
+export function problemsOption(): Option {
+  return new Option("--problems", "only what needs attention");
+}
+
 export function outputOption(...formats: string[]): Option {
   return new Option("-o, --output <format>", "another output format").choices(formats);
 }

@@ -15,6 +15,13 @@ export type Target = {
   manifest?: KubeObject;
 };
 
+/** Why a target could not be read. */
+export type TargetError = KubeError & { target: Target };
+
+export function errorOf(target: Target, error: KubeError): TargetError {
+  return Object.assign(error, { target });
+}
+
 export type Selected = { type: ResourceType; object: KubeObject };
 
 type Word = { type: string; name?: string; single?: boolean };
@@ -68,14 +75,15 @@ export async function typeTarget(
 export async function fetchTargets(
   session: Session,
   targets: Target[],
-): Promise<{ found: Selected[]; errors: KubeError[] }> {
+): Promise<{ found: Selected[]; errors: TargetError[] }> {
   const found: Selected[][] = [];
-  const errors: KubeError[] = [];
+  const errors: TargetError[] = [];
   for (let start = 0; start < targets.length; start += CONCURRENT_READS) {
     const batch = targets.slice(start, start + CONCURRENT_READS);
-    for (const result of await Promise.allSettled(batch.map((target) => fetchTarget(session, target)))) {
+    const results = await Promise.allSettled(batch.map((target) => fetchTarget(session, target)));
+    for (const [index, result] of results.entries()) {
       if (result.status === "fulfilled") found.push(result.value);
-      else if (concernsOneTarget(result.reason)) errors.push(result.reason);
+      else if (concernsOneTarget(result.reason)) errors.push(errorOf(batch[index] as Target, result.reason));
       else throw result.reason;
     }
   }

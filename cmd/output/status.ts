@@ -1,13 +1,15 @@
 import chalk from "chalk";
 import { isAlive } from "../../lib/api/lease.ts";
-import { shortHash } from "../../lib/diff/hash.ts";
 import { type Assessment, currentHash } from "../../lib/status/assess.ts";
+import { severity } from "../../lib/status/attention.ts";
 import { operatorId } from "../../lib/status/facts.ts";
-import { STATES, type State } from "../../lib/status/state.ts";
+import type { Health } from "../../lib/status/health.ts";
+import type { State } from "../../lib/status/state.ts";
 import { age, objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import { printable } from "./printable.ts";
-import { type Cell, type Paint, table } from "./table.ts";
+import type { Paint } from "./table.ts";
 
 export const STATE_PAINT: Record<State, Paint> = {
   Failed: chalk.red,
@@ -19,50 +21,16 @@ export const STATE_PAINT: Record<State, Paint> = {
   Applied: chalk.green,
 };
 
-export type StatusOptions = { now: number; wide?: boolean; namespaces?: boolean; width?: number };
+export const HEALTH_PAINT: Record<Health, Paint> = {
+  Degraded: chalk.red,
+  Progressing: chalk.cyan,
+  Suspended: chalk.blue,
+  Healthy: chalk.green,
+};
 
 /** The order within a state stays the server's. */
 export function worstFirst<Item extends { assessment: Assessment }>(items: Item[]): Item[] {
-  return items.toSorted((a, b) => STATES.indexOf(a.assessment.state) - STATES.indexOf(b.assessment.state));
-}
-
-export function statusLines(items: Inspected[], { now, wide, namespaces, width }: StatusOptions): string[] {
-  const varies = (key: (item: Inspected) => unknown): boolean => new Set(items.map(key)).size > 1;
-  const kinds = varies(({ object }) => object.kind);
-  const groups = hasNamesakes(items);
-  const hash = (value: string | undefined): string => (value ? shortHash(value) : "-");
-  const columns: [title: string, shown: unknown, cell: (item: Inspected) => Cell][] = [
-    [
-      "NAMESPACE",
-      namespaces || varies(({ object }) => object.metadata.namespace),
-      ({ object }) => object.metadata.namespace ?? "-",
-    ],
-    [
-      "NAME",
-      true,
-      ({ object }) => (kinds || groups ? objectName(object, groups) : (object.metadata.name ?? "-")),
-    ],
-    [
-      "OPERATOR",
-      wide || items.some(({ tracker }) => tracker?.shared),
-      ({ tracker }) => (tracker ? operatorId(tracker.operator) : "-"),
-    ],
-    ["STATE", true, ({ assessment }) => [stateText(assessment), STATE_PAINT[assessment.state]]],
-    ["FOR", true, ({ assessment: { since } }) => (since === undefined ? "-" : age(now - since))],
-    ["GEN", true, generationText],
-    ["READY", true, readyText],
-    ["HASH", wide, (item) => hash(currentHash(item, item.assessment))],
-    ["APPLIED", wide, (item) => hash(appliedHash(item))],
-    [
-      "CHANGES",
-      wide,
-      ({ assessment }) => (assessment.recordStatus?.comparison ? `${changeCount(assessment)}` : "-"),
-    ],
-    ["WHY", true, (item) => whyText(item, now)],
-  ];
-  const shown = columns.filter(([, isShown]) => isShown);
-  const rows = items.map((item) => shown.map(([, , cell]) => cell(item)));
-  return table([shown.map(([title]) => title), ...rows], { width: wide ? undefined : width });
+  return items.toSorted((a, b) => severity(a.assessment) - severity(b.assessment));
 }
 
 export function stateText({ state, evidence, progress }: Assessment): string {
@@ -88,9 +56,28 @@ export function readyText({ object, assessment: { ready } }: Inspected): string 
   return current ? ready.status : `${ready.status} (gen ${ready.generation})`;
 }
 
-export function whyText({ tracker, assessment: { state, why } }: Inspected, now: number): string {
+/** For how long it has been in its state, or broken if it is only that. */
+export function sinceText({ state, since, health }: Assessment, now: number): string {
+  const start =
+    health.health === "Degraded" && (state === "Applied" || state === "Unknown") ? health.since : since;
+  return start === undefined ? "-" : age(now - start);
+}
+
+/** Why it is in its state, and what is broken where the state does not say that already. */
+export function whyText(
+  { tracker, mask, assessment: { state, why, health } }: Inspected,
+  now: number,
+): string {
+  const unwell = health.health === "Degraded" || (health.health === "Progressing" && !why);
+  const symptom = unwell ? mask.text(health.why) : "";
   const down = tracker && !isAlive(tracker.operator, now) && (state === "Pending" || state === "Applying");
-  return down ? `${why}; its sidecar is down` : why;
+  const reason = symptom && state === "Unknown" ? "" : why;
+  const words = reason.includes(symptom)
+    ? [reason]
+    : symptom.includes(reason)
+      ? [symptom]
+      : [reason, symptom];
+  return [...words, ...(down ? ["its sidecar is down"] : [])].join("; ");
 }
 
 /** The documented `-o json` item. Only an object that several operators track also names the operator. */
@@ -99,6 +86,8 @@ export function statusItem(item: Inspected): object {
   return {
     ...identity(item),
     state: assessment.state,
+    health: assessment.health.health,
+    why: whyText(item, serverNow()),
     evidence: assessment.evidence ?? null,
     hash: currentHash(item, assessment) ?? null,
     appliedHash: appliedHash(item) ?? null,
@@ -130,18 +119,7 @@ export function namesOf(items: Pick<Inspected, "object">[]): string[] {
   return [...new Map(items.map((item) => [key(item), printable(objectName(item.object, true))])).values()];
 }
 
-function appliedHash(item: Inspected): string | undefined {
+export function appliedHash(item: Inspected): string | undefined {
   const { applied } = item.assessment;
   return applied && (applied.hash ?? currentHash(item, item.assessment));
-}
-
-function changeCount({ changes, redacted }: Assessment): number {
-  return changes.length + redacted.length;
-}
-
-/** Two groups may each have a kind of one name, such as Cluster. */
-function hasNamesakes(items: Inspected[]): boolean {
-  const distinct = (qualified: boolean): number =>
-    new Set(items.map(({ object }) => objectName({ ...object, metadata: {} }, qualified))).size;
-  return distinct(true) > distinct(false);
 }

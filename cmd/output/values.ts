@@ -20,11 +20,11 @@ function valueText(value: Json): string {
 }
 
 /** `"a" → "b"`. A value past `limit` is cut, around where the two begin to differ. */
-export function changeText(
-  { op, old = null, new: value = null }: Change,
-  limit: number,
-  arrow = "→",
-): string {
+export function changeText(change: Change, limit: number, arrow = "→"): string {
+  const { op, old = null, new: value = null } = change;
+  // A stamp says that a field changed, and not what it held.
+  if (change.old === undefined && op !== "add")
+    return op === "remove" ? "(removed)" : `(unknown) ${arrow} ${cut(valueText(value), limit)}`;
   if (op === "move") return `moved from position ${old} to ${value}`;
   if (op !== "replace") return cut(valueText(op === "add" ? value : old), 2 * limit);
   // Both sides were masked, or else history cut both before they differ.

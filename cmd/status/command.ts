@@ -1,32 +1,35 @@
 import { Command } from "commander";
 import {
   examples,
-  type InspectFlags,
   localOption,
   outputOption,
+  problemsOption,
   withInspection,
 } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { sessionOf } from "../kubectl/session.ts";
+import type { StatusFlags } from "./run.ts";
 
 export function statusCommand(): Command {
   return withInspection(withSelection(new Command("status")))
-    .summary("say whether each object's spec is applied, worst first")
+    .summary("say what is applied and what is broken, worst first")
     .description(
-      "Says whether each object's spec is applied, worst first. With no argument: every tracked kind.",
+      "Says whether each object's spec is applied and whether it is healthy, worst first.\n" +
+        "With no argument: everything that a controller reconciles, with children folded into their owners.",
     )
     .addOption(outputOption("json", "yaml", "wide", "name"))
     .addOption(localOption())
+    .addOption(problemsOption())
     .option("--no-headers", "leave out the table's first line")
     .addHelpText(
       "after",
       examples({
-        "Everything that sidecars track, in all namespaces": "status -A",
+        "What is broken, anywhere in the cluster": "status -A --problems",
         "Any type, with or without a sidecar": "status deployments -l app=web",
         "A saved object, with no cluster": "status --local -f bucket.yaml",
       }),
     )
-    .action(async (args: string[], flags: InspectFlags & { headers: boolean }, command: Command) => {
+    .action(async (args: string[], flags: StatusFlags, command: Command) => {
       const session = sessionOf(command);
       const { showStatus } = await import("./run.ts");
       await showStatus(session, args, flags);

@@ -1,39 +1,70 @@
-import { capitalised } from "../../lib/status/words.ts";
+import { readStamp } from "../../lib/api/stamp.ts";
+import { needsAttention } from "../../lib/status/attention.ts";
+import { capitalised, counted } from "../../lib/status/words.ts";
+import { isEverything } from "../cluster/everything.ts";
 import { load } from "../cluster/load.ts";
+import type { Inspected } from "../cluster/reader.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, print, printData } from "../output/print.ts";
-import { namesOf, statusItem, statusLines, worstFirst } from "../output/status.ts";
+import { namesOf, statusItem, worstFirst } from "../output/status.ts";
+import { loadEverything } from "./everything.ts";
+import { statusLines } from "./print.ts";
+
+export type StatusFlags = InspectFlags & { headers: boolean; problems?: boolean };
 
 const MAX_NOTES = 5;
 
-export async function showStatus(
-  session: Session,
-  args: string[],
-  flags: InspectFlags & { headers: boolean },
-): Promise<void> {
-  const items = worstFirst((await load(session, args, flags)).found);
+export async function showStatus(session: Session, args: string[], flags: StatusFlags): Promise<void> {
+  const everything = isEverything(args, flags) && !flags.local && !flags.operator;
+  const found = everything ? await loadEverything(session, flags) : (await load(session, args, flags)).found;
+  const now = serverNow();
+  const items = worstFirst(
+    flags.problems ? found.filter(({ assessment }) => needsAttention(assessment, now)) : found,
+  );
+
   const { output } = flags;
   if (isData(output)) await printData({ items: items.map(statusItem) }, output);
   else if (output === "name") print(namesOf(items));
   else if (items.length > 0) {
     const lines = statusLines(items, {
-      now: serverNow(),
+      now,
       wide: output === "wide",
+      kinds: everything,
       namespaces: flags.allNamespaces && items.some(({ object }) => object.metadata.namespace),
       width: process.stdout.isTTY ? process.stdout.columns : undefined,
     });
     print(lines.slice(flags.headers ? 0 : 1));
   }
-  if (flags.local) return;
-  // An untracked type is the ordinary case, and worth a line only under a table.
-  const causes = output ? ["hidden", "unreadable"] : ["hidden", "unreadable", "untracked"];
-  const reasons = new Set(
-    items.flatMap(({ missingRecord }) =>
-      missingRecord && causes.includes(missingRecord.cause) ? missingRecord.why : [],
+
+  if (items.length === 0 && found.length > 0) note(`No problems in ${counted(found.length, "object")}.`);
+  else if (items.length === 0 && everything) {
+    note(`No resources found${flags.allNamespaces ? "" : ` in ${await session.namespace()} namespace`}.`);
+  }
+  // That a type has no sidecar is the ordinary case, and worth a line only under a table of types that were named.
+  if (!flags.local)
+    noteMissingRecords(everything ? items.filter(hasSidecar) : items, { untracked: !output && !everything });
+}
+
+function noteMissingRecords(items: Inspected[], { untracked }: { untracked: boolean }): void {
+  const reasons = (...causes: string[]): string[] => [
+    ...new Set(
+      items.flatMap(({ missingRecord }) =>
+        missingRecord && causes.includes(missingRecord.cause) ? missingRecord.why : [],
+      ),
     ),
-  );
-  for (const why of [...reasons].slice(0, MAX_NOTES))
+  ];
+  const [first, another] = untracked ? reasons("untracked") : [];
+  const noSidecar = another ? "no sidecar tracks some of these" : first;
+  for (const why of [
+    ...reasons("hidden", "unreadable").slice(0, MAX_NOTES),
+    ...(noSidecar ? [noSidecar] : []),
+  ]) {
     note(`${capitalised(why)}, so this is what the object alone shows.`);
+  }
+}
+
+function hasSidecar({ tracker, object }: Inspected): boolean {
+  return tracker !== undefined || readStamp(object) !== undefined;
 }

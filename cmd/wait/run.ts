@@ -37,14 +37,17 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
 function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
   const { object, tracker, missingRecord, assessment } = item;
   const { state, why, evidence, since, fromStamp } = assessment.progress;
-  if (assessment.state === "Deleting") {
+  const { code, action } = assessment.inference;
+  // A Job with a time to live of 0 is being deleted by the time that it is seen to have ended.
+  const ended = code === "Final" && evidence === "inferred";
+  if (assessment.state === "Deleting" && !ended) {
     return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
   }
-  if (state === "Applied" && assessment.inference.code === "NotReconciled") {
+  if (state === "Applied" && code === "NotReconciled" && evidence === "inferred") {
     return { outcome: "succeeded", why: "applied: nothing reconciles it", finalAfterMs: 0 };
   }
   const recorded = assessment.recordStatus?.state === "Applied" && state === "Applied";
-  const firm = evidence === "reported" || recorded || now - (since ?? now) > SETTLED_AGE_MS;
+  const firm = evidence === "reported" || recorded || ended || now - (since ?? now) > SETTLED_AGE_MS;
   const finalAfterMs = fromStamp ? STAMP_SETTLE_MS : firm ? 0 : SETTLE_MS;
   if (state === "Applied") {
     const commit = appliedRevisionOf(object, item.source);
@@ -60,7 +63,9 @@ function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: b
     };
   }
   if (state === "Failed") {
-    return { outcome: "failed", why, progress: `failing: ${why}`, ...(failFast && { finalAfterMs }) };
+    // An error that names no generation may be from before the last edit.
+    const stops = ended || (failFast && (code !== "Undated" || evidence === "reported"));
+    return { outcome: "failed", why, progress: `failing: ${why}`, ...(stops && { finalAfterMs }) };
   }
   if (assessment.pausedBy) {
     const paused = `nothing is applied while ${assessment.pausedBy} is set`;
@@ -69,5 +74,6 @@ function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: b
   if (state === "Unknown")
     return { outcome: "cannot be known", why: missingRecord ? `${why}, and ${missingRecord.why}` : why };
   const down = tracker && !isAlive(tracker.operator, now);
-  return { outcome: "timed out", why: down ? `${why}; its sidecar is down` : why };
+  const advice = down ? "its sidecar is down" : evidence === "inferred" && action;
+  return { outcome: "timed out", why: advice ? `${why}; ${advice}` : why };
 }

@@ -1,7 +1,7 @@
 import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { capitalised } from "../../lib/status/words.ts";
-import type { Followed, WatchListener } from "../cluster/watch.ts";
+import type { Followed } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { reportError } from "../kubectl/exit.ts";
 import { escapeLines } from "../output/escape.ts";
@@ -17,11 +17,12 @@ import {
   whyText,
   worstFirst,
 } from "../output/status.ts";
+import type { RowListener } from "./rows.ts";
 
-export type PrinterOptions = { json: boolean; namespaces: boolean };
+export type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean };
 
 /** Prints each object, worst first, and then a line whenever what it would say of one changes. */
-export class Printer implements WatchListener {
+export class Printer implements RowListener {
   readonly #options: PrinterOptions;
   readonly #shown = new Map<string, { item: Followed; said: string }>();
   #ready = false;
@@ -32,7 +33,7 @@ export class Printer implements WatchListener {
   }
 
   changed(item: Followed): void {
-    const said = this.#options.json ? stringifyJson(this.#fields(item)) : this.#words(item);
+    const said = this.#options.json ? stringifyJson(statusItem(item)) : this.#words(item);
     const news = said !== this.#shown.get(item.key)?.said;
     this.#shown.set(item.key, { item, said });
     if (news && this.#ready) print([this.#line(item)]);
@@ -44,16 +45,19 @@ export class Printer implements WatchListener {
     if (item && this.#ready) print([this.#line(item, true)]);
   }
 
-  withdrawn(key: string): void {
+  /** A last line says how it stopped being a problem. */
+  withdrawn(key: string, item?: Followed): void {
+    if (item) this.changed(item);
     this.#shown.delete(key);
   }
 
-  ready(errors: KubeError[]): void {
+  ready(errors: KubeError[], unread?: string): void {
+    if (unread) note(unread);
     errors.forEach(reportError);
     this.#ready = true;
     const items = worstFirst([...this.#shown.values()].map(({ item }) => item));
     print(items.map((item) => this.#line(item)));
-    if (items.length === 0) note("No resources found yet.");
+    if (items.length === 0) note(this.#options.problems ? "No problems yet." : "No resources found yet.");
     const missingRecord = items.find(
       ({ missingRecord }) => missingRecord?.cause === "hidden" || missingRecord?.cause === "unreadable",
     )?.missingRecord;
@@ -69,7 +73,7 @@ export class Printer implements WatchListener {
   #line(item: Followed, gone = false): string {
     const time = new Date().toISOString().replace(/\.\d+Z$/, "Z");
     if (this.#options.json) {
-      const fields = gone ? { ...identity(item), state: "Gone" } : this.#fields(item);
+      const fields = gone ? { ...identity(item), state: "Gone" } : statusItem(item);
       return escapeLines(stringifyJson({ time, ...fields }));
     }
     const { namespace = "-" } = item.object.metadata;
@@ -77,14 +81,11 @@ export class Printer implements WatchListener {
     return printable([time, ...where, heading(item), gone ? "Gone" : this.#words(item)].join("  "));
   }
 
-  #fields(item: Followed): object {
-    return { ...statusItem(item), why: whyText(item, serverNow()) };
-  }
-
   #words(item: Followed): string {
     const [generation, ready] = [generationText(item), readyText(item)];
     const words = [
       stateText(item.assessment),
+      item.assessment.health.health,
       generation !== "-" && `gen ${generation}`,
       ready !== "-" && `ready ${ready}`,
       whyText(item, serverNow()),

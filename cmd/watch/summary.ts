@@ -1,11 +1,12 @@
 import { type Busy, looksLike } from "../../lib/status/loops/activity.ts";
 import { counted } from "../../lib/status/words.ts";
+import type { Everything } from "../cluster/everything.ts";
 import type { ClusterReader } from "../cluster/reader.ts";
 import { sampleActivity } from "../cluster/sample.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
-import { fetchTargets, type Target } from "../kubectl/selection.ts";
+import { fetchTargets, type Target, type TargetError } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note, print, printData } from "../output/print.ts";
 import { cut, table } from "../output/table.ts";
@@ -16,7 +17,7 @@ export async function showSummary(
   session: Session,
   reader: ClusterReader,
   targets: Target[],
-  flags: InspectFlags & { durationMs: number },
+  flags: InspectFlags & { durationMs: number; everything?: Everything },
 ): Promise<void> {
   // A mistyped name would otherwise pass for a quiet object.
   const { errors } = await fetchTargets(
@@ -27,7 +28,11 @@ export async function showSummary(
   if (errors.length === targets.length) return;
 
   const seconds = `${flags.durationMs / 1000}s`;
-  const { busy, objects, writes } = await sampleActivity(reader, targets, flags);
+  const unread: TargetError[] = [];
+  const onUnread = flags.everything && ((error: TargetError) => void unread.push(error));
+  const { busy, objects, writes } = await sampleActivity(reader, targets, { ...flags, onUnread });
+  const leftOut = flags.everything?.unread(unread);
+  if (leftOut) note(leftOut);
   if (flags.output) return printData({ items: busy.map(summaryItem) }, "json");
   if (busy.length > 0) return print(summaryLines(busy, spansNamespaces(targets)));
   note(`No loop or fight: ${counted(writes, "write")} to ${counted(objects, "object")} in ${seconds}.`);

@@ -1,3 +1,4 @@
+import { severity } from "../../../lib/status/attention.ts";
 import { operatorId } from "../../../lib/status/facts.ts";
 import { fight, loop } from "../../../lib/status/findings/edits.ts";
 import { STATES, type State } from "../../../lib/status/state.ts";
@@ -6,7 +7,7 @@ import type { Followed } from "../../cluster/watch.ts";
 import { printable } from "../../output/printable.ts";
 import { generationText, readyText, stateText, whyText } from "../../output/status.ts";
 
-const COLUMNS = ["namespace", "name", "operator", "state", "gen", "ready"] as const;
+const COLUMNS = ["namespace", "name", "operator", "state", "health", "gen", "ready"] as const;
 export type Column = (typeof COLUMNS)[number];
 
 /** Its texts are printable, and made once for each change rather than for each frame. */
@@ -26,8 +27,8 @@ export type Listing = {
   counts: Map<State, number>;
 };
 
-// Just below Failed. By its state, a fight would jump about, and a loop would hide among the applied.
-const CHURN_RANK = STATES.indexOf("Failed") + 0.5;
+// Just below what is broken. By its state, a fight would jump about, and a loop would hide among the applied.
+const CHURN_RANK = STATES.length - 0.5;
 
 /** The rows of the live view. Sorting waits until a frame asks for them. */
 export class Board {
@@ -56,14 +57,15 @@ export class Board {
       name: printable(this.#kinds ? objectName(object) : (object.metadata.name ?? "")),
       operator: tracker?.shared ? printable(operatorId(tracker.operator)) : "",
       state: stateText(assessment),
+      health: assessment.health.health ?? "",
       gen: generationText(item),
       ready: printable(readyText(item)),
       why: printable(churn ?? whyText(item, now)),
     };
     const order = `${texts.namespace} ${texts.name} ${texts.operator}`;
     const text =
-      `${texts.namespace}/${texts.name} ${texts.operator} ${texts.state} ${texts.why}`.toLowerCase();
-    const rank = churn ? CHURN_RANK : STATES.indexOf(assessment.state);
+      `${texts.namespace}/${texts.name} ${texts.operator} ${texts.state} ${texts.health} ${texts.why}`.toLowerCase();
+    const rank = churn ? CHURN_RANK : severity(assessment);
     this.#rows.set(item.key, { ...texts, item, order, text, rank });
     this.#listing = undefined;
   }
@@ -80,7 +82,7 @@ export class Board {
     const rows = all
       .filter(({ text }) => words.every((word) => text.includes(word)))
       .sort((a, b) => a.rank - b.rank || (a.order < b.order ? -1 : 1));
-    const widths = { namespace: 0, name: 0, operator: 0, state: 0, gen: 0, ready: 0 };
+    const widths = { namespace: 0, name: 0, operator: 0, state: 0, health: 0, gen: 0, ready: 0 };
     for (const row of rows) {
       for (const column of COLUMNS) widths[column] = Math.max(widths[column], row[column].length);
     }

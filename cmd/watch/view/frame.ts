@@ -3,9 +3,8 @@ import chalk from "chalk";
 import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { STATES } from "../../../lib/status/state.ts";
-import { age } from "../../../lib/status/words.ts";
 import { printable } from "../../output/printable.ts";
-import { heading, STATE_PAINT } from "../../output/status.ts";
+import { HEALTH_PAINT, heading, STATE_PAINT, sinceText } from "../../output/status.ts";
 import { cut } from "../../output/table.ts";
 import type { Column, Listing, Row } from "./board.ts";
 import type { OpenPage, Screen } from "./screen.ts";
@@ -23,7 +22,7 @@ export type Frame = {
 
 type Layout = [column: Column | "for", width: number][];
 
-const MIN_WHY = 20;
+const MIN_WHY = 28;
 // What a name keeps for the sake of WHY, and when even the other columns do not fit.
 const KEPT = { namespace: 10, name: 20, operator: 12, least: 9 };
 // A label of `explain` with its padding, the padding alone, or the sign of a change.
@@ -58,11 +57,11 @@ function list(screen: Screen, frame: Frame): string[] {
   const shown = rows
     .slice(screen.top, screen.top + height)
     .map((row, index) => rowLine(row, layout, screen.top + index === cursor, frame));
-  const nothing = screen.board.size > 0 ? "  Nothing matches the filter." : "  No resources found yet.";
+  const nothing = screen.board.size > 0 ? "  Nothing matches the filter." : "  Nothing to show yet.";
   return [summary, chalk.dim(header), ...(rows.length > 0 ? shown : [nothing])];
 }
 
-/** Where room is short, READY goes first, and then the longest of the names give way. */
+/** Where room is short, READY and GEN go first, and then the longest of the names give way. */
 function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
   const titled = (column: Column): Layout[number] => [column, Math.max(widths[column], column.length)];
   const names = [
@@ -70,9 +69,16 @@ function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
     titled("name"),
     ...(widths.operator > 0 ? [titled("operator")] : []),
   ];
-  const layout: Layout = [...names, titled("state"), ["for", FOR_WIDTH], titled("gen"), titled("ready")];
+  const layout: Layout = [
+    ...names,
+    titled("state"),
+    titled("health"),
+    ["for", FOR_WIDTH],
+    titled("gen"),
+    titled("ready"),
+  ];
   const room = (): number => columns - 2 - layout.reduce((sum, [, width]) => sum + width + 2, 0);
-  if (room() < MIN_WHY) layout.pop();
+  for (let spare = 2; spare > 0 && room() < MIN_WHY; spare--) layout.pop();
   while (room() < MIN_WHY) {
     const spare = ([column, width]: Layout[number]): number =>
       width - KEPT[room() < "WHY".length ? "least" : (column as keyof typeof KEPT)];
@@ -84,11 +90,14 @@ function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
 }
 
 function rowLine(row: Row, layout: Layout, selected: boolean, { now, columns }: Frame): string {
-  const { state, since } = row.item.assessment;
+  const { assessment } = row.item;
+  const { health } = assessment.health;
   const cells = layout.map(([column, width]) => {
-    const text = column !== "for" ? row[column] || "-" : since === undefined ? "-" : age(now - since);
+    const text = column === "for" ? sinceText(assessment, now) : row[column] || "-";
     const cell = squeeze(text, width).padEnd(width);
-    return column === "state" && !selected ? STATE_PAINT[state](cell) : cell;
+    if (selected) return cell;
+    if (column === "health" && health) return HEALTH_PAINT[health](cell);
+    return column === "state" ? STATE_PAINT[assessment.state](cell) : cell;
   });
   const line = `${cells.join("  ")}  ${row.why.slice(0, columns)}`;
   // The mark shows the cursor where there is no colour.

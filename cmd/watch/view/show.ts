@@ -1,11 +1,12 @@
 import type { KubeError } from "../../../lib/kube/errors.ts";
 import { capitalised } from "../../../lib/status/words.ts";
 import { spansNamespaces } from "../../cluster/select.ts";
-import type { ClusterWatch, WatchListener } from "../../cluster/watch.ts";
+import type { ClusterWatch } from "../../cluster/watch.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import type { Session } from "../../kubectl/session.ts";
+import type { RowListener } from "../rows.ts";
 import { clusterActions } from "./actions.ts";
 import { Board } from "./board.ts";
 import { frameLines } from "./frame.ts";
@@ -17,7 +18,7 @@ export type Live = {
   cluster: ClusterWatch;
   targets: Target[];
   /** Follows the objects until `quit`. */
-  run(listener: WatchListener): Promise<void>;
+  run(listener: RowListener): Promise<void>;
   quit(): void;
 };
 
@@ -37,13 +38,13 @@ export async function showLive({ session, cluster, targets, run, quit }: Live): 
   let timer: NodeJS.Timeout | undefined;
   let errors: KubeError[] = [];
   let outage: KubeError | undefined;
-  let missingRecord: string | undefined;
+  let caveat: string | undefined;
   let drawnAt = -Infinity;
 
   const redraw = (): void => terminal?.redraw();
   const screen = new Screen(board, { ...clusterActions(session, cluster), redraw, quit });
   const lines = (size: { columns: number; lines: number }): string[] => {
-    const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? missingRecord);
+    const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? caveat);
     return frameLines(screen, { ...size, now: serverNow(), title, namespaces, warning });
   };
   const tick = (): void => {
@@ -62,8 +63,7 @@ export async function showLive({ session, cluster, targets, run, quit }: Live): 
     await run({
       changed(item) {
         board.set(item, serverNow());
-        if (item.missingRecord?.cause === "hidden")
-          missingRecord ??= `${capitalised(item.missingRecord.why)}.`;
+        if (item.missingRecord?.cause === "hidden") caveat ??= `${capitalised(item.missingRecord.why)}.`;
         drawnAt = -Infinity;
       },
       deleted: remove,
@@ -71,7 +71,8 @@ export async function showLive({ session, cluster, targets, run, quit }: Live): 
       interrupted(error) {
         outage = error;
       },
-      ready(found) {
+      ready(found, unread) {
+        caveat = unread ?? caveat;
         errors = found;
         terminal = openTerminal({ lines, screen, quit });
         timer = setInterval(tick, FRAME_MS);

@@ -9,6 +9,7 @@ export type CatalogEntry = ResourceType & {
   shortNames: string[];
   categories: string[];
   verbs: string[];
+  statusSubresource?: boolean;
 };
 
 export type Catalog = {
@@ -35,6 +36,7 @@ type AggregatedResource = Names & {
   singularResource?: string;
   scope: string;
   responseKind?: { kind: string };
+  subresources?: { subresource: string }[];
 };
 
 type AggregatedGroup = {
@@ -83,7 +85,11 @@ function readAggregated({ metadata, versions = [] }: AggregatedGroup): Catalog[]
     const entries = resources.flatMap(({ resource, singularResource, scope, responseKind, ...names }) => {
       if (!responseKind?.kind) return [];
       const identity = { name: resource, singularName: singularResource, kind: responseKind.kind };
-      return toEntry(groupVersion, { ...names, ...identity, namespaced: scope === "Namespaced" });
+      const statusSubresource = names.subresources?.some(({ subresource }) => subresource === "status");
+      return {
+        ...toEntry(groupVersion, { ...names, ...identity, namespaced: scope === "Namespaced" }),
+        statusSubresource,
+      };
     });
     return { entries, broken: [] };
   });

@@ -11,6 +11,7 @@ import { halfApplied } from "../progress.ts";
 import { capitalised, commandLine, objectArguments, revisionName, sentence } from "../words.ts";
 import { type Difference, differenceOf, type HalfApplied, type Side } from "./difference.ts";
 import { withWriters } from "./edits.ts";
+import { differenceFromStamp } from "./from-stamp.ts";
 
 /** What the operator has yet to apply. */
 export function waitingOf(item: Assessed): Difference {
@@ -65,6 +66,8 @@ function withoutBaseline(item: Assessed): Difference {
     const to = { label: `current ${revisionName(generation, "content")}`, generation, hash, view: {} };
     return differenceOf("none", { to });
   }
+  const fromStamp = recordOf(item) ? undefined : differenceFromStamp(item);
+  if (fromStamp) return fromStamp;
   const known = recordOf(item) !== undefined || missingRecord?.cause === "absent";
   if (!tracker || !known || progress.evidence !== "reported") {
     const why = sentence(capitalised(missingRecord?.why ?? "no revision is known to be applied"));

@@ -1,0 +1,97 @@
+// What `status` and `watch` cover when they are given no argument: all that a controller reconciles.
+import { RECORD_TYPE } from "../../lib/api/names.ts";
+import { type CatalogEntry, toType } from "../../lib/kube/discovery/catalog.ts";
+import { preferredVersions } from "../../lib/kube/discovery/type-names.ts";
+import type { KubeError } from "../../lib/kube/errors.ts";
+import { resourceName } from "../../lib/kube/resource.ts";
+import { needsAttention } from "../../lib/status/attention.ts";
+import { hasStatus } from "../../lib/status/profiles/signals.ts";
+import { listed } from "../../lib/status/words.ts";
+import { type Target, typeTarget } from "../kubectl/selection.ts";
+import type { SelectionFlags } from "../kubectl/selection-flags.ts";
+import { isForbidden } from "./operators.ts";
+import type { ClusterReader, Inspected } from "./reader.ts";
+
+/** Kubernetes' own API groups. Its other projects, such as the Gateway API, use `k8s.io` for CRDs too. */
+const BUILT_IN_GROUP =
+  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|networking|node|resource|scheduling|storage|storagemigration|rbac\.authorization|(flowcontrol|internal)\.apiserver)\.k8s\.io)$/;
+const WORKLOADS = [
+  "deployments.apps",
+  "statefulsets.apps",
+  "daemonsets.apps",
+  "replicasets.apps",
+  "jobs.batch",
+  "cronjobs.batch",
+  "replicationcontrollers",
+  "pods",
+];
+/** These have a row only when they need attention, as a cluster has many and they are seldom what is asked about. */
+const SUPPORTING = [
+  "persistentvolumeclaims",
+  "horizontalpodautoscalers.autoscaling",
+  "services",
+  "ingresses.networking.k8s.io",
+  "namespaces",
+  "nodes",
+  "persistentvolumes",
+  "apiservices.apiregistration.k8s.io",
+];
+
+export type Everything = {
+  targets: Target[];
+  /** Whether an object that no other row stands for gets one of its own. */
+  shows(item: Inspected, now: number): boolean;
+  /** One line on the types that could not be listed, if there are any. */
+  unread(errors: KubeError[]): string | undefined;
+};
+
+export function isEverything(args: string[], { filename }: SelectionFlags): boolean {
+  return args.length === 0 && !filename;
+}
+
+export async function findEverything(reader: ClusterReader, flags: SelectionFlags): Promise<Everything> {
+  // Not the cached discovery, which would miss a new CRD for hours.
+  const { entries, broken } = await (await reader.session.discovery()).refresh();
+  const tracked = new Map(
+    (await reader.trackedTargets(flags)).map((target) => [resourceName(target.type), target]),
+  );
+  const types = preferredVersions(entries).filter(
+    (entry) => isReconciled(entry) && (entry.namespaced || flags.allNamespaces),
+  );
+  const others = types.filter((type) => !tracked.has(resourceName(type)));
+  const withStatus = new Set(types.filter((type) => type.statusSubresource).map(resourceName));
+  return {
+    targets: [
+      ...tracked.values(),
+      ...(await Promise.all(others.map((type) => typeTarget(reader.session, toType(type), flags)))),
+    ],
+    shows({ object, type, tracker, assessment }, now) {
+      if (tracker || needsAttention(assessment, now)) return true;
+      if (!type || SUPPORTING.includes(resourceName(type)) || assessment.inference.code === "NotReconciled")
+        return false;
+      // A type that declares a status expects one, so its lack may mean that the operator is down.
+      return withStatus.has(resourceName(type)) || hasStatus(object);
+    },
+    unread: (errors) => unreadLine(errors, broken),
+  };
+}
+
+/** A custom type without a status subresource may be reconciled all the same, as Argo CD's Application is. */
+function isReconciled(entry: CatalogEntry): boolean {
+  if (!entry.verbs.includes("list") || !entry.verbs.includes("watch") || entry.group === RECORD_TYPE.group)
+    return false;
+  return !BUILT_IN_GROUP.test(entry.group) || [...WORKLOADS, ...SUPPORTING].includes(resourceName(entry));
+}
+
+function unreadLine(errors: KubeError[], brokenVersions: string[]): string | undefined {
+  const nameOf = ({ details: { kind, group = "" }, message }: KubeError): string =>
+    kind ? resourceName({ plural: kind, group }) : message;
+  const parts: [names: string[], why: string][] = [
+    [errors.filter(isForbidden).map(nameOf), "forbidden"],
+    [[...errors.filter((error) => !isForbidden(error)).map(nameOf), ...brokenVersions], "the server failed"],
+  ];
+  const clauses = parts
+    .filter(([names]) => names.length > 0)
+    .map(([names, why]) => `${listed(names)} (${why})`);
+  return clauses.length > 0 ? `Could not read ${clauses.join(", or ")}.` : undefined;
+}

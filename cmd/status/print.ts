@@ -1,0 +1,65 @@
+import { shortHash } from "../../lib/diff/hash.ts";
+import { type Assessment, currentHash } from "../../lib/status/assess.ts";
+import { operatorId } from "../../lib/status/facts.ts";
+import { age, objectName } from "../../lib/status/words.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { appliedHash, generationText, readyText, STATE_PAINT, stateText, whyText } from "../output/status.ts";
+import { type Cell, table } from "../output/table.ts";
+
+export type StatusOptions = {
+  now: number;
+  wide?: boolean /** Name each row as TYPE/NAME, even if all have one type. */;
+  kinds?: boolean;
+  namespaces?: boolean;
+  width?: number;
+};
+
+export function statusLines(items: Inspected[], { now, wide, namespaces, width }: StatusOptions): string[] {
+  const varies = (key: (item: Inspected) => unknown): boolean => new Set(items.map(key)).size > 1;
+  const kinds = varies(({ object }) => object.kind);
+  const groups = hasNamesakes(items);
+  const hash = (value: string | undefined): string => (value ? shortHash(value) : "-");
+  const columns: [title: string, shown: unknown, cell: (item: Inspected) => Cell][] = [
+    [
+      "NAMESPACE",
+      namespaces || varies(({ object }) => object.metadata.namespace),
+      ({ object }) => object.metadata.namespace ?? "-",
+    ],
+    [
+      "NAME",
+      true,
+      ({ object }) => (kinds || groups ? objectName(object, groups) : (object.metadata.name ?? "-")),
+    ],
+    [
+      "OPERATOR",
+      wide || items.some(({ tracker }) => tracker?.shared),
+      ({ tracker }) => (tracker ? operatorId(tracker.operator) : "-"),
+    ],
+    ["STATE", true, ({ assessment }) => [stateText(assessment), STATE_PAINT[assessment.state]]],
+    ["FOR", true, ({ assessment: { since } }) => (since === undefined ? "-" : age(now - since))],
+    ["GEN", true, generationText],
+    ["READY", true, readyText],
+    ["HASH", wide, (item) => hash(currentHash(item, item.assessment))],
+    ["APPLIED", wide, (item) => hash(appliedHash(item))],
+    [
+      "CHANGES",
+      wide,
+      ({ assessment }) => (assessment.recordStatus?.comparison ? `${changeCount(assessment)}` : "-"),
+    ],
+    ["WHY", true, (item) => whyText(item, now)],
+  ];
+  const shown = columns.filter(([, isShown]) => isShown);
+  const rows = items.map((item) => shown.map(([, , cell]) => cell(item)));
+  return table([shown.map(([title]) => title), ...rows], { width: wide ? undefined : width });
+}
+
+function changeCount({ changes, redacted }: Assessment): number {
+  return changes.length + redacted.length;
+}
+
+/** Two groups may each have a kind of one name, such as Cluster. */
+function hasNamesakes(items: Inspected[]): boolean {
+  const distinct = (qualified: boolean): number =>
+    new Set(items.map(({ object }) => objectName({ ...object, metadata: {} }, qualified))).size;
+  return distinct(true) > distinct(false);
+}

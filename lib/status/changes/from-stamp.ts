@@ -1,0 +1,68 @@
+import { readStamp } from "../../api/stamp.ts";
+import { waitingFields } from "../../api/stamp-fields.ts";
+import { equalJson, field, type JsonObject } from "../../diff/json.ts";
+import { formatPath } from "../../diff/path.ts";
+import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
+import { viewOf } from "../../diff/view.ts";
+import { type Assessed, currentHash } from "../assess.ts";
+import { capitalised, revisionName } from "../words.ts";
+import { type Difference, differenceOf } from "./difference.ts";
+import { type Edit, withWriters } from "./edits.ts";
+
+/** For a user who may not read the record: the fields whose hash differs from the stamp's, with their current values. */
+export function differenceFromStamp(item: Assessed): Difference | undefined {
+  const { object, tracker, missingRecord, mask, assessment } = item;
+  const stamp = tracker?.shared || missingRecord?.cause === "absent" ? undefined : readStamp(object);
+  const { generation } = object.metadata;
+  if (!stamp || (stamp.generation ?? 0) > (generation ?? 0)) return undefined;
+  const rules = tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES;
+  const view = viewOf(object, rules).view;
+  const shown = mask.view(view);
+
+  const changes: Edit[] = [];
+  const unsure: string[] = [];
+  for (const name of waitingFields(object, stamp) ?? []) {
+    const path = formatPath(["spec", name]);
+    const [value, hashed] = [field(shown, "spec", name), field(stamp.fields, name) !== undefined];
+    // The stamp leaves out what the rules ignore or redact. Without the rules, that looks just like a new field.
+    if (!hashed && (!tracker || !isWhole(name, view, item))) unsure.push(path);
+    else
+      changes.push(
+        value === undefined ? { path, op: "remove" } : { path, op: hashed ? "replace" : "add", new: value },
+      );
+  }
+  const ignored = (path: string): boolean => rules.ignore.includes(path);
+  const redacted = unsure.filter((path) => !ignored(path));
+  if (changes.length + redacted.length === 0) return undefined;
+  const side = (
+    word: string,
+    of: { generation?: number; hash?: string },
+    sideView: JsonObject,
+  ): Difference["to"] => ({
+    label: `${word} ${revisionName(of.generation, "content")}`,
+    generation: of.generation,
+    hash: of.hash,
+    view: sideView,
+  });
+  const waiting = new Set(changes.map(({ path }) => path));
+  const unchanged = Object.entries(shown.spec ?? {}).filter(
+    ([name]) => !waiting.has(formatPath(["spec", name])),
+  );
+  return differenceOf("changes", {
+    from: side("applied", stamp, { ...shown, spec: Object.fromEntries(unchanged) }),
+    to: side("current", { generation, hash: currentHash(item, assessment) }, shown),
+    changes: withWriters(object, changes),
+    redacted,
+    notes: [
+      `${capitalised(missingRecord?.why ?? "there is no record")}, so this comes from the stamp, which has no old values.`,
+      ...(redacted.length > 0 && !tracker
+        ? ["A field with no hash in the stamp is new, ignored or redacted."]
+        : []),
+    ],
+  });
+}
+
+/** Whether the rules leave all of the field in the view. */
+function isWhole(name: string, view: JsonObject, { object }: Assessed): boolean {
+  return equalJson(field(view, "spec", name), field(object.spec, name));
+}
