@@ -1,13 +1,13 @@
 // What `status` and `watch` cover when they are given no argument: all that a controller reconciles.
+
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { type CatalogEntry, toType } from "../../lib/kube/discovery/catalog.ts";
 import { preferredVersions } from "../../lib/kube/discovery/type-names.ts";
-import type { KubeError } from "../../lib/kube/errors.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { hasStatus } from "../../lib/status/profiles/signals.ts";
 import { listed } from "../../lib/status/words.ts";
-import { type Target, typeTarget } from "../kubectl/selection.ts";
+import { type Target, type TargetError, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import { isForbidden } from "./operators.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
@@ -42,7 +42,7 @@ export type Everything = {
   /** Whether an object that no other row stands for gets one of its own. */
   shows(item: Inspected, now: number): boolean;
   /** One line on the types that could not be listed, if there are any. */
-  unread(errors: KubeError[]): string | undefined;
+  unread(errors: TargetError[]): string | undefined;
 };
 
 export function isEverything(args: string[], { filename }: SelectionFlags): boolean {
@@ -83,9 +83,8 @@ function isReconciled(entry: CatalogEntry): boolean {
   return !BUILT_IN_GROUP.test(entry.group) || [...WORKLOADS, ...SUPPORTING].includes(resourceName(entry));
 }
 
-function unreadLine(errors: KubeError[], brokenVersions: string[]): string | undefined {
-  const nameOf = ({ details: { kind, group = "" }, message }: KubeError): string =>
-    kind ? resourceName({ plural: kind, group }) : message;
+function unreadLine(errors: TargetError[], brokenVersions: string[]): string | undefined {
+  const nameOf = ({ target }: TargetError): string => resourceName(target.type);
   const parts: [names: string[], why: string][] = [
     [errors.filter(isForbidden).map(nameOf), "forbidden"],
     [[...errors.filter((error) => !isForbidden(error)).map(nameOf), ...brokenVersions], "the server failed"],

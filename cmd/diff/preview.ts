@@ -69,11 +69,13 @@ async function previewTarget(
     const placed = { ...manifest, metadata: { ...manifest.metadata, ...(namespace && { namespace }) } };
     return overlay(placed as Json, live as Json | undefined, lastApplied(live)) as KubeObject;
   });
+  const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
+  const seen = live && trackers.length > 0 ? (await reader.inspect([{ type, namespace, name }])).found : [];
   const compare = (tracker?: Tracker): Difference => {
-    const difference = previewOf(live, result, tracker, mask);
+    const record = seen.find((item) => item.tracker?.operator === tracker?.operator)?.record;
+    const difference = previewOf(live, result, { tracker, record }, mask);
     return { ...difference, notes: [...caveats, ...difference.notes] };
   };
-  const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
   if (trackers.length === 0) return [{ subject: { object: result }, difference: compare() }];
   return trackers.map((tracker) => {
     const { version } = tracker.kind.type;

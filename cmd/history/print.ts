@@ -38,11 +38,30 @@ export function historyLines(
       authorText(entry, wide),
       [outcomeText(entry), OUTCOME_PAINT[entry.outcome]],
       entry.outcome === "applied" && durationMs !== undefined ? age(durationMs) : "-",
+      stepsText(entry),
       wide ? shortHash(hash ?? "-") : "",
     ];
     return [[...cells, first], ...rest.map((line) => [...cells.map(() => ""), line])];
   });
-  return table([["GEN", "WHEN", "BY", "OUTCOME", "TOOK", wide ? "HASH" : "", "CHANGE"], ...rows]);
+  return table([
+    [
+      "GEN",
+      "WHEN",
+      "BY",
+      "OUTCOME",
+      "TOOK",
+      entries.some(({ steps }) => steps) ? "STEPS" : "",
+      wide ? "HASH" : "",
+      "CHANGE",
+    ],
+    ...rows,
+  ]);
+}
+
+function stepsText({ steps = [], step, outcome }: HistoryRow): string {
+  const marked = (name: string): string =>
+    name === step && outcome === "failed" ? `${name} (failed)` : name;
+  return steps.map(marked).join(", ");
 }
 
 function authorText({ managers, reasons }: HistoryRow, wide?: boolean): string {

@@ -2,6 +2,7 @@ import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
 import type { Difference, HalfApplied, Side } from "../../lib/status/changes/difference.ts";
 import { operatorId } from "../../lib/status/facts.ts";
+import { stepWords } from "../../lib/status/steps.ts";
 import { counted, revisionName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { changesWithin } from "./embedded.ts";
@@ -38,7 +39,7 @@ export function diffLines(
   now: number,
   style: DiffStyle = {},
 ): string[] {
-  const { changes, redacted, halfApplied, groups, notes } = difference;
+  const { changes, redacted, halfApplied, groups, steps, notes } = difference;
   const limit = style.wide ? Number.POSITIVE_INFINITY : VALUE_LIMIT;
   const rows: Cell[][] = changes.flatMap((edit) =>
     changesWithin(edit).map((change): Cell[] => {
@@ -52,7 +53,8 @@ export function diffLines(
   ]);
   const title = chalk.bold(printable(`${heading(subject, style.namespaces)}: ${summary(difference)}`));
   const touched = style.groups && groups.length > 0 ? [`Groups touched: ${groups.join(", ")}`] : [];
-  const closing = [...touched, ...notes].map(printable);
+  const toRun = steps.length > 0 ? [`Steps to run: ${steps.map(stepWords).join(", ")}`] : [];
+  const closing = [...touched, ...toRun, ...notes].map(printable);
   if (difference.verdict !== "changes") return [title, ...closing];
   return paragraphs([[title], table([...rows, ...unseen]), halfAppliedLines(halfApplied), closing]);
 }

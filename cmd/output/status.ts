@@ -5,6 +5,7 @@ import { severity } from "../../lib/status/attention.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import type { Health } from "../../lib/status/health.ts";
 import type { State } from "../../lib/status/state.ts";
+import { withSteps } from "../../lib/status/steps.ts";
 import { age, objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -64,20 +65,18 @@ export function sinceText({ state, since, health }: Assessment, now: number): st
 }
 
 /** Why it is in its state, and what is broken where the state does not say that already. */
-export function whyText(
-  { tracker, mask, assessment: { state, why, health } }: Inspected,
-  now: number,
-): string {
-  const unwell = health.health === "Degraded" || (health.health === "Progressing" && !why);
+export function whyText({ tracker, mask, assessment }: Inspected, now: number): string {
+  const { state, evidence, health, steps } = assessment;
+  const why = state === "Paused" ? assessment.why : withSteps(assessment.why, steps);
+  // An operator that reports a failure puts much the same words into its status.
+  const reported = state === "Failed" && evidence === "reported";
+  const unwell = (health.health === "Degraded" && !reported) || (health.health === "Progressing" && !why);
   const symptom = unwell ? mask.text(health.why) : "";
   const down = tracker && !isAlive(tracker.operator, now) && (state === "Pending" || state === "Applying");
-  const reason = symptom && state === "Unknown" ? "" : why;
-  const words = reason.includes(symptom)
-    ? [reason]
-    : symptom.includes(reason)
-      ? [symptom]
-      : [reason, symptom];
-  return [...words, ...(down ? ["its sidecar is down"] : [])].join("; ");
+  const saysAll = symptom !== "" && (state === "Unknown" || symptom.includes(why));
+  return [!saysAll && why, (saysAll || !why.includes(symptom)) && symptom, down && "its sidecar is down"]
+    .filter(Boolean)
+    .join("; ");
 }
 
 /** The documented `-o json` item. Only an object that several operators track also names the operator. */
@@ -94,6 +93,7 @@ export function statusItem(item: Inspected): object {
     generation: object.metadata.generation ?? null,
     appliedGeneration: assessment.applied?.generation ?? null,
     changes: assessment.changes,
+    steps: assessment.steps,
     ...(tracker?.shared && { operator: operatorId(tracker.operator) }),
   };
 }

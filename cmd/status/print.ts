@@ -1,22 +1,33 @@
 import { shortHash } from "../../lib/diff/hash.ts";
 import { type Assessment, currentHash } from "../../lib/status/assess.ts";
 import { operatorId } from "../../lib/status/facts.ts";
-import { age, objectName } from "../../lib/status/words.ts";
+import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
-import { appliedHash, generationText, readyText, STATE_PAINT, stateText, whyText } from "../output/status.ts";
+import {
+  appliedHash,
+  generationText,
+  HEALTH_PAINT,
+  readyText,
+  STATE_PAINT,
+  sinceText,
+  stateText,
+  whyText,
+} from "../output/status.ts";
 import { type Cell, table } from "../output/table.ts";
 
 export type StatusOptions = {
   now: number;
-  wide?: boolean /** Name each row as TYPE/NAME, even if all have one type. */;
+  wide?: boolean;
+  /** Name each row as TYPE/NAME, even if all have one type. */
   kinds?: boolean;
   namespaces?: boolean;
   width?: number;
 };
 
-export function statusLines(items: Inspected[], { now, wide, namespaces, width }: StatusOptions): string[] {
+export function statusLines(items: Inspected[], options: StatusOptions): string[] {
+  const { now, wide, namespaces, width } = options;
   const varies = (key: (item: Inspected) => unknown): boolean => new Set(items.map(key)).size > 1;
-  const kinds = varies(({ object }) => object.kind);
+  const kinds = options.kinds || varies(({ object }) => object.kind);
   const groups = hasNamesakes(items);
   const hash = (value: string | undefined): string => (value ? shortHash(value) : "-");
   const columns: [title: string, shown: unknown, cell: (item: Inspected) => Cell][] = [
@@ -36,7 +47,8 @@ export function statusLines(items: Inspected[], { now, wide, namespaces, width }
       ({ tracker }) => (tracker ? operatorId(tracker.operator) : "-"),
     ],
     ["STATE", true, ({ assessment }) => [stateText(assessment), STATE_PAINT[assessment.state]]],
-    ["FOR", true, ({ assessment: { since } }) => (since === undefined ? "-" : age(now - since))],
+    ["HEALTH", true, healthCell],
+    ["FOR", true, ({ assessment }) => sinceText(assessment, now)],
     ["GEN", true, generationText],
     ["READY", true, readyText],
     ["HASH", wide, (item) => hash(currentHash(item, item.assessment))],
@@ -51,6 +63,11 @@ export function statusLines(items: Inspected[], { now, wide, namespaces, width }
   const shown = columns.filter(([, isShown]) => isShown);
   const rows = items.map((item) => shown.map(([, , cell]) => cell(item)));
   return table([shown.map(([title]) => title), ...rows], { width: wide ? undefined : width });
+}
+
+function healthCell({ assessment }: Inspected): Cell {
+  const { health } = assessment.health;
+  return health ? [health, HEALTH_PAINT[health]] : "-";
 }
 
 function changeCount({ changes, redacted }: Assessment): number {

@@ -1,4 +1,4 @@
-import { Command, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
@@ -13,6 +13,7 @@ export function triggerCommand(): Command {
       "Asks the operator to reconcile now, by an annotation: its own where that is known, else ours.",
     )
     .option("--all", "every object of the type")
+    .option("--step <name>", "run only this step, even one that never resyncs (repeatable)", stepNames)
     .option("--wait", "succeed only when work begun after this request has")
     .option(
       "--with-source",
@@ -45,4 +46,10 @@ export function triggerCommand(): Command {
 /** An option with an optional value would take the object in `--dry-run bucket/photos` for that value. */
 function strategy(name: string): Option {
   return new Option(`--dry-run=${name}`, "likewise, and have the server check the write");
+}
+
+function stepNames(text: string, previous: string[] = []): string[] {
+  const names = text.split(",");
+  if (names.every((name) => /^\w[\w.-]*$/.test(name))) return [...previous, ...names];
+  throw new InvalidArgumentError("Give a step's name, as history shows it.");
 }

@@ -1,5 +1,7 @@
 // Asks an operator to reconcile an object.
+
 import { randomInt } from "node:crypto";
+import { triggerToken } from "../../lib/api/annotations.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
@@ -12,6 +14,7 @@ import type { Trigger } from "../../lib/status/profiles/profile.ts";
 import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { notFound } from "../kubectl/selection.ts";
+import { stepsToAsk, whyNotSteps } from "./steps.ts";
 
 export type Convention = Trigger & {
   annotation: string;
@@ -29,7 +32,7 @@ export type Request = {
 
 /** `true` sends nothing. */
 export type DryRun = true | "server";
-export type RequestOptions = { force?: boolean; dryRun?: DryRun };
+export type RequestOptions = { force?: boolean; dryRun?: DryRun; step?: string[] };
 
 // Flux takes what a manager whose name starts with "kubectl" has written for drift, and undoes it.
 const FIELD_MANAGER = "reconcile-trigger";
@@ -83,21 +86,30 @@ export async function requestReconcile(
   client: KubeClient,
   type: ResourceType,
   views: [Inspected, ...Inspected[]],
-  { force, dryRun }: RequestOptions,
+  { force, dryRun, step = [] }: RequestOptions,
 ): Promise<Request> {
   const conventions = views.map(conventionOf);
-  const token = newToken();
-  const annotations = Object.fromEntries(
-    conventions.map(({ annotation, value }) => [annotation, value ?? token]),
-  );
   // Only an echo tells two requests apart. Otherwise what the object held just before must be known for certain.
-  const guarded = conventions.some(({ acknowledgement }) => acknowledgement && acknowledgement.by !== "echo");
+  // So must a token whose steps the new one takes over.
+  const guarded =
+    views.some(({ record }) => record?.declared) ||
+    conventions.some(({ acknowledgement }) => acknowledgement && acknowledgement.by !== "echo");
   let before = views[0].object;
   const ref = { namespace: before.metadata.namespace, name: before.metadata.name ?? "" };
+  const mistake = whyNotSteps(views, step);
+  if (mistake) throw new Refused(`${objectName(before)}: ${mistake}`);
   for (let conflicts = 0; ; conflicts++) {
     const refusal = force ? undefined : views.map((view) => refusalOf(view, before)).find(Boolean);
     if (refusal) throw new Refused(`${objectName(before)}: ${refusal}; give --force to annotate it anyway`);
     if (dryRun === true) return { views, before, after: before };
+    const time = newToken();
+    const ours = triggerToken(time, stepsToAsk(views, before, step));
+    const annotations = Object.fromEntries(
+      conventions.map(({ annotation, value }) => [
+        annotation,
+        value ?? (annotation === TRIGGER_ANNOTATION ? ours : time),
+      ]),
+    );
     const metadata = { annotations, ...(guarded && { resourceVersion: before.metadata.resourceVersion }) };
     try {
       const options = { type: "merge", fieldManager: FIELD_MANAGER, dryRun: dryRun === "server" } as const;

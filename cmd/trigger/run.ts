@@ -23,6 +23,7 @@ import { sourceTargets, withSourceOutcome } from "./sources.ts";
 export type TriggerFlags = InspectFlags & {
   all?: boolean;
   force?: boolean;
+  step?: string[];
   dryRun?: DryRun;
   wait?: boolean;
   withSource?: boolean;

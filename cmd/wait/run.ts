@@ -1,6 +1,7 @@
 import { isAlive } from "../../lib/api/lease.ts";
 import { STAMP_SETTLE_MS } from "../../lib/api/stamp.ts";
 import { appliedRevisionOf } from "../../lib/status/sources/source.ts";
+import { withSteps } from "../../lib/status/steps.ts";
 import { revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
@@ -36,7 +37,8 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
 
 function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
   const { object, tracker, missingRecord, assessment } = item;
-  const { state, why, evidence, since, fromStamp } = assessment.progress;
+  const { state, evidence, since, fromStamp } = assessment.progress;
+  const why = withSteps(assessment.progress.why, assessment.steps);
   const { code, action } = assessment.inference;
   // A Job with a time to live of 0 is being deleted by the time that it is seen to have ended.
   const ended = code === "Final" && evidence === "inferred";
@@ -64,7 +66,10 @@ function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: b
   }
   if (state === "Failed") {
     // An error that names no generation may be from before the last edit.
-    const stops = ended || (failFast && (code !== "Undated" || evidence === "reported"));
+    const stops =
+      ended ||
+      assessment.steps.some((step) => step.state === "stalled") ||
+      (failFast && (code !== "Undated" || evidence === "reported"));
     return { outcome: "failed", why, progress: `failing: ${why}`, ...(stops && { finalAfterMs }) };
   }
   if (assessment.pausedBy) {

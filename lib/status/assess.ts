@@ -5,6 +5,7 @@ import { hashOf } from "../diff/hash.ts";
 import { field, MAX_DEPTH } from "../diff/json.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
+import { stepStatuses } from "../plan/step-status.ts";
 import type { Comparison } from "../record/compare.ts";
 import { maskedHistory } from "../record/masked-history.ts";
 import { type Observed, observe, observedFor } from "../record/observe.ts";
@@ -20,6 +21,7 @@ import { type Condition, condition, listOf, said, timeOf } from "./profiles/sign
 import { type Progress, progressOf } from "./progress.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
+import type { OpenStep } from "./steps.ts";
 import { counted, listed } from "./words.ts";
 
 export type Assessment = {
@@ -37,6 +39,8 @@ export type Assessment = {
   changes: Change[];
   /** `redact` rules whose value may have changed. */
   redacted: string[];
+  /** The steps that are not done, if the operator has steps and its record can be read. */
+  steps: OpenStep[];
   pausedBy?: string;
   /** Set when the state rests on what the object's source says. */
   bySource?: SourceCode;
@@ -88,6 +92,8 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   // What waits is the source's change, and not the last edit.
   if (bySource && progress.state === "Pending") progress.since = bySource.since;
 
+  const steps =
+    record && observed && progress.evidence === "reported" ? stepStatuses(record, observed, options) : [];
   const settled = progress.state === "Applied";
   const waiting = settled ? undefined : recordStatus?.comparison;
   const { generation, deletionTimestamp } = object.metadata;
@@ -107,6 +113,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     applied: overtaken ? { generation, evidence: "inferred" } : stamp?.hash ? stamp : undefined,
     changes: waiting?.changes ?? [],
     redacted: waiting?.redacted ?? [],
+    steps: steps.map(({ message: _, ...step }) => step),
     pausedBy: paused,
     bySource: bySource?.bySource,
     ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },

@@ -61,7 +61,7 @@ function list(screen: Screen, frame: Frame): string[] {
   return [summary, chalk.dim(header), ...(rows.length > 0 ? shown : [nothing])];
 }
 
-/** Where room is short, READY and GEN go first, and then the longest of the names give way. */
+/** Where room is short, READY, GEN, "(inferred)" and FOR go in turn, and then the longest of the names give way. */
 function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
   const titled = (column: Column): Layout[number] => [column, Math.max(widths[column], column.length)];
   const names = [
@@ -69,9 +69,10 @@ function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
     titled("name"),
     ...(widths.operator > 0 ? [titled("operator")] : []),
   ];
+  const state = titled("state");
   const layout: Layout = [
     ...names,
-    titled("state"),
+    state,
     titled("health"),
     ["for", FOR_WIDTH],
     titled("gen"),
@@ -79,6 +80,8 @@ function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
   ];
   const room = (): number => columns - 2 - layout.reduce((sum, [, width]) => sum + width + 2, 0);
   for (let spare = 2; spare > 0 && room() < MIN_WHY; spare--) layout.pop();
+  if (room() < MIN_WHY) state[1] = Math.min(state[1], Math.max(...STATES.map(({ length }) => length)));
+  if (room() < MIN_WHY) layout.pop();
   while (room() < MIN_WHY) {
     const spare = ([column, width]: Layout[number]): number =>
       width - KEPT[room() < "WHY".length ? "least" : (column as keyof typeof KEPT)];
@@ -94,7 +97,9 @@ function rowLine(row: Row, layout: Layout, selected: boolean, { now, columns }: 
   const { health } = assessment.health;
   const cells = layout.map(([column, width]) => {
     const text = column === "for" ? sinceText(assessment, now) : row[column] || "-";
-    const cell = squeeze(text, width).padEnd(width);
+    const cell = squeeze(column === "state" && text.length > width ? assessment.state : text, width).padEnd(
+      width,
+    );
     if (selected) return cell;
     if (column === "health" && health) return HEALTH_PAINT[health](cell);
     return column === "state" ? STATE_PAINT[assessment.state](cell) : cell;

@@ -1,6 +1,7 @@
 import type { Change } from "../../diff/diff.ts";
 import type { JsonObject } from "../../diff/json.ts";
 import type { Attempt } from "../../record/record.ts";
+import type { OpenStep } from "../steps.ts";
 import type { Edit } from "./edits.ts";
 
 /** `label` is such as `applied generation 1`. */
@@ -19,10 +20,12 @@ export type Difference = {
   halfApplied: HalfApplied[];
   /** The groups of the rules that the changes touch. */
   groups: string[];
+  /** The steps that have to run for them. */
+  steps: OpenStep[];
   /** Sentences. With `unknown`, the first says why. */
   notes: string[];
 };
 
 export function differenceOf(verdict: Difference["verdict"], parts: Partial<Difference>): Difference {
-  return { verdict, changes: [], redacted: [], halfApplied: [], groups: [], notes: [], ...parts };
+  return { verdict, changes: [], redacted: [], halfApplied: [], groups: [], steps: [], notes: [], ...parts };
 }

@@ -6,8 +6,13 @@ import { parsePath } from "../../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
 import { pick } from "../../diff/select.ts";
 import { viewOf } from "../../diff/view.ts";
+import { stepsToRun } from "../../plan/step-status.ts";
+import { observe } from "../../record/observe.ts";
+import type { RecordState } from "../../record/record.ts";
+import { rulesFor } from "../../record/step-metadata.ts";
 import type { Masker } from "../../secrets/masker.ts";
-import type { Tracker } from "../facts.ts";
+import type { Facts, Tracker } from "../facts.ts";
+import type { OpenStep } from "../steps.ts";
 import { listed, revisionName } from "../words.ts";
 import { type Difference, differenceOf } from "./difference.ts";
 
@@ -15,10 +20,10 @@ import { type Difference, differenceOf } from "./difference.ts";
 export function previewOf(
   live: KubeObject | undefined,
   result: KubeObject,
-  tracker: Tracker | undefined,
+  { tracker, record }: Pick<Facts, "tracker" | "record">,
   mask: Masker,
 ): Difference {
-  const rules = tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES;
+  const rules = rulesFor(record?.declared, tracker?.kind.rules.view ?? DEFAULT_VIEW_RULES);
   const groups = tracker?.kind.rules.groups ?? {};
   const options = { listKeys: tracker?.kind.listKeys };
   const { view } = viewOf(result, rules);
@@ -52,6 +57,13 @@ export function previewOf(
     .filter((path) => !tracked.has(path));
   const changesToo = `It ${paths.length > 0 ? "also changes" : "changes only"} ${listed(ignored)}`;
   const notes = ignored.length > 0 ? [`${changesToo}, which this operator's rules ignore.`] : [];
-  const parts = { from, to, changes, redacted, groups: touchedGroups(groups, paths), notes };
+  const steps = record && tracker ? stepsFor(record, live, result, tracker) : [];
+  const parts = { from, to, changes, redacted, groups: touchedGroups(groups, paths), steps, notes };
   return differenceOf(paths.length > 0 ? "changes" : "none", parts);
+}
+
+function stepsFor(record: RecordState, live: KubeObject, result: KubeObject, { kind }: Tracker): OpenStep[] {
+  const [before, after] = [observe(live, kind.rules.view), observe(result, kind.rules.view)];
+  const names = stepsToRun(record, before, after, { listKeys: kind.listKeys });
+  return names.map((name) => ({ name, state: "owed", reasons: ["edited"], changedInputs: [] }));
 }

@@ -11,7 +11,9 @@ export type HistoryRow = Pick<
   Revision,
   "changes" | "moreChanges" | "managers" | "failures" | "count" | "reasons"
 > &
-  Partial<Pick<Revision, "action" | "evidence" | "hash" | "at" | "durationMs" | "message">> & {
+  Partial<
+    Pick<Revision, "action" | "evidence" | "hash" | "at" | "durationMs" | "message" | "steps" | "step">
+  > & {
     /** The changes of long strings, which `changes` has only the start of, where both views are still kept. */
     wholeChanges?: Change[];
     firstGeneration?: number;

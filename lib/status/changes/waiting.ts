@@ -16,17 +16,17 @@ import { differenceFromStamp } from "./from-stamp.ts";
 /** What the operator has yet to apply. */
 export function waitingOf(item: Assessed): Difference {
   const { object, tracker, assessment } = item;
-  const { changes, redacted, observed, progress, recordStatus } = assessment;
+  const { changes, redacted, observed, progress, recordStatus, steps } = assessment;
   const baseline = recordOf(item)?.applied;
   if (!observed || !baseline) return withoutBaseline(item);
 
   const paths = [...changes.map(({ path }) => path), ...redacted];
   const half = halfAppliedOf(item);
   const sides = sidesOf(baseline, observed.snapshot, item.mask);
-  if (paths.length > 0 || half.length > 0) {
+  if (paths.length > 0 || half.length > 0 || steps.some(({ changedInputs }) => changedInputs.length > 0)) {
     const groups = touchedGroups(tracker?.kind.rules.groups ?? {}, paths);
     const edits = withWriters(object, changes);
-    return differenceOf("changes", { ...sides, changes: edits, redacted, halfApplied: half, groups });
+    return differenceOf("changes", { ...sides, changes: edits, redacted, halfApplied: half, groups, steps });
   }
   const { generation } = baseline.snapshot;
   const recast = recordStatus?.comparison?.rulesChanged || baseline.snapshot.apiVersion !== object.apiVersion;
@@ -35,7 +35,7 @@ export function waitingOf(item: Assessed): Difference {
     return differenceOf("unknown", { ...sides, notes: [why] });
   }
   const notes = [progress.state === "Applied" ? [] : stateNote(item), lastChangeNote(item)].flat();
-  return differenceOf("none", { ...sides, notes });
+  return differenceOf("none", { ...sides, steps, notes });
 }
 
 /** What each unfinished attempt may have made that the current spec does not ask for. Oldest first. */
@@ -85,6 +85,7 @@ function withoutBaseline(item: Assessed): Difference {
     changes: withWriters(object, item.mask.diff("spec" in view ? { spec: {} } : {}, view)),
     halfApplied: halfAppliedOf(item),
     groups: Object.keys(tracker.kind.rules.groups),
+    steps: assessment.steps,
   });
 }
 

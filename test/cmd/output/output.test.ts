@@ -111,9 +111,7 @@ for (const [what, before, after] of [
   ["that swapped places", { apiKeys: ["s1", "s2"] }, { apiKeys: ["s2", "s1"] }],
 ]) {
   test(`the YAML diff shows that a hidden value ${what} changed, and not what it is`, (t) => {
-    const sides = yamlSides(
-      previewOf(bucket(1, before), bucket(2, after), undefined, maskerOf({ redact: [] })),
-    );
+    const sides = yamlSides(previewOf(bucket(1, before), bucket(2, after), {}, maskerOf({ redact: [] })));
     t.regex(sides[1], /\(hidden, after\)/);
     t.notRegex(sides.join(), /s[12]/);
   });

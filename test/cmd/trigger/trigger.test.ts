@@ -219,3 +219,68 @@ test.serial("trigger -f --wait answers for each object in the file", async (t) =
   t.is((await command.done).exitCode, 0);
   t.is(await annotation(s, "other"), undefined);
 });
+
+test.serial("status, diff, history and a preview name steps, and trigger --step runs one", async (t) => {
+  const s = await stage(t, cluster, "steps");
+  const sidecar = await s.sidecar({ track: ["buckets.demo.example.com"] });
+  const declared = (secret) => [
+    { name: "seed", on: ["spec.name"], resyncAfter: "never" },
+    { name: "retention", on: ["spec.retentionDays"] },
+    { name: "password", on: ["spec.name"], inputs: { secret } },
+  ];
+  const begin = (secret = "1") =>
+    eventually(async () => {
+      const { body } = await sidecar.post("/v1/begin", {
+        object: await s.get("photos"),
+        steps: declared(secret),
+      });
+      return body.attempt && body;
+    });
+  const out = async (words, options) => (await s.run(words, options)).stdout;
+  await s.create("photos", { name: "photos", retentionDays: 1 });
+  await sidecar.finish(await begin());
+
+  const { apiVersion, kind } = await s.get("photos");
+  const input = JSON.stringify({ apiVersion, kind, metadata: { name: "photos" }, spec: { name: "videos" } });
+  t.regex(await out("diff --preview -f -", { input }), /^Steps to run: seed, password$/m);
+
+  await s.edit("photos", { retentionDays: 2 });
+  t.regex(await out("status buckets"), /Pending .*not picked up generation 2; to run: retention$/m);
+  await sidecar.finish(await begin("2"), "failed", {
+    step: "retention",
+    message: "too short",
+    terminal: true,
+  });
+  t.regex(
+    await out("status buckets"),
+    /step retention \(stalled\): too short; to run: password \(input secret changed\)$/m,
+  );
+  t.regex(
+    await out("diff bucket/photos"),
+    /^Steps to run: retention \(stalled\), password \(input secret changed\)$/m,
+  );
+  t.regex(await out("history bucket/photos"), /failed .*retention \(failed\), password /);
+  t.is((await s.run("wait bucket/photos --timeout 1h")).exitCode, 3);
+  await s.edit("photos", { retentionDays: 30 });
+  await sidecar.finish(await begin("2"));
+
+  const mistyped = await s.run("trigger bucket/photos --step sed");
+  t.like(mistyped, { exitCode: 1, stdout: "" });
+  t.regex(mistyped.stderr, /no step sed; its steps are seed, retention and password/);
+  const command = await triggering(s, "bucket/photos --step seed");
+  const plan = await begin("2");
+  t.deepEqual(
+    plan.steps.map(({ name }) => name),
+    ["seed"],
+  );
+  await sidecar.finish(plan);
+  t.is((await command.done).exitCode, 0);
+
+  // A second request must not cancel one that is still unanswered.
+  await s.run("trigger bucket/photos --step seed");
+  await s.run("trigger bucket/photos");
+  t.deepEqual(
+    (await begin("2")).steps.map(({ name }) => name),
+    ["seed", "retention", "password"],
+  );
+});

@@ -209,3 +209,16 @@ test.serial("a clock that is minutes fast does not make a live sidecar seem down
     t.notRegex(stdout + stderr, /is down|\b5m\b/);
   }
 });
+
+test.serial("a tenant's diff lists the waiting fields from the stamp", async (t) => {
+  const { s } = await applied(t, cluster, "stamped", "photos");
+  await eventually(async () => (await s.get("photos")).status.lastApplied?.fields);
+  const env = { KUBECONFIG: await cluster.viewerKubeconfig() };
+  t.is((await s.run("diff bucket/photos", { env })).exitCode, 0);
+  await s.edit("photos", { name: "videos", retentionDays: null });
+  const { exitCode, stdout } = await s.run("diff bucket/photos", { env });
+  t.is(exitCode, 1);
+  t.regex(stdout, /^~ spec.name +\(unknown\) → "videos"/m);
+  t.regex(stdout, /^- spec.retentionDays +\(removed\)/m);
+  t.notRegex(stdout, /hunter2/);
+});
