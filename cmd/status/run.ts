@@ -31,7 +31,7 @@ export async function showStatus(session: Session, args: string[], flags: Status
     const lines = statusLines(items, {
       now,
       wide: output === "wide",
-      kinds: everything,
+      kinds: everything && items.some(({ tracker }) => !tracker),
       namespaces: flags.allNamespaces && items.some(({ object }) => object.metadata.namespace),
       width: process.stdout.isTTY ? process.stdout.columns : undefined,
     });

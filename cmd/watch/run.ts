@@ -61,5 +61,12 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
     );
   }
   const { showLive } = await import("./view/show.ts");
-  await showLive({ session, cluster, targets, run, quit: () => stop.abort() });
+  await showLive({
+    session,
+    cluster,
+    targets,
+    everything: everything !== undefined,
+    run,
+    quit: () => stop.abort(),
+  });
 }

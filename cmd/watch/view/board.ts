@@ -33,13 +33,9 @@ const CHURN_RANK = STATES.length - 0.5;
 /** The rows of the live view. Sorting waits until a frame asks for them. */
 export class Board {
   readonly #rows = new Map<string, Row>();
-  readonly #kinds: boolean;
+  /** Names are given as TYPE/NAME once there has been more than one type. */
+  #kinds = false;
   #listing?: Listing & { filter: string };
-
-  /** With `kinds`, names are given as TYPE/NAME. */
-  constructor({ kinds }: { kinds: boolean }) {
-    this.#kinds = kinds;
-  }
 
   get size(): number {
     return this.#rows.size;
@@ -51,6 +47,10 @@ export class Board {
 
   set(item: Followed, now: number): void {
     const { object, tracker, assessment } = item;
+    if (!this.#kinds && this.#isOfAnotherKind(item)) {
+      this.#kinds = true;
+      for (const row of this.#rows.values()) this.set(row.item, now);
+    }
     const churn = assessment.state === "Failed" ? undefined : churnOf(item, now);
     const texts = {
       namespace: printable(object.metadata.namespace ?? ""),
@@ -68,6 +68,11 @@ export class Board {
     const rank = churn ? CHURN_RANK : severity(assessment);
     this.#rows.set(item.key, { ...texts, item, order, text, rank });
     this.#listing = undefined;
+  }
+
+  #isOfAnotherKind({ object }: Followed): boolean {
+    const [first] = this.#rows.values();
+    return first !== undefined && first.item.object.kind !== object.kind;
   }
 
   delete(key: string): void {
@@ -97,5 +102,5 @@ export class Board {
 /** A loop or a fight that the Lease tells of. It is the cause, whatever state the object is caught in. */
 function churnOf(item: Followed, now: number): string | undefined {
   const found = { ...item, now, record: undefined };
-  return (fight(found) ?? loop(found))?.but;
+  return (fight(found) ?? loop(found))?.also;
 }

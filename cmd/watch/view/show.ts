@@ -17,6 +17,8 @@ export type Live = {
   session: Session;
   cluster: ClusterWatch;
   targets: Target[];
+  /** No type was named. */
+  everything: boolean;
   /** Follows the objects until `quit`. */
   run(listener: RowListener): Promise<void>;
   quit(): void;
@@ -28,12 +30,11 @@ const FRAME_MS = 250;
 const TICK_MS = 1000;
 
 /** The terminal is taken over only after the first lists, so a login prompt or an error stays in sight. */
-export async function showLive({ session, cluster, targets, run, quit }: Live): Promise<void> {
+export async function showLive({ session, cluster, targets, everything, run, quit }: Live): Promise<void> {
   const { openTerminal } = await importTerminal();
   const namespaces = spansNamespaces(targets);
-  const types = [...new Set(targets.map(({ type }) => type.plural))];
-  const title = titleOf(types, targets, namespaces);
-  const board = new Board({ kinds: types.length > 1 });
+  const title = titleOf(targets, { everything, namespaces });
+  const board = new Board();
   let terminal: Terminal | undefined;
   let timer: NodeJS.Timeout | undefined;
   let errors: KubeError[] = [];
@@ -98,8 +99,12 @@ async function importTerminal(): Promise<typeof import("./terminal.tsx")> {
   }
 }
 
-function titleOf(types: string[], targets: Target[], namespaces: boolean): string {
-  const what = types.length > 2 ? `${types.length} types` : types.join(", ");
+function titleOf(
+  targets: Target[],
+  { everything, namespaces }: { everything: boolean; namespaces: boolean },
+): string {
+  const types = [...new Set(targets.map(({ type }) => type.plural))];
+  const what = everything ? "everything" : types.length > 2 ? `${types.length} types` : types.join(", ");
   const namespace = targets.find((target) => target.namespace)?.namespace;
   return namespaces || !namespace ? what : `${what} in ${namespace}`;
 }

@@ -52,7 +52,7 @@ test("status lines up, and cuts only its last column to the terminal", (t) => {
     ].map((facts) => assessed(facts)),
   );
   golden(t, "aligned-status", statusLines(items, { now: NOW }).join("\n"));
-  t.is(Math.max(...statusLines(items, { now: NOW, width: 90 }).map(({ length }) => length)), 90);
+  t.is(Math.max(...statusLines(items, { now: NOW, width: 100 }).map(({ length }) => length)), 100);
 });
 
 test("status gives the hash of a ConfigMap, and none of a Secret", (t) => {

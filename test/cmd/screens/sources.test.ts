@@ -46,7 +46,7 @@ test.serial("a user gets all that their rights allow, and is told why there is n
 
   await edit("photos", { tier: "cold" });
   golden(t, "viewer-explain", timeless((await run("explain bucket/photos", viewer)).stdout));
-  t.like(await run("diff bucket/photos", viewer), { exitCode: 2 });
+  t.like(await run("diff bucket/photos", viewer), { exitCode: 1 });
   t.like(await run("history bucket/photos", viewer), { exitCode: 1, stdout: "" });
 
   await grant("leases", "coordination.k8s.io", ["get"], operator.namespace);

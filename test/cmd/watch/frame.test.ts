@@ -17,7 +17,7 @@ function bucket(name, message?) {
 }
 
 function view(items, page: string[] = []) {
-  const board = new Board({ kinds: false });
+  const board = new Board();
   for (const item of items) board.set(item, 0);
   const screen = new Screen(board, { page: async () => page, redraw() {} });
   const draw = (columns = 80, lines = 23) =>

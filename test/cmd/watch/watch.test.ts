@@ -159,7 +159,7 @@ test.serial("the live view lists worst first, filters, explains, diffs and resiz
 
   await view.resize(200, 40);
   await view.shows(
-    /^buckets in view.*\n.*READY.*\n> photos .*key 7f3a \\u001b\]0;owned(.*\n){36}.{197}1\/4$/,
+    /^everything in view.*\n.*READY.*\n> photos .*key 7f3a \\u001b\]0;owned(.*\n){36}.{197}1\/4$/,
   );
   await view.resize(50, 6);
   view.type("G");
@@ -209,7 +209,7 @@ test.serial(
       ...cluster.env,
       KUBECONFIG: proxy.kubeconfig,
     });
-    await view.shows(/No resources found yet/);
+    await view.shows(/Nothing to show yet/);
     // The list is drawn before the watch opens, and one that is still opening would escape both faults.
     await eventually(() => proxy.requests.some(({ watch, status }) => watch && status));
     const lift = proxy.fault({ action: "reset" });
