@@ -98,8 +98,8 @@ function program(): Command {
 async function readRules(file: string): Promise<KindRules[]> {
   try {
     const kinds = parseRulesFile(decodeText(await readFile(file)));
-    for (const [index, { appliedWhen }] of kinds.entries()) {
-      await inferrer(appliedWhen).catch((error: Error) => {
+    for (const [index, rules] of kinds.entries()) {
+      await inferrer(rules).catch((error: Error) => {
         throw new Error(`kinds[${index}]: ${error.message}`);
       });
     }

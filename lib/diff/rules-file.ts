@@ -3,6 +3,7 @@ import { parseAllDocuments } from "yaml";
 import { parsePeriod } from "./duration.ts";
 import { isObject } from "./json.ts";
 import { formatPath, parsePath } from "./path.ts";
+import { PROFILE_FIELDS, profileRulesOf } from "./profile-rules.ts";
 import type { KindRules } from "./rules.ts";
 import { InvalidInput, parsedBy, validate } from "./validate.ts";
 
@@ -106,9 +107,10 @@ const entrySchema = v.pipe(
     labels: listOf(keyPattern),
     groups: v.nullish(v.record(v.string(), groupSchema), {}),
     resyncAfter: v.nullish(period, "1h"),
-    appliedWhen: v.optional(v.string()),
+    ...PROFILE_FIELDS,
   }),
-  v.transform(({ resource, groups, resyncAfter, appliedWhen, ...view }): KindRules => {
+  v.transform(({ resource, groups, resyncAfter, ...rest }): KindRules => {
+    const { appliedWhen, failedWhen, failureMessage, pausedWhen, trigger, ...view } = rest;
     const entries = Object.entries(groups);
     const periods = entries.flatMap(([name, group]) =>
       group.resyncAfter === undefined ? [] : [[name, group.resyncAfter]],
@@ -119,7 +121,7 @@ const entrySchema = v.pipe(
       groups: Object.fromEntries(entries.map(([name, { on }]) => [name, on])),
       resyncAfterMs: resyncAfter,
       ...(periods.length > 0 && { groupResyncAfterMs: Object.fromEntries(periods) }),
-      ...(appliedWhen === undefined ? {} : { appliedWhen }),
+      ...profileRulesOf({ appliedWhen, failedWhen, failureMessage, pausedWhen, trigger }),
     };
   }),
 );

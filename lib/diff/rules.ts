@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { REPORTED_PROFILE_FIELDS } from "./profile-rules.ts";
 
 const strings = v.array(v.string());
 
@@ -22,7 +23,7 @@ export const kindRulesSchema = v.object({
   resyncAfterMs: v.number(),
   /** For the groups that have a period of their own. */
   groupResyncAfterMs: v.optional(v.record(v.string(), v.number())),
-  appliedWhen: v.optional(v.string()),
+  ...REPORTED_PROFILE_FIELDS,
 });
 export type KindRules = v.InferOutput<typeof kindRulesSchema>;
 

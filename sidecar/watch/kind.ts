@@ -76,7 +76,7 @@ export async function resolveKind(
     rules,
     schema,
     listKeys: listKeysOf(schema),
-    infer: await inferrer(rules.appliedWhen),
+    infer: await inferrer(rules),
     placement: placeStamp(mode, stored),
     storage: storage?.type,
     fingerprint,

@@ -4,6 +4,7 @@ import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { checkedByStamp } from "../../lib/status/by-stamp.ts";
 import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
+import { profileFor } from "../../lib/status/profiles/inference.ts";
 import type { Context } from "../context.ts";
 import type { CacheEntry, ListEpoch } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
@@ -79,5 +80,11 @@ export function entryOf({ rules, infer, placement: { place } }: WatchedKind, obj
   const observed = observeWithinLimit(object, rules.view);
   const { verdict, behind } = checkedByStamp(infer(object), object, rules.view);
   const stamp = place === "none" ? undefined : readStamp(object, place);
-  return { observed, stamp, verdict, behind, paused: pausedBy(object) !== undefined };
+  return {
+    observed,
+    stamp,
+    verdict,
+    behind,
+    paused: pausedBy(object, profileFor(object, infer)) !== undefined,
+  };
 }

@@ -3,6 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import test from "ava";
 import { execaNode } from "execa";
+import * as v from "valibot";
+import { kindRulesSchema } from "../../../lib/diff/rules.ts";
+import { parseRulesFile } from "../../../lib/diff/rules-file.ts";
 import { parseYamlDocuments } from "../../../lib/kube/yaml.ts";
 import { healthOf } from "../../../lib/status/health.ts";
 import { pausedBy, profileOf, useProfiles } from "../../../lib/status/profiles/catalogue.ts";
@@ -68,6 +71,19 @@ test("a profile's pause switch is read and written", (t) => {
   t.is(pausedBy(held("off")), undefined);
   t.deepEqual(pausePatch(held("off"), true, profileOf(held("off"))), {
     metadata: { annotations: { "db.example.com/hold": "on" } },
+  });
+});
+
+test("a rules file's profile reaches the plugin whole, through the Lease", async (t) => {
+  const fields =
+    "failedWhen: status.size == 0, failureMessage: status.detail, trigger: {annotation: a.io/go}";
+  const [rules] = parseRulesFile(`kinds: [{resource: databases.db.example.com, ${fields}}]`);
+  const tracked = await inferrer(v.parse(kindRulesSchema, JSON.parse(JSON.stringify(rules))));
+  const backup = database({}, { size: 0, detail: "empty" }, {}, "Backup");
+  t.like(tracked(backup), { verdict: "failed", why: "empty" });
+  t.is(profileFor(backup, tracked).trigger.annotation, "a.io/go");
+  t.throws(() => parseRulesFile("kinds: [{resource: a, trigger: {value: go}}]"), {
+    message: /value: unknown field/,
   });
 });
 
