@@ -19,8 +19,8 @@ export type Inference = Judgement & {
 export type Inferrer = ((object: KubeObject) => Inference) & { profileOf?: typeof profileOf };
 
 /** For a kind that a sidecar tracks. Rejects a bad expression. The CEL evaluator is loaded only when there is one. */
-export async function inferrer(rules: ProfileRules | string = {}): Promise<Inferrer> {
-  const own = profileRulesOf(typeof rules === "string" ? { appliedWhen: rules } : rules);
+export async function inferrer(rules: ProfileRules = {}): Promise<Inferrer> {
+  const own = profileRulesOf(rules);
   if (Object.keys(own).length === 0) return (object) => inferTracked(object, profileOf(object));
   const { compileProfile } = await import("./user-profile.ts");
   const extend = compileProfile(own, { fromRules: true });

@@ -363,13 +363,17 @@ for (const [expected, expression, status, spec] of [
   ],
 ] as const) {
   test(`appliedWhen ${expression} says ${expected} of the status ${Object.entries(status ?? {})}`, async (t) => {
-    const { verdict, behind } = (await inferrer(expression))(object("a.example.com/v1 A", status, spec));
+    const { verdict, behind } = (await inferrer({ appliedWhen: expression }))(
+      object("a.example.com/v1 A", status, spec),
+    );
     t.is(behind ? "behind" : verdict, expected);
   });
 }
 
 test("a bad appliedWhen is rejected with its cause", async (t) => {
-  await t.throwsAsync(inferrer("statu.ready"), { message: /Unknown variable: statu.*such as/ });
-  await t.throwsAsync(inferrer("status.phase =="), { message: /is not valid: Unexpected/ });
-  await t.throwsAsync(inferrer("1 + 1"), { message: /gives int, not true or false/ });
+  await t.throwsAsync(inferrer({ appliedWhen: "statu.ready" }), {
+    message: /Unknown variable: statu.*such as/,
+  });
+  await t.throwsAsync(inferrer({ appliedWhen: "status.phase ==" }), { message: /is not valid: Unexpected/ });
+  await t.throwsAsync(inferrer({ appliedWhen: "1 + 1" }), { message: /gives int, not true or false/ });
 });
