@@ -22,6 +22,8 @@ const SMALL_EDIT = 8 * 1024;
 const COMPRESS_ABOVE = 32 * 1024;
 /** Bounds the memory that reading a record takes, whatever it compresses to. */
 const MAX_EXPANSION = 10;
+/** Every call that writes parses the history, and a parsed list of small maps takes ten times its text. */
+const MAX_HISTORY = 2_000_000;
 
 export class RecordTooLarge extends Error {}
 
@@ -83,7 +85,7 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   for (let count = revisions.length; fits(room, "[]", compress("[]")); count >>= 1) {
     const keptText = stringifyJson(revisions.slice(0, count));
     const kept = compress(keptText);
-    if (count === 0 || fits(limit, keptText, kept))
+    if (count === 0 || (keptText.length <= MAX_HISTORY && fits(limit, keptText, kept)))
       return { encoding: "brotli", state, history: kept, linked };
   }
 

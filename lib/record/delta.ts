@@ -1,5 +1,5 @@
 import { commonEnds } from "../diff/align.ts";
-import { equalJson, field, isObject, type Json, type JsonObject } from "../diff/json.ts";
+import { equalJson, field, isObject, type Json, type JsonObject, stringifyJson } from "../diff/json.ts";
 
 /**
  * The stored form of a difference; `{}` is none. It holds new values only.
@@ -13,7 +13,31 @@ export type Delta = {
   splice?: [start: number, removed: number, inserted: Json[]];
 };
 
+/** About what one entry of `within` takes as text. In memory it takes far more than the value that it changes. */
+const ENTRY_BYTES = 20;
+const FEW_ENTRIES = 1000;
+
+/** Never much larger than `after`, which is stored whole when most of it has changed. */
 export function deltaOf(before: Json | undefined, after: Json): Delta {
+  const entries = entriesOf(before, after);
+  const isLarger = entries > FEW_ENTRIES && entries * ENTRY_BYTES > stringifyJson(after).length;
+  return isLarger ? { set: after } : patchOf(before, after);
+}
+
+/** How many changed values and their parents `patchOf` would list, without building the list. */
+function entriesOf(before: Json | undefined, after: Json | undefined): number {
+  if (before === after) return 0;
+  let count = 0;
+  if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
+    for (let index = 0; index < after.length; index++) count += entriesOf(before[index], after[index]);
+  } else if (isObject(before) && isObject(after)) {
+    for (const key in after) count += entriesOf(field(before, key), after[key]);
+    count ||= Number(Object.keys(before).length > Object.keys(after).length);
+  } else return 1;
+  return count > 0 ? count + 1 : 0;
+}
+
+function patchOf(before: Json | undefined, after: Json): Delta {
   if (equalJson(before, after)) return {};
   if (isObject(before) && isObject(after)) {
     const drop = Object.keys(before).filter(
@@ -31,7 +55,7 @@ function changed(after: object, old: (key: string) => Json | undefined): Record<
   return Object.fromEntries(
     Object.entries(after)
       .filter(([key, value]) => value !== undefined && !equalJson(old(key), value))
-      .map(([key, value]) => [key, deltaOf(old(key), value)]),
+      .map(([key, value]) => [key, patchOf(old(key), value)]),
   );
 }
 

@@ -10,9 +10,10 @@ import type { Call } from "../../lib/plan/decision.ts";
 import { planOf, STALE_PLAN } from "../../lib/plan/plan.ts";
 import { skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
-import { type Observed, observe, observedFor } from "../../lib/record/observe.ts";
+import { type Observed, observedFor } from "../../lib/record/observe.ts";
 import { withoutSecrets } from "../../lib/record/purge.ts";
 import { unlessOwned } from "../restored.ts";
+import { observeWithinLimit } from "../watch/view-limit.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
 
 export async function answerBegin(
@@ -74,7 +75,7 @@ async function beginLive(
     const cached = optimistic && round === 0;
     const resource = cached ? cache.record(key) : await records.read(key);
     const object = await client.get(kind.type, target.subject);
-    const observed = object && observe(object, kind.rules.view);
+    const observed = object && observeWithinLimit(object, kind.rules.view);
     if (observed) requireVersion(caller, observed);
     if (!object || !observed || planner.isStale(caller, observed, call.declared)) {
       return call.declared ? { ...STALE_PLAN, steps: [] } : STALE_PLAN;
