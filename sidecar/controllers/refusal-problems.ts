@@ -31,10 +31,15 @@ export async function reportRefusals(
           const refused = summary.find(
             (each) => each.write === write && (write === "record" || each.code === "forbidden"),
           );
-          const code = refused?.code === "forbidden" ? "forbidden" : "record-refused";
-          if (refused)
-            problems.set(source, `writes are refused: ${refusalWords(refused)}`, { code, resource });
-          else problems.clear(source);
+          const right = write === "record" ? "write reconcilerecords" : `patch ${resource}/status`;
+          if (!refused) problems.clear(source);
+          else if (refused.code === "forbidden")
+            problems.set(source, `the sidecar may not ${right}`, { code: "forbidden", resource });
+          else
+            problems.set(source, `writes are refused: ${refusalWords(refused)}`, {
+              code: "record-refused",
+              resource,
+            });
         }
       }
       await clock.sleep(MIN_INTERVAL_MS, signal);

@@ -96,7 +96,7 @@ test.serial(
       `--operator=${r.operator}/${r.operator}`,
     ]);
     t.is(limited.exitCode, 1);
-    t.regex(limited.of("problems").message, /cannot patch resource "widgets\/status"/);
+    t.regex(limited.of("problems").message, /may not patch widgets\S+\/status/);
     t.regex(limited.of("problems").fix, /inject again/);
     t.like(limited.of("sidecar-rights"), { result: "skipped" });
     t.like(limited.of("tracking"), { result: "skipped" });

@@ -24,7 +24,12 @@ test.serial("with no place for the stamp it prints schema lines, and they make t
   t.deepEqual(lines, parse(report.of("stamp-place").addToStatusProperties));
   await r.cluster.apply(widgetCrd(r.group, { versions: [{ status: object({ phase: TEXT, ...lines }) }] }));
   await r.stamped(1);
-  t.deepEqual((await r.get()).status.lastApplied, { hash, generation: 1, evidence: "reported" });
+  t.deepEqual((await r.get()).status.lastApplied, {
+    hash,
+    generation: 1,
+    evidence: "reported",
+    fields: { name: "ac8d8342bbb2362d" },
+  });
   t.regex((await doctorOnce(r, "stamp-write", "ok")).of("stamp-place").message, /goes in status.lastApplied/);
 });
 

@@ -117,14 +117,14 @@ test.serial("an error's escape codes and credentials do not reach the terminal",
 });
 
 test.serial(
-  "without the right to the records the request is made, and its answer cannot be known",
+  "without the right to the records the request is made, and cannot be known until the stamp answers",
   async (t) => {
     const { s } = await applied(t, cluster, "rights", "photos");
     await eventually(async () => (await s.get("photos")).status?.lastApplied);
     const env = { KUBECONFIG: await cluster.viewerKubeconfig() };
-    const result = await s.run("trigger bucket/photos --wait", { env });
+    const result = await s.run("trigger bucket/photos --wait --timeout 0", { env });
     t.is(result.exitCode, 7);
-    t.regex(lastLine(result), /only its record holds the answer, and you may not/);
+    t.regex(lastLine(result), /its stamp has not acknowledged it, and you may not/);
     t.truthy(await annotation(s, "photos"));
   },
 );
