@@ -6,6 +6,7 @@ import { newestOpen } from "../record/record-status.ts";
 import { appliedStamp } from "../record/stamp-of.ts";
 import { remainingSteps } from "../record/steps.ts";
 import { storedMessage } from "../secrets/message.ts";
+import { secretPathsOf } from "../secrets/schema.ts";
 import { settles } from "./attempts.ts";
 import { ownRecord } from "./begin.ts";
 import { checkRedo } from "./declaration.ts";
@@ -165,7 +166,7 @@ function resyncedNow({ resynced }: LocalState, names: string[], { now }: Replica
 function messageOf(
   { report: { message }, ticket, object }: FinishInput,
   record: ObjectRecord,
-  { rules }: Replica,
+  { rules, schema }: Replica,
 ): string | undefined {
   if (!message) return undefined;
   const snapshot = record.attempts.find(({ id }) => id === ticket.attempt)?.snapshot;
@@ -173,7 +174,12 @@ function messageOf(
   const { uid, generation } = object?.metadata ?? {};
   const unchanged = uid === ticket.subject.uid && generation === snapshot?.generation;
   if (redact.length > 0 && !unchanged) return WITHHELD;
-  return storedMessage(message, { record, object, redact: rules.view.redact });
+  return storedMessage(message, {
+    record,
+    object,
+    redact: rules.view.redact,
+    secretPaths: secretPathsOf(schema),
+  });
 }
 
 function successReply(record: ObjectRecord, localState: LocalState, replica: Replica): FinishReply {

@@ -262,3 +262,10 @@ test("inference records the spec alone, once, and ends with the operator's first
   w.edit(C);
   t.false(inferred("applied"));
 });
+
+test("a value that the schema calls a password is kept out of the attempt's message", (t) => {
+  const w = world();
+  w.schema = { properties: { spec: { properties: { phrase: { type: "string", format: "password" } } } } };
+  w.apply({ phrase: "open-sesame" }, "failed", { message: "rejected open-sesame" });
+  t.is(w.record.attempts[0].message, "rejected (hidden)");
+});
