@@ -32,6 +32,8 @@ export async function diagnose(
     const { problem } = cause;
     return {
       ...cause,
+      // The name of an object that does not exist comes from a spec or a message, where it may be redacted.
+      id: problem?.code === "Absent" ? { ...cause.id, name: hide(cause.id.name) } : cause.id,
       problem: problem && {
         ...problem,
         message: hide(problem.message),

@@ -254,6 +254,13 @@ test("a cause's message hides a credential from its own spec, and from its owner
   t.notRegex(JSON.stringify(found), /hunter2/);
 });
 
+test("a credential that was taken for the name of a Secret stays hidden", async (t) => {
+  const server = custom("Server", "main", 'secrets "hunter2-owner" not found', { password: "hunter2-owner" });
+  const found = await explainAmong([server], "Server/main");
+  t.is(found.kinds, "Secret");
+  t.notRegex(JSON.stringify(found), /hunter2/);
+});
+
 test("the search stops at ten links, and the drawing at four siblings", async (t) => {
   const chain = Array.from({ length: 30 }, (_, n) =>
     custom("Server", `s${n}`, "down", { serverRef: { name: `s${n + 1}` } }),
