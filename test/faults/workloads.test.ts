@@ -55,10 +55,8 @@ test.serial(
     await explained("deployment/web", "", ({ state }) => state === "Applied");
     for (const pod of all)
       await patch(pod, podStatus(false, { waiting: { reason: "CrashLoopBackOff" } }), "status");
-    const { verdict, next } = await explained(
-      "deployment/web",
-      "ReplicaSet Pod",
-      ({ health }) => health === "Degraded",
+    const { verdict, next } = await explained("deployment/web", "ReplicaSet Pod", ({ verdict }) =>
+      /Degraded.*and 2 more/.test(verdict),
     );
     t.regex(
       verdict,

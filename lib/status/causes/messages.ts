@@ -53,10 +53,11 @@ export function mentions(messages: string, name: string): boolean {
 
 /** The types of what a terminating namespace still holds, from `configmaps. has 1 resource instances`. */
 export function remainingTypes(namespace: KubeObject): TypeName[] {
-  const matches = messageIfTrue(namespace, "NamespaceContentRemaining").matchAll(
-    / ([\w-]+)\.([\w.-]*) has \d+ resource/g,
-  );
-  return [...matches].map(([, plural = "", group]) => ({ kinds: [plural], group }));
+  const message = messageIfTrue(namespace, "NamespaceContentRemaining");
+  const matches = [...message.matchAll(/ ([\w-]+)\.([\w.-]*) has \d+ resource/g)];
+  // Kubernetes 1.34 deletes the Pods first, and writes no condition while one remains.
+  if (matches.length === 0) return [{ kinds: ["pods"], group: "" }];
+  return matches.map(([, plural = "", group]) => ({ kinds: [plural], group }));
 }
 
 /** A namespace is not deleted while some API cannot say what it holds: `metrics.k8s.io/v1beta1: stale …`. */
