@@ -19,7 +19,7 @@ let callsShown = 0;
 
 say("Starting etcd, kube-apiserver, the sidecar and the Bucket operator, whose cloud is a folder.");
 const cluster = await startControlPlane();
-const rig = new Rig(cluster, "default", typescriptExample);
+const rig = new Rig(cluster, "default", typescriptExample());
 try {
   await rig.start();
   await firstApply();

@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import test from "ava";
+import { build } from "esbuild";
 import { execa } from "execa";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { typescriptExample } from "./buckets.ts";
@@ -7,7 +9,19 @@ import { inRepo, Rig } from "./rig.ts";
 import { testStepsTable } from "./table.ts";
 
 const cluster = await startControlPlane();
-const rig = await new Rig(cluster, "typescript", typescriptExample).start();
+// The suite restarts the operator often, and bundled it starts in a tenth of the time. The demo runs the source.
+const outfile = join(cluster.dir, "operator.mjs");
+await build({
+  entryPoints: [inRepo("examples/bucket/operator.ts")],
+  outfile,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  banner: {
+    js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+  },
+});
+const rig = await new Rig(cluster, "typescript", typescriptExample([outfile])).start();
 test.after.always(async () => {
   await rig.stop();
   await cluster.stop();

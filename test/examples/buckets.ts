@@ -31,7 +31,16 @@ export function bucketExample(command: Example["command"]): Example {
   };
 }
 
-export const typescriptExample = bucketExample((namespace, cloud) => [
-  ...[process.execPath, "--import=tsx", inRepo("examples/bucket/operator.ts")],
-  ...["--cloud", cloud, "--namespace", namespace],
-]);
+/** `program` is what Node runs. */
+export function typescriptExample(
+  program = ["--import=tsx", inRepo("examples/bucket/operator.ts")],
+): Example {
+  return bucketExample((namespace, cloud) => [
+    process.execPath,
+    ...program,
+    "--cloud",
+    cloud,
+    "--namespace",
+    namespace,
+  ]);
+}
