@@ -1,6 +1,7 @@
 // Never run. `npm run typecheck` proves that client-node's types compile as arguments.
 import type { KubeConfig, KubernetesObject, V1ConfigMap, V1ObjectMeta } from "@kubernetes/client-node";
-import { connect, createOrUpdate, Sidecar, Steps } from "kubectl-reconcile";
+import { connect, createOrUpdate, Scheme, Sidecar, Steps } from "kubectl-reconcile";
+import * as v from "valibot";
 
 export async function accepts(
   kubeconfig: KubeConfig,
@@ -17,5 +18,7 @@ export async function accepts(
     await createOrUpdate(client, each, () => {});
     await new Sidecar().reconcile(each, () => {});
   }
-  await new Steps<V1ConfigMap>({ apiVersion: "v1", kind: "ConfigMap" }, { kubeconfig }).run(map);
+  const kind = { apiVersion: "v1", kind: "ConfigMap" } as const;
+  const scheme = new Scheme().register(kind, v.object({ data: v.unknown() }));
+  await new Steps<V1ConfigMap>(kind, { kubeconfig, scheme }).run(map);
 }

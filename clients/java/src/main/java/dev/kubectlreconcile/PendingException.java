@@ -1,6 +1,9 @@
 package dev.kubectlreconcile;
 
-/** The step has started an operation. Once {@link Steps#poll} says that it has ended, the step runs again with it as its progress. */
+/**
+ * The step has started an operation. Once {@link Steps#poll} says that it has ended, the step runs again with it as
+ * its progress.
+ */
 public final class PendingException extends RuntimeException {
   final String operation;
 

@@ -97,6 +97,9 @@ public final class Steps<P extends HasMetadata> {
 
   /** The whole of Reconciler.reconcile: one pass, and the status. */
   public UpdateControl<P> reconcile(P resource, Context<P> context) throws Exception {
+    if (cleanUp != null && resource.getFinalizers().isEmpty() && !(planner instanceof Fake)) {
+      throw new IllegalStateException("with no finalizer, a deletion would skip the clean-up: implement Cleaner");
+    }
     var delay = conclude(run(resource, context), resource, context);
     return delay.isZero() ? UpdateControl.noUpdate() : UpdateControl.<P>noUpdate().rescheduleAfter(delay);
   }
@@ -130,7 +133,8 @@ public final class Steps<P extends HasMetadata> {
     }
     if (error == null) return result.requeueAfter();
     if (context == null || !context.getRetryInfo().map(RetryInfo::isLastAttempt).orElse(false)) throw error;
-    LoggerFactory.getLogger(Steps.class).error("Reconciling {} {} failed", resource.getKind(), resource.getMetadata().getName(), error);
+    LoggerFactory.getLogger(Steps.class)
+        .error("Reconciling {} {} failed", resource.getKind(), resource.getMetadata().getName(), error);
     return AFTER_LAST_RETRY;
   }
 }

@@ -130,6 +130,15 @@ class StepsTest {
   }
 
   @Test
+  void aCleanUpThatNoFinalizerProtectsIsRefused() {
+    var alone = new Steps<>(Thing.class, new NoSidecar());
+    step(alone, "a");
+    alone.cleanUp((resource, earlier, context) -> {});
+    assertThrows(IllegalStateException.class, () -> alone.reconcile(thing, null));
+    assertEquals(List.of(), ran);
+  }
+
+  @Test
   void withNoSidecarAStepThatIsNeverResyncedRunsOnceForEachGeneration() {
     var alone = new Steps<>(Thing.class, new NoSidecar());
     step(alone, "seed").neverResync();
