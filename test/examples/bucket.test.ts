@@ -18,7 +18,7 @@ await build({
   format: "esm",
   platform: "node",
   banner: {
-    js: 'import { createRequire as __require } from "node:module"; const require = __require(import.meta.url);',
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
   },
 });
 const rig = await new Rig(cluster, "typescript", typescriptExample([outfile])).start();
