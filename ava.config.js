@@ -8,7 +8,7 @@ export default {
   nodeArguments: ["--import=tsx"],
   // Worker threads do not inherit `--import`.
   workerThreads: false,
-  // Most files start a control plane of their own.
-  concurrency: 2,
+  // Most files start a control plane of their own, and then spend much of their time waiting for it.
+  concurrency: suite ? 2 : 5,
   timeout: "5m",
 };

@@ -76,7 +76,8 @@ export function whyText({ tracker, mask, assessment }: Inspected, now: number): 
   const saysAll = symptom !== "" && (state === "Unknown" || symptom.includes(why));
   return [!saysAll && why, (saysAll || !why.includes(symptom)) && symptom, down && "its sidecar is down"]
     .filter(Boolean)
-    .join("; ");
+    .join("; ")
+    .replaceAll(".; ", "; ");
 }
 
 /** The documented `-o json` item. Only an object that several operators track also names the operator. */
