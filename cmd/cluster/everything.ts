@@ -53,7 +53,7 @@ export async function findEverything(reader: ClusterReader, flags: SelectionFlag
   // Not the cached discovery, which would miss a new CRD for hours.
   const { entries, broken } = await (await reader.session.discovery()).refresh();
   const tracked = new Map(
-    (await reader.trackedTargets(flags)).map((target) => [resourceName(target.type), target]),
+    (await reader.sidecars.trackedTargets(flags)).map((target) => [resourceName(target.type), target]),
   );
   const types = preferredVersions(entries).filter(
     (entry) => isReconciled(entry) && (entry.namespaced || flags.allNamespaces),

@@ -25,7 +25,7 @@ export async function load(
   const reader = new ClusterReader(session, flags);
   const targets = await reader.targets(args, flags);
   const inspection = await reader.inspect(targets);
-  for (const warning of (await reader.operators).warnings) note(`warning: ${warning}`);
+  await reader.sidecars.warnOfUnreadableLeases();
   inspection.errors.forEach(reportError);
   const trackedOnly = args.length === 0 && !flags.filename;
   const found = inspection.found.filter(

@@ -1,6 +1,8 @@
 // Reads the objects that others link to. Each request is made once, and what is refused is reported, not thrown.
+
 import pLimit from "p-limit";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import { objectKey } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { indexWarnings } from "../../lib/status/causes/events.ts";
@@ -25,6 +27,7 @@ import {
 } from "../../lib/status/causes/types.ts";
 import type { Session } from "../kubectl/session.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";
+import { remember } from "./promises.ts";
 
 export type ReadLimits = { requests: number; objectsInList: number };
 
@@ -130,7 +133,7 @@ export class RelatedObjects implements ObjectReader {
   async #lookUp(type: ResourceType, id: ObjectId, scopes: (string | undefined)[]): Promise<Lookup> {
     for (const namespace of scopes) {
       const { byName, unread } = await this.#list(type, { namespace });
-      const object = byName.get(`${id.namespace}/${id.name}`);
+      const object = byName.get(objectKey(id));
       if (object) return { result: "found", id, object };
       if (unread.length === 0) return { result: "absent", id };
     }
@@ -155,9 +158,7 @@ export class RelatedObjects implements ObjectReader {
   #list(type: ResourceType, query: ListQuery): Promise<Listing & { byName: Map<string, KubeObject> }> {
     return remember(this.#lists, JSON.stringify([resourceName(type), query]), async () => {
       const { objects, unread } = await this.#readPages(type, query);
-      const byName = new Map(
-        objects.map((each) => [`${each.metadata.namespace}/${each.metadata.name}`, each]),
-      );
+      const byName = new Map(objects.map((each) => [objectKey(each.metadata), each]));
       return { objects, unread, byName };
     });
   }
@@ -199,9 +200,4 @@ export function whyUnread(error: unknown, type: ResourceType, namespace?: string
 
 function isSecret({ group, kind }: ResourceType): boolean {
   return group === "" && kind === "Secret";
-}
-
-function remember<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key) as T;
 }

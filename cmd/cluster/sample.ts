@@ -46,7 +46,7 @@ export async function sampleActivity(
   const deadline = new Deadline(stop.signal);
 
   const sample = async ({ target, names }: Watch): Promise<void> => {
-    const trackers = await reader.trackers(target.type);
+    const trackers = await reader.sidecars.trackers(target.type);
     const secretPaths = showSecrets ? [] : secretPathsOf(await reader.schema(target.type));
     const redact = [...trackers.flatMap(({ kind }) => kind.rules.view.redact), ...secretPaths];
     const changed = (object: KubeObject): void => {

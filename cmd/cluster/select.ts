@@ -1,6 +1,5 @@
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Target } from "../kubectl/selection.ts";
-import { note } from "../output/print.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
 
 export async function selectTargets(
@@ -9,7 +8,7 @@ export async function selectTargets(
   flags: InspectFlags,
 ): Promise<Target[]> {
   const targets = await reader.targets(args, flags);
-  for (const warning of (await reader.operators).warnings) note(`warning: ${warning}`);
+  await reader.sidecars.warnOfUnreadableLeases();
   return targets;
 }
 

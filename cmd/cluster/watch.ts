@@ -84,7 +84,9 @@ export class ClusterWatch {
 
   async #follow(listener: WatchListener, signal: AbortSignal): Promise<void> {
     const reader = this.reader;
-    const starts = this.#watches.map(async (each) => each.start(await reader.trackersOf(each.watch.target)));
+    const starts = this.#watches.map(async (each) =>
+      each.start(await reader.sidecars.trackersOf(each.watch.target)),
+    );
     const errors = new Map((await Promise.all(starts)).flat().map((error) => [error.message, error]));
     this.#enqueue(() => listener.ready([...errors.values()]));
 
@@ -92,9 +94,9 @@ export class ClusterWatch {
       await pause(LEASE_POLL_MS, signal);
       if (signal.aborted) return;
       // The watches report an outage.
-      await reader.refreshOperators({ thorough: poll % POLLS_PER_SEARCH === 0 }).catch(() => {});
+      await reader.sidecars.refresh({ thorough: poll % POLLS_PER_SEARCH === 0 }).catch(() => {});
       for (const each of this.#watches)
-        await each.renew(await reader.trackersOf(each.watch.target)).catch(() => {});
+        await each.renew(await reader.sidecars.trackersOf(each.watch.target)).catch(() => {});
     }
   }
 

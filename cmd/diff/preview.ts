@@ -69,7 +69,9 @@ async function previewTarget(
     const placed = { ...manifest, metadata: { ...manifest.metadata, ...(namespace && { namespace }) } };
     return overlay(placed as Json, live as Json | undefined, lastApplied(live)) as KubeObject;
   });
-  const trackers = (await reader.trackers(type)).filter(({ operator }) => !outOfScope(operator, result));
+  const trackers = (await reader.sidecars.trackers(type)).filter(
+    ({ operator }) => !outOfScope(operator, result),
+  );
   const seen = live && trackers.length > 0 ? (await reader.inspect([{ type, namespace, name }])).found : [];
   const compare = (tracker?: Tracker): Difference => {
     const record = seen.find((item) => item.tracker?.operator === tracker?.operator)?.record;

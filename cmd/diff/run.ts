@@ -1,6 +1,6 @@
 import { revisionsDiff } from "../../lib/status/changes/revisions.ts";
 import { waitingOf } from "../../lib/status/changes/waiting.ts";
-import { counted } from "../../lib/status/words.ts";
+import { counted, listed } from "../../lib/status/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
@@ -8,6 +8,7 @@ import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { type Compared, diffItem, diffLines } from "../output/diff.ts";
 import { isData, note, paragraphs, print, printData } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
 import { spansNamespaces } from "../output/sections.ts";
 import { heading, namesOf } from "../output/status.ts";
 
@@ -71,13 +72,23 @@ function printPaths(compared: Compared[], flags: DiffFlags): void {
     wide,
   };
   const few = new Set(compared.map(({ subject }) => subject.object.metadata.uid)).size === 1;
-  const shown = compared.filter(({ difference }) => few || flags.preview || difference.verdict !== "none");
-  const quiet = compared.length - shown.length;
+  const untracked = few ? [] : compared.filter(isUntracked);
+  const rest = few ? compared : compared.filter((each) => !isUntracked(each));
+  const shown = rest.filter(({ difference }) => few || flags.preview || difference.verdict !== "none");
+  const quiet = rest.length - shown.length;
+  const names = listed(untracked.map(({ subject }) => heading(subject, style.namespaces)));
   const others = counted(quiet, shown.length > 0 ? "other object" : "object");
   print(
     paragraphs([
       ...shown.map(({ subject, difference }) => diffLines(subject, difference, now, style)),
+      names
+        ? [printable(`${names}: cannot tell, as no sidecar tracks ${untracked.length > 1 ? "them" : "it"}.`)]
+        : [],
       quiet > 0 ? [`No changes in ${others}.`] : [],
     ]),
   );
+}
+
+function isUntracked({ subject, difference }: Compared): boolean {
+  return difference.verdict === "unknown" && subject.missingRecord?.cause === "untracked";
 }

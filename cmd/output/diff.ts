@@ -12,7 +12,7 @@ import { heading, identity } from "./status.ts";
 import { type Cell, type Paint, table } from "./table.ts";
 import { changeText, writerCells } from "./values.ts";
 
-export type TrackedObject = Pick<Inspected, "object" | "tracker">;
+export type TrackedObject = Pick<Inspected, "object" | "tracker" | "missingRecord">;
 
 export type Compared = { subject: TrackedObject; difference: Difference };
 

@@ -11,7 +11,7 @@ export async function loadEverything(session: Session, flags: InspectFlags): Pro
   const reader = new ClusterReader(session, flags);
   const everything = await findEverything(reader, flags);
   const { found, errors } = await reader.inspect(everything.targets);
-  for (const warning of (await reader.operators).warnings) note(`warning: ${warning}`);
+  await reader.sidecars.warnOfUnreadableLeases();
   if (errors.length === everything.targets.length) throw errors[0];
   const unread = everything.unread(errors);
   if (unread) note(unread);
@@ -21,6 +21,6 @@ export async function loadEverything(session: Session, flags: InspectFlags): Pro
   const now = serverNow();
   return found
     .filter((item) => tree.rootOf(item) === item)
-    .map((item) => tree.folded(item))
+    .map((item) => tree.folded(item, now))
     .filter((item) => everything.shows(item, now));
 }

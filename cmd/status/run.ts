@@ -11,6 +11,7 @@ import { isData, note, print, printData } from "../output/print.ts";
 import { namesOf, statusItem, worstFirst } from "../output/status.ts";
 import { loadEverything } from "./everything.ts";
 import { statusLines } from "./print.ts";
+import { withChildren } from "./workloads.ts";
 
 export type StatusFlags = InspectFlags & { headers: boolean; problems?: boolean };
 
@@ -18,7 +19,7 @@ const MAX_NOTES = 5;
 
 export async function showStatus(session: Session, args: string[], flags: StatusFlags): Promise<void> {
   const everything = isEverything(args, flags) && !flags.local && !flags.operator;
-  const found = everything ? await loadEverything(session, flags) : (await load(session, args, flags)).found;
+  const found = everything ? await loadEverything(session, flags) : await loadNamed(session, args, flags);
   const now = serverNow();
   const items = worstFirst(
     flags.problems ? found.filter(({ assessment }) => needsAttention(assessment, now)) : found,
@@ -45,6 +46,11 @@ export async function showStatus(session: Session, args: string[], flags: Status
   // That a type has no sidecar is the ordinary case, and worth a line only under a table of types that were named.
   if (!flags.local)
     noteMissingRecords(everything ? items.filter(hasSidecar) : items, { untracked: !output && !everything });
+}
+
+async function loadNamed(session: Session, args: string[], flags: StatusFlags): Promise<Inspected[]> {
+  const { reader, found } = await load(session, args, flags);
+  return reader ? withChildren(reader, found) : found;
 }
 
 function noteMissingRecords(items: Inspected[], { untracked }: { untracked: boolean }): void {

@@ -1,6 +1,7 @@
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
 import type { Followed, WatchListener } from "../cluster/watch.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { TargetError } from "../kubectl/selection.ts";
 
 /** What draws or prints the rows. `withdrawn` is also called for a row that no longer needs showing. */
@@ -86,7 +87,7 @@ export class Rows implements WatchListener {
   }
 
   #update(item: Followed): void {
-    const row = this.#tree.rootOf(item) === item ? this.#tree.folded(item) : undefined;
+    const row = this.#tree.rootOf(item) === item ? this.#tree.folded(item, serverNow()) : undefined;
     if (row && this.#options.shows(row)) {
       this.#shown.add(item.key);
       this.#listener.changed(row);

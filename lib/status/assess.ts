@@ -2,7 +2,7 @@ import type { Evidence, Stamp } from "../api/protocol.ts";
 import { readStamp } from "../api/stamp.ts";
 import type { Change } from "../diff/diff.ts";
 import { hashOf } from "../diff/hash.ts";
-import { field, MAX_DEPTH } from "../diff/json.ts";
+import { MAX_DEPTH } from "../diff/json.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { viewOf } from "../diff/view.ts";
 import { stepStatuses } from "../plan/step-status.ts";
@@ -17,7 +17,7 @@ import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { type Health, healthOf } from "./health.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer, profileFor } from "./profiles/inference.ts";
-import { type Condition, condition, listOf, said, timeOf } from "./profiles/signals.ts";
+import { type Condition, condition, finalizersOf, said, timeOf } from "./profiles/signals.ts";
 import { type Progress, progressOf } from "./progress.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
@@ -151,8 +151,9 @@ function pause(path: string, { state }: Progress, waiting: Comparison | undefine
   };
 }
 
-function deletion({ object: { kind, metadata } }: Facts): Override {
-  const finalizers = listOf(field(metadata, "finalizers")).map(String);
+function deletion({ object }: Facts): Override {
+  const { kind, metadata } = object;
+  const finalizers = finalizersOf(object);
   const why =
     finalizers.length > 0
       ? `${finalizers.length > 1 ? "finalizers" : "finalizer"} ${listed(finalizers)}`

@@ -1,6 +1,6 @@
 import { unmasked } from "../secrets/masker.ts";
-import type { Assessed } from "./assess.ts";
-import { isBroken } from "./attention.ts";
+import type { Assessed, Assessment } from "./assess.ts";
+import { isBroken, needsAttention } from "./attention.ts";
 import { text } from "./profiles/signals.ts";
 import { objectName } from "./words.ts";
 
@@ -38,24 +38,30 @@ export class OwnerTree<Item extends Assessed> {
     }
   }
 
-  /** The item, Degraded if something that it stands for is broken. */
-  folded(root: Item): Item {
-    const broken = this.#brokenBelow(root, root);
-    const [first] = broken;
-    if (!first) return root;
-    const { state, why, since, health } = first.assessment;
-    const others = broken.length > 1 ? ` and ${broken.length - 1} more` : "";
-    const words = `${objectName(first.object)}${others}: ${state === "Failed" ? why : first.mask.text(health.why)}`;
+  /** The item with the health of what it stands for: Degraded if any of that is broken, or Progressing if any is stuck. */
+  folded(root: Item, now: number): Item {
     const own = root.assessment.health;
-    const start = own.health === "Degraded" ? own.since : (health.since ?? since);
-    return {
-      ...root,
-      assessment: { ...root.assessment, health: { health: "Degraded", why: unmasked(words), since: start } },
+    const broken = this.#deepest(root, root, isBroken);
+    const isStuck = (child: Assessment): boolean => child.state === "Applying" && needsAttention(child, now);
+    const settled = own.health === "Healthy" || own.health === null;
+    const troubled = broken.length === 0 && settled ? this.#deepest(root, root, isStuck) : broken;
+    const [first] = troubled;
+    if (!first) return root;
+
+    const { why, since, health } = first.assessment;
+    const others = troubled.length > 1 ? ` and ${troubled.length - 1} more` : "";
+    const words =
+      health.health === "Degraded" && first.assessment.state !== "Failed" ? first.mask.text(health.why) : why;
+    const folded = {
+      health: broken.length > 0 ? ("Degraded" as const) : ("Progressing" as const),
+      why: unmasked(`${objectName(first.object)}${others}: ${words}`),
+      since: own.health === "Degraded" ? own.since : (health.health === "Degraded" && health.since) || since,
     };
+    return { ...root, assessment: { ...root.assessment, health: folded } };
   }
 
-  /** The deepest broken objects. One that has ended counts only as the newest of its kind, as a CronJob's last Job. */
-  #brokenBelow(owner: Item, root: Item): Item[] {
+  /** The deepest such objects. One that has ended counts only as the newest of its kind, as a CronJob's last Job. */
+  #deepest(owner: Item, root: Item, matches: (child: Assessment) => boolean): Item[] {
     if (hasEnded(owner)) return [];
     const children = this.childrenOf(owner).filter((child) => child !== root && this.rootOf(child) === root);
     const newest = new Map<string, string>();
@@ -67,8 +73,8 @@ export class OwnerTree<Item extends Assessed> {
       const { kind, metadata } = child.object;
       if (metadata.deletionTimestamp || (hasEnded(child) && metadata.creationTimestamp !== newest.get(kind)))
         return [];
-      const deeper = this.#brokenBelow(child, root);
-      return deeper.length > 0 ? deeper : isBroken(child.assessment) ? [child] : [];
+      const deeper = this.#deepest(child, root, matches);
+      return deeper.length > 0 ? deeper : matches(child.assessment) ? [child] : [];
     });
   }
 }

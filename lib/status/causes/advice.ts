@@ -4,12 +4,11 @@ import type { KubeObject } from "../../diff/object.ts";
 import { formatPath } from "../../diff/path.ts";
 import { profileOf } from "../profiles/catalogue.ts";
 import { pausePatch } from "../profiles/pause.ts";
-import { condition, text } from "../profiles/signals.ts";
+import { condition, finalizersOf, text } from "../profiles/signals.ts";
 import { KUSTOMIZATION } from "../sources/source.ts";
 import { commandLine, listed, objectArguments, objectName, quoted } from "../words.ts";
 import { quotedPaths } from "./messages.ts";
 import { containerFault } from "./pod.ts";
-import { finalizersOf } from "./problem.ts";
 import { groupKind, type ObjectId, stubOf } from "./reader.ts";
 import type { Cause } from "./tree.ts";
 

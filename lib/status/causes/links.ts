@@ -1,11 +1,11 @@
 // Which other objects may explain this one's problem, and reading them.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { condition, integer, text } from "../profiles/signals.ts";
+import { condition, finalizersOf, integer, text } from "../profiles/signals.ts";
 import { KUSTOMIZATION, sourceOf } from "../sources/source.ts";
 import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
 import { hasEnded } from "./pod.ts";
-import { finalizersOf, type Problem } from "./problem.ts";
+import type { Problem } from "./problem.ts";
 import { groupKind, idOf, type Listing, type ObjectId, type ObjectReader, type Reference } from "./reader.ts";
 import { builtInReferences, claimsOf, dependencies, inventory, specReferences } from "./references.ts";
 import { knownChildKinds } from "./types.ts";

@@ -1,12 +1,12 @@
 // What is wrong with one object, by its own status and Events.
-import { field } from "../../diff/json.ts";
+
 import type { KubeObject } from "../../diff/object.ts";
 import type { Assessed } from "../assess.ts";
 import { lastEdit } from "../changes/edits.ts";
 import { type HealthReading, healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { infer } from "../profiles/inference.ts";
-import { conditionsOf, type Judgement, listOf, timeOf } from "../profiles/signals.ts";
+import { conditionsOf, finalizersOf, type Judgement, timeOf } from "../profiles/signals.ts";
 import { judgeBySource, type Source, type SourceCode } from "../sources/judge.ts";
 import { listed } from "../words.ts";
 import { eventWords, lastSeen } from "./events.ts";
@@ -93,10 +93,6 @@ export function problemOf(judged: Judged, warnings: KubeObject[], now: number): 
 export function currentWarnings(object: KubeObject, warnings: KubeObject[]): KubeObject[] {
   const changedAt = Math.max(lastEdit(object).at ?? 0, ...conditionsOf(object).map(({ since = 0 }) => since));
   return warnings.filter((event) => lastSeen(event) >= changedAt - EVENT_LEAD_MS);
-}
-
-export function finalizersOf({ metadata }: KubeObject): string[] {
-  return listOf(field(metadata, "finalizers")).map(String);
 }
 
 function deletion(object: KubeObject, now: number): Problem {

@@ -169,3 +169,7 @@ export function count(object: KubeObject, name: string): number {
 export function timeOf(time: string | undefined): number | undefined {
   return Date.parse(time ?? "") || undefined;
 }
+
+export function finalizersOf({ metadata }: KubeObject): string[] {
+  return listOf(field(metadata, "finalizers")).map(String);
+}

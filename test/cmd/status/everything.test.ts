@@ -1,4 +1,7 @@
 import test from "ava";
+import { assess } from "../../../lib/status/assess.ts";
+import { needsAttention } from "../../../lib/status/attention.ts";
+import { OwnerTree } from "../../../lib/status/owner-tree.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { widgetCrd } from "../../sidecar/rig.ts";
 import { running } from "../running.ts";
@@ -183,4 +186,37 @@ test("a preview shows the diff for a new namespace, and for a change that the se
     JSON.parse(refused.stdout).items[0].changes.map(({ path }) => path),
     ["spec.selector.matchLabels.app", "spec.template.metadata.labels.app"],
   );
+});
+
+test("a workload that is named shows its crashing pod too, and a CronJob its stuck Job", async (t) => {
+  const { s, make, setStatus, pod } = await ownedPod(t, "named");
+  const deployment = await cluster.client.get(await cluster.discovery.forKind("apps/v1", "Deployment"), {
+    namespace: "named",
+    name: "web",
+  });
+  await setStatus(deployment, { readyReplicas: 0, availableReplicas: 0 });
+  await setStatus(pod, CRASHING);
+  t.regex(
+    (await s.run("status deployments --problems")).stdout,
+    /^web .* Degraded .*pod\/web-1-a: .*CrashLoopBackOff/m,
+  );
+
+  const jobSpec = { template: { spec: { ...TEMPLATE.spec, restartPolicy: "Never" } } };
+  const cronJob = await make("batch/v1", "CronJob", "backup", {
+    schedule: "* * * * *",
+    jobTemplate: { spec: jobSpec },
+  });
+  const job = await make(
+    "batch/v1",
+    "Job",
+    "backup-1",
+    jobSpec,
+    { startTime: "2026-01-01T00:00:00Z" },
+    cronJob,
+  );
+  const [owner, stuck] = [cronJob, job].map((object) => assess({ object }, Date.now()));
+  const tree = new OwnerTree();
+  for (const item of [owner, stuck]) tree.add(item);
+  const attention = (now) => needsAttention(tree.folded(owner, now).assessment, now);
+  t.deepEqual([attention(Date.now()), attention(Date.now() + 10 * 60_000)], [false, true]);
 });
