@@ -9,6 +9,6 @@ export default {
   // Worker threads do not inherit `--import`.
   workerThreads: false,
   // Most files start a control plane of their own, and then spend much of their time waiting for it.
-  concurrency: suite ? 2 : 5,
+  concurrency: suite ? 2 : 4,
   timeout: "5m",
 };

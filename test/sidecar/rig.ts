@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { LEASE_TYPE, leaseName, readLease } from "../../lib/api/lease.ts";
 import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
@@ -23,6 +24,9 @@ export const CONDITIONS = {
   }),
 };
 
+/** Each has a sidecar of its own. Starting dozens at once makes their requests time out on a small machine. */
+const CONCURRENT_TESTS = 5;
+
 /** One control plane for the file. Each call of the result gives a test its own kind, operator and proxy. */
 export function rigs(test, options) {
   let cluster: ControlPlane;
@@ -31,7 +35,11 @@ export function rigs(test, options) {
     cluster = await startControlPlane(options);
   });
   test.after.always(() => cluster?.stop());
-  return (t, setup) => rig(t, cluster, `t${++count}`, setup);
+  const limit = pLimit(CONCURRENT_TESTS);
+  return async (t, setup) => {
+    await new Promise((start) => limit(() => new Promise((end) => start(t.teardown(end)))));
+    return rig(t, cluster, `t${++count}`, setup);
+  };
 }
 
 /** `versions` are merged over one served, stored `v1` with an open spec and status. */
