@@ -10,8 +10,11 @@ import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts
 import { loadProfiles } from "./kubectl/profiles-file.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
 import { VERSION } from "./kubectl/version.ts";
+import { pauseCommand } from "./pause/command.ts";
+import { resumeCommand } from "./resume/command.ts";
 import { statusCommand } from "./status/command.ts";
 import { triggerCommand } from "./trigger/command.ts";
+import { undoCommand } from "./undo/command.ts";
 import { waitCommand } from "./wait/command.ts";
 import { watchCommand } from "./watch/command.ts";
 
@@ -23,6 +26,9 @@ const COMMANDS: (() => Command)[] = [
   explainCommand,
   historyCommand,
   triggerCommand,
+  pauseCommand,
+  resumeCommand,
+  undoCommand,
   waitCommand,
   watchCommand,
   crdsCommand,

@@ -1,5 +1,5 @@
-import { Command, InvalidArgumentError, Option } from "commander";
-import { examples, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import { Command, Option } from "commander";
+import { examples, generationArgument, outputOption, withInspection } from "../kubectl/common-flags.ts";
 import { withErrorExitCode } from "../kubectl/exit.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { sessionOf } from "../kubectl/session.ts";
@@ -14,8 +14,12 @@ export function diffCommand(): Command {
     )
     .addOption(outputOption("unified", "json", "yaml", "name", "wide"))
     .addOption(new Option("-u, --unified", "the same as -o unified").implies({ output: "unified" }))
-    .option("--from <generation>", "compare from this generation in history", generation)
-    .option("--to <generation>", "compare up to this generation (default: the current one)", generation)
+    .option("--from <generation>", "compare from this generation in history", generationArgument)
+    .option(
+      "--to <generation>",
+      "compare up to this generation (default: the current one)",
+      generationArgument,
+    )
     .addOption(
       new Option("--preview", "show what applying the -f manifests would change, by a dry run").conflicts([
         "from",
@@ -35,9 +39,4 @@ export function diffCommand(): Command {
       const { showDiff } = await import("./run.ts");
       await showDiff(sessionOf(command), args, flags);
     });
-}
-
-function generation(text: string): number {
-  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError("Give a generation, as in the GEN column of history.");
 }

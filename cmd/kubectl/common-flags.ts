@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { MaskOptions } from "../../lib/secrets/masker.ts";
 import type { SelectionFlags } from "./selection-flags.ts";
 
@@ -28,6 +28,11 @@ export function problemsOption(): Option {
 
 export function outputOption(...formats: string[]): Option {
   return new Option("-o, --output <format>", "another output format").choices(formats);
+}
+
+export function generationArgument(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Give a generation, as in the GEN column of history.");
 }
 
 export function examples(lines: Record<string, string>): string {

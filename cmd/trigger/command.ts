@@ -1,13 +1,16 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Command, InvalidArgumentError } from "commander";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
-import { UsageError } from "../kubectl/exit.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { sessionOf } from "../kubectl/session.ts";
 import { exitCodes, timeoutOption } from "../wait/flags.ts";
+import { checkWaitFlags, withDryRun } from "../write/flags.ts";
 import type { TriggerFlags } from "./run.ts";
 
 export function triggerCommand(): Command {
-  return withInspection(withSelection(new Command("trigger")))
+  return withDryRun(
+    withInspection(withSelection(new Command("trigger"))),
+    "say what would be triggered, and change nothing",
+  )
     .summary("ask the operator to reconcile now")
     .description(
       "Asks the operator to reconcile now, by an annotation: its own where that is known, else ours.",
@@ -20,10 +23,6 @@ export function triggerCommand(): Command {
       "for Flux: have the source fetch too; with --wait, succeed only once that revision is applied",
     )
     .addOption(timeoutOption())
-    .option("--dry-run", "say what would be triggered, and change nothing")
-    .addOption(strategy("server").implies({ dryRun: "server" }))
-    .addOption(strategy("client").implies({ dryRun: true }).hideHelp())
-    .addOption(strategy("none").hideHelp())
     .option("--force", "annotate even where no annotation is known to be harmless")
     .addHelpText("after", exitCodes())
     .addHelpText(
@@ -35,17 +34,10 @@ export function triggerCommand(): Command {
       }),
     )
     .action(async (args: string[], flags: TriggerFlags, command: Command) => {
-      if (!flags.wait && command.getOptionValueSource("timeout") === "cli") {
-        throw new UsageError("--timeout limits --wait: give both, or neither");
-      }
+      checkWaitFlags(command);
       const { trigger } = await import("./run.ts");
       await trigger(sessionOf(command), args, flags);
     });
-}
-
-/** An option with an optional value would take the object in `--dry-run bucket/photos` for that value. */
-function strategy(name: string): Option {
-  return new Option(`--dry-run=${name}`, "likewise, and have the server check the write");
 }
 
 function stepNames(text: string, previous: string[] = []): string[] {

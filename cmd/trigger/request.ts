@@ -2,18 +2,18 @@
 
 import { randomInt } from "node:crypto";
 import { triggerToken } from "../../lib/api/annotations.ts";
+import { TRIGGER_MANAGER } from "../../lib/api/managers.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";
 import type { Trigger } from "../../lib/status/profiles/profile.ts";
-import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
-import { notFound } from "../kubectl/selection.ts";
+import type { DryRun } from "../write/flags.ts";
+import { refusal, retryOnConflict } from "../write/patch.ts";
 import { stepsToAsk, whyNotSteps } from "./steps.ts";
 
 export type Convention = Trigger & {
@@ -30,13 +30,7 @@ export type Request = {
   after: KubeObject;
 };
 
-/** `true` sends nothing. */
-export type DryRun = true | "server";
 export type RequestOptions = { force?: boolean; dryRun?: DryRun; step?: string[] };
-
-// Flux takes what a manager whose name starts with "kubectl" has written for drift, and undoes it.
-const FIELD_MANAGER = "reconcile-trigger";
-const MAX_CONFLICTS = 10;
 
 export function conventionOf({ object, tracker, record, assessment }: Inspected): Convention {
   // Where there is no record yet, or we may not read it, the Lease or the stamp shows whether the operator calls.
@@ -56,8 +50,8 @@ export function refusalOf(item: Inspected, object = item.object): string | undef
   const { reported, annotation, value } = conventionOf(item);
   const { triggerHarm, triggerIgnored } = profileFor(object, item.tracker?.infer);
   // An operator that calls the sidecar learns of the request from it, whatever its own watch filters out.
-  const refusal = (reported ? undefined : triggerIgnored?.(object)) ?? triggerHarm?.(object);
-  if (refusal) return `${operatorName(object)} has no harmless trigger: ${refusal}`;
+  const why = (reported ? undefined : triggerIgnored?.(object)) ?? triggerHarm?.(object);
+  if (why) return `${operatorName(object)} has no harmless trigger: ${why}`;
   const present = object.metadata.annotations?.[annotation];
   if (value === undefined || present === undefined || present === value) return undefined;
   return `${annotation}=${present} waits for the operator, and a trigger would replace it`;
@@ -94,13 +88,11 @@ export async function requestReconcile(
   const guarded =
     views.some(({ record }) => record?.declared) ||
     conventions.some(({ acknowledgement }) => acknowledgement && acknowledgement.by !== "echo");
-  let before = views[0].object;
-  const ref = { namespace: before.metadata.namespace, name: before.metadata.name ?? "" };
   const mistake = whyNotSteps(views, step);
-  if (mistake) throw new Refused(`${objectName(before)}: ${mistake}`);
-  for (let conflicts = 0; ; conflicts++) {
-    const refusal = force ? undefined : views.map((view) => refusalOf(view, before)).find(Boolean);
-    if (refusal) throw new Refused(`${objectName(before)}: ${refusal}; give --force to annotate it anyway`);
+  if (mistake) throw refusal(views[0].object, mistake);
+  return retryOnConflict(client, type, views[0].object, async (before, ref) => {
+    const why = force ? undefined : views.map((view) => refusalOf(view, before)).find(Boolean);
+    if (why) throw refusal(before, `${why}; give --force to annotate it anyway`);
     if (dryRun === true) return { views, before, after: before };
     const time = newToken();
     const ours = triggerToken(time, stepsToAsk(views, before, step));
@@ -111,19 +103,10 @@ export async function requestReconcile(
       ]),
     );
     const metadata = { annotations, ...(guarded && { resourceVersion: before.metadata.resourceVersion }) };
-    try {
-      const options = { type: "merge", fieldManager: FIELD_MANAGER, dryRun: dryRun === "server" } as const;
-      return { views, before, after: await client.patch(type, ref, { metadata }, options) };
-    } catch (error) {
-      if (!(error instanceof KubeError) || error.status !== 409 || conflicts === MAX_CONFLICTS) throw error;
-      const fresh = await client.get(type, ref);
-      if (!fresh) throw notFound({ type, ...ref });
-      before = fresh;
-    }
-  }
+    const options = { type: "merge", fieldManager: TRIGGER_MANAGER, dryRun: dryRun === "server" } as const;
+    return { views, before, after: await client.patch(type, ref, { metadata }, options) };
+  });
 }
-
-export class Refused extends Error {}
 
 /** An RFC 3339 time, as operators expect. Its last six digits are random, so no two requests share one. */
 function newToken(): string {

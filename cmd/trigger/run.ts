@@ -1,14 +1,12 @@
-import pLimit from "p-limit";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { capitalised } from "../../lib/status/words.ts";
-import { concernsOneRead } from "../cluster/operators.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
-import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { spansNamespaces } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
-import { reportError, setExitCode, UsageError } from "../kubectl/exit.ts";
+import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note, print } from "../output/print.ts";
@@ -16,8 +14,10 @@ import { printable } from "../output/printable.ts";
 import { heading } from "../output/status.ts";
 import { GONE, OUTCOMES } from "../wait/outcome.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
+import { type DryRun, dryRunSuffix } from "../write/flags.ts";
+import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../write/objects.ts";
 import { Acknowledgement } from "./acknowledgement.ts";
-import { caveatsOf, conventionOf, type DryRun, Refused, type Request, requestReconcile } from "./request.ts";
+import { caveatsOf, conventionOf, type Request, requestReconcile } from "./request.ts";
 import { sourceTargets, withSourceOutcome } from "./sources.ts";
 
 export type TriggerFlags = InspectFlags & {
@@ -30,26 +30,9 @@ export type TriggerFlags = InspectFlags & {
   timeout: number;
 };
 
-type Views = [Inspected, ...Inspected[]];
-
-// Each write wakes the operator, so a whole fleet is not sent at once.
-const CONCURRENT_WRITES = 4;
-
 export async function trigger(session: Session, args: string[], flags: TriggerFlags): Promise<void> {
-  if (flags.dryRun && flags.wait)
-    throw new UsageError("--dry-run requests nothing, so there is nothing to --wait for");
-  const broad = flags.all || flags.selector;
-  const unnamed = new UsageError("name an object as TYPE/NAME, or select several with -l or --all");
-  if (args.length === 0 && !flags.filename && !broad) throw unnamed;
   const reader = new ClusterReader(session, flags);
-  const targets = await selectTargets(reader, args, flags);
-  if (!broad && targets.some(({ name }) => !name)) throw unnamed;
-
-  const { found, errors } = await reader.inspect(targets);
-  errors.forEach(reportError);
-  const asked = found.filter((item) => !isUnasked(item, args, flags));
-  if (asked.length === 0 && errors.length === 0) throw new Error("no object matches, so none was triggered");
-
+  const { targets, asked } = await selectToWrite(reader, args, flags, "triggered");
   const sources = flags.withSource && asked.length > 0 ? await sourceTargets(session, asked) : [];
   const ofSources = await reader.inspect(sources);
   ofSources.errors.forEach(reportError);
@@ -71,12 +54,6 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
   if (flags.wait && requests.length > 0) await awaitAnswers(new ClusterWatch(reader), all, requests, flags);
 }
 
-function viewsByObject(items: Inspected[]): Map<string, Views> {
-  const objects = new Map<string, Views>();
-  for (const item of items) objects.set(identityOf(item), [item, ...(objects.get(identityOf(item)) ?? [])]);
-  return objects;
-}
-
 async function requestAll(
   session: Session,
   objects: Views[],
@@ -85,26 +62,19 @@ async function requestAll(
 ): Promise<Request[]> {
   const client = await session.client();
   const notes = new Set<string>();
-  const requests = await pLimit(CONCURRENT_WRITES).map(objects, async (views) => {
+  const requests = await writeEach(objects, async (views) => {
     const [view] = views;
-    try {
-      const request = await requestReconcile(client, view.type as ResourceType, views, flags);
-      const name = heading({ object: view.object }, namespaces);
-      const annotations = [...new Set(views.map((each) => conventionOf(each).annotation))].join(", ");
-      const dry = flags.dryRun ? ` (${flags.dryRun === "server" ? "server " : ""}dry run)` : "";
-      // With --wait, standard output has only the successes.
-      if (flags.wait) note(`${name} triggered by ${annotations}`);
-      else print([printable(`${name} triggered by ${annotations}${dry}`)]);
-      for (const caveat of views.flatMap((each) => caveatsOf(each, flags))) notes.add(caveat);
-      return request;
-    } catch (error) {
-      if (!(error instanceof Refused) && !concernsOneRead(error)) throw error;
-      reportError(error);
-      return undefined;
-    }
+    const request = await requestReconcile(client, view.type as ResourceType, views, flags);
+    const name = heading({ object: view.object }, namespaces);
+    const annotations = [...new Set(views.map((each) => conventionOf(each).annotation))].join(", ");
+    // With --wait, standard output has only the successes.
+    if (flags.wait) note(`${name} triggered by ${annotations}`);
+    else print([printable(`${name} triggered by ${annotations}${dryRunSuffix(flags.dryRun)}`)]);
+    for (const caveat of views.flatMap((each) => caveatsOf(each, flags))) notes.add(caveat);
+    return request;
   });
   for (const caveat of notes) note(`${capitalised(caveat)}.`);
-  return requests.filter((request) => request !== undefined);
+  return requests;
 }
 
 async function awaitAnswers(
@@ -134,10 +104,6 @@ async function awaitAnswers(
     note(`error: ${heading({ object: after }, namespaces)}: ${GONE.outcome}: ${GONE.why}`);
     setExitCode(OUTCOMES[GONE.outcome]);
   }
-}
-
-function identityOf({ type, object: { metadata } }: Inspected): string {
-  return [type?.group, type?.plural, metadata.namespace, metadata.name].join("/");
 }
 
 function operatorOf({ tracker }: Inspected): string | undefined {

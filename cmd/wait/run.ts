@@ -35,7 +35,7 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   if (total === 0 && !unread) throw new Error("no object matches, so there is nothing to wait for");
 }
 
-function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
+export function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
   const { object, tracker, missingRecord, assessment } = item;
   const { state, evidence, since, fromStamp } = assessment.progress;
   const why = withSteps(assessment.progress.why, assessment.steps);

@@ -62,7 +62,6 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
   }
   const { showLive } = await import("./view/show.ts");
   await showLive({
-    session,
     cluster,
     targets,
     everything: everything !== undefined,

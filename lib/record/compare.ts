@@ -113,7 +113,7 @@ function mayHaveLostField(
   );
 }
 
-function isSpecOnly(view: JsonObject): boolean {
+export function isSpecOnly(view: JsonObject): boolean {
   return Object.keys(withoutMetadata(view)).join() === "spec";
 }
 

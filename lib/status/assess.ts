@@ -15,6 +15,7 @@ import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secre
 import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { type Health, healthOf } from "./health.ts";
+import { pausedByAnnotation, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer, profileFor } from "./profiles/inference.ts";
 import { type Condition, condition, finalizersOf, said, timeOf } from "./profiles/signals.ts";
@@ -101,12 +102,12 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const overtaken =
     settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
   const profile = profileFor(object, tracker?.infer);
-  const paused = pausedBy(object, profile);
+  const paused = pausedBy(object, profile) ?? pausedByAnnotation(facts);
   const health = healthOf(object, profile);
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,
-    ...(paused && pause(paused, progress, waiting)),
+    ...(paused && pause(paused, pauseWords(object, paused, mask, now), progress, waiting)),
     ...(deletionTimestamp && deletion(facts)),
     state: stateOf(progress.state, { deleting: Boolean(deletionTimestamp), paused: paused !== undefined }),
     progress,
@@ -142,11 +143,16 @@ function trustedStamp({ object, tracker, record, missingRecord }: Facts): Stamp 
 
 type Override = Pick<Assessment, "why" | "since">;
 
-function pause(path: string, { state }: Progress, waiting: Comparison | undefined): Override {
+function pause(
+  path: string,
+  words: string | undefined,
+  { state }: Progress,
+  waiting: Comparison | undefined,
+): Override {
   const count = (waiting?.changes.length ?? 0) + (waiting?.redacted.length ?? 0);
   const rest = count > 0 ? `; ${counted(count, "change waits", "changes wait")}` : "";
   return {
-    why: `by ${path}${state === "Failed" ? "; had failed" : rest}`,
+    why: `by ${path}${words ? ` (${words})` : ""}${state === "Failed" ? "; had failed" : rest}`,
     since: undefined,
   };
 }

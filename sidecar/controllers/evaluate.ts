@@ -111,7 +111,9 @@ export class Evaluator {
   }
 
   #stateOf({ cached, record }: ExistingObject, status: RecordStatus | undefined): State {
-    const { observed, paused } = cached;
+    const { observed } = cached;
+    // Only an operator with steps honours our own annotation.
+    const paused = cached.paused || Boolean(observed.paused && record.declared);
     const { state } = progressStateOf({
       inference: cached,
       recorded: status && { record, status },

@@ -106,6 +106,25 @@ export function testStepsTable(rig: Rig<Example>): void {
     t.like((await rig.get("edited")).status.lastApplied, { generation: 2, evidence: "reported" });
   });
 
+  test.serial("pause holds an edit and a deletion, and resume lets each through", async (t) => {
+    const plugin = async (...words) =>
+      (await cluster.kubectl(["reconcile", ...words, `${plural}.${group}/held`, "-n", namespace])).stdout;
+    await create(t, "held");
+    await settled("held", () => plugin("pause", "--reason", "by hand"), ["paused"]);
+    await settled("held", () => set("held", "other"), ["paused"]);
+    t.like(await rig.status("held"), { state: "Paused" });
+    t.deepEqual(await runs("held"), ONCE);
+    t.regex(await plugin("resume"), /other[\s\S]*resumed$/);
+    await applied("held");
+    t.deepEqual(await runs("held"), { ...ONCE, roles: 2 });
+
+    await settled("held", () => plugin("pause"), ["paused"]);
+    await settled("held", () => cluster.client.delete(example.type, { namespace, name: "held" }), ["paused"]);
+    t.deepEqual(await resources("held"), ["held"]);
+    await plugin("resume");
+    await rig.until(async () => !(await rig.get("held")));
+  });
+
   test.serial("a rotated Secret runs the password step alone", async (t) => {
     await create(t, "rotated");
     await settled("rotated", () => setSecret("rotated", "second"), ["succeeded"]);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { healthOf } from "../../lib/status/health.ts";
 import { infer } from "../../lib/status/profiles/inference.ts";
+import { running } from "../cmd/running.ts";
 import { stage } from "../cmd/screens/stage.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
@@ -66,6 +67,27 @@ async function deployed(t, namespace, replicas) {
   await rollOut();
   return { ...s, setPodsReady, judged, rollOut };
 }
+
+test("undo takes back a rollout that does not finish, and keeps an autoscaler's replicas", async (t) => {
+  const s = await deployed(t, "undo", 1);
+  await s.sidecar({ track: ["deployments.apps"] });
+  const history = (pattern) =>
+    eventually(async () => pattern.test((await s.run("history deploy/web")).stdout));
+  await history(/applied/);
+  await s.edit("web", { template: template("web:absent") });
+  await history(/web:absent/);
+  const undo = running(s.run("undo deployment/web --wait"));
+  await undo.says(/web:absent.*web:1.*rolled back to generation 1\n/s);
+  await s.rollOut();
+  t.like(await undo.done, { exitCode: 0 });
+  await history(/reverts generation 2/);
+
+  await s.edit("web", { template: template("web:absent") });
+  await s.patch("web", { spec: { replicas: 2 } }, "kube-controller-manager", "scale");
+  await s.run("undo deployment/web");
+  const { spec } = await s.get("web");
+  t.deepEqual([spec.replicas, spec.template.spec.containers[0].image], [2, "web:1"]);
+});
 
 test("pods that crash after a rollout leave it applied and Degraded", async (t) => {
   const s = await deployed(t, "crash", 3);

@@ -184,3 +184,14 @@ test.serial(
     t.notRegex(await kubectl("get deployment/web -n default -o jsonpath={.status}"), /lastApplied/i);
   },
 );
+
+test.serial("undo repairs that Deployment, and history shows the revert", async (t) => {
+  const history = () => kubectl("reconcile history deployment/web -n default");
+  await eventually(async () => /busybox:absent/.test(await history()), PATIENCE);
+  const printed = await kubectl("reconcile undo deployment/web -n default --wait --timeout 3m");
+  t.regex(printed, /busybox:absent.*busybox:1.*rolled back to generation 1\n.*applied/s);
+  const image = "jsonpath={.spec.template.spec.containers[0].image}";
+  t.is(await kubectl(`get deployment/web -n default -o ${image}`), "localhost/busybox:1");
+  await kubectl("rollout status deployment/web -n default --timeout 3m");
+  await eventually(async () => /reverts generation 2/.test(await history()), PATIENCE);
+});

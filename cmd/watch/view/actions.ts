@@ -1,22 +1,19 @@
 import type { Diagnosis } from "../../../lib/status/causes/diagnose.ts";
 import { waitingOf } from "../../../lib/status/changes/waiting.ts";
 import { explain } from "../../../lib/status/findings/explain.ts";
-import { capitalised, commandLine, objectArguments } from "../../../lib/status/words.ts";
 import type { Inspected } from "../../cluster/reader.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
 import { diagnoseInCluster } from "../../explain/diagnose.ts";
 import { explanationLines } from "../../explain/print.ts";
 import { serverNow } from "../../kubectl/clock.ts";
-import type { Session } from "../../kubectl/session.ts";
 import { diffLines } from "../../output/diff.ts";
-import { heading } from "../../output/status.ts";
-import { caveatsOf, conventionOf, refusalOf, requestReconcile } from "../../trigger/request.ts";
+import { PROPOSALS } from "./proposals.ts";
 import type { Actions } from "./screen.ts";
 
 const DIAGNOSE_EVERY_MS = 10_000;
 
-/** What the keys do to the cluster, by the code of `explain`, `diff` and `trigger`. */
-export function clusterActions(session: Session, cluster: ClusterWatch): Omit<Actions, "redraw" | "quit"> {
+/** What the keys do to the cluster, by the code of the commands of the same names. */
+export function clusterActions(cluster: ClusterWatch): Omit<Actions, "redraw" | "quit"> {
   let last: { uid?: string; state: string; at: number; diagnosis?: Diagnosis } | undefined;
   /** Never waits: the page comes at once from what is watched, and its next refresh has the causes and Events. */
   const diagnosisOf = (item: Inspected, now: number): Diagnosis | undefined => {
@@ -43,22 +40,6 @@ export function clusterActions(session: Session, cluster: ClusterWatch): Omit<Ac
       const options = { now, diagnosis: diagnosisOf(item, now) };
       return explanationLines(explain(item, options), now);
     },
-    question(item) {
-      const refusal = refusalOf(item);
-      const forced = commandLine(
-        "kubectl",
-        "reconcile",
-        "trigger",
-        ...objectArguments(item.object),
-        "--force",
-      );
-      if (refusal) throw new Error(`${refusal}. To do it anyway: ${forced}`);
-      const caveats = caveatsOf(item).map((caveat) => `${capitalised(caveat)}. `);
-      return `${caveats.join("")}Trigger ${heading(item, true)}?`;
-    },
-    async trigger(item) {
-      await requestReconcile(await session.client(), item.type, [item], {});
-      return `${heading(item, true)} triggered by ${conventionOf(item).annotation}`;
-    },
+    propose: (write, item) => PROPOSALS[write](cluster, item),
   };
 }

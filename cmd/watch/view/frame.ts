@@ -151,13 +151,14 @@ function footer(screen: Screen, { columns }: Frame): string[] {
   const wrapped = (text: string): string[] => wrapAnsi(text, columns, { hard: true }).split("\n").slice(0, 4);
   if (asking) return wrapped(chalk.yellow(`${printable(asking.question)} [y/N]`));
   if (message) return wrapped((message.bad ? chalk.red : chalk.green)(printable(message.text)));
-  if (open) return [chalk.dim("↑↓ scroll  e explain  d diff  t trigger  esc back")];
+  const actions = `d diff  t trigger  ${screen.row?.item.assessment.pausedBy ? "r resume" : "p pause"}  u undo`;
+  if (open) return [chalk.dim(`↑↓ scroll  e explain  ${actions}  esc back`)];
 
   const { rows } = screen.board.list(filter);
   const position = `${Math.min(screen.cursor + 1, rows.length)}/${rows.length}`;
-  let keys = chalk.dim("↑↓ move  / filter  enter explain  d diff  t trigger  q quit");
+  let keys = chalk.dim(`/ filter  enter explain  ${actions}  q quit`);
   if (typing) keys = `/${filter}█  ${chalk.dim("enter keep  esc clear")}`;
-  else if (filter) keys = `/${filter}  ${chalk.dim("esc clear  enter explain  d diff  t trigger  q quit")}`;
+  else if (filter) keys = `/${filter}  ${chalk.dim(`esc clear  ${actions}  q quit`)}`;
   const gap = columns - widthOf(keys) - position.length;
   return [gap > 0 ? keys + " ".repeat(gap) + position : keys];
 }

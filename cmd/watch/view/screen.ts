@@ -6,13 +6,16 @@ import type { Board, Row } from "./board.ts";
 
 export type Page = "explain" | "diff";
 
+export type Write = "trigger" | "pause" | "resume" | "undo";
+
+/** `run` gives what to tell the user. Its object is fixed, however the rows move before the answer. */
+export type Proposal = { question: string; run(): Promise<string> };
+
 export type Actions = {
   /** Undefined when the object is gone. */
   page(page: Page, key: string): Promise<string[] | undefined>;
-  /** The question to ask before triggering. It throws if triggering is refused. */
-  question(item: Followed): string;
-  /** Gives what to tell the user. */
-  trigger(item: Followed): Promise<string>;
+  /** It rejects if the write is refused. */
+  propose(write: Write, item: Followed): Promise<Proposal>;
   redraw(): void;
   quit(): void;
 };
@@ -25,8 +28,7 @@ export class Screen {
   filter = "";
   typing = false;
   open?: OpenPage;
-  /** The object is fixed when the question is asked, however the rows move before the answer. */
-  asking?: { item: Followed; question: string };
+  asking?: Proposal;
   message?: Message;
   /** How many rows a page key moves by. The last frame sets it. */
   height = 1;
@@ -36,6 +38,8 @@ export class Screen {
   /** Until the user moves, the cursor stays on the worst row. After that it stays with its object. */
   #selected?: string;
   #position = 0;
+  /** The question that is being prepared. Any key drops it, so none can answer it before it is on show. */
+  #preparing?: Promise<Proposal>;
 
   constructor(board: Board, actions: Actions) {
     this.board = board;
@@ -63,12 +67,14 @@ export class Screen {
   /** A character, or a name such as `up`, `enter` or `escape`. */
   press(key: string): void {
     this.message = undefined;
-    if (this.asking) this.#answer(this.asking.item, key);
+    const write = WRITES.get(key);
+    if (this.#preparing) this.#preparing = undefined;
+    else if (this.asking) this.#answer(this.asking, key);
     else if (this.typing && !MOVES[key]?.named) this.#edit(key);
     else if (MOVES[key]) this.#move(MOVES[key].rows + MOVES[key].pages * this.height);
     else if (key === "enter" || key === "e") this.#show("explain");
     else if (key === "d") this.#show("diff");
-    else if (key === "t") this.#ask();
+    else if (write) void this.#ask(write);
     else if (this.open && ["escape", "q", "left", "backspace"].includes(key)) this.open = undefined;
     else if (key === "/" && !this.open) this.typing = true;
     else if (key === "escape") this.filter = "";
@@ -116,32 +122,41 @@ export class Screen {
     void this.refresh();
   }
 
-  #ask(): void {
+  async #ask(write: Write): Promise<void> {
     const item = this.row?.item;
     if (!item) return;
     this.#selected = item.key;
-    try {
-      this.asking = { item, question: this.#actions.question(item) };
-    } catch (error) {
-      this.message = { text: messageOf(error), bad: true };
-    }
+    const preparing = this.#actions.propose(write, item);
+    this.#preparing = preparing;
+    const [result] = await Promise.allSettled([preparing]);
+    if (this.#preparing !== preparing) return;
+    this.#preparing = undefined;
+    if (result.status === "fulfilled") this.asking = result.value;
+    else this.message = { text: messageOf(result.reason), bad: true };
+    this.#actions.redraw();
   }
 
-  #answer(item: Followed, key: string): void {
+  #answer(proposal: Proposal, key: string): void {
     this.asking = undefined;
     if (key !== "y" && key !== "Y") return;
     const tell = (message: Message): void => {
       this.message = message;
       this.#actions.redraw();
     };
-    this.message = { text: "Triggering…" };
-    this.#actions.trigger(item).then(
+    this.message = { text: "Writing…" };
+    proposal.run().then(
       (text) => tell({ text }),
       (error) => tell({ text: messageOf(error), bad: true }),
     );
   }
 }
 
+const WRITES = new Map<string, Write>([
+  ["t", "trigger"],
+  ["p", "pause"],
+  ["r", "resume"],
+  ["u", "undo"],
+]);
 const NAMED: Record<string, string> = {
   "\r": "enter",
   "\n": "enter",

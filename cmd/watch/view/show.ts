@@ -5,7 +5,6 @@ import type { ClusterWatch } from "../../cluster/watch.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
-import type { Session } from "../../kubectl/session.ts";
 import type { RowListener } from "../rows.ts";
 import { clusterActions } from "./actions.ts";
 import { Board } from "./board.ts";
@@ -14,7 +13,6 @@ import { Screen } from "./screen.ts";
 import type { Terminal } from "./terminal.tsx";
 
 export type Live = {
-  session: Session;
   cluster: ClusterWatch;
   targets: Target[];
   /** No type was named. */
@@ -30,7 +28,7 @@ const FRAME_MS = 250;
 const TICK_MS = 1000;
 
 /** The terminal is taken over only after the first lists, so a login prompt or an error stays in sight. */
-export async function showLive({ session, cluster, targets, everything, run, quit }: Live): Promise<void> {
+export async function showLive({ cluster, targets, everything, run, quit }: Live): Promise<void> {
   const { openTerminal } = await importTerminal();
   const namespaces = spansNamespaces(targets);
   const title = titleOf(targets, { everything, namespaces });
@@ -43,7 +41,7 @@ export async function showLive({ session, cluster, targets, everything, run, qui
   let drawnAt = -Infinity;
 
   const redraw = (): void => terminal?.redraw();
-  const screen = new Screen(board, { ...clusterActions(session, cluster), redraw, quit });
+  const screen = new Screen(board, { ...clusterActions(cluster), redraw, quit });
   const lines = (size: { columns: number; lines: number }): string[] => {
     const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? caveat);
     return frameLines(screen, { ...size, now: serverNow(), title, namespaces, warning });

@@ -1,4 +1,5 @@
 // What to do about a root cause: a command, or advice that ends in one where that is safe to paste.
+import { isPaused } from "../../api/annotations.ts";
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { formatPath } from "../../diff/path.ts";
@@ -48,14 +49,8 @@ export function kubectl(verb: string, object: KubeObject, ...flags: string[]): s
 }
 
 export function resumeCommand(object: KubeObject, profile = profileOf(object)): string | undefined {
-  const patch = pausePatch(object, false, profile);
-  if (!patch) return undefined;
-  if (patch.spec) return kubectl("patch", object, "--type=merge", "-p", JSON.stringify(patch));
-  return kubectl(
-    "annotate",
-    object,
-    ...Object.keys(field(patch, "metadata", "annotations") ?? {}).map((key) => `${key}-`),
-  );
+  const hasSwitch = pausePatch(object, false, profile) || isPaused(object.metadata.annotations);
+  return hasSwitch ? kubectl("reconcile resume", object) : undefined;
 }
 
 /** The field managers that added a finalizer. */

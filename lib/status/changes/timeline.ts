@@ -1,3 +1,4 @@
+import { UNDO_MANAGER } from "../../api/managers.ts";
 import { type Change, diffViews } from "../../diff/diff.ts";
 import { specOnly } from "../../plan/seen-edits.ts";
 import type { Revision } from "../../record/record.ts";
@@ -18,7 +19,7 @@ export type HistoryRow = Pick<
     wholeChanges?: Change[];
     firstGeneration?: number;
     generation?: number;
-    /** The generation whose unfinished edit this one takes back. */
+    /** The generation that this one takes back: an unfinished edit, or any by `undo`. */
     reverts?: number;
     outcome:
       | "applied"
@@ -122,8 +123,15 @@ function wholeChangesOf({ changes, previousHash, view }: Revision, item: Assesse
 }
 
 /** A reported revision's changes start from the baseline, and an inferred one's from the revision before it. */
-function revertedBy({ hash, previousHash }: Revision, before: Revision | undefined): number | undefined {
-  if (!before || before.outcome === "succeeded" || before.hash === hash) return undefined;
+function revertedBy(
+  { hash, previousHash, managers }: Revision,
+  before: Revision | undefined,
+): number | undefined {
+  if (!before || before.hash === hash) return undefined;
+  if (managers.includes(UNDO_MANAGER)) return before.generation;
+  // An undo that only removes fields leaves no field manager.
+  if (before.outcome === "succeeded")
+    return managers.length === 0 && before.previousHash === hash ? before.generation : undefined;
   const isBack = hash === previousHash || (before.hash === previousHash && before.previousHash === hash);
   return isBack ? before.generation : undefined;
 }

@@ -21,6 +21,7 @@ export const CATALOGUE = {
   failingAttempt: work.failingAttempt,
   runningAttempt: work.runningAttempt,
   unfinishedWork: work.unfinishedWork,
+  undoAdvice: work.undoAdvice,
   undoneEdit: edits.undoneEdit,
   ignoredEdit: edits.ignoredEdit,
   unansweredTrigger: work.unansweredTrigger,

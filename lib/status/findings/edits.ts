@@ -1,5 +1,6 @@
 // Edits that did not do what their author expected, and writes that never stop.
 
+import { PAUSE_MANAGER, UNDO_MANAGER } from "../../api/managers.ts";
 import { type Json, stringifyJson } from "../../diff/json.ts";
 import { splitApiVersion } from "../../diff/object.ts";
 import { writerOf } from "../../diff/writers.ts";
@@ -48,7 +49,9 @@ export function undoneEdit({ record, assessment, now }: FindingInput): Finding |
   const [edit, undo] = [edits.at(-2), edits.at(-1)];
   if (!edit || !undo || undo.flapping || assessment.observed?.snapshot.hash !== undo.hash) return undefined;
   if (undo.hash !== edit.previousHash || undo.previousHash !== edit.hash) return undefined;
-  const others = undo.managers.filter((manager) => !edit.managers.includes(manager));
+  const others = undo.managers.filter(
+    (manager) => ![...edit.managers, UNDO_MANAGER, PAUSE_MANAGER].includes(manager),
+  );
   if (others.length === 0 || undo.at - edit.at > UNDO_WITHIN_MS) return undefined;
   const paths = listed(undo.changes.map(({ path }) => path));
   const what = `${listed(others)} set ${paths} back after ${age(undo.at - edit.at)}`;

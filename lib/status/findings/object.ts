@@ -4,6 +4,7 @@ import { unmasked } from "../../secrets/masker.ts";
 import { finalizerAdvice, finalizerOwners, kubectl, resumeCommand } from "../causes/advice.ts";
 import { eventCount, eventWords, lastSeen } from "../causes/events.ts";
 import { withWriters } from "../changes/edits.ts";
+import { pauseWords } from "../pause-note.ts";
 import { foreignStatus, profileFor } from "../profiles/inference.ts";
 import { ago, listed } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
@@ -35,14 +36,17 @@ export function paused({
   object,
   tracker,
   assessment: { pausedBy },
+  mask,
   now,
 }: FindingInput): Finding | undefined {
   if (!pausedBy) return undefined;
   const [{ manager, at } = {}] = withWriters(object, [{ path: pausedBy, op: "replace" }]);
+  const writer = `${manager ? `, set by ${manager}` : ""}${at ? ` ${ago(at, now)}` : ""}`;
+  const words = pauseWords(object, pausedBy, mask, now);
   return {
     label: "Paused",
     evidence: "observed",
-    lines: [`${pausedBy}${manager ? `, set by ${manager}` : ""}${at ? ` ${ago(at, now)}` : ""}`],
+    lines: [`${pausedBy}${words ? ` (${words})` : writer}`],
     next: resumeCommand(object, profileFor(object, tracker?.infer)),
   };
 }

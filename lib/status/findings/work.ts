@@ -1,9 +1,14 @@
 // What the operator has done, is doing, and has yet to do.
 import type { Reason } from "../../api/protocol.ts";
+import { formatPath } from "../../diff/path.ts";
 import { wasCalled } from "../../record/record.ts";
+import { isBroken } from "../attention.ts";
+import { kubectl } from "../causes/advice.ts";
+import { ownedBySource } from "../changes/appliers.ts";
 import { withWriters } from "../changes/edits.ts";
 import { halfAppliedOf } from "../changes/waiting.ts";
 import { profileFor } from "../profiles/inference.ts";
+import { switchPaths } from "../profiles/pause.ts";
 import { text } from "../profiles/signals.ts";
 import { attemptWords } from "../progress.ts";
 import { age, ago, counted, listed, revisionName } from "../words.ts";
@@ -41,6 +46,17 @@ export function unfinishedWork(found: FindingInput): Finding | undefined {
     return `${what} may have changed ${listed(changes.map(({ path }) => path))}`;
   });
   return lines.length > 0 ? { label: "Leftover", evidence: "reported", lines } : undefined;
+}
+
+/** An edit that waits on a broken object may be what broke it. One that came from a source is to be undone there. */
+export function undoAdvice({ object, tracker, record, assessment }: FindingInput): Finding | undefined {
+  const switches = switchPaths(profileFor(object, tracker?.infer)).map(formatPath);
+  const paths = assessment.changes.map(({ path }) => path).filter((path) => !switches.includes(path));
+  if (!record?.applied || !isBroken(assessment) || assessment.state === "Deleting") return undefined;
+  if (paths.length === 0 || ownedBySource(object, paths).length > 0) return undefined;
+  const revision = revisionName(record.applied.snapshot.generation, "the last applied content");
+  const line = `to put back ${revision}: ${kubectl("reconcile undo", object)}`;
+  return { label: "Undo", evidence: "observed", lines: [line] };
 }
 
 export function failingDeletion(found: FindingInput): Finding | undefined {

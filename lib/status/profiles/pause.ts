@@ -34,6 +34,11 @@ export function pausePatch(object: KubeObject, paused: boolean, profile: Profile
   };
 }
 
+/** Where the profile's switches are, whether or not they are on. */
+export function switchPaths(profile: Profile): string[][] {
+  return (profile.paused ?? []).map(pathOf);
+}
+
 function isOn(object: KubeObject, pause: PauseSwitch): boolean {
   const value = field(object, ...pathOf(pause));
   if ("spec" in pause) return value === true;

@@ -55,6 +55,14 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
   ["waitingEdits", "a field differs", { object: B }, /"path":"spec.name".*"manager":"argocd-controller"/],
   ["waitingEdits", "nothing differs", {}],
   [
+    "undoAdvice",
+    "an edit by hand fails",
+    { object: bucket(2, B.spec), record: working(attempt(B, "failed")) },
+    /put back generation 1: kubectl reconcile undo \S+\/photos -n prod/,
+  ],
+  ["undoAdvice", "Argo CD made the edit that fails", { object: B, record: working(attempt(B, "failed")) }],
+  ["undoAdvice", "an edit only waits", { object: bucket(2, B.spec) }],
+  [
     "failingAttempt",
     "the attempt fails",
     { object: B, record: working(attempt(B, "failed", { failures: 9, message: "Denied" })) },
@@ -91,7 +99,7 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     "paused",
     "an annotation pauses it",
     { object: { ...annotated({ "crossplane.io/paused": "true" }), apiVersion: "a.crossplane.io/v1" } },
-    /kubectl annotate bucket.a.crossplane.io\/photos -n prod crossplane.io\/paused-/,
+    /kubectl reconcile resume bucket.a.crossplane.io\/photos -n prod/,
   ],
   [
     "unansweredTrigger",

@@ -72,7 +72,7 @@ const INCIDENTS: [file: string, subject: string, chain: string, root: RegExp, ne
     "Kustomization/apps",
     "Kustomization",
     /paused by spec.suspend/,
-    /^kubectl patch \S+\/infra .*"suspend":false/,
+    /^kubectl reconcile resume \S+\/infra /,
   ],
   [
     "quota",

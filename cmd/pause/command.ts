@@ -1,0 +1,39 @@
+import { Command, InvalidArgumentError } from "commander";
+import { examples, withInspection } from "../kubectl/common-flags.ts";
+import { withSelection } from "../kubectl/selection-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+import { withDryRun } from "../write/flags.ts";
+import type { PauseFlags } from "./run.ts";
+
+// The reason is shown in a column of `status`.
+const MAX_REASON_LENGTH = 500;
+
+/** The flags that `pause` and `resume` share. */
+export function withPauseFlags(command: Command): Command {
+  return withDryRun(withInspection(withSelection(command)), "say what would be done, and change nothing")
+    .option("--all", "every object of the type")
+    .option("--force", "write the switch even if Flux, Argo CD or Helm owns it");
+}
+
+export function pauseCommand(): Command {
+  return withPauseFlags(new Command("pause"))
+    .summary("stop the operator from working on an object")
+    .description("Pauses objects by the operator's own switch or, for one with steps, by our annotation.")
+    .option("--reason <text>", "why, for status and explain to show", reasonArgument)
+    .addHelpText(
+      "after",
+      examples({
+        "Hold one object, and tell others why": "pause bucket/photos --reason 'moving the data by hand'",
+        "See what a selector would pause, and by which switch": "pause kustomizations -l app=web --dry-run",
+      }),
+    )
+    .action(async (args: string[], flags: PauseFlags, command: Command) => {
+      const { pause } = await import("./run.ts");
+      await pause(sessionOf(command), args, flags);
+    });
+}
+
+function reasonArgument(text: string): string {
+  if (text.length <= MAX_REASON_LENGTH) return text;
+  throw new InvalidArgumentError(`Keep it to ${MAX_REASON_LENGTH} characters.`);
+}

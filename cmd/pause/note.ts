@@ -1,0 +1,23 @@
+import { field } from "../../lib/diff/json.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import type { PauseNote } from "../../lib/status/pause-note.ts";
+import { concernsOneRead } from "../cluster/operators.ts";
+import { serverNow } from "../kubectl/clock.ts";
+
+const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview", metadata: {} };
+const REVIEW_TYPE = {
+  group: "authentication.k8s.io",
+  version: "v1",
+  kind: REVIEW.kind,
+  plural: "selfsubjectreviews",
+  namespaced: false,
+};
+
+/** Has the user as the API server names them. It has none if the server does not say, as before Kubernetes 1.28. */
+export async function newPauseNote(client: KubeClient, reason?: string): Promise<PauseNote> {
+  const review = await client.create(REVIEW_TYPE, REVIEW).catch((error: unknown) => {
+    if (!concernsOneRead(error)) throw error;
+  });
+  const user = field(review, "status", "userInfo", "username") as string | undefined;
+  return { user, time: new Date(serverNow()).toISOString(), reason };
+}

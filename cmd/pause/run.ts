@@ -1,0 +1,40 @@
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import { capitalised, listed } from "../../lib/status/words.ts";
+import { ClusterReader } from "../cluster/reader.ts";
+import { spansNamespaces } from "../cluster/select.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import type { Session } from "../kubectl/session.ts";
+import { note, print } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
+import { heading } from "../output/status.ts";
+import { type DryRun, dryRunSuffix } from "../write/flags.ts";
+import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
+import { newPauseNote } from "./note.ts";
+import { planPause } from "./plan.ts";
+import { type SwitchPlan, writeSwitch } from "./switch.ts";
+
+export type PauseFlags = InspectFlags & { all?: boolean; force?: boolean; dryRun?: DryRun; reason?: string };
+
+export async function pause(session: Session, args: string[], flags: PauseFlags): Promise<void> {
+  const reader = new ClusterReader(session, flags);
+  const { targets, asked } = await selectToWrite(reader, args, flags, "paused");
+  const client = await session.client();
+  const pauseNote = await newPauseNote(client, flags.reason);
+  const plans = await writeEach([...viewsByObject(asked).values()], async (views) => {
+    const [view] = views;
+    const schema = await reader.schema(view.type as ResourceType);
+    const options = { note: pauseNote, schema, force: flags.force };
+    const plan = await writeSwitch(client, view, (object) => planPause(views, object, options), flags.dryRun);
+    const name = heading({ object: view.object }, spansNamespaces(targets));
+    const { state, why } = view.assessment;
+    const already = `is already paused${state === "Paused" ? ` ${why}` : ""}`;
+    const result = plan ? `paused by ${listed(plan.paths)}${dryRunSuffix(flags.dryRun)}` : already;
+    print([printable(`${name} ${result}`)]);
+    return plan;
+  });
+  noteCaveats(plans);
+}
+
+export function noteCaveats(plans: (SwitchPlan | undefined)[]): void {
+  for (const caveat of new Set(plans.flatMap((plan) => plan?.caveats ?? []))) note(`${capitalised(caveat)}.`);
+}

@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import { examples } from "../kubectl/common-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+import { withPauseFlags } from "../pause/command.ts";
+import type { PauseFlags } from "../pause/run.ts";
+
+export function resumeCommand(): Command {
+  return withPauseFlags(new Command("resume"))
+    .summary("let the operator work on a paused object again")
+    .description("Shows the edits that wait, and then turns off whatever pauses the object.")
+    .addHelpText(
+      "after",
+      examples({
+        "See what resuming would let through": "resume bucket/photos --dry-run",
+        "Resume every paused object of a type": "resume kustomizations --all",
+      }),
+    )
+    .action(async (args: string[], flags: PauseFlags, command: Command) => {
+      const { resume } = await import("./run.ts");
+      await resume(sessionOf(command), args, flags);
+    });
+}

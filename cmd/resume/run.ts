@@ -1,0 +1,52 @@
+import { equalJson } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeClient } from "../../lib/kube/client.ts";
+import { contentOf } from "../../lib/status/undo/restore.ts";
+import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { spansNamespaces } from "../cluster/select.ts";
+import { serverNow } from "../kubectl/clock.ts";
+import type { Session } from "../kubectl/session.ts";
+import { diffLines } from "../output/diff.ts";
+import { note, print } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
+import { heading } from "../output/status.ts";
+import { noteCaveats, type PauseFlags } from "../pause/run.ts";
+import { type SwitchPlan, writeSwitch } from "../pause/switch.ts";
+import { dryRunSuffix } from "../write/flags.ts";
+import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
+import { refusal } from "../write/patch.ts";
+import { letThrough, planResume } from "./plan.ts";
+
+export async function resume(session: Session, args: string[], flags: PauseFlags): Promise<void> {
+  const { targets, asked } = await selectToWrite(new ClusterReader(session, flags), args, flags, "resumed");
+  const client = await session.client();
+  const namespaces = spansNamespaces(targets);
+  const plans = await writeEach([...viewsByObject(asked).values()], async (views) => {
+    const [first] = views;
+    const name = heading({ object: first.object }, namespaces);
+    const planned = planResume(first, first.object, flags);
+    for (const view of views) {
+      const waiting = planned && letThrough(view, planned);
+      if (waiting?.verdict === "unknown") note(`${name}: which edits wait is not known. ${waiting.notes[0]}`);
+      else if (waiting) print([...diffLines(view, waiting, serverNow(), { namespaces }), ""]);
+    }
+    const plan = await writeResume(client, first, flags);
+    print([printable(`${name} ${plan ? `resumed${dryRunSuffix(flags.dryRun)}` : "is not paused"}`)]);
+    return plan;
+  });
+  noteCaveats(plans);
+}
+
+/** Refuses if the object was edited after it was read, as that edit would be let through unseen. */
+export function writeResume(
+  client: KubeClient,
+  item: Inspected,
+  flags: Pick<PauseFlags, "force" | "dryRun">,
+): Promise<SwitchPlan | undefined> {
+  const planFor = (object: KubeObject): SwitchPlan | undefined => {
+    const plan = planResume(item, object, flags);
+    if (!plan || equalJson(contentOf(object), contentOf(item.object))) return plan;
+    throw refusal(object, "it was edited after it was read, so it stays paused; try again");
+  };
+  return writeSwitch(client, item, planFor, flags.dryRun);
+}

@@ -1,0 +1,31 @@
+import { Command } from "commander";
+import { examples, generationArgument, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import { sessionOf } from "../kubectl/session.ts";
+import { exitCodes, timeoutOption } from "../wait/flags.ts";
+import { checkWaitFlags, withDryRun } from "../write/flags.ts";
+import type { UndoFlags } from "./run.ts";
+
+export function undoCommand(): Command {
+  return withDryRun(withInspection(new Command("undo")), "show the diff, and change nothing")
+    .summary("put back the last applied spec")
+    .description("Puts back the last applied spec, or the one before it if the current one is applied.")
+    .argument("[objects...]", "TYPE/NAME, or TYPE NAME")
+    .option("--to <generation>", "put back this generation, as history shows it", generationArgument)
+    .option("--force", "go on although a value cannot be put back, or Flux, Argo CD or Helm owns a field")
+    .option("--wait", "succeed only once the operator has applied it")
+    .addOption(timeoutOption())
+    .addOption(outputOption("yaml", "json").conflicts("wait"))
+    .addHelpText("after", exitCodes())
+    .addHelpText(
+      "after",
+      examples({
+        "Take back a bad edit, and wait for the result": "undo deployment/web --wait",
+        "See the object with an earlier spec": "undo bucket/photos --to 3 --dry-run -o yaml",
+      }),
+    )
+    .action(async (args: string[], flags: UndoFlags, command: Command) => {
+      checkWaitFlags(command);
+      const { undo } = await import("./run.ts");
+      await undo(sessionOf(command), args, flags);
+    });
+}

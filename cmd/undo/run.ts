@@ -1,0 +1,110 @@
+import { equalJson } from "../../lib/diff/json.ts";
+import type { KubeObject } from "../../lib/diff/object.ts";
+import { parsePath } from "../../lib/diff/path.ts";
+import { PathSet } from "../../lib/diff/path-set.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import { differenceOf } from "../../lib/status/changes/difference.ts";
+import { operatorId } from "../../lib/status/facts.ts";
+import { planUndo, type UndoPlan } from "../../lib/status/undo/plan.ts";
+import { contentOf } from "../../lib/status/undo/restore.ts";
+import { capitalised, listed, revisionName } from "../../lib/status/words.ts";
+import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { selectTargets } from "../cluster/select.ts";
+import { ClusterWatch } from "../cluster/watch.ts";
+import { serverNow } from "../kubectl/clock.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { UsageError } from "../kubectl/exit.ts";
+import type { Session } from "../kubectl/session.ts";
+import { diffLines } from "../output/diff.ts";
+import { isData, note, print, printData } from "../output/print.ts";
+import { printable } from "../output/printable.ts";
+import { heading } from "../output/status.ts";
+import { GONE, type WaitResult } from "../wait/outcome.ts";
+import { judgeApplied } from "../wait/run.ts";
+import { awaitOutcomes } from "../wait/waiter.ts";
+import { type DryRun, dryRunSuffix } from "../write/flags.ts";
+import { refusal } from "../write/patch.ts";
+import { writeUndo } from "./write.ts";
+
+export type UndoFlags = InspectFlags & {
+  to?: number;
+  force?: boolean;
+  dryRun?: DryRun;
+  wait?: boolean;
+  timeout: number;
+};
+
+export async function undo(session: Session, args: string[], flags: UndoFlags): Promise<void> {
+  const unnamed = new UsageError("name one object, as in `kubectl reconcile undo TYPE/NAME`");
+  if (args.length === 0) throw unnamed;
+  const reader = new ClusterReader(session, { ...flags, history: true });
+  const targets = await selectTargets(reader, args, flags);
+  if (targets.length !== 1 || !targets[0]?.name) throw unnamed;
+  const { found, errors } = await reader.inspect(targets);
+  const [item] = found;
+  if (!item) throw errors[0] ?? new Error("no object matches, so nothing was undone");
+  if (found.length > 1) {
+    const operators = listed(found.flatMap(({ tracker }) => (tracker ? operatorId(tracker.operator) : [])));
+    throw refusal(item.object, `${operators} each have a history of it; choose one with --operator`);
+  }
+
+  const plan = await undoPlanOf(reader, item, flags.to);
+  const { output } = flags;
+  if (!isData(output)) print([...undoLines(item, plan), ""]);
+  else if (item.mask.hides && holdsCredentials(item, plan)) {
+    // A masked manifest would put "(hidden)" into the cluster when it was applied.
+    throw refusal(item.object, `it holds credentials, which -o ${output} prints only with --show-secrets`);
+  }
+  if (plan.obstacles.length > 0 && !flags.force) {
+    throw refusal(item.object, `${plan.obstacles.join("; ")}; give --force to go on anyway`);
+  }
+  const after = await writeUndo(await session.client(), item, plan.restored, flags.dryRun);
+  if (isData(output))
+    await printData({ ...after, metadata: { ...after.metadata, managedFields: undefined } }, output);
+  else print([printable(`${heading(item)} ${rolledBack(plan)}${dryRunSuffix(flags.dryRun)}`)]);
+  for (const obstacle of plan.obstacles) note(`${capitalised(obstacle)}.`);
+  const { pausedBy } = item.assessment;
+  if (pausedBy) note(`It stays paused by ${pausedBy}, so nothing is applied until it is resumed.`);
+  if (!flags.wait) return;
+  await awaitOutcomes(new ClusterWatch(reader), targets, {
+    timeoutMs: flags.timeout,
+    judgeFor: () => (latest) => judgeUndo(latest, after, plan),
+  });
+}
+
+/** `item` must come with its history. */
+export async function undoPlanOf(reader: ClusterReader, item: Inspected, to?: number): Promise<UndoPlan> {
+  const schema = item.schema ?? (item.record && (await reader.schema(item.type as ResourceType)));
+  const plan = planUndo({ ...item, schema }, to);
+  if (typeof plan === "string") throw refusal(item.object, plan);
+  return plan;
+}
+
+export function rolledBack({ generation }: UndoPlan): string {
+  return `rolled back to ${revisionName(generation, "its earlier content")}`;
+}
+
+function undoLines(item: Inspected, { generation, hash, changes }: UndoPlan): string[] {
+  const current = `current ${revisionName(item.object.metadata.generation, "content")}`;
+  const from = { label: current, hash: item.assessment.observed?.snapshot.hash, view: {} };
+  const to = { label: revisionName(generation, "earlier content"), hash, view: {} };
+  return diffLines(item, differenceOf("changes", { from, to, changes }), serverNow());
+}
+
+function holdsCredentials({ mask, assessment }: Inspected, { restored }: UndoPlan): boolean {
+  const content = contentOf(restored);
+  return Boolean(assessment.observed?.snapshot.redacted.length) || !equalJson(mask.view(content), content);
+}
+
+/** The success of a later edit of the same fields, as by a GitOps tool, is not the undo's. */
+function judgeUndo(item: Inspected, after: KubeObject, { changes }: UndoPlan): WaitResult {
+  const { object, tracker, mask } = item;
+  if (object.metadata.uid !== after.metadata.uid) return GONE;
+  const undone = new PathSet(changes.map(({ path }) => parsePath(path)));
+  const again = mask
+    .diff(contentOf(after), contentOf(object), { listKeys: tracker?.kind.listKeys })
+    .filter(({ path }) => undone.overlaps(parsePath(path)));
+  if (again.length === 0) return judgeApplied(item, serverNow(), {});
+  const why = `another edit has changed ${listed(again.map(({ path }) => path))} since`;
+  return { outcome: "ignored", why, finalAfterMs: 0 };
+}

@@ -1,0 +1,31 @@
+import { type Command, Option } from "commander";
+import { UsageError } from "../kubectl/exit.ts";
+
+/** `true` sends nothing. */
+export type DryRun = true | "server";
+
+export function withDryRun(command: Command, description: string): Command {
+  return command
+    .option("--dry-run", description)
+    .addOption(strategy("server").implies({ dryRun: "server" }))
+    .addOption(strategy("client").implies({ dryRun: true }).hideHelp())
+    .addOption(strategy("none").hideHelp());
+}
+
+/** An option with an optional value would take the object in `--dry-run bucket/photos` for that value. */
+function strategy(name: string): Option {
+  return new Option(`--dry-run=${name}`, "likewise, and have the server check the write");
+}
+
+/** What kubectl adds to the line that reports a write. */
+export function dryRunSuffix(dryRun: DryRun | undefined): string {
+  return dryRun ? ` (${dryRun === "server" ? "server " : ""}dry run)` : "";
+}
+
+export function checkWaitFlags(command: Command): void {
+  const { wait, dryRun } = command.opts();
+  if (!wait && command.getOptionValueSource("timeout") === "cli") {
+    throw new UsageError("--timeout limits --wait: give both, or neither");
+  }
+  if (wait && dryRun) throw new UsageError("--dry-run requests nothing, so there is nothing to --wait for");
+}

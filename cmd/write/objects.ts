@@ -1,0 +1,59 @@
+// How a command that writes selects its objects, and goes through them.
+import pLimit from "p-limit";
+import { concernsOneRead } from "../cluster/operators.ts";
+import type { ClusterReader, Inspected } from "../cluster/reader.ts";
+import { isUnasked, selectTargets } from "../cluster/select.ts";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { reportError, UsageError } from "../kubectl/exit.ts";
+import type { Target } from "../kubectl/selection.ts";
+import { Refused } from "./patch.ts";
+
+/** One object, as each operator that tracks it sees it. */
+export type Views = [Inspected, ...Inspected[]];
+
+// Each write wakes the operator, so a whole fleet is not sent at once.
+const CONCURRENT_WRITES = 4;
+
+/** Objects that are not named take `-l` or `--all`. `done` is a participle, such as `triggered`. */
+export async function selectToWrite(
+  reader: ClusterReader,
+  args: string[],
+  flags: InspectFlags & { all?: boolean },
+  done: string,
+): Promise<{ targets: Target[]; asked: Inspected[] }> {
+  const broad = flags.all || flags.selector;
+  const unnamed = new UsageError("name an object as TYPE/NAME, or select several with -l or --all");
+  if (args.length === 0 && !flags.filename && !broad) throw unnamed;
+  const targets = await selectTargets(reader, args, flags);
+  if (!broad && targets.some(({ name }) => !name)) throw unnamed;
+
+  const { found, errors } = await reader.inspect(targets);
+  errors.forEach(reportError);
+  const asked = found.filter((item) => !isUnasked(item, args, flags));
+  if (asked.length === 0 && errors.length === 0) throw new Error(`no object matches, so none was ${done}`);
+  return { targets, asked };
+}
+
+export function viewsByObject(items: Inspected[]): Map<string, Views> {
+  const objects = new Map<string, Views>();
+  for (const item of items) objects.set(identityOf(item), [item, ...(objects.get(identityOf(item)) ?? [])]);
+  return objects;
+}
+
+export function identityOf({ type, object: { metadata } }: Inspected): string {
+  return [type?.group, type?.plural, metadata.namespace, metadata.name].join("/");
+}
+
+/** Reports an object that is refused, missing or forbidden, and goes on. Gives the results of the others. */
+export async function writeEach<T>(objects: Views[], write: (views: Views) => Promise<T>): Promise<T[]> {
+  const results = await pLimit(CONCURRENT_WRITES).map(objects, async (views): Promise<T[]> => {
+    try {
+      return [await write(views)];
+    } catch (error) {
+      if (!(error instanceof Refused) && !concernsOneRead(error)) throw error;
+      reportError(error);
+      return [];
+    }
+  });
+  return results.flat();
+}

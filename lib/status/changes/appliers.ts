@@ -1,0 +1,23 @@
+// The tools that apply manifests from a source, and so put back a field that is edited in the cluster.
+import type { KubeObject } from "../../diff/object.ts";
+import { writersOf } from "../../diff/writers.ts";
+import { listed } from "../words.ts";
+
+const TOOLS = new Map([
+  ["kustomize-controller", "Flux"],
+  ["helm-controller", "Flux"],
+  ["argocd-controller", "Argo CD"],
+  ["argocd-application-controller", "Argo CD"],
+  ["helm", "Helm"],
+]);
+
+/** A clause for each tool that owns some of these paths, alone or with other managers. */
+export function ownedBySource({ metadata }: KubeObject, paths: string[]): string[] {
+  return [...new Set(TOOLS.values())].flatMap((tool) => {
+    const entries = metadata.managedFields?.filter(({ manager = "" }) => TOOLS.get(manager) === tool);
+    const owned = paths.filter(writersOf(entries));
+    return owned.length > 0
+      ? `${tool} owns ${listed(owned)} and would set it back, so change the source`
+      : [];
+  });
+}
