@@ -198,7 +198,7 @@ test.serial("undo of an applied spec never writes a masked value, and leaves a p
   await edit({ tier: "cold" });
   const overruled = running(s.run("undo bucket/photos --wait"));
   await overruled.says(/rolled back/);
-  await edit({ tier: "cold" });
+  await s.edit("photos", { tier: "cold" });
   t.is((await overruled.done).exitCode, 5);
 });
 

@@ -42,7 +42,7 @@ const TRACKED = [
   ],
   [
     "no item is removed from a list that is tracked in part",
-    { include: ["spec.users[name=a].role"] },
+    { include: ["spec.users[*].role"] },
     [
       { users: [user("a", "r")] },
       { users: [user("a", "w"), user("b", "w")] },
