@@ -114,7 +114,7 @@ export function testStepsTable(rig: Rig<Example>): void {
     await settled("held", () => set("held", "other"), ["paused"]);
     t.like(await rig.status("held"), { state: "Paused" });
     t.deepEqual(await runs("held"), ONCE);
-    t.regex(await plugin("resume"), /other[\s\S]*resumed$/);
+    t.regex(await plugin("resume"), /Steps to run: [\s\S]*resumed$/);
     await applied("held");
     t.deepEqual(await runs("held"), { ...ONCE, roles: 2 });
 
