@@ -1,7 +1,7 @@
 // One insertion in the middle of a list, with items that are told apart by name and by content.
 import { diff } from "../../lib/diff/diff.ts";
 import type { Json } from "../../lib/diff/json.ts";
-import { type Figure, inTurns, percentile, ratio } from "./measure.ts";
+import { type Figure, medians, ratio } from "./measure.ts";
 
 const ITEMS: Record<string, (id: string) => Json> = {
   named: (id) => ({ name: `user-${id}`, role: "reader" }),
@@ -11,8 +11,7 @@ const ITEMS: Record<string, (id: string) => Json> = {
 export async function benchDiff(): Promise<Figure[]> {
   const figures = [];
   for (const [kind, item] of Object.entries(ITEMS)) {
-    const times = await inTurns(200, [insertion(item, 10_000), insertion(item, 1_000)]);
-    const [large = 0, small = 0] = times.map((all) => percentile(all, 50));
+    const [large = 0, small = 0] = await medians(200, [insertion(item, 10_000), insertion(item, 1_000)]);
     figures.push(ratio(`Diff of 10,000 ${kind} items, over 1,000`, large, small));
   }
   return figures;

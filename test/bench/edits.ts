@@ -8,11 +8,21 @@ import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { createBuckets, editBuckets, withCluster, withSidecar } from "./fleet.ts";
-import { apiServerCpuMs, clusterWrites, cpuMs, type Figure, percentile, ratio } from "./measure.ts";
+import {
+  apiServerCpuMs,
+  clusterReads,
+  clusterWrites,
+  cpuMs,
+  type Figure,
+  median,
+  ratio,
+  statusWrites,
+} from "./measure.ts";
 import { type Operator, startGoOperator, startKopf } from "./operators.ts";
+import { rounds, size } from "./sizes.ts";
 
-export const EDITS = 2_000;
-const ROUNDS = 3;
+export const EDITS = size(2_000);
+const ROUNDS = rounds(2);
 
 /** Where an operator writes down that it has applied a generation. The edits set `retentionDays` to it. */
 type Evidence = { type: ResourceType; shows(object: KubeObject, generation: number): boolean };
@@ -41,32 +51,51 @@ const HANDLED: Evidence = {
 };
 
 export async function benchEdits(): Promise<Figure[]> {
-  const ours = await withCluster((cluster) =>
-    withSidecar(cluster, async ({ address, pid }) =>
-      bursts(cluster, await startGoOperator(cluster, address), [RECORDED, STAMPED], pid),
+  const ours = (steps: number): Promise<Result> =>
+    withCluster((cluster) =>
+      withSidecar(cluster, async ({ address, pid }) =>
+        bursts(cluster, await startGoOperator(cluster, address, steps), [RECORDED, STAMPED], pid),
+      ),
+    );
+  const kopf = (handlers: number): Promise<Result> =>
+    withCluster(async (cluster) => bursts(cluster, await startKopf(cluster, handlers), [HANDLED]));
+  const results = {
+    "three steps": await ours(3),
+    "kopf, three handlers": await kopf(3),
+    "one step": await ours(1),
+    "kopf, one handler": await kopf(1),
+    "begin and finish": await ours(0),
+    "no sidecar": await withCluster(async (cluster) =>
+      bursts(cluster, await startGoOperator(cluster), [OBSERVED]),
     ),
-  );
-  const kopf = await withCluster(async (cluster) => bursts(cluster, await startKopf(cluster), [HANDLED]));
-  const floor = await withCluster(async (cluster) =>
-    bursts(cluster, await startGoOperator(cluster), [OBSERVED]),
-  );
-  const [[applied = 0, stamped = 0], [kopfMs = 0], [floorMs = 0]] = [ours.ms, kopf.ms, floor.ms];
-  const perEdit = (name: string, key: keyof Costs): Figure => ({
-    name,
-    value: ours[key],
-    from: `kopf ${kopf[key].toFixed(2)}, plain controller-runtime ${floor[key].toFixed(2)}`,
-  });
+  };
+  type Name = keyof typeof results;
+  const compared = (name: Name, base: Name): Figure[] => {
+    const [{ ms, podMs }, rival] = [results[name], results[base]];
+    const [[applied = 0, stamped = 0], [baseMs = 0]] = [ms, rival.ms];
+    return [
+      ratio(`Edits applied: ${name}, over ${base}`, applied, baseMs),
+      ratio("  and stamped", Math.max(applied, stamped), baseMs),
+      ratio("  the pod's CPU for an edit", podMs, rival.podMs),
+    ];
+  };
   return [
-    ratio("2,000 edits applied, over kopf", applied, kopfMs),
-    ratio("2,000 edits applied and stamped, over kopf", stamped, kopfMs),
-    ratio("2,000 edits applied, over plain controller-runtime", applied, floorMs),
-    perEdit("Writes per applied edit", "writes"),
-    perEdit("API server's CPU per edit, ms", "serverMs"),
-    perEdit("Operator pod's CPU per edit, ms", "podMs"),
+    ...compared("three steps", "kopf, three handlers"),
+    ...compared("one step", "kopf, one handler"),
+    ...compared("begin and finish", "kopf, one handler"),
+    ...compared("one step", "no sidecar"),
+    ...Object.entries(results).map(([name, { writes, ofStatus, reads, serverMs, podMs, sidecarMs }]) => ({
+      name: `Writes for an edit: ${name}`,
+      value: writes,
+      from:
+        `${ofStatus.toFixed(2)} of them to status; ${reads.toFixed(2)} reads; CPU in ms: API server ` +
+        `${serverMs.toFixed(2)}, pod ${podMs.toFixed(2)}, of which the sidecar ${sidecarMs.toFixed(2)}`,
+    })),
   ];
 }
 
-type Costs = { writes: number; serverMs: number; podMs: number };
+type Costs = Record<"writes" | "ofStatus" | "reads" | "serverMs" | "podMs" | "sidecarMs", number>;
+type Result = Costs & { ms: number[] };
 
 /** The median time from a burst's first edit until each kind of evidence covers all of it, and the costs per edit. */
 async function bursts(
@@ -74,9 +103,12 @@ async function bursts(
   operator: Operator,
   evidence: Evidence[],
   sidecarPid?: number,
-): Promise<Costs & { ms: number[] }> {
+): Promise<Result> {
   const totals = async (): Promise<Costs> => ({
     writes: await clusterWrites(cluster),
+    ofStatus: await statusWrites(cluster),
+    reads: await clusterReads(cluster),
+    sidecarMs: sidecarPid ? cpuMs(sidecarPid) : 0,
     serverMs: await apiServerCpuMs(cluster),
     podMs: cpuMs(operator.pid) + (sidecarPid ? cpuMs(sidecarPid) : 0),
   });
@@ -90,14 +122,12 @@ async function bursts(
     const after = await totals();
     const perEdit = (key: keyof Costs): number => (after[key] - before[key]) / (ROUNDS * EDITS);
     return {
-      ms: evidence.map((_, index) =>
-        percentile(
-          times.map((round) => round[index] as number),
-          50,
-        ),
-      ),
+      ms: evidence.map((_, index) => median(times.map((round) => round[index] as number))),
       // Less the edit itself.
       writes: perEdit("writes") - 1,
+      ofStatus: perEdit("ofStatus"),
+      reads: perEdit("reads"),
+      sidecarMs: perEdit("sidecarMs"),
       serverMs: perEdit("serverMs"),
       podMs: perEdit("podMs"),
     };

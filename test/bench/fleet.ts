@@ -2,7 +2,9 @@
 import { readFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { sha256 } from "../../lib/diff/hash.ts";
+import type { Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS, inRepo } from "../examples/rig.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { type Sidecar, type SidecarOptions, startSidecar } from "../harness/sidecar.ts";
@@ -29,6 +31,32 @@ export function bucket(index: number): KubeObject {
 export function refOf(index: number): { namespace?: string; name: string } {
   const { namespace, name = "" } = bucket(index).metadata;
   return { namespace, name };
+}
+
+const ANYTHING = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
+
+export function crdOf(
+  group: string,
+  kind: string,
+  { spec = ANYTHING, statusSubresource }: { spec?: object; statusSubresource?: boolean } = {},
+): { crd: KubeObject; type: ResourceType } {
+  const plural = `${kind.toLowerCase()}s`;
+  const version = {
+    name: "v1",
+    served: true,
+    storage: true,
+    subresources: statusSubresource ? { status: {} } : {},
+    schema: { openAPIV3Schema: { type: "object", properties: { spec, status: ANYTHING } } },
+  };
+  return {
+    crd: {
+      apiVersion: "apiextensions.k8s.io/v1",
+      kind: "CustomResourceDefinition",
+      metadata: { name: `${plural}.${group}` },
+      spec: { group, scope: "Namespaced", names: { kind, plural }, versions: [version] } as Json,
+    },
+    type: { group, version: "v1", kind, plural, namespaced: true },
+  };
 }
 
 /** A control plane of its own, with the type and the namespaces. */

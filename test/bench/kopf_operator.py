@@ -1,9 +1,14 @@
 """An operator that does no work, written with kopf, which keeps what it last handled in an annotation."""
 
+import os
+
 import kopf
 
 
-@kopf.on.create("demo.example.com", "v1", "buckets")
-@kopf.on.update("demo.example.com", "v1", "buckets")
 async def handle(**_):
     pass
+
+
+for index in range(int(os.environ["HANDLERS"])):
+    for on in (kopf.on.create, kopf.on.update):
+        on("demo.example.com", "v1", "buckets", id=f"handler-{index}")(handle)

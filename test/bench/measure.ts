@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { ControlPlane } from "../harness/control-plane.ts";
+import { rounds } from "./sizes.ts";
 
 /** One line of the report. `value` is a ratio, unless the name gives a unit. */
 export type Figure = { name: string; value: number; from: string };
@@ -10,14 +11,23 @@ export async function timed(work: () => unknown): Promise<number> {
   return performance.now() - start;
 }
 
-/** The times of each rival. They take turns, so that a change in the machine's load meets them alike. */
-export async function inTurns(rounds: number, rivals: ((round: number) => unknown)[]): Promise<number[][]> {
-  const warmUps = Math.ceil(rounds / 10);
+/** The median time of each rival. They take turns, so that a change in the machine's load meets them alike. */
+export async function medians(
+  count: number,
+  rivals: (() => unknown)[],
+  { warmUps = Math.ceil(rounds(count) / 10) } = {},
+): Promise<number[]> {
   const times = rivals.map((): number[] => []);
-  for (let round = 0; round < warmUps + rounds; round++) {
-    for (const [index, rival] of rivals.entries()) times[index]?.push(await timed(() => rival(round)));
+  for (let round = 0; round < warmUps + rounds(count); round++) {
+    for (const [index, rival] of rivals.entries()) times[index]?.push(await timed(rival));
   }
-  return times.map((all) => all.slice(warmUps));
+  return times.map((all) => median(all.slice(warmUps)));
+}
+
+export function median(times: number[]): number {
+  const sorted = times.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
 }
 
 export function percentile(times: number[], rank: number): number {
@@ -52,6 +62,19 @@ export function clusterWrites(cluster: ControlPlane): Promise<number> {
     cluster,
     /^apiserver_request_total\{.*resource="(buckets|reconcilerecords)".*verb="(?!GET|LIST|WATCH)/,
   );
+}
+
+/** Likewise, of the reads of one Bucket or record. */
+export function clusterReads(cluster: ControlPlane): Promise<number> {
+  return serverMetric(
+    cluster,
+    /^apiserver_request_total\{.*resource="(buckets|reconcilerecords)".*verb="GET"/,
+  );
+}
+
+/** Likewise, of the writes to a Bucket's status. */
+export function statusWrites(cluster: ControlPlane): Promise<number> {
+  return serverMetric(cluster, /^apiserver_request_total\{.*resource="buckets".*subresource="status"/);
 }
 
 async function serverMetric({ client }: ControlPlane, series: RegExp): Promise<number> {

@@ -1,5 +1,6 @@
-// A controller-runtime operator that does no work. With -sidecar it calls begin and finish; without,
-// it writes status.observedGeneration, the least that any operator does. It prints a dot for each pass.
+// A controller-runtime operator that does no work. With -sidecar it calls begin and finish, or with -steps
+// too it uses the steps library. Without, it writes status.observedGeneration, the least that any operator
+// does. Except with -steps, it prints a dot for each pass.
 package main
 
 import (
@@ -12,6 +13,7 @@ import (
 	"example.com/bucket-operator/api"
 	"k8s.io/client-go/kubernetes/scheme"
 	"kubectl-reconcile.dev/clients/go/sidecar"
+	"kubectl-reconcile.dev/clients/go/steps"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,6 +24,7 @@ import (
 )
 
 var address = flag.String("sidecar", "", "the sidecar's address")
+var stepCount = flag.Int("steps", 0, "how many steps to declare, all of which an edit runs")
 
 type reconciler struct {
 	client.Client
@@ -64,9 +67,21 @@ func run() error {
 	if err != nil {
 		return err
 	}
+	workers := controller.Options{MaxConcurrentReconciles: 16}
+	if *stepCount > 0 {
+		s := steps.For(mgr.GetClient(), &api.Bucket{}, steps.Options{Sidecar: plans})
+		for index := range *stepCount {
+			s.Step(fmt.Sprint("step-", index), func(context.Context, *api.Bucket) error { return nil }).
+				On("spec.name", "spec.retentionDays")
+		}
+		if err := s.Builder(mgr).WithOptions(workers).Complete(s); err != nil {
+			return err
+		}
+		return mgr.Start(ctrl.SetupSignalHandler())
+	}
 	controllers := ctrl.NewControllerManagedBy(mgr).
 		For(&api.Bucket{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		WithOptions(controller.Options{MaxConcurrentReconciles: 16})
+		WithOptions(workers)
 	if *address != "" {
 		controllers.WatchesRawSource(plans.Source(mgr.GetCache(), &api.Bucket{}))
 	}

@@ -8,7 +8,11 @@ import type { ControlPlane } from "../harness/control-plane.ts";
 import { go } from "../interop/go.ts";
 
 const KOPF = "kopf==1.45.2";
-const CACHE = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "kubectl-reconcile", "bench");
+export const CACHE = join(
+  process.env.XDG_CACHE_HOME || join(homedir(), ".cache"),
+  "kubectl-reconcile",
+  "bench",
+);
 const here = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
 export type Operator = {
@@ -24,21 +28,28 @@ export async function buildGo(name: string): Promise<string> {
   return join(CACHE, name);
 }
 
-export async function startGoOperator(cluster: ControlPlane, sidecarAddress = ""): Promise<Operator> {
+export async function startGoOperator(
+  cluster: ControlPlane,
+  sidecarAddress = "",
+  steps = 0,
+): Promise<Operator> {
   const program = await buildGo("operator");
   return running(
-    execa(program, [`-sidecar=${sidecarAddress}`], { env: await accountEnv(cluster), reject: false }),
+    execa(program, [`-sidecar=${sidecarAddress}`, `-steps=${steps}`], {
+      env: await accountEnv(cluster),
+      reject: false,
+    }),
   );
 }
 
-export async function startKopf(cluster: ControlPlane): Promise<Operator> {
+export async function startKopf(cluster: ControlPlane, handlers: number): Promise<Operator> {
   const venv = join(CACHE, KOPF);
   if (!existsSync(join(venv, "bin", "kopf"))) {
     await execa("python3", ["-m", "venv", venv]);
     await execa(join(venv, "bin", "pip"), ["install", KOPF]);
   }
   const args = ["run", "--standalone", "--all-namespaces", "--quiet", here("kopf_operator.py")];
-  const env = { ...(await accountEnv(cluster)), PYTHONDONTWRITEBYTECODE: "1" };
+  const env = { ...(await accountEnv(cluster)), PYTHONDONTWRITEBYTECODE: "1", HANDLERS: String(handlers) };
   return running(execa(join(venv, "bin", "kopf"), args, { env, reject: false }));
 }
 

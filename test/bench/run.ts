@@ -1,13 +1,22 @@
-// `npm run bench [-- GROUP...]`. docs/performance.md gives the method.
+// `npm run bench [-- [--tiny] GROUP...]`. docs/performance.md gives the method.
 import { cpus } from "node:os";
 import { benchDiff } from "./diff.ts";
 import { benchEdits } from "./edits.ts";
+import { benchGrowth } from "./growth.ts";
+import { benchOnCall } from "./on-call.ts";
 import { benchQueries } from "./queries.ts";
 import { benchScale } from "./scale.ts";
 
-const GROUPS = { diff: benchDiff, queries: benchQueries, edits: benchEdits, scale: benchScale };
+const GROUPS = {
+  diff: benchDiff,
+  queries: benchQueries,
+  "on-call": benchOnCall,
+  growth: benchGrowth,
+  edits: benchEdits,
+  scale: benchScale,
+};
 
-const wanted = process.argv.slice(2);
+const wanted = process.argv.slice(2).filter((word) => word !== "--tiny");
 const unknown = wanted.find((name) => !Object.hasOwn(GROUPS, name));
 if (unknown) throw new Error(`there is no group "${unknown}"; choose from ${Object.keys(GROUPS).join(", ")}`);
 
@@ -16,7 +25,16 @@ delete process.env.NODE_EXTRA_CA_CERTS;
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}`);
 for (const [group, bench] of Object.entries(GROUPS)) {
   if (wanted.length > 0 && !wanted.includes(group)) continue;
-  for (const { name, value, from } of await bench()) {
-    console.log(`${name.padEnd(54)} ${String(Number(value.toPrecision(3))).padStart(6)}   ${from}`);
+  const start = performance.now();
+  try {
+    const figures = await bench();
+    console.log(`\n${group}, in ${Math.round((performance.now() - start) / 1000)} s`);
+    for (const { name, value, from } of figures) {
+      console.log(`${name.padEnd(66)} ${String(Number(value.toPrecision(3))).padStart(6)}   ${from}`);
+    }
+  } catch (error) {
+    // The other groups' minutes of work still count.
+    console.error(`\n${group} failed:`, error);
+    process.exitCode = 1;
   }
 }

@@ -7,27 +7,28 @@ import { eventually } from "../harness/eventually.ts";
 import type { Sidecar } from "../harness/sidecar.ts";
 import { burst, EDITS, STAMPED } from "./edits.ts";
 import { editBuckets, withCluster, withSidecar } from "./fleet.ts";
-import { clusterWrites, type Figure, megabytes, percentile, ratio } from "./measure.ts";
+import { clusterWrites, type Figure, megabytes, ratio } from "./measure.ts";
 import { startGoOperator } from "./operators.ts";
 import { seedApplied } from "./seed.ts";
+import { size } from "./sizes.ts";
 
-const IDLE_MS = 10_000;
+const IDLE_MS = size(5_000);
 
 type Run = { startMs: number; peak: number; own: number; disk: number; quietWrites: number };
 
 export async function benchScale(): Promise<Figure[]> {
-  const small = await withCluster((cluster) => run(cluster, 5_000));
-  const large = await withCluster((cluster) => run(cluster, 50_000));
-  const size = (value: number): string => `${value.toFixed(0)} MB`;
+  const small = await withCluster((cluster) => run(cluster, size(5_000)));
+  const large = await withCluster((cluster) => run(cluster, size(50_000)));
+  const shown = (value: number): string => `${value.toFixed(0)} MB`;
   return [
-    { name: "Peak memory at 5,000, MB", value: small.peak, from: `${size(small.own)} of it not files` },
+    { name: "Peak memory at 5,000, MB", value: small.peak, from: `${shown(small.own)} of it not files` },
     {
       name: "Peak memory at 50,000, over 5,000",
       value: large.peak / small.peak,
-      from: `${size(large.peak)} / ${size(small.peak)}`,
+      from: `${shown(large.peak)} / ${shown(small.peak)}`,
     },
     ratio("Cold start at 50,000, over 5,000", large.startMs, small.startMs),
-    { name: "Disk at 50,000, MB", value: large.disk, from: `${size(small.disk)} at 5,000` },
+    { name: "Disk at 50,000, MB", value: large.disk, from: `${shown(small.disk)} at 5,000` },
     {
       name: "Writes on a restart and when idle",
       value: small.quietWrites + large.quietWrites,
@@ -39,10 +40,8 @@ export async function benchScale(): Promise<Figure[]> {
 async function run(cluster: ControlPlane, count: number): Promise<Run> {
   await seedApplied(cluster, count);
   const writesBefore = await clusterWrites(cluster);
-  const starts = [await withSidecar(cluster, startTime), await withSidecar(cluster, startTime)];
   return withSidecar(cluster, async (sidecar) => {
     const { address, pid, dataDir } = sidecar;
-    starts.push(await startTime(sidecar));
     const operator = await startGoOperator(cluster, address);
     try {
       await eventually(() => operator.passes() >= count, { timeoutMs: 600_000 });
@@ -50,7 +49,7 @@ async function run(cluster: ControlPlane, count: number): Promise<Run> {
       const quietWrites = (await clusterWrites(cluster)) - writesBefore;
       await burst(cluster, [STAMPED], 2, () => editBuckets(cluster, EDITS, 2));
       return {
-        startMs: percentile(starts, 50),
+        startMs: startTime(sidecar),
         peak: megabytes(pid, "VmHWM"),
         own: megabytes(pid, "VmHWM") - megabytes(pid, "RssFile"),
         disk: readdirSync(dataDir).reduce((sum, name) => sum + statSync(join(dataDir, name)).size / 1e6, 0),
@@ -63,7 +62,7 @@ async function run(cluster: ControlPlane, count: number): Promise<Run> {
 }
 
 /** Each sidecar has a new data folder, so each start is a cold one. */
-async function startTime({ logs }: Sidecar): Promise<number> {
+function startTime({ logs }: Sidecar): number {
   const loggedAt = (message: string): number =>
     Date.parse(String(logs.find(({ msg }) => msg === message)?.time));
   return loggedAt("synced") - loggedAt("listening");
