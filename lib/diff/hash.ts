@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Json } from "./json.ts";
 
 /** Users store these hashes, so the result for a given view must never change. */
@@ -7,7 +7,7 @@ export function hashOf(view: Json): string {
 }
 
 export function sha256(text: string): string {
-  return createHash("sha256").update(text).digest("hex");
+  return hash("sha256", text, "hex");
 }
 
 /** RFC 8785, except that integers beyond 2^53 keep their digits. */
@@ -39,6 +39,6 @@ function isInOrder(value: Json): boolean {
 }
 
 /** The seven digits that screens show. */
-export function shortHash(hash: string): string {
-  return hash.replace("sha256:", "").slice(0, 7);
+export function shortHash(full: string): string {
+  return full.replace("sha256:", "").slice(0, 7);
 }

@@ -5,8 +5,9 @@ export type JsonObject = { [key: string]: Json };
 // The API server stores objects that nest 10,000 levels deep, and a list has them beside everyone else's.
 // So neither parsing nor printing may recurse, as the libraries for large integers do.
 
-// 2^53 has 16 digits. The built-in parser is exact for anything shorter.
-const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16}/;
+// 2^53 has 16 digits. The built-in parser is exact for anything shorter. What follows the digits
+// rules out hashes, of which one in 2,000 starts "sha256:" and 16 digits, and so one in most pages of a list.
+const LONG_NUMBER = /(?:^|[:,[])\s*-?\d{16,}\s*(?:[,\]}]|$)/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/gs;
 
 export function parseJson(text: string): Json {
@@ -99,7 +100,11 @@ export function equalJson(a: Json | undefined, b: Json | undefined): boolean {
 
 export function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((child) => nestsDeeper(child, levels - 1));
+  if (levels === 0) return true;
+  // Every object of a list comes here, so this makes no copies.
+  if (Array.isArray(value)) return value.some((item) => nestsDeeper(item, levels - 1));
+  for (const key in value) if (nestsDeeper((value as JsonObject)[key], levels - 1)) return true;
+  return false;
 }
 
 /** Real objects nest some 15 levels; the API server allows 10,000, which would overflow the stack. */

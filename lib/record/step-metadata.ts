@@ -24,6 +24,7 @@ export function rulesFor(declared: Declaration | undefined, rules: ViewRules): V
   const paths = (declared?.steps ?? [])
     .flatMap(({ on }) => on.filter((path) => path.startsWith("metadata.")))
     .map(parsePath);
+  if (paths.length === 0) return rules;
   const keys = (map: keyof Trackable): string[] => {
     const added = paths
       .filter(([, name]) => name === map)

@@ -41,6 +41,14 @@ for (const [open, close] of [
   }
 }
 
+test("a large integer is exact wherever it ends, and a hash that starts with digits stays text", (t) => {
+  const large = 9007199254740993n;
+  t.is(parseJson(` ${large}\n`), large);
+  t.deepEqual(parseJson(`[-${large} ]`), [-large]);
+  t.deepEqual(parseJson(`{"a":${large}\r\n}`), { a: large });
+  t.deepEqual(parseJson(`[${large},"sha256:${large}ab"]`), [large, `sha256:${large}ab`]);
+});
+
 test("a long string of escapes beside a large integer is read", (t) => {
   const text = '"'.repeat(1_500_000);
   t.true(parseJson(stringifyJson([text, 2n ** 60n]))[0] === text);
