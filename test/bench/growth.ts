@@ -101,6 +101,8 @@ async function measureObjects(cluster: ControlPlane, measure: Measure): Promise<
     prints: "initContainers",
   });
   await measure("trigger buckets --all -n team-0", named);
+  await measure("pause buckets --all -n team-0", { prints: "paused" });
+  await measure("resume buckets --all -n team-0", { prints: "resumed" });
 }
 
 const OPERATOR_POD = {
@@ -141,4 +143,5 @@ async function measureList(
   await measure("explain roster/all", { prints: "Pending" });
   results.set("List items: begin and finish", { ms: await timed(apply) });
   await measure("history roster/all -o wide", { prints: "writer" });
+  await measure("undo roster/all", { prints: "rolled back" });
 }

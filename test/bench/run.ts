@@ -30,7 +30,7 @@ for (const [group, bench] of Object.entries(GROUPS)) {
     const figures = await bench();
     console.log(`\n${group}, in ${Math.round((performance.now() - start) / 1000)} s`);
     for (const { name, value, from } of figures) {
-      console.log(`${name.padEnd(66)} ${String(Number(value.toPrecision(3))).padStart(6)}   ${from}`);
+      console.log(`${name.padEnd(72)} ${String(Number(value.toPrecision(3))).padStart(6)}   ${from}`);
     }
   } catch (error) {
     // The other groups' minutes of work still count.
