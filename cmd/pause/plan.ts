@@ -4,7 +4,7 @@ import { field, type JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { type Schema, schemaAt } from "../../lib/diff/schema.ts";
 import { PAUSE_NOTE_ANNOTATION, type PauseNote } from "../../lib/status/pause-note.ts";
-import { DEFAULT_PROFILE, pausedBy } from "../../lib/status/profiles/catalogue.ts";
+import { guessesPause, pausedBy } from "../../lib/status/profiles/catalogue.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";
 import { pausePatch } from "../../lib/status/profiles/pause.ts";
 import type { Profile } from "../../lib/status/profiles/profile.ts";
@@ -19,7 +19,7 @@ export type PauseOptions = { note: PauseNote; schema?: Schema; force?: boolean }
 /** `object` may be newer than the views. Undefined if it is paused already. Throws where a pause would not hold. */
 export function planPause(views: Views, object: KubeObject, options: PauseOptions): SwitchPlan | undefined {
   const profile = profileFor(object, views[0].tracker?.infer);
-  const isGuess = profile.paused === DEFAULT_PROFILE.paused;
+  const isGuess = guessesPause(profile);
   const hasSteps = views.some(({ record }) => record?.declared);
   const withoutSteps = views.filter((view) => !view.record?.declared && conventionOf(view).reported);
   const annotationSuffices = hasSteps && withoutSteps.length === 0;

@@ -4,8 +4,7 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
 import type { Difference } from "../../lib/status/changes/difference.ts";
 import { waitingOf } from "../../lib/status/changes/waiting.ts";
-import { PAUSE_NOTE_ANNOTATION, pauseNoteOf } from "../../lib/status/pause-note.ts";
-import { profileFor } from "../../lib/status/profiles/inference.ts";
+import { PAUSE_NOTE_ANNOTATION, pauseNoteOf, pauseProfileOf } from "../../lib/status/pause-note.ts";
 import { pausePatch } from "../../lib/status/profiles/pause.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { type SwitchPlan, switchPlan } from "../pause/switch.ts";
@@ -17,7 +16,7 @@ export function planResume(
   object: KubeObject,
   options: { force?: boolean },
 ): SwitchPlan | undefined {
-  const profile = profileFor(object, item.tracker?.infer);
+  const profile = pauseProfileOf(item);
   const own = pausePatch(object, false, profile);
   const annotated = isPaused(object.metadata.annotations);
   if (!own && !annotated) {

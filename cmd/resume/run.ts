@@ -22,7 +22,8 @@ export async function resume(session: Session, args: string[], flags: PauseFlags
   const client = await session.client();
   const namespaces = spansNamespaces(targets);
   const plans = await writeEach([...viewsByObject(asked).values()], async (views) => {
-    const [first] = views;
+    // An operator without steps may honour a switch that one with steps does not.
+    const first = views.find(({ record }) => !record?.declared) ?? views[0];
     const name = heading({ object: first.object }, namespaces);
     const planned = planResume(first, first.object, flags);
     for (const view of views) {

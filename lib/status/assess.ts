@@ -15,9 +15,9 @@ import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secre
 import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { type Health, healthOf } from "./health.ts";
-import { pausedByAnnotation, pauseWords } from "./pause-note.ts";
+import { PAUSED_PATH, pauseProfileOf, pausedByAnnotation, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
-import { type Inference, infer, profileFor } from "./profiles/inference.ts";
+import { type Inference, infer } from "./profiles/inference.ts";
 import { type Condition, condition, finalizersOf, said, timeOf } from "./profiles/signals.ts";
 import { type Progress, progressOf } from "./progress.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
@@ -101,14 +101,14 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   // The status says that a later generation is applied than the record or the stamp does.
   const overtaken =
     settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
-  const profile = profileFor(object, tracker?.infer);
+  const profile = pauseProfileOf(facts);
   const paused = pausedBy(object, profile) ?? pausedByAnnotation(facts);
   const health = healthOf(object, profile);
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,
     ...(paused && pause(paused, pauseWords(object, paused, mask, now), progress, waiting)),
-    ...(deletionTimestamp && deletion(facts)),
+    ...(deletionTimestamp && deletion(facts, paused)),
     state: stateOf(progress.state, { deleting: Boolean(deletionTimestamp), paused: paused !== undefined }),
     progress,
     applied: overtaken ? { generation, evidence: "inferred" } : stamp?.hash ? stamp : undefined,
@@ -157,7 +157,7 @@ function pause(
   };
 }
 
-function deletion({ object }: Facts): Override {
+function deletion({ object }: Facts, paused: string | undefined): Override {
   const { kind, metadata } = object;
   const finalizers = finalizersOf(object);
   const why =
@@ -166,5 +166,6 @@ function deletion({ object }: Facts): Override {
       : kind === "Namespace"
         ? "its content must be deleted first"
         : "no finalizer holds it";
-  return { why, since: timeOf(metadata.deletionTimestamp) };
+  const held = paused === PAUSED_PATH ? `; its clean-up is paused by ${paused}` : "";
+  return { why: why + held, since: timeOf(metadata.deletionTimestamp) };
 }

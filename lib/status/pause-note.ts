@@ -1,4 +1,4 @@
-// Who paused an object, and whether the annotation kubectl-reconcile.dev/paused has any effect on it.
+// Who paused an object, and which switches its operator honours.
 import * as v from "valibot";
 import { isPaused, PAUSED_ANNOTATION } from "../api/annotations.ts";
 import { PAUSE_MANAGER } from "../api/managers.ts";
@@ -8,6 +8,9 @@ import { OWN_PREFIX } from "../diff/view.ts";
 import { writerOf } from "../diff/writers.ts";
 import { type Masker, unmasked } from "../secrets/masker.ts";
 import { type Facts, recordOf } from "./facts.ts";
+import { withoutGuessedPause } from "./profiles/catalogue.ts";
+import { profileFor } from "./profiles/inference.ts";
+import type { Profile } from "./profiles/profile.ts";
 import { ago } from "./words.ts";
 
 /** `pause` writes it beside the switch, as JSON. */
@@ -32,6 +35,12 @@ export function pauseNoteOf({ metadata }: KubeObject, path: string): PauseNote |
   } catch {
     return undefined;
   }
+}
+
+/** The object's profile, with only the switches that its operator honours. */
+export function pauseProfileOf(facts: Facts): Profile {
+  const profile = profileFor(facts.object, facts.tracker?.infer);
+  return recordOf(facts)?.declared ? withoutGuessedPause(profile) : profile;
 }
 
 /** Only an operator with steps honours our annotation. Without the record, a note shows that `pause` checked that. */

@@ -112,8 +112,7 @@ export class Evaluator {
 
   #stateOf({ cached, record }: ExistingObject, status: RecordStatus | undefined): State {
     const { observed } = cached;
-    // Only an operator with steps honours our own annotation.
-    const paused = cached.paused || Boolean(observed.paused && record.declared);
+    const paused = record.declared ? cached.pausedWithSteps === true : cached.paused;
     const { state } = progressStateOf({
       inference: cached,
       recorded: status && { record, status },

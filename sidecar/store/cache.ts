@@ -15,6 +15,8 @@ export type CacheEntry = {
   verdict: Inference["verdict"];
   behind?: boolean;
   paused: boolean;
+  /** The same, if its operator has steps, which only the record says. */
+  pausedWithSteps?: boolean;
 };
 
 export type CachedObject = CacheEntry & {

@@ -3,7 +3,7 @@ import { readStamp } from "../../lib/api/stamp.ts";
 import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { checkedByStamp } from "../../lib/status/by-stamp.ts";
-import { pausedBy } from "../../lib/status/profiles/catalogue.ts";
+import { pausedBy, withoutGuessedPause } from "../../lib/status/profiles/catalogue.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";
 import type { Context } from "../context.ts";
 import type { CacheEntry, ListEpoch } from "../store/cache.ts";
@@ -80,11 +80,13 @@ export function entryOf({ rules, infer, placement: { place } }: WatchedKind, obj
   const observed = observeWithinLimit(object, rules.view);
   const { verdict, behind } = checkedByStamp(infer(object), object, rules.view);
   const stamp = place === "none" ? undefined : readStamp(object, place);
+  const profile = profileFor(object, infer);
   return {
     observed,
     stamp,
     verdict,
     behind,
-    paused: pausedBy(object, profileFor(object, infer)) !== undefined,
+    paused: pausedBy(object, profile) !== undefined,
+    pausedWithSteps: observed.paused || pausedBy(object, withoutGuessedPause(profile)) !== undefined,
   };
 }

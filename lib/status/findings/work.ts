@@ -7,6 +7,7 @@ import { kubectl } from "../causes/advice.ts";
 import { ownedBySource } from "../changes/appliers.ts";
 import { withWriters } from "../changes/edits.ts";
 import { halfAppliedOf } from "../changes/waiting.ts";
+import { pauseProfileOf } from "../pause-note.ts";
 import { profileFor } from "../profiles/inference.ts";
 import { switchPaths } from "../profiles/pause.ts";
 import { text } from "../profiles/signals.ts";
@@ -27,7 +28,7 @@ export function failingAttempt(found: FindingInput): Finding | undefined {
   const attempt = found.assessment.recordStatus?.current;
   if (attempt?.outcome !== "failed") return undefined;
   const { snapshot, failures, begunAt } = attempt;
-  const what = `${revisionName(snapshot.generation)}, begun ${ago(begunAt, found.now)}, ${counted(failures, "failure")} so far`;
+  const what = `${revisionName(snapshot.generation)}, begun ${ago(begunAt, found.now)}, at least ${counted(failures, "failure")} so far`;
   return { label: "Failing", evidence: "reported", lines: [what], next: operatorLogs(found) };
 }
 
@@ -49,8 +50,9 @@ export function unfinishedWork(found: FindingInput): Finding | undefined {
 }
 
 /** An edit that waits on a broken object may be what broke it. One that came from a source is to be undone there. */
-export function undoAdvice({ object, tracker, record, assessment }: FindingInput): Finding | undefined {
-  const switches = switchPaths(profileFor(object, tracker?.infer)).map(formatPath);
+export function undoAdvice(found: FindingInput): Finding | undefined {
+  const { object, record, assessment } = found;
+  const switches = switchPaths(pauseProfileOf(found)).map(formatPath);
   const paths = assessment.changes.map(({ path }) => path).filter((path) => !switches.includes(path));
   if (!record?.applied || !isBroken(assessment) || assessment.state === "Deleting") return undefined;
   if (paths.length === 0 || ownedBySource(object, paths).length > 0) return undefined;

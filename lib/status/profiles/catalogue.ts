@@ -48,6 +48,16 @@ export const DEFAULT_PROFILE: Profile = {
   paused: [{ spec: "suspend" }, { spec: "paused" }],
 };
 
+/** Whether the profile's switches are only the usual names of such a field. */
+export function guessesPause(profile: Profile): boolean {
+  return profile.paused === DEFAULT_PROFILE.paused;
+}
+
+/** For an operator with steps. It runs them whatever `spec.suspend` says, unless a profile names that field. */
+export function withoutGuessedPause(profile: Profile): Profile {
+  return guessesPause(profile) ? { ...profile, paused: undefined } : profile;
+}
+
 const byKind = new Map<string, Profile | undefined>();
 
 /** One entry of a user's profiles file. */

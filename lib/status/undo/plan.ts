@@ -14,7 +14,7 @@ import { maskValue } from "../../secrets/mask.ts";
 import type { Assessed } from "../assess.ts";
 import { ownedBySource } from "../changes/appliers.ts";
 import { recordOf } from "../facts.ts";
-import { profileFor } from "../profiles/inference.ts";
+import { pauseProfileOf } from "../pause-note.ts";
 import { switchPaths } from "../profiles/pause.ts";
 import { listed, revisionName } from "../words.ts";
 import { contentOf, maskedPaths, restore } from "./restore.ts";
@@ -161,13 +161,13 @@ function repeatable(rules: ViewRules): ViewRules {
 }
 
 /** An undo neither pauses nor resumes, and does not take back an autoscaler's work. */
-function leftAlone({ object, tracker }: Assessed): Path[] {
-  const isAutoscaled = object.metadata.managedFields?.some(
+function leftAlone(item: Assessed): Path[] {
+  const isAutoscaled = item.object.metadata.managedFields?.some(
     ({ subresource, manager, fieldsV1 }) =>
       subresource === "scale" && !manager?.startsWith("kubectl") && field(fieldsV1, "f:spec", "f:replicas"),
   );
   return [
-    ...switchPaths(profileFor(object, tracker?.infer)),
+    ...switchPaths(pauseProfileOf(item)),
     ...(isAutoscaled ? [["spec", "replicas"]] : []),
   ];
 }

@@ -117,6 +117,16 @@ test.serial("our annotation pauses an object only where its operator has steps",
   t.regex((await s.run("resume bucket/photos")).stdout, /spec.tier.*"cold"[\s\S]*bucket\/photos resumed$/);
   t.is(await annotation(s, "photos", PAUSED_ANNOTATION), undefined);
   t.is((await begin()).action, "update");
+
+  await s.edit("photos", { suspend: true });
+  t.deepEqual(states(await s.run("status bucket/photos -o json")), ["photos Pending"]);
+  await eventually(async () => (await count("Pending")) === 1 && (await count("Paused")) === 0);
+  await annotate(s, "photos", PAUSED_ANNOTATION, "until Monday");
+  t.regex((await s.run("status bucket/photos")).stdout, /Paused.*\(until Monday\)/);
+  t.is((await s.run("trigger bucket/photos --wait")).exitCode, 4);
+  await s.patch("photos", { metadata: { finalizers: ["demo.example.com/bucket"] } }, "operator");
+  await cluster.kubectl(["delete", "bucket/photos", "-n", "steps", "--wait=false"]);
+  t.regex((await s.run("explain bucket/photos")).stdout, /^Deleting.*clean-up is paused.*Next.*reconcile resume/s);
 });
 
 test.serial("undo puts back exactly the tracked fields, and history shows a revert", async (t) => {
