@@ -15,7 +15,7 @@ import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secre
 import { checkedByStamp } from "./by-stamp.ts";
 import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { type Health, healthOf } from "./health.ts";
-import { PAUSED_PATH, pauseProfileOf, pausedByAnnotation, pauseWords } from "./pause-note.ts";
+import { PAUSED_PATH, pausedByAnnotation, pauseProfileOf, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer } from "./profiles/inference.ts";
 import { type Condition, condition, finalizersOf, said, timeOf } from "./profiles/signals.ts";

@@ -166,8 +166,5 @@ function leftAlone(item: Assessed): Path[] {
     ({ subresource, manager, fieldsV1 }) =>
       subresource === "scale" && !manager?.startsWith("kubectl") && field(fieldsV1, "f:spec", "f:replicas"),
   );
-  return [
-    ...switchPaths(pauseProfileOf(item)),
-    ...(isAutoscaled ? [["spec", "replicas"]] : []),
-  ];
+  return [...switchPaths(pauseProfileOf(item)), ...(isAutoscaled ? [["spec", "replicas"]] : [])];
 }

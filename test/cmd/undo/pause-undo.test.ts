@@ -126,7 +126,10 @@ test.serial("our annotation pauses an object only where its operator has steps",
   t.is((await s.run("trigger bucket/photos --wait")).exitCode, 4);
   await s.patch("photos", { metadata: { finalizers: ["demo.example.com/bucket"] } }, "operator");
   await cluster.kubectl(["delete", "bucket/photos", "-n", "steps", "--wait=false"]);
-  t.regex((await s.run("explain bucket/photos")).stdout, /^Deleting.*clean-up is paused.*Next.*reconcile resume/s);
+  t.regex(
+    (await s.run("explain bucket/photos")).stdout,
+    /^Deleting.*clean-up is paused.*Next.*reconcile resume/s,
+  );
 });
 
 test.serial("undo puts back exactly the tracked fields, and history shows a revert", async (t) => {
