@@ -28,6 +28,8 @@ export type KindCase = {
   /** Both are absent for a type that no sidecar tracks. */
   lease?: OperatorInfo;
   tracked?: TrackedKind;
+  /** Why a sidecar that tracks it may have gone unseen, as a clause. */
+  blind?: string;
   /** It rejects if the caller may list nothing. */
   sample: () => Promise<Sample>;
   /** `storage` is the version that stamps go through. */

@@ -23,7 +23,8 @@ export const KIND_CHECKS: Record<string, Check<KindCase>> = {
   rules,
 };
 
-async function tracking({ lease, sample }: KindCase): Promise<CheckResult[]> {
+async function tracking({ lease, blind, sample }: KindCase): Promise<CheckResult[]> {
+  if (!lease && blind) return [skipped(`a sidecar may track it: ${blind}`)];
   if (!lease) return [warning("no sidecar is known to track it", ADD_SIDECAR)];
   const { selector, watchNamespaces } = lease;
   const { objects, complete } = await sample();
@@ -72,14 +73,17 @@ async function inference({ lease, tracked, sample }: KindCase): Promise<CheckRes
     return {
       object,
       ...found,
+      untilEdited: isUndated && found.verdict === "applied",
       ...(isUndated && { verdict: "unknown", why: "its status names no generation" }),
     };
   });
   const applied = judged.filter(({ verdict }) => verdict === "applied");
   if (applied[0]) {
+    const undated = judged.filter(({ untilEdited }) => untilEdited).length;
+    const note = undated > 0 ? `, ${undated} of them only until the first edit` : "";
     return [
       ok(
-        `by ${applied[0].rule}, the status shows ${applied.length} of ${counted(objects.length, "object")} applied`,
+        `by ${applied[0].rule}, the status shows ${applied.length + undated} of ${counted(objects.length, "object")} applied${note}`,
       ),
     ];
   }

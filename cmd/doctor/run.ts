@@ -62,7 +62,7 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
     }
   }
   for (const [resource, type] of untracked) {
-    results.push(...(await runChecks(resource, KIND_CHECKS, kindCase(client, type))));
+    results.push(...(await runChecks(resource, KIND_CHECKS, { ...kindCase(client, type), blind })));
   }
 
   if (isData(flags.output)) await printData({ items: results }, flags.output);

@@ -107,7 +107,8 @@ export function attemptWords({ outcome, message, progress, failures }: Attempt):
 }
 
 function byStatus({ object, inference, mask }: ProgressInput, state: ProgressState): Progress {
-  const why = state === "Applied" ? "" : mask.text(unmasked(inference.why));
+  const isPlain = state === "Applied" && inference.code !== "WaitsForConsumer";
+  const why = isPlain ? "" : mask.text(unmasked(inference.why));
   if (state === "Unknown") return { state, why };
   const edited = state === "Failed" ? undefined : lastEdit(object).at;
   // Ready may have been True since long before this generation.

@@ -14,6 +14,7 @@ import {
   problemOf,
 } from "./problem.ts";
 import { idOf, keyOf, type ObjectId, type ObjectReader } from "./reader.ts";
+import { readMakers } from "./secret-makers.ts";
 
 // Kustomization, dependency, dependency, Deployment, ReplicaSet, Pod, claim and StorageClass are seven links.
 const MAX_DEPTH = 10;
@@ -70,15 +71,25 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
       ),
     );
     const next: typeof level = [];
-    for (const [index, { node }] of level.entries()) {
-      for (const link of found[index] ?? []) {
+    const absent: GraphNode[] = [];
+    const attach = (node: GraphNode, links: Link[] = []): void => {
+      for (const link of links) {
         const { id, object, problem } = link;
         const known = nodes.get(keyOf(id));
         const to = known ?? { id, object, problem, links: [] };
         nodes.set(keyOf(id), to);
         node.links.push({ ...link, to });
         if (!known && object && !isTooDeep(object)) next.push({ node: to, object });
+        if (!known && problem?.code === "Absent") absent.push(to);
       }
+    };
+    for (const [index, { node }] of level.entries()) attach(node, found[index]);
+    const makers = await Promise.all(
+      absent.map(async (node) => ({ node, ...(await readMakers(node.id, reader)) })),
+    );
+    for (const each of makers) {
+      attach(each.node, each.links);
+      for (const why of each.unread) unread.add(why);
     }
     level = next;
   }

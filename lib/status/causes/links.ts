@@ -1,18 +1,18 @@
 // Which other objects may explain this one's problem, and reading them.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { condition, finalizersOf, integer, text } from "../profiles/signals.ts";
+import { condition, finalizersOf, integer, listOf, text } from "../profiles/signals.ts";
 import { KUSTOMIZATION, sourceOf } from "../sources/source.ts";
 import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
 import { hasEnded } from "./pod.ts";
 import type { Problem } from "./problem.ts";
 import { groupKind, idOf, type Listing, type ObjectId, type ObjectReader, type Reference } from "./reader.ts";
 import { builtInReferences, claimsOf, dependencies, inventory, specReferences } from "./references.ts";
-import { knownChildKinds } from "./types.ts";
+import { CRON_JOB, knownChildKinds } from "./types.ts";
 
 export type Link = {
-  /** `holder` keeps the object from being deleted. */
-  relation: "child" | "inventory" | "dependency" | "source" | "reference" | "holder";
+  /** `holder` keeps the object from being deleted. `maker` should have made the missing Secret. */
+  relation: "child" | "inventory" | "dependency" | "source" | "reference" | "holder" | "maker";
   id: ObjectId;
   /** Absent where it does not exist, or need not be read. */
   object?: KubeObject;
@@ -42,9 +42,10 @@ export async function readLinks(
 ): Promise<{ links: Link[]; unread: string[] }> {
   const { object, problem, messages } = input;
   const wanted = referencesOf(input);
-  // A healthy workload has counted its Pods. An unknown operator may say Ready whatever its children do.
+  // A healthy workload has counted its Pods. A CronJob or an unknown operator may look well whatever its children do.
+  const hidesChildren = groupKind(object) === CRON_JOB || !knownChildKinds(object);
   const [children, holders, lookups] = await Promise.all([
-    problem || !knownChildKinds(object) ? reader.children(object) : { objects: [], unread: [] },
+    problem || hidesChildren ? reader.children(object) : { objects: [], unread: [] },
     readHolders(object, reader),
     reader.get(wanted),
   ]);
@@ -136,16 +137,20 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
   ];
 }
 
-/** Without those that belong to the past: earlier runs, and Pods that were evicted and replaced. */
+/** Without those that belong to the past: earlier runs that are over, and Pods that were evicted and replaced. */
 function currentChildren({ object, problem }: LinkInput, children: KubeObject[]): KubeObject[] {
   if (problem?.code === "Deleting") return children;
   const order = ({ metadata }: KubeObject): string =>
     `${metadata.creationTimestamp} ${String(integer(field(metadata, "annotations", "cert-manager.io/certificate-revision")) ?? 0).padStart(9, "0")}`;
   const newestFirst = children.toSorted((a, b) => order(b).localeCompare(order(a)));
   const latestRuns = RUNS.map((kind) => newestFirst.find((child) => groupKind(child) === kind));
+  // With `concurrencyPolicy: Forbid`, an active Job holds up the schedule even if a newer one was made by hand.
+  const active = listOf(field(object.status, "active")).map((run) => text(run, "name"));
+  const isCurrentRun = (run: KubeObject): boolean =>
+    latestRuns.includes(run) || active.includes(run.metadata.name);
   const endedPodsCount = problem && (groupKind(object) === "batch/Job" || children.every(hasEnded));
   return newestFirst.filter((child) =>
-    RUNS.includes(groupKind(child)) ? latestRuns.includes(child) : endedPodsCount || !hasEnded(child),
+    RUNS.includes(groupKind(child)) ? isCurrentRun(child) : endedPodsCount || !hasEnded(child),
   );
 }
 

@@ -1,5 +1,6 @@
 import { field, type Json } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
+import { lastCrash } from "../profiles/pods.ts";
 import { integer, listOf, text } from "../profiles/signals.ts";
 import { counted } from "../words.ts";
 import { groupKind } from "./reader.ts";
@@ -21,11 +22,11 @@ export function containerFault(pod: KubeObject): ContainerFault | undefined {
   if (groupKind(pod) !== "/Pod") return undefined;
   const restarts = text(pod.spec, "restartPolicy") !== "Never";
   return containerStatuses(pod)
-    .map((status) => faultOf(status, restarts))
+    .map((status) => faultOf(pod, status, restarts))
     .find(Boolean);
 }
 
-function faultOf(status: Json, restarts: boolean): ContainerFault | undefined {
+function faultOf(pod: KubeObject, status: Json, restarts: boolean): ContainerFault | undefined {
   const container = text(status, "name") ?? "";
   const waiting = text(status, "state", "waiting", "reason");
   if (waiting && STARTING.includes(waiting)) return undefined;
@@ -38,9 +39,7 @@ function faultOf(status: Json, restarts: boolean): ContainerFault | undefined {
   const exit = ended ?? field(status, "lastState", "terminated");
   const [exitCode, reason] = [integer(field(exit, "exitCode")), text(exit, "reason")];
   const count = integer(field(status, "restartCount")) ?? 0;
-  // Between two back-offs a crashing container is running for a moment, and not ready.
-  const betweenCrashes = count > 1 && field(status, "ready") !== true && Boolean(exitCode);
-  if (!waiting && !(ended ? exitCode : betweenCrashes)) return undefined;
+  if (!waiting && !(ended ? exitCode : lastCrash(pod, status))) return undefined;
   const how = `exited with code ${exitCode}${reason && reason !== "Error" ? ` (${reason})` : ""}`;
   const parts = [
     waiting ? `is in ${waiting}${exit ? `: it ${how}` : ""}` : how,

@@ -4,6 +4,7 @@ import type { GraphNode } from "./follow.ts";
 import type { Link } from "./links.ts";
 import type { Problem } from "./problem.ts";
 import { groupKind, type ObjectId } from "./reader.ts";
+import { CRON_JOB } from "./types.ts";
 
 export type Cause = {
   id: ObjectId;
@@ -65,9 +66,11 @@ function mayExplain({ problem, links }: GraphNode, link: GraphLink): boolean {
     : link.relation === "reference" && (link.mentioned || groupKind(link.id) === "/Node");
 }
 
-function explains(cause: Cause, { problem }: GraphNode, { relation, mentioned }: Link): boolean {
+function explains(cause: Cause, { id, problem }: GraphNode, { relation, mentioned }: Link): boolean {
   const root = rootCause(cause).problem;
   if (!root) return false;
+  // A CronJob's status is the same whether its Job runs or can never start.
+  if (!problem && groupKind(id) === CRON_JOB) return isStuck(cause);
   // Below an object that shows nothing wrong, only an outright failure is news.
   if (!problem) return mainChain(cause).some((each) => each.problem?.code === "Failing");
   // An object that fails in its own right is not explained by some other that is merely busy.

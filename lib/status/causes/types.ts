@@ -48,6 +48,7 @@ export function assumedType(
   return { ...splitApiVersion(apiVersion), kind, plural: `${plural}s`, namespaced };
 }
 
+export const CRON_JOB = "batch/CronJob";
 const PODS = ["/Pod"];
 /** A custom resource that is not here may own any kind. */
 const CHILD_KINDS: Record<string, string[]> = {
@@ -57,7 +58,7 @@ const CHILD_KINDS: Record<string, string[]> = {
   "apps/DaemonSet": PODS,
   "/ReplicationController": PODS,
   "batch/Job": PODS,
-  "batch/CronJob": ["batch/Job"],
+  [CRON_JOB]: ["batch/Job"],
   "argoproj.io/Rollout": ["apps/ReplicaSet", "argoproj.io/AnalysisRun"],
   "cert-manager.io/Certificate": ["cert-manager.io/CertificateRequest"],
   "cert-manager.io/CertificateRequest": ["acme.cert-manager.io/Order"],

@@ -45,7 +45,8 @@ function verdictOf({ object, assessment, now, mask }: FindingInput, findings: Na
     const but = degraded
       ? `${degraded}: ${mask.text(health.why)}`
       : findings.find((finding) => finding.but)?.but;
-    return sentence(`Applied${inferred}${but ? `, but ${but}` : ""}`);
+    const note = assessment.inference.code === "WaitsForConsumer" && why ? `: ${why}` : "";
+    return sentence(`Applied${inferred}${but ? `, but ${but}` : note}`);
   }
   if (state === "Paused") {
     const count = changes.length + redacted.length;

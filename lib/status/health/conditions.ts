@@ -1,7 +1,7 @@
 // What a list of conditions says of an object's health.
 import { type Condition, said } from "../profiles/signals.ts";
 import { type HealthReading, reading } from "./reading.ts";
-import { meaningOf, namesError, wordsOf } from "./vocabulary.ts";
+import { meaningOf, meaningOfName, namesError, wordsOf } from "./vocabulary.ts";
 
 /** Types that speak for the whole object, best first. */
 const SUMMARIES = ["ready", "available", "healthy", "succeeded", "complete", "completed", "deployed"];
@@ -9,6 +9,8 @@ const SUMMARIES = ["ready", "available", "healthy", "succeeded", "complete", "co
 const VETOES = ["synced", "reconciled", "accepted", "valid", "healthy", "progressing"];
 /** Types that are no sign of health when True, and none of failure either. */
 const NOTICES = /\b(warning|deprecat\w+|pressure|advisory|unknown|disabled)\b/;
+/** The whole reason, as ContainerStopped may be a crash. */
+const PAUSE_REASON = /^(paused|suspended|hibernated|stopped)$/;
 
 /** Whether a condition that says no does so because work is under way, and not because it failed. */
 export function isUnderWay({ reason, message, severity }: Condition): boolean {
@@ -22,7 +24,7 @@ export function isUnderWay({ reason, message, severity }: Condition): boolean {
 
 /** Progressing=True with a reason such as Succeeded or NewReplicaSetAvailable says that the work is done. */
 export function isBusy({ type, status, reason }: Condition): boolean {
-  return status === "True" && meaningOf(type) === "busy" && meaningOf(reason) !== "good";
+  return status === "True" && meaningOfName(type) === "busy" && meaningOf(reason) !== "good";
 }
 
 export class ConditionSigns {
@@ -38,7 +40,11 @@ export class ConditionSigns {
   }
 
   paused(): HealthReading | undefined {
-    return this.#first("Suspended", ({ type, status }) => status === "True" && meaningOf(type) === "paused");
+    return this.#first("Suspended", (each) =>
+      each.status === "True"
+        ? meaningOfName(each.type) === "paused"
+        : each === this.#summary && PAUSE_REASON.test(wordsOf(each.reason)),
+    );
   }
 
   failing(): HealthReading | undefined {
@@ -46,7 +52,7 @@ export class ConditionSigns {
     return this.#first("Degraded", (each) => {
       const { type, status, reason, severity, since } = each;
       if (severity === "Info") return false;
-      const meaning = meaningOf(type);
+      const meaning = meaningOfName(type);
       if (meaning === "failing" || meaning === "negative") {
         const overtaken = since !== undefined && since < (good?.since ?? 0);
         return status === "True" && !overtaken && !isUnderWay(each);
@@ -67,7 +73,7 @@ export class ConditionSigns {
     const counts = (each: Condition): boolean =>
       this.#summary
         ? each === this.#summary || (each.status === "False" && wordsOf(each.type).endsWith("healthy"))
-        : meaningOf(each.type) === "good";
+        : meaningOfName(each.type) === "good";
     const isUnmet = (each: Condition): boolean => each.status !== "True" && counts(each);
     return (
       this.#first("Degraded", (each) => isUnmet(each) && each.status === "False" && !isUnderWay(each)) ??
@@ -75,7 +81,7 @@ export class ConditionSigns {
         "Progressing",
         (each) =>
           isUnmet(each) ||
-          (each.status === "True" && meaningOf(each.type) === "negative" && isUnderWay(each)),
+          (each.status === "True" && meaningOfName(each.type) === "negative" && isUnderWay(each)),
       )
     );
   }
@@ -92,7 +98,7 @@ export class ConditionSigns {
       ({ type, status, reason }) =>
         status === "True" &&
         !NOTICES.test(wordsOf(type)) &&
-        (meaningOf(type) ?? meaningOf(reason) ?? "good") === "good",
+        (meaningOfName(type) ?? meaningOf(reason) ?? "good") === "good",
     );
   }
 

@@ -2,7 +2,7 @@
 import { field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
 import { integer, text } from "../profiles/signals.ts";
 import { type Health, type HealthReading, reading } from "./reading.ts";
-import { type Meaning, meaningOf, wordsOf } from "./vocabulary.ts";
+import { type Meaning, meaningOf, meaningOfName, wordsOf } from "./vocabulary.ts";
 
 const MAIN_PHASE = /^(phase|state|status|health)$/;
 const OTHER_PHASE = / (phase|state|status|health)$|^result$/;
@@ -49,6 +49,7 @@ function meaningOfField(name: string, value: Json): Meaning | undefined {
   const flag = /^(true|false)$/i.test(typeof value === "object" ? "" : String(value));
   if (flag) {
     const meaning = meaningOf(name.split(" ")[0]);
+    if (meaning === "failing" && meaningOfName(name) === "good") return undefined;
     if (/^true$/i.test(String(value))) return meaning;
     return CONCLUSIVE.test(name.split(" ")[0] ?? "") ? "busy" : undefined;
   }
@@ -97,6 +98,8 @@ export function readCounts(status: JsonObject, spec: Json | undefined): HealthRe
     if (wanted === undefined || ready === undefined) continue;
     return reading(ready < wanted ? "Progressing" : "Healthy", `${ready} of ${wanted} replicas are ready`);
   }
+  const short = readShortfall(status);
+  if (short) return short;
   // A ratio as `kubectl get` prints it.
   for (const [key, value] of Object.entries(status)) {
     const [, ready, wanted] = /^(\d+)\/(\d+)$/.exec(text(value) ?? "") ?? [];
@@ -105,4 +108,26 @@ export function readCounts(status: JsonObject, spec: Json | undefined): HealthRe
     }
   }
   return undefined;
+}
+
+/** Counts of other things than replicas: `readyInstances` of `instances`, or `currentHealthy` of `expectedNodes`. */
+function readShortfall(status: JsonObject): HealthReading | undefined {
+  const counts = Object.entries(status).flatMap(([key, value]) =>
+    typeof value === "number" ? { key, name: wordsOf(key), value } : [],
+  );
+  const ready = counts.find(({ name }) => /^(current )?(ready|healthy)( \w+)?$/.test(name));
+  if (!ready) return undefined;
+  const noun = ready.name.split(" ").at(-1);
+  const named = (name: string): typeof ready | undefined => counts.find((each) => each.name === name);
+  const wanted =
+    named(`desired ${noun}`) ??
+    named(`expected ${noun}`) ??
+    (noun === "ready" || noun === "healthy"
+      ? counts.find(({ name }) => /^(desired|expected) \w+s$/.test(name))
+      : named(`${noun}`));
+  if (!wanted || ready.value >= wanted.value) return undefined;
+  return reading(
+    "Progressing",
+    `its ${ready.key} is ${ready.value}, and its ${wanted.key} is ${wanted.value}`,
+  );
 }

@@ -25,6 +25,19 @@ const NEGATIVE = new RegExp(
   `\\b(not|no|non|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down)\\b`,
 );
 
+/** These may name a topic, as in ErrorBudget or RetryPolicy. Words such as Failed and Invalid never do. */
+const TOPICS = /\b(errors?|failures?|fail|exceptions?|time.?outs?|retry|conflicts?|crash|back.?off)\b/g;
+const ENDS_WELL = new RegExp(
+  `${
+    anyOf(`
+  ready available healthy valid ok free met satisfied passed verified validated compliant remaining
+  configured enabled installed deployed provisioned reconciled synced accepted discovered resolved cleared`)
+      .source
+  }$`,
+);
+/** In ErrorWaitingForReady, the last word is what was not reached. */
+const UNREACHED = /\b(not|no|non|to|for|until|before|while|getting|becoming|being)\b/;
+
 // A message can be as long as its object, and what it is about comes first.
 const MAX_LENGTH = 500;
 
@@ -46,6 +59,14 @@ export function meaningOf(text: string | undefined): Meaning | undefined {
   if (NEGATIVE.test(words)) return "negative";
   if (PAUSED.test(words) && !/\bnot\b/.test(words)) return "paused";
   return GOOD.test(words) ? "good" : undefined;
+}
+
+/** For a condition's type or a flag's name, whose last word says what is claimed: FailureDomainsReady is good. */
+export function meaningOfName(name: string): Meaning | undefined {
+  const meaning = meaningOf(name);
+  const words = wordsOf(name);
+  if (meaning !== "failing" || !ENDS_WELL.test(words) || UNREACHED.test(words)) return meaning;
+  return meaningOf(words.replace(TOPICS, "")) === "failing" ? "failing" : "good";
 }
 
 /** Narrower than `failing`: something that is missing or timed out may be optional, but an error is an error. */

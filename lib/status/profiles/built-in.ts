@@ -52,6 +52,11 @@ const HEALTH_RULES = new Map<string, (object: KubeObject) => HealthReading | und
   ["Node", conditionHealth],
   ["HorizontalPodAutoscaler", conditionHealth],
   ["CronJob", lastRunHealth],
+  // Only its class tells whether anything should be happening.
+  [
+    "PersistentVolumeClaim",
+    (object) => (isUnassigned(object) ? reading(null, "it is not bound") : undefined),
+  ],
 ]);
 
 function loadBalancer({ status }: KubeObject): Judgement {
@@ -65,7 +70,27 @@ function claim(object: KubeObject): Judgement {
   const error = trueCondition(object, "ControllerResizeError") ?? trueCondition(object, "NodeResizeError");
   if (error) return failed(said(error), error.since);
   const resizing = trueCondition(object, "Resizing") ?? trueCondition(object, "FileSystemResizePending");
-  return resizing ? working(said(resizing), resizing.since) : byPhase(object, /^Bound$/);
+  if (resizing) return working(said(resizing), resizing.since);
+  const found = byPhase(object, /^Bound$/);
+  // A claim never returns to Pending.
+  return found.verdict === "working" ? { ...found, since: timeOf(object.metadata.creationTimestamp) } : found;
+}
+
+/** The binder writes one of these when it hands a claim to a provisioner, and the scheduler when a pod uses it. */
+const ASSIGNED = [
+  "volume.kubernetes.io/storage-provisioner",
+  "volume.beta.kubernetes.io/storage-provisioner",
+  "volume.kubernetes.io/selected-node",
+];
+
+/** A claim of some class that has neither a volume nor a provisioner. It may wait for a pod, or its class be missing. */
+export function isUnassigned({ metadata, spec, status }: KubeObject): boolean {
+  return (
+    text(status, "phase") === "Pending" &&
+    text(spec, "storageClassName") !== undefined &&
+    !text(spec, "volumeName") &&
+    !ASSIGNED.some((key) => text(metadata, "annotations", key))
+  );
 }
 
 function definition(object: KubeObject): Judgement {

@@ -52,8 +52,11 @@ export function defaultRule(object: KubeObject): Judgement {
   if (failure) return negative(failure);
   if (ready?.status === "False" && isCurrent(ready)) {
     const retrying = [ready, ...busy].some(({ reason }) => meaningOf(reason) === "failing");
+    const { health, why } = generalHealth(object);
+    // What is stopped is not Ready, and that is no failure. Nothing says whether its spec asks for the stop.
+    if (health === "Suspended" && !retrying) return unknown(`it is not running: ${why}`);
     // Where Ready gives no reason, a phase such as Provisioning may.
-    const atWork = busy.some(isCurrent) || (!ready.reason && generalHealth(object).health === "Progressing");
+    const atWork = busy.some(isCurrent) || (!ready.reason && health === "Progressing");
     return atWork && !retrying ? working(said(ready), ready.since) : negative(ready);
   }
   const veto = busy[0] ?? failing[0];

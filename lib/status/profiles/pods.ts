@@ -16,10 +16,14 @@ import {
   observedGeneration,
   said,
   text,
+  timeOf,
   trueCondition,
   unknown,
   working,
 } from "./signals.ts";
+
+// The kubelet resets a container's back-off once it has run for this long.
+const RECOVERED_AFTER_MS = 600_000;
 
 export const JOB: Profile = {
   name: "Job",
@@ -83,15 +87,27 @@ function unschedulable(object: KubeObject): ReturnType<typeof condition> {
 }
 
 /** A container that crashes alternates between CrashLoopBackOff and an exit code. */
-function containerFault({ status }: KubeObject): string | undefined {
+function containerFault(object: KubeObject): string | undefined {
+  const { status } = object;
   for (const container of [...listOf(field(status, "initContainerStatuses")), ...containerStatuses(status)]) {
     const waiting = text(container, "state", "waiting", "reason");
     if (waiting && /BackOff|Err|Invalid/.test(waiting)) return waiting;
-    const ended = field(container, "state", "terminated");
+    const ended = field(container, "state", "terminated") ?? lastCrash(object, container);
     const exitCode = integer(field(ended, "exitCode"));
     if (exitCode) return `${text(ended, "reason") ?? "Error"}: exit code ${exitCode}`;
   }
   return undefined;
+}
+
+/** How a container last ended, if it is between two crashes: it runs again for a moment, and is not ready. */
+export function lastCrash(pod: KubeObject, container: Json): Json | undefined {
+  const exit = field(container, "lastState", "terminated");
+  const restarts = integer(field(container, "restartCount")) ?? 0;
+  if (restarts < 2 || field(container, "ready") === true || !integer(field(exit, "exitCode")))
+    return undefined;
+  const startedAt = timeOf(text(container, "state", "running", "startedAt")) ?? Number.POSITIVE_INFINITY;
+  const wasReadySince = (condition(pod, "Ready")?.since ?? 0) - startedAt > RECOVERED_AFTER_MS;
+  return wasReadySince ? undefined : exit;
 }
 
 /** The image is what an edit of a running pod changes. The runtime adds the default registry and tag to its name. */

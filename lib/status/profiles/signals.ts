@@ -12,6 +12,10 @@ export type JudgementCode =
   | "NeedsAction"
   /** Working: another object must become ready first. */
   | "WaitsForDependency"
+  /** Applied: a claim that is bound only once a pod uses it. */
+  | "WaitsForConsumer"
+  /** Unknown: the user's `appliedWhen` cannot be evaluated on this object. */
+  | "NotEvaluated"
   /** Failed, and the next try is running. */
   | "Retrying"
   /** Failed, but the status names no generation, so the error may be from before the last edit. */

@@ -75,7 +75,9 @@ function success(object: KubeObject, appliedWhen: Expression, builtIn: Judgement
   const otherwise = (judgement: Judgement): Judgement =>
     builtIn.verdict === "failed" || builtIn.behind ? builtIn : judgement;
   const { value, error } = appliedWhen.evaluate(object);
-  if (error !== undefined) return otherwise(unknown(`appliedWhen cannot be evaluated: ${error}`));
+  // The code keeps `judge` from trying again with an observedGeneration that the object does not have.
+  if (error !== undefined)
+    return otherwise({ ...unknown(`appliedWhen cannot be evaluated: ${error}`), code: "NotEvaluated" });
   if (typeof value !== "boolean") return unknown("appliedWhen gives neither true nor false");
 
   // A phase of Ready may be left over from the last generation, unless something ties it to this one.

@@ -2,13 +2,13 @@
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { type Masker, maskerOf, unmasked } from "../../secrets/masker.ts";
-import { type Lookup, stubOf } from "../causes/reader.ts";
+import { groupKind, type Lookup, stubOf } from "../causes/reader.ts";
 import { healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { infer } from "../profiles/inference.ts";
 import { condition, failed, type Judgement, listOf, text, unknown, working } from "../profiles/signals.ts";
 import { objectName } from "../words.ts";
-import { fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
+import { CLAIM, fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
 
 export type Source = Lookup & {
   /** The source's own, for a HelmChart, which stands between a HelmRelease and its repository. */
@@ -22,6 +22,8 @@ export type SourceCode =
   | "NewRevision"
   /** The source was edited or triggered, and may be about to have one. */
   | "Fetching"
+  /** The claim's StorageClass binds it only once a pod uses it. */
+  | "WaitForFirstConsumer"
   | "Failing"
   | "Absent"
   | "Unread";
@@ -35,7 +37,20 @@ export function judgeBySource(
   source: Source | undefined,
 ): SourceJudgement | undefined {
   if (!source || own.behind) return undefined;
+  if (groupKind(object) === CLAIM) return byStorageClass(own, source);
   return fluxSourceOf(object) ? byFluxSource(object, own, source) : byIssuer(own, source);
+}
+
+/** A class that is missing is no failure yet: a volume made by hand may name it, and then the claim binds. */
+function byStorageClass(own: Judgement, storageClass: Source): SourceJudgement | undefined {
+  if (own.verdict !== "working" || storageClass.result !== "found") return undefined;
+  if (text(storageClass.object, "volumeBindingMode") !== "WaitForFirstConsumer") return undefined;
+  return {
+    verdict: "applied",
+    why: "it waits for a first pod to be scheduled with it (WaitForFirstConsumer)",
+    code: "WaitsForConsumer",
+    bySource: "WaitForFirstConsumer",
+  };
 }
 
 function byIssuer(own: Judgement, issuer: Source): SourceJudgement | undefined {

@@ -1,17 +1,25 @@
 // An object whose own status cannot tell whether it is up to date: a Flux object, which applies whatever its source
-// has fetched, and a Certificate, which says only "Issuing" while its issuer is missing.
+// has fetched; a Certificate, which says only "Issuing" while its issuer is missing; and a claim, which says only
+// "Pending" whether its StorageClass is missing or waits for a pod.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { groupKind, type Lookup, type Reference } from "../causes/reader.ts";
+import { isUnassigned } from "../profiles/built-in.ts";
 import { condition, text, timeOf } from "../profiles/signals.ts";
 
 const FLUX_SOURCES = "source.toolkit.fluxcd.io";
 export const KUSTOMIZATION = "kustomize.toolkit.fluxcd.io/Kustomization";
 export const HELM_RELEASE = "helm.toolkit.fluxcd.io/HelmRelease";
+export const CLAIM = "/PersistentVolumeClaim";
 const HELM_CHART = `${FLUX_SOURCES}/HelmChart`;
 
 /** The object that must be read too, to know this one's state. */
 export function sourceOf(object: KubeObject): Reference | undefined {
+  if (groupKind(object) === CLAIM && isUnassigned(object)) {
+    const name = text(object.spec, "storageClassName") ?? "";
+    // No `field`: it is immutable, so advice must not say to correct it.
+    return { from: object, kinds: ["StorageClass"], group: "storage.k8s.io", name };
+  }
   if (groupKind(object) !== "cert-manager.io/Certificate") return fluxSourceOf(object);
   if (condition(object, "Issuing")?.status !== "True") return undefined;
   return referenceAt(

@@ -122,11 +122,13 @@ test.serial("a user who may not read records is given a command that lets them",
 });
 
 test.serial("a tenant passes, and is told that a sidecar may run unseen", async (t) => {
-  const report = await doctor(await rig(t, { start: false }), ["--as=nobody"]);
+  const r = await rig(t, { start: false });
+  const report = await doctor(r, ["--as=nobody"]);
   t.is(report.exitCode, 0);
   t.like(report.of("crd"), { result: "ok" });
   t.like(report.of("sidecars"), { result: "skipped" });
   t.regex(report.of("sidecars").message, /^there may be a sidecar: you may not list leases/);
+  t.like((await doctor(r, ["deployments", "--as=nobody"])).of("tracking"), { result: "skipped" });
 });
 
 test.serial(

@@ -33,6 +33,24 @@ for (const [expected, when, status, spec] of [
   ["Healthy", "a flag says so", { readyToUse: true }],
   ["Healthy", "all replicas are ready", { readyReplicas: 3 }, { replicas: 3 }],
   ["Healthy", "every part is", { clusters: { a: { state: "Accepted" } } }],
+  ...`FailureDomainsAvailable FailureDomainsReady FailurePolicyValid ErrorBudgetMet ErrorFree ErrorPagesConfigured
+    RetryPolicyAccepted ConflictsResolved TimeoutConfigured`
+    .split(/\s+/)
+    .map((type) => ["Healthy", `${type} is True`, says(`Ready=True ${type}=True`)]),
+  ...`ErrorBudgetExceeded FailureDetected FailureDomainsNotReady FailedToBecomeReady ErrorWaitingForReady
+    DegradedModeEnabled InvalidConfigAccepted ReconcileError`
+    .split(/\s+/)
+    .map((type) => ["Degraded", `${type} is True`, says(`Ready=True ${type}=True`)]),
+  ["Healthy", "a flag only has a failure as its topic", { ready: true, failureDomainsReady: true }],
+  [
+    "Healthy",
+    "enough are healthy",
+    says("Ready=True", { currentHealthy: 2, desiredHealthy: 2, expectedPods: 3 }),
+  ],
+  ["Progressing", "instances are missing", says("Ready=True", { instances: 3, readyInstances: 2 })],
+  ["Progressing", "too few are healthy", says("Ready=True", { currentHealthy: 1, expectedNodes: 3 })],
+  ["Suspended", "that is why Ready is False", says("Ready=False:Hibernated")],
+  ["Degraded", "only a part has stopped", says("Ready=False:ContainerStopped")],
   ["Progressing", "Ready is Unknown", says("Ready=Unknown")],
   ["Progressing", "Ready is False while it is created", says("Ready=False:Creating")],
   ["Progressing", "the phase explains a False Ready", says("Ready=False", { phase: "Provisioning" })],

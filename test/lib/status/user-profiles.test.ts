@@ -55,6 +55,17 @@ for (const [expected, when, object] of [
   });
 }
 
+for (const [expected, appliedWhen, status] of [
+  ["unknown", "status.observedGeneration == metadata.generation", { phase: "Running" }],
+  ["applied", "status.observedGeneration == metadata.generation", { observedGeneration: 1 }],
+  ["applied", 'status.phase == "Running"', { phase: "Running" }],
+]) {
+  test(`at generation 1, ${appliedWhen} on ${JSON.stringify(status)} gives ${expected}`, async (t) => {
+    const tracked = await inferrer({ appliedWhen });
+    t.is(tracked(database({}, status, { generation: 1 }, "Backup")).verdict, expected);
+  });
+}
+
 test("a profile gives its own trigger, and says when that would do harm", (t) => {
   const { trigger, triggerHarm } = profileOf(database({}));
   t.like(trigger, {
