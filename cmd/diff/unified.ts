@@ -3,7 +3,7 @@ import { structuredPatch } from "diff";
 import { equalJson, type Json } from "../../lib/diff/json.ts";
 import { type Path, parsePath, selects } from "../../lib/diff/path.ts";
 import { mapChildren } from "../../lib/diff/select.ts";
-import { HIDDEN } from "../../lib/secrets/mask.ts";
+import { HIDDEN, isMarkedCopy, marksNew } from "../../lib/secrets/shapes.ts";
 import type { Difference } from "../../lib/status/changes/difference.ts";
 import { halfAppliedLines, sideText } from "../output/diff.ts";
 import { printable } from "../output/printable.ts";
@@ -17,20 +17,34 @@ export function yamlSides(difference: Difference): [string, string] {
   const { from, to, changes, redacted, halfApplied } = difference;
   const [before, after] = [from?.view ?? {}, to?.view ?? {}];
   // Where both sides of a change, or of a move, were masked alike, the YAML would not differ.
-  const paths = changes
+  const alike = changes
     .filter(
       (change) => change.op === "move" || (change.op === "replace" && equalJson(change.old, change.new)),
     )
     .map(({ path }) => parsePath(path));
-  const text = (view: Json, word: string): string => {
-    const marked = mark(view, paths, word);
+  const marksOf = (word: string): Mark[] =>
+    alike.map((path) => ({ path, apply: (text) => text.replaceAll(HIDDEN, `(hidden, ${word})`) }));
+  // Where a string changed in a hidden part and elsewhere too, only the change says so.
+  const partly = changes
+    .filter((change) => marksNew(change.new))
+    .map(
+      ({ path, new: marked }): Mark => ({
+        path: parsePath(path),
+        apply: (text) => (isMarkedCopy(marked, text) ? String(marked) : text),
+      }),
+    );
+  const text = (view: Json, marks: Mark[]): string => {
+    const marked = mark(view, marks);
     return equalJson(marked, {}) ? "" : toYaml(marked, { sorted: true });
   };
   const comments = [
     ...redacted.map((path) => `${printable(path)} is redacted, and may have changed`),
     ...halfAppliedLines(halfApplied),
   ];
-  return [text(before, "before"), text(after, "after") + comments.map((line) => `# ${line}\n`).join("")];
+  return [
+    text(before, marksOf("before")),
+    text(after, [...partly, ...marksOf("after")]) + comments.map((line) => `# ${line}\n`).join(""),
+  ];
 }
 
 export function unifiedLines(name: string, difference: Difference): string[] {
@@ -70,17 +84,18 @@ function rewrite(before: string, after: string): Hunk {
   };
 }
 
-/** Marks the hidden values at these paths. */
-function mark(value: Json, paths: Path[], word: string): Json {
-  if (paths.length === 0) return value;
-  const here = paths.some(({ length }) => length === 0);
-  if (typeof value === "string") return here ? value.replaceAll(HIDDEN, `(hidden, ${word})`) : value;
+/** Rewrites each string at or under `path`. */
+type Mark = { path: Path; apply: (text: string) => string };
+
+function mark(value: Json, marks: Mark[]): Json {
+  if (marks.length === 0) return value;
+  if (typeof value === "string")
+    return marks.reduce((text, { path, apply }) => (path.length === 0 ? apply(text) : text), value);
   const marked = mapChildren(value, (place, child) => {
-    const inner = paths.filter(([head]) => head === undefined || selects(head, place, child));
+    const inner = marks.filter(({ path: [head] }) => head === undefined || selects(head, place, child));
     return mark(
       child,
-      inner.map((path) => path.slice(1)),
-      word,
+      inner.map(({ path, apply }) => ({ path: path.slice(1), apply })),
     );
   });
   return marked ?? value;

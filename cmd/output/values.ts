@@ -1,6 +1,6 @@
 import type { Change } from "../../lib/diff/diff.ts";
 import { equalJson, isObject, type Json } from "../../lib/diff/json.ts";
-import { HIDDEN, HIDDEN_NEW } from "../../lib/secrets/shapes.ts";
+import { HIDDEN, HIDDEN_NEW, marksNew } from "../../lib/secrets/shapes.ts";
 import type { Edit } from "../../lib/status/changes/edits.ts";
 import { ago } from "../../lib/status/words.ts";
 import { cut } from "./table.ts";
@@ -37,7 +37,8 @@ export function changeText(change: Change, limit: number, arrow = "→"): string
   const start = texts.some(({ length }) => length > limit) && same > limit / 2 ? same - CONTEXT : 0;
   const from = (text: string): string =>
     start > 0 ? `…${text.slice(start).replace(/^[\udc00-\udfff]/, "")}` : text;
-  return texts.map((text) => cut(from(text), limit)).join(` ${arrow} `);
+  const shown = texts.map((text) => cut(from(text), limit)).join(` ${arrow} `);
+  return marksNew(value) && !marksNew(shown) ? `${shown} (hidden, changed)` : shown;
 }
 
 /** Where no sign says that a field was added or removed. */

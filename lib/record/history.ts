@@ -6,6 +6,7 @@ import { writersOf } from "../diff/writers.ts";
 import { maskValue } from "../secrets/mask.ts";
 import { scrubbed } from "../secrets/message.ts";
 import { secretPathsOf } from "../secrets/schema.ts";
+import { HIDDEN_NEW, marksNew } from "../secrets/shapes.ts";
 import { type CompareOptions, compareSnapshots } from "./compare.ts";
 import { MAX_CHANGES, trimmed, withSuccess } from "./fold.ts";
 import { maskedHistory, maskingId } from "./masked-history.ts";
@@ -27,7 +28,7 @@ export type RevisionSource = Pick<
 
 /** The record with its history masked by today's rules. Every write of a record should go through it. */
 export function withMaskedHistory(record: ObjectRecord, { schema }: CompareOptions): ObjectRecord {
-  const history = maskedHistory(record.history, { secretPaths: secretPathsOf(schema) });
+  const history = maskedHistory(record.history, { secretPaths: secretPathsOf(schema) }, record);
   return history === record.history ? record : { ...record, history };
 }
 
@@ -132,7 +133,10 @@ function cutSegment(segment: Segment): Segment {
 
 function cut(value: Json): Json {
   const text = typeof value === "string" ? value : stringifyJson(value);
-  return text.length > MAX_VALUE_LENGTH ? cutText(text, MAX_VALUE_LENGTH) : value;
+  if (text.length <= MAX_VALUE_LENGTH) return value;
+  const start = cutText(text, MAX_VALUE_LENGTH);
+  // Nothing else in history says that a credential changed.
+  return marksNew(text) && !marksNew(start) ? `${start}${HIDDEN_NEW}…` : start;
 }
 
 function cutText(text: string, length: number): string {

@@ -3,12 +3,12 @@ import { sha256 } from "../diff/hash.ts";
 import { field, type Json, type JsonObject } from "../diff/json.ts";
 import { formatPath, type Path, parsePath, type Segment, selects } from "../diff/path.ts";
 import { type MaskOptions, maskChild, maskKey, maskText, maskValue } from "../secrets/mask.ts";
-import { scrubbed } from "../secrets/message.ts";
-import { enter, rootScope, TELLING_FIELDS } from "../secrets/scope.ts";
+import { type Sources, scrubbed } from "../secrets/message.ts";
+import { enter, rootScope, tellingFields } from "../secrets/scope.ts";
 import type { Revision } from "./record.ts";
 
 /** Raise it when masking learns a new form, so that stored history is masked again. */
-const MASKING_VERSION = 2;
+const MASKING_VERSION = 3;
 
 type StoredChange = Revision["changes"][number];
 
@@ -19,13 +19,23 @@ export function maskingId({ secretPaths = [] }: MaskOptions): string {
     : `${MASKING_VERSION}`;
 }
 
-/** The history as today's rules mask it. It is the same list if they have masked all of it already. */
-export function maskedHistory(history: Revision[], options: MaskOptions = {}): Revision[] {
+/**
+ * The history as today's rules mask it. It is the same list if they have masked all of it already.
+ * `record` has unmasked views, whose credentials an old message may quote.
+ */
+export function maskedHistory(
+  history: Revision[],
+  options: MaskOptions = {},
+  record?: Sources["record"],
+): Revision[] {
   const maskedBy = maskingId(options);
   if (history.every((revision) => revision.maskedBy === maskedBy)) return history;
   const { secretPaths } = options;
   const sources = {
-    record: { attempts: history.map((snapshot) => ({ snapshot })) },
+    record: {
+      applied: record?.applied,
+      attempts: [...(record?.attempts ?? []), ...history.map((snapshot) => ({ snapshot }))],
+    },
     redact: [],
     secretPaths,
   };
@@ -68,7 +78,7 @@ function maskAt(view: JsonObject, path: Path, value: Json, options: MaskOptions)
     if (typeof segment === "string") {
       place = segment;
       // Only the fields that can say what a value is are copied, as a map may be large.
-      const beside: [string, Json][] = TELLING_FIELDS.flatMap((name): [string, Json][] => {
+      const beside: [string, Json][] = tellingFields(segment).flatMap((name): [string, Json][] => {
         const found = field(parent, name);
         return found === undefined ? [] : [[name, found]];
       });

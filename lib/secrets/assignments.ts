@@ -1,12 +1,12 @@
 // Credentials that a name in the text gives away: `Pwd=x;`, `"token": "x"`, `--password x` and `<password>x<`.
-import { isPasswordName, kindOfName, mayNameCredential } from "./names.ts";
+import { isPasswordName, kindOfName } from "./names.ts";
 import { matches, type Span } from "./patterns.ts";
-import { hides, PLAIN, type Scope } from "./scope.ts";
+import { hides, isLabel, mayHoldCredential, PLAIN, type Scope } from "./scope.ts";
 import { HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName } from "./shapes.ts";
 
 /** A name, the quote that closes it, and what joins it to a value. The lookbehind keeps the search linear. */
 const NAMED =
-  /(?<![\w.-])([\w.-]{2,128})(\\{0,3}["']\]?|)([ \t]{0,32}(?:=>|:=|[=:])[ \t]{0,32}|>|, ?(?=\\?["'])|,? {1,8})/g;
+  /(?<![\w.-])([\w.-]{2,128})(\\{0,3}["']\]?|)([ \t]{0,32}(?:=>|:=|[=:])[ \t]{0,32}|>| ?, {0,32}(?=\\?["'])|,? {1,8})/g;
 const OPENING_QUOTE = /"{3}|'{3}|\\{0,3}["'`]/y;
 /** What the API server puts between a field's name and the value that it refuses. */
 const FIELD_ERROR = /(?:Invalid|Unsupported|Duplicate) value: /y;
@@ -18,29 +18,44 @@ const ENDS = {
   line: /[\r\n]|$/g,
   setting: /[;\r\n"]|$/g,
   element: /<\/|$/g,
+  variable: /[}\r\n]|$/g,
 };
 /** How far after `name: DB_PASSWORD` its `value` may start. */
 const PAIR_DISTANCE = 40;
+/** What may stand between the two in XML, however far apart they then are. */
+const BETWEEN_ELEMENTS =
+  /\s{0,64}<\/\w{1,64}>\s{0,64}(?:<description>[^<]{0,1024}<\/description>\s{0,64})?</y;
+/** A call whose first argument names its second, as `define('DB_PASSWORD', 'x')` and `getenv("TOKEN", "x")` do. */
+const NAMING_CALL = /\b(?:define|\w{0,8}env|(?:set|put|get)\w{0,16}|ini_set|fetch) ?\(\s{0,8}\\{0,3}["']$/i;
+
+/** The last `name: DB_PASSWORD` or `ParameterKey=DBPassword`, by what precedes `name` or `Key` in lower case. */
+type Labels = Map<string, { name: string; end: number }>;
 
 /** `judged` has the offsets at which a YAML key ends, whose values were judged with more context. */
 export function* assignedSpans(text: string, judged: Set<number>): Iterable<Span> {
-  let label = { name: "", end: Number.NEGATIVE_INFINITY };
+  const labels: Labels = new Map();
   let done = 0;
   for (const match of matches(text, NAMED)) {
     const { 0: whole, 1: word = "", 2: quote = "", 3: joint = "", index } = match;
     if (index < done || judged.has(index + word.length + quote.length)) continue;
     const sign = joint.trim();
     const start = index + whole.length + matchAt(FIELD_ERROR, text, index + whole.length).length;
-    if (/^(?:name|key)$/i.test(word) && /[=:]/.test(sign)) {
-      const [found = "", name = ""] = /^\\?["']?([\w.-]{1,128})/.exec(text.slice(start, start + 130)) ?? [];
-      label = { name, end: start + found.length };
-    }
-    const name = /^value$/i.test(word) && index - label.end < PAIR_DISTANCE ? label.name : word;
-    if (!mayNameCredential(name)) continue;
-    const kind = kindOfName(name);
-    if (kind !== "secret" && kind !== "ambiguous") continue;
-    if ((sign === "" || sign === ",") && (!word.startsWith("-") || text.startsWith("--", start))) continue;
     if (sign === ">" && !/[<:]/.test(text.charAt(index - 1))) continue;
+    if (/[=:>]/.test(sign) && readLabel(labels, text, word, start)) continue;
+    const name = labelOf(labels, text, word, index) ?? word;
+    if (!mayHoldCredential(name)) continue;
+    const kind = kindOfName(name) as Scope["kind"];
+    const inCall = sign === "," && NAMING_CALL.test(text.slice(Math.max(0, index - 40), index));
+    const afterFlag = word.startsWith("-") && !text.startsWith("--", start);
+    if ((sign === "" || sign === ",") && !afterFlag && !inCall) continue;
+    // `${secrets:namespace/name:key}` refers to a Secret.
+    if (sign.startsWith(":") && text.endsWith("${", index) && !/^secrets?$/.test(name)) {
+      const span = defaultSpan(text, start);
+      if (!span) continue;
+      done = span[1];
+      if (hides({ ...PLAIN, kind, name }, text.slice(...span))) yield span;
+      continue;
+    }
     if (joint === ":" && !quote && /^(?:v?\d+\.\d|latest\b)/.test(text.slice(start, start + 8))) continue;
     // `secret:name` is part of an ARN, an image or an address.
     if (joint === ":" && !quote && !isPasswordName(name) && !/^x-|^authorization$/i.test(name)) continue;
@@ -54,6 +69,35 @@ export function* assignedSpans(text: string, judged: Set<number>): Iterable<Span
     if (isSecret || span[1] - span[0] > 256) done = span[1];
     if (isSecret) yield span;
   }
+}
+
+/** Notes the name that a `word` such as `name` or `ParameterKey` gives. True if that is plainly all that it holds. */
+function readLabel(labels: Labels, text: string, word: string, start: number): boolean {
+  const stem = word.toLowerCase().replace(/(?:name|key)$/, "");
+  if (stem.length === word.length) return false;
+  const [found = "", name = ""] = /^\\?["']?([\w.-]{1,128})/.exec(text.slice(start, start + 130)) ?? [];
+  const end = start + found.length;
+  labels.set(stem, { name, end });
+  const after = text.slice(end, end + PAIR_DISTANCE + word.length).toLowerCase();
+  const isPaired = /^["'\\\s,<]/.test(after) && after.includes(`${stem}value`);
+  return isPaired && kindOfName(word) === "ambiguous" && isLabel(name);
+}
+
+/** The name that was given to a `word` such as `value` or `ParameterValue`. */
+function labelOf(labels: Labels, text: string, word: string, index: number): string | undefined {
+  const label = /value$/i.test(word) ? labels.get(word.slice(0, -"value".length).toLowerCase()) : undefined;
+  if (!label || kindOfName(word) === "secret" || !mayHoldCredential(label.name)) return undefined;
+  const distance = index - label.end;
+  const isNear = distance < PAIR_DISTANCE || distance === matchAt(BETWEEN_ELEMENTS, text, label.end).length;
+  return isNear ? label.name : undefined;
+}
+
+/** The default in `${NAME:-x}` or Spring's `${NAME:x}`. `${NAME:?message}` and `${NAME:0:4}` have none. */
+function defaultSpan(text: string, start: number): Span | undefined {
+  const from = text[start] === "-" ? start + 1 : start;
+  if (/^(?:[?+]|\d{1,2}[:}])/.test(text.slice(start, start + 3)) || text.startsWith("${", from))
+    return undefined;
+  return [from, endAt(ENDS.variable, text, from)];
 }
 
 /** The name is at `index`, and its value at `start`. `quoted` is true of the name. */

@@ -1,7 +1,8 @@
 // Hides credentials in values and text. docs/secrets.md gives the rules.
 import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringifyJson } from "../diff/json.ts";
+import { COMMANDS, POSITIONAL, TAKES_PASSWORD } from "./commands.ts";
 import { kindOfName } from "./names.ts";
-import { COMMANDS, matchedSpans, type Span } from "./patterns.ts";
+import { matchedSpans, type Span } from "./patterns.ts";
 import { ALWAYS, enter, hides, type MaskOptions, PLAIN, rootScope, type Scope } from "./scope.ts";
 import { decodedBase64, HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName, looksRandom } from "./shapes.ts";
 import { type Hide, hideSpans, secretSpans } from "./text.ts";
@@ -57,15 +58,14 @@ export function maskChild(scope: Scope, parent: Json, place: string | number, ru
 }
 
 /**
- * Masks the two sides of a change. Where a document changed in more than a credential, the credential's own change
+ * Masks the two sides of a change. Where a string changed in more than a credential, the credential's own change
  * would go unseen, so it is marked.
  */
 export function maskChange(maskOld: (run: MaskRun) => Json, maskNew: (run: MaskRun) => Json): [Json, Json] {
   const secrets = new Set<string>();
   const old = maskOld({ hide: collectInto(secrets) });
   const value = maskNew({});
-  const isDocument = typeof value === "string" && /\n|^\s*[{[]/.test(value);
-  if (!isDocument || secrets.size === 0 || old === value) return [old, value];
+  if (typeof value !== "string" || secrets.size === 0 || old === value) return [old, value];
   return [old, maskNew({ hide: (secret) => (secrets.has(secret) ? HIDDEN : HIDDEN_NEW) })];
 }
 
@@ -117,15 +117,16 @@ function maskItems(scope: Scope, items: Json[], run: MaskRun): Json {
 function argumentSpans(items: Json[], index: number): Span[] {
   const [previous, item] = [items[index - 1], items[index] as string];
   const isFlag = typeof previous === "string" && /^(?:-[apuwP]|--(?:proxy-)?user)$/.test(previous);
-  if (!isFlag && !/^-p./.test(item)) return [];
+  const words = items.slice(Math.max(0, index - PROGRAM_DISTANCE), index);
+  const isPositional = words.some((word) => typeof word === "string" && TAKES_PASSWORD.test(word.slice(-32)));
+  if (!isFlag && !isPositional && !/^-p./.test(item)) return [];
   // The program is often in another field. `-p` is also a port, a path or a profile, which all look like names.
   if (previous === "-p" && /^[^-/:$][^/:]*$/.test(item) && !looksLikeName(item)) return [[0, item.length]];
   if (/^-p[^\s/:=]+$/.test(item) && !looksLikeName(item) && !looksLikeName(item.slice(2)))
     return [[2, item.length]];
-  const words = items.slice(Math.max(0, index - PROGRAM_DISTANCE), index);
   const before = `${words.map((word) => (typeof word === "string" ? word.slice(-32) : "")).join(" ")} `;
-  return [...matchedSpans(before + item, COMMANDS)]
-    .filter(([start]) => start >= before.length)
+  return [...matchedSpans(before + item, [...COMMANDS, ...POSITIONAL])]
+    .filter(([start]) => start >= before.length && !item.endsWith(HIDDEN_NEW))
     .map(([start]) => [start - before.length, item.length]);
 }
 

@@ -6,6 +6,7 @@ import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { pick } from "../diff/select.ts";
 import { viewOf } from "../diff/view.ts";
 import { collectInto, HIDDEN, type MaskOptions, maskText, maskValue } from "./mask.ts";
+import { withParts } from "./parts.ts";
 import { unquoted } from "./yaml-outline.ts";
 
 export const MAX_MESSAGE_LENGTH = 1024;
@@ -79,7 +80,7 @@ function findSecrets({ record, object: given, redact, secretPaths }: Sources): S
   const run = { hide: collectInto(found), seen: new Map() };
   for (const view of [content ?? null, ...views]) maskValue(view, { secretPaths }, run);
   // A message may quote a value without its quotes, or one line of it.
-  const credentials = [...found]
+  const credentials = [...withParts(found)]
     .flatMap((secret) => [secret, unquoted(secret), ...secret.split("\n").map((line) => line.trim())])
     .filter((secret) => secret.length >= MIN_SECRET_LENGTH);
 
@@ -87,8 +88,9 @@ function findSecrets({ record, object: given, redact, secretPaths }: Sources): S
   const redacted = new Set<string>();
   const picked = (object && pick(object as Json, redact.map(parsePath))) ?? null;
   maskValue(picked, true, { hide: collectInto(redacted) });
+  const parts = [...withParts(redacted)].filter((part) => part.length >= MIN_SECRET_LENGTH);
   return {
-    guessed: [...new Set(credentials)].flatMap(spellings),
+    guessed: [...new Set([...credentials, ...parts])].flatMap(spellings),
     redacted: [...redacted].flatMap(spellings),
   };
 }

@@ -19,7 +19,7 @@ const PASSWORD =
 const CREDENTIAL =
   /(secrets?|tokens?|credentials?|(api|access|private|secret|license|auth)keys?)$|^(creds|psk|authorization|masterauth|dockerconfigjson|dockercfg|mnemonic)$/;
 /** Credentials, and maps of them, whose names follow no rule. */
-const KNOWN = /^(?:secureJsonData|secretEnv(?:Vars)?|x-honeycomb-team)$/i;
+const KNOWN = /^(?:secureJsonData|secretEnv(?:Vars)?|x-honeycomb-team|NEO4J_AUTH)$/i;
 const AMBIGUOUS = setOf("key keys auth salt pepper cookie sig signature jwt bearer seed pat");
 
 /** The word before `key` that makes it a credential, or rules that out. */
@@ -55,7 +55,8 @@ const DESCRIPTIVE =
   period plugin policy port prefix profile project property protocol provider realm ref reference regex region required
   resource revision role rotation schedule scheme scope second selector server sha256 size source status stdin store
   strategy subject suffix symbol template tenant threshold time timeout topic ttl type uid uri url usage user username
-  uses validity var variable version volume`);
+  uses validity var variable version volume
+  checker complexity cost encoder hasher hashing iteration requirement round strength validation validator`);
 
 /** `tls.crt`, `APIKey` and `DB_PASSWORD_2` as lower-case words, without a label's domain or a trailing number. */
 export function wordsOf(name: string): string[] {

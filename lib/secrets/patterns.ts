@@ -2,6 +2,7 @@
 //
 // Every pattern must take linear time on any text. So each starts at a fixed word, and a repeat is either bounded,
 // or is the last thing in its pattern, so that what it consumed is never read again.
+import { COMMANDS, POSITIONAL } from "./commands.ts";
 import { isHarmless, looksLikeName } from "./shapes.ts";
 
 /** The start and end of a credential in a text. */
@@ -14,7 +15,7 @@ const TOKEN_PREFIXES = `gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|ft|oas|soa
   lin_api_ ntn_ sntry[su]_ xkeysib- PMAK- AGE-SECRET-KEY-1 ops_eyJ ATATT3 AKCp HRKU- pplx- sha256~ fo1_ fm2_`;
 const TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_PREFIXES.split(/\s+/).join("|")})[\\w-]{16}[\\w.+=-]*`, "g");
 
-/** The credential is the first group, or else the whole match. */
+/** The credential is the group that matched, or else the whole match. */
 const SHAPES = [
   /\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}\b/dg,
   /\b(?:sk-[A-Za-z\d]{32}|dapi[a-f\d]{32}|LTAI[A-Za-z\d]{20})\w*/dg,
@@ -25,27 +26,20 @@ const SHAPES = [
   /\$(?:2[abxy]|apr1|[156y]|argon2(?:id|i|d))\$[\w./$=,+]{16}[\w./$=,+]*/dg,
   /\/bot(\d{6,12}:[\w-]+)/dg,
   // A data source name without a scheme: Go's MySQL driver, user:password@host:port, and Oracle's.
-  /(?<![^\s"'=,])[\w.-]{1,64}:(?!\/\/)([^\s"']{1,256})@(?:(?:tcp[46]?|unix|cloudsql)\(|[(/]|(?!sha\d+:)[\w.-]{1,253}(?::\d|\/))/dg,
+  /(?<![^\s"'=,])(?!jdbc:(?:\w{1,16}:){1,3}[\w#$.-]{0,64}\/)[\w.-]{1,64}:(?!\/\/)([^\s"']{1,256})@(?:(?:tcp[46]?|unix|cloudsql)\(|[(/]|(?!sha\d+:)[\w.-]{1,253}(?::\d|\/))/dg,
   // A whole value that is a database's URL, whatever its password holds.
   /^(?:postgres|mysql|mariadb|mongodb|redis|amqp|sqlserver|clickhouse)[\w+]{0,12}:\/\/[^\s:/@]{0,64}:(?!\d{1,5}[/?,][^@]{0,256}=)(.{1,256})@[\w.-]{1,253}(?:[:/?,]\S{0,512})?$/dg,
   /\/services\/T\w{1,16}\/B\w{1,16}\/(\w+)/dg,
   /\/integration\/(\w{32})/dg,
   /[?&]code=([\w%+/=-]{6}[\w%+/=-]*)/dg,
-  /\bjdbc:oracle:\w{1,8}:\w{1,64}\/([^\s@]{1,256})@/dg,
+  /\bjdbc:(?:\w{1,16}:){1,3}[\w#$.-]{1,64}\/(\S{1,256})@/dg,
+  // A line of .pgpass: host, port, database, user and password.
+  /(?<![^\s"'=])(?![acu]rn:)(?:\*|[\w./-]{1,253}):(?:\*|\d{4,5})(?::(?:\*|[A-Za-z_$][\w.@${}()-]{0,63})){2}:(?!\*(?!\S))((?:[^\s:\\"']|\\.){1,256})(?![^\s"'])/dg,
   /\b(?:password|identified(?: with \w{1,32})? by) {1,8}'([^'\n]{1,256})'(?! (?:is|was|does|not)\b)/dgi,
   /^[ \t]{0,32}(?:requirepass|masterauth|rootpw|bindpw|auth_pass)[ \t]{1,32}([^\s=:][^\r\n]*)/dgm,
   // .netrc, and the `password x` of Fluent Bit and many other configuration files.
   /\blogin \S{1,128}\s{1,16}password (\S+)/dg,
   /(?<=\n)[ \t]{0,32}\w{0,32}(?:passw(?:or)?d|_token|_key|_secret)[ \t]{1,32}([^\s=:{][^\s]{0,256})[ \t]{0,8}$/dgim,
-];
-
-/** Short flags mean a password only to certain programs. */
-export const COMMANDS = [
-  /\b(?:mysql|mariadb)[\w-]{0,8} (?:[^\n|;&]{0,200}? )?-p["']?([^\s"']+)/dg,
-  /\b(?:sshpass|mongo\w{0,8}|(?:docker|podman|registry|az|oc) login|cqlsh) (?:[^\n|;&]{0,200}? )?-p ?["']?([^\s"']+)/dg,
-  /\b(?:redis|valkey)-cli (?:[^\n|;&]{0,200}? )?-a ["']?([^\s"']+)/dg,
-  /\b(?:ldap\w{3,8} (?:[^\n|;&]{0,200}? )?-w|sqlcmd (?:[^\n|;&]{0,200}? )?-P) ["']?([^\s"']+)/dg,
-  /(?<!\S)(?:-u|--(?:proxy-)?user)[ =]["']?[A-Za-z$][^\s:"']{0,64}:(?!\d{1,5}\b|\$)([^\s"']+)/dg,
 ];
 
 const PRIVATE_KEY = /-----BEGIN [A-Z\d ]{0,40}PRIVATE KEY(?: BLOCK)?-----/g;
@@ -60,6 +54,7 @@ export function shapedSpans(text: string, inWebhook: boolean): Span[] {
     ...tokens(text),
     ...matchedSpans(text, SHAPES),
     ...(text.includes(" -") || text.startsWith("-") ? matchedSpans(text, COMMANDS) : []),
+    ...(text.includes(" ") ? matchedSpans(text, POSITIONAL) : []),
     ...authorizations(text),
     ...urls(text, inWebhook),
   ];
@@ -68,7 +63,7 @@ export function shapedSpans(text: string, inWebhook: boolean): Span[] {
 export function* matchedSpans(text: string, patterns: RegExp[]): Iterable<Span> {
   for (const pattern of patterns) {
     for (const { indices } of matches(text, pattern)) {
-      const span = (indices?.[1] ?? indices?.[0]) as Span;
+      const span = indices?.findLast((group) => group !== undefined) as Span;
       if (!isHarmless(text.slice(...span))) yield span;
     }
   }

@@ -26,9 +26,14 @@ export const ALWAYS: Scope = { ...PLAIN, kind: "always" };
 
 const LABELS = /^(?:labels|matchLabels|matchExpressions|matchFields|nodeSelector|tolerations|taints)$/;
 const VALUE = /^(?:values?|default|defaultValue|stringValue)$/i;
-const NAMING_FIELDS = ["name", "key", "header", "Name", "Key", "path"];
-/** All the fields that bear on the scope of a field beside them. */
-export const TELLING_FIELDS = [...NAMING_FIELDS, "kind", "operator", "remoteKey", "remoteRef", "secretName"];
+const NAMING_FIELDS = ["name", "key", "header", "Name", "Key", "path", "OptionName", "optionName"];
+const TELLING_FIELDS = [...NAMING_FIELDS, "kind", "operator", "remoteKey", "remoteRef", "secretName"];
+/** The endings of two fields of which the first names the second, as `ParameterKey` does `ParameterValue`. */
+const PAIRS = [
+  { names: ["Key", "Name"], values: ["Value", "Values"] },
+  { names: ["key", "name"], values: ["value", "values"] },
+  { names: ["KEY", "NAME"], values: ["VALUE", "VALUES"] },
+];
 /** These hold settings when they are objects, as `authorization: {type: simple}` does. */
 const SETTINGS_OBJECT = /^(?:authorization|auth|cookie|jwt|signature|seed|bearer)$/;
 const SECRET_NAME = /(?:^|-)(?:tls|certs?|creds|credentials)(?:-|$)|-secret$/;
@@ -51,6 +56,40 @@ export function enter(scope: Scope, parent: Json, place: string | number): Scope
   return paths.some(({ length }) => length === 0) ? ALWAYS : { ...inner, paths };
 }
 
+/** All the fields that bear on the scope of the field `key` beside them. */
+export function tellingFields(key: string): string[] {
+  return [
+    ...TELLING_FIELDS,
+    ...pairedFields(key, "values", "names"),
+    ...pairedFields(key, "names", "values"),
+  ];
+}
+
+function pairedFields(key: string, from: "names" | "values", to: "names" | "values"): string[] {
+  for (const pair of PAIRS) {
+    const ending = pair[from].find((text) => key.endsWith(text));
+    if (ending) return pair[to].map((other) => key.slice(0, -ending.length) + other);
+  }
+  return [];
+}
+
+/** The name that a field beside it gives to the field `key`. `secretValue` is secret whatever `secretName` says. */
+function labelOf(parent: Json, key: string): string | undefined {
+  const fields = VALUE.test(key) ? NAMING_FIELDS : pairedFields(key, "values", "names");
+  const labels = fields.map((name) => field(parent, name)).filter(isText);
+  if (labels.length === 0 || VALUE.test(key)) return labels[0];
+  return kindOfName(key) === "secret" ? undefined : labels.find(mayHoldCredential);
+}
+
+export function mayHoldCredential(name: string): boolean {
+  return mayNameCredential(name) && ["secret", "ambiguous"].includes(kindOfName(name));
+}
+
+/** Whether the text of a field such as `ParameterKey` is a name. `DBPassword` is one, for all its capitals. */
+export function isLabel(text: Json | undefined): boolean {
+  return isText(text) && looksLikeName(text.replace(/(?<=[A-Z]{2})(?=[A-Z][a-z]{2})/, "-"));
+}
+
 /** The argument after `--password` is judged as a field of that name. */
 function itemScope(scope: Scope, list: Json, index: number): Scope {
   const [flag, item] = [(list as Json[])[index - 1], (list as Json[])[index]];
@@ -71,7 +110,7 @@ function fieldScope(scope: Scope, parent: Json, key: string): Scope {
   if (key === "stringData" || (key === "data" && field(parent, "kind") === "Secret")) return ALWAYS;
   if (scope.kind === "labels" || LABELS.test(key)) return as("labels");
 
-  const label = VALUE.test(key) ? NAMING_FIELDS.map((name) => field(parent, name)).find(isText) : undefined;
+  const label = labelOf(parent, key);
   const name = label !== undefined && mayNameCredential(label) ? label : key;
   const inherited =
     scope.kind === "plain" || SETTINGS_OBJECT.test(lastWord(scope.name)) ? "plain" : scope.kind;
@@ -85,6 +124,8 @@ function fieldScope(scope: Scope, parent: Json, key: string): Scope {
   }
   if (kind === "other") return as(inherited, inherited === "plain" ? name : scope.name);
 
+  const namesValue = kind === "ambiguous" && pairedFields(key, "names", "values").some(has);
+  if (namesValue && inherited === "plain" && isLabel(field(parent, key))) return as("plain");
   // Kubernetes' SecretKeySelector and KeyToPath, and the like in other APIs, name a key of a Secret.
   const inReference = /Refs?$|Selector$/.test(scope.name);
   if (key === "key" && (inReference || has("operator"))) return as("plain");

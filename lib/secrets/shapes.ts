@@ -1,8 +1,18 @@
 // What a value's shape says about it.
 
 export const HIDDEN = "(hidden)";
-/** In the new side of a changed document, a credential that the old side did not have. */
+/** In the new side of a changed string, a credential that the old side did not have. */
 export const HIDDEN_NEW = "(hidden, new)";
+
+/** Whether a change's new side says that a credential in it changed. */
+export function marksNew(value: unknown): boolean {
+  return typeof value === "string" && value.includes(HIDDEN_NEW);
+}
+
+/** Whether `marked` is `value`, with some of its credentials marked as new. */
+export function isMarkedCopy(marked: unknown, value: unknown): boolean {
+  return marksNew(marked) && String(marked).replaceAll(HIDDEN_NEW, HIDDEN) === value;
+}
 
 /** A variable, a template, or a place in a file system or a secret store. */
 const REFERENCES = [
@@ -54,8 +64,8 @@ export function looksRandom(text: string): boolean {
 }
 
 /** The text that a whole value encodes in base64, if it does. */
-export function decodedBase64(text: string): string | undefined {
-  if (text.length < 16 || text.length % 4 !== 0 || /[^A-Za-z\d+/=]/.test(text)) return undefined;
+export function decodedBase64(text: string, minLength = 16): string | undefined {
+  if (text.length < minLength || text.length % 4 !== 0 || /[^A-Za-z\d+/=]/.test(text)) return undefined;
   const decoded = Buffer.from(text, "base64").toString("latin1");
   return /[^\t\n\r -~]/.test(decoded.slice(0, 24)) ? undefined : decoded;
 }

@@ -1,7 +1,7 @@
 import { assignedSpans } from "./assignments.ts";
 import { kindOfName, mayNameCredential } from "./names.ts";
 import { type Span, shapedSpans } from "./patterns.ts";
-import { HIDDEN } from "./shapes.ts";
+import { HIDDEN, HIDDEN_NEW } from "./shapes.ts";
 import { yamlSpans } from "./yaml-text.ts";
 
 /** No shape is this short, and an assignment needs one of these signs. */
@@ -36,7 +36,8 @@ export type Hide = (secret: string) => string;
 export function hideSpans(text: string, spans: Span[], hide: Hide = () => HIDDEN): string {
   let [masked, done] = ["", -1];
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    if (start >= end) continue;
+    // A pattern that ends at a space would take the first word of the mark for a credential.
+    if (end <= start + (text.startsWith(HIDDEN_NEW, start) ? HIDDEN_NEW.length : 0)) continue;
     const shown = hide(text.slice(start, end));
     if (start > done) masked += text.slice(Math.max(done, 0), start) + shown;
     done = Math.max(done, end);

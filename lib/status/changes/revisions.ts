@@ -4,6 +4,7 @@ import { equalJson, type JsonObject } from "../../diff/json.ts";
 import { viewOf } from "../../diff/view.ts";
 import type { Revision } from "../../record/record.ts";
 import { maskValue } from "../../secrets/mask.ts";
+import { HIDDEN, isMarkedCopy, marksNew } from "../../secrets/shapes.ts";
 import type { Assessed } from "../assess.ts";
 import { recordOf } from "../facts.ts";
 import { capitalised, listed, sentence } from "../words.ts";
@@ -52,8 +53,8 @@ export function revisionsDiff(item: Assessed, range: { from?: number; to?: numbe
     return differenceOf("changes", { to: sideOf(after), changes: made.changes, notes });
   }
 
-  const changes = diffViews(before.view, after.view, { listKeys: item.tracker?.kind.listKeys });
-  if (before.hash !== after.hash) changes.push(...hiddenChanges(kept, start, end, changes));
+  const visible = diffViews(before.view, after.view, { listKeys: item.tracker?.kind.listKeys });
+  const changes = before.hash === after.hash ? visible : withHidden(visible, changesOnWay(kept, start, end));
   const unseen = before.hash !== after.hash && changes.length === 0;
   return differenceOf(before.hash === after.hash ? "none" : "changes", {
     from: sideOf(before),
@@ -104,19 +105,36 @@ function keptOf(item: Assessed): Kept[] {
   ];
 }
 
-/** The changes on the way whose two sides were masked alike. */
-function hiddenChanges(kept: Kept[], start: number, end: number, shown: Change[]): Change[] {
+function changesOnWay(kept: Kept[], start: number, end: number): Change[] {
   const [first, last] = [Math.min(start, end), Math.max(start, end)];
   // An inferred revision's changes start from the one before it, and a reported one's from the baseline.
   const way = kept.filter(({ applied, evidence }, index) => {
     const isStep = applied || evidence === "inferred";
     return index === first ? !isStep : index === last || (isStep && index > first && index < last);
   });
-  const hidden = way
-    .flatMap(({ changes }) => changes)
-    .filter((change) => change.op === "replace" && equalJson(change.old, change.new))
-    .filter((change) => !shown.some(({ path }) => change.path.startsWith(path)));
-  return [...new Map(hidden.map((change) => [change.path, change])).values()];
+  return way.flatMap(({ changes }) => changes);
+}
+
+/** Adds what two masked views cannot show: the changes on the way that were masked alike, or marked a credential as new. */
+export function withHidden(visible: Change[], onWay: Change[]): Change[] {
+  const hidden = new Map(
+    onWay
+      .filter(
+        (change) => change.op === "replace" && (equalJson(change.old, change.new) || marksNew(change.new)),
+      )
+      .map((change) => [change.path, change]),
+  );
+  const somewhere = (path: string): Change => ({ path, op: "replace", old: HIDDEN, new: HIDDEN });
+  const marked = visible.flatMap((change): Change[] => {
+    const step = change.op === "replace" ? hidden.get(change.path)?.new : undefined;
+    if (isMarkedCopy(step, change.new)) return [{ ...change, new: step }];
+    const changed = marksNew(step) || (typeof step === "string" && step.includes(HIDDEN));
+    return changed ? [change, somewhere(change.path)] : [change];
+  });
+  const unseen = [...hidden.values()]
+    .filter((change) => !visible.some(({ path }) => change.path.startsWith(path)))
+    .map((change) => (marksNew(change.new) ? somewhere(change.path) : change));
+  return [...marked, ...unseen];
 }
 
 function sideOf({ generation, hash, view }: Kept): Side {

@@ -1,7 +1,11 @@
 import test from "ava";
+import { yamlSides } from "../../../cmd/diff/unified.ts";
+import { changeText } from "../../../cmd/output/values.ts";
+import { diff } from "../../../lib/diff/diff.ts";
 import { decodeRecord, encodeRecord } from "../../../lib/record/codec.ts";
 import { withMaskedHistory } from "../../../lib/record/history.ts";
 import { purgeRedacted } from "../../../lib/record/purge.ts";
+import { withHidden } from "../../../lib/status/changes/revisions.ts";
 import { world } from "../plan/operator.ts";
 import { SECRET } from "./forms.ts";
 import RELEASED from "./released-record.json" with { type: "json" };
@@ -40,6 +44,31 @@ test("the next write of a released record masks its history", (t) => {
   w.begin();
   t.is(w.record.history.length, 5);
   t.notRegex(text(w.record.history), /FAKE/);
+});
+
+test("a password that an older version left in a message is masked again", (t) => {
+  const w = world();
+  w.apply({ auth: "neo4j/Aa1FAKEpart" });
+  const history = w.record.history.map((revision) => ({
+    ...revision,
+    message: "no Aa1FAKEpart",
+    maskedBy: "2",
+  }));
+  t.is(withMaskedHistory({ ...w.record, history }, {}).history[0].message, "no (hidden)");
+});
+
+test("history and its diffs say that a password changed with its host, however long the string", (t) => {
+  for (const filler of ["", "x".repeat(300)]) {
+    const w = world();
+    w.apply({ dsn: `Server=db-a;App=${filler};Pwd=FAKEone` });
+    w.apply({ dsn: `Server=db-b;App=${filler};Pwd=FAKEtwo` });
+    const [from, to] = w.record.history;
+    t.notRegex(text(w.record.history), /FAKE/);
+    t.regex(changeText(to.changes[0], 60), /db-b.*\(hidden, (new|changed)\)/);
+    const changes = withHidden(diff(from.view, to.view), to.changes);
+    const [, after] = yamlSides({ from, to, changes, redacted: [], halfApplied: [] });
+    t.regex(after, /Pwd=\(hidden,\s+(new|after)\)/);
+  }
 });
 
 test("a new redact rule purges the baseline, unfinished attempts and history, once", (t) => {

@@ -4,7 +4,7 @@ import { resolveSchema } from "../../../lib/diff/schema.ts";
 import { HIDDEN, maskText, maskValue } from "../../../lib/secrets/mask.ts";
 import { storedMessage } from "../../../lib/secrets/message.ts";
 import { secretPathsOf } from "../../../lib/secrets/schema.ts";
-import { HARMLESS, HARMLESS_MESSAGES, OPAQUE, SECRET } from "./forms.ts";
+import { EXACT, HARMLESS, HARMLESS_MESSAGES, OPAQUE, SECRET } from "./forms.ts";
 
 const text = JSON.stringify;
 const rotated = (spec) =>
@@ -54,6 +54,7 @@ test("the words of an error message are not masked", (t) => {
 
 test("only the credential in a text is hidden", (t) => {
   for (const expected of [
+    ...EXACT,
     "postgres://u:X@db/x",
     "u:X@tcp(db:3306)/x",
     "--token=X --v=2",
@@ -63,6 +64,22 @@ test("only the credential in a text is hidden", (t) => {
     'login failed with password: X, giving up; token="X"',
   ]) {
     t.is(maskText(expected.replaceAll("X", "s3cr3tValue")), expected.replaceAll("X", HIDDEN));
+  }
+});
+
+test("a field that names the value beside it is shown", (t) => {
+  const pair = (ParameterValue) => ({ ParameterKey: "DBPassword", ParameterValue });
+  t.deepEqual(maskValue(pair("hunter2")), pair(HIDDEN));
+});
+
+test("a credential that changed with the rest of its string is marked, and the mark survives masking", (t) => {
+  for (const form of [...EXACT, "postgres://app:X@db/x"]) {
+    const spec = (secret, rest) => ({ text: `${form.replaceAll("X", secret)} # ${rest}` });
+    const changed = (secret) => diff(spec("s3cr3tOne", "a"), spec(secret, "b"), { mask: true })[0].new;
+    const marked = spec("(hidden, new)", "b").text;
+    t.is(changed("s3cr3tTwo"), marked);
+    t.is(changed("s3cr3tOne"), spec(HIDDEN, "b").text);
+    t.is(maskText(marked), marked);
   }
 });
 
@@ -126,6 +143,12 @@ test("text that repeats the start of a pattern is masked to its end", (t) => {
     "{",
     " #",
     "$2y$",
+    "echo a |",
+    "rabbitmqctl ",
+    "mc alias set ",
+    "a:5432:",
+    `\${token:-`,
+    "<name>token</name>",
   ];
   for (const start of starts) {
     const masked = maskText(`key: a\n${start.repeat(300_000 / start.length)}\n--password=FAKE`);

@@ -36,6 +36,39 @@ for (const [title, spec, message, expected] of [
     t.is(storedMessage(message, { object: { spec }, redact: ["spec.pin"] }), expected));
 }
 
+const base64 = (text) => Buffer.from(text).toString("base64");
+const dockerConfig = (password) => JSON.stringify({ auths: { r: { auth: base64(`a:${password}`) } } });
+
+test("a stored message hides a password that is only part of a hidden value", (t) => {
+  for (const password of ["Aa1madeUp7x", "hunter2"]) {
+    for (const spec of [
+      { env: [{ name: "NEO4J_AUTH", value: `neo4j/${password}` }] },
+      { text: `\${DB_PASSWORD:-${password}}` },
+      { password: `\${FROM_ENV:-${password}}` },
+      { headers: [{ name: "Cookie", value: `theme=default; session=${password}` }] },
+      { config: dockerConfig(password) },
+      { ".dockerconfigjson": base64(dockerConfig(password)) },
+      { authorization: `Basic ${base64(`app:${password}`)}` },
+      { credentials: `postgres://app:${password}@db/x` },
+      { url: `postgres://app:%${password.charCodeAt(0).toString(16)}${password.slice(1)}@db/x` },
+      { pin: `app:${password}` },
+    ]) {
+      const message = storedMessage(`rejected ${password}`, { object: { spec }, redact: ["spec.pin"] });
+      t.is(message, "rejected (hidden)", JSON.stringify(spec));
+    }
+  }
+});
+
+test("a stored message keeps the words around a password in a hidden value", (t) => {
+  const spec = {
+    cookie: "theme=default; session=Aa1madeUp7x",
+    credentials: "ops/db-login",
+    auth: "deployer:x",
+  };
+  const message = "no session for deployer in default, and db-login is gone";
+  t.is(storedMessage(message, { object: { spec }, redact: [] }), message);
+});
+
 test("a stored message hides a credential of an object without a spec", (t) => {
   const object = { metadata: {}, data: { password: "hunter2" } };
   t.is(storedMessage("hunter2 failed", { object, redact: [] }), "(hidden) failed");
