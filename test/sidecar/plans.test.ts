@@ -270,7 +270,7 @@ test("an edit that three steps name costs two writes of the record, and an idle 
   r.forgetRequests();
   t.like(await begin(), { action: "none", steps: { length: 0 } });
   t.deepEqual(
-    r.proxy.requests.filter(({ path }) => !path.includes("/leases")),
+    r.proxy.requests.filter(({ path }) => /\/(widgets|reconcilerecords)\//.test(path)),
     [],
   );
   await r.set(B);

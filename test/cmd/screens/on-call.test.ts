@@ -140,6 +140,8 @@ test.serial("a restored status from a later generation is not Applied", async (t
     conditions: [{ type: "Ready", status: "True", observedGeneration: 7 }],
     lastApplied: { hash: "sha256:0", generation: 2, evidence: "reported" },
   });
+  // The sidecar records the edit that it saw a few seconds later.
+  await eventually(async () => !(await run("explain bucket/backup")).stdout.includes("no record"));
   golden(t, "restored-status", timeless((await run("status bucket/backup")).stdout));
   golden(t, "restored-explain", timeless((await run("explain bucket/backup")).stdout));
 });
