@@ -63,6 +63,8 @@ function fixOf(cause: ProblemCause | undefined, examined: OperatorCase): string 
       return INSTALL_CRD;
     case "storage":
       return "give the sidecar's data volume more room, as with kubectl reconcile inject --disk";
+    case "steps":
+      return "correct the steps in the operator's code, or install the CRD that it was written for";
     case "rules":
       return `correct the rules for ${cause.resource}, or install its CRD`;
     default:

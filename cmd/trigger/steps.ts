@@ -1,7 +1,7 @@
 import { TRIGGER_ANNOTATION, triggeredSteps } from "../../lib/api/annotations.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { allowsResync } from "../../lib/plan/step-changes.ts";
+import { allowsResync, lastPlanned } from "../../lib/plan/step-changes.ts";
 import { listed } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 
@@ -19,12 +19,16 @@ export function whyNotSteps(views: Inspected[], wanted: string[]): string | unde
 }
 
 /**
- * The steps for a new token to name; none stands for all that allow a resync. The token replaces any that is still
- * unanswered, so it has to ask for what that one did too.
+ * The steps for a new token to name; none stands for all that allow a resync. The token replaces the one before, so
+ * it has to ask for what that one did too, unless an attempt has taken that up: its steps then stay owed until done.
  */
 export function stepsToAsk(views: Inspected[], object: KubeObject, wanted: string[]): string[] {
   const token = object.metadata.annotations?.[TRIGGER_ANNOTATION];
-  const answered = views.every(({ record }) => (record ?? readStamp(object))?.trigger === token);
+  const answered = views.every(({ record }) => {
+    const planned = record && lastPlanned(record);
+    const isTakenUp = planned && "trigger" in planned && planned.trigger === token;
+    return isTakenUp || (record ?? readStamp(object))?.trigger === token;
+  });
   const requests = token === undefined || answered ? [wanted] : [triggeredSteps(token), wanted];
   if (requests.every((names) => names.length === 0)) return [];
   const usual = views.flatMap(

@@ -87,7 +87,7 @@ export type BusyObject = v.InferOutput<typeof busyObjectSchema>;
 const problemCauseSchema = v.object({
   /** A code that a later release adds reads as `other`. */
   code: v.fallback(
-    v.picklist(["forbidden", "no-record-crd", "record-refused", "storage", "rules", "other"]),
+    v.picklist(["forbidden", "no-record-crd", "record-refused", "storage", "rules", "steps", "other"]),
     "other",
   ),
   /** The tracked type that it is about, if it is about one. */

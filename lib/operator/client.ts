@@ -20,7 +20,7 @@ export type ClientOptions<Types> = Omit<ConnectionFlags, "kubeconfig"> & {
 
 /** All namespaces when `namespace` is absent. */
 type Selection = { namespace?: string; labelSelector?: string };
-type WatchOptions = Selection & { signal: AbortSignal; onError?: (error: KubeError) => void };
+type WatchOptions = Selection & { signal?: AbortSignal; onError?: (error: KubeError) => void };
 
 /** Uses the kubeconfig as kubectl does, else the pod's ServiceAccount. */
 export async function connect<Types = unknown>(options: ClientOptions<Types> = {}): Promise<Client<Types>> {
@@ -72,9 +72,10 @@ export class Client<Types = unknown> {
    * may repeat itself. An object that goes comes in its last known state, also if it went while no watch was
    * open, and `isDeleted` is true of it. Objects stay unstructured, so that one misfit cannot end the watch.
    */
-  async *watch(kind: Kind, { onError, ...options }: WatchOptions): AsyncIterable<Unstructured> {
+  async *watch(kind: Kind, options: WatchOptions = {}): AsyncIterable<Unstructured> {
+    const { onError, signal = new AbortController().signal, ...selection } = options;
     const known = new Map<string, Unstructured>();
-    for await (const event of inform(this.#kube, await this.#type(kind), options)) {
+    for await (const event of inform(this.#kube, await this.#type(kind), { ...selection, signal })) {
       if (event.type === "failed") onError?.(event.error);
       if (event.type !== "changed" && event.type !== "deleted") continue;
       for (const object of event.objects) {

@@ -164,6 +164,12 @@ function touches({ on }: Step, text: string): boolean {
   return on.some((each) => overlaps(parsePath(each), path));
 }
 
+/** Whether an edit at this path runs no step. */
+export function isIgnored({ steps, ignore }: Declaration, path: string): boolean {
+  const isListed = ignore.some((each) => covers(parsePath(each), parsePath(path)));
+  return isListed && !steps.some((step) => touches(step, path));
+}
+
 /** The steps that the object's edits and its trigger call for, whatever else is owed. */
 export function changedSteps(...input: ConstructorParameters<typeof StepChanges>): string[] {
   const changes = new StepChanges(...input);

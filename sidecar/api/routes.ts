@@ -1,10 +1,10 @@
 // Finds the object that a call is about, takes its lock, and counts and logs the answer.
 import type { BeginRequest, FinishReply, FinishRequest, Plan } from "../../lib/api/protocol.ts";
-import { declarationOf } from "../../lib/plan/declaration.ts";
 import { decodeTicket } from "../../lib/plan/ticket.ts";
 import type { Engine } from "../engine.ts";
 import { answerBegin } from "./begin.ts";
 import { describe } from "./call.ts";
+import { checkedDeclaration } from "./declaration.ts";
 import { answerFinish } from "./finish.ts";
 import { Refusal } from "./refusal.ts";
 import { targetOf } from "./target.ts";
@@ -15,8 +15,7 @@ export async function postBegin(engine: Engine, request: BeginRequest): Promise<
   const { namespace, name = "" } = metadata;
   const target = await targetOf(engine, { ...request.object, namespace, name });
   const schema = await callerSchema(engine.context, target.kind, apiVersion);
-  // A deletion runs no step, so a path that the CRD has dropped must not hold it up.
-  const declared = declarationOf(request, metadata.deletionTimestamp ? undefined : schema);
+  const declared = checkedDeclaration(request, schema, target.kind.resource, engine.context.problems);
   const call = { inputs: request.inputs ?? {}, declared, redo: request.redo };
   const plan = await engine.callLock.run(target.key, () => answerBegin(engine.calls, target, metadata, call));
   engine.context.metrics.plans.inc({ resource: target.kind.resource, action: plan.action });

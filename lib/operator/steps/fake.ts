@@ -1,5 +1,6 @@
 import type { BeginRequest, FinishReply, FinishRequest, Plan } from "../../api/protocol.ts";
 import type { JsonObject } from "../../diff/json.ts";
+import { declarationOf } from "../../plan/declaration.ts";
 import type { Resource } from "../scheme.ts";
 import { localPlan, type Planner, unplanned } from "./planner.ts";
 import type { Writer } from "./status.ts";
@@ -32,6 +33,8 @@ export class Fake implements Planner, Writer {
 
   async begin(request: BeginRequest): Promise<Plan> {
     this.requests.push(request);
+    // It refuses what the sidecar would, except a path that only the CRD rules out.
+    declarationOf(request);
     const scripted: FakePlan = request.redo ? { steps: request.redo } : (this.#script.shift() ?? {});
     const { steps = request.steps?.map(({ name }) => name), earlier = [], progress, action } = scripted;
     const owed = steps?.map((name) => unplanned(name, progress?.[name]));

@@ -1,10 +1,12 @@
 // One pass over one object: begin, run what is owed, clean up, and finish.
 import type { BeginRequest, FinishReply, FinishRequest, Plan, PlannedStep } from "../../api/protocol.ts";
+import { equalJson } from "../../diff/json.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { SidecarError } from "../endpoint.ts";
 import { decodeView, leftOut } from "../plan.ts";
 import type { Resource, Scheme } from "../scheme.ts";
 import { identify } from "../sidecar.ts";
+import { Checkpoints } from "./checkpoints.ts";
 import { type Planner, unplanned } from "./planner.ts";
 import { type CleanUp, type Declared, type Ending, TerminalError } from "./step.ts";
 
@@ -22,8 +24,8 @@ export type PassResult =
   | { outcome: "failed"; message: string; error: unknown }
   | { outcome: "stale" | "superseded" | "paused" };
 
-// Reporting a step costs a cluster write, which is worth it only if running the step again would cost more.
-const SLOW_STEP_MS = 1000;
+type Report = Omit<FinishRequest, "attempt" | "done">;
+
 const UNREADABLE = "unreadable";
 const WITHOUT_WORK = ["none", "delete", "stale", "stalled", "paused"];
 
@@ -37,6 +39,9 @@ export class Pass<T> {
   readonly #inputErrors = new Map<string, unknown>();
   readonly #owed = new Map<string, PlannedStep>();
   readonly #done = new Set<string>();
+  readonly #checkpoints = new Checkpoints(() => this.#checkpoint());
+  /** Whether a step has been done since the last report. */
+  #unreported = false;
   #request!: BeginRequest;
   #plan!: Plan;
   /** The step that is running. */
@@ -101,25 +106,24 @@ export class Pass<T> {
     if (waiting) return waiting;
     for (const step of deleting ? [] : steps) {
       if (!step.always && !this.#owed.has(step.name)) continue;
-      const startedAt = performance.now();
-      this.#step = step.name;
-      const ending = await this.#runStep(step);
+      const ending = await this.#checkpoints.around(() => this.#runStep(step));
       if (ending?.outcome === "pending") return this.#started(ending.progress);
       this.#step = undefined;
       if (!this.#owed.delete(step.name)) continue;
       this.#done.add(step.name);
-      const slow = performance.now() - startedAt > SLOW_STEP_MS;
-      if (slow && this.#owed.size > 0) await this.#finish({ outcome: "pending" });
+      this.#unreported = true;
     }
     // A step has asked to redo one that comes before it.
     if (this.#owed.size > 0) return this.#wait(`${[...this.#owed.keys()].join(", ")} must run again`);
     if (!cleanUp || !this.#plan.attempt) return undefined;
     const earlier = [...(await this.#earlier()), ...(deleting ? [this.#object] : [])];
-    const ending = earlier.length > 0 ? await cleanUp(this.#object, earlier) : undefined;
+    if (earlier.length === 0) return undefined;
+    const ending = await this.#checkpoints.around(() => cleanUp(this.#object, earlier));
     return ending?.outcome === "pending" ? this.#started(ending.progress) : undefined;
   }
 
   #runStep({ name, run }: Declared<T>): Ending {
+    this.#step = name;
     if (this.#inputErrors.has(name)) throw this.#inputErrors.get(name);
     const { name: _, ...why } = this.#owed.get(name) ?? unplanned(name);
     const all = this.#declaration.steps.map((step) => step.name);
@@ -190,11 +194,21 @@ export class Pass<T> {
     return { outcome: "failed", message: inStep(step, message), error };
   }
 
-  async #finish(report: Omit<FinishRequest, "attempt" | "done">): Promise<FinishReply> {
+  async #checkpoint(): Promise<void> {
+    if (this.#unreported && this.#done.size > 0) await this.#send({ outcome: "pending" });
+  }
+
+  #finish(report: Report): Promise<FinishReply> {
+    return this.#checkpoints.inTurn(() => this.#send(report));
+  }
+
+  async #send(report: Report): Promise<FinishReply> {
     const { attempt, recheckAfterSeconds } = this.#plan;
     if (!attempt) return { recheckAfterSeconds };
     const done = report.outcome === "succeeded" ? {} : { done: [...this.#done] };
-    return this.#planner.finish({ attempt, ...report, ...done });
+    const reply = await this.#planner.finish({ attempt, ...report, ...done });
+    this.#unreported = false;
+    return reply;
   }
 
   /** A view that cannot be read is left out: failing would block this object, and its deletion, for good. */
@@ -203,6 +217,8 @@ export class Pass<T> {
     const views = [...(previous ? [{ view: previous, apiVersion: previousApiVersion }] : []), ...unfinished];
     const earlier: T[] = [];
     for (const view of views) {
+      const first = views.find((it) => it.apiVersion === view.apiVersion && equalJson(it.view, view.view));
+      if (first !== view) continue;
       try {
         earlier.push((await decodeView(view, this.#object, this.#declaration.scheme)) as T);
       } catch (error) {

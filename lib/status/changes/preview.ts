@@ -6,6 +6,7 @@ import { parsePath } from "../../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
 import { pick } from "../../diff/select.ts";
 import { viewOf } from "../../diff/view.ts";
+import { isIgnored } from "../../plan/step-changes.ts";
 import { stepsToRun } from "../../plan/step-status.ts";
 import { observe } from "../../record/observe.ts";
 import type { RecordState } from "../../record/record.ts";
@@ -57,6 +58,8 @@ export function previewOf(
     .filter((path) => !tracked.has(path));
   const changesToo = `It ${paths.length > 0 ? "also changes" : "changes only"} ${listed(ignored)}`;
   const notes = ignored.length > 0 ? [`${changesToo}, which this operator's rules ignore.`] : [];
+  const stepless = paths.filter((path) => record?.declared && isIgnored(record.declared, path));
+  if (stepless.length > 0) notes.push(`This operator's steps ignore ${listed(stepless)}.`);
   const steps = record && tracker ? stepsFor(record, live, result, tracker) : [];
   const parts = { from, to, changes, redacted, groups: touchedGroups(groups, paths), steps, notes };
   return differenceOf(paths.length > 0 ? "changes" : "none", parts);
