@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,6 +37,8 @@ type standalone struct {
 	steps  []sidecar.Step
 	memory memory
 	stored string
+	// revision is taken before any step can change the object.
+	revision string
 }
 
 func (s *standalone) Begin(ctx context.Context, object client.Object, options ...sidecar.BeginOption) (*sidecar.Plan, error) {
@@ -44,6 +47,10 @@ func (s *standalone) Begin(ctx context.Context, object client.Object, options ..
 		option(&request)
 	}
 	s.object, s.steps, s.stored = object, request.Steps, object.GetAnnotations()[doneAnnotation]
+	var err error
+	if s.revision, err = revisionOf(object); err != nil {
+		return nil, err
+	}
 	// An annotation that cannot be read only costs a run of each step.
 	_ = json.Unmarshal([]byte(s.stored), &s.memory)
 	s.memory = memory{orEmpty(s.memory.Done), orEmpty(s.memory.Pending)}
@@ -127,8 +134,24 @@ func (s *standalone) hash(name string) string {
 	if index := slices.IndexFunc(s.steps, func(step sidecar.Step) bool { return step.Name == name }); index >= 0 {
 		step = s.steps[index]
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %q %q", s.object.GetUID(), s.object.GetGeneration(), step.Version, step.Inputs))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %q %q", s.object.GetUID(), s.revision, step.Version, step.Inputs))
 	return fmt.Sprintf("%x", sum[:8])
+}
+
+// revisionOf is the generation, or the content of a kind that has none, such as ConfigMap.
+func revisionOf(object client.Object) (string, error) {
+	if generation := object.GetGeneration(); generation != 0 {
+		return fmt.Sprint(generation), nil
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(clone(object))
+	if err != nil {
+		return "", err
+	}
+	for _, key := range []string{"apiVersion", "kind", "metadata", "status"} {
+		delete(content, key)
+	}
+	text, err := json.Marshal(content)
+	return string(text), err
 }
 
 func orEmpty[V any](values map[string]V) map[string]V {

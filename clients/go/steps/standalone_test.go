@@ -5,6 +5,8 @@ import (
 	"io"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"kubectl-reconcile.dev/clients/go/sidecar"
 )
 
@@ -31,6 +33,18 @@ func TestAloneAStepThatNeverResyncsRunsOnceForEachGeneration(t *testing.T) {
 	check(f.client.Delete(ctx, f.live()))
 	f.pass("clean:now", "ok")
 	expect(t, f.live(), nil)
+}
+
+func TestAloneAKindWithoutAGenerationGoesByItsContent(t *testing.T) {
+	revision := func(value, resourceVersion string) string {
+		object := &corev1.ConfigMap{Data: map[string]string{"key": value}}
+		object.ResourceVersion = resourceVersion
+		text, err := revisionOf(object)
+		check(err)
+		return text
+	}
+	expect(t, revision("a", "1") == revision("a", "2"), true)
+	expect(t, revision("a", "1") == revision("b", "2"), false)
 }
 
 func TestAloneAStaleCopyRunsNothing(t *testing.T) {

@@ -23,13 +23,6 @@ const OUR_CONDITIONS = ["Ready", "Reconciling", "Stalled"];
 const MAX_TRIES = 4;
 const MAX_MESSAGE_LENGTH = 1024;
 
-export function isReady(object: Resource): boolean {
-  const ready = condition(object, "Ready");
-  return (
-    field(ready, "status") === "True" && field(ready, "observedGeneration") === object.metadata.generation
-  );
-}
-
 /** One write, or none if the status says so already. */
 export function writeStatus(writer: Writer, object: Resource, readiness: Readiness): Promise<void> {
   const { generation } = object.metadata;

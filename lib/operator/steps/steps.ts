@@ -53,7 +53,8 @@ export class Steps<T extends ObjectLike> {
   readonly #kind: Kind;
   readonly #options: StepsOptions;
   readonly #declaration: Declaration<T>;
-  readonly #planner: Planner;
+  /** Undefined with no sidecar. */
+  readonly #planner?: Planner;
   #finalizer?: string;
   #connecting?: Promise<Writer>;
 
@@ -63,7 +64,7 @@ export class Steps<T extends ObjectLike> {
     this.#kind = { apiVersion, kind };
     this.#options = options;
     this.#declaration = { steps: [], ignore: [], scheme };
-    this.#planner = fake ?? (alone ? new NoSidecar() : sidecarPlanner(address));
+    this.#planner = fake ?? (alone ? undefined : sidecarPlanner(address));
   }
 
   step(name: string, run: StepFunction<T>): Step<T> {
@@ -103,7 +104,8 @@ export class Steps<T extends ObjectLike> {
       object = held;
     }
 
-    const result = await new Pass(this.#declaration, this.#planner, object).run();
+    const planner = this.#planner ?? new NoSidecar(await this.#writer());
+    const result = await new Pass(this.#declaration, planner, object).run();
     if (result.outcome === "failed") {
       await this.#writeStatus(object, result).catch((error) => process.emitWarning(messageOf(error)));
       throw result.error;
@@ -122,7 +124,7 @@ export class Steps<T extends ObjectLike> {
   /** The objects of this kind that need a run, all of them first. With no sidecar it ends at once. */
   async *changes(options: Omit<ChangesOptions, "resource"> = {}): AsyncIterable<Announcement> {
     const { group } = splitApiVersion(this.#kind.apiVersion);
-    for await (const change of this.#planner.changes?.(options) ?? []) {
+    for await (const change of this.#planner?.changes?.(options) ?? []) {
       if (change.kind === this.#kind.kind && splitApiVersion(change.apiVersion).group === group) yield change;
     }
   }

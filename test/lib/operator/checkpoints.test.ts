@@ -7,7 +7,7 @@ const thing = { metadata: { name: "a", uid: "1", generation: 1 }, spec: { name: 
 /** `reported` resolves when the first report arrives, which is then answered by `answer`. */
 function declare(answer = async () => {}) {
   const fake = new Fake();
-  let resolve;
+  let resolve = () => {};
   const reported = new Promise((done) => {
     resolve = done;
   });

@@ -182,6 +182,34 @@ test.serial("with no rules file, work needs every group, whatever its name", asy
   t.deepEqual(needed, [true, true, false]);
 });
 
+test.serial("with no sidecar, what is done and what is pending outlast a restart and an edit", async (t) => {
+  const running = new Set();
+  // Each pass is a new process's, and is given a copy that lacks what earlier passes stored.
+  const pass = async (object) => {
+    const ran = [];
+    const steps = new Steps(THING, { kubeconfig: cluster.kubeconfig, allowNoSidecar: true });
+    steps.step("seed", () => void ran.push("seed")).neverResync();
+    steps.step("copy", ({ spec }, { progress }) => {
+      ran.push(`copy ${progress ?? "starts"}`);
+      if (progress) return undefined;
+      running.add(`op-${spec.n}`);
+      return pending(`op-${spec.n}`);
+    });
+    steps.poll((_, id) => running.has(id));
+    return [(await steps.run(object)).outcome, ...ran];
+  };
+  const first = await create("alone", { n: 1 });
+  t.deepEqual(await pass(first), ["pending", "seed", "copy starts"]);
+  t.deepEqual(await pass(first), ["pending"]);
+  const second = await client.patch(first, { spec: { n: 2 } });
+  t.deepEqual([await pass(first), await pass(second)], [["stale"], ["pending"]]);
+  running.clear();
+  t.deepEqual(await pass(second), ["pending", "seed", "copy starts"]);
+  running.clear();
+  t.deepEqual(await pass(second), ["done", "copy op-2"]);
+  t.deepEqual(await pass(second), ["pending", "copy starts"]);
+});
+
 test.serial("an earlier view that does not fit its type does not block a deletion", async (t) => {
   const thing = await client.patch(await create("misfit", { at: 5 }), {
     metadata: { finalizers: ["example.com/x"] },

@@ -3,7 +3,6 @@ import { createServer } from "node:http";
 import test from "ava";
 import { Fake, pending, Scheme, Steps, TerminalError } from "../../../lib/operator/index.ts";
 import { decodePlan } from "../../../lib/operator/plan.ts";
-import { NoSidecar } from "../../../lib/operator/steps/no-sidecar.ts";
 
 const THING = { apiVersion: "example.com/v1", kind: "Thing" };
 const OLD = { ...THING, apiVersion: "example.com/v1alpha1" };
@@ -133,16 +132,6 @@ test("a plan's view of another shape is converted by the scheme, and never decod
   t.like((await decode(converting())).previous, { ...THING, spec: { name: "then" } });
   const unconverted = await decode(new Scheme());
   t.throws(() => unconverted.previous, { message: /had the shape of example.com\/v1alpha1/ });
-});
-
-test("with no sidecar, a restart takes from the Ready condition which generation is done", async (t) => {
-  const steps = [{ name: "seed", resyncAfter: "never" }, { name: "roles" }];
-  const status = { conditions: [{ type: "Ready", status: "True", observedGeneration: 1 }] };
-  const owed = async (generation) => {
-    const object = { ...THING, ...thing({ generation }), status };
-    return (await new NoSidecar().begin({ object, steps }, object)).steps.map(({ name }) => name);
-  };
-  t.deepEqual([await owed(1), await owed(2)], [["roles"], ["seed", "roles"]]);
 });
 
 test("a sidecar that refuses steps is to be upgraded, and nothing runs", async (t) => {

@@ -4,9 +4,13 @@ import static dev.kubectlreconcile.Views.JSON;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResourceList;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
+import io.fabric8.kubernetes.client.dsl.NonNamespaceOperation;
+import io.fabric8.kubernetes.client.dsl.Resource;
 import io.fabric8.kubernetes.client.dsl.base.PatchContext;
 import io.fabric8.kubernetes.client.dsl.base.PatchType;
 import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
@@ -24,18 +28,19 @@ final class StatusWriter {
 
   private StatusWriter() {}
 
-  static boolean isReady(HasMetadata resource) {
-    var ready = condition(JSON.valueToTree(resource).path("status"), "Ready");
-    return ready.path("status").asText().equals("True")
-        && Long.valueOf(ready.path("observedGeneration").asLong()).equals(resource.getMetadata().getGeneration());
+  /** The objects of the resource's kind and namespace. */
+  static NonNamespaceOperation<GenericKubernetesResource, GenericKubernetesResourceList, Resource<GenericKubernetesResource>> untyped(
+      KubernetesClient client, HasMetadata resource) {
+    var meta = resource.getMetadata();
+    var all = client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(resource.getClass()));
+    return meta.getNamespace() == null ? all : all.inNamespace(meta.getNamespace());
   }
 
   /** It starts from the server's untyped copy, because the operator's type may lack fields that others wrote. */
   static void write(KubernetesClient client, HasMetadata resource, Result result) {
     var meta = resource.getMetadata();
     if (changedStatus(resource, meta.getGeneration(), result) == null) return;
-    var all = client.genericKubernetesResources(ResourceDefinitionContext.fromResourceType(resource.getClass()));
-    var scope = meta.getNamespace() == null ? all : all.inNamespace(meta.getNamespace());
+    var scope = untyped(client, resource);
     for (int tries = 1; ; tries++) {
       var live = scope.withName(meta.getName()).get();
       if (live == null || !live.getMetadata().getUid().equals(meta.getUid())) return;

@@ -35,12 +35,14 @@ public final class Steps<P extends HasMetadata> {
   // By default the SDK gives up after five retries, and then waits ten hours.
   private static final Duration AFTER_LAST_RETRY = Duration.ofMinutes(1);
 
+  /** Null with no sidecar. */
   final Planner planner;
   final Map<String, Step<P>> declared = new LinkedHashMap<>();
   final List<String> ignored = new ArrayList<>();
   final Views<P> views = new Views<>();
   CleanUp<P> cleanUp;
   Poll<P> poll;
+  Function<Context<P>, NoSidecar.Store> store = context -> new NoSidecar.InCluster(context.getClient());
   private final Class<P> type;
 
   Steps(Class<P> type, Planner planner) {
@@ -61,7 +63,7 @@ public final class Steps<P extends HasMetadata> {
 
   /** With the sidecar at RECONCILE_SIDECAR_ADDRESS, and with none if that is not set. */
   public static <P extends HasMetadata> Steps<P> allowNoSidecar(Class<P> type) {
-    return System.getenv().getOrDefault(ADDRESS_VARIABLE, "").isEmpty() ? new Steps<>(type, new NoSidecar()) : of(type);
+    return System.getenv().getOrDefault(ADDRESS_VARIABLE, "").isEmpty() ? new Steps<>(type, null) : of(type);
   }
 
   public Step<P> step(String name, Step.Work<P> work) {

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -32,7 +33,10 @@ final class Views<P extends HasMetadata> {
       views.add(0, new Planner.Unfinished(plan.previous(), plan.previousApiVersion(), null, null));
     }
     var earlier = new ArrayList<P>();
+    var seen = new HashSet<List<Object>>();
     for (var view : views) {
+      // With no sidecar, only the operation of an abandoned spec is known.
+      if (view.view() == null || !seen.add(List.of(String.valueOf(view.apiVersion()), view.view()))) continue;
       var reader = readers.get(view.apiVersion());
       // Not the exception's message, which may quote a value of the spec.
       var problem = "convertFrom has no conversion from it";

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.net.httpserver.HttpServer;
 import dev.kubectlreconcile.Result.Outcome;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
@@ -131,7 +132,7 @@ class StepsTest {
 
   @Test
   void aCleanUpThatNoFinalizerProtectsIsRefused() {
-    var alone = new Steps<>(Thing.class, new NoSidecar());
+    var alone = alone();
     step(alone, "a");
     alone.cleanUp((resource, earlier, context) -> {});
     assertThrows(IllegalStateException.class, () -> alone.reconcile(thing, null));
@@ -140,7 +141,7 @@ class StepsTest {
 
   @Test
   void withNoSidecarAStepThatIsNeverResyncedRunsOnceForEachGeneration() {
-    var alone = new Steps<>(Thing.class, new NoSidecar());
+    var alone = alone();
     step(alone, "seed").neverResync();
     step(alone, "roles");
     for (var generation : List.of(1L, 1L, 2L)) {
@@ -148,6 +149,45 @@ class StepsTest {
       alone.run(thing, null);
     }
     assertEquals(List.of("seed", "roles", "roles", "seed", "roles"), ran);
+  }
+
+  @Test
+  void withNoSidecarAnOperationOutlastsARestartAndAnEdit() {
+    var running = new ArrayList<String>();
+    for (var pass : List.of("1", "1", "2", "end", "2", "end", "2")) {
+      if (pass.equals("end")) {
+        running.clear();
+        continue;
+      }
+      var restarted = alone();
+      restarted.poll((resource, id) -> running.contains(id));
+      restarted.step("copy", (resource, run) -> {
+        ran.add(pass + " " + run.progress());
+        if (!running.isEmpty() || ran.size() > 2) return;
+        running.add("op-" + pass);
+        throw new PendingException("op-" + pass);
+      });
+      thing.getMetadata().setGeneration(Long.valueOf(pass));
+      restarted.run(thing, null);
+    }
+    assertEquals(List.of("1 null", "2 null", "2 op-2"), ran);
+  }
+
+  /** With no sidecar, and with the annotation on the object itself. */
+  private static Steps<Thing> alone() {
+    var alone = new Steps<>(Thing.class, null);
+    alone.store = context -> new NoSidecar.Store() {
+      @Override
+      public String read(HasMetadata resource) {
+        return resource.getMetadata().getAnnotations().getOrDefault(NoSidecar.ANNOTATION, "{}");
+      }
+
+      @Override
+      public void write(HasMetadata resource, String text) {
+        resource.getMetadata().getAnnotations().put(NoSidecar.ANNOTATION, text);
+      }
+    };
+    return alone;
   }
 
   @Test
