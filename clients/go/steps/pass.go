@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,6 +36,13 @@ type pass[T client.Object] struct {
 	done []string
 	// Whether every stored operation is known to have ended.
 	awaited bool
+
+	// Held for a report while a step runs, as a checkpoint that overtook a redo would mark those steps as done again.
+	reporting sync.Mutex
+	// Whether a step has been done since the last report.
+	unreported bool
+	// When the work began, or the last checkpoint between two steps was due.
+	checkpointFrom time.Time
 }
 
 func (r *Reconciler[T]) newPass(ctx context.Context, object T) *pass[T] {
@@ -87,7 +95,11 @@ func (p *pass[T]) finish(ctx context.Context, report sidecar.Report) (sidecar.Re
 	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(reportTimeout, cancel) })()
-	return p.planner.Finish(detached, p.plan, report)
+	reply, err := p.planner.Finish(detached, p.plan, report)
+	if err == nil {
+		p.unreported = false
+	}
+	return reply, err
 }
 
 // redo returns only when it is stored that these steps must run.
@@ -100,6 +112,8 @@ func (p *pass[T]) redo(ctx context.Context, names ...string) error {
 	if len(names) == 0 {
 		return nil
 	}
+	p.reporting.Lock()
+	defer p.reporting.Unlock()
 	if !p.plan.HasWork() {
 		return p.begin(ctx, names...)
 	}

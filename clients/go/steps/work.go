@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,11 +16,9 @@ import (
 	"kubectl-reconcile.dev/clients/go/sidecar"
 )
 
-// A step that took this long is worth a write to the cluster, so that a crash does not repeat it.
-var slowStep = time.Second
-
 // work runs the steps and then the clean-up. The error goes with a report of failure.
 func (p *pass[T]) work(ctx context.Context) (sidecar.Report, error) {
+	p.checkpointFrom = time.Now()
 	for index, step := range p.steps {
 		name := step.declared.Name
 		_, owed := p.owed[name]
@@ -30,19 +30,19 @@ func (p *pass[T]) work(ctx context.Context) (sidecar.Report, error) {
 				return reportOf(name, err, false)
 			}
 		}
-		started := time.Now()
-		if err := p.runStep(ctx, index); err != nil {
+		stop, err := p.checkpointSoon(ctx)
+		if err != nil {
+			return reportOf("", err, false)
+		}
+		err = p.runStep(ctx, index)
+		stop()
+		if err != nil {
 			return p.stepEnded(ctx, name, err)
 		}
 		// An Always step counts only if it was planned before it started.
 		if owed {
 			delete(p.owed, name)
-			p.done = append(p.done, name)
-		}
-		if owed && time.Since(started) >= slowStep && (len(p.owed) > 0 || len(p.plan.Earlier()) > 0) {
-			if _, err := p.finish(ctx, sidecar.Report{Outcome: sidecar.OutcomePending}); err != nil {
-				return reportOf("", err, false)
-			}
+			p.done, p.unreported = append(p.done, name), true
 		}
 	}
 	// A step has asked to redo an earlier one.
@@ -54,6 +54,13 @@ func (p *pass[T]) work(ctx context.Context) (sidecar.Report, error) {
 	}
 	if err := p.awaitOperations(ctx); err != nil {
 		return reportOf("", err, false)
+	}
+	if len(p.plan.Views()) > 0 {
+		stop, err := p.checkpointSoon(ctx)
+		if err != nil {
+			return reportOf("", err, false)
+		}
+		defer stop()
 	}
 	err := p.checkPending(p.runCleanUp(ctx))
 	// Nobody can edit their way out of a deletion, so it is always retried.
@@ -156,7 +163,9 @@ func (p *pass[T]) runCleanUp(ctx context.Context) error {
 		object.SetNamespace(p.original.GetNamespace())
 		object.SetName(p.original.GetName())
 		object.SetUID(p.original.GetUID())
-		earlier = append(earlier, object)
+		if !slices.ContainsFunc(earlier, func(other T) bool { return reflect.DeepEqual(other, object) }) {
+			earlier = append(earlier, object)
+		}
 	}
 	if p.plan.Action == sidecar.Delete {
 		earlier = append(earlier, clone(p.original))

@@ -10,14 +10,36 @@ import (
 	"kubectl-reconcile.dev/clients/go/sidecar/fake"
 )
 
-func init() { slowStep = time.Hour }
+func init() { checkpointAfter = time.Hour }
 
 func TestASlowStepIsReportedAtOnce(t *testing.T) {
-	slowStep = 0
-	defer func() { slowStep = time.Hour }()
+	checkpointAfter = 0
+	defer func() { checkpointAfter = time.Hour }()
 	plans := &fake.Sidecar{Steps: []string{"a", "b"}}
 	setUp(t, plans).pass("a b", "ok")
 	expectReports(t, plans, "pending,done:[a]", "succeeded")
+}
+
+// signalling says when a report has arrived.
+type signalling struct {
+	*fake.Sidecar
+	reported chan struct{}
+}
+
+func (s signalling) Finish(ctx context.Context, plan *sidecar.Plan, report sidecar.Report) (sidecar.Reply, error) {
+	defer func() { s.reported <- struct{}{} }()
+	return s.Sidecar.Finish(ctx, plan, report)
+}
+
+func TestAQuickStepIsReportedWhileTheNextOneRuns(t *testing.T) {
+	checkpointAfter = 100 * time.Millisecond
+	defer func() { checkpointAfter = time.Hour }()
+	plans := signalling{&fake.Sidecar{Steps: []string{"a", "b"}}, make(chan struct{}, 2)}
+	f := setUp(t, plans.Sidecar)
+	f.options.Sidecar = plans
+	f.does["b"] = func(context.Context, *thing) error { <-plans.reported; return nil }
+	f.pass("a b", "ok")
+	expectReports(t, plans.Sidecar, "pending,done:[a]", "succeeded")
 }
 
 func TestStoppingStartsNoStepAndReportsThoseThatAreDone(t *testing.T) {

@@ -20,8 +20,6 @@ import java.util.Set;
 
 /** One pass over one object: begin, run what is owed, clean up, and finish. */
 final class Pass<P extends HasMetadata> {
-  // Reporting a step costs a cluster write, which is worth it only if running the step again would cost more.
-  private static final Duration SLOW_STEP = Duration.ofSeconds(1);
   private static final String UNREADABLE = "unreadable";
   private static final Set<String> WITHOUT_WORK = Set.of("none", "delete", "stale", "stalled", "paused");
 
@@ -30,12 +28,16 @@ final class Pass<P extends HasMetadata> {
 
   final Context<P> context;
   private final Steps<P> steps;
+  private final Planner planner;
   private final P resource;
   private final List<Declaration> declarations = new ArrayList<>();
   private final Map<String, Exception> inputErrors = new HashMap<>();
   private final Map<String, Owed> owed = new LinkedHashMap<>();
   private final Set<String> done = new LinkedHashSet<>();
+  private final Checkpoints checkpoints = new Checkpoints(this::checkpoint);
   private Plan plan;
+  /** Whether a step has been done since the last report. */
+  private boolean unreported;
   /** The step that is running, or null. */
   private String running;
 
@@ -43,6 +45,7 @@ final class Pass<P extends HasMetadata> {
     this.steps = steps;
     this.resource = resource;
     this.context = context;
+    planner = steps.planner != null ? steps.planner : new NoSidecar(steps.store.apply(context));
   }
 
   /** It throws only if the sidecar gives no plan, or takes no report of a success. */
@@ -82,7 +85,7 @@ final class Pass<P extends HasMetadata> {
   }
 
   private void begin(List<String> redo) throws IOException {
-    plan = steps.planner.begin(resource, declarations, steps.ignored, redo);
+    plan = planner.begin(resource, declarations, steps.ignored, redo);
     if (plan.attempt() == null && !WITHOUT_WORK.contains(plan.action())) {
       throw new IOException("the sidecar's action \"" + plan.action() + "\" is unknown: upgrade this library");
     }
@@ -118,19 +121,24 @@ final class Pass<P extends HasMetadata> {
     if (steps.cleanUp == null || plan.attempt() == null) return null;
     var earlier = steps.views.earlier(plan, resource);
     if (deleting) earlier.add(resource);
-    if (!earlier.isEmpty()) steps.cleanUp.run(resource, earlier, context);
+    if (!earlier.isEmpty()) checkpoints.around(() -> steps.cleanUp.run(resource, earlier, context));
     return null;
   }
 
   private void run(Step<P> step) throws Exception {
-    running = step.name;
-    if (inputErrors.containsKey(running)) throw inputErrors.get(running);
-    var startedAt = System.nanoTime();
-    step.work.run(resource, new StepRun<>(this, owed.getOrDefault(running, Owed.unplanned(running, null))));
+    checkpoints.around(() -> {
+      running = step.name;
+      if (inputErrors.containsKey(running)) throw inputErrors.get(running);
+      step.work.run(resource, new StepRun<>(this, owed.getOrDefault(running, Owed.unplanned(running, null))));
+    });
     running = null;
     if (owed.remove(step.name) == null) return;
     done.add(step.name);
-    if (System.nanoTime() - startedAt > SLOW_STEP.toNanos() && !owed.isEmpty()) pending(null, null, null, null);
+    unreported = true;
+  }
+
+  private void checkpoint() throws IOException {
+    if (unreported && !done.isEmpty()) pending(null, null, null, null);
   }
 
   /** An operation that still runs, even one for an abandoned spec, could undo what comes next. */
@@ -153,9 +161,11 @@ final class Pass<P extends HasMetadata> {
 
   void redo(List<String> names) throws IOException {
     if (names.isEmpty()) return;
-    for (var name : names) done.remove(known(name));
-    if (plan.attempt() != null) pending(null, null, null, names);
-    else begin(names);
+    synchronized (checkpoints) {
+      for (var name : names) done.remove(known(name));
+      if (plan.attempt() != null) pending(null, null, null, names);
+      else begin(names);
+    }
     if (plan.attempt() == null) throw new Superseded();
     for (var name : names) {
       var planned = owed.getOrDefault(name, Owed.unplanned(name, null));
@@ -188,9 +198,9 @@ final class Pass<P extends HasMetadata> {
       oweRunningStep();
       finish(new Report(plan.attempt(), "failed", running, message, sawOperation ? "" : null, terminal, List.copyOf(done), null));
       if (terminal) return Result.of(Outcome.STALLED, inStep(running, message));
-    } catch (IOException | Superseded unreported) {
+    } catch (IOException | Superseded unsent) {
       // The step's error is the one to see. An unreported attempt stays open, so nothing is lost.
-      if (unreported != error) error.addSuppressed(unreported);
+      if (unsent != error) error.addSuppressed(unsent);
     }
     return new Result(Outcome.FAILED, inStep(running, message), Duration.ZERO, null, error);
   }
@@ -200,7 +210,10 @@ final class Pass<P extends HasMetadata> {
   }
 
   private Reply finish(Report report) throws IOException {
-    return plan.attempt() == null ? new Reply(null, plan.recheckAfterSeconds()) : steps.planner.finish(report);
+    if (plan.attempt() == null) return new Reply(null, plan.recheckAfterSeconds());
+    var reply = planner.finish(report);
+    unreported = false;
+    return reply;
   }
 
   private String known(String name) {
