@@ -5,7 +5,7 @@ import { applyDelta, type Delta, deltaOf } from "./delta.ts";
 /** In format 2 a link may name another base: 0 is the value before the first item, and 1 that of the first item. */
 export type Link = Delta & { base?: number };
 
-/** What each value was read from. Most of a record is written back as it was read, and need not be compared again. */
+/** What each value was read from, or last written as. Most of a record is written back as it was read, and need not be compared again. */
 const sources = new WeakMap<object, { from: Json | undefined; delta: Delta }>();
 
 /** `baseOf` may give an item another base than the value before it. */
@@ -21,18 +21,26 @@ export function chain(
     const [from, value] = [values[base], values[index + 1] as JsonObject];
     const source = sources.get(value);
     const link = source && source.from === from ? source.delta : deltaOf(from, value);
+    if (value !== from) sources.set(value, { from, delta: link });
     return { ...item, [key]: base === index ? link : { ...link, base } };
   });
 }
 
-export function unchain(items: Json | undefined, key: string, first: Json | undefined): JsonObject[] {
-  const values = [first];
+/** `check` validates an item. It may copy the value, and `chain` knows a value only by its identity. */
+export function unchain<Item extends object>(
+  items: Json | undefined,
+  key: string,
+  first: object | undefined,
+  check: (item: JsonObject) => Item,
+): Item[] {
+  const values = [first as Json | undefined];
   return (items as JsonObject[]).map((item, index) => {
     const { base = index, ...delta } = item[key] as Link;
     const from = values[base];
-    const value = applyDelta(from, delta);
+    const checked = check({ ...item, [key]: applyDelta(from, delta) });
+    const value = field(checked, key);
     if (value !== from && isObject(value)) sources.set(value, { from, delta });
     values.push(value);
-    return { ...item, [key]: value };
+    return checked;
   });
 }

@@ -24,6 +24,10 @@ const COMPRESS_ABOVE = 32 * 1024;
 const MAX_EXPANSION = 10;
 /** Every call that writes parses the history, and a parsed list of small maps takes ten times its text. */
 const MAX_HISTORY = 2_000_000;
+/** Quick compression is enough while state and history, at this size each, fit together. */
+const QUICK_BELOW = 600_000;
+/** `[]`, compressed. */
+const NO_HISTORY = "iwCAW10D";
 
 export class RecordTooLarge extends Error {}
 
@@ -39,6 +43,7 @@ const envelopeSchema = storedObject({
   history: v.string(),
 });
 type Envelope = v.InferOutput<typeof envelopeSchema>;
+type StoredState = v.InferOutput<typeof stateSchema>;
 
 /** The ReconcileRecord to store. To fit, it compresses, then drops history, oldest first. */
 export function encodeRecord(
@@ -68,8 +73,9 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const attempts = chain(rest.attempts, "snapshot", base, linked ? firstCopy : undefined);
   const stateText = stringifyJson({ ...rest, attempts });
   const revisions = chain(history.toReversed(), "view", base?.view);
-  const historyText = stringifyJson(revisions);
-  if (stateText.length + historyText.length <= COMPRESS_ABOVE) {
+  const texts = newestThatFit(revisions);
+  const historyText = `[${texts.join()}]`;
+  if (stateText.length + historyText.length <= COMPRESS_ABOVE && texts.length === revisions.length) {
     return { encoding: "json", state: stateText, history: historyText, linked };
   }
 
@@ -82,10 +88,10 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const isSmall = stringifyJson(field(attempts.at(-1), "snapshot") ?? {}).length <= SMALL_EDIT;
   const reserve = isKnown ? RESERVE.knownView : isSmall ? RESERVE.smallEdit : 0;
   const room = Math.min(limit + reserve, Math.max(limit, SIZE_LIMITS.finish));
-  for (let count = revisions.length; fits(room, "[]", compress("[]")); count >>= 1) {
-    const keptText = stringifyJson(revisions.slice(0, count));
+  for (let count = texts.length; fits(room, "[]", NO_HISTORY); count >>= 1) {
+    const keptText = `[${texts.slice(0, count).join()}]`;
     const kept = compress(keptText);
-    if (count === 0 || (keptText.length <= MAX_HISTORY && fits(limit, keptText, kept)))
+    if (count === 0 || fits(limit, keptText, kept))
       return { encoding: "brotli", state, history: kept, linked };
   }
 
@@ -104,6 +110,19 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   );
 }
 
+/** The text of each revision, newest first, up to MAX_HISTORY in all. */
+function newestThatFit(revisions: object[]): string[] {
+  const texts: string[] = [];
+  let length = 1;
+  for (const revision of revisions) {
+    const text = stringifyJson(revision);
+    length += text.length + 1;
+    if (length > MAX_HISTORY) break;
+    texts.push(text);
+  }
+  return texts;
+}
+
 function isDeleteWithView({ action, snapshot }: Attempt): boolean {
   return action === "delete" && Object.keys(snapshot.view).length > 0;
 }
@@ -116,8 +135,11 @@ export function decodeState(resource: KubeObject): RecordState {
 export function decodeRecord(resource: KubeObject): ObjectRecord {
   return reading(resource, (envelope) => {
     const state = stateOf(envelope, resource);
-    const revisions = unchain(expand(envelope, envelope.history), "view", state.applied?.snapshot.view);
-    return { ...state, history: validate(v.array(revisionSchema), revisions).reverse() };
+    const stored = expand(envelope, envelope.history);
+    const revisions = unchain(stored, "view", state.applied?.snapshot.view, (item) =>
+      validate(revisionSchema, item),
+    );
+    return { ...state, history: revisions.reverse() };
   });
 }
 
@@ -136,12 +158,7 @@ export function orUnreadable<Result>(read: () => Result): Result | undefined {
 }
 
 function stateOf(envelope: Envelope, { metadata }: KubeObject): RecordState {
-  const stored = expand(envelope, envelope.state) as JsonObject;
-  const attempts = unchain(stored.attempts, "snapshot", field(stored, "applied", "snapshot"));
-  const state = validate(stateSchema, { ...stored, attempts });
-  const base = state.applied?.snapshot;
-  if (base && hashOf(base.view) !== base.hash) throw new Error("the applied view does not match its hash");
-  for (const path of storedPaths(state)) parsePath(path);
+  const state = parseState(envelope);
   const record: RecordState = { ...state, operator: envelope.operator, subject: envelope.subject };
   const unknown = Object.entries(envelope).filter(([key]) => !Object.hasOwn(envelopeSchema.entries, key));
   if (unknown.length > 0) record.unknownSpec = Object.fromEntries(unknown) as JsonObject;
@@ -149,7 +166,18 @@ function stateOf(envelope: Envelope, { metadata }: KubeObject): RecordState {
   return restored === undefined ? record : { ...record, restoredAt: restored };
 }
 
-function storedPaths({ applied, attempts, declared }: v.InferOutput<typeof stateSchema>): Set<string> {
+function parseState(envelope: Envelope): StoredState {
+  const stored = expand(envelope, envelope.state) as JsonObject;
+  const state = validate(stateSchema, { ...stored, attempts: [] });
+  const base = state.applied?.snapshot;
+  const { item: attemptSchema } = stateSchema.entries.attempts;
+  state.attempts = unchain(stored.attempts, "snapshot", base, (item) => validate(attemptSchema, item));
+  if (base && hashOf(base.view) !== base.hash) throw new Error("the applied view does not match its hash");
+  for (const path of storedPaths(state)) parsePath(path);
+  return state;
+}
+
+function storedPaths({ applied, attempts, declared }: StoredState): Set<string> {
   const snapshots = [...(applied ? [applied] : []), ...attempts].map(({ snapshot }) => snapshot);
   return new Set([
     ...snapshots.flatMap(({ rules, redacted }) => [
@@ -183,8 +211,12 @@ function reading<Result>(resource: KubeObject, read: (envelope: Envelope) => Res
 
 function compress(text: string): string {
   // The 4 MiB window finds the second copy of a large spec, which gzip's 32 KiB would not.
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 5, [constants.BROTLI_PARAM_LGWIN]: 22 };
-  return brotliCompressSync(text, { params }).toString("base64");
+  const at = (quality: number): string => {
+    const params = { [constants.BROTLI_PARAM_QUALITY]: quality, [constants.BROTLI_PARAM_LGWIN]: 22 };
+    return brotliCompressSync(text, { params }).toString("base64");
+  };
+  const quick = at(2);
+  return quick.length <= QUICK_BELOW ? quick : at(5);
 }
 
 function expand({ encoding }: Envelope, text: string): Json {

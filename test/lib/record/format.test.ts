@@ -68,6 +68,16 @@ test("a record that failed edits have filled still takes an earlier spec, or a s
   }
 });
 
+test("a write compares no attempt that it leaves alone", (t) => {
+  const w = world();
+  for (let n = 0; n < 5; n++) w.apply({ text: String(n).repeat(20_000) }, n > 0 ? "failed" : "succeeded");
+  const { record } = w;
+  for (const { snapshot } of record.attempts) {
+    Object.defineProperty(snapshot.view.spec, "text", { get: () => t.fail("an attempt's view was read") });
+  }
+  t.is(encodeRecord(record).spec.state, w.resource.spec.state);
+});
+
 test("pods that fail at one spec in turn add to neither the plan nor the record", (t) => {
   const w = failing();
   for (let pod = 2; pod < 12; pod++) {
