@@ -45,8 +45,12 @@ export function judgeApplied(item: Inspected, now: number, { failFast }: { failF
   if (assessment.state === "Deleting" && !ended) {
     return { outcome: "deleted", why: `it is being deleted (${assessment.why})`, finalAfterMs: 0 };
   }
-  if (state === "Applied" && code === "NotReconciled" && evidence === "inferred") {
-    return { outcome: "succeeded", why: "applied: nothing reconciles it", finalAfterMs: 0 };
+  if (
+    state === "Applied" &&
+    evidence === "inferred" &&
+    (code === "NotReconciled" || code === "WaitsForConsumer")
+  ) {
+    return { outcome: "succeeded", why: `applied: ${why || "nothing reconciles it"}`, finalAfterMs: 0 };
   }
   const recorded = assessment.recordStatus?.state === "Applied" && state === "Applied";
   const firm = evidence === "reported" || recorded || ended || now - (since ?? now) > SETTLED_AGE_MS;
