@@ -60,8 +60,8 @@ export type Sidecar = {
   begin(object: KubeObject, inputs?: Inputs): Promise<Plan>;
   beginSteps(object: KubeObject, request: Omit<BeginRequest, "object">): Promise<Plan>;
   finish(plan: Plan, outcome?: FinishRequest["outcome"], more?: Partial<FinishRequest>): Promise<FinishReply>;
-  /** Collects the change stream, without heartbeats, until `close`. */
-  changes(resource?: string): Promise<{ announced: Announcement[]; close(): void }>;
+  /** Collects the change stream until `close`. */
+  changes(resource?: string): Promise<{ announced: Announcement[]; heartbeats: unknown[]; close(): void }>;
   /** The sum of the series of `reconcile_sidecar_NAME` that have these labels. */
   metric(name: string, labels?: Record<string, string>): Promise<number>;
   /** How the process ended, if it did so without `stop`. */
@@ -223,10 +223,13 @@ function clientOf(address: string): Pick<Sidecar, "post" | "begin" | "beginSteps
           if (response.statusCode !== 200)
             return reject(new Error(`the stream answered ${response.statusCode}`));
           const announced: Announcement[] = [];
+          const heartbeats: unknown[] = [];
           createInterface({ input: response })
-            .on("line", (line) => JSON.parse(line).heartbeat || announced.push(JSON.parse(line)))
+            .on("line", (line) =>
+              (JSON.parse(line).heartbeat ? heartbeats : announced).push(JSON.parse(line)),
+            )
             .on("error", () => {});
-          resolve({ announced, close: () => sent.destroy() });
+          resolve({ announced, heartbeats, close: () => sent.destroy() });
         });
         sent.on("error", reject).end();
       }),

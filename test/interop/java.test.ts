@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { execa } from "execa";
 import { bucketExample } from "../examples/buckets.ts";
@@ -48,6 +49,38 @@ test.serial("the operator of the 0.1.0 guide compiles and starts, for the tests 
   const cwd = inRepo("test/interop/java-released");
   await execa("javac", ["-cp", libraries, "-d", releasedClasses, ...readdirSync(cwd)], { cwd });
   await t.notThrowsAsync(released.start());
+});
+
+test.serial("a tracked annotation causes one reconcile, and an untracked one none", async (t) => {
+  const plans = () => released.log.flatMap((line) => /released\/annotated: (.*)/.exec(line)?.[1] ?? []);
+  // No write for longer than the sidecar's stamp delay and the operator's first retry together.
+  const quiet = () =>
+    released.until(async () => {
+      const before = await released.get("annotated");
+      await sleep(4000);
+      const after = await released.get("annotated");
+      return before.metadata.resourceVersion === after.metadata.resourceVersion && after;
+    });
+  const spec = { name: "annotated" };
+  await released.apply("annotated", spec);
+  const { hash } = (await quiet()).status.lastApplied;
+  const from = plans().length;
+  // The announcement may outrun the SDK's cache. That pass does nothing but ask again.
+  const passes = () =>
+    plans()
+      .slice(from)
+      .filter((plan) => !plan.startsWith("stale"));
+
+  const tracked = { "demo.example.com/team": "blue" };
+  await released.set("annotated", spec, tracked);
+  await released.until(async () => (await released.get("annotated")).status.lastApplied.hash !== hash);
+  t.is((await quiet()).metadata.generation, 1);
+  t.deepEqual(passes(), ["update [edited]"]);
+
+  await released.set("annotated", spec, { ...tracked, untracked: "1" });
+  await quiet();
+  t.deepEqual(passes(), ["update [edited]"]);
+  await released.remove("annotated");
 });
 
 testBucketOperator(released);

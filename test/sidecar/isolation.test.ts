@@ -135,6 +135,13 @@ test("records that a quota refuses are a problem, with its code, until one is wr
   });
   t.is(r.logged(/ResourceQuota is used up/).length, 1);
   t.is(await r.sidecar.metric("refused_writes", { code: "quota" }), 1);
+  const [explain, doctor] = await Promise.all([
+    r.plugin("explain", `${r.resource}/w`),
+    r.plugin("doctor", "--operator", `${r.operator}/${r.operator}`),
+  ]);
+  t.regex(explain.stdout, /^Pending.*its sidecar cannot write records/);
+  t.is(doctor.exitCode, 1);
+  t.regex(doctor.stdout, /ResourceQuota/);
   await r.cluster.client.delete(quotas, metadata);
   await eventually(() => r.begin());
   await eventually(async () => (await r.sidecar.metric("problems")) === 0);
@@ -151,10 +158,22 @@ test("a periodic resync that hangs shows as Applying, and still ends in success"
   t.deepEqual((await r.record()).attempts, []);
 });
 
+/** The clock is an hour fast, and after SIGUSR2 an hour slow. */
+const STEPPING = `const now = Date.now; let off = 36e5; Date.now = () => now() + off; process.on('SIGUSR2', () => { off = -off; });`;
+const STEPPING_CLOCK = {
+  env: { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(STEPPING)}` },
+};
+
+test("the change stream's heartbeats go on after the pod's clock steps back", async (t) => {
+  const r = await rig(t, { sidecar: STEPPING_CLOCK });
+  const { heartbeats } = await r.sidecar.changes();
+  const before = await eventually(() => heartbeats.length);
+  process.kill(r.sidecar.pid, "SIGUSR2");
+  await t.notThrowsAsync(eventually(() => heartbeats.length > before));
+});
+
 test("a pod's clock that is off, or steps back, stops neither the Lease nor the stamps", async (t) => {
-  const stepping = `const now = Date.now; let off = 36e5; Date.now = () => now() + off; process.on('SIGUSR2', () => { off = -off; });`;
-  const env = { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(stepping)}` };
-  const r = await rig(t, { sidecar: { env } });
+  const r = await rig(t, { sidecar: STEPPING_CLOCK });
   const isPresent = (time) => Math.abs(time - Date.now()) < 30 * 60_000;
   const first = await eventually(() => r.lease());
   t.true(isPresent(first.renewedAt));

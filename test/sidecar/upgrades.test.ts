@@ -136,6 +136,38 @@ test("a restored record waits for its object and passes to it, but a later names
   t.like(await r.begin(), { action: "initial", previous: null });
 });
 
+test("a restored object whose status says Ready still gets its record, as inference leaves that alone", async (t) => {
+  const r = await rig(t);
+  await r.apply(A);
+  const record = await r.stored();
+  await r.delete();
+  await eventually(async () => !(await r.stored()));
+  await r.cluster.client.create(RECORD_TYPE, fresh(record));
+  // Inference takes objects in turn, so the second one's record shows that the first one's turn has passed.
+  for (const name of ["w", "later"]) {
+    await r.create({ spec: B }, name);
+    await r.setStatus({ observedGeneration: 1, conditions: [{ type: "Ready", status: "True" }] }, name);
+  }
+  await eventually(async () => (await r.record("later")).applied);
+  await r.settle();
+  t.deepEqual((await r.stored())?.spec, record.spec);
+  t.like(await r.begin(), { reasons: ["restored", "edited"], previous: { spec: A } });
+});
+
+test("a new redact rule purges the stored record and the plan, though the work goes on failing", async (t) => {
+  const r = await rig(t);
+  await r.apply({ code: "first-swordfish" });
+  await r.apply({ code: "second-swordfish" }, "failed", { message: "second-swordfish was refused" });
+  t.regex(JSON.stringify(await r.stored()), /first-swordfish.*second-swordfish/);
+  await r.sidecar.stop();
+  await r.start({ rules: { redact: ["spec.code"] } });
+  const plan = await r.apply({ code: "third-swordfish" }, "failed");
+  t.is(plan.unfinished.length, 1);
+  const stored = await r.stored();
+  t.is(stored.spec.encoding, "json");
+  t.notRegex(JSON.stringify([plan, stored]), /swordfish/);
+});
+
 test("the documented restore replaces the records that the operator has made since their loss", async (t) => {
   const r = await rig(t);
   await r.apply(A);
