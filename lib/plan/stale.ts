@@ -6,6 +6,7 @@ import { type Observed, triggerOf } from "../record/observe.ts";
 import type { RecordState } from "../record/record.ts";
 import { rulesFor, trackableMetadata } from "../record/step-metadata.ts";
 import type { Declaration } from "../record/steps.ts";
+import type { LocalState } from "./replica.ts";
 
 /** Whether the caller's copy differs from the observed object in anything that a plan rests on. */
 export function isStale(
@@ -38,4 +39,16 @@ export function isStale(
  */
 export function skipsGeneration({ applied }: RecordState, { snapshot }: Observed): boolean {
   return (snapshot.generation ?? 0) > (applied?.snapshot.generation ?? 0) + 1;
+}
+
+/**
+ * Whether the object was edited after all that the record and this replica have seen of it. A cached copy of
+ * such an edit is as good as a live read that was made a moment earlier.
+ */
+export function isNewEdit(record: RecordState, local: LocalState, { subject, snapshot }: Observed): boolean {
+  if (!record.applied || record.subject.uid !== subject.uid) return false;
+  if (record.deleted || local.unwritten || local.success?.deleted) return false;
+  return [record.applied, ...record.attempts].every(
+    (earlier) => (earlier.snapshot.generation ?? Infinity) < (snapshot.generation ?? 0),
+  );
 }

@@ -2,19 +2,23 @@
 
 import { randomBytes } from "node:crypto";
 import type { Plan } from "../../lib/api/protocol.ts";
-import type { ObjectMeta } from "../../lib/diff/object.ts";
+import type { ManagedFieldsEntry, ObjectMeta } from "../../lib/diff/object.ts";
 import { InvalidInput } from "../../lib/diff/validate.ts";
 import { decisionInputOf } from "../../lib/plan/begin.ts";
 import { isWrittenAhead } from "../../lib/plan/decide.ts";
 import type { Call } from "../../lib/plan/decision.ts";
 import { planOf, STALE_PLAN } from "../../lib/plan/plan.ts";
-import { skipsGeneration } from "../../lib/plan/stale.ts";
+import { isNewEdit, skipsGeneration } from "../../lib/plan/stale.ts";
 import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
 import { type Observed, observedFor } from "../../lib/record/observe.ts";
 import { withoutSecrets } from "../../lib/record/purge.ts";
 import { unlessOwned } from "../restored.ts";
 import { observeWithinLimit } from "../watch/view-limit.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
+
+type Current = { observed: Observed; managedFields?: ManagedFieldsEntry[] };
+/** `current` may stand in for a read of the object, and only if a write follows. */
+type Guess = { plan?: Plan; writes: boolean; current?: Current };
 
 export async function answerBegin(
   deps: CallDeps,
@@ -23,7 +27,7 @@ export async function answerBegin(
   call: Call,
 ): Promise<Plan> {
   const guess = guessFromCache(deps, target, caller, call);
-  return guess.plan ?? beginLive(deps, target, caller, call, guess.writes);
+  return guess.plan ?? beginLive(deps, target, caller, call, guess);
 }
 
 /** The cache may answer `none`, and only that. Otherwise it can tell whether a write is likely. */
@@ -32,7 +36,7 @@ function guessFromCache(
   target: CallTarget,
   caller: ObjectMeta,
   call: Call,
-): { plan?: Plan; writes: boolean } {
+): Guess {
   const { kind, key } = target;
   const observed = store.cache.object(key)?.observed;
   if (!target.watched || !observed) return { writes: false };
@@ -55,7 +59,9 @@ function guessFromCache(
     return { plan, writes: false };
   }
   const writes = decision.work ? !decision.open && isWrittenAhead(decision) : decision.rewrite === true;
-  return { writes: writes && !stale };
+  if (!writes || stale) return { writes: false };
+  const managedFields = record && isNewEdit(record, localState, observed) && store.cache.managedFields(key);
+  return { writes, current: managedFields ? { observed, managedFields } : undefined };
 }
 
 /**
@@ -63,21 +69,21 @@ function guessFromCache(
  * When a write is likely, the cache's record stands in for that read: the write succeeds only if it was current.
  */
 async function beginLive(
-  { client, store, records, local, planner }: CallDeps,
+  deps: CallDeps,
   target: CallTarget,
   caller: ObjectMeta,
   call: Call,
-  optimistic: boolean,
+  guess: Guess,
 ): Promise<Plan> {
+  const { store, records, local, planner } = deps;
   const { kind, key } = target;
   const { cache, notes, queue } = store;
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const cached = optimistic && round === 0;
+    const cached = guess.writes && round === 0;
     const resource = cached ? cache.record(key) : await records.read(key);
-    const object = await client.get(kind.type, target.subject);
-    const observed = object && observeWithinLimit(object, kind.rules.view);
+    const { observed, managedFields } = (cached && guess.current) || (await readObject(deps, target));
     if (observed) requireVersion(caller, observed);
-    if (!object || !observed || planner.isStale(caller, observed, call.declared)) {
+    if (!observed || planner.isStale(caller, observed, call.declared)) {
       return call.declared ? { ...STALE_PLAN, steps: [] } : STALE_PLAN;
     }
 
@@ -90,7 +96,7 @@ async function beginLive(
         observed,
         ...call,
         origin: local.initialReason(kind, observed, cache.object(key)),
-        managedFields: object.metadata.managedFields,
+        managedFields,
         newId: randomBytes(8).toString("hex"),
       },
       local.for(kind),
@@ -108,6 +114,15 @@ async function beginLive(
     return plan;
   }
   throw contended(target);
+}
+
+async function readObject({ client }: CallDeps, { kind, subject }: CallTarget): Promise<Partial<Current>> {
+  const object = await client.get(kind.type, subject);
+  if (!object) return {};
+  return {
+    observed: observeWithinLimit(object, kind.rules.view),
+    managedFields: object.metadata.managedFields,
+  };
 }
 
 /** Without it the caller would be told `stale` for ever. */

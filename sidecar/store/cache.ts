@@ -2,7 +2,7 @@ import { KIND_LABEL, UNTRACKED_LABEL } from "../../lib/api/names.ts";
 import type { Stamp } from "../../lib/api/protocol.ts";
 import type { Subject } from "../../lib/api/subject.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../../lib/diff/object.ts";
 import type { Observed } from "../../lib/record/observe.ts";
 import type { Inference } from "../../lib/status/profiles/inference.ts";
 import { type Database, parseCell } from "./database.ts";
@@ -39,6 +39,8 @@ type ObjectRow = ListEpoch & {
   /** The size of the whole object, which a write gets back in its answer. */
   bytes: number;
   now: number;
+  /** Given for an edit that `begin` may be about to plan. */
+  managedFields?: ManagedFieldsEntry[];
 };
 
 /** The cluster as the watches last showed it. An evicted row reads as absent, so absence proves nothing without `isEvicted`. */
@@ -75,12 +77,13 @@ export class Cache {
   putObject(key: string, entry: CacheEntry, row: ObjectRow): void {
     const { subject, resourceVersion, snapshot } = entry.observed;
     const text = stringifyJson(entry);
+    const managedFields = row.managedFields ? stringifyJson(row.managedFields) : null;
     this.#database.run(
       `INSERT INTO objects VALUES (:key, :source, :epoch, :uid, :version, :listed, :now, :signal, :now,
-         :hash, iif(:listed, NULL, :now), :stamped, :bytes, :turn, 0, :entry)
+         :hash, iif(:listed, NULL, :now), :stamped, :bytes, :turn, 0, :entry, :managedFields)
        ON CONFLICT DO UPDATE SET source = :source, epoch = :epoch, uid = :uid, version = :version, signal = :signal,
          hash = :hash, stamped = :stamped, bytes = :bytes, turn = :turn, evicted = 0, entry = :entry,
-         listed = iif(uid = :uid, listed, :listed),
+         managedFields = :managedFields, listed = iif(uid = :uid, listed, :listed),
          changedAt = iif(version = :version, changedAt, :now),
          signalSince = iif(signal = :signal, signalSince, :now),
          editedAt = iif(uid = :uid, coalesce(editedAt, iif(hash = :hash, NULL, :now)), :now)`,
@@ -92,10 +95,18 @@ export class Cache {
         hash: snapshot.hash,
         listed: Number(row.listed),
         stamped: Number(entry.stamp !== undefined),
-        turn: this.#eviction.admit(text.length),
+        turn: this.#eviction.admit(text.length + (managedFields?.length ?? 0)),
         entry: text,
+        managedFields,
       },
     );
+  }
+
+  /** Undefined unless they came with the cached version. */
+  managedFields(key: string): ManagedFieldsEntry[] | undefined {
+    const sql = "SELECT managedFields AS text FROM objects WHERE key = ?";
+    const text = this.#database.get<{ text: string | null }>(sql, key)?.text;
+    return text ? parseCell(text) : undefined;
   }
 
   /** Only with the version that was evicted. The watch brings any later one. */

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
 import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
 
-const FORMAT = 3;
+const FORMAT = 4;
 
 // Every `key` is the name of the object's record. Large columns come last, as SQLite reads a row from its start.
 const SCHEMA = `
@@ -12,7 +12,7 @@ const SCHEMA = `
     key TEXT PRIMARY KEY, source TEXT NOT NULL, epoch INTEGER NOT NULL, uid TEXT NOT NULL, version TEXT NOT NULL,
     listed INTEGER NOT NULL, changedAt INTEGER NOT NULL, signal TEXT NOT NULL, signalSince INTEGER NOT NULL,
     hash TEXT NOT NULL, editedAt INTEGER, stamped INTEGER NOT NULL, bytes INTEGER NOT NULL,
-    turn INTEGER, evicted INTEGER NOT NULL, entry TEXT NOT NULL);
+    turn INTEGER, evicted INTEGER NOT NULL, entry TEXT NOT NULL, managedFields TEXT);
   CREATE TABLE records (
     key TEXT PRIMARY KEY, epoch INTEGER NOT NULL, version INTEGER NOT NULL, bytes INTEGER NOT NULL,
     turn INTEGER, evicted INTEGER NOT NULL, resource TEXT NOT NULL, history TEXT);

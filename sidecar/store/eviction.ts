@@ -6,7 +6,8 @@ const MIN_BYTES = 2048;
 const KEEP_NEWEST = 8;
 
 const STRIP = {
-  objects: "entry = json_object('observed', json_object('subject', entry -> '$.observed.subject'))",
+  objects:
+    "entry = json_object('observed', json_object('subject', entry -> '$.observed.subject')), managedFields = NULL",
   records: "resource = json_remove(resource, '$.spec'), history = NULL",
 };
 

@@ -1,7 +1,7 @@
 import { recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import { stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../../lib/diff/object.ts";
 import { checkedByStamp } from "../../lib/status/by-stamp.ts";
 import { pausedBy, withoutGuessedPause } from "../../lib/status/profiles/catalogue.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";
@@ -51,12 +51,19 @@ export class ObjectWriter implements CacheWriter {
         now: clock.now(),
       });
     }
+    // The keys in managedFields can hold redacted values.
+    const mayBePlanned =
+      !fromList &&
+      kind.statusSubresource &&
+      snapshot.redacted.length === 0 &&
+      entry.stamp?.generation !== snapshot.generation;
     store.cache.putObject(key, entry, {
       ...this.#list,
       listed: fromList,
       signal,
       bytes: stringifyJson(object).length,
       now: clock.now(),
+      managedFields: mayBePlanned ? editorsOf(object) : undefined,
     });
     store.queue.enqueue(key, kind.id);
     if (!fromList) activity.observe(object, clock.now(), kind.rules.view.redact);
@@ -74,6 +81,10 @@ export class ObjectWriter implements CacheWriter {
   #keyOf({ apiVersion, kind, metadata: { namespace, name = "" } }: KubeObject): string {
     return recordName(this.#deps.config.operator, { apiVersion, kind, namespace, name });
   }
+}
+
+function editorsOf({ metadata }: KubeObject): ManagedFieldsEntry[] {
+  return (metadata.managedFields ?? []).filter(({ subresource }) => subresource !== "status");
 }
 
 export function entryOf({ rules, infer, placement: { place } }: WatchedKind, object: KubeObject): CacheEntry {

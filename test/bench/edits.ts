@@ -1,6 +1,5 @@
 // How long a burst of edits takes to be applied, and what it costs in writes.
 import { setTimeout as sleep } from "node:timers/promises";
-import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { listWatch } from "../../lib/kube/list-watch.ts";
@@ -27,11 +26,6 @@ const ROUNDS = rounds(2);
 /** Where an operator writes down that it has applied a generation. The edits set `retentionDays` to it. */
 type Evidence = { type: ResourceType; shows(object: KubeObject, generation: number): boolean };
 
-const RECORDED: Evidence = {
-  type: RECORD_TYPE,
-  shows: ({ spec }, generation) =>
-    JSON.parse(String(field(spec, "state"))).applied?.snapshot.generation === generation,
-};
 export const STAMPED: Evidence = {
   type: BUCKETS,
   shows: ({ status }, generation) => field(status, "lastApplied", "generation") === generation,
@@ -54,11 +48,11 @@ export async function benchEdits(): Promise<Figure[]> {
   const ours = (steps: number): Promise<Result> =>
     withCluster((cluster) =>
       withSidecar(cluster, async ({ address, pid }) =>
-        bursts(cluster, await startGoOperator(cluster, address, steps), [RECORDED, STAMPED], pid),
+        bursts(cluster, await startGoOperator(cluster, address, steps), STAMPED, pid),
       ),
     );
   const kopf = (handlers: number): Promise<Result> =>
-    withCluster(async (cluster) => bursts(cluster, await startKopf(cluster, handlers), [HANDLED]));
+    withCluster(async (cluster) => bursts(cluster, await startKopf(cluster, handlers), HANDLED));
   const results = {
     "three steps": await ours(3),
     "kopf, three handlers": await kopf(3),
@@ -66,16 +60,14 @@ export async function benchEdits(): Promise<Figure[]> {
     "kopf, one handler": await kopf(1),
     "begin and finish": await ours(0),
     "no sidecar": await withCluster(async (cluster) =>
-      bursts(cluster, await startGoOperator(cluster), [OBSERVED]),
+      bursts(cluster, await startGoOperator(cluster), OBSERVED),
     ),
   };
   type Name = keyof typeof results;
   const compared = (name: Name, base: Name): Figure[] => {
     const [{ ms, podMs }, rival] = [results[name], results[base]];
-    const [[applied = 0, stamped = 0], [baseMs = 0]] = [ms, rival.ms];
     return [
-      ratio(`Edits applied: ${name}, over ${base}`, applied, baseMs),
-      ratio("  and stamped", Math.max(applied, stamped), baseMs),
+      ratio(`Edits applied and stamped: ${name}, over ${base}`, ms, rival.ms),
       ratio("  the pod's CPU for an edit", podMs, rival.podMs),
     ];
   };
@@ -95,13 +87,13 @@ export async function benchEdits(): Promise<Figure[]> {
 }
 
 type Costs = Record<"writes" | "ofStatus" | "reads" | "serverMs" | "podMs" | "sidecarMs", number>;
-type Result = Costs & { ms: number[] };
+type Result = Costs & { ms: number };
 
-/** The median time from a burst's first edit until each kind of evidence covers all of it, and the costs per edit. */
+/** The median time from a burst's first edit until the evidence covers all of it, and the costs per edit. */
 async function bursts(
   cluster: ControlPlane,
   operator: Operator,
-  evidence: Evidence[],
+  evidence: Evidence,
   sidecarPid?: number,
 ): Promise<Result> {
   const totals = async (): Promise<Costs> => ({
@@ -115,14 +107,14 @@ async function bursts(
   try {
     await burst(cluster, evidence, 1, () => createBuckets(cluster, EDITS));
     const before = await totals();
-    const times: number[][] = [];
+    const times: number[] = [];
     for (let generation = 2; generation < 2 + ROUNDS; generation++) {
       times.push(await burst(cluster, evidence, generation, () => editBuckets(cluster, EDITS, generation)));
     }
     const after = await totals();
     const perEdit = (key: keyof Costs): number => (after[key] - before[key]) / (ROUNDS * EDITS);
     return {
-      ms: evidence.map((_, index) => median(times.map((round) => round[index] as number))),
+      ms: median(times),
       // Less the edit itself.
       writes: perEdit("writes") - 1,
       ofStatus: perEdit("ofStatus"),
@@ -138,16 +130,16 @@ async function bursts(
 
 export async function burst(
   cluster: ControlPlane,
-  evidence: Evidence[],
+  evidence: Evidence,
   generation: number,
   write: () => Promise<void>,
-): Promise<number[]> {
-  const watches = await Promise.all(evidence.map((kind) => watchFor(cluster, kind, generation)));
+): Promise<number> {
+  const { completedAt } = await watchFor(cluster, evidence, generation);
   const start = performance.now();
-  const [, ...ends] = await Promise.all([write(), ...watches.map(({ completedAt }) => completedAt)]);
+  const [, end] = await Promise.all([write(), completedAt]);
   // The operator has yet to see the echo of its last writes.
   await sleep(2_000);
-  return ends.map((end) => end - start);
+  return end - start;
 }
 
 /** Resolves once it is watching. */

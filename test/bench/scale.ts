@@ -47,7 +47,7 @@ async function run(cluster: ControlPlane, count: number): Promise<Run> {
       await eventually(() => operator.passes() >= count, { timeoutMs: 600_000 });
       await sleep(IDLE_MS);
       const quietWrites = (await clusterWrites(cluster)) - writesBefore;
-      await burst(cluster, [STAMPED], 2, () => editBuckets(cluster, EDITS, 2));
+      await burst(cluster, STAMPED, 2, () => editBuckets(cluster, EDITS, 2));
       return {
         startMs: startTime(sidecar),
         peak: megabytes(pid, "VmHWM"),

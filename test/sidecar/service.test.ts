@@ -34,6 +34,22 @@ test("none needs no API request, but only while the watches are healthy", async 
   await eventually(async () => (await readsFor()) === 0);
 });
 
+test("an edit that the watch has shown costs two writes and no read, and history names its writer", async (t) => {
+  const r = await rig(t, { sidecar: { args: ["--status", "off"] } });
+  await r.apply(A);
+  const options = { type: "merge", fieldManager: "editor" };
+  const edited = await r.cluster.client.patch(r.type, (await r.get()).metadata, { spec: B }, options);
+  await r.settle();
+  r.forgetRequests();
+  await r.finish(await r.sidecar.begin(edited));
+  const sent = r.proxy.requests.filter(({ path }) => /\/(widgets|reconcilerecords)\/./.test(path));
+  t.deepEqual(
+    sent.map(({ method }) => method),
+    ["PUT", "PUT"],
+  );
+  t.like((await r.record()).history.at(-1), { generation: 2, managers: ["editor"] });
+});
+
 test("a restart, with its disk or without, writes only the Lease", async (t) => {
   const r = await rig(t);
   await r.apply(A);
