@@ -56,7 +56,7 @@ function program(): Command {
     .version(VERSION)
     .requiredOption(
       "--operator <name>",
-      "whose baselines these are; the same on every replica",
+      "the name that records are kept under; the same on every replica",
       checked(checkOperatorName),
     )
     .addOption(new Option("--track <type...>", "types to track with the default rules").conflicts("config"))

@@ -20,11 +20,9 @@ const MAX_PROGRESS_LENGTH = 4096;
 /** Typed clients send null or an empty string for what they lack. */
 function omissible<Input, Value>(
   schema: v.GenericSchema<Input, Value>,
-): v.GenericSchema<Input | null | undefined, Value | undefined> {
-  return v.pipe(
-    v.nullish(schema),
-    v.transform((value) => value ?? undefined),
-  );
+): v.OptionalSchema<v.GenericSchema<Input | null | undefined, Value | undefined>, undefined> {
+  const nullAsAbsent = v.transform((value: Value | null | undefined) => value ?? undefined);
+  return v.optional(v.pipe(v.nullish(schema), nullAsAbsent));
 }
 
 const required = v.pipe(
@@ -51,15 +49,13 @@ const stepName = v.pipe(
     "cannot name a step; use up to 63 letters, digits, dots, dashes and underscores",
   ),
 );
-const stepNames = v.optional(
-  omissible(v.pipe(v.array(stepName), v.maxLength(MAX_STEPS * 2, "lists too many steps"))),
-);
+const stepNames = omissible(v.pipe(v.array(stepName), v.maxLength(MAX_STEPS * 2, "lists too many steps")));
 const stepSchema = v.strictObject({
   name: stepName,
-  on: v.optional(omissible(v.array(v.string()))),
-  inputs: v.optional(omissible(inputs)),
-  version: v.optional(omissible(v.string())),
-  resyncAfter: v.optional(omissible(v.string())),
+  on: omissible(v.array(v.string())),
+  inputs: omissible(inputs),
+  version: omissible(v.string()),
+  resyncAfter: omissible(v.string()),
 });
 
 const beginSchema = v.strictObject({
@@ -69,37 +65,30 @@ const beginSchema = v.strictObject({
     metadata: v.object({
       name: v.pipe(required, pathSafe),
       uid: required,
-      namespace: v.optional(omissible(v.pipe(v.string(), pathSafe))),
-      generation: v.optional(omissible(v.number())),
-      resourceVersion: v.optional(omissible(v.string())),
-      deletionTimestamp: v.optional(omissible(v.string())),
-      labels: v.optional(omissible(stringMap)),
-      annotations: v.optional(omissible(stringMap)),
+      namespace: omissible(v.pipe(v.string(), pathSafe)),
+      generation: omissible(v.number()),
+      resourceVersion: omissible(v.string()),
+      deletionTimestamp: omissible(v.string()),
+      labels: omissible(stringMap),
+      annotations: omissible(stringMap),
     }),
   }),
-  inputs: v.optional(omissible(inputs)),
-  steps: v.optional(
-    omissible(
-      v.pipe(
-        v.array(stepSchema),
-        v.minLength(1, "is empty; declare a step, or leave it out"),
-        v.maxLength(MAX_STEPS, `is past the limit of ${MAX_STEPS} steps`),
-        v.check(
-          (steps) => isWithin(steps, MAX_STEPS_LENGTH),
-          "is past the limit of 32 KiB; pass versions, not contents, and use [*] in paths",
-        ),
+  inputs: omissible(inputs),
+  steps: omissible(
+    v.pipe(
+      v.array(stepSchema),
+      v.minLength(1, "is empty; declare a step, or leave it out"),
+      v.maxLength(MAX_STEPS, `is past the limit of ${MAX_STEPS} steps`),
+      v.check(
+        (steps) => isWithin(steps, MAX_STEPS_LENGTH),
+        "is past the limit of 32 KiB; pass versions, not contents, and use [*] in paths",
       ),
     ),
   ),
-  ignore: v.optional(
-    omissible(
-      v.pipe(
-        v.array(v.string()),
-        v.check(
-          (paths) => isWithin(paths, MAX_INPUTS_LENGTH),
-          "is past the limit of 16 KiB; use [*] in paths",
-        ),
-      ),
+  ignore: omissible(
+    v.pipe(
+      v.array(v.string()),
+      v.check((paths) => isWithin(paths, MAX_INPUTS_LENGTH), "is past the limit of 16 KiB; use [*] in paths"),
     ),
   ),
   redo: stepNames,
@@ -108,19 +97,14 @@ const beginSchema = v.strictObject({
 const finishSchema = v.strictObject({
   attempt: v.pipe(v.string(), v.maxLength(16_384, "is not an id from a plan")),
   outcome: v.picklist(["succeeded", "failed", "pending"]),
-  message: v.optional(omissible(v.string())),
-  progress: v.optional(
-    omissible(
-      v.pipe(
-        v.string(),
-        v.maxLength(MAX_PROGRESS_LENGTH, "is past the limit of 4096 characters; store an id"),
-      ),
-    ),
+  message: omissible(v.string()),
+  progress: omissible(
+    v.pipe(v.string(), v.maxLength(MAX_PROGRESS_LENGTH, "is past the limit of 4096 characters; store an id")),
   ),
-  cleaned: v.optional(omissible(v.boolean())),
+  cleaned: omissible(v.boolean()),
   done: stepNames,
-  step: v.optional(omissible(v.union([stepName, v.literal("")]))),
-  terminal: v.optional(omissible(v.boolean())),
+  step: omissible(v.union([stepName, v.literal("")])),
+  terminal: omissible(v.boolean()),
   redo: stepNames,
 });
 

@@ -7,10 +7,9 @@ import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
 import { lastEdit } from "../../lib/status/changes/edits.ts";
 import type { ClusterApi } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
-import type { CachedObject } from "../store/cache.ts";
 import type { Store } from "../store/store.ts";
 import type { RecordClient } from "../watch/records.ts";
-import type { Controller, QueuedObject } from "./controller.ts";
+import type { Controller, ExistingObject } from "./controller.ts";
 
 /** An operator may call an object ready for a moment before it has looked at the edit. */
 const INFER_AFTER_MS = 3_000;
@@ -18,7 +17,6 @@ const INFER_AFTER_MS = 3_000;
 const RECORD_EDIT_AFTER_MS = 5_000;
 
 type Deps = { client: ClusterApi; records: RecordClient; local: LocalReplica; store: Store };
-type ExistingObject = QueuedObject & { cached: CachedObject; record: ObjectRecord };
 
 /** For an operator that never calls, records each edit, and what its status says: that it was applied, or failed. */
 export function inferController({ client, records, local, store }: Deps): Controller {
