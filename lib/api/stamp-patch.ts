@@ -1,6 +1,6 @@
 // Writes the stamp into an object's status: as the field `lastApplied`, or as conditions.
 import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
+import { formatTime, type KubeObject } from "../diff/object.ts";
 import {
   ATTEMPT_CONDITION,
   conditionsOf,
@@ -13,7 +13,7 @@ import {
 } from "./stamp.ts";
 
 export const STAMP_REASONS = { reported: "Reported", inferred: "Inferred" };
-export const ATTEMPT_STATUS = { Succeeded: "True", Pending: "Unknown", Applying: "Unknown", Failed: "False" };
+const ATTEMPT_STATUS = { Succeeded: "True", Pending: "Unknown", Applying: "Unknown", Failed: "False" };
 
 /**
  * Whether the hash and generation alone would read as a success that is not one, as when work on an annotation
@@ -39,7 +39,7 @@ export function stampField(stamp: Stamp, keeps: StampFormat["keeps"]): JsonObjec
 }
 
 export function stampConditions(stamp: Stamp, { keeps, required, now }: StampFormat): JsonObject[] {
-  const time = new Date(now).toISOString().replace(/\.\d+Z$/, "Z");
+  const time = formatTime(now);
   const condition = (fields: JsonObject, generation: number | undefined): JsonObject => ({
     ...Object.fromEntries(required.filter((name) => name.endsWith("Time")).map((name) => [name, time])),
     ...fields,
@@ -102,8 +102,8 @@ export function stampOperations(object: KubeObject, stamp: Stamp, format: StampF
   ];
 }
 
-/** A merge patch removes only the keys that it sets to null. */
-function replacing(old: Json | undefined, next: Json): Json {
+/** The merge patch that leaves nothing of `old`. A merge patch removes only the keys that it sets to null. */
+export function replacing(old: Json | undefined, next: Json): Json {
   if (!isObject(old) || !isObject(next)) return next;
   return Object.fromEntries([
     ...Object.keys(old).map((key) => [key, null]),

@@ -16,7 +16,7 @@ export const STAMP_OPEN_AFTER_MS = 2_000;
 /** So a reader must see a stamp stand for this long to know that no work had begun when it first looked. */
 export const STAMP_SETTLE_MS = STAMP_OPEN_AFTER_MS + 3_000;
 
-export const STAMP_STATES = ["Pending", "Applying", "Failed"] as const;
+const STAMP_STATES = ["Pending", "Applying", "Failed"] as const;
 export type StampState = (typeof STAMP_STATES)[number];
 
 export type Stamp = {
@@ -59,9 +59,7 @@ export function withParts(stamp: Stamp, kept: readonly OptionalPart[]): Stamp {
 export function readStamp(object: Pick<KubeObject, "status">, place?: StampPlace): Stamp | undefined {
   if (!place) return readStamp(object, "field") ?? readStamp(object, "condition");
   if (place === "field") return parse(field(object.status, "lastApplied"));
-  const [applied, attempt] = [STAMP_CONDITION, ATTEMPT_CONDITION].map((type) =>
-    conditionsOf(object).find((condition) => field(condition, "type") === type),
-  );
+  const [applied, attempt] = [conditionOf(object, STAMP_CONDITION), conditionOf(object, ATTEMPT_CONDITION)];
   return parse({
     hash: field(applied, "message") ?? "",
     generation: field(applied, "observedGeneration"),
@@ -96,6 +94,10 @@ function parse(stored: unknown): Stamp | undefined {
 export function conditionsOf({ status }: Pick<KubeObject, "status">): Json[] {
   const conditions = field(status, "conditions");
   return Array.isArray(conditions) ? conditions : [];
+}
+
+export function conditionOf(object: Pick<KubeObject, "status">, type: string): Json | undefined {
+  return conditionsOf(object).find((condition) => field(condition, "type") === type);
 }
 
 export function isStampCondition(condition: Json): boolean {

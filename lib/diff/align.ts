@@ -1,7 +1,7 @@
 import { equalJson, type Json } from "./json.ts";
 
 /** How the items of an old and a new list correspond. Pairs are `[old position, new position]`. */
-export type Alignment = { stayed: Pair[]; moved: Pair[]; removed: number[]; added: number[] };
+type Alignment = { stayed: Pair[]; moved: Pair[]; removed: number[]; added: number[] };
 export type Pair = [number, number];
 
 /** How many equal items two lists start with, and how many more they end with. */

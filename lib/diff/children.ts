@@ -18,7 +18,7 @@ export type Child = {
   moved?: boolean;
 };
 
-export type ChildOptions = {
+type ChildOptions = {
   /** The schema's map keys for this list. */
   keys?: string[];
   /** Whether this key of this item may be shown in a path. */

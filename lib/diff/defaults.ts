@@ -3,6 +3,7 @@
 import { changedChildren } from "./children.ts";
 import type { Change } from "./diff.ts";
 import { Equality } from "./equality.ts";
+import { getOrCreate } from "./get-or-create.ts";
 import { equalJson, field, isObject, type Json } from "./json.ts";
 import { parsePath } from "./path.ts";
 import { type Schema, schemaAt } from "./schema.ts";
@@ -59,13 +60,11 @@ const withDefaults = new WeakMap<Schema, boolean>();
 /** Whether any field within has a default. */
 function hasDefaults(schema: Schema | boolean | undefined): schema is Schema {
   if (typeof schema !== "object") return false;
-  let found = withDefaults.get(schema);
-  if (found === undefined) {
+  return getOrCreate(withDefaults, schema, () => {
     const fields = Object.values(schema.properties ?? {});
-    found =
+    return (
       fields.some((child) => child.default !== undefined) ||
-      [...fields, schema.items, schema.additionalProperties].some(hasDefaults);
-    withDefaults.set(schema, found);
-  }
-  return found;
+      [...fields, schema.items, schema.additionalProperties].some(hasDefaults)
+    );
+  });
 }

@@ -48,3 +48,8 @@ export function joinApiVersion({ group, version }: { group: string; version: str
 export function objectKey({ namespace, name }: { namespace?: string; name?: string }): string {
   return `${namespace ?? ""}/${name}`;
 }
+
+/** In whole seconds, as Kubernetes writes a condition's time. */
+export function formatTime(ms: number): string {
+  return new Date(ms).toISOString().replace(/\.\d+Z$/, "Z");
+}

@@ -1,6 +1,6 @@
 import { equalButForDefaults } from "./defaults.ts";
 import { equalJson, field, isObject, type Json } from "./json.ts";
-import { type Path, selects } from "./path.ts";
+import { type Path, pathsWithin } from "./path.ts";
 import { type Schema, schemaAt } from "./schema.ts";
 import { mapChildren } from "./select.ts";
 
@@ -18,7 +18,7 @@ export function differsOutside(
   return [...new Set([...Object.keys(before), ...Object.keys(after)])].some((key) => {
     const [old, value] = [field(before, key), field(after, key)];
     if (old === undefined && equalJson(field(schema?.properties, key, "default"), value)) return false;
-    return differsOutside(old, value, within(paths, key, null), schema && schemaAt(schema, [key]));
+    return differsOutside(old, value, pathsWithin(paths, key, null), schema && schemaAt(schema, [key]));
   });
 }
 
@@ -26,13 +26,7 @@ export function differsOutside(
 function outside(value: Json | undefined, paths: readonly Path[]): Json | undefined {
   if (value === undefined || paths.length === 0) return value;
   if (paths.some((path) => path.length === 0)) return undefined;
-  const left = mapChildren(value, (place, child) => outside(child, within(paths, place, child)));
+  const left = mapChildren(value, (place, child) => outside(child, pathsWithin(paths, place, child)));
   if (left === undefined) return value;
   return Object.keys(left).length === 0 && Object.keys(value as object).length > 0 ? undefined : left;
-}
-
-function within(paths: readonly Path[], place: string | number, child: Json): Path[] {
-  return paths.flatMap(([head, ...rest]) =>
-    head !== undefined && selects(head, place, child) ? [rest] : [],
-  );
 }

@@ -1,3 +1,4 @@
+import { getOrCreate } from "./get-or-create.ts";
 import { overlaps, type Path, type Segment } from "./path.ts";
 
 /** The paths of one diff, as a tree, so that testing each path of another against them is not quadratic. */
@@ -27,10 +28,8 @@ export class PathSet {
 
   #grow(segment: Segment): PathSet {
     const [kind, value] = classify(segment);
-    const branches = this.#branches.get(kind) ?? new Map();
-    this.#branches.set(kind, branches);
-    if (!branches.has(value)) branches.set(value, { segment, rest: new PathSet() });
-    return branches.get(value).rest;
+    const branches = getOrCreate(this.#branches, kind, () => new Map());
+    return getOrCreate(branches, value, () => ({ segment, rest: new PathSet() })).rest;
   }
 }
 

@@ -89,6 +89,13 @@ export function selects(segment: Segment, place: string | number, value: Json): 
   return typeof place === "number" && segment.match.every(([key, text]) => keyText(value, key) === text);
 }
 
+/** What remains of each path that leads through this child. */
+export function pathsWithin(paths: readonly Path[], place: string | number, child: Json): Path[] {
+  return paths
+    .filter(([head]) => head !== undefined && selects(head, place, child))
+    .map((path) => path.slice(1));
+}
+
 /** Whether everything at `path` is certain to lie within `pattern`. */
 export function covers(pattern: Path, path: Path): boolean {
   return pattern.every((outer, position) => {

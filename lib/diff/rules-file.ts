@@ -2,10 +2,11 @@ import * as v from "valibot";
 import { parseAllDocuments } from "yaml";
 import { parsePeriod } from "./duration.ts";
 import { isObject } from "./json.ts";
-import { formatPath, parsePath } from "./path.ts";
+import { formatPath } from "./path.ts";
 import { PROFILE_FIELDS, profileRulesOf } from "./profile-rules.ts";
 import type { KindRules } from "./rules.ts";
 import { InvalidInput, parsedBy, validate } from "./validate.ts";
+import { parseViewPath } from "./view.ts";
 
 const MAX_FILE_LENGTH = 64 * 1024;
 
@@ -55,12 +56,8 @@ function pathOutside(metadataAdvice?: string): v.GenericSchema<string> {
   return v.pipe(
     v.string(),
     parsedBy((text) => {
-      const path = parsePath(text);
-      const [root] = path;
-      if (typeof root !== "string" || ["status", "apiVersion", "kind"].includes(root)) {
-        throw new Error(`${text} is never part of a view; start the path with a field such as spec`);
-      }
-      if (root === "metadata" && metadataAdvice) throw new Error(`${text}: ${metadataAdvice}`);
+      const path = parseViewPath(text);
+      if (path[0] === "metadata" && metadataAdvice) throw new Error(`${text}: ${metadataAdvice}`);
       return formatPath(path);
     }),
   );

@@ -22,7 +22,8 @@ export type Schema = {
   "x-kubernetes-list-map-keys"?: string[];
 };
 
-const OPEN: Schema = { "x-kubernetes-preserve-unknown-fields": true };
+/** Allows any value. */
+export const OPEN: Schema = { "x-kubernetes-preserve-unknown-fields": true };
 
 /** Replaces references, and keeps only what `Schema` names. A type that contains itself is open from there on. */
 export function resolveSchema(node: JsonObject, components: JsonObject, within: string[] = []): Schema {

@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from "./json.ts";
-import { type Schema, schemaAt } from "./schema.ts";
+import { OPEN, type Schema, schemaAt } from "./schema.ts";
 import { withoutMetadata } from "./view.ts";
 
 /** Whether a view, of whatever API version, has only fields that this schema knows, each of the right type. */
@@ -12,7 +12,7 @@ function fits(value: Json, schema: Schema | undefined): boolean {
   const { type } = schema;
   if (value === null) return true;
   if (Array.isArray(value)) {
-    return (type ?? "array") === "array" && value.every((item) => fits(item, schema.items ?? ANYTHING));
+    return (type ?? "array") === "array" && value.every((item) => fits(item, schema.items ?? OPEN));
   }
   if (isObject(value)) {
     const children = Object.entries(value);
@@ -24,5 +24,3 @@ function fits(value: Json, schema: Schema | undefined): boolean {
   const isNumber = typeof value === "number" || typeof value === "bigint";
   return type === undefined || (isNumber ? type === "integer" || type === "number" : type === typeof value);
 }
-
-const ANYTHING: Schema = { "x-kubernetes-preserve-unknown-fields": true };

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { isObject } from "./json.ts";
 import { formatPath } from "./path.ts";
 
 /** Input that its author has to fix. The message names the field. */
@@ -38,10 +39,6 @@ export function parsedBy<Input, Output>(
 
 /** `v.record` drops keys such as `constructor`, which are valid names of labels and inputs. */
 export const stringMap = v.custom<Record<string, string>>(
-  (input) =>
-    typeof input === "object" &&
-    input !== null &&
-    !Array.isArray(input) &&
-    Object.values(input).every((value) => typeof value === "string"),
+  (input) => isObject(input) && Object.values(input).every((value) => typeof value === "string"),
   "expected a map of strings",
 );

@@ -1,3 +1,4 @@
+import { getOrCreate } from "./get-or-create.ts";
 import { field, isObject, type JsonObject } from "./json.ts";
 import { formatPath, type Path, parsePath } from "./path.ts";
 import type { ViewRules } from "./rules.ts";
@@ -40,6 +41,14 @@ export function isIntent(key: string): boolean {
   return !NOT_INTENT.includes(key);
 }
 
+/** Like `parsePath`, but refuses a path at which no view can have a value. */
+export function parseViewPath(text: string): Path {
+  const path = parsePath(text);
+  const [root] = path;
+  if (typeof root === "string" && (root === "metadata" || isIntent(root))) return path;
+  throw new Error(`${text} is never part of a view; start the path with a field such as spec`);
+}
+
 function trackedMetadata(object: JsonObject, rules: ViewRules): JsonObject {
   const tracked = (name: "annotations" | "labels"): JsonObject => {
     const map = field(object, "metadata", name);
@@ -61,14 +70,9 @@ type ParsedRules = Record<"include" | "ignore" | "redact", Path[]>;
 const parsedRules = new WeakMap<ViewRules, ParsedRules>();
 
 function parsed(rules: ViewRules): ParsedRules {
-  let paths = parsedRules.get(rules);
-  if (!paths) {
-    paths = {
-      include: rules.include.map(parsePath),
-      ignore: rules.ignore.map(parsePath),
-      redact: rules.redact.map(parsePath),
-    };
-    parsedRules.set(rules, paths);
-  }
-  return paths;
+  return getOrCreate(parsedRules, rules, () => ({
+    include: rules.include.map(parsePath),
+    ignore: rules.ignore.map(parsePath),
+    redact: rules.redact.map(parsePath),
+  }));
 }

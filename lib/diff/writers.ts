@@ -1,4 +1,5 @@
 import { identity } from "./children.ts";
+import { getOrCreate } from "./get-or-create.ts";
 import { isObject, type JsonObject, parseJson } from "./json.ts";
 import type { ManagedFieldsEntry } from "./object.ts";
 import { parsePath, type Segment } from "./path.ts";
@@ -66,8 +67,7 @@ class Ownership {
       for (const [key, child] of Object.entries(fields)) {
         const group = groupOf(key);
         if (group === undefined || !isObject(child)) continue;
-        if (!groups.has(group)) groups.set(group, []);
-        groups.get(group)?.push({ entry, fields: child });
+        getOrCreate(groups, group, () => []).push({ entry, fields: child });
       }
     }
     const index = new Map([...groups].map(([group, owners]) => [group, new Ownership(owners)]));

@@ -9,7 +9,7 @@ import { decodeText } from "./text.ts";
 import { KUBECTL_YAML } from "./yaml.ts";
 
 export type ManifestFile = { name: string; text: string };
-export type ManifestOptions = { recursive?: boolean };
+type ManifestOptions = { recursive?: boolean };
 
 type Parsed = { value: Json; line: number };
 

@@ -1,11 +1,10 @@
-import { hashOf } from "../diff/hash.ts";
-import { withoutMetadata } from "../diff/view.ts";
 import { compareSnapshots, sameContent } from "../record/compare.ts";
 import { type Observed, observedFor } from "../record/observe.ts";
 import type { Baseline, ObjectRecord } from "../record/record.ts";
 import { isCovered } from "../record/record-status.ts";
 import { withoutStopped } from "./attempts.ts";
 import type { Replica } from "./replica.ts";
+import { specOnly } from "./seen-edits.ts";
 
 /** Brings a record up to date where that takes no work of the operator's. Undefined if it is up to date. */
 export function advance(
@@ -29,8 +28,7 @@ function advanced(applied: Baseline, observed: Observed, replica: Replica): Base
   if (applied.evidence === "inferred") {
     // Only the operator's status can vouch for a new generation, and it says nothing of metadata.
     if (step !== 0) return undefined;
-    const view = withoutMetadata(snapshot.view);
-    if ("metadata" in snapshot.view) snapshot = { ...snapshot, view, hash: hashOf(view) };
+    snapshot = specOnly(snapshot);
   }
   // Without a status subresource every status write raises the generation, so following it would never end.
   const isNewer = step > 0 && replica.statusSubresource !== false;

@@ -10,7 +10,7 @@ import type { Replica } from "./replica.ts";
 export type Reannounce = "if-needed" | "always";
 
 /** What this replica has told its operator of one object. */
-export type LastAnnouncement = {
+type LastAnnouncement = {
   /** The work that the operator knows of, as `workOf` gives it. */
   need: string | null;
   reannounce: Reannounce | null;
@@ -19,7 +19,7 @@ export type LastAnnouncement = {
 };
 
 /** `need` is to be kept as what the operator knows; it is absent when there is no work. */
-export type AnnounceDecision = { announce: boolean; reasons: Reason[]; need?: string };
+type AnnounceDecision = { announce: boolean; reasons: Reason[]; need?: string };
 
 const PAUSED = "paused";
 

@@ -1,4 +1,6 @@
 // When an open attempt can be forgotten. Another replica's may still be running, on a leader that has been replaced.
+
+import { getOrCreate } from "../diff/get-or-create.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered } from "../record/record-status.ts";
 import type { Replica } from "./replica.ts";
@@ -61,8 +63,7 @@ export function withoutRepeats(record: RecordState, replica: Replica): Attempt[]
   const twins = new Map<string, Attempt[]>();
   const identity = ({ snapshot, inputs, action }: Attempt): string =>
     JSON.stringify([snapshot.apiVersion, snapshot.hash, inputs, action === "delete"]);
-  for (const attempt of record.attempts)
-    twins.set(identity(attempt), [...(twins.get(identity(attempt)) ?? []), attempt]);
+  for (const attempt of record.attempts) getOrCreate(twins, identity(attempt), () => []).push(attempt);
   return record.attempts.filter(
     (attempt) =>
       [attempt, ...(attempt.steps ?? [])].some(({ progress }) => progress !== undefined) ||

@@ -12,7 +12,7 @@ import { causeOf, type EditOptions, type SeenEdit, specOnly, withEdits } from ".
 /** What the operator's own status has said of the observed generation. `why` may quote `object`. */
 export type Signal = { verdict: "applied" | "failed"; why: string; object?: KubeObject };
 
-export type InferOptions = EditOptions & {
+type InferOptions = EditOptions & {
   statusSubresource: boolean;
   /** The generations that the watch showed up to the observed one, oldest first. */
   edits?: SeenEdit[];

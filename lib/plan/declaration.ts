@@ -1,11 +1,11 @@
 // From a request's steps, or a rules file's groups, to the one form that plans are made from.
 import type { BeginRequest, StepDeclaration } from "../api/protocol.ts";
 import { parsePeriod } from "../diff/duration.ts";
-import { formatPath, parsePath } from "../diff/path.ts";
+import { formatPath } from "../diff/path.ts";
 import type { KindRules } from "../diff/rules.ts";
 import { checkPaths, type Schema } from "../diff/schema.ts";
 import { InvalidInput } from "../diff/validate.ts";
-import { tracksKey } from "../diff/view.ts";
+import { parseViewPath, tracksKey } from "../diff/view.ts";
 import { type Declaration, named, type Step } from "../record/steps.ts";
 
 type StepsRequest = Omit<BeginRequest, "object">;
@@ -74,11 +74,8 @@ function pathsOf(place: string, texts: string[], schema: Schema | undefined): st
 }
 
 function viewPath(text: string): string {
-  const path = parsePath(text);
+  const path = parseViewPath(text);
   const [root, map, key, ...rest] = path;
-  if (typeof root !== "string" || ["status", "apiVersion", "kind"].includes(root)) {
-    throw new Error(`${text} is never part of a view; start the path with a field such as spec`);
-  }
   if (root !== "metadata") return formatPath(path);
   if ((map !== "labels" && map !== "annotations") || rest.length > 0 || typeof key === "number") {
     throw new Error(

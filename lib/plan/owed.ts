@@ -6,7 +6,7 @@ import { newestOpen } from "../record/record-status.ts";
 import { type AttemptStep, type Declaration, named, remainingSteps } from "../record/steps.ts";
 import { allowsResync, changedSteps, type StepChanges } from "./step-changes.ts";
 
-export type OwedInput = {
+type OwedInput = {
   record: RecordState;
   declared: Declaration;
   changes: StepChanges;

@@ -26,7 +26,7 @@ export function stepDueAt(step: Step, record: RecordState, local: LocalState, re
 }
 
 /**
- * Slots are fixed by uid, so that a fleet spreads over the period whenever it was applied.
+ * Slots are fixed by uid, so that objects spread over the period even if they were all applied at once.
  * One within half a period of the last success is skipped.
  */
 function nextSlot({ subject }: RecordState, period: number, lastSuccess: number, replica: Replica): number {

@@ -14,7 +14,7 @@ import {
 import { type ObjectRecord, type Revision, type Snapshot, wasCalled } from "../record/record.ts";
 import { maskValue } from "../secrets/mask.ts";
 import { secretPathsOf } from "../secrets/schema.ts";
-import type { InitialReason } from "./decide.ts";
+import type { InitialReason } from "./decision.ts";
 
 /** A generation as the watch showed it, with the time and the field managers of that moment. */
 export type SeenEdit = { snapshot: Snapshot; at: number; managedFields?: ManagedFieldsEntry[] };

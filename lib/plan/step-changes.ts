@@ -4,6 +4,7 @@ import type { Reason } from "../api/protocol.ts";
 import { equalButForDefaults } from "../diff/defaults.ts";
 import type { Change } from "../diff/diff.ts";
 import { NEVER } from "../diff/duration.ts";
+import { getOrCreate } from "../diff/get-or-create.ts";
 import { equalJson } from "../diff/json.ts";
 import { differsOutside } from "../diff/outside.ts";
 import { covers, overlaps, parsePath } from "../diff/path.ts";
@@ -127,10 +128,8 @@ export class StepChanges {
   }
 
   #since(entry: Attempt | Baseline): Comparison {
-    const comparison =
-      this.#comparisons.get(entry) ?? compareSnapshots(entry, this.#observed.snapshot, this.#options);
-    this.#comparisons.set(entry, comparison);
-    return comparison;
+    const { snapshot } = this.#observed;
+    return getOrCreate(this.#comparisons, entry, () => compareSnapshots(entry, snapshot, this.#options));
   }
 
   #edits(step: Step, { edited, before, after }: Comparison): boolean {

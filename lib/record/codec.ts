@@ -15,7 +15,7 @@ import { storedObject } from "./stored.ts";
 
 /** etcd takes 1.5 MiB. `begin` stops short of that, so that the `finish` of what it began always fits. */
 export const SIZE_LIMITS = { begin: 1_400_000, finish: 1_500_000 };
-/** Of that margin, what a new attempt may use if it adds little. Small edits cannot use up the way back. */
+/** Of that margin, what a new attempt may use if it adds little. Small edits get less, so that a return to an earlier view still fits. */
 const RESERVE = { smallEdit: 30_000, knownView: 60_000 };
 const SMALL_EDIT = 8 * 1024;
 /** Smaller records stay readable with `kubectl get`. */

@@ -2,9 +2,9 @@
 import { sha256 } from "../diff/hash.ts";
 import { field, type Json, type JsonObject } from "../diff/json.ts";
 import { formatPath, type Path, parsePath, type Segment, selects } from "../diff/path.ts";
-import { type MaskOptions, maskChild, maskKey, maskText, maskValue } from "../secrets/mask.ts";
+import { maskChild, maskKey, maskText, maskValue } from "../secrets/mask.ts";
 import { type Sources, scrubbed } from "../secrets/message.ts";
-import { enter, rootScope, tellingFields } from "../secrets/scope.ts";
+import { enter, type MaskOptions, rootScope, tellingFields } from "../secrets/scope.ts";
 import type { Revision } from "./record.ts";
 
 /** Raise it when masking learns a new form, so that stored history is masked again. */

@@ -1,6 +1,6 @@
 // Credentials that a name in the text gives away: `Pwd=x;`, `"token": "x"`, `--password x` and `<password>x<`.
 import { isPasswordName, kindOfName } from "./names.ts";
-import { matches, type Span } from "./patterns.ts";
+import { matchAt, matches, type Span } from "./patterns.ts";
 import { hides, isLabel, mayHoldCredential, PLAIN, type Scope } from "./scope.ts";
 import { HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName } from "./shapes.ts";
 
@@ -156,7 +156,7 @@ function isCredential({ text, start, sign, quoted, scope }: Assignment, [from, e
 const FAILURES = /^(?:EOF|empty|expired|forbidden|invalid|missing|required|timeout|unauthorized)\b/i;
 
 /** A value that was cut before its closing quote runs to the end of the text. */
-export function closingQuote(text: string, from: number, quote: string): number {
+function closingQuote(text: string, from: number, quote: string): number {
   for (let at = text.indexOf(quote, from); at >= 0; at = text.indexOf(quote, at + 1)) {
     let slashes = 0;
     while (at - slashes > from && text[at - slashes - 1] === "\\") slashes++;
@@ -164,11 +164,6 @@ export function closingQuote(text: string, from: number, quote: string): number 
     else if (slashes % 2 === 0 && (quote.length === 1 || slashes === 0)) return at;
   }
   return text.length;
-}
-
-function matchAt(sticky: RegExp, text: string, at: number): string {
-  sticky.lastIndex = at;
-  return sticky.exec(text)?.[0] ?? "";
 }
 
 function endAt(pattern: RegExp, text: string, from: number): number {

@@ -7,7 +7,7 @@ import { ALWAYS, enter, hides, type MaskOptions, PLAIN, rootScope, type Scope } 
 import { decodedBase64, HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName, looksRandom } from "./shapes.ts";
 import { type Hide, hideSpans, secretSpans } from "./text.ts";
 
-export { HIDDEN, type MaskOptions };
+export { HIDDEN };
 
 /** JSON in base64 in JSON is real (a Docker configuration). Each further layer would cost another pass. */
 const MAX_LAYERS = 3;

@@ -1,12 +1,16 @@
 // Operators quote the values that they reject, so a message can hold what masking and `redact` keep out.
+
+import { getOrCreate } from "../diff/get-or-create.ts";
 import { type Json, MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { parsePath } from "../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { pick } from "../diff/select.ts";
 import { viewOf } from "../diff/view.ts";
-import { collectInto, HIDDEN, type MaskOptions, maskText, maskValue } from "./mask.ts";
+import { collectInto, maskText, maskValue } from "./mask.ts";
 import { withParts } from "./parts.ts";
+import type { MaskOptions } from "./scope.ts";
+import { HIDDEN } from "./shapes.ts";
 import { unquoted } from "./yaml-outline.ts";
 
 export const MAX_MESSAGE_LENGTH = 1024;
@@ -17,11 +21,12 @@ const MIN_SECRET_LENGTH = 6;
 /** A shorter run that a message shares with a redacted value is more likely a common word than a quotation. */
 const MIN_PART_LENGTH = 12;
 
-type Work = { snapshot: { view: Json } };
+/** A baseline or an attempt. */
+type WithView = { snapshot: { view: Json } };
 
 /** Where the values that a message may quote are to be found. Only `object` has the redacted ones. */
 export type Sources = MaskOptions & {
-  record?: { applied?: Work; attempts: Work[] };
+  record?: { applied?: WithView; attempts: WithView[] };
   object?: KubeObject;
   redact: string[];
 };
@@ -34,7 +39,7 @@ export function storedMessage(message: string, sources: Sources): string {
 export function scrubbed(message: string, sources: Sources, length = message.length): string {
   if (message === "") return message;
   const hidden = new Uint8Array(Math.min(length, message.length));
-  const { guessed, redacted } = secretsOf(sources);
+  const { guessed, redacted } = getOrCreate(known, sources, () => findSecrets(sources));
   for (const secret of new Set([...guessed, ...redacted])) {
     const text = message.slice(0, hidden.length + secret.length);
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
@@ -65,12 +70,6 @@ type Secrets = { guessed: string[]; redacted: string[] };
 
 /** A command scrubs many messages of one object, and its views are read for the first alone. */
 const known = new WeakMap<Sources, Secrets>();
-
-function secretsOf(sources: Sources): Secrets {
-  const secrets = known.get(sources) ?? findSecrets(sources);
-  known.set(sources, secrets);
-  return secrets;
-}
 
 function findSecrets({ record, object: given, redact, secretPaths }: Sources): Secrets {
   const object = given && !nestsDeeper(given, MAX_DEPTH) ? given : undefined;

@@ -5,7 +5,7 @@
  * - `ambiguous`: a credential or the name of one, as with `key`. The value's shape decides.
  * - `descriptive`: it describes or locates something, as `secretName` and `algorithm` do.
  */
-export type NameKind = "secret" | "ambiguous" | "descriptive" | "other";
+type NameKind = "secret" | "ambiguous" | "descriptive" | "other";
 
 /** Only the end of a longer name is read, as it is read again for each value under it. */
 export const MAX_NAME_LENGTH = 128;

@@ -80,6 +80,12 @@ export function* matches(text: string, pattern: RegExp): Iterable<RegExpExecArra
   }
 }
 
+/** What a sticky pattern matches at this offset, or the empty string. */
+export function matchAt(sticky: RegExp, text: string, at: number): string {
+  sticky.lastIndex = at;
+  return sticky.exec(text)?.[0] ?? "";
+}
+
 function* tokens(text: string): Iterable<Span> {
   for (const { 0: token, index } of matches(text, TOKEN)) {
     // `npm_config_registry_url` starts like a token too.

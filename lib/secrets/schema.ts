@@ -1,3 +1,4 @@
+import { getOrCreate } from "../diff/get-or-create.ts";
 import { formatPath, type Path } from "../diff/path.ts";
 import type { Schema } from "../diff/schema.ts";
 
@@ -5,10 +6,7 @@ const found = new WeakMap<Schema, string[]>();
 
 /** The fields that the schema marks as secret, as paths such as `spec.users[*].pin`. */
 export function secretPathsOf(schema: Schema | undefined): string[] {
-  if (!schema) return [];
-  const paths = found.get(schema) ?? [...marked(schema, [])];
-  found.set(schema, paths);
-  return paths;
+  return schema ? getOrCreate(found, schema, () => [...marked(schema, [])]) : [];
 }
 
 function* marked(schema: Schema, path: Path): Iterable<string> {

@@ -1,6 +1,6 @@
 // What a value's place says about it: its own name, the fields above and beside it, and the schema.
 import { field, type Json } from "../diff/json.ts";
-import { type Path, parsePath, selects } from "../diff/path.ts";
+import { type Path, parsePath, pathsWithin } from "../diff/path.ts";
 import { isPasswordName, kindOfName, MAX_NAME_LENGTH, mayNameCredential, wordsOf } from "./names.ts";
 import { HIDDEN, isHarmless, looksLikeName } from "./shapes.ts";
 
@@ -50,9 +50,7 @@ export function enter(scope: Scope, parent: Json, place: string | number): Scope
     typeof place === "string" ? fieldScope(scope, parent, place) : itemScope(scope, parent, place);
   if (scope.paths.length === 0) return inner;
   const child = (typeof place === "string" ? field(parent, place) : (parent as Json[])[place]) ?? null;
-  const paths = scope.paths
-    .filter(([head]) => head !== undefined && selects(head, place, child))
-    .map((path) => path.slice(1));
+  const paths = pathsWithin(scope.paths, place, child);
   return paths.some(({ length }) => length === 0) ? ALWAYS : { ...inner, paths };
 }
 

@@ -1,7 +1,7 @@
 // The keys and items of block-style YAML, by indentation alone. A YAML parser would refuse templates and
 // fragments, and takes seconds and some 100 MB for the largest value that the API server accepts.
 import { MAX_DEPTH } from "../diff/json.ts";
-import { matches } from "./patterns.ts";
+import { matchAt, matches } from "./patterns.ts";
 
 /** A key, or an item of a list if it has no `key`. */
 export type Entry = {
@@ -46,7 +46,7 @@ export function outlineOf(text: string): Entry[] | undefined {
   for (const { 0: line, index } of matches(text, LINE)) {
     if (count + documents.length > MAX_ENTRIES) return undefined;
     const lineEnd = index + line.trimEnd().length;
-    let at = afterSpaces(text, index);
+    let at = index + matchAt(SPACES, text, index).length;
     if (at >= lineEnd || (text[at] === "#" && at - index <= (open.at(-1)?.indent ?? 0))) continue;
     if (open.length === 0 || (line.startsWith("---") && !line.startsWith("----"))) {
       closeWhile(() => true);
@@ -60,7 +60,7 @@ export function outlineOf(text: string): Entry[] | undefined {
       (entry) => entry.indent > indent || (entry.indent === indent && !(isItem && entry.key !== undefined)),
     );
     while (isDash() && open.length < MAX_DEPTH) {
-      const start = Math.min(afterSpaces(text, at + 1), lineEnd);
+      const start = Math.min(at + 1 + matchAt(SPACES, text, at + 1).length, lineEnd);
       add({ keyEnd: -1, start, lineEnd, end: lineEnd, indent: at - index });
       at = start;
     }
@@ -78,10 +78,4 @@ export function outlineOf(text: string): Entry[] | undefined {
 
 export function unquoted(text: string): string {
   return text.length > 1 && /^["']/.test(text) && text.at(-1) === text[0] ? text.slice(1, -1) : text;
-}
-
-export function afterSpaces(text: string, at: number): number {
-  SPACES.lastIndex = at;
-  SPACES.test(text);
-  return SPACES.lastIndex;
 }

@@ -4,8 +4,7 @@ import { text } from "node:stream/consumers";
 import spawn from "cross-spawn";
 import { field, type Json, parseJson } from "../../diff/json.ts";
 import { KubeError, messageOf } from "../errors.ts";
-import type { Credential } from "./kubeconfig.ts";
-import { authorityOf, type Cluster, type ExecConfig } from "./kubeconfig.ts";
+import { authorityOf, type Cluster, type Credential, type ExecConfig } from "./kubeconfig.ts";
 import { checkPluginPolicy } from "./kuberc.ts";
 import { findProgram } from "./paths.ts";
 

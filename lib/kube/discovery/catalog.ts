@@ -23,7 +23,7 @@ type GroupVersion = { group: string; version: string };
 type Names = { shortNames?: string[]; categories?: string[]; verbs?: string[] };
 
 /** An item of a group-version's own document. Subresources are listed too, as `plural/status`. */
-export type ApiResource = Names & {
+type ApiResource = Names & {
   name: string;
   singularName?: string;
   kind: string;

@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import { field, type JsonObject } from "../../diff/json.ts";
 import { joinApiVersion } from "../../diff/object.ts";
 import type { KubeClient } from "../client.ts";
@@ -50,8 +51,7 @@ export async function fetchSchema(
   // The version comes first. If the schema changes in between, the caller sees a new version next time.
   const version = await schemaVersion(client, type, options);
   const path = `/openapi/v3${groupVersionPath(type)}`;
-  const cache = caches.get(client) ?? new Map<string, CachedDocument>();
-  caches.set(client, cache);
+  const cache = getOrCreate(caches, client, () => new Map());
   let cached = cache.get(path);
   if (cached?.version !== version) {
     cached = { version, document: oneAtATime(() => fetchDocument(client, path)) };

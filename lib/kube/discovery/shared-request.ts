@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import type { Json } from "../../diff/json.ts";
 import type { KubeClient, RequestOptions } from "../client.ts";
 import { abortable } from "../deadline.ts";
@@ -12,10 +13,10 @@ export function sharedRequest(
   client: KubeClient,
   { path, accept, signal }: Pick<RequestOptions, "path" | "accept" | "signal">,
 ): Promise<Json> {
-  const requests = inFlight.get(client) ?? new Map<string, Promise<Json>>();
-  inFlight.set(client, requests);
+  const requests = getOrCreate(inFlight, client, () => new Map());
   const key = `${path} ${accept}`;
-  const request = requests.get(key) ?? client.request({ path, accept }).finally(() => requests.delete(key));
-  requests.set(key, request);
+  const request = getOrCreate(requests, key, () =>
+    client.request({ path, accept }).finally(() => requests.delete(key)),
+  );
   return abortable(request, signal);
 }

@@ -3,7 +3,7 @@ import { KubeError } from "../errors.ts";
 import { resourceName } from "../resource.ts";
 import type { Catalog, CatalogEntry } from "./catalog.ts";
 
-export type TypeMatch = { entries: CatalogEntry[]; versionPinned: boolean };
+type TypeMatch = { entries: CatalogEntry[]; versionPinned: boolean };
 
 /**
  * kubectl's reading of TYPE: a category, else `NAME.VERSION.GROUP`, else `NAME[.GROUP]`. A name is a

@@ -1,4 +1,5 @@
-import { createHash } from "node:crypto";
+import { getOrCreate } from "../../diff/get-or-create.ts";
+import { sha256 } from "../../diff/hash.ts";
 import type { KubeClient } from "../client.ts";
 import { KubeError } from "../errors.ts";
 import { type ResourceType, resourceName } from "../resource.ts";
@@ -29,8 +30,7 @@ export async function describeResource(
   text: string,
   { signal }: { signal?: AbortSignal } = {},
 ): Promise<ResourceDescription> {
-  const names = knownNames.get(client) ?? new Map<string, NamedResource>();
-  knownNames.set(client, names);
+  const names = getOrCreate(knownNames, client, () => new Map());
   const known = names.get(text);
   const again = known && (await describe(client, known, signal));
   if (again) return again;
@@ -96,9 +96,7 @@ function noneIfAbsent(error: unknown): never[] {
 
 /** The API calls this hash opaque. Should its recipe change, nothing matches and the storage version is unknown. */
 function versionHash({ group, version, kind }: ResourceType): string {
-  return createHash("sha256")
-    .update(`${group}/${version}/${kind}`)
-    .digest()
+  return Buffer.from(sha256(`${group}/${version}/${kind}`), "hex")
     .subarray(0, 8)
     .toString("base64");
 }

@@ -24,7 +24,7 @@ export type PassResult =
   | { outcome: "failed"; message: string; error: unknown }
   | { outcome: "stale" | "superseded" | "paused" };
 
-type Report = Omit<FinishRequest, "attempt" | "done">;
+type PassReport = Omit<FinishRequest, "attempt" | "done">;
 
 const UNREADABLE = "unreadable";
 const WITHOUT_WORK = ["none", "delete", "stale", "stalled", "paused"];
@@ -198,11 +198,11 @@ export class Pass<T> {
     if (this.#unreported && this.#done.size > 0) await this.#send({ outcome: "pending" });
   }
 
-  #finish(report: Report): Promise<FinishReply> {
+  #finish(report: PassReport): Promise<FinishReply> {
     return this.#checkpoints.inTurn(() => this.#send(report));
   }
 
-  async #send(report: Report): Promise<FinishReply> {
+  async #send(report: PassReport): Promise<FinishReply> {
     const { attempt, recheckAfterSeconds } = this.#plan;
     if (!attempt) return { recheckAfterSeconds };
     const done = report.outcome === "succeeded" ? {} : { done: [...this.#done] };

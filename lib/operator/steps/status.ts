@@ -1,6 +1,8 @@
 // What the library writes to the object: the conditions as kstatus reads them, the stamp, and the finalizer.
-import { conditionsOf, type Stamp } from "../../api/stamp.ts";
-import { equalJson, field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
+import { conditionOf, conditionsOf, type Stamp } from "../../api/stamp.ts";
+import { replacing } from "../../api/stamp-patch.ts";
+import { equalJson, field, type JsonObject } from "../../diff/json.ts";
+import { formatTime } from "../../diff/object.ts";
 import { KubeError } from "../../kube/errors.ts";
 import type { ObjectRef } from "../../kube/resource.ts";
 import { refOf } from "../client.ts";
@@ -64,29 +66,29 @@ function statusPatch(
   readiness: Readiness,
 ): object | undefined {
   const { reason, message = "", stamp } = readiness;
-  const make = (type: string, status: string): JsonObject => {
-    const old = condition(object, type);
-    const since = field(old, "status") === status ? field(old, "lastTransitionTime") : undefined;
+  const status = field(object, "status");
+  const make = (type: string, value: string): JsonObject => {
+    const old = conditionOf({ status }, type);
+    const since = field(old, "status") === value ? field(old, "lastTransitionTime") : undefined;
     return {
       type,
-      status,
+      status: value,
       reason,
       message: message.slice(0, MAX_MESSAGE_LENGTH),
       ...(generation !== undefined && { observedGeneration: generation }),
-      lastTransitionTime: since ?? new Date().toISOString().replace(/\.\d+Z$/, "Z"),
+      lastTransitionTime: since ?? formatTime(Date.now()),
     };
   };
   const ours =
     reason === "Applied"
       ? [make("Ready", "True")]
       : [make("Ready", "False"), make(reason === "Stalled" ? "Stalled" : "Reconciling", "True")];
-  const status = field(object, "status");
   const old = conditionsOf({ status });
   const others = old.filter((found) => !OUR_CONDITIONS.includes(String(field(found, "type"))));
   const oldStamp = field(status, "lastApplied");
   const same =
     old.length === ours.length + others.length &&
-    ours.every((wanted) => equalJson(wanted, condition(object, String(wanted.type)))) &&
+    ours.every((wanted) => equalJson(wanted, conditionOf({ status }, String(wanted.type)))) &&
     (!stamp || equalJson(stamp as JsonObject, oldStamp));
   if (same) return undefined;
   return {
@@ -97,15 +99,4 @@ function statusPatch(
       lastApplied: stamp && replacing(oldStamp, stamp as JsonObject),
     },
   };
-}
-
-function condition(object: Resource, type: string): Json | undefined {
-  return conditionsOf({ status: field(object, "status") }).find((found) => field(found, "type") === type);
-}
-
-/** The merge patch that leaves nothing of `old`. */
-function replacing(old: Json | undefined, wanted: Json | undefined): Json {
-  if (!isObject(old) || !isObject(wanted)) return wanted ?? null;
-  const keys = Object.keys({ ...old, ...wanted });
-  return Object.fromEntries(keys.map((key) => [key, replacing(field(old, key), field(wanted, key))]));
 }
