@@ -151,7 +151,12 @@ export class Steps<T extends ObjectLike> {
   async #writer(): Promise<Writer> {
     const { fake, kubeconfig } = this.#options;
     if (fake) return fake;
-    this.#connecting ??= connect({ kubeconfig, name: `${this.#kind.kind.toLowerCase()}-operator` });
+    const name = `${this.#kind.kind.toLowerCase()}-operator`;
+    this.#connecting ??= connect({ kubeconfig, name }).catch((error) => {
+      // The next run tries again, as the kubeconfig may be there by then.
+      this.#connecting = undefined;
+      throw error;
+    });
     return this.#connecting;
   }
 }

@@ -1,5 +1,8 @@
 import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import test from "ava";
 import { Fake, pending, Scheme, Steps, TerminalError } from "../../../lib/operator/index.ts";
 import { decodePlan } from "../../../lib/operator/plan.ts";
@@ -142,4 +145,15 @@ test("a sidecar that refuses steps is to be upgraded, and nothing runs", async (
   const steps = new Steps(THING, { address: `127.0.0.1:${server.address().port}`, allowNoSidecar: true });
   steps.step("a", () => t.fail());
   await t.throwsAsync(steps.run(thing()), { code: "too-old", message: /upgrade its image/ });
+});
+
+test("a kubeconfig that could not be read is read again at the next run", async (t) => {
+  const folder = await mkdtemp(join(tmpdir(), "steps-"));
+  t.teardown(() => rm(folder, { recursive: true }));
+  const kubeconfig = join(folder, "config");
+  const steps = new Steps(THING, { kubeconfig });
+  steps.cleanUp("example.com/x", () => {});
+  await t.throwsAsync(steps.run(thing()), { message: /does not exist/ });
+  await writeFile(kubeconfig, "current-context: absent\n");
+  await t.throwsAsync(steps.run(thing()), { message: /has no context "absent"/ });
 });
