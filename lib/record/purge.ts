@@ -1,11 +1,12 @@
 import { hashOf } from "../diff/hash.ts";
-import type { JsonObject } from "../diff/json.ts";
+import { equalJson, type JsonObject } from "../diff/json.ts";
 import { formatPath, parsePath } from "../diff/path.ts";
 import type { KindRules } from "../diff/rules.ts";
-import { omit } from "../diff/select.ts";
+import { omit, pick } from "../diff/select.ts";
 import type { CompareOptions } from "./compare.ts";
 import { withMaskedHistory } from "./history.ts";
 import type { ObjectRecord, Snapshot } from "./record.ts";
+import { type Completion, named } from "./steps.ts";
 
 /** What a call starts from, so that whatever it writes holds nothing that today's rules keep out. */
 export function withoutSecrets(
@@ -42,9 +43,24 @@ export function purgeRedacted(record: ObjectRecord, redact: string[]): ObjectRec
         ? { ...attempt, snapshot: purged(attempt.snapshot), message: undefined }
         : attempt,
     ),
+    completed: record.completed?.map((done) => purgedCompletion(done, record, purged)),
     // Revisions have the value in their changes and messages too, and a hash of it.
     history: [],
   };
+}
+
+/** A digest that may cover the value becomes empty. Like the old one, that matches no view under the new rule. */
+function purgedCompletion(
+  done: Completion,
+  { applied, attempts, declared }: ObjectRecord,
+  purged: (snapshot: Snapshot) => Snapshot,
+): Completion {
+  const source = [applied, ...attempts].find((entry) => entry?.snapshot.hash === done.hash);
+  // A step that was done with an older view has had the same values since.
+  const snapshot = (source ?? applied)?.snapshot;
+  const paths = named(declared?.steps, done.name)?.on.map(parsePath) ?? [];
+  const isClean = snapshot && equalJson(pick(snapshot.view, paths), pick(purged(snapshot).view, paths));
+  return { ...done, values: isClean ? done.values : "", hash: source ? purged(source.snapshot).hash : "" };
 }
 
 function without(view: JsonObject, paths: string[]): { view: JsonObject; found: string[] } {

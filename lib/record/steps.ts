@@ -23,7 +23,7 @@ export type Declaration = v.InferOutput<typeof declarationSchema>;
 /** What a step was last done with. Together, `values`, `inputs` and `version` are the step's hash. */
 export const completionSchema = storedObject({
   name: v.string(),
-  /** A hash of the values at the step's paths. */
+  /** A hash of the values at the step's paths. A new `redact` rule may empty this and `hash`. */
   values: v.string(),
   inputs: stringMap,
   version: v.optional(v.string()),

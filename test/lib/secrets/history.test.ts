@@ -94,3 +94,24 @@ test("a new redact rule purges a value that only history still has, and leaves o
   t.notRegex(text(purgeRedacted(record, ["spec.code"])), /-code/);
   t.is(purgeRedacted(record, ["spec.other"]), record);
 });
+
+test("a new redact rule purges the steps' digests of the value, and runs no other step for it", (t) => {
+  const steps = [
+    { name: "login", on: ["spec.code"] },
+    { name: "seed", on: ["spec.rows"], resyncAfter: "never" },
+    { name: "size", on: ["spec.tier"] },
+  ];
+  const w = world();
+  for (const tier of ["a", "b"]) {
+    w.edit({ code: "first-code", rows: 1, tier });
+    w.finish(w.begin({ steps }));
+  }
+  const [login, seed, size] = w.record.completed;
+  const purged = purgeRedacted(w.record, ["spec.code"]);
+  t.notRegex(text(purged), new RegExp([login.values, seed.hash, size.hash].join("|")));
+
+  w.resource = encodeRecord(purged);
+  w.setRules({ redact: ["spec.code"] });
+  w.edit({ code: "first-code", rows: 1, tier: "c" });
+  t.like(w.begin({ steps }).steps, [{ name: "login" }, { name: "size", changes: [{ old: "b", new: "c" }] }]);
+});
