@@ -9,7 +9,7 @@ export type CatalogEntry = ResourceType & {
   shortNames: string[];
   categories: string[];
   verbs: string[];
-  statusSubresource?: boolean;
+  statusSubresource: boolean;
 };
 
 export type Catalog = {
@@ -85,11 +85,8 @@ function readAggregated({ metadata, versions = [] }: AggregatedGroup): Catalog[]
     const entries = resources.flatMap(({ resource, singularResource, scope, responseKind, ...names }) => {
       if (!responseKind?.kind) return [];
       const identity = { name: resource, singularName: singularResource, kind: responseKind.kind };
-      const statusSubresource = names.subresources?.some(({ subresource }) => subresource === "status");
-      return {
-        ...toEntry(groupVersion, { ...names, ...identity, namespaced: scope === "Namespaced" }),
-        statusSubresource,
-      };
+      const hasStatus = names.subresources?.some(({ subresource }) => subresource === "status") ?? false;
+      return toEntry(groupVersion, { ...names, ...identity, namespaced: scope === "Namespaced" }, hasStatus);
     });
     return { entries, broken: [] };
   });
@@ -106,8 +103,11 @@ function fetchOneByOne(client: KubeClient, root: Root, signal?: AbortSignal): Pr
     groupVersions.map(async (groupVersion) => {
       try {
         const resources = await fetchResources(client, groupVersion, signal);
-        const entries = resources.filter(({ name }) => !name.includes("/"));
-        return { entries: entries.map((resource) => toEntry(groupVersion, resource)), broken: [] };
+        const names = new Set(resources.map(({ name }) => name));
+        const entries = resources
+          .filter(({ name }) => !name.includes("/"))
+          .map((resource) => toEntry(groupVersion, resource, names.has(`${resource.name}/status`)));
+        return { entries, broken: [] };
       } catch (error) {
         if (!(error instanceof KubeError)) throw error;
         return { entries: [], broken: [joinApiVersion(groupVersion)] };
@@ -116,10 +116,15 @@ function fetchOneByOne(client: KubeClient, root: Root, signal?: AbortSignal): Pr
   );
 }
 
-function toEntry(groupVersion: GroupVersion, resource: ApiResource): CatalogEntry {
+function toEntry(
+  groupVersion: GroupVersion,
+  resource: ApiResource,
+  statusSubresource: boolean,
+): CatalogEntry {
   const { name, kind, namespaced, shortNames = [], categories = [], verbs = [] } = resource;
   const singular = resource.singularName || kind.toLowerCase();
-  return { ...groupVersion, kind, plural: name, namespaced, singular, shortNames, categories, verbs };
+  const names = { kind, plural: name, singular, shortNames, categories };
+  return { ...groupVersion, ...names, namespaced, verbs, statusSubresource };
 }
 
 export function toType({ group, version, kind, plural, namespaced }: ResourceType): ResourceType {

@@ -99,6 +99,8 @@ test.serial("our annotation pauses an object only where its operator has steps",
     }),
   );
   await annotate(s, "whole", PAUSED_ANNOTATION, "true");
+  // Only the stamp tells a viewer that the operator calls a sidecar.
+  await eventually(async () => (await s.get("photos")).status?.lastApplied);
   fails(t, await asViewer(s, "pause bucket/photos"), /only its record says/);
   t.regex((await s.run("pause bucket/photos")).stdout, /paused by metadata.annotations.*paused/);
   await s.edit("photos", { tier: "cold" });
