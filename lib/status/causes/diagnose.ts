@@ -14,7 +14,7 @@ export type Diagnosis = {
   unread: string[];
 };
 
-export type DiagnoseOptions = { now: number; maskerFor(object: KubeObject): Masker };
+type DiagnoseOptions = { now: number; maskerFor(object: KubeObject): Masker };
 
 /** Follows an object's problem through its children and references, to the deepest cause. */
 export async function diagnose(

@@ -39,7 +39,11 @@ export function eventCount(event: KubeObject): number {
 
 /** Not masked. */
 export function eventWords(event: KubeObject): string {
-  return [text(event, "reason"), text(event, "message") ?? text(event, "note")].filter(Boolean).join(": ");
+  return [text(event, "reason"), eventMessage(event)].filter(Boolean).join(": ");
+}
+
+export function eventMessage(event: KubeObject): string | undefined {
+  return text(event, "message") ?? text(event, "note");
 }
 
 function subject(event: KubeObject, key: string): string | undefined {

@@ -27,7 +27,7 @@ export type GraphNode = {
   links: (Link & { to: GraphNode })[];
 };
 
-export type Graph = {
+type Graph = {
   start: GraphNode;
   /** The warning Events about the first object. */
   warnings: KubeObject[];
@@ -84,13 +84,9 @@ export async function followLinks(subject: Assessed, reader: ObjectReader, now: 
       }
     };
     for (const [index, { node }] of level.entries()) attach(node, found[index]);
-    const makers = await Promise.all(
-      absent.map(async (node) => ({ node, ...(await readMakers(node.id, reader)) })),
-    );
-    for (const each of makers) {
-      attach(each.node, each.links);
-      for (const why of each.unread) unread.add(why);
-    }
+    const makers = await Promise.all(absent.map(({ id }) => readMakers(id, reader)));
+    for (const [index, node] of absent.entries()) attach(node, makers[index]?.links);
+    for (const why of makers.flatMap((each) => each.unread)) unread.add(why);
     level = next;
   }
   return { start, warnings: await reader.warnings(subject.object), unread: [...unread] };

@@ -23,7 +23,10 @@ export type Link = {
   mentioned: boolean;
 };
 
-export type LinkInput = { object: KubeObject; problem?: Problem; messages: string };
+/** `unread` are clauses that say why there may be more links. */
+export type Links = { links: Link[]; unread: string[] };
+
+type LinkInput = { object: KubeObject; problem?: Problem; messages: string };
 
 type Wanted = Reference & { relation: Link["relation"] };
 
@@ -36,10 +39,7 @@ const BEFORE_APPLYING = /^(ArtifactFailed|BuildFailed|DependencyNotReady|AccessD
 const RUNS = ["batch/Job", "cert-manager.io/CertificateRequest", "argoproj.io/AnalysisRun"];
 
 /** Children come first, so that a cause which an owner shares with its child is drawn below the child. */
-export async function readLinks(
-  input: LinkInput,
-  reader: ObjectReader,
-): Promise<{ links: Link[]; unread: string[] }> {
+export async function readLinks(input: LinkInput, reader: ObjectReader): Promise<Links> {
   const { object, problem, messages } = input;
   const wanted = referencesOf(input);
   // A healthy workload has counted its Pods. A CronJob or an unknown operator may look well whatever its children do.
@@ -94,7 +94,7 @@ export async function readLinks(
 }
 
 function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
-  const as = (relation: Link["relation"], references: Reference[]): Wanted[] =>
+  const linkedAs = (relation: Link["relation"], references: Reference[]): Wanted[] =>
     references.map((reference) => ({ ...reference, relation }));
   const isPassive = ({ kinds }: Reference): boolean => PASSIVE.test(kinds.at(-1) ?? "");
   const isMentioned = ({ name }: Reference): boolean => mentions(messages, name);
@@ -106,20 +106,21 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
     ...applied.filter(isMentioned),
     ...applied.filter((member) => !isMentioned(member) && (isDeleting || !isPassive(member))),
   ];
-  if (!problem) return as("inventory", members);
+  if (!problem) return linkedAs("inventory", members);
 
   const source = sourceOf(object);
   // A Secret that the spec names may be one that the operator has yet to write.
   const named = specReferences(object).filter(
     (reference) => reference.field !== source?.field && (!isPassive(reference) || isMentioned(reference)),
   );
+  const mayAwaitDependency = reason === undefined || reason === "DependencyNotReady";
   const known = [
-    ...as("inventory", members),
-    ...as("dependency", reason === undefined || reason === "DependencyNotReady" ? dependencies(object) : []),
-    ...as("source", source ? [source] : []),
-    ...as("reference", named),
-    ...as("reference", problem.stuck || !isDeleting ? builtInReferences(object) : []),
-    ...as("holder", unavailableApis(object)),
+    ...linkedAs("inventory", members),
+    ...linkedAs("dependency", mayAwaitDependency ? dependencies(object) : []),
+    ...linkedAs("source", source ? [source] : []),
+    ...linkedAs("reference", named),
+    ...linkedAs("reference", problem.stuck || !isDeleting ? builtInReferences(object) : []),
+    ...linkedAs("holder", unavailableApis(object)),
   ];
   // A field says where its object is, and a message does not.
   const isKnown = ({ name, kinds: [word = ""] }: Reference): boolean =>
@@ -128,13 +129,8 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
         other.name === name &&
         other.kinds.some((kind) => word.toLowerCase().startsWith(kind.toLowerCase().slice(0, -1))),
     );
-  return [
-    ...known,
-    ...as(
-      "reference",
-      notFoundIn(messages, object).filter((missing) => !isKnown(missing)),
-    ),
-  ];
+  const onlyInMessages = notFoundIn(messages, object).filter((missing) => !isKnown(missing));
+  return [...known, ...linkedAs("reference", onlyInMessages)];
 }
 
 /** Without those that belong to the past: earlier runs that are over, and Pods that were evicted and replaced. */

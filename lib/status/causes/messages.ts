@@ -1,9 +1,10 @@
 // The other objects that an object names in its messages. Kubernetes has no field for "the object that I could not
 // find", but its own errors have a fixed form, which operators pass on. Only those forms are read.
-import { field } from "../../diff/json.ts";
+import { field, isObject } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { condition, conditionsOf, text } from "../profiles/signals.ts";
-import { containerStatuses } from "./pod.ts";
+import { containerStatuses } from "../profiles/pods.ts";
+import { conditionsOf, text, trueCondition } from "../profiles/signals.ts";
+import { eventMessage } from "./events.ts";
 import type { Reference, TypeName } from "./reader.ts";
 
 // The API server allows 32 KB in a condition. What matters comes first.
@@ -15,7 +16,7 @@ export function messagesOf(object: KubeObject, events: KubeObject[] = []): strin
     text(object.status, "message"),
     ...conditionsOf(object).map(({ message }) => message),
     ...containerStatuses(object).map((container) => text(container, "state", "waiting", "message")),
-    ...events.map((event) => text(event, "message") ?? text(event, "note")),
+    ...events.map(eventMessage),
   ]
     .flatMap((message) => message?.slice(0, MAX_READ) ?? [])
     .join("\n");
@@ -78,13 +79,13 @@ export function quotedPaths(object: KubeObject, message: string): string[][] {
       const telling = core.length >= 3 && !/^\d/.test(core) && core !== namespace && value !== name;
       return telling && mentions(message, core) ? [path] : [];
     }
-    const isMap = typeof value === "object" && value !== null && !Array.isArray(value);
-    return isMap && path.length < 5 ? Object.keys(value).flatMap((key) => visit([...path, key])) : [];
+    return isObject(value) && path.length < 5
+      ? Object.keys(value).flatMap((key) => visit([...path, key]))
+      : [];
   };
   return visit(["spec"]);
 }
 
 function messageIfTrue(object: KubeObject, type: string): string {
-  const found = condition(object, type);
-  return (found?.status === "True" && found.message?.slice(0, MAX_READ)) || "";
+  return trueCondition(object, type)?.message?.slice(0, MAX_READ) ?? "";
 }

@@ -1,21 +1,17 @@
 import { field, type Json } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { lastCrash } from "../profiles/pods.ts";
-import { integer, listOf, text } from "../profiles/signals.ts";
+import { containerStatuses, lastCrash } from "../profiles/pods.ts";
+import { integer, text } from "../profiles/signals.ts";
 import { counted } from "../words.ts";
 import { groupKind } from "./reader.ts";
 
-export type ContainerFault = {
+type ContainerFault = {
   code: "Crashing" | "OutOfMemory" | "Exited" | "ImagePull" | "CannotStart";
   container: string;
   message: string;
 };
 
 const STARTING = ["ContainerCreating", "PodInitializing"];
-
-export function containerStatuses({ status }: KubeObject): Json[] {
-  return ["initContainerStatuses", "containerStatuses"].flatMap((key) => listOf(field(status, key)));
-}
 
 /** The first container that keeps a Pod from running, by the kubelet's reasons. */
 export function containerFault(pod: KubeObject): ContainerFault | undefined {

@@ -41,6 +41,10 @@ export type ObjectReader = {
 /** `unread` are clauses that say why there may be more objects. */
 export type Listing = { objects: KubeObject[]; unread: string[] };
 
+export function foundObject(lookup: Lookup | undefined): KubeObject | undefined {
+  return lookup?.result === "found" ? lookup.object : undefined;
+}
+
 export function idOf({ apiVersion, kind, metadata: { namespace, name = "" } }: KubeObject): ObjectId {
   return { apiVersion, kind, namespace, name };
 }

@@ -1,7 +1,7 @@
 // The objects that make a Secret. When it is missing, the fault is theirs, and creating it by hand is wrong.
 import type { KubeObject } from "../../diff/object.ts";
 import { hasStatus, text } from "../profiles/signals.ts";
-import type { Link } from "./links.ts";
+import type { Link, Links } from "./links.ts";
 import type { Problem } from "./problem.ts";
 import { groupKind, idOf, type ObjectId, type ObjectReader } from "./reader.ts";
 
@@ -25,10 +25,7 @@ const UNTOUCHED: Problem = {
 };
 
 /** It costs one list in the namespace for each of these kinds that the cluster serves. */
-export async function readMakers(
-  absent: ObjectId,
-  reader: ObjectReader,
-): Promise<{ links: Link[]; unread: string[] }> {
+export async function readMakers(absent: ObjectId, reader: ObjectReader): Promise<Links> {
   if (groupKind(absent) !== "/Secret" || !absent.namespace) return { links: [], unread: [] };
   const lists = await Promise.all(
     MAKERS.map(async ({ group, kind, secretOf }) => {

@@ -5,7 +5,8 @@ import { finalizerAdvice, finalizerOwners, kubectl, resumeCommand } from "../cau
 import { eventCount, eventWords, lastSeen } from "../causes/events.ts";
 import { withWriters } from "../changes/edits.ts";
 import { pauseWords } from "../pause-note.ts";
-import { foreignStatus, profileFor } from "../profiles/inference.ts";
+import { profileFor } from "../profiles/inference.ts";
+import { foreignStatus } from "../profiles/judge.ts";
 import { ago, listed } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -32,13 +33,8 @@ export function blockingFinalizer(found: FindingInput): Finding | undefined {
   return { label: "Finalizer", evidence: "observed", lines, next: logs ?? finalizerAdvice(object) };
 }
 
-export function paused({
-  object,
-  tracker,
-  assessment: { pausedBy },
-  mask,
-  now,
-}: FindingInput): Finding | undefined {
+export function paused({ object, tracker, assessment, mask, now }: FindingInput): Finding | undefined {
+  const { pausedBy } = assessment;
   if (!pausedBy) return undefined;
   const [{ manager, at } = {}] = withWriters(object, [{ path: pausedBy, op: "replace" }]);
   const writer = `${manager ? `, set by ${manager}` : ""}${at ? ` ${ago(at, now)}` : ""}`;

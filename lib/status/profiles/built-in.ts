@@ -8,6 +8,7 @@ import {
   applied,
   condition,
   failed,
+  failedBy,
   type Judgement,
   listOf,
   notCurrent,
@@ -18,6 +19,7 @@ import {
   timeOf,
   trueCondition,
   working,
+  workingOn,
 } from "./signals.ts";
 
 const GROUPS = `admissionregistration apiextensions apiregistration certificates coordination discovery events
@@ -68,9 +70,9 @@ function loadBalancer({ status }: KubeObject): Judgement {
 
 function claim(object: KubeObject): Judgement {
   const error = trueCondition(object, "ControllerResizeError") ?? trueCondition(object, "NodeResizeError");
-  if (error) return failed(said(error), error.since);
+  if (error) return failedBy(error);
   const resizing = trueCondition(object, "Resizing") ?? trueCondition(object, "FileSystemResizePending");
-  if (resizing) return working(said(resizing), resizing.since);
+  if (resizing) return workingOn(resizing);
   const found = byPhase(object, /^Bound$/);
   // A claim never returns to Pending.
   return found.verdict === "working" ? { ...found, since: timeOf(object.metadata.creationTimestamp) } : found;
@@ -95,12 +97,12 @@ export function isUnassigned({ metadata, spec, status }: KubeObject): boolean {
 
 function definition(object: KubeObject): Judgement {
   const names = condition(object, "NamesAccepted");
-  return names?.status === "False" ? failed(said(names), names.since) : byCondition(object, "Established");
+  return names?.status === "False" ? failedBy(names) : byCondition(object, "Established");
 }
 
 function signingRequest(object: KubeObject): Judgement {
   const refusal = trueCondition(object, "Denied") ?? trueCondition(object, "Failed");
-  if (refusal) return { ...failed(said(refusal), refusal.since), code: "Final" };
+  if (refusal) return { ...failedBy(refusal), code: "Final" };
   return text(object.status, "certificate") ? applied("it is issued") : working("it is not issued yet");
 }
 

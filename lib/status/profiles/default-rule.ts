@@ -7,13 +7,14 @@ import {
   type Condition,
   conditionsOf,
   failed,
+  failedBy,
   type Judgement,
   needsAction,
   notCurrent,
   observedGeneration,
-  said,
   unknown,
   working,
+  workingOn,
 } from "./signals.ts";
 
 /** The status in which a condition of each type speaks against Ready. */
@@ -44,10 +45,7 @@ export function defaultRule(object: KubeObject): Judgement {
   const isCurrent = (found: Condition): boolean => found.generation === generation;
   const failure = failing.find(isCurrent);
   if (failure?.type === "Stalled") {
-    return needsAction(
-      failed(said(failure), failure.since),
-      "fix the cause, as the operator has stopped trying",
-    );
+    return needsAction(failedBy(failure), "fix the cause, as the operator has stopped trying");
   }
   if (failure) return negative(failure);
   if (ready?.status === "False" && isCurrent(ready)) {
@@ -57,12 +55,12 @@ export function defaultRule(object: KubeObject): Judgement {
     if (health === "Suspended" && !retrying) return unknown(`it is not running: ${why}`);
     // Where Ready gives no reason, a phase such as Provisioning may.
     const atWork = busy.some(isCurrent) || (!ready.reason && health === "Progressing");
-    return atWork && !retrying ? working(said(ready), ready.since) : negative(ready);
+    return atWork && !retrying ? workingOn(ready) : negative(ready);
   }
   const veto = busy[0] ?? failing[0];
-  if (veto) return working(said(veto), veto.since);
+  if (veto) return workingOn(veto);
   if (!ready) return withoutReady(object);
-  if (ready.status !== "True") return working(said(ready), ready.since);
+  if (ready.status !== "True") return workingOn(ready);
   if (!isCurrent(ready) || (observedGeneration(object) ?? generation) !== generation) {
     return working(`generation ${generation} was seen, and is not yet confirmed`);
   }
@@ -82,5 +80,5 @@ function withoutReady(object: KubeObject): Judgement {
 
 /** The verdict of a condition that says no, for the current generation. Many operators say no while they work. */
 export function negative(found: Condition): Judgement {
-  return (found.status === "Unknown" || isUnderWay(found) ? working : failed)(said(found), found.since);
+  return found.status === "Unknown" || isUnderWay(found) ? workingOn(found) : failedBy(found);
 }

@@ -46,7 +46,8 @@ export function compileExpression(
           value: run(Object.fromEntries(present.map((each) => [each, toCel(field(object, each) as Json)]))),
         };
       } catch (cause) {
-        return { error: summaryOf(cause) };
+        const { summary, message } = cause as Error & { summary?: string };
+        return { error: summary ?? message };
       }
     },
   };
@@ -64,9 +65,4 @@ function toCel(value: Json): unknown {
   if (Array.isArray(value)) return value.map(toCel);
   if (isObject(value)) return new Map(Object.entries(value).map(([key, child]) => [key, toCel(child)]));
   return Number.isSafeInteger(value) ? BigInt(value as number) : value;
-}
-
-function summaryOf(error: unknown): string {
-  const { summary, message } = error as Error & { summary?: string };
-  return summary ?? message;
 }

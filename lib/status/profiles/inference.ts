@@ -7,8 +7,6 @@ import { judge } from "./judge.ts";
 import type { Profile } from "./profile.ts";
 import { hasStatus, type Judgement, unknown } from "./signals.ts";
 
-export { foreignStatus } from "./judge.ts";
-
 /** What an object's own status says of its current generation. `why` may quote the operator's messages. */
 export type Inference = Judgement & {
   /** `appliedWhen`, or the name of a profile. */

@@ -17,12 +17,8 @@ export function pausePatch(object: KubeObject, paused: boolean, profile: Profile
   const settable = all.filter(
     (each) => ("spec" in each || each.value !== undefined) && (each.kinds?.includes(object.kind) ?? true),
   );
-  const present = settable.find((each) => field(object, ...pathOf(each)) !== undefined);
-  const switches = paused
-    ? present
-      ? [present]
-      : settable.slice(0, 1)
-    : all.filter((each) => isOn(object, each));
+  const toSet = settable.find((each) => field(object, ...pathOf(each)) !== undefined) ?? settable[0];
+  const switches = all.filter((each) => (paused ? each === toSet : isOn(object, each)));
   if (switches.length === 0) return undefined;
   const fields = switches.flatMap((each) => ("spec" in each ? [[each.spec, paused]] : []));
   const annotations = switches.flatMap((each) =>

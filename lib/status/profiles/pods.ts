@@ -5,9 +5,11 @@ import { type HealthReading, healthByVerdict, reading } from "../health/reading.
 import { ANY_ANNOTATION, type Profile } from "./profile.ts";
 import {
   applied,
+  type Condition,
   condition,
   count,
   failed,
+  failedBy,
   hasStatus,
   integer,
   type Judgement,
@@ -20,6 +22,7 @@ import {
   trueCondition,
   unknown,
   working,
+  workingOn,
 } from "./signals.ts";
 
 // The kubelet resets a container's back-off once it has run for this long.
@@ -40,7 +43,7 @@ export const POD: Profile = { name: "Pod", owns: ["/Pod"], judge: pod, health: p
 function job(object: KubeObject): Judgement {
   const failure = trueCondition(object, "Failed") ?? trueCondition(object, "FailureTarget");
   const complete = trueCondition(object, "Complete");
-  if (failure) return { ...failed(said(failure), failure.since), code: "Final" };
+  if (failure) return { ...failedBy(failure), code: "Final" };
   if (complete) return { ...applied("it is complete", complete.since), code: "Final" };
   if (!hasStatus(object)) return unknown("it has no status");
   const counts = ["active", "succeeded", "failed"].map((name) => `${count(object, name)} ${name}`);
@@ -51,7 +54,7 @@ function job(object: KubeObject): Judgement {
 function pod(object: KubeObject): Judgement {
   const phase = text(object.status, "phase");
   const ready = condition(object, "Ready");
-  const fault = containerFault(object);
+  const fault = faultReason(object);
   if (phase === "Succeeded") return { ...applied("it has completed", ready?.since), code: "Final" };
   if (phase === "Failed") {
     const why = text(object.status, "message") ?? fault ?? "its phase is Failed";
@@ -65,7 +68,7 @@ function pod(object: KubeObject): Judgement {
   if (fault) return failed(fault, ready?.since);
   if (ready?.status !== "True") {
     const waiting = unschedulable(object) ?? ready;
-    return working(waiting ? said(waiting) : `its phase is ${phase}`, waiting?.since);
+    return waiting ? workingOn(waiting) : working(`its phase is ${phase}`);
   }
   if (observed !== undefined || object.metadata.generation === 1 || runsItsImages(object)) {
     return applied("it is Ready", ready.since);
@@ -81,15 +84,14 @@ function podHealth(object: KubeObject, judgement: Judgement): HealthReading {
   return healthByVerdict(judgement);
 }
 
-function unschedulable(object: KubeObject): ReturnType<typeof condition> {
+function unschedulable(object: KubeObject): Condition | undefined {
   const scheduled = condition(object, "PodScheduled");
   return scheduled?.reason === "Unschedulable" ? scheduled : undefined;
 }
 
 /** A container that crashes alternates between CrashLoopBackOff and an exit code. */
-function containerFault(object: KubeObject): string | undefined {
-  const { status } = object;
-  for (const container of [...listOf(field(status, "initContainerStatuses")), ...containerStatuses(status)]) {
+function faultReason(object: KubeObject): string | undefined {
+  for (const container of containerStatuses(object)) {
     const waiting = text(container, "state", "waiting", "reason");
     if (waiting && /BackOff|Err|Invalid/.test(waiting)) return waiting;
     const ended = field(container, "state", "terminated") ?? lastCrash(object, container);
@@ -112,8 +114,9 @@ export function lastCrash(pod: KubeObject, container: Json): Json | undefined {
 
 /** The image is what an edit of a running pod changes. The runtime adds the default registry and tag to its name. */
 function runsItsImages({ spec, status }: KubeObject): boolean {
+  const statuses = listOf(field(status, "containerStatuses"));
   return listOf(field(spec, "containers")).every((container) => {
-    const running = containerStatuses(status).find((each) => text(each, "name") === text(container, "name"));
+    const running = statuses.find((each) => text(each, "name") === text(container, "name"));
     const wanted = text(container, "image") ?? "";
     const digest = /@.*/.exec(wanted)?.[0];
     if (digest) return text(running, "imageID")?.endsWith(digest);
@@ -121,6 +124,6 @@ function runsItsImages({ spec, status }: KubeObject): boolean {
   });
 }
 
-function containerStatuses(status: Json | undefined): Json[] {
-  return listOf(field(status, "containerStatuses"));
+export function containerStatuses({ status }: KubeObject): Json[] {
+  return ["initContainerStatuses", "containerStatuses"].flatMap((key) => listOf(field(status, key)));
 }

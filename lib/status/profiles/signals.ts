@@ -3,7 +3,7 @@ import { isStampCondition } from "../../api/stamp.ts";
 import { field, isObject, type Json } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 
-export type JudgementCode =
+type JudgementCode =
   /** It has ended, as a Job does, and nothing will run again. */
   | "Final"
   /** Applied, because no controller acts on it or reports on it. */
@@ -60,6 +60,14 @@ export function failed(why: string, since?: number): Judgement {
 
 export function working(why: string, since?: number): Judgement {
   return { verdict: "working", why, since };
+}
+
+export function failedBy(found: Condition): Judgement {
+  return failed(said(found), found.since);
+}
+
+export function workingOn(found: Condition): Judgement {
+  return working(said(found), found.since);
 }
 
 export function unknown(why: string): Judgement {

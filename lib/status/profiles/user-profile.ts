@@ -16,7 +16,7 @@ import {
 } from "./signals.ts";
 
 /** A profiles file may also name fixed values to write. The rules may not, as they come from a Lease that others wrote. */
-export type UserProfile = ProfileRules & { trigger?: { value?: string }; pause?: PauseSwitch };
+type UserProfile = ProfileRules & { trigger?: { value?: string }; pause?: PauseSwitch };
 
 /** Throws if an expression is not valid. */
 export function compileProfile(

@@ -3,19 +3,19 @@ import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { writerOf } from "../../diff/writers.ts";
 import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
+import { counted } from "../words.ts";
 import { ANY_ANNOTATION, COPIED_ANNOTATION, type Profile } from "./profile.ts";
 import {
   applied,
   condition,
   count,
-  failed,
+  failedBy,
   integer,
   type Judgement,
   listOf,
   needsAction,
   notCurrent,
   observedGeneration,
-  said,
   text,
   timeOf,
   trueCondition,
@@ -52,7 +52,7 @@ function deployment(object: KubeObject): Judgement {
     unobserved(object) ??
     replicaFailure(object) ??
     // Past its deadline a Deployment still says Available, because the old pods run on.
-    (progress?.reason === "ProgressDeadlineExceeded" ? failed(said(progress), progress.since) : undefined) ??
+    (progress?.reason === "ProgressDeadlineExceeded" ? failedBy(progress) : undefined) ??
     short(object, "updatedReplicas", wanted, "updated") ??
     surplus(object, wanted) ??
     (hadRolledOut(object) ? undefined : short(object, "availableReplicas", wanted, "available")) ??
@@ -148,7 +148,7 @@ function unobserved(object: KubeObject): Judgement | undefined {
 
 function replicaFailure(object: KubeObject): Judgement | undefined {
   const failure = trueCondition(object, "ReplicaFailure");
-  return failure && failed(said(failure), failure.since);
+  return failure && failedBy(failure);
 }
 
 function outdated(object: KubeObject, name: string, wanted: number): Judgement | undefined {
@@ -169,11 +169,11 @@ function short(object: KubeObject, name: string, wanted: number, what: string): 
 
 function surplus(object: KubeObject, wanted: number): Judgement | undefined {
   const extra = count(object, "replicas") - wanted;
-  return extra > 0 ? working(`${extra} old ${extra === 1 ? "pod has" : "pods have"} yet to stop`) : undefined;
+  return extra > 0 ? working(`${counted(extra, "old pod has", "old pods have")} yet to stop`) : undefined;
 }
 
 function rolledOut(wanted: number): Judgement {
-  return applied(`rolled out to ${wanted} ${wanted === 1 ? "pod" : "pods"}`);
+  return applied(`rolled out to ${counted(wanted, "pod")}`);
 }
 
 function replicasOf(object: KubeObject): number {

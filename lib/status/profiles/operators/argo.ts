@@ -8,6 +8,7 @@ import {
   conditionsOf,
   count,
   failed,
+  failedBy,
   integer,
   type Judgement,
   listOf,
@@ -93,7 +94,7 @@ function application(object: KubeObject): Judgement {
   if (!compared || !isCompared(spec, compared)) {
     // A spec that is not valid is never compared, so its error is all there will be.
     if (error && (!compared || error.type === "InvalidSpecError"))
-      return { ...failed(said(error), error.since), code: "Undated" };
+      return { ...failedBy(error), code: "Undated" };
     if (!compared) return unknown("its status does not say what was compared");
     return { ...working(error ? said(error) : "Argo CD has not compared this spec yet"), behind: true };
   }
@@ -101,7 +102,7 @@ function application(object: KubeObject): Judgement {
   const phase = text(operation, "phase");
   const message = text(operation, "message") ?? `the sync is ${phase}`;
   const sync = text(status, "sync", "status");
-  if (error) return failed(said(error), error.since);
+  if (error) return failedBy(error);
   if (phase === "Running" || phase === "Terminating") return working(message);
   if (field(object, "operation")) return working("a sync is about to start");
   if (

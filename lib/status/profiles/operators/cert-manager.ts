@@ -6,6 +6,7 @@ import {
   applied,
   condition,
   failed,
+  failedBy,
   type Judgement,
   notCurrent,
   said,
@@ -13,6 +14,7 @@ import {
   timeOf,
   trueCondition,
   working,
+  workingOn,
 } from "../signals.ts";
 
 export const CERT_MANAGER: Profile = {
@@ -32,11 +34,11 @@ function judge(object: KubeObject): Judgement {
     // Only a success clears the time of the last failure.
     const failedAt = timeOf(text(object.status, "lastFailureTime"));
     const retrying = failedAt !== undefined && object.metadata.generation === 1;
-    if (!retrying) return working(said(issuing), issuing.since);
+    if (!retrying) return workingOn(issuing);
     return { ...failed(`the last issuance failed; ${said(issuing)}`, failedAt), code: "Retrying" };
   }
   // A failure has the reason of the request's own condition, which an approver chooses freely.
-  return issuing.reason === "Issued" ? defaultRule(object) : failed(said(issuing), issuing.since);
+  return issuing.reason === "Issued" ? defaultRule(object) : failedBy(issuing);
 }
 
 /** A request cannot be edited, and is never tried again once it has failed. */
@@ -44,12 +46,12 @@ function request(object: KubeObject): Judgement {
   const ready = condition(object, "Ready");
   const refusal = trueCondition(object, "Denied") ?? trueCondition(object, "InvalidRequest");
   const ended = refusal ?? (ready?.reason === "Failed" ? ready : undefined);
-  if (ended) return { ...failed(said(ended), ended.since), code: "Final" };
+  if (ended) return { ...failedBy(ended), code: "Final" };
   if (!ready)
     return working(trueCondition(object, "Approved") ? "it waits for its issuer" : "it waits for approval");
   if (ready.status === "True") return applied("it is issued", ready.since);
   // A missing issuer or key is reported as Pending, like the wait for an ACME order.
-  return (meaningOf(ready.message) === "failing" ? failed : working)(said(ready), ready.since);
+  return meaningOf(ready.message) === "failing" ? failedBy(ready) : workingOn(ready);
 }
 
 function acme({ status }: KubeObject): Judgement {

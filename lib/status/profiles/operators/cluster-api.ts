@@ -9,6 +9,7 @@ import {
   condition,
   count,
   failed,
+  failedBy,
   integer,
   type Judgement,
   needsAction,
@@ -16,9 +17,9 @@ import {
   notReconciled,
   observedGeneration,
   readConditions,
-  said,
   text,
   working,
+  workingOn,
 } from "../signals.ts";
 
 export const CLUSTER_API: Profile = {
@@ -60,7 +61,7 @@ function judge(object: KubeObject): Judgement {
   const busy = ["RollingOut", "ScalingUp", "ScalingDown"]
     .map((type) => find(object, type))
     .find((each) => each && each.status !== "False");
-  if (busy) return working(said(busy), busy.since);
+  if (busy) return workingOn(busy);
   if (summary.status !== "True") return unmet(summary);
   return (
     outdatedMachines(object) ??
@@ -70,10 +71,7 @@ function judge(object: KubeObject): Judgement {
 
 /** Upgrades, hooks and machines that boot all make a condition False on purpose. */
 function unmet(found: Condition): Judgement {
-  return (found.severity === "Error" || namesError(found.reason) ? failed : working)(
-    said(found),
-    found.since,
-  );
+  return found.severity === "Error" || namesError(found.reason) ? failedBy(found) : workingOn(found);
 }
 
 /** The old API stays Ready through the rollout of a MachineDeployment. */

@@ -7,7 +7,7 @@ import {
   type Condition,
   condition,
   conditionsOf,
-  failed,
+  failedBy,
   type Judgement,
   needsAction,
   notCurrent,
@@ -16,6 +16,7 @@ import {
   text,
   unknown,
   working,
+  workingOn,
 } from "../signals.ts";
 
 export const CROSSPLANE: Profile = {
@@ -52,10 +53,10 @@ function judge(object: KubeObject): Judgement {
   if (synced.status !== "True") return negative(synced);
   // Upjet providers say Synced as soon as they have started a call, and report its result here.
   const call = condition(object, "LastAsyncOperation");
-  if (call?.status === "False") return failed(said(call), call.since);
+  if (call?.status === "False") return failedBy(call);
   const running = condition(object, "AsyncOperation");
-  if (running?.status === "False") return working(said(running), running.since);
-  if (ready?.status !== "True") return working(ready ? said(ready) : "it is not Ready yet", ready?.since);
+  if (running?.status === "False") return workingOn(running);
+  if (ready?.status !== "True") return ready ? workingOn(ready) : working("it is not Ready yet");
   if (!mayApply(object)) {
     const why =
       "its management policies allow no update, and the provider says Synced whether or not it matches";
@@ -68,9 +69,9 @@ function installed(object: KubeObject, conditions: Condition[]): Judgement {
   const stale = conditions.map(({ generation }) => notCurrent(object, generation)).find(Boolean);
   if (stale) return stale;
   const unhealthy = conditions.find(({ reason }) => reason === "UnhealthyPackageRevision");
-  if (unhealthy) return failed(said(unhealthy), unhealthy.since);
+  if (unhealthy) return failedBy(unhealthy);
   const unmet = conditions.find(({ status }) => status !== "True");
-  if (unmet) return working(said(unmet), unmet.since);
+  if (unmet) return workingOn(unmet);
   if (conditions.every(({ type }) => type === "Installed")) return working("it is not Healthy yet");
   return applied(conditions.map(({ type }) => type).join(" and "), conditions[0]?.since);
 }

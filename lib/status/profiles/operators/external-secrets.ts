@@ -10,10 +10,9 @@ import {
   listOf,
   needsAction,
   notCurrent,
-  said,
   text,
   unknown,
-  working,
+  workingOn,
 } from "../signals.ts";
 
 export const EXTERNAL_SECRETS: Profile = {
@@ -52,10 +51,7 @@ function judge(object: KubeObject): Judgement {
   if (stale || !ready) return stale ?? unknown("its status has no Ready condition");
   if (ready.status !== "True") return negative(ready);
   if (ready.reason?.endsWith("Missing")) {
-    return needsAction(
-      working(said(ready), ready.since),
-      "create the Secret, as creationPolicy Merge does not",
-    );
+    return needsAction(workingOn(ready), "create the Secret, as creationPolicy Merge does not");
   }
   return applied(`synced at generation ${synced}`, ready.since);
 }

@@ -8,15 +8,15 @@ import {
   condition,
   count,
   failed,
+  failedBy,
   type Judgement,
   listOf,
   notCurrent,
   notReconciled,
   observedGeneration,
-  said,
   text,
   timeOf,
-  working,
+  workingOn,
 } from "../signals.ts";
 
 export const FLUX: Profile = {
@@ -36,7 +36,7 @@ function judge(object: KubeObject): Judgement {
   const ready = condition(object, "Ready");
   if (!ready || notCurrent(object, ready.generation) || found.code) return found;
   if (ready.status === "False" && /^(Dependency|Source)NotReady$/.test(ready.reason ?? "")) {
-    return { ...working(said(ready), ready.since), code: "WaitsForDependency" };
+    return { ...workingOn(ready), code: "WaitsForDependency" };
   }
   // Each try begins by setting Ready to Unknown, and a health check then takes until its timeout to fail again.
   const failure = found.verdict === "working" && ready.status !== "True" ? lastFailure(object) : undefined;
@@ -58,27 +58,23 @@ function lastFailure(object: KubeObject): Judgement | undefined {
     const failures = count(object, "installFailures") + count(object, "upgradeFailures");
     if (failures === 0 || count(object, "lastAttemptedGeneration") !== generation) return undefined;
     const released = condition(object, "Released");
-    return released?.status === "False"
-      ? failed(said(released), released.since)
-      : failed("the last release failed");
+    return released?.status === "False" ? failedBy(released) : failed("the last release failed");
   }
   const [last] = listOf(field(status, "history"));
   const outcome = text(last, "lastReconciledStatus");
   if (!outcome) {
     // Before Flux 2.7 there is no history, and this condition lasts only until the next health check begins.
     const healthy = condition(object, "Healthy");
-    return healthy?.status === "False" && healthy.generation === generation
-      ? failed(said(healthy), healthy.since)
-      : undefined;
+    return healthy?.status === "False" && healthy.generation === generation ? failedBy(healthy) : undefined;
   }
   const revision = text(last, "metadata", "revision");
   if (!outcome.endsWith("Failed") || revision !== text(status, "lastAttemptedRevision")) return undefined;
   // History names no generation, so the try must have begun after the last edit. Both times are whole seconds.
-  const endedAt = timeOf(text(last, "lastReconciled")) ?? Infinity;
-  const begunAt = endedAt - durationOf(text(last, "lastReconciledDuration"));
+  const endedAt = timeOf(text(last, "lastReconciled"));
+  const begunAt = (endedAt ?? Infinity) - durationOf(text(last, "lastReconciledDuration"));
   const sameSpec = generation === 1 || observedGeneration(object) === generation;
   if (!sameSpec && begunAt + 1000 <= (lastEdit(object).at ?? 0)) return undefined;
-  return failed(`${outcome} at ${revision}; it is trying again`, timeOf(text(last, "lastReconciled")));
+  return failed(`${outcome} at ${revision}; it is trying again`, endedAt);
 }
 
 function durationOf(duration: string | undefined): number {

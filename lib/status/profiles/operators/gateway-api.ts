@@ -1,5 +1,4 @@
-import type { Json } from "../../../diff/json.ts";
-import { field } from "../../../diff/json.ts";
+import { field, type Json } from "../../../diff/json.ts";
 import type { KubeObject } from "../../../diff/object.ts";
 import { healthByVerdict } from "../../health/reading.ts";
 import { negative } from "../default-rule.ts";

@@ -4,12 +4,11 @@ import type { Profile } from "../profile.ts";
 import {
   applied,
   condition,
-  failed,
+  failedBy,
   type Judgement,
   needsAction,
   notCurrent,
-  said,
-  working,
+  workingOn,
 } from "../signals.ts";
 
 export const OLM: Profile = { name: "OLM", owns: ["olm.operatorframework.io"], judge };
@@ -21,10 +20,9 @@ function judge(object: KubeObject): Judgement {
   const stale = notCurrent(object, progress.generation);
   if (stale) return stale;
   const { reason, status, since } = progress;
-  if (reason === "Retrying") return failed(said(progress), since);
-  if (status === "False")
-    return needsAction(failed(said(progress), since), "fix the cause, as OLM has stopped trying");
+  if (reason === "Retrying") return failedBy(progress);
+  if (status === "False") return needsAction(failedBy(progress), "fix the cause, as OLM has stopped trying");
   const done = condition(object, "Installed") ?? condition(object, "Serving");
-  if (reason !== "Succeeded" || done?.status !== "True") return working(said(progress), since);
+  if (reason !== "Succeeded" || done?.status !== "True") return workingOn(progress);
   return applied(`${done.type} for generation ${progress.generation}`, since);
 }

@@ -8,6 +8,7 @@ import {
   applied,
   condition,
   failed,
+  failedBy,
   hasStatus,
   type Judgement,
   needsAction,
@@ -57,11 +58,11 @@ export const UNDATED: Profile[] = [
   },
 ];
 
-/** `judge` in inference.ts asks again with `status.observedGeneration` set, where it may be supposed. */
+/** judge.ts asks again with `status.observedGeneration` filled in, where it is safe to assume one. */
 function undated(judge: Profile["judge"]): Profile["judge"] {
   return (object) => {
-    if (observedGeneration(object) !== undefined)
-      return notCurrent(object, observedGeneration(object)) ?? judge(object);
+    const observed = observedGeneration(object);
+    if (observed !== undefined) return notCurrent(object, observed) ?? judge(object);
     return unknown(
       hasStatus(object) ? "its operator does not say which spec it applied" : "it has no status",
     );
@@ -79,14 +80,13 @@ function cloudNativePg({ status }: KubeObject): Judgement {
 
 function keda(object: KubeObject): Judgement {
   const fallback = trueCondition(object, "Fallback");
-  return fallback ? failed(said(fallback), fallback.since) : defaultRule(object);
+  return fallback ? failedBy(fallback) : defaultRule(object);
 }
 
 function ack(object: KubeObject): Judgement {
   const error = trueCondition(object, "ACK.Terminal") ?? trueCondition(object, "ACK.Recoverable");
-  if (error?.type === "ACK.Terminal")
-    return needsAction(failed(said(error), error.since), "correct its spec");
-  if (error) return failed(said(error), error.since);
+  if (error?.type === "ACK.Terminal") return needsAction(failedBy(error), "correct its spec");
+  if (error) return failedBy(error);
   const synced = condition(object, "ACK.ResourceSynced");
   if (!synced) return defaultRule(object);
   return (synced.status === "True" ? applied : working)(said(synced), synced.since);
