@@ -1,18 +1,20 @@
 // Finds the objects that are written over and over, in bounded memory. The time of every write is noted. An object that
 // is written again soon is followed: a copy is kept, to see what each write changes. It is listed if the changes repeat.
 import type { BusyObject } from "../../api/lease.ts";
-import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
+import type { KubeObject } from "../../diff/object.ts";
+import { idOf, keyOf } from "../causes/reader.ts";
+import { isOutput, isStatusPath } from "./changes.ts";
 import { FIGHT_GAP_MS, RecentWrites } from "./recent-writes.ts";
-import { type Busy, isOutput, WriteRun, type WriteRunOptions } from "./write-run.ts";
+import { type Busy, WriteRun, type WriteRunOptions } from "./write-run.ts";
 
-export type ActivityOptions = WriteRunOptions & {
+type ActivityOptions = WriteRunOptions & {
   /** How many objects `busiest` names at most. */
   limit?: number;
 };
 
 export type { Busy };
 
-export type WritePattern = "wakes itself" | "a fight" | "merely busy";
+type WritePattern = "wakes itself" | "a fight" | "merely busy";
 
 export const KEEP_MS = 5 * 60_000;
 const MAX_FOLLOWED = 64;
@@ -35,7 +37,7 @@ export class Activity {
 
   /** Call it for every watch event. Nothing below a `redact` path shows, though the path itself may. */
   observe(object: KubeObject, now: number, redact: readonly string[] = []): void {
-    const key = keyOf(object);
+    const key = keyOf(idOf(object));
     const since = this.#recent.note(key, object.metadata.generation, now);
     let run = this.#followed.get(key);
     if (run && (now - run.lastAt > FIGHT_GAP_MS || run.uid !== object.metadata.uid)) {
@@ -53,7 +55,7 @@ export class Activity {
   }
 
   forget(object: KubeObject): void {
-    const key = keyOf(object);
+    const key = keyOf(idOf(object));
     this.#recent.forget(key);
     this.#followed.delete(key);
     this.#listed.delete(key);
@@ -114,7 +116,7 @@ export function looksLike<Path extends BusyObject["paths"][number]>(busy: {
   paths: Path[];
 }): { pattern: WritePattern; path?: Path } {
   const contested = busy.paths.filter(({ writers }) => writers.length > 1);
-  const fought = contested.find(({ path }) => !/^status\b/.test(path)) ?? contested[0];
+  const fought = contested.find(({ path }) => !isStatusPath(path)) ?? contested[0];
   if (fought) return { pattern: "a fight", path: fought };
   const alone = new Set(busy.paths.flatMap(({ writers }) => writers)).size <= 1;
   const output = busy.paths.every(({ path }) => isOutput(path)) ? busy.paths[0] : undefined;
@@ -122,8 +124,4 @@ export function looksLike<Path extends BusyObject["paths"][number]>(busy: {
     return { pattern: "wakes itself", path: output };
   }
   return { pattern: "merely busy", path: busy.paths[0] };
-}
-
-function keyOf({ apiVersion, kind, metadata }: KubeObject): string {
-  return `${splitApiVersion(apiVersion).group}/${kind}/${metadata.namespace ?? ""}/${metadata.name}`;
 }

@@ -76,3 +76,12 @@ export function managerOfChange({ metadata }: KubeObject): (change: Change) => s
 export function isRolloutStep({ apiVersion }: KubeObject, changes: Change[]): boolean {
   return /^(apps|batch)\//.test(apiVersion) || changes.some(({ path }) => ROLLOUT_FIELD.test(path));
 }
+
+export function isStatusPath(path: string): boolean {
+  return /^status\b/.test(path);
+}
+
+/** Where an operator writes to the object that it reconciles. */
+export function isOutput(path: string): boolean {
+  return /^(status|metadata)\b/.test(path);
+}

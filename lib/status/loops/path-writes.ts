@@ -1,5 +1,6 @@
 import type { Change } from "../../diff/diff.ts";
 import { type Json, stringifyJson } from "../../diff/json.ts";
+import { isStatusPath } from "./changes.ts";
 
 /** Stands for whoever removes a field, of whom Kubernetes keeps no record. */
 const UNKNOWN_WRITER = "(unknown)";
@@ -29,10 +30,6 @@ export class PathWrites {
     this.values = [textOf(old)];
   }
 
-  get isStatus(): boolean {
-    return /^status\b/.test(this.path);
-  }
-
   get hasChangedHands(): boolean {
     return this.#takeovers > 0;
   }
@@ -57,7 +54,7 @@ export class PathWrites {
     this.count++;
     this.lastAt = now;
     // A status entry that comes and goes is most likely removed by its one writer, so that is no second party.
-    if (manager === undefined && this.isStatus) return isProgress;
+    if (manager === undefined && isStatusPath(this.path)) return isProgress;
 
     const writer = shortened(manager ?? UNKNOWN_WRITER);
     if (this.#lastWriter !== undefined && writer !== this.#lastWriter) {

@@ -1,7 +1,15 @@
 import type { BusyObject } from "../../api/lease.ts";
 import type { Change } from "../../diff/diff.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { type Copy, changesBetween, copyOf, isRolloutStep, managerOfChange } from "./changes.ts";
+import {
+  type Copy,
+  changesBetween,
+  copyOf,
+  isOutput,
+  isRolloutStep,
+  isStatusPath,
+  managerOfChange,
+} from "./changes.ts";
 import { PathWrites, shortened } from "./path-writes.ts";
 import { FIGHT_GAP_MS, GAP_MS } from "./recent-writes.ts";
 
@@ -75,7 +83,7 @@ export class WriteRun {
     const copy = copyOf(object, redact);
     const all = changesBetween(this.#copy, copy, !this.#options.showSecrets);
     this.#copy = copy;
-    const changes = isRolloutStep(object, all) ? all.filter(({ path }) => !/^status\b/.test(path)) : all;
+    const changes = isRolloutStep(object, all) ? all.filter(({ path }) => !isStatusPath(path)) : all;
     if (changes.length === 0) return undefined;
     this.#forgetOld(changes, now);
     this.lastAt = now;
@@ -88,7 +96,7 @@ export class WriteRun {
     const fought = this.#all().some((each) => each.lastAt === now && each.isFoughtOver);
     if (fought && now - this.#startedAt >= minRunMs) return "busy";
     if (now - this.#steadySince < minRunMs) return undefined;
-    if (this.#looping && this.#writes < FEW_WRITES && progress.some((each) => each.isStatus)) {
+    if (this.#looping && this.#writes < FEW_WRITES && progress.some(({ path }) => isStatusPath(path))) {
       this.#looping = false;
       return "settled";
     }
@@ -111,7 +119,7 @@ export class WriteRun {
         (a, b) =>
           Number(b.isFoughtOver) - Number(a.isFoughtOver) ||
           b.count - a.count ||
-          Number(a.isStatus) - Number(b.isStatus),
+          Number(isStatusPath(a.path)) - Number(isStatusPath(b.path)),
       )
       .slice(0, SHOWN_PATHS)
       .map(({ path, writers, count, values }) => ({
@@ -181,9 +189,4 @@ export class WriteRun {
   #all(): PathWrites[] {
     return [...this.#paths.values()];
   }
-}
-
-/** Where an operator writes to the object that it reconciles. */
-export function isOutput(path: string): boolean {
-  return /^(status|metadata)\b/.test(path);
 }
