@@ -13,7 +13,7 @@ import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
 import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../secrets/masker.ts";
 import { checkedByStamp } from "./by-stamp.ts";
-import { type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
+import { compareOptionsOf, type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { type Health, healthOf } from "./health.ts";
 import { PAUSED_PATH, pausedByAnnotation, pauseProfileOf, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
@@ -73,18 +73,13 @@ export function assess(given: Facts, now: number, options?: MaskOptions): Assess
 }
 
 function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
-  const { object, tracker, schema } = facts;
+  const { object, tracker } = facts;
   const inStatus = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
   const bySource = judgeBySource(object, inStatus, facts.source);
   const inference = bySource ? { ...bySource, rule: inStatus.rule } : inStatus;
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));
-  const options = {
-    listKeys: tracker?.kind.listKeys,
-    mask: mask.hides,
-    secretPaths: mask.secretPaths,
-    schema,
-  };
+  const options = compareOptionsOf(facts, mask);
   const recordStatus =
     record && observed && recordStatusOf(record, { ...observed, deleting: false }, options);
   const stamp = record ? record.applied && stampOf(record.applied) : trustedStamp(facts);

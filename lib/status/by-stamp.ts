@@ -16,6 +16,7 @@ import { DEFAULT_VIEW_RULES, type ViewRules } from "../diff/rules.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
 import { writerOf } from "../diff/writers.ts";
 import type { Inference } from "./profiles/inference.ts";
+import { timeOf } from "./profiles/signals.ts";
 import type { ProgressState } from "./state.ts";
 
 const COPIED = "its status was copied from another object, as by a restore";
@@ -25,7 +26,7 @@ const WHY = {
   Pending: "the operator has not picked up a change",
 };
 
-export type StampVerdict = { state: ProgressState; why: string };
+type StampVerdict = { state: ProgressState; why: string };
 
 /** `rules` are known only from the Lease. Undefined leaves the answer to the rest of the status. */
 export function verdictOfStamp(
@@ -93,5 +94,5 @@ function stampedAt(object: KubeObject): number {
 }
 
 function createdAt({ metadata }: KubeObject): number {
-  return Date.parse(metadata.creationTimestamp ?? "") || Infinity;
+  return timeOf(metadata.creationTimestamp) ?? Infinity;
 }

@@ -2,6 +2,7 @@ import type { OperatorInfo, TrackedKind } from "../api/lease.ts";
 import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { Schema } from "../diff/schema.ts";
+import type { CompareOptions } from "../record/compare.ts";
 import type { RecordState, Revision } from "../record/record.ts";
 import { type Masker, type MaskOptions, maskerOf } from "../secrets/masker.ts";
 import { secretPathsOf } from "../secrets/schema.ts";
@@ -47,6 +48,10 @@ export function isTooDeep(object: KubeObject): boolean {
 /** As `--operator` takes it. */
 export function operatorId({ namespace, name }: OperatorInfo): string {
   return `${namespace}/${name}`;
+}
+
+export function compareOptionsOf({ tracker, schema }: Facts, { hides, secretPaths }: Masker): CompareOptions {
+  return { listKeys: tracker?.kind.listKeys, mask: hides, secretPaths, schema };
 }
 
 export function maskerFor(facts: Facts, options?: MaskOptions): Masker {

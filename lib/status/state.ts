@@ -23,7 +23,7 @@ export type StateInput = {
   recordAbandoned?: boolean;
 };
 
-export type StateDecision = {
+type StateDecision = {
   state: ProgressState;
   /**
    * What the state rests on:

@@ -11,7 +11,7 @@ export function stepWords({ name, state, changedInputs }: OpenStep): string {
   return details.length > 0 ? `${name} (${details.join(", ")})` : name;
 }
 
-export function inputWords(names: string[] = []): string {
+function inputWords(names: string[] = []): string {
   return names.length > 0 ? `${names.length > 1 ? "inputs" : "input"} ${listed(names)} changed` : "";
 }
 

@@ -2,6 +2,7 @@ import type { Change } from "../../diff/diff.ts";
 import type { JsonObject } from "../../diff/json.ts";
 import type { Attempt } from "../../record/record.ts";
 import type { OpenStep } from "../steps.ts";
+import { revisionName } from "../words.ts";
 import type { Edit } from "./edits.ts";
 
 /** `label` is such as `applied generation 1`. */
@@ -25,6 +26,15 @@ export type Difference = {
   /** Sentences. With `unknown`, the first says why. */
   notes: string[];
 };
+
+/** `word` is such as `applied` or `current`. */
+export function sideOf(
+  word: string,
+  { generation, hash }: Pick<Side, "generation" | "hash">,
+  view: JsonObject,
+): Side {
+  return { label: `${word} ${revisionName(generation, "content")}`, generation, hash, view };
+}
 
 export function differenceOf(verdict: Difference["verdict"], parts: Partial<Difference>): Difference {
   return { verdict, changes: [], redacted: [], halfApplied: [], groups: [], steps: [], notes: [], ...parts };

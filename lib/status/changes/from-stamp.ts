@@ -5,8 +5,8 @@ import { formatPath } from "../../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
 import { viewOf } from "../../diff/view.ts";
 import { type Assessed, currentHash } from "../assess.ts";
-import { capitalised, revisionName } from "../words.ts";
-import { type Difference, differenceOf } from "./difference.ts";
+import { capitalised } from "../words.ts";
+import { type Difference, differenceOf, sideOf } from "./difference.ts";
 import { type Edit, withWriters } from "./edits.ts";
 
 /** For a user who may not read the record: the fields whose hash differs from the stamp's, with their current values. */
@@ -31,26 +31,15 @@ export function differenceFromStamp(item: Assessed): Difference | undefined {
         value === undefined ? { path, op: "remove" } : { path, op: hashed ? "replace" : "add", new: value },
       );
   }
-  const ignored = (path: string): boolean => rules.ignore.includes(path);
-  const redacted = unsure.filter((path) => !ignored(path));
+  const redacted = unsure.filter((path) => !rules.ignore.includes(path));
   if (changes.length + redacted.length === 0) return undefined;
-  const side = (
-    word: string,
-    of: { generation?: number; hash?: string },
-    sideView: JsonObject,
-  ): Difference["to"] => ({
-    label: `${word} ${revisionName(of.generation, "content")}`,
-    generation: of.generation,
-    hash: of.hash,
-    view: sideView,
-  });
   const waiting = new Set(changes.map(({ path }) => path));
   const unchanged = Object.entries(shown.spec ?? {}).filter(
     ([name]) => !waiting.has(formatPath(["spec", name])),
   );
   return differenceOf("changes", {
-    from: side("applied", stamp, { ...shown, spec: Object.fromEntries(unchanged) }),
-    to: side("current", { generation, hash: currentHash(item, assessment) }, shown),
+    from: sideOf("applied", stamp, { ...shown, spec: Object.fromEntries(unchanged) }),
+    to: sideOf("current", { generation, hash: currentHash(item, assessment) }, shown),
     changes: withWriters(object, changes),
     redacted,
     notes: [

@@ -14,8 +14,8 @@ import { rulesFor } from "../../record/step-metadata.ts";
 import type { Masker } from "../../secrets/masker.ts";
 import type { Facts, Tracker } from "../facts.ts";
 import type { OpenStep } from "../steps.ts";
-import { listed, revisionName } from "../words.ts";
-import { type Difference, differenceOf } from "./difference.ts";
+import { listed } from "../words.ts";
+import { type Difference, differenceOf, sideOf } from "./difference.ts";
 
 /** What the operator would see change if `live` (absent for a new object) became `result`. */
 export function previewOf(
@@ -37,12 +37,7 @@ export function previewOf(
 
   const old = viewOf(live, rules).view;
   const { generation } = live.metadata;
-  const from = {
-    label: `current ${revisionName(generation, "content")}`,
-    generation,
-    hash: hashOf(old),
-    view: mask.view(old),
-  };
+  const from = sideOf("current", { generation, hash: hashOf(old) }, mask.view(old));
   const changes = mask.diff(old, view, options);
   const redacted = rules.redact.filter((path) => {
     const at = (object: KubeObject): Json | undefined => pick(object as Json, [parsePath(path)]);

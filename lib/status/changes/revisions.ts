@@ -50,20 +50,18 @@ export function revisionsDiff(item: Assessed, range: { from?: number; to?: numbe
     // Its baseline has left the history, or was folded into it.
     if (!made?.changes.length) return cannot(`its history has nothing before generation ${after.generation}`);
     const notes = ["The earlier revision is no longer kept; these are the changes as history lists them."];
-    return differenceOf("changes", { to: sideOf(after), changes: made.changes, notes });
+    return differenceOf("changes", { to: keptSide(after), changes: made.changes, notes });
   }
 
   const visible = diffViews(before.view, after.view, { listKeys: item.tracker?.kind.listKeys });
   const changes = before.hash === after.hash ? visible : withHidden(visible, changesOnWay(kept, start, end));
+  const paths = changes.map(({ path }) => path);
   const unseen = before.hash !== after.hash && changes.length === 0;
   return differenceOf(before.hash === after.hash ? "none" : "changes", {
-    from: sideOf(before),
-    to: sideOf(after),
+    from: keptSide(before),
+    to: keptSide(after),
     changes,
-    groups: touchedGroups(
-      item.tracker?.kind.rules.groups ?? {},
-      changes.map(({ path }) => path),
-    ),
+    groups: touchedGroups(item.tracker?.kind.rules.groups ?? {}, paths),
     notes: unseen ? ["They differ only in values that history does not keep."] : [],
   });
 }
@@ -137,6 +135,6 @@ export function withHidden(visible: Change[], onWay: Change[]): Change[] {
   return [...marked, ...unseen];
 }
 
-function sideOf({ generation, hash, view }: Kept): Side {
+function keptSide({ generation, hash, view }: Kept): Side {
   return { label: `generation ${generation}`, generation, hash, view };
 }

@@ -6,10 +6,11 @@ import { compareSnapshots } from "../../record/compare.ts";
 import type { Baseline, Snapshot } from "../../record/record.ts";
 import type { Masker } from "../../secrets/masker.ts";
 import { type Assessed, currentHash } from "../assess.ts";
-import { recordOf } from "../facts.ts";
+import { kubectl } from "../causes/advice.ts";
+import { compareOptionsOf, recordOf } from "../facts.ts";
 import { halfApplied } from "../progress.ts";
-import { capitalised, commandLine, objectArguments, revisionName, sentence } from "../words.ts";
-import { type Difference, differenceOf, type HalfApplied, type Side } from "./difference.ts";
+import { capitalised, revisionName, sentence } from "../words.ts";
+import { type Difference, differenceOf, type HalfApplied, type Side, sideOf } from "./difference.ts";
 import { withWriters } from "./edits.ts";
 import { differenceFromStamp } from "./from-stamp.ts";
 
@@ -43,8 +44,7 @@ export function halfAppliedOf(item: Assessed): HalfApplied[] {
   const { observed, recordStatus } = item.assessment;
   const record = recordOf(item);
   if (!record || !recordStatus || !observed) return [];
-  const { hides, secretPaths } = item.mask;
-  const options = { listKeys: item.tracker?.kind.listKeys, mask: hides, secretPaths, schema: item.schema };
+  const options = compareOptionsOf(item, item.mask);
   return halfApplied(record, recordStatus).flatMap(({ snapshot, outcome }) => {
     const unwanted = compareSnapshots({ snapshot: observed.snapshot }, snapshot, options).changes;
     const paths = new PathSet(unwanted.map(({ path }) => parsePath(path)));
@@ -63,8 +63,7 @@ function withoutBaseline(item: Assessed): Difference {
   const { generation } = object.metadata;
   const hash = currentHash(item, assessment);
   if (progress.state === "Applied" && applied?.evidence === "reported" && applied.hash === hash) {
-    const to = { label: `current ${revisionName(generation, "content")}`, generation, hash, view: {} };
-    return differenceOf("none", { to });
+    return differenceOf("none", { to: sideOf("current", { generation, hash }, {}) });
   }
   const fromStamp = recordOf(item) ? undefined : differenceFromStamp(item);
   if (fromStamp) return fromStamp;
@@ -76,12 +75,7 @@ function withoutBaseline(item: Assessed): Difference {
   const { view } = viewOf(object, tracker.kind.rules.view);
   return differenceOf("changes", {
     from: { label: "nothing applied yet", view: {} },
-    to: {
-      label: `current ${revisionName(generation, "content")}`,
-      generation,
-      hash,
-      view: item.mask.view(view),
-    },
+    to: sideOf("current", { generation, hash }, item.mask.view(view)),
     changes: withWriters(object, item.mask.diff("spec" in view ? { spec: {} } : {}, view)),
     halfApplied: halfAppliedOf(item),
     groups: Object.keys(tracker.kind.rules.groups),
@@ -95,10 +89,9 @@ function sidesOf(
   current: Snapshot,
   mask: Masker,
 ): { from: Side; to: Side } {
-  const side = (word: string, { generation, hash, view }: Snapshot, other: Snapshot): Side => {
-    const narrowed = mask.view(viewOf(view, other.rules).view);
-    const label = `${word} ${revisionName(generation, "content")}`;
-    return { label, generation, hash, view: evidence === "inferred" ? withoutMetadata(narrowed) : narrowed };
+  const side = (word: string, own: Snapshot, other: Snapshot): Side => {
+    const narrowed = mask.view(viewOf(own.view, other.rules).view);
+    return sideOf(word, own, evidence === "inferred" ? withoutMetadata(narrowed) : narrowed);
   };
   const word = evidence === "inferred" ? "applied (inferred)" : "applied";
   return { from: side(word, snapshot, current), to: side("current", current, snapshot) };
@@ -112,13 +105,5 @@ function lastChangeNote(item: Assessed): string[] {
   const history = recordOf(item)?.history ?? [];
   const last = history.findLast(({ changes, outcome }) => outcome === "succeeded" && changes.length > 0);
   if (last?.generation === undefined) return [];
-  const words = [
-    "kubectl",
-    "reconcile",
-    "diff",
-    ...objectArguments(item.object),
-    "--to",
-    `${last.generation}`,
-  ];
-  return [`The last change: ${commandLine(...words)}`];
+  return [`The last change: ${kubectl("reconcile diff", item.object, "--to", `${last.generation}`)}`];
 }

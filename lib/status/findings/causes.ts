@@ -1,6 +1,6 @@
 // What other objects show: the chain of causes, and a Flux source's revision.
 import { adviceFor, kubectl } from "../causes/advice.ts";
-import { keyOf, stubOf } from "../causes/reader.ts";
+import { foundObject, keyOf, stubOf } from "../causes/reader.ts";
 import { type Cause, isStuck, mainChain, rootCause } from "../causes/tree.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { fluxSourceOf, revisionsOf, shortRevision } from "../sources/source.ts";
@@ -45,7 +45,7 @@ export function unreadLinks({ diagnosis }: FindingInput): Finding | undefined {
 
 export function sourceRevision({ object, source, assessment, now }: FindingInput): Finding | undefined {
   if (!fluxSourceOf(object)) return undefined;
-  const found = source?.result === "found" ? source.object : undefined;
+  const found = foundObject(source);
   const { fetched, fetchedAt, attempted, applied } = revisionsOf(object, found);
   const paused = found && pausedBy(found);
   const when = `${fetchedAt ? `, fetched ${ago(fetchedAt, now)}` : ""}${paused ? `; it is paused by ${paused}` : ""}`;
@@ -61,17 +61,15 @@ export function sourceRevision({ object, source, assessment, now }: FindingInput
   if (lines.length === 0) return undefined;
   const isLate = assessment.state === "Pending" && now - (fetchedAt ?? now) > PICKED_UP_WITHIN_MS;
   const controller = `${object.apiVersion.split(".")[0]}-controller`;
+  const advice = isLate
+    ? `see why ${controller} has not picked it up: ${commandLine("kubectl", "get", "pods", "-A", "-l", `app=${controller}`)}`
+    : kubectl("reconcile wait", object);
   return {
     label: "Revision",
     evidence: "observed",
     lines,
     also: paused ? "Its source is paused, and fetches nothing new." : undefined,
-    next:
-      assessment.bySource !== "NewRevision"
-        ? undefined
-        : isLate
-          ? `see why ${controller} has not picked it up: ${commandLine("kubectl", "get", "pods", "-A", "-l", `app=${controller}`)}`
-          : kubectl("reconcile wait", object),
+    next: assessment.bySource === "NewRevision" ? advice : undefined,
   };
 }
 

@@ -2,14 +2,15 @@
 
 import { PAUSE_MANAGER, UNDO_MANAGER } from "../../api/managers.ts";
 import { type Json, stringifyJson } from "../../diff/json.ts";
-import { splitApiVersion } from "../../diff/object.ts";
 import { writerOf } from "../../diff/writers.ts";
 import type { Revision } from "../../record/record.ts";
+import { kubectl } from "../causes/advice.ts";
+import { idOf, keyOf } from "../causes/reader.ts";
 import { lastEdit } from "../changes/edits.ts";
 import { type Busy, looksLike } from "../loops/activity.ts";
 import { GAP_MS } from "../loops/recent-writes.ts";
 import { timeOf } from "../profiles/signals.ts";
-import { age, ago, commandLine, listed, objectArguments, quoted } from "../words.ts";
+import { age, ago, listed, quoted } from "../words.ts";
 import type { Finding, FindingInput } from "./finding.ts";
 
 // A GitOps tool corrects drift within its sync interval. A later return to the old value is more likely a new edit.
@@ -66,12 +67,8 @@ export function undoneEdit({ record, assessment, now }: FindingInput): Finding |
   };
 }
 
-export function schemaDefault({
-  assessment: { recordStatus },
-  record,
-  object,
-}: FindingInput): Finding | undefined {
-  if (!recordStatus?.comparison?.schemaChanged) return undefined;
+export function schemaDefault({ assessment, record, object }: FindingInput): Finding | undefined {
+  if (!assessment.recordStatus?.comparison?.schemaChanged) return undefined;
   const old = record?.applied?.snapshot.apiVersion;
   const cause =
     old === object.apiVersion
@@ -93,14 +90,6 @@ export function fight(found: FindingInput): Finding | undefined {
   const values = path.values ?? valuesInHistory(found.record?.history ?? [], path.path);
   const between = values.length > 0 ? ` between ${values.toSorted().join(" and ")}` : "";
   const writers = listed(path.writers);
-  const sample = commandLine(
-    "kubectl",
-    "reconcile",
-    "explain",
-    ...objectArguments(found.object),
-    "--sample",
-    "10s",
-  );
   return {
     label: "Fight",
     evidence: "observed",
@@ -109,7 +98,7 @@ export function fight(found: FindingInput): Finding | undefined {
       also: `${writers} are fighting over ${path.path}.`,
       next: between
         ? `give ${quoted(path.path)} one owner, or have ${names(path.writers)} agree on its value`
-        : sample,
+        : kubectl("reconcile explain", found.object, "--sample", "10s"),
     }),
   };
 }
@@ -145,13 +134,8 @@ function names(managers: string[]): string {
 
 /** A sample is preferred: it is newer than the Lease's report, and has the values that were written. */
 function busyOf({ object, tracker, sample }: FindingInput): Busy | undefined {
-  const { group } = splitApiVersion(object.apiVersion);
-  const isIt = (busy: Busy): boolean =>
-    busy.name === object.metadata.name &&
-    busy.namespace === object.metadata.namespace &&
-    busy.kind === object.kind &&
-    splitApiVersion(busy.apiVersion).group === group;
-  return sample?.busy ?? tracker?.operator.busy.find(isIt);
+  const key = keyOf(idOf(object));
+  return sample?.busy ?? tracker?.operator.busy.find((busy) => keyOf(busy) === key);
 }
 
 /** The 30 s allow for the Lease's report, which is written only every few seconds. */

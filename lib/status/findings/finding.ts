@@ -34,6 +34,8 @@ export type Finding = {
 
 export type Finder = (found: FindingInput) => Finding | undefined;
 
+export const DOCTOR = "kubectl reconcile doctor";
+
 /** The Lease does not name the operator's container, so this asks for all of them. */
 export function operatorLogs({ tracker }: Facts): string | undefined {
   if (!tracker) return undefined;

@@ -1,8 +1,9 @@
 import { unmasked } from "../../secrets/masker.ts";
+import { isBroken } from "../attention.ts";
 import { adviceFor, kubectl } from "../causes/advice.ts";
 import { isStuck } from "../causes/tree.ts";
 import type { FindingName, NamedFinding } from "./catalogue.ts";
-import { type FindingInput, operatorLogs } from "./finding.ts";
+import { DOCTOR, type FindingInput, operatorLogs } from "./finding.ts";
 
 // A Deployment's default progress deadline. Work that only the status tells of, and has lasted longer, needs a look.
 const SLOW_WORK_MS = 600_000;
@@ -14,10 +15,10 @@ export function nextStep(found: FindingInput, findings: NamedFinding[]): string 
   const { tracker, assessment } = found;
   const stepOf = (...names: FindingName[]): string | undefined =>
     findings.find(({ name, next }) => next && names.includes(name))?.next;
-  const isBroken = assessment.state === "Failed" || assessment.health.health === "Degraded";
+  const secondary = isBroken(assessment) ? [...CHURN, ...SIDECAR_FAULTS] : [];
   // An operator that calls its sidecar can do nothing without it. An unmodified one does not notice.
   const needsSidecar = tracker?.operator.lastCallAt !== undefined;
-  const others = findings.filter(({ name }) => !(isBroken && [...CHURN, ...SIDECAR_FAULTS].includes(name)));
+  const others = findings.filter(({ name }) => !secondary.includes(name));
   return (
     stepOf("causeChain", "paused") ??
     (needsSidecar ? stepOf(...SIDECAR_FAULTS) : undefined) ??
@@ -28,11 +29,8 @@ export function nextStep(found: FindingInput, findings: NamedFinding[]): string 
 }
 
 /** For a failure that starts at the object itself. An operator that reports to a sidecar says more in its log. */
-function ownAdvice({
-  diagnosis,
-  assessment: { inference, evidence, state },
-  mask,
-}: FindingInput): string | undefined {
+function ownAdvice({ diagnosis, assessment, mask }: FindingInput): string | undefined {
+  const { inference, evidence, state } = assessment;
   if (state === "Deleting") return undefined;
   if (inference.action) return mask.text(unmasked(inference.action));
   return diagnosis?.tree.problem?.code === "Failing" && evidence !== "reported"
@@ -45,14 +43,8 @@ function usualStep(found: FindingInput, findings: NamedFinding[]): string | unde
   const { state, inference, health } = assessment;
   if (!object.metadata.name) return undefined;
   if (mayHeal(found)) return kubectl("reconcile wait", object);
-  if (
-    state === "Unknown" &&
-    tracker &&
-    missingRecord?.cause === "absent" &&
-    inference.rule !== "appliedWhen"
-  ) {
-    return "kubectl reconcile doctor";
-  }
+  const isUnrecorded = tracker && missingRecord?.cause === "absent";
+  if (state === "Unknown" && isUnrecorded && inference.rule !== "appliedWhen") return DOCTOR;
   if (state === "Applied" && health.health !== "Degraded" && !findings.some(({ but }) => but))
     return undefined;
   return operatorLogs(found) ?? kubectl("describe", object);

@@ -1,11 +1,10 @@
 // The operator and its sidecar, as the Lease shows them.
 import { isAlive, problemsFor } from "../../api/lease.ts";
 import { age, ago, capitalised, commandLine, counted, sentence } from "../words.ts";
-import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
+import { DOCTOR, type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
 // A call shows in the Lease some seconds late, and a healthy operator may need as long again to reach an object.
 const SILENT_AFTER_MS = 30_000;
-const DOCTOR = "kubectl reconcile doctor";
 
 export function deadSidecar({ tracker, assessment: { state }, now }: FindingInput): Finding | undefined {
   if (!tracker || isAlive(tracker.operator, now)) return undefined;
@@ -74,16 +73,13 @@ export function missingRecord({ missingRecord, assessment, saved }: FindingInput
   const { cause, why } = missingRecord;
   const wantsDiff =
     cause === "hidden" && assessment.progress.state === "Pending" && !assessment.bySource && !saved;
+  const unread = wantsDiff
+    ? "not read; this is what the object alone shows"
+    : `${why}, so there is no diff or history`;
   return {
     label: "Record",
     evidence: "observed",
-    lines: [
-      cause === "absent"
-        ? why
-        : wantsDiff
-          ? "not read; this is what the object alone shows"
-          : `${why}, so there is no diff or history`,
-    ],
+    lines: [cause === "absent" ? why : unread],
     also: wantsDiff ? sentence(`${capitalised(why)}, so no diff`) : undefined,
     next: cause === "unreadable" ? DOCTOR : undefined,
   };

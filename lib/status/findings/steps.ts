@@ -6,14 +6,8 @@ import type { Finding, FindingInput } from "./finding.ts";
 import { REASON_WORDS } from "./work.ts";
 
 /** The steps that are not done, each with its state and the reason that it has to run. */
-export function openSteps({
-  object,
-  tracker,
-  record,
-  schema,
-  assessment,
-  mask,
-}: FindingInput): Finding | undefined {
+export function openSteps(found: FindingInput): Finding | undefined {
+  const { object, tracker, record, schema, assessment, mask } = found;
   const { observed, state } = assessment;
   const steps =
     record && observed ? stepStatuses(record, observed, { listKeys: tracker?.kind.listKeys, schema }) : [];

@@ -15,10 +15,8 @@ import { attemptWords } from "../progress.ts";
 import { age, ago, counted, listed, revisionName } from "../words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
-export function waitingEdits({
-  object,
-  assessment: { changes, redacted },
-}: FindingInput): Finding | undefined {
+export function waitingEdits({ object, assessment }: FindingInput): Finding | undefined {
+  const { changes, redacted } = assessment;
   if (changes.length + redacted.length === 0) return undefined;
   const lines = redacted.map((path) => `${path} is redacted, and may have changed`);
   return { label: "Waiting", evidence: "observed", lines, changes: withWriters(object, changes) };

@@ -1,8 +1,7 @@
 import { field } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import { groupKind } from "../causes/reader.ts";
+import { foundObject, groupKind } from "../causes/reader.ts";
+import type { Facts } from "../facts.ts";
 import { condition, listOf, text, timeOf } from "../profiles/signals.ts";
-import type { Source } from "./judge.ts";
 import { HELM_RELEASE, KUSTOMIZATION, revisionsOf } from "./source.ts";
 
 export type SourceRevision = {
@@ -14,18 +13,9 @@ export type SourceRevision = {
 };
 
 /** The revisions that a Flux object has tried, oldest first, and the one that waits. Flux keeps the last five. */
-export function sourceRevisions({
-  object,
-  source,
-}: {
-  object: KubeObject;
-  source?: Source;
-}): SourceRevision[] {
+export function sourceRevisions({ object, source }: Pick<Facts, "object" | "source">): SourceRevision[] {
   if (![KUSTOMIZATION, HELM_RELEASE].includes(groupKind(object))) return [];
-  const { fetched, fetchedAt, attempted, applied } = revisionsOf(
-    object,
-    source?.result === "found" ? source.object : undefined,
-  );
+  const { fetched, fetchedAt, attempted, applied } = revisionsOf(object, foundObject(source));
   const rows = listOf(field(object.status, "history"))
     .toReversed()
     .flatMap((entry): SourceRevision[] => {

@@ -6,7 +6,16 @@ import { groupKind, type Lookup, stubOf } from "../causes/reader.ts";
 import { healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { infer } from "../profiles/inference.ts";
-import { condition, failed, type Judgement, listOf, text, unknown, working } from "../profiles/signals.ts";
+import {
+  condition,
+  failed,
+  type Judgement,
+  listOf,
+  text,
+  trueCondition,
+  unknown,
+  working,
+} from "../profiles/signals.ts";
 import { objectName } from "../words.ts";
 import { CLAIM, fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
 
@@ -28,7 +37,7 @@ export type SourceCode =
   | "Absent"
   | "Unread";
 
-export type SourceJudgement = Judgement & { bySource: SourceCode };
+type SourceJudgement = Judgement & { bySource: SourceCode };
 
 /** Undefined where the source changes nothing, and `own` stands. */
 export function judgeBySource(
@@ -60,10 +69,7 @@ function byIssuer(own: Judgement, issuer: Source): SourceJudgement | undefined {
     return { ...failed(`${name} does not exist`, own.since), bySource: "Absent" };
   const { health, why } = healthOf(issuer.object);
   if (health !== "Degraded") return undefined;
-  return {
-    ...failed(`${name} is not ready: ${masked(why, issuer)}`, own.since),
-    bySource: "Failing",
-  };
+  return { ...failed(`${name} is not ready: ${masked(why, issuer)}`, own.since), bySource: "Failing" };
 }
 
 function byFluxSource(object: KubeObject, own: Judgement, source: Source): SourceJudgement | undefined {
@@ -89,7 +95,7 @@ function byFluxSource(object: KubeObject, own: Judgement, source: Source): Sourc
     );
   if (own.verdict === "applied" && isNew && applied !== undefined) return newRevision();
   if (own.verdict === "failed") {
-    if (condition(object, "Stalled")?.status === "True" && object.kind !== "HelmRelease") return undefined;
+    if (trueCondition(object, "Stalled") && object.kind !== "HelmRelease") return undefined;
     if (isNew && failedEarlier(object, fetchedAt)) return newRevision();
     if (fetched && isFirstTry(object, fetched)) {
       return {
@@ -105,7 +111,7 @@ function byFluxSource(object: KubeObject, own: Judgement, source: Source): Sourc
   const theirs = further ?? itsOwn;
   if (theirs.code === "NotReconciled") return undefined;
   const isFetching = hasOpenRequest(source.object) || (theirs.verdict === "working" && fetched !== undefined);
-  if (isFetching && (further?.bySource ?? "Fetching") !== "Failing" && further?.bySource !== "Absent") {
+  if (isFetching && further?.bySource !== "Failing" && further?.bySource !== "Absent") {
     return pending("Fetching", `${name} has yet to fetch the latest revision`, theirs.since);
   }
   if (own.verdict !== "applied") return undefined;

@@ -1,9 +1,9 @@
 import type { KubeObject } from "../../diff/object.ts";
-import type { Lookup, Reference } from "../causes/reader.ts";
+import type { Lookup, ObjectReader, Reference } from "../causes/reader.ts";
 import type { Source } from "./judge.ts";
 import { fluxSourceOf, sourceOf } from "./source.ts";
 
-export type GetObjects = (references: Reference[]) => Promise<(Lookup | undefined)[]>;
+type GetObjects = ObjectReader["get"];
 
 /** The source of each object that has one, in the same order. All are asked for together. */
 export async function readSources(objects: KubeObject[], get: GetObjects): Promise<(Source | undefined)[]> {

@@ -3,9 +3,9 @@
 // "Pending" whether its StorageClass is missing or waits for a pod.
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { groupKind, type Lookup, type Reference } from "../causes/reader.ts";
+import { foundObject, groupKind, type Lookup, type Reference } from "../causes/reader.ts";
 import { isUnassigned } from "../profiles/built-in.ts";
-import { condition, text, timeOf } from "../profiles/signals.ts";
+import { text, timeOf, trueCondition } from "../profiles/signals.ts";
 
 const FLUX_SOURCES = "source.toolkit.fluxcd.io";
 export const KUSTOMIZATION = "kustomize.toolkit.fluxcd.io/Kustomization";
@@ -21,13 +21,9 @@ export function sourceOf(object: KubeObject): Reference | undefined {
     return { from: object, kinds: ["StorageClass"], group: "storage.k8s.io", name };
   }
   if (groupKind(object) !== "cert-manager.io/Certificate") return fluxSourceOf(object);
-  if (condition(object, "Issuing")?.status !== "True") return undefined;
-  return referenceAt(
-    object,
-    "issuerRef",
-    text(object.spec, "issuerRef", "group") ?? "cert-manager.io",
-    "Issuer",
-  );
+  if (!trueCondition(object, "Issuing")) return undefined;
+  const group = text(object.spec, "issuerRef", "group") ?? "cert-manager.io";
+  return referenceAt(object, "issuerRef", group, "Issuer");
 }
 
 export function fluxSourceOf(from: KubeObject): Reference | undefined {
@@ -42,7 +38,7 @@ export function fluxSourceOf(from: KubeObject): Reference | undefined {
     : undefined;
 }
 
-export type Revisions = {
+type Revisions = {
   /** What the source has, and since when. */
   fetched?: string;
   fetchedAt?: number;
@@ -67,18 +63,12 @@ export function revisionsOf(object: KubeObject, source?: KubeObject): Revisions 
         ? fetched
         : digest
       : (status("observedSourceArtifactRevision") ?? status("lastAttemptedRevision"));
-  return {
-    ...latest,
-    attempted,
-    applied: condition(object, "Ready")?.status === "True" ? attempted : undefined,
-  };
+  return { ...latest, attempted, applied: trueCondition(object, "Ready") && attempted };
 }
 
 /** Short, and undefined for an object that has no Flux source. */
 export function appliedRevisionOf(object: KubeObject, source?: Lookup): string | undefined {
-  const { applied } = fluxSourceOf(object)
-    ? revisionsOf(object, source?.result === "found" ? source.object : undefined)
-    : {};
+  const applied = fluxSourceOf(object) && revisionsOf(object, foundObject(source)).applied;
   return applied && shortRevision(applied);
 }
 

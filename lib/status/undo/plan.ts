@@ -141,15 +141,13 @@ function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan 
 
   // The diff is of views, so that it shows no redacted value.
   const changes = mask.diff(current.view, viewOf(restored, current.rules).view, { listKeys });
+  const paths = changes.map(({ path }) => path);
   const obstacles = [
     ...lost,
     ...stays(unrecorded, "the record may have left it out"),
     ...stays(redacted, "it is redacted"),
     ...(earlier.recast ? [`the schema or the rules have changed since ${name}, so it may lack fields`] : []),
-    ...ownedBySource(
-      object,
-      changes.map(({ path }) => path),
-    ),
+    ...ownedBySource(object, paths),
   ];
   return { generation: earlier.generation, hash: earlier.hash, restored, changes, obstacles };
 }

@@ -6,11 +6,12 @@ import type { KubeObject } from "../../diff/object.ts";
 import { formatPath, type Path } from "../../diff/path.ts";
 import { isIntent } from "../../diff/view.ts";
 import { HIDDEN } from "../../secrets/mask.ts";
+import { listOf } from "../profiles/signals.ts";
 
 /** `live` is the whole value, `seen` what a view shows of it, and `wanted` what the view should show. */
 type Sides<T = Json | undefined> = { live: T; seen: T; wanted: T };
 
-export type RestoreOptions = {
+type RestoreOptions = {
   listKeys?: ListKeys;
   /** `seen` and `wanted` are masked, and no masked value may reach the result. */
   masked?: boolean;
@@ -65,9 +66,8 @@ class Restorer {
       if (!result) return live;
       return wanted === undefined && Object.keys(result).length === 0 ? undefined : result;
     }
-    const items = (side: Json | undefined): Json[] => (Array.isArray(side) ? side : []);
     if (Array.isArray(wanted) || (wanted === undefined && Array.isArray(live))) {
-      const result = this.#items({ live: items(live), seen: items(seen), wanted: items(wanted) }, path);
+      const result = this.#items({ live: listOf(live), seen: listOf(seen), wanted: listOf(wanted) }, path);
       if (!result) return live;
       return wanted === undefined && result.length === 0 ? undefined : result;
     }
@@ -100,10 +100,8 @@ class Restorer {
 
     const result = wanted.flatMap((item, index): Json[] => {
       const from = sources[index] ?? -1;
-      const value = this.value({ live: shown[from], seen: seen[from], wanted: item }, [
-        ...path,
-        { any: true },
-      ]);
+      const sides = { live: shown[from], seen: seen[from], wanted: item };
+      const value = this.value(sides, [...path, { any: true }]);
       return value === undefined ? [] : [value];
     });
     for (const [index, item] of live.entries()) if (!isShown(item)) result.splice(index, 0, item);
