@@ -45,10 +45,6 @@ export type Everything = {
   unread(errors: TargetError[]): string | undefined;
 };
 
-export function isEverything(args: string[], { filename }: SelectionFlags): boolean {
-  return args.length === 0 && !filename;
-}
-
 export async function findEverything(reader: ClusterReader, flags: SelectionFlags): Promise<Everything> {
   // Not the cached discovery, which would miss a new CRD for hours.
   const { entries, broken } = await (await reader.session.discovery()).refresh();

@@ -28,8 +28,7 @@ export async function watchJoin(
     if (unlisted.size === 0) listener.touched(key);
   };
   const listed = (stream: Stream): void => {
-    if (!unlisted.delete(stream) || unlisted.size > 0) return;
-    listener.listed();
+    if (unlisted.delete(stream) && unlisted.size === 0) listener.listed();
   };
   const connection = (stream: Stream): Pick<Follower, "listed" | "interrupted"> => ({
     listed: () => listed(stream),

@@ -11,6 +11,7 @@ import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
 import { ClusterReader, type Inspected } from "./reader.ts";
+import { isUnasked, namesNothing } from "./select.ts";
 
 /** It has a `reader` or, with --local, all that was `saved`. */
 export type Loaded = { reader?: ClusterReader; saved?: SavedObjects; found: Inspected[]; targets: Target[] };
@@ -27,15 +28,12 @@ export async function load(
   const inspection = await reader.inspect(targets);
   await reader.sidecars.warnOfUnreadableLeases();
   inspection.errors.forEach(reportError);
-  const trackedOnly = args.length === 0 && !flags.filename;
-  const found = inspection.found.filter(
-    ({ missingRecord }) => !(trackedOnly && missingRecord?.cause === "untracked"),
-  );
+  const found = inspection.found.filter((item) => !isUnasked(item, args, flags));
   if (found.length === 0 && inspection.errors.length === 0) {
     const everywhere =
       flags.allNamespaces || (targets.length > 0 && targets.every(({ namespace }) => !namespace));
     const where = everywhere ? "" : ` in ${await session.namespace()} namespace`;
-    note(`No ${trackedOnly ? "tracked " : ""}resources found${where}.`);
+    note(`No ${namesNothing(args, flags) ? "tracked " : ""}resources found${where}.`);
   }
   return { reader, found, targets };
 }

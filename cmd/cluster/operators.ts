@@ -3,6 +3,7 @@ import { OPERATOR_LABEL } from "../../lib/api/names.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError, messageOf } from "../../lib/kube/errors.ts";
+import { assumedType } from "../../lib/status/causes/types.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { UsageError } from "../kubectl/exit.ts";
 
@@ -18,13 +19,7 @@ export type Operators = {
 
 type Leases = { leases: KubeObject[]; blind?: string; failed?: boolean };
 
-const NAMESPACE_TYPE = {
-  group: "",
-  version: "v1",
-  kind: "Namespace",
-  plural: "namespaces",
-  namespaced: false,
-};
+const NAMESPACE_TYPE = assumedType("v1", "Namespace", false);
 // Each is one request, and most are refused. Past this, `--operator` is the way.
 const MAX_PROBED_NAMESPACES = 30;
 

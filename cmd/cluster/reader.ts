@@ -1,7 +1,6 @@
 import pLimit from "p-limit";
 import { outOfScope } from "../../lib/api/scope.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { objectKey } from "../../lib/diff/object.ts";
+import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import type { Masker, MaskOptions } from "../../lib/secrets/masker.ts";
@@ -12,7 +11,13 @@ import { infer } from "../../lib/status/profiles/inference.ts";
 import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import { fetchTargets, resolveTargets, type Target, type TargetError } from "../kubectl/selection.ts";
+import {
+  type Fetched,
+  resolveTargets,
+  type Target,
+  type TargetError,
+  tryFetchTarget,
+} from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join } from "./join.ts";
@@ -27,9 +32,12 @@ export type Inspected = Assessed & {
   type?: ResourceType;
 };
 
-export type Inspection = { found: Inspected[]; errors: TargetError[] };
+/** One that was read from a cluster, and so can be written to. */
+export type InCluster = Assessed & { type: ResourceType };
 
-export type InspectOptions = MaskOptions & {
+type Inspection = { found: InCluster[]; errors: TargetError[] };
+
+type InspectOptions = MaskOptions & {
   /** NAME or NAMESPACE/NAME. */
   operator?: string;
   /** Decode the history too, which is most of a record. */
@@ -64,7 +72,7 @@ export class ClusterReader {
     return this.sidecars.trackedTargets(flags);
   }
 
-  /** Like `fetchTargets`, it goes on past a missing or forbidden object: report each of `errors`. */
+  /** It goes on past a missing or forbidden object: report each of `errors`. */
   async inspect(targets: Target[]): Promise<Inspection> {
     const parts = await pLimit(CONCURRENT_TARGETS).map(targets, (target) => this.#inspectTarget(target));
     await this.sidecars.operators;
@@ -72,7 +80,7 @@ export class ClusterReader {
   }
 
   /** Assesses facts. For an added field it first finds out whether that is only a new default. */
-  async assess(asked: ResourceType, facts: Facts): Promise<Inspected & { type: ResourceType }> {
+  async assess(asked: ResourceType, facts: Facts): Promise<InCluster> {
     const type = facts.tracker?.kind.type ?? asked;
     const missingRecord =
       facts.missingRecord ??
@@ -106,43 +114,34 @@ export class ClusterReader {
 
   async #inspectTarget(target: Target): Promise<Inspection> {
     // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
-    const asked = early(fetchTargets(this.session, [target]));
+    const asked = early(tryFetchTarget(this.session, target));
     const sources = early(
-      asked.then(({ found }) =>
-        readSources(
-          found.map(({ object }) => object),
-          (references) => this.#related.get(references),
-        ),
-      ),
+      asked.then(({ objects }) => readSources(objects, (wanted) => this.#related.get(wanted))),
     );
     const joins = Join.forEach(await this.sidecars.trackersOf(target));
     const failures = await Promise.all(joins.map((join) => this.#fill(join, target, asked)));
-    const { found: selected, errors } = await asked;
+    const { objects, errors } = await asked;
 
-    const found: Inspected[] = [];
-    for (const [position, { type, object }] of selected.entries()) {
+    const found: InCluster[] = [];
+    for (const [position, object] of objects.entries()) {
       const source = (await sources)[position];
       for (const [index, join] of joins.entries()) {
         const missingRecord = failures[index];
         const facts = missingRecord ? { object, missingRecord } : await this.#currentFacts(join, object);
-        if (facts) found.push(await this.assess(type, { ...facts, source }));
+        if (facts) found.push(await this.assess(target.type, { ...facts, source }));
       }
     }
     return { found, errors };
   }
 
   /** Returns why not, if the objects cannot be read at the version that the operator tracks. */
-  async #fill(
-    join: Join,
-    target: Target,
-    asked: ReturnType<typeof fetchTargets>,
-  ): Promise<MissingRecord | undefined> {
+  async #fill(join: Join, target: Target, asked: Promise<Fetched>): Promise<MissingRecord | undefined> {
     const type = join.tracker?.kind.type ?? target.type;
-    const [{ found, errors }] = await Promise.all([
-      type.version === target.type.version ? asked : fetchTargets(this.session, [{ ...target, type }]),
+    const [{ objects, errors }] = await Promise.all([
+      type.version === target.type.version ? asked : tryFetchTarget(this.session, { ...target, type }),
       fetchRecords(await this.session.client(), join, target),
     ]);
-    for (const { object } of found) join.setObject(object);
+    for (const object of objects) join.setObject(object);
     const why = `it cannot be read at the tracked version ${type.version} (${errors[0]?.message})`;
     return errors[0] && { cause: "unreadable", why };
   }

@@ -1,8 +1,7 @@
 // Reads the objects that others link to. Each request is made once, and what is refused is reported, not thrown.
 
 import pLimit from "p-limit";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { objectKey } from "../../lib/diff/object.ts";
+import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { indexWarnings } from "../../lib/status/causes/events.ts";

@@ -12,9 +12,13 @@ export async function selectTargets(
   return targets;
 }
 
+export function namesNothing(args: string[], { filename }: InspectFlags): boolean {
+  return args.length === 0 && !filename;
+}
+
 /** With no argument a command covers what is tracked, and not every object of the tracked kinds. */
 export function isUnasked({ missingRecord }: Inspected, args: string[], flags: InspectFlags): boolean {
-  return args.length === 0 && !flags.filename && missingRecord?.cause === "untracked";
+  return namesNothing(args, flags) && missingRecord?.cause === "untracked";
 }
 
 export function spansNamespaces(targets: Target[]): boolean {

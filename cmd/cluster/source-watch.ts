@@ -1,5 +1,4 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
+import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { keyOf, type Lookup, type Reference } from "../../lib/status/causes/reader.ts";
@@ -8,6 +7,7 @@ import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import type { Session } from "../kubectl/session.ts";
 import { follow } from "./follow.ts";
+import { remember } from "./promises.ts";
 import { RelatedObjects, whyUnread } from "./related.ts";
 
 export type SourceListener = {
@@ -48,7 +48,8 @@ export class SourceWatch {
       const type = await this.#types.typeOf(reference);
       if (!type) return undefined;
       const id = targetOf(reference, type);
-      const { unread } = await this.#watch(type, id.namespace);
+      const stream = `${resourceName(type)} ${id.namespace}`;
+      const { unread } = await remember(this.#watches, stream, () => this.#start(stream, type, id.namespace));
       this.#dependents.set(keyOf(id), (this.#dependents.get(keyOf(id)) ?? new Set<string>()).add(objectId));
       if (unread) return { result: "unread", id, why: unread };
       const found = this.#objects.get(keyOf(id));
@@ -58,22 +59,11 @@ export class SourceWatch {
     return source;
   }
 
-  #watch(type: ResourceType, namespace: string | undefined): Promise<{ unread?: string }> {
-    const stream = `${resourceName(type)} ${namespace}`;
-    const started = this.#watches.get(stream) ?? this.#start(stream, type, namespace);
-    this.#watches.set(stream, started);
-    return started;
-  }
-
   async #start(stream: string, type: ResourceType, namespace?: string): Promise<{ unread?: string }> {
     const client = await this.#session.client();
     const update = ({ metadata }: KubeObject, object?: KubeObject): void => {
-      const key = keyOf({
-        apiVersion: joinApiVersion(type),
-        kind: type.kind,
-        ...metadata,
-        name: metadata.name ?? "",
-      });
+      const { namespace, name = "" } = metadata;
+      const key = keyOf({ apiVersion: joinApiVersion(type), kind: type.kind, namespace, name });
       if (object) this.#objects.set(key, object);
       else this.#objects.delete(key);
       this.#notify(key);

@@ -1,16 +1,14 @@
 import { once, setMaxListeners } from "node:events";
 import { pause } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type Facts, operatorId } from "../../lib/status/facts.ts";
 import type { Target, TargetError } from "../kubectl/selection.ts";
 import { watchesFor } from "./follow.ts";
-import type { ClusterReader, Inspected } from "./reader.ts";
+import type { ClusterReader, InCluster } from "./reader.ts";
 import { SourceWatch } from "./source-watch.ts";
 import { TargetWatch } from "./target-watch.ts";
 
-export type Followed = Inspected & {
-  type: ResourceType;
+export type Followed = InCluster & {
   /** Names the object, and stays the same if it is recreated. */
   id: string;
   /** The same, with the operator where several track the object. */

@@ -9,6 +9,7 @@ import {
   stringifyJson,
 } from "../../lib/diff/json.ts";
 import type { KindSchema } from "../../lib/kube/discovery/openapi.ts";
+import { listOf } from "../../lib/status/profiles/signals.ts";
 
 /** One place in the last manifest, the live object and the new manifest. */
 type Versions = { last?: Json; live?: Json; next: Json };
@@ -56,7 +57,7 @@ function patchOf(
       patch.set(key, [...value, { $patch: "replace" }]);
       continue;
     }
-    const before = Array.isArray(old) ? old : [];
+    const before = listOf(old);
     const merged = (item: Json): Json =>
       patchOf(
         { last: match(before, item), live: match(current, item), next: item },

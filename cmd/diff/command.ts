@@ -2,8 +2,7 @@ import { Command, Option } from "commander";
 import { examples, generationArgument, outputOption, withInspection } from "../kubectl/common-flags.ts";
 import { withErrorExitCode } from "../kubectl/exit.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
-import type { DiffFlags } from "./run.ts";
+import { lazyAction } from "../kubectl/session.ts";
 
 export function diffCommand(): Command {
   return withInspection(withSelection(withErrorExitCode(new Command("diff"), 2)))
@@ -35,8 +34,5 @@ export function diffCommand(): Command {
         "What a manifest would change, and which groups it would touch": "diff --preview -f bucket.yaml",
       }),
     )
-    .action(async (args: string[], flags: DiffFlags, command: Command) => {
-      const { showDiff } = await import("./run.ts");
-      await showDiff(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).showDiff));
 }

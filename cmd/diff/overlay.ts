@@ -1,4 +1,5 @@
 import { field, isObject, type Json } from "../../lib/diff/json.ts";
+import { listOf } from "../../lib/status/profiles/signals.ts";
 
 /**
  * An estimate of what applying `next` makes of `live`, for when the server refuses the dry run. What the manifest
@@ -6,7 +7,7 @@ import { field, isObject, type Json } from "../../lib/diff/json.ts";
  */
 export function overlay(next: Json, live: Json | undefined, last: Json | undefined): Json {
   if (Array.isArray(next) && Array.isArray(live)) {
-    const [inLive, inLast] = [counterparts(live, next), counterparts(Array.isArray(last) ? last : [], next)];
+    const [inLive, inLast] = [counterparts(live, next), counterparts(listOf(last), next)];
     return next.map((item, index) => overlay(item, inLive[index], inLast[index]));
   }
   if (!isObject(next) || !isObject(live)) return next;

@@ -12,7 +12,7 @@ import { printable } from "../output/printable.ts";
 import { spansNamespaces } from "../output/sections.ts";
 import { heading, namesOf } from "../output/status.ts";
 
-export type DiffFlags = InspectFlags & {
+type DiffFlags = InspectFlags & {
   from?: number;
   to?: number;
   preview?: boolean;
@@ -31,10 +31,8 @@ export async function showDiff(session: Session, args: string[], flags: DiffFlag
   const { output } = flags;
   const external = output === undefined ? process.env.KUBECTL_EXTERNAL_DIFF?.trim() : undefined;
   if (isData(output)) {
-    return printData(
-      { items: compared.map(({ subject, difference }) => diffItem(subject, difference)) },
-      output,
-    );
+    const items = compared.map(({ subject, difference }) => diffItem(subject, difference));
+    return printData({ items }, output);
   }
   if (!external && output !== "unified" && output !== "name") return printPaths(compared, flags);
 

@@ -1,5 +1,5 @@
 import chalk from "chalk";
-import { structuredPatch } from "diff";
+import { type StructuredPatchHunk, structuredPatch } from "diff";
 import { equalJson, type Json } from "../../lib/diff/json.ts";
 import { type Path, parsePath, selects } from "../../lib/diff/path.ts";
 import { mapChildren } from "../../lib/diff/select.ts";
@@ -66,9 +66,7 @@ export function unifiedLines(name: string, difference: Difference): string[] {
   ];
 }
 
-type Hunk = { oldStart: number; oldLines: number; newStart: number; newLines: number; lines: string[] };
-
-function rewrite(before: string, after: string): Hunk {
+function rewrite(before: string, after: string): StructuredPatchHunk {
   const signed = (sign: string, text: string): string[] =>
     text
       .split("\n")

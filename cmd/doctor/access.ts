@@ -5,6 +5,7 @@ import { field } from "../../lib/diff/json.ts";
 import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { collectionPath, resourceName } from "../../lib/kube/resource.ts";
+import { assumedType } from "../../lib/status/causes/types.ts";
 import { listed } from "../../lib/status/words.ts";
 import { isForbidden } from "../cluster/operators.ts";
 
@@ -45,8 +46,7 @@ async function isAllowed(client: KubeClient, right: Right, account?: Account): P
   // A namespace's administrator may create a LocalSubjectAccessReview, but no SubjectAccessReview.
   const namespace = account && right.namespace;
   const kind = `${account ? (namespace ? "Local" : "") : "Self"}SubjectAccessReview`;
-  const plural = `${kind.toLowerCase()}s`;
-  const type = { group: "authorization.k8s.io", version: "v1", kind, plural, namespaced: Boolean(namespace) };
+  const type = assumedType("authorization.k8s.io/v1", kind, Boolean(namespace));
   const who = account && {
     user: `system:serviceaccount:${account.namespace}:${account.name}`,
     groups: ["system:serviceaccounts", `system:serviceaccounts:${account.namespace}`, "system:authenticated"],

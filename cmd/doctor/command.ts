@@ -1,8 +1,7 @@
 import { Command, Option } from "commander";
 import { examples, outputOption } from "../kubectl/common-flags.ts";
 import { withErrorExitCode } from "../kubectl/exit.ts";
-import { sessionOf } from "../kubectl/session.ts";
-import type { DoctorFlags } from "./run.ts";
+import { lazyAction } from "../kubectl/session.ts";
 
 export function doctorCommand(): Command {
   return withErrorExitCode(new Command("doctor"), 2)
@@ -28,9 +27,5 @@ export function doctorCommand(): Command {
         "Before adding a sidecar: would the stamp and inference work?": "doctor buckets",
       }),
     )
-    .action(async (words: string[], flags: DoctorFlags, command: Command) => {
-      const session = sessionOf(command);
-      const { runDoctor } = await import("./run.ts");
-      await runDoctor(session, words, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).runDoctor));
 }

@@ -3,8 +3,7 @@ import { ATTEMPT_CONDITION, STAMP_CONDITION, type StampPlace } from "../../lib/a
 import { joinApiVersion } from "../../lib/diff/object.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 
-export const GITOPS_TOOLS = ["flux", "argocd"] as const;
-export type GitOpsTool = (typeof GITOPS_TOOLS)[number];
+export type GitOpsTool = "flux" | "argocd";
 
 type StampedType = {
   type: Pick<ResourceType, "group" | "version" | "kind" | "plural">;
@@ -17,7 +16,7 @@ export function healthChecks(tool: GitOpsTool, types: StampedType[]): object {
     throw new Error("no sidecar is known to track a type; name one, as in `doctor TYPE`");
   const placed = types.map(({ type, place }) => {
     if (place !== "none") return { type, place };
-    const name = resourceName(type as ResourceType);
+    const name = resourceName(type);
     throw new Error(
       `${name} has no place for the stamp; \`kubectl reconcile doctor ${name}\` says how to make one`,
     );

@@ -43,14 +43,8 @@ export function kindCase(
   tracked?: TrackedKind,
 ): KindCase {
   const sample = once(() => takeSample(client, type, lease));
-  return {
-    client,
-    type,
-    lease,
-    tracked,
-    sample,
-    placement: once(() => findPlacement(client, type, tracked)),
-  };
+  const placement = once(() => findPlacement(client, type, tracked));
+  return { client, type, lease, tracked, sample, placement };
 }
 
 async function takeSample(client: KubeClient, type: ResourceType, lease?: OperatorInfo): Promise<Sample> {
@@ -62,11 +56,8 @@ async function takeSample(client: KubeClient, type: ResourceType, lease?: Operat
     const limit = SAMPLE_SIZE - sample.objects.length;
     if (limit <= 0) break;
     try {
-      for await (const { items } of client.pages(type, {
-        namespace,
-        labelSelector: lease?.selector,
-        limit,
-      })) {
+      const pages = client.pages(type, { namespace, labelSelector: lease?.selector, limit });
+      for await (const { items } of pages) {
         sample.objects.push(...items);
         if (sample.objects.length >= SAMPLE_SIZE) break;
       }

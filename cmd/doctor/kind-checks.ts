@@ -48,10 +48,8 @@ async function userRights({ client, type, sample }: KindCase): Promise<CheckResu
     resources: [type.plural],
     verbs: ["get", "list", "watch", "patch"],
   };
-  const { denied, unasked } = await review(
-    client,
-    scopes.flatMap((scope) => rightsIn([rule], scope)),
-  );
+  const rights = scopes.flatMap((scope) => rightsIn([rule], scope));
+  const { denied, unasked } = await review(client, rights);
   if (unasked.length > 0) return [skipped("you may not ask about your own rights")];
   if (denied.length === 0) {
     return [ok(`you may read and trigger its objects${scopes[0] ? ` in ${scopes.join(", ")}` : ""}`)];

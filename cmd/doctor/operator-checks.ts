@@ -3,11 +3,10 @@ import { recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
-import { age, ago, commandLine, quoted } from "../../lib/status/words.ts";
+import { age, ago, commandLine, objectName, quoted } from "../../lib/status/words.ts";
 import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";
-import { describe } from "../inject/workload.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { describeRights, review, rightsIn } from "./access.ts";
 import { INSTALL_CRD } from "./cluster-checks.ts";
@@ -92,13 +91,8 @@ function refusedRecordFix({ resource }: ProblemCause, examined: OperatorCase): s
   }
 }
 
-async function sidecarRights({
-  client,
-  name,
-  namespace,
-  lease,
-  workload,
-}: OperatorCase): Promise<CheckResult[]> {
+async function sidecarRights(examined: OperatorCase): Promise<CheckResult[]> {
+  const { client, name, namespace, lease, workload } = examined;
   if (!workload) return [skipped("its workload was not found, so its ServiceAccount is unknown")];
   const account = { namespace: workload.metadata.namespace ?? "", name: accountOf(podOf(workload)) };
   const needed = [
@@ -133,5 +127,5 @@ async function readerRights({ client, name, namespace }: OperatorCase): Promise<
 
 function logsOf({ namespace, lease, workload }: Installed): string {
   const where = ["-n", workload?.metadata.namespace ?? namespace, "-c", SIDECAR];
-  return commandLine("kubectl", "logs", workload ? describe(workload) : (lease?.pod ?? ""), ...where);
+  return commandLine("kubectl", "logs", workload ? objectName(workload) : (lease?.pod ?? ""), ...where);
 }

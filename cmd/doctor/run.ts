@@ -11,7 +11,7 @@ import { doctorView } from "./print.ts";
 import { runChecks } from "./result.ts";
 import { survey } from "./survey.ts";
 
-export type DoctorFlags = { operator?: string; output?: string; healthCheck?: GitOpsTool };
+type DoctorFlags = { operator?: string; output?: string; healthCheck?: GitOpsTool };
 
 export async function runDoctor(session: Session, words: string[], flags: DoctorFlags): Promise<void> {
   const named = words.find((word) => word.includes("/"));

@@ -1,13 +1,7 @@
 import { Command, Option } from "commander";
-import {
-  examples,
-  type InspectFlags,
-  localOption,
-  outputOption,
-  withInspection,
-} from "../kubectl/common-flags.ts";
+import { examples, localOption, outputOption, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 
 export function explainCommand(): Command {
   return withInspection(withSelection(new Command("explain")))
@@ -30,8 +24,5 @@ export function explainCommand(): Command {
         "Saved objects and Events, with no cluster": "explain --local -f incident.json kustomization/web",
       }),
     )
-    .action(async (args: string[], flags: InspectFlags & { sample?: string }, command: Command) => {
-      const { showExplanation } = await import("./run.ts");
-      await showExplanation(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).showExplanation));
 }

@@ -1,5 +1,4 @@
 import chalk from "chalk";
-import { operatorId } from "../../lib/status/facts.ts";
 import type { Explanation } from "../../lib/status/findings/explain.ts";
 import type { Finding } from "../../lib/status/findings/finding.ts";
 import type { Inspected } from "../cluster/reader.ts";
@@ -7,7 +6,7 @@ import { timestamp } from "../output/diff.ts";
 import { changesWithin } from "../output/embedded.ts";
 import { paragraphs } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
-import { statusItem } from "../output/status.ts";
+import { operatorOf, statusItem } from "../output/status.ts";
 import { table } from "../output/table.ts";
 import { signedText, writerCells } from "../output/values.ts";
 
@@ -47,7 +46,7 @@ function labelled(label: string, lines: string[]): string[] {
 export function explanationItem(item: Inspected, { verdict, findings, causes, next }: Explanation): object {
   return {
     ...statusItem(item),
-    operator: item.tracker ? operatorId(item.tracker.operator) : null,
+    operator: operatorOf(item) ?? null,
     verdict,
     findings: findings.map(({ name, evidence, lines, changes }) => ({
       name,

@@ -1,4 +1,5 @@
 import { parseDuration } from "../../lib/diff/duration.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
 import { explain } from "../../lib/status/findings/explain.ts";
 import type { Busy } from "../../lib/status/loops/activity.ts";
 import { type Loaded, load, requireSelection } from "../cluster/load.ts";
@@ -44,11 +45,8 @@ export async function showExplanation(
     return { item, explanation: explain(item, options) };
   });
   if (isData(flags.output)) {
-    await printData(
-      { items: explained.map(({ item, explanation }) => explanationItem(item, explanation)) },
-      flags.output,
-    );
-    return;
+    const data = explained.map(({ item, explanation }) => explanationItem(item, explanation));
+    return printData({ items: data }, flags.output);
   }
   const shown = sayingOnce(saved && args.length === 0 ? withoutChildren(explained) : explained);
   printSections(
@@ -63,7 +61,7 @@ function sampleDuration(text: string): number {
     if (durationMs < 1000) throw new Error("it takes at least 1s to see a loop");
     return durationMs;
   } catch (error) {
-    throw new UsageError(`--sample: ${(error as Error).message}`);
+    throw new UsageError(`--sample: ${messageOf(error)}`);
   }
 }
 

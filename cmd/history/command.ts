@@ -1,7 +1,7 @@
 import { Command } from "commander";
-import { examples, type InspectFlags, outputOption, withInspection } from "../kubectl/common-flags.ts";
+import { examples, outputOption, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 
 export function historyCommand(): Command {
   return withInspection(withSelection(new Command("history")))
@@ -17,8 +17,5 @@ export function historyCommand(): Command {
         "With every change, writer and hash": "history bucket/assets -o wide",
       }),
     )
-    .action(async (args: string[], flags: InspectFlags, command: Command) => {
-      const { showHistory } = await import("./run.ts");
-      await showHistory(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).showHistory));
 }

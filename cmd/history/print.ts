@@ -1,11 +1,10 @@
 import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
 import { type HistoryRow, isCut } from "../../lib/status/changes/timeline.ts";
-import { operatorId } from "../../lib/status/facts.ts";
 import { age, ago } from "../../lib/status/words.ts";
 import { type TrackedObject, timestamp } from "../output/diff.ts";
 import { changesWithin } from "../output/embedded.ts";
-import { identity } from "../output/status.ts";
+import { identity, operatorOf } from "../output/status.ts";
 import { type Cell, type Paint, table } from "../output/table.ts";
 import { signedText } from "../output/values.ts";
 
@@ -43,19 +42,8 @@ export function historyLines(
     ];
     return [[...cells, first], ...rest.map((line) => [...cells.map(() => ""), line])];
   });
-  return table([
-    [
-      "GEN",
-      "WHEN",
-      "BY",
-      "OUTCOME",
-      "TOOK",
-      entries.some(({ steps }) => steps) ? "STEPS" : "",
-      wide ? "HASH" : "",
-      "CHANGE",
-    ],
-    ...rows,
-  ]);
+  const steps = entries.some((entry) => entry.steps) ? "STEPS" : "";
+  return table([["GEN", "WHEN", "BY", "OUTCOME", "TOOK", steps, wide ? "HASH" : "", "CHANGE"], ...rows]);
 }
 
 function stepsText({ steps = [], step, outcome }: HistoryRow): string {
@@ -113,7 +101,7 @@ function occasion({ action, reasons, outcome, reverts }: HistoryRow): string {
 export function historyItem(subject: TrackedObject, entries: HistoryRow[]): object {
   return {
     ...identity(subject),
-    operator: subject.tracker ? operatorId(subject.tracker.operator) : null,
+    operator: operatorOf(subject) ?? null,
     revisions: entries.map(({ at, wholeChanges: _, ...entry }) => ({ ...entry, time: timestamp(at) })),
   };
 }

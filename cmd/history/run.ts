@@ -8,9 +8,9 @@ import { reportError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, paragraphs, printData } from "../output/print.ts";
 import { printSections } from "../output/sections.ts";
-import { sourceRevisionItems, sourceRevisionLines } from "../output/source-revisions.ts";
 import { heading } from "../output/status.ts";
 import { historyItem, historyLines } from "./print.ts";
+import { sourceRevisionItems, sourceRevisionLines } from "./source-revisions.ts";
 
 export async function showHistory(session: Session, args: string[], flags: InspectFlags): Promise<void> {
   requireSelection("history", args, flags);
@@ -18,7 +18,6 @@ export async function showHistory(session: Session, args: string[], flags: Inspe
   const unread = new Map<string, string[]>();
   const histories = found.flatMap((item) => {
     const { missingRecord } = item;
-    const problem = `${heading(item)} has no history`;
     // Flux keeps a short history of its own, which needs no sidecar.
     const revisions = sourceRevisions(item);
     if (missingRecord && missingRecord.cause !== "absent" && revisions.length === 0) {
@@ -27,7 +26,7 @@ export async function showHistory(session: Session, args: string[], flags: Inspe
     }
     const entries = timelineOf(item);
     if (entries.length + revisions.length === 0)
-      note(`${problem}${missingRecord ? `: ${missingRecord.why}` : ""}.`);
+      note(`${heading(item)} has no history${missingRecord ? `: ${missingRecord.why}` : ""}.`);
     return { item, entries, revisions };
   });
   for (const [why, names] of unread) {

@@ -1,9 +1,8 @@
 import { Command, Option } from "commander";
 import type { StatusMode } from "../../lib/api/placement.ts";
 import { withFiles } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { collect } from "../kubectl/standard-flags.ts";
-import type { InjectFlags } from "./flags.ts";
 
 const EXAMPLES = `
 Examples:
@@ -63,10 +62,5 @@ export function injectCommand(): Command {
     )
     .option("--remove", "take the sidecar, and all that came with it, out again")
     .addHelpText("after", EXAMPLES)
-    .action(async (words: string[], flags: InjectFlags, self: Command) => {
-      const run = flags.standalone
-        ? (await import("./run-standalone.ts")).runStandalone
-        : (await import("./run.ts")).runInject;
-      await run(sessionOf(self), words, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).runInject));
 }

@@ -1,13 +1,13 @@
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
-import { quoted } from "../../lib/status/words.ts";
-import { printable } from "../output/printable.ts";
+import { listOf } from "../../lib/status/profiles/signals.ts";
+import { objectName, quoted } from "../../lib/status/words.ts";
+import { note } from "../output/print.ts";
 import { companionSelector } from "./companions.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, podOf } from "./pod-spec.ts";
 import { companionName } from "./sidecar.ts";
-import { describe } from "./workload.ts";
 
 const COMPANION_TYPES = "serviceaccounts,configmaps,roles,rolebindings,clusterroles,clusterrolebindings";
 
@@ -18,13 +18,15 @@ export function notesOn(workload: KubeObject, injection: Injection, objects: Kub
   const notes = [];
   if (!workload.metadata.namespace) {
     notes.push(
-      `${describe(workload)} names no namespace, so it is put in "${namespace}"; -n chooses another`,
+      `${objectName(workload)} names no namespace, so it is put in "${namespace}"; -n chooses another`,
     );
   }
   if (accountOf(pod) === "default") {
-    const bindings = objects.filter((object) => bindsDefault(object, namespace)).map(describe);
+    const bindings = objects
+      .filter((object) => bindsDefault(object, namespace))
+      .map((each) => objectName(each));
     notes.push(
-      `${describe(workload)} ran as the ServiceAccount "default", which other pods share, and now runs as a new one, "${companionName(operator)}". Give it the rights and pull secrets that the operator had through "default"${bindings.length > 0 ? `, as from ${bindings.join(", ")}` : ""}`,
+      `${objectName(workload)} ran as the ServiceAccount "default", which other pods share, and now runs as a new one, "${companionName(operator)}". Give it the rights and pull secrets that the operator had through "default"${bindings.length > 0 ? `, as from ${bindings.join(", ")}` : ""}`,
     );
   }
   notes.push(...scopeNotes(injection, "the operator's"));
@@ -53,7 +55,7 @@ export function scopeNotes({ watchNamespaces, tracked }: Injection, whose: strin
 
 export function removalNote(workload: KubeObject, operator: string): string {
   const command = deleteCommand(operator, workload.metadata.namespace ?? "", COMPANION_TYPES);
-  return `applying this deletes nothing. Once ${describe(workload)} has rolled out: ${command}`;
+  return `applying this deletes nothing. Once ${objectName(workload)} has rolled out: ${command}`;
 }
 
 export function standaloneRemovalNote(operator: string, namespace: string): string {
@@ -66,18 +68,14 @@ function deleteCommand(operator: string, namespace: string, types: string): stri
 }
 
 export function printNotes(notes: string[]): void {
-  for (const note of notes) process.stderr.write(`note: ${printable(note)}\n`);
+  for (const text of notes) note(`note: ${text}`);
 }
 
 function bindsDefault(object: KubeObject, namespace: string): boolean {
-  const subjects = field(object, "subjects");
-  return (
-    Array.isArray(subjects) &&
-    subjects.some(
-      (subject) =>
-        field(subject, "kind") === "ServiceAccount" &&
-        field(subject, "name") === "default" &&
-        (field(subject, "namespace") ?? object.metadata.namespace ?? namespace) === namespace,
-    )
+  return listOf(field(object, "subjects")).some(
+    (subject) =>
+      field(subject, "kind") === "ServiceAccount" &&
+      field(subject, "name") === "default" &&
+      (field(subject, "namespace") ?? object.metadata.namespace ?? namespace) === namespace,
   );
 }

@@ -1,12 +1,32 @@
 import { checkOperatorName } from "../../lib/api/names.ts";
+import type { StatusMode } from "../../lib/api/placement.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../../lib/diff/rules-file.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import { inferrer } from "../../lib/status/profiles/inference.ts";
 import { UsageError } from "../kubectl/exit.ts";
-import type { InjectFlags } from "./flags.ts";
 import { parseQuantity } from "./resources.ts";
 import type { Tracked } from "./tracked.ts";
+
+export type InjectFlags = {
+  filename?: string[];
+  recursive?: boolean;
+  track?: string[];
+  config?: string;
+  image?: string;
+  operator?: string;
+  watchNamespace?: string[];
+  selector?: string;
+  status?: StatusMode;
+  container?: string;
+  socket?: boolean;
+  metricsPort?: string;
+  memory?: string;
+  disk?: string;
+  standalone?: boolean;
+  remove?: boolean;
+};
 
 /** Everything that decides what `inject` adds. */
 export type Injection = {
@@ -32,29 +52,14 @@ export function checkOptions(flags: InjectFlags): void {
   if (flags.config === "-" && flags.filename?.includes("-")) {
     throw new UsageError("-f and --config cannot both read standard input");
   }
-  const check = (
-    flag: string,
-    value: string | undefined,
-    valid: (text: string) => boolean,
-    fix: string,
-  ): void => {
-    if (value !== undefined && !valid(value)) {
-      throw new UsageError(`invalid ${flag} ${JSON.stringify(value)}: ${fix}`);
-    }
-  };
   const isSize = (text: string): boolean => parseQuantity(text) >= LEAST_BYTES;
-  const isPort = (text: string): boolean =>
-    /^\d+$/.test(text) && Number(text) >= 1024 && Number(text) <= 65535;
+  const isPortOrOff = (text: string): boolean =>
+    text === "off" || (/^\d+$/.test(text) && Number(text) >= 1024 && Number(text) <= 65535);
   check("--image", flags.image, (text) => !/\s/.test(text), "give a name such as registry.example/sidecar:1");
   check("--selector", flags.selector, (text) => /^[\w./=!,() -]+$/.test(text), "write it like app=web");
   check("--memory", flags.memory, isSize, "give at least 32Mi, written like 256Mi");
   check("--disk", flags.disk, isSize, "give at least 32Mi, written like 2Gi");
-  check(
-    "--metrics-port",
-    flags.metricsPort,
-    (text) => text === "off" || isPort(text),
-    "give 1024 to 65535, or off",
-  );
+  check("--metrics-port", flags.metricsPort, isPortOrOff, "give 1024 to 65535, or off");
   for (const name of watchNamespacesOf(flags)) {
     check(
       "--watch-namespace",
@@ -65,11 +70,16 @@ export function checkOptions(flags: InjectFlags): void {
   }
 }
 
+function check(flag: string, value: string | undefined, valid: (text: string) => boolean, fix: string): void {
+  if (value === undefined || valid(value)) return;
+  throw new UsageError(`invalid ${flag} ${JSON.stringify(value)}: ${fix}`);
+}
+
 export function checkedOperator(name: string): string {
   try {
     return checkOperatorName(name);
   } catch (cause) {
-    throw new UsageError(`--operator: ${(cause as Error).message}`, { cause });
+    throw new UsageError(`--operator: ${messageOf(cause)}`, { cause });
   }
 }
 
@@ -89,6 +99,6 @@ export async function readRules({ config, track = [] }: InjectFlags): Promise<Ki
     await Promise.all(kinds.map((rules) => inferrer(rules)));
     return kinds;
   } catch (cause) {
-    throw new Error(`${config ?? "--track"}: ${(cause as Error).message}`, { cause });
+    throw new Error(`${config ?? "--track"}: ${messageOf(cause)}`, { cause });
   }
 }

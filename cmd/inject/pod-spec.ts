@@ -5,7 +5,6 @@ import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { validate } from "../../lib/diff/validate.ts";
 
-// The fields that `inject` reads. In a hand-written manifest any of them may also be null.
 const named = v.looseObject({ name: v.string() });
 const quantities = v.nullish(v.record(v.string(), v.unknown()));
 const resources = v.nullish(v.looseObject({ requests: quantities, limits: quantities }));

@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { field, type Json, type JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
+import { listOf } from "../../lib/status/profiles/signals.ts";
 import { isAddress, namedContainer, ownAddressKey, socketCaller } from "./callers.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, allContainers, podOf } from "./pod-spec.ts";
@@ -81,7 +82,8 @@ export function addSidecar<T extends KubeObject>(bare: T, injection: Injection):
 }
 
 export function removeSidecar<T extends KubeObject>(injected: T): T {
-  if (!injectedOperator(injected)) return injected;
+  const operator = injectedOperator(injected);
+  if (!operator) return injected;
   const workload = unshared(injected);
   const pod = podOf(workload);
   const before = readUndo(workload);
@@ -112,7 +114,7 @@ export function removeSidecar<T extends KubeObject>(injected: T): T {
   drop(pod, "volumes", VOLUME_NAMES);
   // An account that the user has chosen since then stays.
   for (const key of ACCOUNT_FIELDS) {
-    if (pod[key] === companionName(injectedOperator(injected) ?? "")) restore(pod, key);
+    if (pod[key] === companionName(operator)) restore(pod, key);
   }
   // A live object, or its export, is of no use without its namespace.
   if ("namespace" in before && !isFromServer(injected)) restore(workload.metadata, "namespace");
@@ -130,19 +132,14 @@ export function injectedOperator(workload: KubeObject): string | undefined {
 }
 
 export function sidecarFlag(workload: KubeObject, name: string): string | undefined {
-  const args = field(injectedContainer(workload), "args");
-  const flag = Array.isArray(args) ? args.find((arg) => String(arg).startsWith(`${name}=`)) : undefined;
+  const args = listOf(field(injectedContainer(workload), "args"));
+  const flag = args.find((arg) => String(arg).startsWith(`${name}=`));
   return flag ? String(flag).slice(name.length + 1) : undefined;
 }
 
 function injectedContainer(workload: KubeObject): Json | undefined {
-  const containers = field(
-    workload.spec,
-    "template",
-    "spec",
-    isStandalone(workload) ? "containers" : "initContainers",
-  );
-  return Array.isArray(containers) ? containers.find((one) => field(one, "name") === SIDECAR) : undefined;
+  const key = isStandalone(workload) ? "containers" : "initContainers";
+  return listOf(field(workload.spec, "template", "spec", key)).find((one) => field(one, "name") === SIDECAR);
 }
 
 /** Whether the manifest was read from a cluster, which shows in a default that we never write. */

@@ -8,14 +8,8 @@ export function printRules(tracked: { rules: KindRules }[]): string {
   return printYaml({ version: 1, kinds: tracked.map(({ rules }) => entryOf(rules)) });
 }
 
-function entryOf({
-  resource,
-  view,
-  groups,
-  resyncAfterMs,
-  groupResyncAfterMs,
-  ...others
-}: KindRules): JsonObject {
+function entryOf(rules: KindRules): JsonObject {
+  const { resource, view, groups, resyncAfterMs, groupResyncAfterMs, ...others } = rules;
   const printed = Object.entries(groups).map(([name, on]) => {
     const period = groupResyncAfterMs?.[name];
     return [name, period === undefined ? on : { on, resyncAfter: durationOf(period) }];

@@ -5,9 +5,15 @@ import { printYaml } from "../../lib/kube/yaml.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { companions } from "./companions.ts";
-import type { InjectFlags } from "./flags.ts";
 import { printNotes, scopeNotes, standaloneRemovalNote } from "./notes.ts";
-import { checkedOperator, checkOptions, type Injection, readRules, watchNamespacesOf } from "./options.ts";
+import {
+  checkedOperator,
+  checkOptions,
+  type InjectFlags,
+  type Injection,
+  readRules,
+  watchNamespacesOf,
+} from "./options.ts";
 import { standaloneDeployment } from "./standalone.ts";
 import { type Tracked, trackLive, trackOffline } from "./tracked.ts";
 

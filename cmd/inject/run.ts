@@ -1,21 +1,30 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
+import { objectName } from "../../lib/status/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { companions, isCompanion } from "./companions.ts";
 import { documentsOf, printDocuments, splitDocuments } from "./documents.ts";
-import type { InjectFlags } from "./flags.ts";
 import { notesOn, printNotes, removalNote, standaloneRemovalNote } from "./notes.ts";
-import { checkedOperator, checkOptions, type Injection, readRules, watchNamespacesOf } from "./options.ts";
+import {
+  checkedOperator,
+  checkOptions,
+  type InjectFlags,
+  type Injection,
+  readRules,
+  watchNamespacesOf,
+} from "./options.ts";
 import { addSidecar, injectedOperator, removeSidecar } from "./pod.ts";
+import { runStandalone } from "./run-standalone.ts";
 import { isStandalone } from "./standalone.ts";
 import { trackLive, trackOffline } from "./tracked.ts";
-import { describe, fetchWorkload, isWorkload, pickWorkload, type Workload } from "./workload.ts";
+import { fetchWorkload, isWorkload, pickWorkload, type Workload } from "./workload.ts";
 
 /** What takes the place of some objects of the input. */
 type Outcome = { replacements: Map<KubeObject, KubeObject[]>; notes: string[] };
 
 export async function runInject(session: Session, words: string[], flags: InjectFlags): Promise<void> {
+  if (flags.standalone) return runStandalone(session, words, flags);
   if (!flags.filename && words.length === 0) {
     throw new UsageError(
       "name the operator's workload: -f FILE, -f - or deployment/NAME; or use --standalone",
@@ -26,9 +35,10 @@ export async function runInject(session: Session, words: string[], flags: Inject
     ? (await readManifestFiles(flags.filename, flags)).flatMap(splitDocuments)
     : documentsOf([await fetchWorkload(session, words)]);
   const objects = documents.flatMap((document) => document.objects);
+  const picked = flags.filename ? words : [];
   const { replacements, notes } = flags.remove
-    ? remove(objects, flags.filename ? words : [])
-    : await inject(session, objects, pickWorkload(objects, flags.filename ? words : []), flags);
+    ? remove(objects, picked)
+    : await inject(session, objects, pickWorkload(objects, picked), flags);
   process.stdout.write(printDocuments(documents, replacements));
   printNotes(notes);
 }
@@ -41,7 +51,7 @@ async function inject(
 ): Promise<Outcome> {
   if (isStandalone(found)) {
     throw new UsageError(
-      `${describe(found)} is a standalone sidecar: to change it, run inject --standalone --operator ${injectedOperator(found)} again`,
+      `${objectName(found)} is a standalone sidecar: to change it, run inject --standalone --operator ${injectedOperator(found)} again`,
     );
   }
   // Starting from the bare workload is what makes a second run give the same result as the first.
@@ -96,12 +106,14 @@ async function namespaceOf(session: Session, workload: Workload): Promise<string
   const own = workload.metadata.namespace;
   const given = session.flags.namespace;
   if (own && given && own !== given) {
-    throw new UsageError(`${describe(workload)} is in the namespace "${own}", not "${given}": leave out -n`);
+    throw new UsageError(
+      `${objectName(workload)} is in the namespace "${own}", not "${given}": leave out -n`,
+    );
   }
   // Helm does not tell a post-renderer the release's namespace, and the context's may well be another.
   if (!own && !given && workload.metadata.annotations?.["postrenderer.helm.sh/postrender-filename"]) {
     throw new UsageError(
-      `${describe(workload)} names no namespace: add --post-renderer-args=--namespace=NAMESPACE`,
+      `${objectName(workload)} names no namespace: add --post-renderer-args=--namespace=NAMESPACE`,
     );
   }
   return own || given || session.namespace();
@@ -112,5 +124,5 @@ function refuseClashes(added: KubeObject[], kept: KubeObject[]): void {
     `${kind}/${metadata.namespace}/${metadata.name}`;
   const taken = new Set(kept.map(identity));
   const clash = added.find((object) => taken.has(identity(object)));
-  if (clash) throw new Error(`the input already has ${describe(clash)}: choose another --operator`);
+  if (clash) throw new Error(`the input already has ${objectName(clash)}: choose another --operator`);
 }

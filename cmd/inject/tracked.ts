@@ -1,6 +1,6 @@
 // Finds the exact group and plural of each tracked type. RBAC accepts a misspelt one silently, and then grants nothing.
 
-import { field, isObject, type Json } from "../../lib/diff/json.ts";
+import { field, isObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
@@ -9,6 +9,7 @@ import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { matchType } from "../../lib/kube/discovery/type-names.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import { listOf } from "../../lib/status/profiles/signals.ts";
 import type { Session } from "../kubectl/session.ts";
 
 export type Tracked = {
@@ -74,9 +75,8 @@ function distinct(tracked: Tracked[]): Tracked[] {
 
 function entriesOfCrd({ kind, spec }: KubeObject): OfflineType[] {
   if (kind !== "CustomResourceDefinition") return [];
-  const list = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
   const name = (key: string): string => String(field(spec, "names", key) ?? "");
-  const served = list(field(spec, "versions")).filter((version) => field(version, "served"));
+  const served = listOf(field(spec, "versions")).filter((version) => field(version, "served"));
   return served.map((version) => {
     const schema = field(version, "schema", "openAPIV3Schema");
     return {
@@ -85,8 +85,8 @@ function entriesOfCrd({ kind, spec }: KubeObject): OfflineType[] {
       kind: name("kind"),
       plural: name("plural"),
       singular: name("singular"),
-      shortNames: list(field(spec, "names", "shortNames")).map(String),
-      categories: list(field(spec, "names", "categories")).map(String),
+      shortNames: listOf(field(spec, "names", "shortNames")).map(String),
+      categories: listOf(field(spec, "names", "categories")).map(String),
       verbs: [],
       namespaced: field(spec, "scope") !== "Cluster",
       statusSubresource: served.some((any) => field(any, "subresources", "status")),

@@ -2,7 +2,9 @@ import * as v from "valibot";
 import { field, type JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { validate } from "../../lib/diff/validate.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
+import { assumedType } from "../../lib/status/causes/types.ts";
+import { objectName } from "../../lib/status/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import { fetchTarget, resolveTargets } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -12,21 +14,14 @@ import { podOf } from "./pod-spec.ts";
 export type Workload = KubeObject & { spec: JsonObject };
 
 const SHORT_NAMES: Record<string, string> = { Deployment: "deploy", StatefulSet: "sts", DaemonSet: "ds" };
-export const WORKLOAD_TYPES: ResourceType[] = Object.keys(SHORT_NAMES).map((kind) => ({
-  group: "apps",
-  version: "v1",
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced: true,
-}));
+export const WORKLOAD_TYPES = Object.keys(SHORT_NAMES).map((kind) => assumedType("apps/v1", kind));
+/** Annotations that the server and kubectl keep for themselves. */
+const BOOKKEEPING =
+  /^(kubectl\.kubernetes\.io\/last-applied|deployment\.kubernetes\.io\/|deprecated\.daemonset\.)/;
 const KINDS = "a Deployment, StatefulSet or DaemonSet";
 
 export function isWorkload(object: KubeObject): object is Workload {
   return object.apiVersion === "apps/v1" && Object.hasOwn(SHORT_NAMES, object.kind);
-}
-
-export function describe({ kind, metadata }: KubeObject): string {
-  return `${kind.toLowerCase()}/${metadata.name ?? ""}`;
 }
 
 /** The one that the words name; without words, the only one, or else the only one that has the sidecar. */
@@ -38,7 +33,7 @@ export function pickWorkload(objects: KubeObject[], words: string[]): Workload {
   const matches = wanted ? all.filter((one) => isNamed(one, wanted)) : injected.length === 1 ? injected : all;
   const [only, another] = matches;
   if (only && !another) return checked(only);
-  const choice = all.map(describe).join(", ");
+  const choice = all.map((each) => objectName(each)).join(", ");
   if (!only) throw new UsageError(`the input has no ${wanted}; it has ${choice}`);
   if (wanted) throw new UsageError(`the input has ${wanted} more than once: inject each file by itself`);
   throw new UsageError(`the input has several workloads; add the operator's as an argument: ${choice}`);
@@ -58,7 +53,7 @@ function checked(workload: Workload): Workload {
     validate(v.nullish(v.record(v.string(), v.unknown())), field(workload.metadata, "annotations"));
     podOf(workload);
   } catch (cause) {
-    throw new Error(`${describe(workload)}: ${(cause as Error).message}`, { cause });
+    throw new Error(`${objectName(workload)}: ${messageOf(cause)}`, { cause });
   }
   return workload;
 }
@@ -68,14 +63,9 @@ export async function fetchWorkload(session: Session, words: string[]): Promise<
   const [target, another] = await resolveTargets(session, words, {});
   if (!target?.name || another) throw new UsageError("name one workload, as deployment/NAME");
   const [live] = await fetchTarget(session, target);
-  if (!live || !isWorkload(live.object)) throw new UsageError(`${words.join("/")} is not ${KINDS}`);
-  const { apiVersion, kind, metadata, spec } = live.object;
-  const kept = Object.entries(metadata.annotations ?? {}).filter(
-    ([key]) =>
-      !/^(kubectl\.kubernetes\.io\/last-applied|deployment\.kubernetes\.io\/|deprecated\.daemonset\.)/.test(
-        key,
-      ),
-  );
+  if (!live || !isWorkload(live)) throw new UsageError(`${words.join("/")} is not ${KINDS}`);
+  const { apiVersion, kind, metadata, spec } = live;
+  const kept = Object.entries(metadata.annotations ?? {}).filter(([key]) => !BOOKKEEPING.test(key));
   const { name, namespace, labels, ownerReferences } = metadata;
   return {
     apiVersion,

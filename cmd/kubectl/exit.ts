@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { messageOf } from "../../lib/kube/errors.ts";
 import { printable } from "../output/printable.ts";
 
 /** The command line is wrong. It exits 2. */
@@ -33,8 +34,13 @@ export function setExitCode(code: number): void {
 
 /** Prints one line and sets the exit code. A command may go on afterwards, as kubectl does past a missing object. */
 export function reportError(error: unknown): void {
-  const message = error instanceof Error ? error.message : String(error);
-  process.stderr.write(`error: ${printable(message.trim().replace(/\s*\n\s*/g, " "))}\n`);
+  process.stderr.write(
+    `error: ${printable(
+      messageOf(error)
+        .trim()
+        .replace(/\s*\n\s*/g, " "),
+    )}\n`,
+  );
   setExitCode(error instanceof UsageError ? 2 : errorExitCode);
 }
 

@@ -22,12 +22,9 @@ export function errorOf(target: Target, error: KubeError): TargetError {
   return Object.assign(error, { target });
 }
 
-export type Selected = { type: ResourceType; object: KubeObject };
+export type Fetched = { objects: KubeObject[]; errors: TargetError[] };
 
 type Word = { type: string; name?: string; single?: boolean };
-
-// Enough to hide the latency of a long `-f` list, and few enough for the server's fairness queues.
-const CONCURRENT_READS = 8;
 
 /** What the command line names, in order and without repeats. It is empty when there is no argument and no `-f`. */
 export async function resolveTargets(
@@ -72,29 +69,16 @@ export async function typeTarget(
  * Like kubectl, it goes on past an object that is missing or forbidden: pass each of `errors` to `reportError`.
  * What would fail every target alike, such as an expired login, is thrown instead.
  */
-export async function fetchTargets(
-  session: Session,
-  targets: Target[],
-): Promise<{ found: Selected[]; errors: TargetError[] }> {
-  const found: Selected[][] = [];
-  const errors: TargetError[] = [];
-  for (let start = 0; start < targets.length; start += CONCURRENT_READS) {
-    const batch = targets.slice(start, start + CONCURRENT_READS);
-    const results = await Promise.allSettled(batch.map((target) => fetchTarget(session, target)));
-    for (const [index, result] of results.entries()) {
-      if (result.status === "fulfilled") found.push(result.value);
-      else if (concernsOneTarget(result.reason)) errors.push(errorOf(batch[index] as Target, result.reason));
-      else throw result.reason;
-    }
+export async function tryFetchTarget(session: Session, target: Target): Promise<Fetched> {
+  try {
+    return { objects: await fetchTarget(session, target), errors: [] };
+  } catch (error) {
+    if (!(error instanceof KubeError) || [0, 400, 401].includes(error.status)) throw error;
+    return { objects: [], errors: [errorOf(target, error)] };
   }
-  return { found: found.flat(), errors };
 }
 
-function concernsOneTarget(error: unknown): error is KubeError {
-  return error instanceof KubeError && ![0, 400, 401].includes(error.status);
-}
-
-export async function fetchTarget(session: Session, target: Target): Promise<Selected[]> {
+export async function fetchTarget(session: Session, target: Target): Promise<KubeObject[]> {
   try {
     return await readTarget(session, target);
   } catch (error) {
@@ -106,20 +90,15 @@ export async function fetchTarget(session: Session, target: Target): Promise<Sel
   }
 }
 
-async function readTarget(session: Session, target: Target): Promise<Selected[]> {
+async function readTarget(session: Session, target: Target): Promise<KubeObject[]> {
   const { type, namespace, name, selector } = target;
   const client = await session.client();
   if (name) {
     const object = await client.get(type, { namespace, name });
     if (!object) throw notFound(target);
-    if (!selector) return [{ type, object }];
+    if (!selector) return [object];
   }
-  const objects = await client.list(type, {
-    namespace,
-    labelSelector: selector,
-    fieldSelector: nameSelector(target),
-  });
-  return objects.map((object) => ({ type, object }));
+  return client.list(type, { namespace, labelSelector: selector, fieldSelector: nameSelector(target) });
 }
 
 /** The field selector that narrows a list or a watch to the target's name. */

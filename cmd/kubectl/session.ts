@@ -52,7 +52,14 @@ export class Session {
   }
 }
 
-/** For a command's action, which gets its `Command` as the last argument. */
-export function sessionOf(command: Command): Session {
-  return new Session((command.parent ?? command).opts());
+type Run<Flags> = (session: Session, args: string[], flags: Flags) => Promise<void>;
+
+/** A command's action. Every command is defined on every run, so only the chosen one loads its code. */
+export function lazyAction<Flags>(
+  load: () => Promise<Run<Flags>>,
+): (args: string[], flags: Flags, command: Command) => Promise<void> {
+  return async (args, flags, command) => {
+    const run = await load();
+    await run(new Session((command.parent ?? command).opts()), args, flags);
+  };
 }

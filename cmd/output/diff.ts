@@ -1,14 +1,13 @@
 import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
 import type { Difference, HalfApplied, Side } from "../../lib/status/changes/difference.ts";
-import { operatorId } from "../../lib/status/facts.ts";
 import { stepWords } from "../../lib/status/steps.ts";
 import { counted, revisionName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { changesWithin } from "./embedded.ts";
 import { paragraphs } from "./print.ts";
 import { printable } from "./printable.ts";
-import { heading, identity } from "./status.ts";
+import { heading, identity, operatorOf } from "./status.ts";
 import { type Cell, type Paint, table } from "./table.ts";
 import { changeText, writerCells } from "./values.ts";
 
@@ -98,7 +97,7 @@ export function diffItem(
     found?.hash ? { generation: found.generation ?? null, hash: found.hash } : null;
   return {
     ...identity(subject),
-    operator: subject.tracker ? operatorId(subject.tracker.operator) : null,
+    operator: operatorOf(subject) ?? null,
     result: verdict,
     from: side(from),
     to: side(to),

@@ -1,14 +1,24 @@
 import { stringifyJson } from "../../lib/diff/json.ts";
-import { escapeLines } from "./escape.ts";
-import { printable } from "./printable.ts";
+import { capitalised } from "../../lib/status/words.ts";
+import { escapeLines, printable } from "./printable.ts";
 
 export function print(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
 }
 
+/** One line, which may hold text from a cluster. */
+export function printLine(text: string): void {
+  print([printable(text)]);
+}
+
 /** For the reader, and not for a pipe. */
 export function note(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Each clause once, as a sentence. */
+export function noteClauses(clauses: string[]): void {
+  for (const clause of new Set(clauses)) note(`${capitalised(clause)}.`);
 }
 
 export function isData(format: string | undefined): format is "json" | "yaml" {

@@ -9,3 +9,8 @@ export function printable(text: string): string {
     (character) => NAMED[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 }
+
+/** JSON and YAML leave some control characters as they are. Inside double quotes our escapes mean the same. */
+export function escapeLines(text: string): string {
+  return text.replace(/[^\n -~]+/g, printable);
+}

@@ -5,7 +5,7 @@ import { printable } from "./printable.ts";
 import { heading } from "./status.ts";
 
 /** One object's lines stand alone. Several, or one that two operators track, each get a heading. */
-export function printSections(sections: [TrackedObject, string[]][], several = sections.length > 1): void {
+export function printSections(sections: [TrackedObject, string[]][], several: boolean): void {
   const namespaces = spansNamespaces(sections.map(([subject]) => subject));
   const headed = ([subject, lines]: [TrackedObject, string[]]): string[] =>
     several || subject.tracker?.shared

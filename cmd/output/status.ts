@@ -103,6 +103,10 @@ export function identity({ object: { apiVersion, kind, metadata } }: Pick<Inspec
   return { apiVersion, kind, namespace: metadata.namespace ?? null, name: metadata.name ?? null };
 }
 
+export function operatorOf({ tracker }: Pick<Inspected, "tracker">): string | undefined {
+  return tracker && operatorId(tracker.operator);
+}
+
 /** The object, and where it matters its namespace and operator, to head what is said of it. */
 export function heading(
   { object, tracker }: Pick<Inspected, "object" | "tracker">,

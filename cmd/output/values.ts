@@ -42,14 +42,10 @@ export function changeText(change: Change, limit: number, arrow = "→"): string
 }
 
 /** Where no sign says that a field was added or removed. */
-export function signedText(change: Change, limit: number, arrow?: string): string {
+export function signedText(change: Change, limit: number, arrow = "→"): string {
   const text = changeText(change, limit, arrow);
-  const link = arrow ?? "→";
-  return change.op === "add"
-    ? `(absent) ${link} ${text}`
-    : change.op === "remove"
-      ? `${text} ${link} (absent)`
-      : text;
+  if (change.op === "add") return `(absent) ${arrow} ${text}`;
+  return change.op === "remove" ? `${text} ${arrow} (absent)` : text;
 }
 
 export function writerCells({ manager = "", at }: Edit, now: number): string[] {

@@ -1,13 +1,10 @@
 import { Document, Scalar, visit } from "yaml";
 import { PRINTED_YAML } from "../../lib/kube/yaml.ts";
-import { escapeLines } from "./escape.ts";
+import { escapeLines } from "./printable.ts";
 
 /** YAML that kubectl reads back the same, and that is safe to show in a terminal. */
 export function toYaml(value: unknown, { sorted = false } = {}): string {
-  const document = new Document(value, {
-    ...PRINTED_YAML,
-    sortMapEntries: sorted,
-  });
+  const document = new Document(value, { ...PRINTED_YAML, sortMapEntries: sorted });
   visit(document, {
     Scalar(_, node) {
       if (typeof node.value === "string" && escapeLines(node.value) !== node.value)

@@ -1,9 +1,8 @@
 import { Command, InvalidArgumentError } from "commander";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { withDryRun } from "../write/flags.ts";
-import type { PauseFlags } from "./run.ts";
 
 // The reason is shown in a column of `status`.
 const MAX_REASON_LENGTH = 500;
@@ -27,10 +26,7 @@ export function pauseCommand(): Command {
         "See what a selector would pause, and by which switch": "pause kustomizations -l app=web --dry-run",
       }),
     )
-    .action(async (args: string[], flags: PauseFlags, command: Command) => {
-      const { pause } = await import("./run.ts");
-      await pause(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).pause));
 }
 
 function reasonArgument(text: string): string {

@@ -1,17 +1,12 @@
 import { field } from "../../lib/diff/json.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
+import { assumedType } from "../../lib/status/causes/types.ts";
 import type { PauseNote } from "../../lib/status/pause-note.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
 import { serverNow } from "../kubectl/clock.ts";
 
 const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview", metadata: {} };
-const REVIEW_TYPE = {
-  group: "authentication.k8s.io",
-  version: "v1",
-  kind: REVIEW.kind,
-  plural: "selfsubjectreviews",
-  namespaced: false,
-};
+const REVIEW_TYPE = assumedType(REVIEW.apiVersion, REVIEW.kind, false);
 
 /** Has the user as the API server names them. It has none if the server does not say, as before Kubernetes 1.28. */
 export async function newPauseNote(client: KubeClient, reason?: string): Promise<PauseNote> {

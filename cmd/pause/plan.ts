@@ -56,12 +56,11 @@ export function planPause(views: Views, object: KubeObject, options: PauseOption
 
 /** The profile without the fields that the API server would prune. A guessed field must be declared outright. */
 function inSchema(profile: Profile, object: KubeObject, { schema }: PauseOptions, isGuess: boolean): Profile {
-  const exists = (name: string): boolean =>
-    isGuess && schema
-      ? field(schema, "properties", "spec", "properties", name, "type") === "boolean"
-      : schema
-        ? schemaAt(schema, ["spec", name]) !== undefined
-        : !isGuess;
+  const exists = (name: string): boolean => {
+    if (!schema) return !isGuess;
+    if (isGuess) return field(schema, "properties", "spec", "properties", name, "type") === "boolean";
+    return schemaAt(schema, ["spec", name]) !== undefined;
+  };
   const paused = profile.paused?.filter(
     (each) => !("spec" in each) || field(object.spec, each.spec) === false || exists(each.spec),
   );

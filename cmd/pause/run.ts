@@ -1,17 +1,15 @@
-import type { ResourceType } from "../../lib/kube/resource.ts";
-import { capitalised, listed } from "../../lib/status/words.ts";
+import { listed } from "../../lib/status/words.ts";
 import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
-import { note, print } from "../output/print.ts";
-import { printable } from "../output/printable.ts";
+import { noteClauses, printLine } from "../output/print.ts";
 import { heading } from "../output/status.ts";
 import { type DryRun, dryRunSuffix } from "../write/flags.ts";
 import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
 import { newPauseNote } from "./note.ts";
 import { planPause } from "./plan.ts";
-import { type SwitchPlan, writeSwitch } from "./switch.ts";
+import { writeSwitch } from "./switch.ts";
 
 export type PauseFlags = InspectFlags & { all?: boolean; force?: boolean; dryRun?: DryRun; reason?: string };
 
@@ -20,21 +18,17 @@ export async function pause(session: Session, args: string[], flags: PauseFlags)
   const { targets, asked } = await selectToWrite(reader, args, flags, "paused");
   const client = await session.client();
   const pauseNote = await newPauseNote(client, flags.reason);
-  const plans = await writeEach([...viewsByObject(asked).values()], async (views) => {
+  const caveats = await writeEach([...viewsByObject(asked).values()], async (views) => {
     const [view] = views;
-    const schema = await reader.schema(view.type as ResourceType);
+    const schema = await reader.schema(view.type);
     const options = { note: pauseNote, schema, force: flags.force };
     const plan = await writeSwitch(client, view, (object) => planPause(views, object, options), flags.dryRun);
     const name = heading({ object: view.object }, spansNamespaces(targets));
     const { state, why } = view.assessment;
     const already = `is already paused${state === "Paused" ? ` ${why}` : ""}`;
     const result = plan ? `paused by ${listed(plan.paths)}${dryRunSuffix(flags.dryRun)}` : already;
-    print([printable(`${name} ${result}`)]);
-    return plan;
+    printLine(`${name} ${result}`);
+    return plan?.caveats ?? [];
   });
-  noteCaveats(plans);
-}
-
-export function noteCaveats(plans: (SwitchPlan | undefined)[]): void {
-  for (const caveat of new Set(plans.flatMap((plan) => plan?.caveats ?? []))) note(`${capitalised(caveat)}.`);
+  noteClauses(caveats.flat());
 }

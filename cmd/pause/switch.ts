@@ -4,10 +4,9 @@ import type { JsonObject } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { ownedBySource } from "../../lib/status/changes/appliers.ts";
 import { PAUSE_NOTE_ANNOTATION } from "../../lib/status/pause-note.ts";
-import type { Inspected } from "../cluster/reader.ts";
+import type { InCluster } from "../cluster/reader.ts";
 import type { DryRun } from "../write/flags.ts";
 import { refusal, retryOnConflict } from "../write/patch.ts";
 
@@ -35,11 +34,11 @@ export function switchPlan(
 /** Plans again if the object changes meanwhile, so that it never takes over a pause that another has just made. */
 export function writeSwitch(
   client: KubeClient,
-  item: Inspected,
+  item: InCluster,
   planFor: (object: KubeObject) => SwitchPlan | undefined,
   dryRun?: DryRun,
 ): Promise<SwitchPlan | undefined> {
-  const type = item.type as ResourceType;
+  const { type } = item;
   return retryOnConflict(client, type, item.object, async (object, ref) => {
     const { uid, resourceVersion } = object.metadata;
     if (uid !== item.object.metadata.uid) throw refusal(object, "it was replaced meanwhile; try again");

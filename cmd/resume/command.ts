@@ -1,8 +1,7 @@
 import { Command } from "commander";
 import { examples } from "../kubectl/common-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { withPauseFlags } from "../pause/command.ts";
-import type { PauseFlags } from "../pause/run.ts";
 
 export function resumeCommand(): Command {
   return withPauseFlags(new Command("resume"))
@@ -15,8 +14,5 @@ export function resumeCommand(): Command {
         "Resume every paused object of a type": "resume kustomizations --all",
       }),
     )
-    .action(async (args: string[], flags: PauseFlags, command: Command) => {
-      const { resume } = await import("./run.ts");
-      await resume(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).resume));
 }

@@ -2,15 +2,14 @@ import { equalJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { contentOf } from "../../lib/status/undo/restore.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { ClusterReader, type InCluster } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Session } from "../kubectl/session.ts";
 import { diffLines } from "../output/diff.ts";
-import { note, print } from "../output/print.ts";
-import { printable } from "../output/printable.ts";
+import { note, noteClauses, print, printLine } from "../output/print.ts";
 import { heading } from "../output/status.ts";
-import { noteCaveats, type PauseFlags } from "../pause/run.ts";
+import type { PauseFlags } from "../pause/run.ts";
 import { type SwitchPlan, writeSwitch } from "../pause/switch.ts";
 import { dryRunSuffix } from "../write/flags.ts";
 import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
@@ -21,7 +20,7 @@ export async function resume(session: Session, args: string[], flags: PauseFlags
   const { targets, asked } = await selectToWrite(new ClusterReader(session, flags), args, flags, "resumed");
   const client = await session.client();
   const namespaces = spansNamespaces(targets);
-  const plans = await writeEach([...viewsByObject(asked).values()], async (views) => {
+  const caveats = await writeEach([...viewsByObject(asked).values()], async (views) => {
     // An operator without steps may honour a switch that one with steps does not.
     const first = views.find(({ record }) => !record?.declared) ?? views[0];
     const name = heading({ object: first.object }, namespaces);
@@ -32,16 +31,16 @@ export async function resume(session: Session, args: string[], flags: PauseFlags
       else if (waiting) print([...diffLines(view, waiting, serverNow(), { namespaces }), ""]);
     }
     const plan = await writeResume(client, first, flags);
-    print([printable(`${name} ${plan ? `resumed${dryRunSuffix(flags.dryRun)}` : "is not paused"}`)]);
-    return plan;
+    printLine(`${name} ${plan ? `resumed${dryRunSuffix(flags.dryRun)}` : "is not paused"}`);
+    return plan?.caveats ?? [];
   });
-  noteCaveats(plans);
+  noteClauses(caveats.flat());
 }
 
 /** Refuses if the object was edited after it was read, as that edit would be let through unseen. */
 export function writeResume(
   client: KubeClient,
-  item: Inspected,
+  item: InCluster,
   flags: Pick<PauseFlags, "force" | "dryRun">,
 ): Promise<SwitchPlan | undefined> {
   const planFor = (object: KubeObject): SwitchPlan | undefined => {

@@ -7,8 +7,7 @@ import {
   withInspection,
 } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
-import type { StatusFlags } from "./run.ts";
+import { lazyAction } from "../kubectl/session.ts";
 
 export function statusCommand(): Command {
   return withInspection(withSelection(new Command("status")))
@@ -29,9 +28,5 @@ export function statusCommand(): Command {
         "A saved object, with no cluster": "status --local -f bucket.yaml",
       }),
     )
-    .action(async (args: string[], flags: StatusFlags, command: Command) => {
-      const session = sessionOf(command);
-      const { showStatus } = await import("./run.ts");
-      await showStatus(session, args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).showStatus));
 }

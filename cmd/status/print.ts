@@ -1,12 +1,12 @@
 import { shortHash } from "../../lib/diff/hash.ts";
-import { type Assessment, currentHash } from "../../lib/status/assess.ts";
-import { operatorId } from "../../lib/status/facts.ts";
+import { currentHash } from "../../lib/status/assess.ts";
 import { objectName } from "../../lib/status/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import {
   appliedHash,
   generationText,
   HEALTH_PAINT,
+  operatorOf,
   readyText,
   STATE_PAINT,
   sinceText,
@@ -28,24 +28,17 @@ export function statusLines(items: Inspected[], options: StatusOptions): string[
   const { now, wide, namespaces, width } = options;
   const varies = (key: (item: Inspected) => unknown): boolean => new Set(items.map(key)).size > 1;
   const kinds = options.kinds || varies(({ object }) => object.kind);
+  const showsNamespace = namespaces || varies(({ object }) => object.metadata.namespace);
   const groups = hasNamesakes(items);
   const hash = (value: string | undefined): string => (value ? shortHash(value) : "-");
   const columns: [title: string, shown: unknown, cell: (item: Inspected) => Cell][] = [
-    [
-      "NAMESPACE",
-      namespaces || varies(({ object }) => object.metadata.namespace),
-      ({ object }) => object.metadata.namespace ?? "-",
-    ],
+    ["NAMESPACE", showsNamespace, ({ object }) => object.metadata.namespace ?? "-"],
     [
       "NAME",
       true,
       ({ object }) => (kinds || groups ? objectName(object, groups) : (object.metadata.name ?? "-")),
     ],
-    [
-      "OPERATOR",
-      wide || items.some(({ tracker }) => tracker?.shared),
-      ({ tracker }) => (tracker ? operatorId(tracker.operator) : "-"),
-    ],
+    ["OPERATOR", wide || items.some(({ tracker }) => tracker?.shared), (item) => operatorOf(item) ?? "-"],
     ["STATE", true, ({ assessment }) => [stateText(assessment), STATE_PAINT[assessment.state]]],
     ["HEALTH", true, healthCell],
     ["FOR", true, ({ assessment }) => sinceText(assessment, now)],
@@ -53,11 +46,7 @@ export function statusLines(items: Inspected[], options: StatusOptions): string[
     ["READY", true, readyText],
     ["HASH", wide, (item) => hash(currentHash(item, item.assessment))],
     ["APPLIED", wide, (item) => hash(appliedHash(item))],
-    [
-      "CHANGES",
-      wide,
-      ({ assessment }) => (assessment.recordStatus?.comparison ? `${changeCount(assessment)}` : "-"),
-    ],
+    ["CHANGES", wide, changesCell],
     ["WHY", true, (item) => whyText(item, now)],
   ];
   const shown = columns.filter(([, isShown]) => isShown);
@@ -70,8 +59,8 @@ function healthCell({ assessment }: Inspected): Cell {
   return health ? [health, HEALTH_PAINT[health]] : "-";
 }
 
-function changeCount({ changes, redacted }: Assessment): number {
-  return changes.length + redacted.length;
+function changesCell({ assessment: { recordStatus, changes, redacted } }: Inspected): Cell {
+  return recordStatus?.comparison ? `${changes.length + redacted.length}` : "-";
 }
 
 /** Two groups may each have a kind of one name, such as Cluster. */

@@ -1,24 +1,24 @@
 import { readStamp } from "../../lib/api/stamp.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
-import { capitalised, counted } from "../../lib/status/words.ts";
-import { isEverything } from "../cluster/everything.ts";
+import { counted } from "../../lib/status/words.ts";
 import { load } from "../cluster/load.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { namesNothing } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isData, note, print, printData } from "../output/print.ts";
+import { isData, note, noteClauses, print, printData } from "../output/print.ts";
 import { namesOf, statusItem, worstFirst } from "../output/status.ts";
 import { loadEverything } from "./everything.ts";
 import { statusLines } from "./print.ts";
 import { withChildren } from "./workloads.ts";
 
-export type StatusFlags = InspectFlags & { headers: boolean; problems?: boolean };
+type StatusFlags = InspectFlags & { headers: boolean; problems?: boolean };
 
 const MAX_NOTES = 5;
 
 export async function showStatus(session: Session, args: string[], flags: StatusFlags): Promise<void> {
-  const everything = isEverything(args, flags) && !flags.local && !flags.operator;
+  const everything = namesNothing(args, flags) && !flags.local && !flags.operator;
   const found = everything ? await loadEverything(session, flags) : await loadNamed(session, args, flags);
   const now = serverNow();
   const items = worstFirst(
@@ -63,12 +63,8 @@ function noteMissingRecords(items: Inspected[], { untracked }: { untracked: bool
   ];
   const [first, another] = untracked ? reasons("untracked") : [];
   const noSidecar = another ? "no sidecar tracks some of these" : first;
-  for (const why of [
-    ...reasons("hidden", "unreadable").slice(0, MAX_NOTES),
-    ...(noSidecar ? [noSidecar] : []),
-  ]) {
-    note(`${capitalised(why)}, so this is what the object alone shows.`);
-  }
+  const all = [...reasons("hidden", "unreadable").slice(0, MAX_NOTES), ...(noSidecar ? [noSidecar] : [])];
+  noteClauses(all.map((why) => `${why}, so this is what the object alone shows`));
 }
 
 function hasSidecar({ tracker, object }: Inspected): boolean {

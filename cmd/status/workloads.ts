@@ -1,17 +1,13 @@
 import { groupKind } from "../../lib/status/causes/reader.ts";
+import { assumedType } from "../../lib/status/causes/types.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
 import type { ClusterReader, Inspected } from "../cluster/reader.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";
 
-const child = (group: string, kind: string): Target["type"] => ({
-  group,
-  version: "v1",
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced: true,
-});
-const [PODS, REPLICA_SETS, JOBS] = [child("", "Pod"), child("apps", "ReplicaSet"), child("batch", "Job")];
+const PODS = assumedType("v1", "Pod");
+const REPLICA_SETS = assumedType("apps/v1", "ReplicaSet");
+const JOBS = assumedType("batch/v1", "Job");
 const DESCENDANTS: Record<string, Target["type"][]> = {
   "apps/Deployment": [REPLICA_SETS, PODS],
   "apps/ReplicaSet": [PODS],

@@ -1,10 +1,9 @@
 import { Command, InvalidArgumentError } from "commander";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { exitCodes, timeoutOption } from "../wait/flags.ts";
 import { checkWaitFlags, withDryRun } from "../write/flags.ts";
-import type { TriggerFlags } from "./run.ts";
 
 export function triggerCommand(): Command {
   return withDryRun(
@@ -33,11 +32,8 @@ export function triggerCommand(): Command {
         "See what a selector would trigger, and by which annotation": "trigger buckets -l app=web --dry-run",
       }),
     )
-    .action(async (args: string[], flags: TriggerFlags, command: Command) => {
-      checkWaitFlags(command);
-      const { trigger } = await import("./run.ts");
-      await trigger(sessionOf(command), args, flags);
-    });
+    .hook("preAction", checkWaitFlags)
+    .action(lazyAction(async () => (await import("./run.ts")).trigger));
 }
 
 function stepNames(text: string, previous: string[] = []): string[] {

@@ -6,13 +6,13 @@ import { TRIGGER_MANAGER } from "../../lib/api/managers.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";
 import type { Trigger } from "../../lib/status/profiles/profile.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import type { DryRun } from "../write/flags.ts";
+import type { Views } from "../write/objects.ts";
 import { refusal, retryOnConflict } from "../write/patch.ts";
 import { stepsToAsk, whyNotSteps } from "./steps.ts";
 
@@ -24,7 +24,7 @@ export type Convention = Trigger & {
 
 export type Request = {
   /** The object as each of its operators saw it just before. */
-  views: Inspected[];
+  views: Views;
   /** The object that the patch was made on, and the one that came of it. */
   before: KubeObject;
   after: KubeObject;
@@ -75,13 +75,12 @@ export function caveatsOf(item: Inspected, { wait }: { wait?: boolean } = {}): s
   ].filter((clause) => typeof clause === "string");
 }
 
-/** `views` are one object's, one for each operator that tracks it. */
 export async function requestReconcile(
   client: KubeClient,
-  type: ResourceType,
-  views: [Inspected, ...Inspected[]],
+  views: Views,
   { force, dryRun, step = [] }: RequestOptions,
 ): Promise<Request> {
+  const [{ type, object }] = views;
   const conventions = views.map(conventionOf);
   // Only an echo tells two requests apart. Otherwise what the object held just before must be known for certain.
   // So must a token whose steps the new one takes over.
@@ -89,8 +88,8 @@ export async function requestReconcile(
     views.some(({ record }) => record?.declared) ||
     conventions.some(({ acknowledgement }) => acknowledgement && acknowledgement.by !== "echo");
   const mistake = whyNotSteps(views, step);
-  if (mistake) throw refusal(views[0].object, mistake);
-  return retryOnConflict(client, type, views[0].object, async (before, ref) => {
+  if (mistake) throw refusal(object, mistake);
+  return retryOnConflict(client, type, object, async (before, ref) => {
     const why = force ? undefined : views.map((view) => refusalOf(view, before)).find(Boolean);
     if (why) throw refusal(before, `${why}; give --force to annotate it anyway`);
     if (dryRun === true) return { views, before, after: before };

@@ -1,7 +1,4 @@
-import type { ResourceType } from "../../lib/kube/resource.ts";
-import { operatorId } from "../../lib/status/facts.ts";
-import { capitalised } from "../../lib/status/words.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -9,9 +6,8 @@ import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
-import { note, print } from "../output/print.ts";
-import { printable } from "../output/printable.ts";
-import { heading } from "../output/status.ts";
+import { note, noteClauses, printLine } from "../output/print.ts";
+import { heading, operatorOf } from "../output/status.ts";
 import { GONE, OUTCOMES } from "../wait/outcome.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
 import { type DryRun, dryRunSuffix } from "../write/flags.ts";
@@ -20,7 +16,7 @@ import { Acknowledgement } from "./acknowledgement.ts";
 import { caveatsOf, conventionOf, type Request, requestReconcile } from "./request.ts";
 import { sourceTargets, withSourceOutcome } from "./sources.ts";
 
-export type TriggerFlags = InspectFlags & {
+type TriggerFlags = InspectFlags & {
   all?: boolean;
   force?: boolean;
   step?: string[];
@@ -37,20 +33,13 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
   const ofSources = await reader.inspect(sources);
   ofSources.errors.forEach(reportError);
   const sourceViews = viewsByObject(ofSources.found);
-  const views = [...viewsByObject(asked)].filter(([identity]) => !sourceViews.has(identity));
+  const others = [...viewsByObject(asked).values()].filter(([view]) => !sourceViews.has(identityOf(view)));
   const all = [...sources, ...targets];
   const namespaces = spansNamespaces(all);
   // If a source cannot be triggered, a success of its object would say nothing of the latest commit.
   const requests = await requestAll(session, [...sourceViews.values()], flags, namespaces);
   if (requests.length < sources.length) return;
-  requests.push(
-    ...(await requestAll(
-      session,
-      views.map(([, each]) => each),
-      flags,
-      namespaces,
-    )),
-  );
+  requests.push(...(await requestAll(session, others, flags, namespaces)));
   if (flags.wait && requests.length > 0) await awaitAnswers(new ClusterWatch(reader), all, requests, flags);
 }
 
@@ -61,19 +50,16 @@ async function requestAll(
   namespaces: boolean,
 ): Promise<Request[]> {
   const client = await session.client();
-  const notes = new Set<string>();
   const requests = await writeEach(objects, async (views) => {
-    const [view] = views;
-    const request = await requestReconcile(client, view.type as ResourceType, views, flags);
-    const name = heading({ object: view.object }, namespaces);
+    const request = await requestReconcile(client, views, flags);
+    const name = heading({ object: views[0].object }, namespaces);
     const annotations = [...new Set(views.map((each) => conventionOf(each).annotation))].join(", ");
     // With --wait, standard output has only the successes.
     if (flags.wait) note(`${name} triggered by ${annotations}`);
-    else print([printable(`${name} triggered by ${annotations}${dryRunSuffix(flags.dryRun)}`)]);
-    for (const caveat of views.flatMap((each) => caveatsOf(each, flags))) notes.add(caveat);
+    else printLine(`${name} triggered by ${annotations}${dryRunSuffix(flags.dryRun)}`);
     return request;
   });
-  for (const caveat of notes) note(`${capitalised(caveat)}.`);
+  noteClauses(requests.flatMap(({ views }) => views.flatMap((each) => caveatsOf(each, flags))));
   return requests;
 }
 
@@ -83,7 +69,7 @@ async function awaitAnswers(
   requests: Request[],
   flags: TriggerFlags,
 ): Promise<void> {
-  const byObject = new Map(requests.map((request) => [identityOf(request.views[0] as Inspected), request]));
+  const byObject = new Map(requests.map((request) => [identityOf(request.views[0]), request]));
   const unseen = new Set(requests);
   const namespaces = spansNamespaces(targets);
   const wanted = ({ type, name, namespace }: Target): boolean =>
@@ -104,8 +90,4 @@ async function awaitAnswers(
     note(`error: ${heading({ object: after }, namespaces)}: ${GONE.outcome}: ${GONE.why}`);
     setExitCode(OUTCOMES[GONE.outcome]);
   }
-}
-
-function operatorOf({ tracker }: Inspected): string | undefined {
-  return tracker && operatorId(tracker.operator);
 }

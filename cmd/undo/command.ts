@@ -1,9 +1,8 @@
 import { Command } from "commander";
 import { examples, generationArgument, outputOption, withInspection } from "../kubectl/common-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { exitCodes, timeoutOption } from "../wait/flags.ts";
 import { checkWaitFlags, withDryRun } from "../write/flags.ts";
-import type { UndoFlags } from "./run.ts";
 
 export function undoCommand(): Command {
   return withDryRun(withInspection(new Command("undo")), "show the diff, and change nothing")
@@ -23,9 +22,6 @@ export function undoCommand(): Command {
         "See the object with an earlier spec": "undo bucket/photos --to 3 --dry-run -o yaml",
       }),
     )
-    .action(async (args: string[], flags: UndoFlags, command: Command) => {
-      checkWaitFlags(command);
-      const { undo } = await import("./run.ts");
-      await undo(sessionOf(command), args, flags);
-    });
+    .hook("preAction", checkWaitFlags)
+    .action(lazyAction(async () => (await import("./run.ts")).undo));
 }

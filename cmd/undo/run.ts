@@ -2,13 +2,11 @@ import { equalJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { parsePath } from "../../lib/diff/path.ts";
 import { PathSet } from "../../lib/diff/path-set.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { differenceOf } from "../../lib/status/changes/difference.ts";
-import { operatorId } from "../../lib/status/facts.ts";
 import { planUndo, type UndoPlan } from "../../lib/status/undo/plan.ts";
 import { contentOf } from "../../lib/status/undo/restore.ts";
-import { capitalised, listed, revisionName } from "../../lib/status/words.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { listed, revisionName } from "../../lib/status/words.ts";
+import { ClusterReader, type InCluster, type Inspected } from "../cluster/reader.ts";
 import { selectTargets } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -16,9 +14,8 @@ import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { diffLines } from "../output/diff.ts";
-import { isData, note, print, printData } from "../output/print.ts";
-import { printable } from "../output/printable.ts";
-import { heading } from "../output/status.ts";
+import { isData, note, noteClauses, print, printData, printLine } from "../output/print.ts";
+import { heading, operatorOf } from "../output/status.ts";
 import { GONE, type WaitResult } from "../wait/outcome.ts";
 import { judgeApplied } from "../wait/run.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
@@ -26,7 +23,7 @@ import { type DryRun, dryRunSuffix } from "../write/flags.ts";
 import { refusal } from "../write/patch.ts";
 import { writeUndo } from "./write.ts";
 
-export type UndoFlags = InspectFlags & {
+type UndoFlags = InspectFlags & {
   to?: number;
   force?: boolean;
   dryRun?: DryRun;
@@ -44,7 +41,7 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
   const [item] = found;
   if (!item) throw errors[0] ?? new Error("no object matches, so nothing was undone");
   if (found.length > 1) {
-    const operators = listed(found.flatMap(({ tracker }) => (tracker ? operatorId(tracker.operator) : [])));
+    const operators = listed(found.flatMap((each) => operatorOf(each) ?? []));
     throw refusal(item.object, `${operators} each have a history of it; choose one with --operator`);
   }
 
@@ -61,8 +58,8 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
   const after = await writeUndo(await session.client(), item, plan.restored, flags.dryRun);
   if (isData(output))
     await printData({ ...after, metadata: { ...after.metadata, managedFields: undefined } }, output);
-  else print([printable(`${heading(item)} ${rolledBack(plan)}${dryRunSuffix(flags.dryRun)}`)]);
-  for (const obstacle of plan.obstacles) note(`${capitalised(obstacle)}.`);
+  else printLine(`${heading(item)} ${rolledBack(plan)}${dryRunSuffix(flags.dryRun)}`);
+  noteClauses(plan.obstacles);
   const { pausedBy } = item.assessment;
   if (pausedBy) note(`It stays paused by ${pausedBy}, so nothing is applied until it is resumed.`);
   if (!flags.wait) return;
@@ -73,8 +70,8 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
 }
 
 /** `item` must come with its history. */
-export async function undoPlanOf(reader: ClusterReader, item: Inspected, to?: number): Promise<UndoPlan> {
-  const schema = item.schema ?? (item.record && (await reader.schema(item.type as ResourceType)));
+export async function undoPlanOf(reader: ClusterReader, item: InCluster, to?: number): Promise<UndoPlan> {
+  const schema = item.schema ?? (item.record && (await reader.schema(item.type)));
   const plan = planUndo({ ...item, schema }, to);
   if (typeof plan === "string") throw refusal(item.object, plan);
   return plan;

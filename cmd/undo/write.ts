@@ -3,21 +3,20 @@ import { equalJson, field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { withoutMetadata } from "../../lib/diff/view.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
 import { contentOf } from "../../lib/status/undo/restore.ts";
-import type { Inspected } from "../cluster/reader.ts";
+import type { InCluster } from "../cluster/reader.ts";
 import type { DryRun } from "../write/flags.ts";
 import { refusal, retryOnConflict } from "../write/patch.ts";
 
 /** Refuses if the object was edited after it was read. A write to its status, as a failing operator makes, is no edit. */
 export async function writeUndo(
   client: KubeClient,
-  { type, object: read }: Inspected,
+  { type, object: read }: InCluster,
   restored: KubeObject,
   dryRun?: DryRun,
 ): Promise<KubeObject> {
   if (dryRun === true) return restored;
-  return retryOnConflict(client, type as ResourceType, read, async (object, ref) => {
+  return retryOnConflict(client, type, read, async (object, ref) => {
     const { uid, deletionTimestamp, resourceVersion } = object.metadata;
     if (uid !== read.metadata.uid || deletionTimestamp || !equalJson(contentOf(object), contentOf(read))) {
       throw refusal(
@@ -28,7 +27,7 @@ export async function writeUndo(
     const guard = { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion };
     const options = { fieldManager: UNDO_MANAGER, dryRun: dryRun === "server", strict: true };
     const patch = [guard, ...operations(read, restored)];
-    return client.patch(type as ResourceType, ref, patch, { type: "json", ...options });
+    return client.patch(type, ref, patch, { type: "json", ...options });
   });
 }
 

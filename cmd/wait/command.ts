@@ -1,9 +1,8 @@
 import { Command } from "commander";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { exitCodes, timeoutOption } from "./flags.ts";
-import type { WaitFlags } from "./run.ts";
 
 export function waitCommand(): Command {
   return withInspection(withSelection(new Command("wait")))
@@ -20,8 +19,5 @@ export function waitCommand(): Command {
         "Stop as soon as one of them fails": "wait buckets -l app=web --fail-fast",
       }),
     )
-    .action(async (args: string[], flags: WaitFlags, command: Command) => {
-      const { wait } = await import("./run.ts");
-      await wait(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).wait));
 }

@@ -4,7 +4,7 @@ import { appliedRevisionOf } from "../../lib/status/sources/source.ts";
 import { withSteps } from "../../lib/status/steps.ts";
 import { revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
-import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
@@ -13,13 +13,13 @@ import type { Session } from "../kubectl/session.ts";
 import { SETTLE_MS, type WaitResult } from "./outcome.ts";
 import { awaitOutcomes } from "./waiter.ts";
 
-export type WaitFlags = InspectFlags & { timeout: number; failFast?: boolean; all?: boolean };
+type WaitFlags = InspectFlags & { timeout: number; failFast?: boolean; all?: boolean };
 
 // A status this old is not about to be withdrawn, even if the two clocks differ a little.
 const SETTLED_AGE_MS = 30_000;
 
 export async function wait(session: Session, args: string[], flags: WaitFlags): Promise<void> {
-  if (args.length === 0 && !flags.filename && !flags.selector && !flags.all && !flags.allNamespaces) {
+  if (namesNothing(args, flags) && !flags.selector && !flags.all && !flags.allNamespaces) {
     throw new UsageError("name what to wait for, as in `kubectl reconcile wait TYPE/NAME`, or give --all");
   }
   const reader = new ClusterReader(session, flags);

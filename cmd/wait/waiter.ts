@@ -4,8 +4,7 @@ import { counted } from "../../lib/status/words.ts";
 import type { ClusterWatch, Followed, WatchListener } from "../cluster/watch.ts";
 import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
-import { note, print } from "../output/print.ts";
-import { printable } from "../output/printable.ts";
+import { note, printLine } from "../output/print.ts";
 import { heading } from "../output/status.ts";
 import { GONE, OUTCOMES, type Outcome, type WaitResult } from "./outcome.ts";
 
@@ -153,7 +152,7 @@ class Waiter implements WatchListener {
     const { outcome, why } = result as WaitResult;
     clearTimeout(timer);
     this.#open.delete(key);
-    if (outcome === "succeeded") print([printable(`${name} ${why}`)]);
+    if (outcome === "succeeded") printLine(`${name} ${why}`);
     else note(`error: ${name}: ${outcome}: ${why}`);
     setExitCode(OUTCOMES[outcome]);
     const stop = outcome === this.#options.stopAt;

@@ -1,9 +1,8 @@
 import { Command, Option } from "commander";
 import { examples, outputOption, problemsOption, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
-import { sessionOf } from "../kubectl/session.ts";
+import { lazyAction } from "../kubectl/session.ts";
 import { durationArgument } from "../wait/flags.ts";
-import type { WatchFlags } from "./run.ts";
 
 export function watchCommand(): Command {
   return withInspection(withSelection(new Command("watch")))
@@ -27,8 +26,5 @@ export function watchCommand(): Command {
         "Find what is written over and over, with or without a sidecar": "watch buckets -A --summary 10s",
       }),
     )
-    .action(async (args: string[], flags: WatchFlags, command: Command) => {
-      const { watch } = await import("./run.ts");
-      await watch(sessionOf(command), args, flags);
-    });
+    .action(lazyAction(async () => (await import("./run.ts")).watch));
 }

@@ -4,9 +4,8 @@ import { capitalised } from "../../lib/status/words.ts";
 import type { Followed } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { reportError } from "../kubectl/exit.ts";
-import { escapeLines } from "../output/escape.ts";
 import { note, print } from "../output/print.ts";
-import { printable } from "../output/printable.ts";
+import { escapeLines, printable } from "../output/printable.ts";
 import {
   generationText,
   heading,

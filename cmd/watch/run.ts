@@ -1,8 +1,8 @@
 import { needsAttention } from "../../lib/status/attention.ts";
-import { findEverything, isEverything } from "../cluster/everything.ts";
+import { findEverything } from "../cluster/everything.ts";
 import { watchesFor } from "../cluster/follow.ts";
 import { ClusterReader } from "../cluster/reader.ts";
-import { isUnasked, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
@@ -11,7 +11,7 @@ import type { Session } from "../kubectl/session.ts";
 import { Printer } from "./printer.ts";
 import { type RowListener, Rows } from "./rows.ts";
 
-export type WatchFlags = InspectFlags & { summary?: number; plain?: boolean; problems?: boolean };
+type WatchFlags = InspectFlags & { summary?: number; plain?: boolean; problems?: boolean };
 
 const REFRESH_MS = 30_000;
 
@@ -21,12 +21,12 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
   }
   const reader = new ClusterReader(session, flags);
   const everything =
-    isEverything(args, flags) && !flags.operator ? await findEverything(reader, flags) : undefined;
+    namesNothing(args, flags) && !flags.operator ? await findEverything(reader, flags) : undefined;
   const targets = everything?.targets ?? (await selectTargets(reader, args, flags));
   if (targets.length === 0) throw new Error("no sidecar tracks this namespace: name a type, or give -A");
   if (flags.summary !== undefined) {
     const { showSummary } = await import("./summary.ts");
-    return showSummary(session, reader, targets, { ...flags, durationMs: flags.summary, everything });
+    return showSummary(reader, targets, { ...flags, durationMs: flags.summary, everything });
   }
 
   const cluster = new ClusterWatch(reader);
@@ -52,20 +52,9 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
   };
   const terminal = process.stdout.isTTY && process.stdin.isTTY && process.env.TERM !== "dumb";
   if (!terminal || flags.plain || flags.output) {
-    return run(
-      new Printer({
-        json: flags.output === "json",
-        namespaces: spansNamespaces(targets),
-        problems: flags.problems,
-      }),
-    );
+    const json = flags.output === "json";
+    return run(new Printer({ json, namespaces: spansNamespaces(targets), problems: flags.problems }));
   }
   const { showLive } = await import("./view/show.ts");
-  await showLive({
-    cluster,
-    targets,
-    everything: everything !== undefined,
-    run,
-    quit: () => stop.abort(),
-  });
+  await showLive({ cluster, targets, everything: everything !== undefined, run, quit: () => stop.abort() });
 }

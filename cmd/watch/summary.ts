@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { type Busy, looksLike } from "../../lib/status/loops/activity.ts";
 import { counted } from "../../lib/status/words.ts";
 import type { Everything } from "../cluster/everything.ts";
@@ -6,24 +7,25 @@ import { sampleActivity } from "../cluster/sample.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
-import { fetchTargets, type Target, type TargetError } from "../kubectl/selection.ts";
-import type { Session } from "../kubectl/session.ts";
+import { type Target, type TargetError, tryFetchTarget } from "../kubectl/selection.ts";
 import { note, print, printData } from "../output/print.ts";
 import { cut, table } from "../output/table.ts";
 
 const VALUE_LIMIT = 30;
+// Enough to hide the latency of a long `-f` list, and few enough for the server's fairness queues.
+const CONCURRENT_READS = 8;
 
 export async function showSummary(
-  session: Session,
   reader: ClusterReader,
   targets: Target[],
   flags: InspectFlags & { durationMs: number; everything?: Everything },
 ): Promise<void> {
   // A mistyped name would otherwise pass for a quiet object.
-  const { errors } = await fetchTargets(
-    session,
-    targets.filter(({ name }) => name),
+  const named = targets.filter(({ name }) => name);
+  const fetched = await pLimit(CONCURRENT_READS).map(named, (target) =>
+    tryFetchTarget(reader.session, target),
   );
+  const errors = fetched.flatMap((each) => each.errors);
   errors.forEach(reportError);
   if (errors.length === targets.length) return;
 

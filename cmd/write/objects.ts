@@ -1,15 +1,15 @@
 // How a command that writes selects its objects, and goes through them.
 import pLimit from "p-limit";
 import { concernsOneRead } from "../cluster/operators.ts";
-import type { ClusterReader, Inspected } from "../cluster/reader.ts";
-import { isUnasked, selectTargets } from "../cluster/select.ts";
+import type { ClusterReader, InCluster } from "../cluster/reader.ts";
+import { isUnasked, namesNothing, selectTargets } from "../cluster/select.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { Refused } from "./patch.ts";
 
 /** One object, as each operator that tracks it sees it. */
-export type Views = [Inspected, ...Inspected[]];
+export type Views = [InCluster, ...InCluster[]];
 
 // Each write wakes the operator, so a whole fleet is not sent at once.
 const CONCURRENT_WRITES = 4;
@@ -20,10 +20,10 @@ export async function selectToWrite(
   args: string[],
   flags: InspectFlags & { all?: boolean },
   done: string,
-): Promise<{ targets: Target[]; asked: Inspected[] }> {
+): Promise<{ targets: Target[]; asked: InCluster[] }> {
   const broad = flags.all || flags.selector;
   const unnamed = new UsageError("name an object as TYPE/NAME, or select several with -l or --all");
-  if (args.length === 0 && !flags.filename && !broad) throw unnamed;
+  if (namesNothing(args, flags) && !broad) throw unnamed;
   const targets = await selectTargets(reader, args, flags);
   if (!broad && targets.some(({ name }) => !name)) throw unnamed;
 
@@ -34,14 +34,14 @@ export async function selectToWrite(
   return { targets, asked };
 }
 
-export function viewsByObject(items: Inspected[]): Map<string, Views> {
+export function viewsByObject(items: InCluster[]): Map<string, Views> {
   const objects = new Map<string, Views>();
   for (const item of items) objects.set(identityOf(item), [item, ...(objects.get(identityOf(item)) ?? [])]);
   return objects;
 }
 
-export function identityOf({ type, object: { metadata } }: Inspected): string {
-  return [type?.group, type?.plural, metadata.namespace, metadata.name].join("/");
+export function identityOf({ type, object: { metadata } }: InCluster): string {
+  return [type.group, type.plural, metadata.namespace, metadata.name].join("/");
 }
 
 /** Reports an object that is refused, missing or forbidden, and goes on. Gives the results of the others. */

@@ -25,7 +25,7 @@ export const PROPOSALS: Record<Write, (cluster: ClusterWatch, item: Followed) =>
     return {
       question: `${sentences(caveatsOf(item))}Trigger ${heading(item, true)}?`,
       async run() {
-        await requestReconcile(await reader.session.client(), item.type, [item], {});
+        await requestReconcile(await reader.session.client(), [item], {});
         return `${heading(item, true)} triggered by ${conventionOf(item).annotation}`;
       },
     };
