@@ -1,5 +1,4 @@
 import { revisionsDiff } from "../../lib/status/changes/revisions.ts";
-import { waitingOf } from "../../lib/status/changes/waiting.ts";
 import { counted, listed } from "../../lib/status/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -11,6 +10,7 @@ import { isData, note, paragraphs, print, printData } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
 import { spansNamespaces } from "../output/sections.ts";
 import { heading, namesOf } from "../output/status.ts";
+import { waitingWithCaveats } from "./waiting.ts";
 
 type DiffFlags = InspectFlags & {
   from?: number;
@@ -57,7 +57,7 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
   const { found } = await load(session, args, { ...flags, history: ranged || single });
   return found.map((item) => ({
     subject: item,
-    difference: ranged ? revisionsDiff(item, flags) : waitingOf(item),
+    difference: ranged ? revisionsDiff(item, flags) : waitingWithCaveats(item, serverNow()),
   }));
 }
 

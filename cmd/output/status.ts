@@ -65,19 +65,24 @@ export function sinceText({ state, since, health }: Assessment, now: number): st
 }
 
 /** Why it is in its state, and what is broken where the state does not say that already. */
-export function whyText({ tracker, mask, assessment }: Inspected, now: number): string {
+export function whyText(item: Inspected, now: number): string {
+  const { mask, assessment } = item;
   const { state, evidence, health, steps } = assessment;
   const why = state === "Paused" ? assessment.why : withSteps(assessment.why, steps);
   // An operator that reports a failure puts much the same words into its status.
   const reported = state === "Failed" && evidence === "reported";
   const unwell = (health.health === "Degraded" && !reported) || (health.health === "Progressing" && !why);
   const symptom = unwell ? mask.text(health.why) : "";
-  const down = tracker && !isAlive(tracker.operator, now) && (state === "Pending" || state === "Applying");
+  const down = isSidecarDown(item, now) && (state === "Pending" || state === "Applying");
   const saysAll = symptom !== "" && (state === "Unknown" || symptom.includes(why));
   return [!saysAll && why, (saysAll || !why.includes(symptom)) && symptom, down && "its sidecar is down"]
     .filter(Boolean)
     .join("; ")
     .replaceAll(".; ", "; ");
+}
+
+export function isSidecarDown({ tracker }: Inspected, now: number): boolean {
+  return tracker !== undefined && !isAlive(tracker.operator, now);
 }
 
 /** The documented `-o json` item. Only an object that several operators track also names the operator. */

@@ -1,7 +1,7 @@
 // Whether work that began after a request has succeeded. Our own clock plays no part: the watch starts after the
 // request is written, so every state that it shows is a later one.
 
-import { isAlive, problemsFor } from "../../lib/api/lease.ts";
+import { problemsFor } from "../../lib/api/lease.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
@@ -13,6 +13,7 @@ import { infer } from "../../lib/status/profiles/inference.ts";
 import { text } from "../../lib/status/profiles/signals.ts";
 import { attemptWords } from "../../lib/status/progress.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { isSidecarDown } from "../output/status.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 import { answerInStamp } from "./answer-in-stamp.ts";
 import { type Convention, conventionOf, type Request } from "./request.ts";
@@ -84,7 +85,7 @@ export class Acknowledgement {
     if (attempt?.outcome === "failed" && this.#later.has(attempt.failedTrigger)) {
       return { outcome: "failed", why: words, finalAfterMs: 0 };
     }
-    if (tracker && !isAlive(tracker.operator, now)) {
+    if (isSidecarDown(item, now)) {
       return {
         outcome: "timed out",
         why: "its sidecar is down, so the operator cannot begin or report work",

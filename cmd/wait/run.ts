@@ -1,4 +1,3 @@
-import { isAlive } from "../../lib/api/lease.ts";
 import { STAMP_SETTLE_MS } from "../../lib/api/stamp.ts";
 import { appliedRevisionOf } from "../../lib/status/sources/source.ts";
 import { withSteps } from "../../lib/status/steps.ts";
@@ -10,6 +9,7 @@ import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
+import { isSidecarDown } from "../output/status.ts";
 import { SETTLE_MS, type WaitResult } from "./outcome.ts";
 import { awaitOutcomes } from "./waiter.ts";
 
@@ -36,7 +36,7 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
 }
 
 export function judgeApplied(item: Inspected, now: number, { failFast }: { failFast?: boolean }): WaitResult {
-  const { object, tracker, missingRecord, assessment } = item;
+  const { object, missingRecord, assessment } = item;
   const { state, evidence, since, fromStamp } = assessment.progress;
   const why = withSteps(assessment.progress.why, assessment.steps);
   const { code, action } = assessment.inference;
@@ -82,7 +82,6 @@ export function judgeApplied(item: Inspected, now: number, { failFast }: { failF
   }
   if (state === "Unknown")
     return { outcome: "cannot be known", why: missingRecord ? `${why}, and ${missingRecord.why}` : why };
-  const down = tracker && !isAlive(tracker.operator, now);
-  const advice = down ? "its sidecar is down" : evidence === "inferred" && action;
+  const advice = isSidecarDown(item, now) ? "its sidecar is down" : evidence === "inferred" && action;
   return { outcome: "timed out", why: advice ? `${why}; ${advice}` : why };
 }

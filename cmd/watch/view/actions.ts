@@ -1,8 +1,8 @@
 import type { Diagnosis } from "../../../lib/status/causes/diagnose.ts";
-import { waitingOf } from "../../../lib/status/changes/waiting.ts";
 import { explain } from "../../../lib/status/findings/explain.ts";
 import type { Inspected } from "../../cluster/reader.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
+import { waitingWithCaveats } from "../../diff/waiting.ts";
 import { diagnoseInCluster } from "../../explain/diagnose.ts";
 import { explanationLines } from "../../explain/print.ts";
 import { serverNow } from "../../kubectl/clock.ts";
@@ -36,7 +36,7 @@ export function clusterActions(cluster: ClusterWatch): Omit<Actions, "redraw" | 
       const item = await cluster.withHistory(key);
       if (!item) return undefined;
       const now = serverNow();
-      if (page === "diff") return diffLines(item, waitingOf(item), now);
+      if (page === "diff") return diffLines(item, waitingWithCaveats(item, now), now);
       const options = { now, diagnosis: diagnosisOf(item, now) };
       return explanationLines(explain(item, options), now);
     },

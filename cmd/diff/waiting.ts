@@ -1,0 +1,12 @@
+import type { Difference } from "../../lib/status/changes/difference.ts";
+import { waitingOf } from "../../lib/status/changes/waiting.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { isSidecarDown } from "../output/status.ts";
+
+/** The edits that wait, with a note where the record that they are compared with may be out of date. */
+export function waitingWithCaveats(item: Inspected, now: number): Difference {
+  const waiting = waitingOf(item);
+  const notes = [...waiting.notes];
+  if (isSidecarDown(item, now)) notes.push("Its sidecar is down.");
+  return { ...waiting, notes };
+}
