@@ -3,9 +3,20 @@ import { field } from "../../lib/diff/json.ts";
 import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { decodeRecord, decodeState } from "../../lib/record/codec.ts";
+import { inheritedBy } from "../../lib/record/restored.ts";
 import type { Facts, MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import { withoutRetired } from "../../lib/status/stopped-sidecars.ts";
 import { serverNow } from "../kubectl/clock.ts";
+
+export type RecordOptions = {
+  /** Decode the history too, which is most of a record. */
+  history?: boolean;
+  /**
+   * Take a restored record as the object's, as its sidecar will at the first `begin`. This is only for comparing
+   * specs: the state would be Applied before the operator had seen the new object.
+   */
+  restored?: boolean;
+};
 
 /**
  * Objects of one type, joined with one operator's Lease and records. One-shot commands fill it from lists, and live
@@ -69,8 +80,8 @@ export class Join {
     return key;
   }
 
-  /** Undefined when the object is gone, or is another operator's. `history` decodes that too, which is most of a record. */
-  facts(key: string, { history }: { history?: boolean } = {}): Facts | undefined {
+  /** Undefined when the object is gone, or is another operator's. */
+  facts(key: string, { history, restored }: RecordOptions = {}): Facts | undefined {
     const object = this.objects.get(key);
     if (!object) return undefined;
     const inScope = this.#all.flatMap(({ tracker }) =>
@@ -92,7 +103,11 @@ export class Join {
       return without("absent", `the sidecar of ${this.tracker.operator.name} has no record of it yet`);
     try {
       const record = history ? decodeRecord(stored) : decodeState(stored);
-      if (record.subject.uid === object.metadata.uid) return { object, tracker, record };
+      const { uid = "" } = object.metadata;
+      if (record.subject.uid === uid) return { object, tracker, record };
+      if (restored && record.restoredAt !== undefined) {
+        return { object, tracker, record: inheritedBy(record, { ...record.subject, uid }) };
+      }
       return without("absent", "the only record is of an earlier object with this name");
     } catch (error) {
       return without("unreadable", messageOf(error));

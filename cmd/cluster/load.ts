@@ -10,6 +10,7 @@ import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
+import type { RecordOptions } from "./join.ts";
 import { ClusterReader, type Inspected } from "./reader.ts";
 import { isUnasked, namesNothing } from "./select.ts";
 
@@ -20,7 +21,7 @@ export type Loaded = { reader?: ClusterReader; saved?: SavedObjects; found: Insp
 export async function load(
   session: Session,
   args: string[],
-  flags: InspectFlags & { history?: boolean },
+  flags: InspectFlags & RecordOptions,
 ): Promise<Loaded> {
   if (flags.local) return loadSaved(args, flags);
   const reader = new ClusterReader(session, flags);

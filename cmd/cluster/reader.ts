@@ -20,7 +20,7 @@ import {
 } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isOutrun, Join } from "./join.ts";
+import { isOutrun, Join, type RecordOptions } from "./join.ts";
 import { early, remember } from "./promises.ts";
 import { fetchRecords } from "./records.ts";
 import { RelatedObjects } from "./related.ts";
@@ -37,12 +37,11 @@ export type InCluster = Assessed & { type: ResourceType };
 
 type Inspection = { found: InCluster[]; errors: TargetError[] };
 
-type InspectOptions = MaskOptions & {
-  /** NAME or NAMESPACE/NAME. */
-  operator?: string;
-  /** Decode the history too, which is most of a record. */
-  history?: boolean;
-};
+type InspectOptions = MaskOptions &
+  RecordOptions & {
+    /** NAME or NAMESPACE/NAME. */
+    operator?: string;
+  };
 
 // A cluster may have hundreds of types to list. The server's fairness queues take this many from one user.
 const CONCURRENT_TARGETS = 24;

@@ -54,7 +54,7 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
   if (ranged) requireSelection("diff --from N", args, flags);
   // With nothing waiting, one object's history points to its last change. For a fleet that is not worth decoding.
   const single = args.length === 2 || (args.length === 1 && args.join().includes("/"));
-  const { found } = await load(session, args, { ...flags, history: ranged || single });
+  const { found } = await load(session, args, { ...flags, history: ranged || single, restored: true });
   return found.map((item) => ({
     subject: item,
     difference: ranged ? revisionsDiff(item, flags) : waitingWithCaveats(item, serverNow()),

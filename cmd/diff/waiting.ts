@@ -7,6 +7,7 @@ import { isSidecarDown } from "../output/status.ts";
 export function waitingWithCaveats(item: Inspected, now: number): Difference {
   const waiting = waitingOf(item);
   const notes = [...waiting.notes];
+  if (item.record?.restoredAt !== undefined) notes.push("Its record was restored from a backup.");
   if (isSidecarDown(item, now)) notes.push("Its sidecar is down.");
   return { ...waiting, notes };
 }

@@ -1,6 +1,8 @@
 import test from "ava";
+import { Join } from "../../../cmd/cluster/join.ts";
 import { waitingWithCaveats } from "../../../cmd/diff/waiting.ts";
-import { assessed, bucket, minutesAgo, NOW, recordOf, tracker } from "../../lib/status/fixtures.ts";
+import { encodeRecord } from "../../../lib/record/codec.ts";
+import { assessed, bucket, iso, minutesAgo, NOW, recordOf, tracker } from "../../lib/status/fixtures.ts";
 
 const record = recordOf(bucket(1, { name: "photos-v1" }));
 
@@ -10,4 +12,25 @@ test("diff says when the sidecar is down", (t) => {
     waitingWithCaveats(assessed({ object, record, tracker: tracker(lease) }), NOW).notes;
   t.deepEqual(notesWith({}), []);
   t.deepEqual(notesWith({ renewedAt: minutesAgo(5) }), ["Its sidecar is down."]);
+});
+
+/** The facts of a recreated and renamed bucket. A record at generation 1 came from a backup. */
+function recreated(recordGeneration: number, options: object) {
+  const [join] = Join.forEach([tracker({ watchNamespaces: [] })]);
+  const stored = encodeRecord({ ...record, history: [] });
+  join.setRecord({ ...stored, metadata: { generation: recordGeneration, creationTimestamp: iso(1) } });
+  return join.facts(join.setObject(bucket(1, { name: "photos-v2" }, { metadata: { uid: "u2" } })), options);
+}
+
+test("diff shows a rename against a restored record that is not yet taken over", (t) => {
+  t.like(waitingWithCaveats(assessed(recreated(1, { restored: true })), NOW), {
+    verdict: "changes",
+    changes: [{ path: "spec.name", old: "photos-v1", new: "photos-v2" }],
+    notes: ["Its record was restored from a backup."],
+  });
+});
+
+test("an earlier object's record counts only if it was restored, and only for diff", (t) => {
+  t.is(recreated(2, { restored: true }).missingRecord.cause, "absent");
+  t.is(recreated(1, {}).missingRecord.cause, "absent");
 });
