@@ -6,6 +6,7 @@ import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
 import { writerOf } from "../../lib/diff/writers.ts";
+import { resourceName } from "../../lib/kube/resource.ts";
 import { TRIGGER_ANNOTATION, triggerOf } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { newestOpen } from "../../lib/record/record-status.ts";
@@ -91,7 +92,10 @@ export class Acknowledgement {
         why: "its sidecar is down, so the operator cannot begin or report work",
       };
     }
-    const [problem] = tracker ? problemsFor(tracker.operator, item.object.metadata) : [];
+    const { namespace } = item.object.metadata;
+    const [problem] = tracker
+      ? problemsFor(tracker.operator, { resource: resourceName(tracker.kind.type), namespace })
+      : [];
     if (problem && !attempt) return { outcome: "timed out", why: `its sidecar has a problem: ${problem}` };
     if (attempt && attempt.outcome !== "failed") {
       const whose = this.#later.has(attempt.trigger)
