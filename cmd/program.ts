@@ -6,7 +6,7 @@ import { explainCommand } from "./explain/command.ts";
 import { historyCommand } from "./history/command.ts";
 import { injectCommand } from "./inject/command.ts";
 import { normalizeArguments } from "./kubectl/arguments.ts";
-import { errorExitCodeOf, UsageError, useErrorExitCode } from "./kubectl/exit.ts";
+import { UsageError } from "./kubectl/exit.ts";
 import { loadProfiles } from "./kubectl/profiles-file.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
 import { VERSION } from "./kubectl/version.ts";
@@ -44,7 +44,6 @@ export function createProgram(): Command {
     // Errors are thrown and reported like any other, without the help that commander would add.
     .configureOutput({ writeErr: () => {} })
     .exitOverride()
-    .hook("preAction", (_program, command) => useErrorExitCode(errorExitCodeOf(command)))
     .hook("preAction", (root) => loadProfiles(root.opts().profiles))
     .option("--profiles <file>", "your own operator profiles (default: ~/.kube/reconcile-profiles.yaml)");
   addStandardFlags(program);
@@ -56,9 +55,8 @@ export function createProgram(): Command {
 export async function runProgram(args: string[]): Promise<void> {
   const program = createProgram();
   try {
-    await program.parseAsync(args.length > 0 ? normalizeArguments(program, args) : ["--help"], {
-      from: "user",
-    });
+    const words = args.length > 0 ? normalizeArguments(program, args) : ["--help"];
+    await program.parseAsync(words, { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode === 0) return;

@@ -8,7 +8,7 @@ import { recordTarget, whyUnreadable } from "./records.ts";
 
 type Stream = "objects" | "records";
 
-export type JoinListener = {
+type JoinListener = {
   /** Called for every event after both lists have ended, in order. */
   touched(key: string): void;
   listed(): void;

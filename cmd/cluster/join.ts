@@ -37,7 +37,7 @@ export class Join {
   readonly #keysOfRecords = new Map<string, string>();
 
   /** One for each operator that tracks the type, and at least one. The first also has the objects that none tracks. */
-  static forEach(trackers: Tracker[]): Join[] {
+  static perOperator(trackers: Tracker[]): Join[] {
     const all: Join[] = [];
     for (const own of trackers.length > 0 ? trackers : [undefined]) all.push(new Join(all, own));
     return all;

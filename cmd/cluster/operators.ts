@@ -23,8 +23,10 @@ const NAMESPACE_TYPE = assumedType("v1", "Namespace", false);
 // Each is one request, and most are refused. Past this, `--operator` is the way.
 const MAX_PROBED_NAMESPACES = 30;
 
-/** The sidecars in the cluster, by their Leases; with `wanted` (NAME or NAMESPACE/NAME), only that one.
- * If Leases may not be listed everywhere, it looks in the namespaces of `probe`, or else in the likely ones. */
+/**
+ * The sidecars in the cluster, by their Leases; with `wanted` (NAME or NAMESPACE/NAME), only that one.
+ * If Leases may not be listed everywhere, it looks in the namespaces of `probe`, or else in the likely ones.
+ */
 export async function findOperators(
   client: KubeClient,
   wanted?: string,

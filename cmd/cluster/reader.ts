@@ -117,7 +117,7 @@ export class ClusterReader {
     const sources = early(
       asked.then(({ objects }) => readSources(objects, (wanted) => this.#related.get(wanted))),
     );
-    const joins = Join.forEach(await this.sidecars.trackersOf(target));
+    const joins = Join.perOperator(await this.sidecars.trackersOf(target));
     const failures = await Promise.all(joins.map((join) => this.#fill(join, target, asked)));
     const { objects, errors } = await asked;
 

@@ -28,7 +28,7 @@ import type { Session } from "../kubectl/session.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";
 import { remember } from "./promises.ts";
 
-export type ReadLimits = { requests: number; objectsInList: number };
+type ReadLimits = { requests: number; objectsInList: number };
 
 type ListQuery = { namespace?: string; labelSelector?: string; fieldSelector?: string };
 

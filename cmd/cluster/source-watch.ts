@@ -10,7 +10,7 @@ import { follow } from "./follow.ts";
 import { remember } from "./promises.ts";
 import { RelatedObjects, whyUnread } from "./related.ts";
 
-export type SourceListener = {
+type SourceListener = {
   /** The source of the object with this id has changed since it was last asked for. */
   touched(id: string): void;
   /** `outage` may have changed. */

@@ -6,11 +6,11 @@ import { type Facts, operatorId, type Tracker } from "../../lib/status/facts.ts"
 import { serverNow } from "../kubectl/clock.ts";
 import { errorOf, notFound, type TargetError } from "../kubectl/selection.ts";
 import type { Watch } from "./follow.ts";
-import { isOutrun, Join } from "./join.ts";
+import { isOutrun, Join, type RecordOptions } from "./join.ts";
 import { watchJoin } from "./join-watch.ts";
 import { concernsOneRead } from "./operators.ts";
 
-export type TargetListener = {
+type TargetListener = {
   /** What each operator knows of the object by now. None means that it is gone. */
   touched(key: string, facts: Facts[]): void;
   /** `outage` may have changed. */
@@ -38,7 +38,7 @@ export class TargetWatch {
 
   /** Resolves once the objects are listed, with what is missing or may not be read. Earlier watches go on until then. */
   async start(trackers: Tracker[]): Promise<TargetError[]> {
-    const joins = Join.forEach(trackers);
+    const joins = Join.perOperator(trackers);
     const stop = new AbortController();
     const signal = AbortSignal.any([this.#signal, stop.signal]);
     const errors = (await Promise.all(joins.map((join) => this.#follow(join, signal)))).flat();
@@ -71,7 +71,7 @@ export class TargetWatch {
     return this.#joins.flatMap((join) => [...(this.#outages.get(join)?.values() ?? [])]).find(Boolean);
   }
 
-  facts(key: string, options?: { history?: boolean }): Facts[] {
+  facts(key: string, options?: RecordOptions): Facts[] {
     return this.#joins.flatMap((join) => join.facts(key, options) ?? []);
   }
 

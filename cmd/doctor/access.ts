@@ -10,7 +10,7 @@ import { listed } from "../../lib/status/words.ts";
 import { isForbidden } from "../cluster/operators.ts";
 
 /** A review's `resourceAttributes`. Without a namespace it is about all of them. */
-export type Right = {
+type Right = {
   verb: string;
   group: string;
   resource: string;
@@ -19,10 +19,10 @@ export type Right = {
   namespace?: string;
 };
 
-export type Account = { namespace: string; name: string };
+type Account = { namespace: string; name: string };
 
 /** `unasked` are those that the caller may not ask about. */
-export type Review = { denied: Right[]; unasked: Right[] };
+type Review = { denied: Right[]; unasked: Right[] };
 
 const limit = pLimit(8);
 

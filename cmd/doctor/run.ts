@@ -31,27 +31,21 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
       const kind = tracked.find((each) => resourceName(each.type) === name);
       return { type, place: (await kindCase(client, type, undefined, kind).placement()).place };
     });
-    return printData(
-      healthChecks(flags.healthCheck, await Promise.all(placed)),
-      flags.output === "json" ? "json" : "yaml",
-    );
+    const checks = healthChecks(flags.healthCheck, await Promise.all(placed));
+    return printData(checks, flags.output === "json" ? "json" : "yaml");
   }
 
-  const results = await runChecks("cluster", CLUSTER_CHECKS, {
-    ...found,
-    client,
-    aboutTypes: wanted.size > 0,
-  });
+  const aboutTypes = wanted.size > 0;
+  const results = await runChecks("cluster", CLUSTER_CHECKS, { ...found, client, aboutTypes });
   const blind = found.blind ?? found.warnings[0];
   const untracked = new Map(wanted);
   // One type at a time, so that only one sample is in memory.
   for (const installed of found.installed) {
     const { name, namespace, lease } = installed;
-    const kinds =
-      lease?.kinds.filter(({ type }) => wanted.size === 0 || wanted.has(resourceName(type))) ?? [];
+    const kinds = lease?.kinds.filter(({ type }) => !aboutTypes || wanted.has(resourceName(type))) ?? [];
     // If the sidecar refuses a type's rules, the Lease names that type only in a problem.
     const mentioned = lease?.problemCauses.some(({ resource = "" }) => wanted.has(resource));
-    if (wanted.size > 0 && kinds.length === 0 && !mentioned && !flags.operator) continue;
+    if (aboutTypes && kinds.length === 0 && !mentioned && !flags.operator) continue;
     const subject = `${namespace}/${name}`;
     results.push(...(await runChecks(subject, OPERATOR_CHECKS, { ...installed, client, blind })));
     for (const tracked of kinds) {

@@ -97,13 +97,8 @@ export async function stampWrite({ client, tracked, placement, sample }: KindCas
 export async function erasedStamps({ tracked, sample }: KindCase): Promise<CheckResult[]> {
   if (!tracked || tracked.stamp.place === "none") return [];
   const { erased, stopped, why, place } = tracked.stamp;
-  if (erased === 0) {
-    return [
-      stopped
-        ? failed(`stamping has stopped: ${why}`, DECLARE, STAMP_SCHEMA_LINES)
-        : ok("no stamp has been erased"),
-    ];
-  }
+  if (erased === 0 && stopped) return [failed(`stamping has stopped: ${why}`, DECLARE, STAMP_SCHEMA_LINES)];
+  if (erased === 0) return [ok("no stamp has been erased")];
   const { objects } = await sample().catch((error) => {
     if (concernsOneRead(error)) return { objects: [] };
     throw error;

@@ -4,7 +4,7 @@ import { isOwnedBy } from "../../lib/status/causes/types.ts";
 import type { Explanation } from "../../lib/status/findings/explain.ts";
 import type { Inspected } from "../cluster/reader.ts";
 
-export type Explained = { item: Inspected; explanation: Explanation };
+type Explained = { item: Inspected; explanation: Explanation };
 
 /** A saved namespace has every ReplicaSet and Pod. Those whose owner is there show in its chain, if they matter. */
 export function withoutChildren(all: Explained[]): Explained[] {

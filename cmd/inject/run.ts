@@ -68,10 +68,8 @@ async function inject(
   const injected = addSidecar(bare, injection);
   const replacements = withoutCompanions(objects, found);
   const added = companions(injected, injection);
-  refuseClashes(
-    added,
-    objects.filter((object) => !replacements.has(object)),
-  );
+  const kept = objects.filter((object) => !replacements.has(object));
+  refuseClashes(added, kept);
   replacements.set(found, [injected, ...added]);
   return { replacements, notes: notesOn(found, injection, objects) };
 }

@@ -69,10 +69,7 @@ function flagsOf(program: Command, command: Command = program): Candidate[] {
 }
 
 function plain(partial: string, words: string[]): Candidate[] {
-  return startingWith(
-    partial,
-    [...new Set(words)].map((word) => [word]),
-  );
+  return [...new Set(words)].filter((word) => word.startsWith(partial)).map((word) => [word]);
 }
 
 function startingWith(partial: string, candidates: Candidate[]): Candidate[] {

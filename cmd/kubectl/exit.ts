@@ -7,22 +7,14 @@ export class UsageError extends Error {}
 
 // What a shell reports for kubectl, which SIGPIPE ends. Zero would tell a pipeline that a cut-off `wait` passed.
 const CLOSED_PIPE = 141;
-const errorExitCodes = new WeakMap<Command, number>();
 let errorExitCode = 1;
 let exitCode = 0;
 
 /** For a command to which 1 means something other than an error, such as `diff`. */
 export function withErrorExitCode(command: Command, code: number): Command {
-  errorExitCodes.set(command, code);
-  return command;
-}
-
-export function errorExitCodeOf(command: Command): number {
-  return errorExitCodes.get(command) ?? 1;
-}
-
-export function useErrorExitCode(code: number): void {
-  errorExitCode = code;
+  return command.hook("preAction", () => {
+    errorExitCode = code;
+  });
 }
 
 /** The one place where outcomes merge. `errorExitCode` outranks all; of the rest, the lowest is to be acted on first. */

@@ -15,7 +15,7 @@ export type TrackedObject = Pick<Inspected, "object" | "tracker" | "missingRecor
 
 export type Compared = { subject: TrackedObject; difference: Difference };
 
-export type DiffStyle = {
+type DiffStyle = {
   namespaces?: boolean;
   /** Say which groups are touched. */
   groups?: boolean;

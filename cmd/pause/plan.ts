@@ -14,7 +14,7 @@ import type { Views } from "../write/objects.ts";
 import { refusal } from "../write/patch.ts";
 import { type SwitchPlan, switchPlan } from "./switch.ts";
 
-export type PauseOptions = { note: PauseNote; schema?: Schema; force?: boolean };
+type PauseOptions = { note: PauseNote; schema?: Schema; force?: boolean };
 
 /** `object` may be newer than the views. Undefined if it is paused already. Throws where a pause would not hold. */
 export function planPause(views: Views, object: KubeObject, options: PauseOptions): SwitchPlan | undefined {

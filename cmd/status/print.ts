@@ -15,7 +15,7 @@ import {
 } from "../output/status.ts";
 import { type Cell, table } from "../output/table.ts";
 
-export type StatusOptions = {
+type StatusOptions = {
   now: number;
   wide?: boolean;
   /** Name each row as TYPE/NAME, even if all have one type. */

@@ -9,9 +9,9 @@ import { heading } from "../output/status.ts";
 import { GONE, OUTCOMES, type Outcome, type WaitResult } from "./outcome.ts";
 
 /** Called for every event of one object, in order, so it may remember what it has seen. */
-export type Judge = (item: Followed) => WaitResult;
+type Judge = (item: Followed) => WaitResult;
 
-export type AwaitOptions = {
+type AwaitOptions = {
   timeoutMs: number;
   namespaces?: boolean;
   /** Asked once for each object that is there at the start. Those without a judge are left alone. */

@@ -18,7 +18,7 @@ import {
 } from "../output/status.ts";
 import type { RowListener } from "./rows.ts";
 
-export type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean };
+type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean };
 
 /** Prints each object, worst first, and then a line whenever what it would say of one changes. */
 export class Printer implements RowListener {

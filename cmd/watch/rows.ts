@@ -12,7 +12,7 @@ export type RowListener = Omit<WatchListener, "ready" | "withdrawn"> & {
   ready(errors: KubeError[], unread?: string): void;
 };
 
-export type RowOptions = {
+type RowOptions = {
   /** Fold children into their owners. */
   fold: boolean;
   shows(item: Followed): boolean;

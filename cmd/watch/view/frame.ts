@@ -9,7 +9,7 @@ import { cut } from "../../output/table.ts";
 import type { Column, Listing, Row } from "./board.ts";
 import type { OpenPage, Screen } from "./screen.ts";
 
-export type Frame = {
+type Frame = {
   columns: number;
   lines: number;
   now: number;

@@ -4,7 +4,7 @@ import type { Followed } from "../../cluster/watch.ts";
 import { heading } from "../../output/status.ts";
 import type { Board, Row } from "./board.ts";
 
-export type Page = "explain" | "diff";
+type Page = "explain" | "diff";
 
 export type Write = "trigger" | "pause" | "resume" | "undo";
 
@@ -21,7 +21,7 @@ export type Actions = {
 };
 
 export type OpenPage = { page: Page; key: string; title: string; lines?: string[]; top: number };
-export type Message = { text: string; bad?: boolean };
+type Message = { text: string; bad?: boolean };
 
 export class Screen {
   readonly board: Board;

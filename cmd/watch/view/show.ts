@@ -12,7 +12,7 @@ import { frameLines } from "./frame.ts";
 import { Screen } from "./screen.ts";
 import type { Terminal } from "./terminal.tsx";
 
-export type Live = {
+type Live = {
   cluster: ClusterWatch;
   targets: Target[];
   /** No type was named. */

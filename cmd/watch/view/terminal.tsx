@@ -6,7 +6,7 @@ import type { Screen } from "./screen.ts";
 
 export type Terminal = { redraw(): void; close(): Promise<void> };
 
-export type TerminalOptions = {
+type TerminalOptions = {
   lines(size: { columns: number; lines: number }): string[];
   screen: Pick<Screen, "press" | "type">;
   quit(): void;

@@ -16,7 +16,7 @@ test("diff says when the sidecar is down", (t) => {
 
 /** The facts of a recreated and renamed bucket. A record at generation 1 came from a backup. */
 function recreated(recordGeneration: number, options: object) {
-  const [join] = Join.forEach([tracker({ watchNamespaces: [] })]);
+  const [join] = Join.perOperator([tracker({ watchNamespaces: [] })]);
   const stored = encodeRecord({ ...record, history: [] });
   join.setRecord({ ...stored, metadata: { generation: recordGeneration, creationTimestamp: iso(1) } });
   return join.facts(join.setObject(bucket(1, { name: "photos-v2" }, { metadata: { uid: "u2" } })), options);
