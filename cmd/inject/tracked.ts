@@ -22,7 +22,7 @@ export type Tracked = {
 };
 
 type Known = { type: ResourceType; versionPinned: boolean; statusSubresource?: boolean; schema?: Schema };
-type OfflineType = CatalogEntry & Pick<Known, "statusSubresource" | "schema">;
+type OfflineType = CatalogEntry & Pick<Known, "schema">;
 
 export async function trackLive(session: Session, kinds: KindRules[]): Promise<Tracked[]> {
   const client = await session.client();
@@ -130,5 +130,5 @@ function builtIn(
   rest?: Partial<OfflineType>,
 ): OfflineType {
   const names = { kind, plural, singular: kind.toLowerCase(), shortNames, categories: [] };
-  return { group, version: "v1", ...names, verbs: [], namespaced: true, ...rest };
+  return { group, version: "v1", ...names, verbs: [], namespaced: true, statusSubresource: true, ...rest };
 }
