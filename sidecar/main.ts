@@ -4,7 +4,7 @@ import { readConfig } from "./config.ts";
 import { requireSqlite } from "./store/addon.ts";
 
 // The live heap is small, but V8 sizes its spaces for the machine. Set here, they hold however Node is started.
-setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=50");
+setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=15");
 
 const stopping = new AbortController();
 for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => stopping.abort());

@@ -109,3 +109,23 @@ export function nestsDeeper(value: unknown, levels: number): boolean {
 
 /** Real objects nest some 15 levels; the API server allows 10,000, which would overflow the stack. */
 export const MAX_DEPTH = 200;
+
+/**
+ * The sidecar holds several parsed copies of a value, and `{}` takes twenty times as much memory as text. This keeps
+ * them within 192Mi. A real spec has a value in every 15 bytes or more, so etcd's own limit comes first.
+ */
+export const MAX_VALUES = 250_000;
+export const CONTAINER_WEIGHT = 3;
+
+/** Whether walking the value would take too much stack, memory or time. */
+export function isTooLarge(value: Json): boolean {
+  return nestsDeeper(value, MAX_DEPTH) || weightOf(value) > MAX_VALUES;
+}
+
+function weightOf(value: Json): number {
+  if (typeof value !== "object" || value === null) return 1;
+  let weight = CONTAINER_WEIGHT;
+  if (Array.isArray(value)) for (const item of value) weight += weightOf(item);
+  else for (const key in value) weight += weightOf(value[key] as Json);
+  return weight;
+}

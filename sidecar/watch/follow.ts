@@ -11,6 +11,8 @@ import type { Store } from "../store/store.ts";
 /** A page is parsed whole, so its size sets the sidecar's peak memory. */
 const PAGING = { pageSize: 250, maxPageBytes: 2 * 1024 * 1024 };
 
+const IDENTITY = ["apiVersion", "kind", "metadata"];
+
 /** The part of the cache that one watch fills. */
 export type CacheWriter = Pick<KnownObjects, "startList" | "missing"> & {
   put(object: KubeObject, fromList: boolean): void;
@@ -39,14 +41,21 @@ export async function* followIntoCache(
       else logUnexpected(log, error, about);
       writer.drop(object);
     }
+    empty(object);
   };
   for await (const event of inform(client, type, { ...options, ...PAGING }, writer)) {
     if (options.signal.aborted) return;
     store.database.transaction(() => {
       if (event.type === "changed") for (const object of event.objects) put(object, event.fromList);
-      if (event.type === "deleted") for (const object of event.objects) writer.drop(object);
+      if (event.type === "deleted") for (const object of event.objects) writer.drop(empty(object));
     });
     yield event;
     if (event.type === "listed" || event.type === "failed") store.queue.emit("evaluate");
   }
+}
+
+/** The informer's generators hold an event until the next one, and a parsed object can take 30 MB. */
+function empty(object: KubeObject): KubeObject {
+  for (const key in object) if (!IDENTITY.includes(key)) Reflect.deleteProperty(object, key);
+  return object;
 }

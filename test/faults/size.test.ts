@@ -49,13 +49,22 @@ test.serial("a spec with too many values is refused alone, and can still be dele
   };
   await r.create({
     metadata: { finalizers: ["example.com/held"] },
-    spec: { items: list(400_000, () => ({})) },
+    spec: { items: list(500_000, () => ({})) },
   });
   await t.throwsAsync(begin(), { code: "record-too-large", message: /more than 250000 values/ });
   await r.applyNew("other");
   await r.stamped(1, "other");
   await r.delete();
   t.is((await begin()).action, "delete");
+  assertWithinLimit(t, r.sidecar);
+});
+
+test.serial("a status with too many values, written over and over, stays within the limit", async (t) => {
+  const r = await rig(t);
+  await r.apply({ name: "a" });
+  for (let n = 0; n < 4; n++) await r.setStatus({ items: list(480_000 + n, () => ({})) });
+  await r.stamped(1);
+  await r.settle();
   assertWithinLimit(t, r.sidecar);
 });
 

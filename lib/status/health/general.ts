@@ -1,5 +1,5 @@
 // Reads the health of any kind from its status. docs/health.md gives these rules, and how often they are right.
-import { isObject, type Json, type JsonObject } from "../../diff/json.ts";
+import { isObject, isTooLarge, type Json, type JsonObject } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { hasStatus, readConditions } from "../profiles/signals.ts";
 import { ConditionSigns } from "./conditions.ts";
@@ -15,6 +15,7 @@ export function generalHealth(object: KubeObject): HealthReading {
   const status = object.status as JsonObject;
   const own = readStatus(status, object.spec);
   if (own && own.health !== "Healthy") return own;
+  if (isTooLarge(status)) return own ?? reading(null, "its status is too large to read");
   // An object is no better than a part of it that fails. A count of failures may be of tries that are over.
   const parts = (own?.conclusive ? undefined : readFailedParts(status)) ?? readParts(status, MAX_PART_DEPTH);
   const found = parts?.health === "Degraded" ? parts : (own ?? parts);

@@ -6,10 +6,9 @@ import { hashOf } from "../../diff/hash.ts";
 import {
   field,
   isObject,
+  isTooLarge,
   type Json,
   type JsonObject,
-  MAX_DEPTH,
-  nestsDeeper,
   parseJson,
   stringifyJson,
 } from "../../diff/json.ts";
@@ -34,12 +33,12 @@ const LIST_KEYS = { "status.conditions": ["type"] };
 const ROLLOUT_FIELD = /^status\b.*\.(\w*[rR]eplicas|number[A-Z]\w+|\w+NumberScheduled|progress)$/;
 
 export function copyOf(object: KubeObject, redact: readonly string[]): Copy {
-  // Walking it would overflow the stack, so it never seems to change.
-  if (nestsDeeper(object, MAX_DEPTH)) return { content: "{}", redacted: {} };
   const { labels = {}, annotations = {}, finalizers = [], ownerReferences = [] } = object.metadata;
   // Parents are always present, so the first stamp is no change, and the first annotation is named by its key.
   const status = isObject(object.status) ? { conditions: [], ...object.status } : { conditions: [] };
   const whole = { ...object, metadata: { labels, annotations, finalizers, ownerReferences }, status } as Json;
+  // Comparing it would overflow the stack or the sidecar's memory, so it never seems to change.
+  if (isTooLarge(whole)) return { content: "{}", redacted: {} };
   const digests = redact.map((path) => [path, hashOf(pick(whole, [parsePath(path)]) ?? null)]);
   return {
     content: stringifyJson(omit(whole, [...IGNORED, ...redact.map(parsePath)])),
