@@ -1,15 +1,15 @@
 // Whether work that began after a request has succeeded. Our own clock plays no part: the watch starts after the
 // request is written, so every state that it shows is a later one.
 
-import { problemsFor } from "../../lib/api/lease.ts";
+import { TRIGGER_ANNOTATION } from "../../lib/api/annotations.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { formatPath } from "../../lib/diff/path.ts";
 import { writerOf } from "../../lib/diff/writers.ts";
-import { resourceName } from "../../lib/kube/resource.ts";
-import { TRIGGER_ANNOTATION, triggerOf } from "../../lib/record/observe.ts";
+import { triggerOf } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { newestOpen } from "../../lib/record/record-status.ts";
+import { problemsOf } from "../../lib/status/facts.ts";
 import { infer } from "../../lib/status/profiles/inference.ts";
 import { text } from "../../lib/status/profiles/signals.ts";
 import { attemptWords } from "../../lib/status/progress.ts";
@@ -75,7 +75,7 @@ export class Acknowledgement {
   }
 
   #byRecord(item: Inspected, now: number): WaitResult {
-    const { record, missingRecord, tracker } = item;
+    const { record, missingRecord } = item;
     if (missingRecord && missingRecord.cause !== "absent")
       return answerInStamp(item, this.#later, missingRecord.why);
     if (this.#later.has(record?.trigger)) {
@@ -92,10 +92,7 @@ export class Acknowledgement {
         why: "its sidecar is down, so the operator cannot begin or report work",
       };
     }
-    const { namespace } = item.object.metadata;
-    const [problem] = tracker
-      ? problemsFor(tracker.operator, { resource: resourceName(tracker.kind.type), namespace })
-      : [];
+    const [problem] = problemsOf(item);
     if (problem && !attempt) return { outcome: "timed out", why: `its sidecar has a problem: ${problem}` };
     if (attempt && attempt.outcome !== "failed") {
       const whose = this.#later.has(attempt.trigger)

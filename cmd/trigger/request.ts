@@ -1,12 +1,11 @@
 // Asks an operator to reconcile an object.
 
 import { randomInt } from "node:crypto";
-import { triggerToken } from "../../lib/api/annotations.ts";
+import { TRIGGER_ANNOTATION, triggerToken } from "../../lib/api/annotations.ts";
 import { TRIGGER_MANAGER } from "../../lib/api/managers.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";
 import type { Trigger } from "../../lib/status/profiles/profile.ts";

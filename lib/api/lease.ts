@@ -153,10 +153,9 @@ export function isAlive({ holder, renewedAt, durationMs }: OperatorInfo, now: nu
 /** The problems that can affect an object of this type, as `plural.group`, in this namespace. */
 export function problemsFor(
   { problems, problemCauses, kinds }: LeaseReport,
-  object: { resource?: string; namespace?: string },
+  object: { resource: string; namespace?: string },
 ): string[] {
   const isOtherKind = (resource: string | undefined): boolean =>
-    object.resource !== undefined &&
     resource !== object.resource &&
     kinds.some(({ type: { plural, group } }) => (group ? `${plural}.${group}` : plural) === resource);
   return problems.filter((_, index) => {

@@ -9,8 +9,6 @@ import type { Snapshot } from "./record.ts";
 import { rulesFor, type Trackable, trackableMetadata } from "./step-metadata.ts";
 import type { Declaration } from "./steps.ts";
 
-export { TRIGGER_ANNOTATION };
-
 /** All that a decision needs of an object. It holds no redacted value, so it may be stored. */
 export type Observed = {
   subject: Subject;

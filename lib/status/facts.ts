@@ -1,4 +1,4 @@
-import type { OperatorInfo, TrackedKind } from "../api/lease.ts";
+import { type OperatorInfo, problemsFor, type TrackedKind } from "../api/lease.ts";
 import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import type { Schema } from "../diff/schema.ts";
@@ -38,6 +38,14 @@ export type Facts = {
 
 export function recordOf({ object, record }: Facts): Facts["record"] {
   return record?.subject.uid === object.metadata.uid ? record : undefined;
+}
+
+/** The problems of the object's sidecar, less those about another kind or namespace. */
+export function problemsOf({ object, tracker }: Pick<Facts, "object" | "tracker">): string[] {
+  if (!tracker) return [];
+  const { plural, group } = tracker.kind.type;
+  const resource = group ? `${plural}.${group}` : plural;
+  return problemsFor(tracker.operator, { resource, namespace: object.metadata.namespace });
 }
 
 /** The sidecar refuses such an object, and walking it could overflow the stack. */

@@ -1,13 +1,13 @@
 // Puts an object's state into words: why it is in that state, since when, and on whose evidence.
 
-import { isAlive, problemsFor } from "../api/lease.ts";
+import { isAlive } from "../api/lease.ts";
 import type { Evidence, Stamp } from "../api/protocol.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, type RecordStatus } from "../record/record-status.ts";
 import { type Masker, type Unmasked, unmasked } from "../secrets/masker.ts";
 import { verdictOfStamp } from "./by-stamp.ts";
 import { lastEdit, withWriters } from "./changes/edits.ts";
-import type { Facts } from "./facts.ts";
+import { type Facts, problemsOf } from "./facts.ts";
 import type { Inference } from "./profiles/inference.ts";
 import { foreignStatus } from "./profiles/judge.ts";
 import { timeOf } from "./profiles/signals.ts";
@@ -39,8 +39,7 @@ export function progressOf(input: ProgressInput): Progress {
     ...input,
     recordExpected: missingRecord?.cause === "absent" && operator?.lastCallAt !== undefined,
     recordAbandoned: operator && recorded && !isAlive(operator, now) && isBehind(recorded.record, object),
-    sidecarWorks:
-      operator !== undefined && isAlive(operator, now) && problemsFor(operator, object.metadata).length === 0,
+    sidecarWorks: operator !== undefined && isAlive(operator, now) && problemsOf(input).length === 0,
   });
   const isRefused = tracker?.kind.refusedWrites?.some(({ write }) => write === "record");
   if (state === "Pending" && isRefused && (basis === "no-record" || basis === "record")) {

@@ -1,4 +1,4 @@
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { TRIGGER_ANNOTATION } from "../../lib/api/annotations.ts";
 import { stage } from "./screens/stage.ts";
 
 /** Lets the harness's viewer read Buckets, and do `more` to them. */

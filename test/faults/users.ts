@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { TRIGGER_ANNOTATION } from "../../lib/api/annotations.ts";
 import { eventually } from "../harness/eventually.ts";
 import type { Dice } from "./dice.ts";
 import type { Spec } from "./outside.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert";
-import { TRIGGER_ANNOTATION } from "../../lib/record/observe.ts";
+import { TRIGGER_ANNOTATION } from "../../lib/api/annotations.ts";
 import { CloudError, Unavailable } from "./call.ts";
 import { accessFor, bucketFor, keyOf, viewsIn } from "./cloud.ts";
 import { Sidecar } from "./sidecar.ts";

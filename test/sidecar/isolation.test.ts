@@ -104,7 +104,9 @@ test("a watched namespace that may not be read silences no other", async (t) => 
   await r.stamped(1);
   const lease = await eventually(async () => [await r.lease()].find(({ problems }) => problems.length > 0));
   t.deepEqual(
-    [r.namespace, "closed"].map((namespace) => problemsFor(lease, { namespace }).length),
+    [r.namespace, "closed"].map(
+      (namespace) => problemsFor(lease, { resource: r.resource, namespace }).length,
+    ),
     [0, 1],
   );
 });

@@ -1,5 +1,6 @@
 // The operator and its sidecar, as the Lease shows them.
-import { isAlive, problemsFor } from "../../api/lease.ts";
+import { isAlive } from "../../api/lease.ts";
+import { problemsOf } from "../facts.ts";
 import { age, ago, capitalised, commandLine, counted, sentence } from "../words.ts";
 import { DOCTOR, type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -20,14 +21,9 @@ export function deadSidecar({ tracker, assessment: { state }, now }: FindingInpu
   };
 }
 
-/** Those about another kind or namespace are left out. */
 export function sidecarProblems({ object, tracker, now }: FindingInput): Finding | undefined {
   if (!tracker || !isAlive(tracker.operator, now)) return undefined;
-  const { plural, group } = tracker.kind.type;
-  const lines = problemsFor(tracker.operator, {
-    resource: group ? `${plural}.${group}` : plural,
-    namespace: object.metadata.namespace,
-  });
+  const lines = problemsOf({ object, tracker });
   return lines.length > 0 ? { label: "Sidecar", evidence: "observed", lines, next: DOCTOR } : undefined;
 }
 

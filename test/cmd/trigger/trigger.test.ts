@@ -1,5 +1,5 @@
 import test from "ava";
-import { TRIGGER_ANNOTATION } from "../../../lib/record/observe.ts";
+import { TRIGGER_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { annotate, annotation, applied, viewRole } from "../buckets.ts";
