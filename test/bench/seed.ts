@@ -2,6 +2,7 @@
 // what that left in etcd, from where the API server serves them like any other.
 import { randomUUID } from "node:crypto";
 import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
+import { fieldHash } from "../../lib/api/stamp-fields.ts";
 import { hashOf } from "../../lib/diff/hash.ts";
 import { field, type Json } from "../../lib/diff/json.ts";
 import { BUCKETS } from "../examples/rig.ts";
@@ -57,6 +58,7 @@ function particulars(index: number, uid: string): string[] {
     ref.namespace ?? "",
     uid,
     hashOf({ spec: spec as Json }),
+    ...[ref.name, description, users].map(fieldHash),
     description,
     ...users.map(({ name }) => name),
   ];
