@@ -99,8 +99,13 @@ export class Join {
     });
     if (this.unreadable) return { object, tracker, missingRecord: this.unreadable };
     const stored = this.#records.get(key);
-    if (!stored)
-      return without("absent", `the sidecar of ${this.tracker.operator.name} has no record of it yet`);
+    if (!stored) {
+      const when =
+        object.metadata.generation === undefined
+          ? ", and a kind with no generation gets one only when its operator calls"
+          : " yet";
+      return without("absent", `the sidecar of ${this.tracker.operator.name} has no record of it${when}`);
+    }
     try {
       const record = history ? decodeRecord(stored) : decodeState(stored);
       const { uid = "" } = object.metadata;

@@ -30,6 +30,8 @@ export function pauseCommand(): Command {
 }
 
 function reasonArgument(text: string): string {
+  // `--reason --dry-run` would pause for real.
+  if (text.startsWith("--")) throw new InvalidArgumentError("Give the reason before the next flag.");
   if (text.length <= MAX_REASON_LENGTH) return text;
   throw new InvalidArgumentError(`Keep it to ${MAX_REASON_LENGTH} characters.`);
 }

@@ -5,6 +5,7 @@ import { withPauseFlags } from "../pause/command.ts";
 
 export function resumeCommand(): Command {
   return withPauseFlags(new Command("resume"))
+    .alias("unpause")
     .summary("let the operator work on a paused object again")
     .description("Shows the edits that wait, and then turns off whatever pauses the object.")
     .addHelpText(

@@ -10,7 +10,7 @@ export function undoCommand(): Command {
     .description("Puts back the last applied spec, or the one before it if the current one is applied.")
     .argument("[objects...]", "TYPE/NAME, or TYPE NAME")
     .option("--to <generation>", "put back this generation, as history shows it", generationArgument)
-    .option("--force", "go on although a value cannot be put back, or Flux, Argo CD or Helm owns a field")
+    .option("--force", "go on although the result may not be the spec that you want, or may not last")
     .option("--wait", "succeed only once the operator has applied it")
     .addOption(timeoutOption())
     .addOption(outputOption("yaml", "json").conflicts("wait"))

@@ -59,7 +59,7 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
   if (isData(output))
     await printData({ ...after, metadata: { ...after.metadata, managedFields: undefined } }, output);
   else printLine(`${heading(item)} ${rolledBack(plan)}${dryRunSuffix(flags.dryRun)}`);
-  noteClauses(plan.obstacles);
+  noteClauses([...plan.obstacles, ...plan.caveats]);
   const { pausedBy } = item.assessment;
   if (pausedBy) note(`It stays paused by ${pausedBy}, so nothing is applied until it is resumed.`);
   if (!flags.wait) return;
@@ -77,8 +77,8 @@ export async function undoPlanOf(reader: ClusterReader, item: InCluster, to?: nu
   return plan;
 }
 
-export function rolledBack({ generation }: UndoPlan): string {
-  return `rolled back to ${revisionName(generation, "its earlier content")}`;
+export function rolledBack({ generation, isPartial }: UndoPlan): string {
+  return `rolled back to ${revisionName(generation, "its earlier content")}${isPartial ? ", in part" : ""}`;
 }
 
 function undoLines(item: Inspected, { generation, hash, changes }: UndoPlan): string[] {

@@ -1,4 +1,4 @@
-# k9s keys for kubectl-reconcile. Copy this file into the `plugins` folder beside k9s's own configuration.
+# k9s keys for kubectl-reconcile. Add them to the `plugins.yaml` whose path `k9s info` prints.
 # k9s fills in the variables. They are passed as arguments, so the shell never reads an object's name as code.
 plugins:
   reconcile-explain:

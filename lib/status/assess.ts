@@ -36,7 +36,7 @@ export type Assessment = {
   progress: Progress;
   /** The last revision known to be applied. Without a record or a stamp only its generation may be known. */
   applied?: Partial<Stamp>;
-  /** The edits that wait. Empty also when they are not known. */
+  /** The edits that wait, without the switch that pauses them. Empty also when they are not known. */
   changes: Change[];
   /** `redact` rules whose value may have changed. */
   redacted: string[];
@@ -91,13 +91,17 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const steps =
     record && observed && progress.evidence === "reported" ? stepStatuses(record, observed, options) : [];
   const settled = progress.state === "Applied";
-  const waiting = settled ? undefined : recordStatus?.comparison;
   const { generation, deletionTimestamp } = object.metadata;
   // The status says that a later generation is applied than the record or the stamp does.
   const overtaken =
     settled && (recordStatus ? recordStatus.state !== "Applied" : stamp?.generation !== generation);
   const profile = pauseProfileOf(facts);
   const paused = pausedBy(object, profile) ?? pausedByAnnotation(facts);
+  const comparison = settled ? undefined : recordStatus?.comparison;
+  const waiting = comparison && {
+    ...comparison,
+    changes: comparison.changes.filter(({ path }) => path !== paused),
+  };
   const health = healthOf(object, profile);
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {

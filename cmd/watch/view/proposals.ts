@@ -3,7 +3,7 @@ import { kubectl } from "../../../lib/status/causes/advice.ts";
 import { capitalised, listed } from "../../../lib/status/words.ts";
 import type { ClusterWatch, Followed } from "../../cluster/watch.ts";
 import { heading } from "../../output/status.ts";
-import { changeText } from "../../output/values.ts";
+import { signedText } from "../../output/values.ts";
 import { newPauseNote } from "../../pause/note.ts";
 import { planPause } from "../../pause/plan.ts";
 import { writeSwitch } from "../../pause/switch.ts";
@@ -65,12 +65,13 @@ export const PROPOSALS: Record<Write, (cluster: ClusterWatch, item: Followed) =>
     const item = (await cluster.withHistory(row.key)) ?? row;
     const plan = await undoPlanOf(cluster.reader, item);
     if (plan.obstacles.length > 0) throw needsForce("undo", item, plan.obstacles.join("; "));
-    const changes = plan.changes.map((change) => `${change.path} ${changeText(change, VALUE_LIMIT)}`);
+    const changes = plan.changes.map((change) => `${change.path} ${signedText(change, VALUE_LIMIT)}`);
+    const rest = changes.length > MAX_CHANGES ? ", which undo --dry-run shows" : "";
     return {
-      question: `${listed(changes, MAX_CHANGES)}. Undo ${heading(item, true)}?`,
+      question: `${listed(changes, MAX_CHANGES)}${rest}. Undo ${heading(item, true)}?`,
       async run() {
         await writeUndo(await cluster.reader.session.client(), item, plan.restored);
-        return `${heading(item, true)} ${rolledBack(plan)}`;
+        return `${heading(item, true)} ${[rolledBack(plan), ...plan.caveats].join("; ")}`;
       },
     };
   },

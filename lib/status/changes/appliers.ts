@@ -21,3 +21,14 @@ export function ownedBySource({ metadata }: KubeObject, paths: string[]): string
       : [];
   });
 }
+
+/** Whoever writes these paths takes them from a server-side apply. Flux and Argo CD take them back by force. */
+export function laterConflicts({ metadata }: KubeObject, paths: string[]): string[] {
+  const entries = metadata.managedFields?.filter(
+    ({ operation, manager = "" }) => operation === "Apply" && (manager === "helm" || !TOOLS.has(manager)),
+  );
+  const owned = paths.filter(writersOf(entries));
+  return owned.length > 0
+    ? [`the next server-side apply that changes ${listed(owned)} will need --force-conflicts`]
+    : [];
+}

@@ -83,7 +83,8 @@ export function timelineOf(item: Assessed): HistoryRow[] {
   }
 
   const { generation } = item.object.metadata;
-  const { recordStatus, progress, changes } = item.assessment;
+  const { recordStatus, progress } = item.assessment;
+  const changes = recordStatus?.comparison?.changes ?? [];
   skipTo(record?.applied?.snapshot.generation, "no change");
   if (recordStatus?.state === "Pending" && progress.state !== "Applied" && !unsettled) {
     skipTo(before(generation), "not seen");

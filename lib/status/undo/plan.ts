@@ -2,7 +2,7 @@
 import { equalButForDefaults } from "../../diff/defaults.ts";
 import type { Change } from "../../diff/diff.ts";
 import { hashOf } from "../../diff/hash.ts";
-import { equalJson, field, type JsonObject } from "../../diff/json.ts";
+import { equalJson, type JsonObject } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { type Path, parsePath } from "../../diff/path.ts";
 import type { ViewRules } from "../../diff/rules.ts";
@@ -12,11 +12,12 @@ import { isSpecOnly } from "../../record/compare.ts";
 import type { Baseline, Revision, Snapshot } from "../../record/record.ts";
 import { maskValue } from "../../secrets/mask.ts";
 import type { Assessed } from "../assess.ts";
-import { ownedBySource } from "../changes/appliers.ts";
+import { laterConflicts, ownedBySource } from "../changes/appliers.ts";
 import { recordOf } from "../facts.ts";
 import { pauseProfileOf } from "../pause-note.ts";
 import { switchPaths } from "../profiles/pause.ts";
 import { listed, revisionName } from "../words.ts";
+import { isAutoscaled, missedSince, reversesScaling, reversesUndo, rolloutUndo } from "./caveats.ts";
 import { contentOf, maskedPaths, restore } from "./restore.ts";
 
 export type UndoPlan = {
@@ -28,6 +29,10 @@ export type UndoPlan = {
   changes: Change[];
   /** Clauses that say why the result may not be that revision, or may not last. Going on takes `--force`. */
   obstacles: string[];
+  /** Clauses that say what else it does. */
+  caveats: string[];
+  /** Some value could not be put back. */
+  isPartial: boolean;
 };
 
 /** What a record keeps of an earlier spec. */
@@ -35,6 +40,8 @@ type Earlier = Pick<Snapshot, "generation" | "hash" | "view" | "rules" | "redact
   evidence: Baseline["evidence"];
   /** A value that history hides may differ from the current one. These are their paths. */
   masked: string[];
+  /** The paths of values that history hides, and that the object no longer has. */
+  absent: string[];
   /** The API version or the rules may have been others then. */
   recast: boolean;
 };
@@ -44,8 +51,10 @@ export function planUndo(item: Assessed, to?: number): UndoPlan | string {
   const record = recordOf(item);
   const current = item.assessment.observed?.snapshot;
   if (item.object.metadata.deletionTimestamp) return "it is being deleted";
-  if (!record || !current)
-    return `no earlier spec is known: ${item.missingRecord?.why ?? "it has no record"}`;
+  if (!record || !current) {
+    const why = item.missingRecord?.why ?? "it has no record";
+    return [`no earlier spec is known: ${why}`, ...rolloutUndo(item.object)].join("; ");
+  }
   const { applied, history = [] } = record;
   const baseline = applied && fromBaseline(applied, current);
   const earlierOf = (revision: Revision): Earlier =>
@@ -61,9 +70,15 @@ export function planUndo(item: Assessed, to?: number): UndoPlan | string {
     const kept = [...new Set(history.flatMap(({ generation }) => generation ?? []))].map(String);
     return `generation ${to} is not in its history, which has ${listed(kept, 30) || "no generations"}`;
   }
-  if (!baseline) return "no spec of it is known to have been applied";
+  if (!baseline)
+    return "no spec of it is known to have been applied; give --to GENERATION for one in its history";
   const toBaseline = planFor(baseline);
-  if (toBaseline) return toBaseline;
+  if (typeof toBaseline === "string") return toBaseline;
+  if (toBaseline) {
+    const paths = toBaseline.changes.map(({ path }) => path);
+    const doubts = [...missedSince(item, baseline.generation), ...reversesUndo(item, paths)];
+    return { ...toBaseline, obstacles: [...doubts, ...toBaseline.obstacles] };
+  }
 
   // A second undo, given before the operator has caught up with the first, must not go further back.
   const { state } = item.assessment.progress;
@@ -73,7 +88,9 @@ export function planUndo(item: Assessed, to?: number): UndoPlan | string {
   }
   for (const revision of history.toReversed()) {
     const plan = revision.outcome === "succeeded" && planFor(earlierOf(revision));
-    if (plan) return plan;
+    if (typeof plan === "string") return plan;
+    // Here a gap is common, as history also leaves out the generations that changed no tracked field.
+    if (plan) return { ...plan, caveats: [...missedSince(item, plan.generation), ...plan.caveats] };
   }
   return "its history has no applied spec that differs from the current one";
 }
@@ -84,23 +101,36 @@ function fromBaseline({ snapshot, evidence }: Baseline, current: Snapshot): Earl
   const isSame = current.generation !== undefined && snapshot.generation === current.generation;
   const { metadata } = snapshot.view;
   const view = isSame ? { ...withoutMetadata(current.view), ...(metadata && { metadata }) } : snapshot.view;
-  return { ...snapshot, view, evidence, masked: [], recast: recast && !isSame };
+  return { ...snapshot, view, evidence, masked: [], absent: [], recast: recast && !isSame };
 }
 
 /** History is masked. The current values are filled in, and the revision's hash tells whether they are the right ones. */
 function fromHistory(revision: Revision, item: Assessed, current: Snapshot): Earlier {
   const { applied, history = [] } = recordOf(item) ?? {};
   const seen = maskValue(current.view, { secretPaths: item.mask.secretPaths }) as JsonObject;
-  const { value: view, unrestored } = restore(
-    { live: current.view, seen, wanted: revision.view },
-    { listKeys: item.tracker?.kind.listKeys, masked: true },
+  const sides = { live: current.view, seen, wanted: revision.view };
+  const options = { listKeys: item.tracker?.kind.listKeys, masked: true };
+  const plain = restore(sides, options);
+  const exact = [plain, restore(sides, { ...options, fillIn: true })].find(
+    ({ value }) => hashOf(value) === revision.hash,
   );
-  const masked = hashOf(view) === revision.hash ? [] : [...maskedPaths(revision.view), ...unrestored];
+  const { value: view, unrestored, absent } = exact ?? plain;
+  const masked = exact
+    ? []
+    : [...maskedPaths(revision.view), ...unrestored].filter((path) => !absent.includes(path));
   const recast = history
     .slice(history.indexOf(revision) + 1)
     .some(({ reasons }) => reasons.includes("rules-changed") || reasons.includes("schema-changed"));
   const { rules, redacted, apiVersion } = applied?.snapshot ?? current;
-  return { ...revision, view, rules, redacted, masked, recast: recast || apiVersion !== current.apiVersion };
+  return {
+    ...revision,
+    view,
+    rules,
+    redacted,
+    masked,
+    absent,
+    recast: recast || apiVersion !== current.apiVersion,
+  };
 }
 
 /** Undefined if that would change nothing, and a string if all that differs cannot be put back. */
@@ -131,13 +161,18 @@ function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan 
     paths.length > 0 ? [`the current value of ${listed(paths, 10)} stays, as ${why}`] : [];
   const lost = [
     ...stays(earlier.masked, "history masks it"),
+    ...(earlier.absent.length > 0
+      ? [`${listed(earlier.absent, 10)} is left out, as history masks it and it has no current value`]
+      : []),
     ...stays(unrestored, "the rules track only a part of it"),
   ];
   const [before, after] = [contentOf(object), contentOf(restored)];
   const isSame =
     equalJson(before.metadata, after.metadata) &&
     equalButForDefaults(withoutMetadata(after), withoutMetadata(before), schema);
-  if (isSame) return lost.length > 0 ? `nothing of ${name} can be put back: ${lost.join("; ")}` : undefined;
+  const isPartial = lost.length > 0;
+  if (isPartial) lost.push(...rolloutUndo(object));
+  if (isSame) return isPartial ? `nothing of ${name} can be put back: ${lost.join("; ")}` : undefined;
 
   // The diff is of views, so that it shows no redacted value.
   const changes = mask.diff(current.view, viewOf(restored, current.rules).view, { listKeys });
@@ -149,7 +184,16 @@ function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan 
     ...(earlier.recast ? [`the schema or the rules have changed since ${name}, so it may lack fields`] : []),
     ...ownedBySource(object, paths),
   ];
-  return { generation: earlier.generation, hash: earlier.hash, restored, changes, obstacles };
+  const caveats = [...reversesScaling(object, paths), ...laterConflicts(object, paths)];
+  return {
+    generation: earlier.generation,
+    hash: earlier.hash,
+    restored,
+    changes,
+    obstacles,
+    caveats,
+    isPartial,
+  };
 }
 
 /** A rule that hides a list position would hide another item if it were applied to a view again. */
@@ -160,9 +204,5 @@ function repeatable(rules: ViewRules): ViewRules {
 
 /** An undo neither pauses nor resumes, and does not take back an autoscaler's work. */
 function leftAlone(item: Assessed): Path[] {
-  const isAutoscaled = item.object.metadata.managedFields?.some(
-    ({ subresource, manager, fieldsV1 }) =>
-      subresource === "scale" && !manager?.startsWith("kubectl") && field(fieldsV1, "f:spec", "f:replicas"),
-  );
-  return [...switchPaths(pauseProfileOf(item)), ...(isAutoscaled ? [["spec", "replicas"]] : [])];
+  return [...switchPaths(pauseProfileOf(item)), ...(isAutoscaled(item) ? [["spec", "replicas"]] : [])];
 }

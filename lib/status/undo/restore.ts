@@ -3,9 +3,9 @@ import { changedChildren, identity } from "../../diff/children.ts";
 import type { ListKeys } from "../../diff/diff.ts";
 import { equalJson, field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
-import { formatPath, type Path } from "../../diff/path.ts";
+import { formatPath, type Path, type Segment } from "../../diff/path.ts";
 import { isIntent } from "../../diff/view.ts";
-import { HIDDEN } from "../../secrets/mask.ts";
+import { HIDDEN } from "../../secrets/shapes.ts";
 import { listOf } from "../profiles/signals.ts";
 
 /** `live` is the whole value, `seen` what a view shows of it, and `wanted` what the view should show. */
@@ -15,17 +15,25 @@ type RestoreOptions = {
   listKeys?: ListKeys;
   /** `seen` and `wanted` are masked, and no masked value may reach the result. */
   masked?: boolean;
+  /** A string that is masked in part takes the hidden parts of the live one. Only a hash can confirm the result. */
+  fillIn?: boolean;
   /** The view has only some fields of a list's items, so it can neither make an item nor tell that one may go. */
   partialItems?: boolean;
 };
 
-/** What the view does not show keeps its value. `unrestored` are the lists and maps that had to stay as they are. */
-export function restore(
-  sides: Sides<JsonObject>,
-  options: RestoreOptions = {},
-): { value: JsonObject; unrestored: string[] } {
+type Restored = {
+  value: JsonObject;
+  /** The lists and maps that had to stay as they are. */
+  unrestored: string[];
+  /** The masked values that have no live value to take their place. */
+  absent: string[];
+};
+
+/** What the view does not show keeps its value. */
+export function restore(sides: Sides<JsonObject>, options: RestoreOptions = {}): Restored {
   const restorer = new Restorer(options);
-  return { value: restorer.value(sides, []) as JsonObject, unrestored: restorer.unrestored };
+  const { unrestored, absent } = restorer;
+  return { value: restorer.value(sides, []) as JsonObject, unrestored, absent };
 }
 
 /** All of an object that its user sets. */
@@ -38,19 +46,40 @@ export function contentOf(object: KubeObject): JsonObject {
 /** Where a masked view hides a value, a part of one, or a key. */
 export function maskedPaths(value: Json, path: Path = []): string[] {
   if (isMasked(value)) return [formatPath(path)];
-  if (Array.isArray(value)) return value.flatMap((item, index) => maskedPaths(item, [...path, index]));
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => maskedPaths(item, [...path, placeOf(item, index)]));
   if (!isObject(value)) return [];
   return Object.entries(value).flatMap(([key, child]) =>
     maskedPaths(isMasked(key) ? key : child, [...path, key]),
   );
 }
 
+function placeOf(item: Json, index: number): Segment {
+  const name = field(item, "name");
+  return typeof name === "string" ? { match: [["name", name]] } : index;
+}
+
 function isMasked(value: Json | undefined): boolean {
   return typeof value === "string" && value.includes(HIDDEN);
 }
 
+/** `wanted`, with each hidden part replaced by what `seen` hides of `live` at the same turn. */
+function filledIn({ live, seen, wanted }: Sides): Json | undefined {
+  if (typeof live !== "string" || typeof seen !== "string" || typeof wanted !== "string") return live;
+  const [first = "", ...shown] = seen.split(HIDDEN);
+  let start = first.length;
+  const hidden = shown.map((text, index) => {
+    const end = index === shown.length - 1 ? live.length - text.length : live.indexOf(text, start);
+    const part = live.slice(start, end);
+    start = end + text.length;
+    return part;
+  });
+  return wanted.replaceAll(HIDDEN, () => hidden.shift() ?? "");
+}
+
 class Restorer {
   readonly unrestored: string[] = [];
+  readonly absent: string[] = [];
   readonly #options: RestoreOptions;
 
   constructor(options: RestoreOptions) {
@@ -59,7 +88,10 @@ class Restorer {
 
   value({ live, seen, wanted }: Sides, path: Path): Json | undefined {
     if (equalJson(seen, wanted)) return live;
-    if (this.#options.masked && isMasked(wanted)) return live;
+    if (this.#options.masked && isMasked(wanted)) {
+      if (live === undefined) this.absent.push(formatPath(path));
+      return this.#options.fillIn ? filledIn({ live, seen, wanted }) : live;
+    }
     const fields = (side: Json | undefined): JsonObject => (isObject(side) ? side : {});
     if (isObject(wanted) || (wanted === undefined && isObject(live))) {
       const result = this.#fields({ live: fields(live), seen: fields(seen), wanted: fields(wanted) }, path);
@@ -87,7 +119,8 @@ class Restorer {
   }
 
   #items({ live, seen, wanted }: Sides<Json[]>, path: Path): Json[] | undefined {
-    const keys = field(this.#options.listKeys, formatPath(path)) as string[] | undefined;
+    const inSchema = path.map((segment): Segment => (typeof segment === "string" ? segment : { any: true }));
+    const keys = field(this.#options.listKeys, formatPath(inSchema)) as string[] | undefined;
     // A rule may hide whole items. They stay, at their positions.
     const names = new Set(seen.map((item) => identity(item, keys ?? ["name"])));
     const isShown = (item: Json): boolean =>
@@ -101,7 +134,7 @@ class Restorer {
     const result = wanted.flatMap((item, index): Json[] => {
       const from = sources[index] ?? -1;
       const sides = { live: shown[from], seen: seen[from], wanted: item };
-      const value = this.value(sides, [...path, { any: true }]);
+      const value = this.value(sides, [...path, placeOf(item, index)]);
       return value === undefined ? [] : [value];
     });
     for (const [index, item] of live.entries()) if (!isShown(item)) result.splice(index, 0, item);

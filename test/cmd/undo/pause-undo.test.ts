@@ -189,7 +189,9 @@ test.serial("undo of an applied spec never writes a masked value, and leaves a p
     await sidecar.reconcile("photos");
   };
   await edit({ retentionDays: 60 });
+  t.is((await s.run("pause bucket/photos --reason --dry-run")).exitCode, 2);
   t.regex((await s.run("pause bucket/photos")).stdout, /paused by spec.suspend/);
+  t.notRegex((await s.run("status buckets --problems")).stdout, /photos/);
   t.regex((await s.run("undo bucket/photos")).stderr, /^It stays paused/);
   t.like(await specOf(s, "photos"), { retentionDays: 30, suspend: true });
   await s.run("resume bucket/photos");
@@ -215,6 +217,57 @@ test.serial("undo of an applied spec never writes a masked value, and leaves a p
   await overruled.says(/rolled back/);
   await s.edit("photos", { tier: "cold" });
   t.is((await overruled.done).exitCode, 5);
+});
+
+test.serial("undo puts back a string around a credential only if the hash confirms it", async (t) => {
+  const { s, sidecar } = await applied(t, cluster, "url", "photos");
+  const edit = async (spec) => {
+    await s.edit("photos", spec);
+    await sidecar.reconcile("photos");
+  };
+  const good = "postgres://app:first-Secret1@db/app";
+  await edit({ tier: good });
+  await edit({ tier: good.replace("@db", "@typo") });
+  t.regex((await s.run("undo bucket/photos")).stdout, /rolled back to generation 2$/);
+  t.like(await specOf(s, "photos"), { tier: good });
+  fails(t, await s.run("undo bucket/photos"), /would reverse an undo that is not applied yet/);
+  await sidecar.reconcile("photos");
+
+  await edit({ tier: "postgres://app:other-Secret2@other/app" });
+  fails(t, await s.run("undo bucket/photos"), /nothing of generation 4 can be put back/);
+  await edit({ tier: good, password: null, retentionDays: 5 });
+  fails(t, await s.run("undo bucket/photos --to 2"), /spec.password is left out/);
+  t.regex((await s.run("undo bucket/photos --to 2 --force")).stdout, /generation 2, in part$/);
+  t.deepEqual(await specOf(s, "photos"), { name: "photos", retentionDays: 30, tier: good });
+});
+
+test.serial("undo stops where the sidecar missed a generation, and says what else it does", async (t) => {
+  const s = await stage(t, cluster, "missed", typeOf("apps", "Deployment"));
+  const kubectl = (words, input?) => cluster.kubectl([...words.split(" "), "-n", "missed"], { input });
+  const apply = async (image) => {
+    const { stdout } = await kubectl(`create deployment web --image=${image} --dry-run=client -o yaml`);
+    await kubectl("apply --server-side -f -", stdout.replaceAll(/^ *replicas: 1\n/gm, ""));
+  };
+  await apply("web:1");
+  fails(t, await s.run("undo deployment/web"), /kubectl rollout undo deployment.apps\/web -n missed/);
+  const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+  const status = JSON.stringify({ status: { observedGeneration: 1, ...counts } });
+  await kubectl(`patch deployment web --subresource status --type merge -p ${status}`);
+  const sidecar = await s.sidecar({ track: ["deployments.apps"] });
+  await eventually(async () => /applied/.test((await s.run("history deployment/web")).stdout));
+  await sidecar.stop();
+  await apply("web:2");
+  await kubectl("scale deployment web --replicas 2");
+
+  fails(t, await s.run("undo deployment/web"), /history lacks generation 2.*--force/);
+  t.regex((await s.run("undo deployment/web --to 1")).stderr, /image will need --force-conflicts/);
+  // Nobody owns `replicas`, which is how an autoscaler leaves it too.
+  t.like(await specOf(s, "web"), { replicas: 2, template: { spec: { containers: [{ image: "web:1" }] } } });
+
+  await s.edit("web", { replicas: 3, minReadySeconds: 5 });
+  await kubectl("scale deployment web --replicas 4");
+  t.regex((await s.run("undo deployment/web --to 1")).stderr, /takes back what `kubectl scale` set/);
+  t.like(await specOf(s, "web"), { replicas: 1 });
 });
 
 test.serial("undo keeps a redacted value, and needs the right to patch", async (t) => {
@@ -249,7 +302,7 @@ test.serial("the live view pauses, undoes and resumes, each after a yes", async 
   await press("n", /r resume/);
   await press("u", /spec.retentionDays 1 → 30[\s\S]*y\/N/);
   await press("y", /rolled back to generation 1/);
-  await view.shows(/1 change waits/);
+  await eventually(async () => !(await s.run("status buckets")).stdout.includes("wait"));
   await press("r", /y\/N/);
   await press("y", /keys resumed/);
   t.deepEqual(await specOf(s, "photos"), { name: "photos", retentionDays: 30, password: "hunter2-hunter2" });

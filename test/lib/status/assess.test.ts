@@ -49,7 +49,13 @@ const TABLE: [when: string, facts: object, state: string, diff: string][] = [
     "Pending reported",
     "changes",
   ],
-  ["it is suspended", reported(bucket(2, { name: "a", suspend: true })), "Paused reported", "changes"],
+  ["it is suspended", reported(bucket(2, { name: "a", suspend: true })), "Paused reported", "none"],
+  [
+    "it is suspended and edited",
+    reported(bucket(2, { name: "b", suspend: true })),
+    "Paused reported",
+    "changes",
+  ],
   [
     "the API version and the generation both moved",
     reported({ ...B, apiVersion: "demo.example.com/v2" }),

@@ -60,6 +60,7 @@ for (const [title, given, [earlier, current, expected], unrestored = []] of TRAC
     t.deepEqual(restore({ live: { spec: current }, seen, wanted }, options), {
       value: { spec: expected },
       unrestored,
+      absent: [],
     });
   });
 }
@@ -72,9 +73,26 @@ test("a masked value is never written: it keeps its current value, or stays abse
     users: [{ name: "gone", password: "third-Secret3" }],
   };
   const live = { tier: "b", password: "other-Secret2", url: "postgres://app:other-Secret2@new/db" };
-  const { value } = restore({ live, seen: maskValue(live), wanted: maskValue(earlier) }, { masked: true });
-  t.deepEqual(value, { ...live, tier: "a", users: [{ name: "gone" }] });
+  const sides = { live, seen: maskValue(live), wanted: maskValue(earlier) };
+  t.deepEqual(restore(sides, { masked: true }), {
+    value: { ...live, tier: "a", users: [{ name: "gone" }] },
+    unrestored: [],
+    absent: ["users[name=gone].password"],
+  });
 });
+
+for (const [earlier, current] of [
+  ["postgres://app:first-Secret1@db/app", "postgres://app:first-Secret1@typo/app"],
+  ["host=db password=first-Secret1", "host=typo port=1 password=first-Secret1"],
+  ["a://u:first-Secret1@a b://u:other-Secret2@b", "a://u:first-Secret1@x b://u:other-Secret2@y"],
+]) {
+  test(`the hidden parts of ${earlier} come from the current string`, (t) => {
+    const [wanted, seen] = [earlier, current].map((url) => maskValue({ url }));
+    t.notRegex(wanted.url, /Secret/);
+    const { value } = restore({ live: { url: current }, seen, wanted }, { masked: true, fillIn: true });
+    t.deepEqual(value, { url: earlier });
+  });
+}
 
 test("where the view shows everything, the result is exactly the earlier value", (t) => {
   const { value } = fc.letrec((tie) => ({
@@ -87,7 +105,7 @@ test("where the view shows everything, the result is exactly the earlier value",
   }));
   const property = fc.property(value, value, (earlier, current) => {
     const [wanted, live] = [{ spec: earlier }, { spec: current }];
-    t.deepEqual(restore({ live, seen: live, wanted }), { value: wanted, unrestored: [] });
+    t.deepEqual(restore({ live, seen: live, wanted }), { value: wanted, unrestored: [], absent: [] });
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
