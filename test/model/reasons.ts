@@ -5,6 +5,8 @@ import { NOTE, RULES } from "./cluster.ts";
 export class Reasons {
   /** For each step, when it last got a reason that no completed run has answered. */
   #open = new Map<string, number>();
+  /** For each step, the resourceVersion that last gave it a reason. A run on an older copy does not answer that. */
+  #versions = { storage: 0, access: 0 };
   /** Further runs that killed pods have earned each step. */
   #allowed = { storage: 0, access: 0 };
   #seen = {};
@@ -14,8 +16,9 @@ export class Reasons {
   /** Two leaders have been at work. Each may undo the other, so any run has a reason from then on. */
   rivals = false;
 
-  give(name: string, step: number): void {
+  give(name: string, step: number, version = 0): void {
     this.#open.set(name, step);
+    this.#versions[name] = Math.max(this.#versions[name], version);
   }
 
   observe({ spec, metadata }, { inputs, version, steps, now: time }): void {
@@ -24,10 +27,12 @@ export class Reasons {
     if (mayBeDue && !this.#open.has("storage")) this.give("storage", steps - 1);
     const storage = [spec.name, metadata.annotations[NOTE]];
     this.#names.add(String(storage));
-    const now = { storage: [storage, inputs, spec.unnamed], access: [spec.users, version, spec.unnamed] };
+    const now = { storage: [[storage, spec.unnamed], inputs], access: [[spec.users, spec.unnamed], version] };
     for (const [name, values] of Object.entries(now)) {
-      if (this.#seen[name] !== JSON.stringify(values)) this.give(name, steps);
-      this.#seen[name] = JSON.stringify(values);
+      const [fields, others] = values.map((value) => JSON.stringify(value ?? null));
+      if (this.#seen[name]?.fields !== fields) this.give(name, steps, Number(metadata.resourceVersion));
+      if (this.#seen[name]?.others !== others) this.give(name, steps);
+      this.#seen[name] = { fields, others };
     }
   }
 
@@ -48,7 +53,7 @@ export class Reasons {
   }
 
   /** After a 409 the run may have undone later work. */
-  noteReport({ plan, plannedAt, todo = [] }, report, reply): void {
+  noteReport({ plan, plannedAt, object, todo = [] }, report, reply): void {
     if (plan.action === "delete") return;
     if (!reply) {
       for (const name of [...todo, ...(this.#names.size > 1 ? ["storage"] : [])]) this.#allowed[name]++;
@@ -56,7 +61,8 @@ export class Reasons {
     }
     for (const name of report.outcome === "succeeded" ? todo : (report.done ?? [])) {
       if (name === "storage") this.#storedAt = this.#time;
-      if (this.#open.get(name) < plannedAt) this.#open.delete(name);
+      const hasSeen = Number(object.metadata.resourceVersion) >= this.#versions[name];
+      if (hasSeen && this.#open.get(name) < plannedAt) this.#open.delete(name);
     }
   }
 }

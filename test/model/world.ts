@@ -92,7 +92,7 @@ export class World {
   trigger(steps: string[] = []): void {
     const token = triggerToken(this.newId("token"), steps);
     this.requestedAt.set(token, this.steps);
-    this.cloud.reasons.give(steps[0] ?? "storage", this.steps);
+    this.cloud.reasons.give(steps[0] ?? "storage", this.steps, this.cluster.objects.length);
     this.cluster.annotate(TRIGGER_ANNOTATION, token);
   }
 
