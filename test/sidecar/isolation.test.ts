@@ -183,8 +183,11 @@ test("a pod's clock that is off, or steps back, stops neither the Lease nor the 
   await r.apply({ name: "a" });
   await r.stamped(1);
   t.true(isPresent((await r.record()).applied.at));
-  const later = await eventually(async () => [await r.lease()].find(({ lastCallAt }) => lastCallAt));
-  t.true(later.renewedAt > first.renewedAt && isPresent(later.lastCallAt));
+  // The server's time is known to a second, so the very next renewal may be dated earlier.
+  const later = await eventually(async () =>
+    [await r.lease()].find(({ lastCallAt, renewedAt }) => lastCallAt && renewedAt > first.renewedAt),
+  );
+  t.true(isPresent(later.renewedAt) && isPresent(later.lastCallAt));
 });
 
 test("past its limit the cache's file stops growing, all objects are still served, and space comes back", async (t) => {
