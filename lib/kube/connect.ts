@@ -1,7 +1,7 @@
 import { parseDuration } from "../diff/duration.ts";
 import type { JsonObject } from "../diff/json.ts";
 import { KubeClient } from "./client.ts";
-import { authorityOf, IN_MEMORY, loadKubeconfig, mergeKubeconfigs } from "./config/kubeconfig.ts";
+import { IN_MEMORY, loadKubeconfig, mergeKubeconfigs } from "./config/kubeconfig.ts";
 import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./config/settings.ts";
 import { configError, messageOf } from "./errors.ts";
 import { createAgent } from "./http/agent.ts";
@@ -29,7 +29,7 @@ export async function connect(flags: ConnectionFlags, options: ConnectOptions): 
   const settings = chooseSettings(config, flags);
   const url = parseServer(String(settings.cluster.server));
   const proxy = chooseProxy(url, settings.cluster["proxy-url"], process.env);
-  const agent = await createAgent(url, proxy, proxy && authorityOf(settings.cluster));
+  const agent = await createAgent(url, settings.cluster, proxy);
   const transport = new Transport(url, settings, agent, { ...options, timeoutMs, proxy });
   return new KubeClient(transport, chooseNamespace(config, flags));
 }

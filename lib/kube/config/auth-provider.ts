@@ -7,7 +7,7 @@ import { chooseProxy } from "../http/proxy.ts";
 import { parseAnswer, readBody } from "../http/response.ts";
 import { send } from "../http/send.ts";
 import { decodeText } from "../text.ts";
-import { authorityOf, type Cluster, type ConfigSource, IN_MEMORY } from "./kubeconfig.ts";
+import { type Cluster, type ConfigSource, IN_MEMORY } from "./kubeconfig.ts";
 import type { Settings } from "./settings.ts";
 
 /** The token of a legacy `auth-provider` entry. `oidc` is the only provider that kubectl still has. */
@@ -72,7 +72,7 @@ async function askIssuer(
   form?: Form,
 ): Promise<Record<string, string | undefined>> {
   const url = new URL(address);
-  const agent = await createAgent(url, chooseProxy(url, undefined, process.env), authorityOf(trust));
+  const agent = await createAgent(url, trust, chooseProxy(url, undefined, process.env));
   const post = form && {
     method: "POST",
     headers: { ...form.headers, "content-type": "application/x-www-form-urlencoded" },

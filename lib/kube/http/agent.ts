@@ -1,4 +1,5 @@
 import type { Agent } from "node:http";
+import type { Agent as SecureAgent } from "node:https";
 import { createRequire } from "node:module";
 import { isIP } from "node:net";
 import type { ConnectionOptions } from "node:tls";
@@ -18,11 +19,19 @@ const tls = load("node:tls") as typeof import("node:tls");
 // so that a write is not sent down a connection that the other end is closing.
 const POOL = { keepAlive: true, keepAliveMsecs: 15_000, timeout: 30_000, maxFreeSockets: 16 };
 
-export async function createAgent(server: URL, proxy: URL | undefined, authority?: string): Promise<Agent> {
-  const secure = server.protocol === "https:";
-  if (!proxy) return secure ? new https.Agent(POOL) : new http.Agent(POOL);
-  const { createProxyAgent } = await import("./proxy-agent.ts");
-  return createProxyAgent(proxy, POOL, authority);
+export async function createAgent(server: URL, cluster: Cluster, proxy: URL | undefined): Promise<Agent> {
+  const agent = proxy
+    ? (await import("./proxy-agent.ts")).createProxyAgent(proxy, POOL, authorityOf(cluster))
+    : new (server.protocol === "https:" ? https : http).Agent(POOL);
+  // Given with a request, this would keep Bun and newer Node from ever using a connection again. Given to a proxy
+  // agent's constructor, it would check the proxy.
+  (agent as SecureAgent).options.checkServerIdentity = (_host, certificate) =>
+    tls.checkServerIdentity(serverName(server, cluster), certificate);
+  return agent;
+}
+
+function serverName(server: URL, cluster: Cluster): string {
+  return cluster["tls-server-name"] || bareHost(server);
 }
 
 /** The context is built once per credential: parsing certificates for each connection is costly. */
@@ -30,7 +39,7 @@ export function tlsOptions(server: URL, cluster: Cluster, { cert, key }: Credent
   if (server.protocol !== "https:") return {};
   const verify = cluster["insecure-skip-tls-verify"] !== true;
   const ca = authorityOf(cluster) ?? (verify ? systemRoots() : undefined);
-  const name = cluster["tls-server-name"] || bareHost(server);
+  const name = serverName(server, cluster);
   try {
     return {
       // Like Go, trust an intermediate authority without asking for its root.
@@ -39,7 +48,6 @@ export function tlsOptions(server: URL, cluster: Cluster, { cert, key }: Credent
       cert,
       rejectUnauthorized: verify,
       servername: isIP(name) ? "" : name,
-      checkServerIdentity: (_host, certificate) => tls.checkServerIdentity(name, certificate),
     };
   } catch (error) {
     throw configError(`cannot use the client certificate and key (${messageOf(error)}): check them`, error);

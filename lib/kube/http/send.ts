@@ -10,7 +10,13 @@ export function send(
   body: Buffer | undefined,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
-  const target = { host: bareHost(url), port: url.port, path: url.pathname + url.search };
+  // Without the protocol, a proxy agent guesses it, and then never finds the connections that it has kept.
+  const target = {
+    protocol: url.protocol,
+    host: bareHost(url),
+    port: url.port,
+    path: url.pathname + url.search,
+  };
   const headers = { ...options.headers, ...(body && { "content-length": body.length }) };
   return new Promise((resolve, reject) => {
     const outgoing = (url.protocol === "https:" ? https : http).request(

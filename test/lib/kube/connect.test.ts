@@ -399,6 +399,32 @@ test.serial(
   },
 );
 
+test.serial("the plugin uses a connection again, with or without a proxy", async (t) => {
+  let connections = 0;
+  const counted = (socket: Socket) => {
+    connections++;
+    tunnel(socket);
+  };
+  const proxy = createHttpServer().on("connect", (_request, socket: Socket) => {
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    counted(socket);
+  });
+  const names = Array.from({ length: 100 }, (_, index) => `namespace/absent-${index}`);
+  for (const server of [
+    { server: `https://${await listen(t, createServer(counted))}` },
+    { "proxy-url": `http://${await listen(t, proxy)}` },
+  ]) {
+    connections = 0;
+    const env = { ...cluster.env, KUBECONFIG: kubeconfigOf(admin, server) };
+    const { stderr } = await execa(...pluginCommand(["status", ...names]), { env, reject: false });
+    t.regex(stderr, /absent-99/);
+    t.true(
+      connections > 0 && connections < names.length / 2,
+      `${connections} connections for ${Object.keys(server)}`,
+    );
+  }
+});
+
 test.serial("the plugin connects through a SOCKS5 proxy", async (t) => {
   let used = false;
   const proxy = createServer(async (socket) => {
