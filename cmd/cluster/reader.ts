@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { outOfScope } from "../../lib/api/scope.ts";
 import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
@@ -11,13 +12,7 @@ import { infer } from "../../lib/status/profiles/inference.ts";
 import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import {
-  type Fetched,
-  resolveTargets,
-  type Target,
-  type TargetError,
-  tryFetchTarget,
-} from "../kubectl/selection.ts";
+import { resolveTargets, type Target, type TargetError, tryFetchTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join, type RecordOptions } from "./join.ts";
@@ -36,6 +31,8 @@ export type Inspected = Assessed & {
 export type InCluster = Assessed & { type: ResourceType };
 
 type Inspection = { found: InCluster[]; errors: TargetError[] };
+
+type Filled = { join: Join; isAsAsked: boolean; missingRecord?: MissingRecord };
 
 type InspectOptions = MaskOptions &
   RecordOptions & {
@@ -111,38 +108,56 @@ export class ClusterReader {
     return { ...source, mask, source: source.source && (await this.#withMasker(source.source)) };
   }
 
+  /** Each page is assessed while the server makes the next. */
   async #inspectTarget(target: Target): Promise<Inspection> {
+    const joins = early(this.#joinsOf(target));
+    const pages: Promise<InCluster[]>[] = [];
     // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
-    const asked = early(tryFetchTarget(this.session, target));
-    const sources = early(
-      asked.then(({ objects }) => readSources(objects, (wanted) => this.#related.get(wanted))),
+    const { errors } = await tryFetchTarget(this.session, target, (objects) =>
+      pages.push(early(this.#inspectPage(target, objects, joins))),
     );
-    const joins = Join.perOperator(await this.sidecars.trackersOf(target));
-    const failures = await Promise.all(joins.map((join) => this.#fill(join, target, asked)));
-    const { objects, errors } = await asked;
-
-    const found: InCluster[] = [];
-    for (const [position, object] of objects.entries()) {
-      const source = (await sources)[position];
-      for (const [index, join] of joins.entries()) {
-        const missingRecord = failures[index];
-        const facts = missingRecord ? { object, missingRecord } : await this.#currentFacts(join, object);
-        if (facts) found.push(await this.assess(target.type, { ...facts, source }));
-      }
-    }
-    return { found, errors };
+    return { found: errors.length > 0 ? [] : (await Promise.all(pages)).flat(), errors };
   }
 
-  /** Returns why not, if the objects cannot be read at the version that the operator tracks. */
-  async #fill(join: Join, target: Target, asked: Promise<Fetched>): Promise<MissingRecord | undefined> {
+  async #inspectPage(
+    target: Target,
+    objects: KubeObject[],
+    filling: Promise<Filled[]>,
+  ): Promise<InCluster[]> {
+    // The request for the next page goes out first.
+    await setImmediate();
+    const [joins, sources] = await Promise.all([
+      filling,
+      readSources(objects, (wanted) => this.#related.get(wanted)),
+    ]);
+    const found: InCluster[] = [];
+    for (const [position, object] of objects.entries()) {
+      for (const { join, isAsAsked, missingRecord } of joins) {
+        if (isAsAsked) join.setObject(object);
+        const facts = missingRecord ? { object, missingRecord } : await this.#currentFacts(join, object);
+        if (facts) found.push(await this.assess(target.type, { ...facts, source: sources[position] }));
+      }
+    }
+    return found;
+  }
+
+  async #joinsOf(target: Target): Promise<Filled[]> {
+    const joins = Join.perOperator(await this.sidecars.trackersOf(target));
+    return Promise.all(joins.map((join) => this.#fill(join, target)));
+  }
+
+  /** Reads the records, and the objects too where the operator tracks another version than was asked for. */
+  async #fill(join: Join, target: Target): Promise<Filled> {
     const type = join.tracker?.kind.type ?? target.type;
-    const [{ objects, errors }] = await Promise.all([
-      type.version === target.type.version ? asked : tryFetchTarget(this.session, { ...target, type }),
+    const isAsAsked = type.version === target.type.version;
+    const [converted] = await Promise.all([
+      isAsAsked ? undefined : tryFetchTarget(this.session, { ...target, type }),
       fetchRecords(await this.session.client(), join, target),
     ]);
-    for (const object of objects) join.setObject(object);
-    const why = `it cannot be read at the tracked version ${type.version} (${errors[0]?.message})`;
-    return errors[0] && { cause: "unreadable", why };
+    for (const object of converted?.objects ?? []) join.setObject(object);
+    const error = converted?.errors[0];
+    const why = `it cannot be read at the tracked version ${type.version} (${error?.message})`;
+    return { join, isAsAsked, missingRecord: error && { cause: "unreadable", why } };
   }
 
   async #currentFacts(join: Join, { metadata }: KubeObject): Promise<Facts | undefined> {

@@ -22,6 +22,8 @@ export function errorOf(target: Target, error: KubeError): TargetError {
   return Object.assign(error, { target });
 }
 
+type OnPage = (objects: KubeObject[]) => void;
+
 export type Fetched = { objects: KubeObject[]; errors: TargetError[] };
 
 type Word = { type: string; name?: string; single?: boolean };
@@ -69,18 +71,23 @@ export async function typeTarget(
  * Like kubectl, it goes on past an object that is missing or forbidden: pass each of `errors` to `reportError`.
  * What would fail every target alike, such as an expired login, is thrown instead.
  */
-export async function tryFetchTarget(session: Session, target: Target): Promise<Fetched> {
+export async function tryFetchTarget(session: Session, target: Target, onPage?: OnPage): Promise<Fetched> {
   try {
-    return { objects: await fetchTarget(session, target), errors: [] };
+    return { objects: await fetchTarget(session, target, onPage), errors: [] };
   } catch (error) {
     if (!(error instanceof KubeError) || [0, 400, 401].includes(error.status)) throw error;
     return { objects: [], errors: [errorOf(target, error)] };
   }
 }
 
-export async function fetchTarget(session: Session, target: Target): Promise<KubeObject[]> {
+export async function fetchTarget(session: Session, target: Target, onPage?: OnPage): Promise<KubeObject[]> {
   try {
-    return await readTarget(session, target);
+    const pages: KubeObject[][] = [];
+    for await (const page of pagesOf(session, target)) {
+      pages.push(page);
+      onPage?.(page);
+    }
+    return pages.flat();
   } catch (error) {
     // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
     if (error instanceof KubeError && error.status === 404 && !error.details.name) {
@@ -90,15 +97,16 @@ export async function fetchTarget(session: Session, target: Target): Promise<Kub
   }
 }
 
-async function readTarget(session: Session, target: Target): Promise<KubeObject[]> {
+async function* pagesOf(session: Session, target: Target): AsyncIterable<KubeObject[]> {
   const { type, namespace, name, selector } = target;
   const client = await session.client();
   if (name) {
     const object = await client.get(type, { namespace, name });
     if (!object) throw notFound(target);
-    if (!selector) return [object];
+    if (!selector) return yield [object];
   }
-  return client.list(type, { namespace, labelSelector: selector, fieldSelector: nameSelector(target) });
+  const query = { namespace, labelSelector: selector, fieldSelector: nameSelector(target) };
+  for await (const { items } of client.pages(type, query)) yield items;
 }
 
 /** The field selector that narrows a list or a watch to the target's name. */
