@@ -65,7 +65,11 @@ export class LocalReplica {
    * Whether the object was created after tracking began. Timestamps have whole seconds, so an object from that very
    * second counts as created only if the first list did not have it.
    */
-  initialReason(kind: WatchedKind, { createdAt }: Observed, cached: CachedObject | undefined): InitialReason {
+  initialReason(
+    kind: WatchedKind,
+    { createdAt }: Observed,
+    cached?: Pick<CachedObject, "listed">,
+  ): InitialReason {
     const since = this.#deps.lease.trackedSince(kind.id);
     const unlisted = !cached?.listed && this.#deps.isSynced(kind);
     return createdAt > since || (createdAt + 1000 > since && unlisted) ? "created" : "adopted";

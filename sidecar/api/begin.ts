@@ -88,18 +88,18 @@ async function beginLive(
     }
 
     const { uid } = observed.subject;
+    const replica = local.for(kind);
     const { plan, write, localState } = planner.begin(
       {
-        record:
-          resource && withoutSecrets(unlessOwned(notes, resource, decodeRecord(resource)), local.for(kind)),
+        record: resource && withoutSecrets(unlessOwned(notes, resource, decodeRecord(resource)), replica),
         localState: notes.get(key, "localState", uid) ?? {},
         observed,
         ...call,
-        origin: local.initialReason(kind, observed, cache.object(key)),
+        origin: local.initialReason(kind, observed, cache.identity(key)),
         managedFields,
         newId: randomBytes(8).toString("hex"),
       },
-      local.for(kind),
+      replica,
     );
     if (write ? !(await records.write(write, resource, SIZE_LIMITS.begin)) : cached) continue;
     store.database.transaction(() => {
@@ -108,7 +108,8 @@ async function beginLive(
       const mayHaveResumed =
         plan.action === "paused" &&
         Number(cache.object(key)?.observed.resourceVersion) > Number(observed.resourceVersion);
-      if (plan.attempt || write || mayHaveResumed) queue.enqueue(key, kind.id);
+      if (plan.attempt) queue.enqueueSoon(key, kind.id, replica.now);
+      else if (write || mayHaveResumed) queue.enqueue(key, kind.id);
       queue.markKnown(key, planner.knownAfter(plan, observedFor(call, observed)));
     });
     return plan;

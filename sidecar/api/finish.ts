@@ -59,7 +59,7 @@ async function wasReplaced(
   resource: KubeObject | undefined,
 ): Promise<boolean> {
   const recorded = resource && decodeSubject(resource).uid;
-  const cached = store.cache.object(key)?.observed.subject.uid;
+  const cached = store.cache.identity(key)?.uid;
   if ([recorded, cached].every((uid) => uid === undefined || uid === subject.uid)) return false;
   const live = await client.get(kind.type, subject);
   return (live?.metadata.uid ?? recorded ?? subject.uid) !== subject.uid;

@@ -74,6 +74,13 @@ export class Cache {
     };
   }
 
+  /** Spares the parsing of the object. */
+  identity(key: string): { uid: string; listed: boolean } | undefined {
+    const sql = "SELECT uid, listed FROM objects WHERE key = ? AND NOT evicted";
+    const row = this.#database.get<{ uid: string; listed: number }>(sql, key);
+    return row && { uid: row.uid, listed: row.listed === 1 };
+  }
+
   putObject(key: string, entry: CacheEntry, row: ObjectRow): void {
     const { subject, resourceVersion, snapshot } = entry.observed;
     const text = stringifyJson(entry);

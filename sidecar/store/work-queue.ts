@@ -3,6 +3,8 @@ import type { Announcement } from "../../lib/api/protocol.ts";
 import type { Reannounce } from "../../lib/plan/announce.ts";
 import type { Database } from "./database.ts";
 
+const SOON_MS = 200;
+
 export type QueueItem = {
   key: string;
   reannounce: Reannounce | null;
@@ -51,6 +53,16 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
       `INSERT INTO queue (key, kind, evaluateAt, reannounce) VALUES (:key, :kind, 0, :reannounce)
        ON CONFLICT DO UPDATE SET evaluateAt = 0, reannounce = iif(reannounce = 'always', reannounce, coalesce(:reannounce, reannounce))`,
       { key, kind, reannounce: reannounce ?? null },
+    );
+    this.emit("evaluate");
+  }
+
+  /** For work that has just begun. Most of it ends within moments, and one evaluation then serves for both. */
+  enqueueSoon(key: string, kind: string, now: number): void {
+    this.#database.run(
+      `INSERT INTO queue (key, kind, evaluateAt) VALUES (:key, :kind, :at)
+       ON CONFLICT DO UPDATE SET evaluateAt = min(coalesce(evaluateAt, :at), :at)`,
+      { key, kind, at: now + SOON_MS },
     );
     this.emit("evaluate");
   }
@@ -157,10 +169,10 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     this.emit("evaluate");
   }
 
-  /** The objects that wait to be evaluated now, or have a write to be made before `horizon`. */
+  /** The objects that are about to be evaluated, or have a write to be made before `horizon`. */
   depth(kind: string, now: number, horizon: number): number {
     const sql = "SELECT count(*) AS count FROM queue WHERE kind = ? AND (evaluateAt <= ? OR writeAt <= ?)";
-    return this.#database.get<{ count: number }>(sql, kind, now, horizon)?.count ?? 0;
+    return this.#database.get<{ count: number }>(sql, kind, now + SOON_MS, horizon)?.count ?? 0;
   }
 
   nextEvaluationAt(kind: string): number {
