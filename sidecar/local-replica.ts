@@ -1,4 +1,4 @@
-import type { InitialReason } from "../lib/plan/decide.ts";
+import type { InitialReason } from "../lib/plan/decision.ts";
 import type { Replica } from "../lib/plan/replica.ts";
 import type { Observed } from "../lib/record/observe.ts";
 import type { Context } from "./context.ts";

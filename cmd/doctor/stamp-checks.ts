@@ -1,6 +1,6 @@
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
-import type { Stamp } from "../../lib/api/protocol.ts";
 import { subjectRights } from "../../lib/api/rights.ts";
+import type { Stamp } from "../../lib/api/stamp.ts";
 import {
   OPTIONAL_PARTS,
   readStamp,

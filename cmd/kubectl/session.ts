@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { kubeFolder } from "../../lib/kube/config/paths.ts";
-import type { ConnectionFlags } from "../../lib/kube/connect.ts";
+import type { ConnectionFlags } from "../../lib/kube/config/settings.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
 import { printable } from "../output/printable.ts";
 import { useClockOf } from "./clock.ts";

@@ -111,8 +111,6 @@ export type FinishRequest = {
   redo?: string[];
 };
 
-export type { Stamp };
-
 export type FinishReply = { stamp?: Stamp; recheckAfterSeconds: number };
 
 /** One line of `GET /v1/changes`. */

@@ -3,9 +3,9 @@ import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
 import { formatTime, type KubeObject } from "../diff/object.ts";
 import {
   ATTEMPT_CONDITION,
-  conditionsOf,
   isStampCondition,
   type OptionalPart,
+  rawConditions,
   STAMP_CONDITION,
   type Stamp,
   type StampPlace,
@@ -73,7 +73,7 @@ export function stampPatch(object: KubeObject, stamp: Stamp, format: StampFormat
     );
     return { metadata, status: { lastApplied } };
   }
-  const others = conditionsOf(object).filter((condition) => !isStampCondition(condition));
+  const others = rawConditions(object).filter((condition) => !isStampCondition(condition));
   return { metadata, status: { conditions: [...others, ...stampConditions(stamp, format)] } };
 }
 
@@ -88,7 +88,7 @@ export function stampOperations(object: KubeObject, stamp: Stamp, format: StampF
   if (format.place === "field")
     return [...start, add("/status/lastApplied", stampField(stamp, format.keeps))];
 
-  const removals = conditionsOf(object).map((condition, index): JsonObject[] => {
+  const removals = rawConditions(object).map((condition, index): JsonObject[] => {
     const path = `/status/conditions/${index}`;
     return isStampCondition(condition)
       ? [test(`${path}/type`, field(condition, "type") ?? ""), { op: "remove", path }]

@@ -91,13 +91,13 @@ function parse(stored: unknown): Stamp | undefined {
     : stamp;
 }
 
-export function conditionsOf({ status }: Pick<KubeObject, "status">): Json[] {
+export function rawConditions({ status }: Pick<KubeObject, "status">): Json[] {
   const conditions = field(status, "conditions");
   return Array.isArray(conditions) ? conditions : [];
 }
 
 export function conditionOf(object: Pick<KubeObject, "status">, type: string): Json | undefined {
-  return conditionsOf(object).find((condition) => field(condition, "type") === type);
+  return rawConditions(object).find((condition) => field(condition, "type") === type);
 }
 
 export function isStampCondition(condition: Json): boolean {

@@ -1,5 +1,5 @@
 import { type MaskRun, maskChange, maskChild, maskIn, maskKey } from "../secrets/mask.ts";
-import { enter, type MaskOptions, rootScope, type Scope } from "../secrets/scope.ts";
+import { enter, type MaskRules, rootScope, type Scope } from "../secrets/scope.ts";
 import { type Child, changedChildren } from "./children.ts";
 import { Equality } from "./equality.ts";
 import { equalJson, field, type Json, type JsonObject } from "./json.ts";
@@ -20,7 +20,7 @@ export type Change = {
 /** The schema's map keys for each list that has some other than `name`, by a path such as `spec.a[*].b`. */
 export type ListKeys = Record<string, string[]>;
 
-export type DiffOptions = MaskOptions & {
+export type DiffOptions = MaskRules & {
   listKeys?: ListKeys;
   /** Hide credentials, in paths too. Their changes are still found. */
   mask?: boolean;

@@ -8,8 +8,6 @@ import { createAgent } from "./http/agent.ts";
 import { chooseProxy } from "./http/proxy.ts";
 import { Transport, type TransportOptions } from "./http/transport.ts";
 
-export type { ConnectionFlags };
-
 export type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest" | "onWarning"> & {
   /** Whether `~/.kube/config` is read when neither `--kubeconfig` nor KUBECONFIG is set. Default true. */
   homeKubeconfig?: boolean;

@@ -1,7 +1,8 @@
 import { stringifyJson } from "../diff/json.ts";
 import { objectKey } from "../diff/object.ts";
 import type { KubeClient, WriteOptions } from "../kube/client.ts";
-import { type ConnectionFlags, connect as connectKube } from "../kube/connect.ts";
+import type { ConnectionFlags } from "../kube/config/settings.ts";
+import { connect as connectKube } from "../kube/connect.ts";
 import { Discovery } from "../kube/discovery/discovery.ts";
 import type { KubeError } from "../kube/errors.ts";
 import { inform } from "../kube/informer.ts";

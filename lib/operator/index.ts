@@ -1,6 +1,7 @@
 // What `import … from "kubectl-reconcile"` gives an operator.
 
-export type { Announcement, FinishReply, Inputs, Reason, Stamp } from "../api/protocol.ts";
+export type { Announcement, FinishReply, Inputs, Reason } from "../api/protocol.ts";
+export type { Stamp } from "../api/stamp.ts";
 export type { Change } from "../diff/diff.ts";
 export type { Json, JsonObject } from "../diff/json.ts";
 export type { ObjectMeta } from "../diff/object.ts";

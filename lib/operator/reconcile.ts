@@ -1,4 +1,5 @@
-import type { FinishReply, FinishRequest, Stamp } from "../api/protocol.ts";
+import type { FinishReply, FinishRequest } from "../api/protocol.ts";
+import type { Stamp } from "../api/stamp.ts";
 import { messageOf } from "../kube/errors.ts";
 import { SidecarError } from "./endpoint.ts";
 import type { FreshPlan, Plan } from "./plan.ts";

@@ -5,11 +5,9 @@ import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, recordStatusOf } from "../record/record-status.ts";
 import { graceEnd } from "./attempts.ts";
 import { decideSteps } from "./decide-steps.ts";
-import { type Decision, type DecisionInput, type InitialReason, isEdit, originOf } from "./decision.ts";
+import { type Decision, type DecisionInput, isEdit, originOf } from "./decision.ts";
 import type { LocalState, Replica } from "./replica.ts";
 import { dueAt } from "./schedule.ts";
-
-export type { InitialReason };
 
 /** What an object needs: the table of actions in docs/protocol.md, below `stale`. */
 export function decide(input: DecisionInput, replica: Replica): Decision {

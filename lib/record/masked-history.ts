@@ -4,7 +4,7 @@ import { field, type Json, type JsonObject } from "../diff/json.ts";
 import { formatPath, type Path, parsePath, type Segment, selects } from "../diff/path.ts";
 import { maskChild, maskKey, maskText, maskValue } from "../secrets/mask.ts";
 import { type Sources, scrubbed } from "../secrets/message.ts";
-import { enter, type MaskOptions, rootScope, tellingFields } from "../secrets/scope.ts";
+import { enter, type MaskRules, rootScope, tellingFields } from "../secrets/scope.ts";
 import type { Revision } from "./record.ts";
 
 /** Raise it when masking learns a new form, so that stored history is masked again. */
@@ -13,7 +13,7 @@ const MASKING_VERSION = 3;
 type StoredChange = Revision["changes"][number];
 
 /** What a revision's `maskedBy` is, once it has been masked with these options. */
-export function maskingId({ secretPaths = [] }: MaskOptions): string {
+export function maskingId({ secretPaths = [] }: MaskRules): string {
   return secretPaths.length > 0
     ? `${MASKING_VERSION}-${sha256(secretPaths.join()).slice(0, 8)}`
     : `${MASKING_VERSION}`;
@@ -25,7 +25,7 @@ export function maskingId({ secretPaths = [] }: MaskOptions): string {
  */
 export function maskedHistory(
   history: Revision[],
-  options: MaskOptions = {},
+  options: MaskRules = {},
   record?: Sources["record"],
 ): Revision[] {
   const maskedBy = maskingId(options);
@@ -69,7 +69,7 @@ export function maskedHistory(
 }
 
 /** Masks `value` as if it stood at `path` in `view`. Where the view lacks that place, the path alone tells. */
-function maskAt(view: JsonObject, path: Path, value: Json, options: MaskOptions): Json {
+function maskAt(view: JsonObject, path: Path, value: Json, options: MaskRules): Json {
   let scope = rootScope(options);
   let parent: Json | undefined = view;
   for (const [depth, segment] of path.entries()) {

@@ -1,7 +1,8 @@
 // The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
 
 import * as v from "valibot";
-import { type Stamp, WORK_ACTIONS } from "../api/protocol.ts";
+import { WORK_ACTIONS } from "../api/protocol.ts";
+import type { Stamp } from "../api/stamp.ts";
 import type { Subject } from "../api/subject.ts";
 import { isObject, type Json, type JsonObject } from "../diff/json.ts";
 import { viewRulesSchema } from "../diff/rules.ts";

@@ -3,11 +3,9 @@ import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringify
 import { COMMANDS, POSITIONAL, TAKES_PASSWORD } from "./commands.ts";
 import { kindOfName } from "./names.ts";
 import { matchedSpans, type Span } from "./patterns.ts";
-import { ALWAYS, enter, hides, type MaskOptions, PLAIN, rootScope, type Scope } from "./scope.ts";
+import { ALWAYS, enter, hides, type MaskRules, PLAIN, rootScope, type Scope } from "./scope.ts";
 import { decodedBase64, HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName, looksRandom } from "./shapes.ts";
 import { type Hide, hideSpans, secretSpans } from "./text.ts";
-
-export { HIDDEN };
 
 /** JSON in base64 in JSON is real (a Docker configuration). Each further layer would cost another pass. */
 const MAX_LAYERS = 3;
@@ -25,7 +23,7 @@ export type MaskRun = {
 };
 
 /** Hides credentials at any depth of a view or an object. `true` hides every string and number. */
-export function maskValue(value: Json, options: MaskOptions | boolean = {}, run: MaskRun = {}): Json {
+export function maskValue(value: Json, options: MaskRules | boolean = {}, run: MaskRun = {}): Json {
   return maskIn(options === true ? ALWAYS : rootScope(options || {}), value, run);
 }
 

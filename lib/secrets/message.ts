@@ -9,7 +9,7 @@ import { pick } from "../diff/select.ts";
 import { viewOf } from "../diff/view.ts";
 import { collectInto, maskText, maskValue } from "./mask.ts";
 import { withParts } from "./parts.ts";
-import type { MaskOptions } from "./scope.ts";
+import type { MaskRules } from "./scope.ts";
 import { HIDDEN } from "./shapes.ts";
 import { unquoted } from "./yaml-outline.ts";
 
@@ -25,7 +25,7 @@ const MIN_PART_LENGTH = 12;
 type WithView = { snapshot: { view: Json } };
 
 /** Where the values that a message may quote are to be found. Only `object` has the redacted ones. */
-export type Sources = MaskOptions & {
+export type Sources = MaskRules & {
   record?: { applied?: WithView; attempts: WithView[] };
   object?: KubeObject;
   redact: string[];

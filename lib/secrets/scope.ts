@@ -16,7 +16,7 @@ export type Scope = {
   paths: readonly Path[];
 };
 
-export type MaskOptions = {
+export type MaskRules = {
   /** The fields that the schema marks as secret, such as `spec.users[*].pin`. */
   secretPaths?: readonly string[];
 };
@@ -39,7 +39,7 @@ const SETTINGS_OBJECT = /^(?:authorization|auth|cookie|jwt|signature|seed|bearer
 const SECRET_NAME = /(?:^|-)(?:tls|certs?|creds|credentials)(?:-|$)|-secret$/;
 const FLAG = /^--?[\w.-]{2,64}$/;
 
-export function rootScope({ secretPaths }: MaskOptions = {}): Scope {
+export function rootScope({ secretPaths }: MaskRules = {}): Scope {
   return secretPaths?.length ? { ...PLAIN, paths: secretPaths.map(parsePath) } : PLAIN;
 }
 

@@ -1,7 +1,8 @@
 // Puts an object's state into words: why it is in that state, since when, and on whose evidence.
 
 import { isAlive } from "../api/lease.ts";
-import type { Evidence, Stamp } from "../api/protocol.ts";
+import type { Evidence } from "../api/protocol.ts";
+import type { Stamp } from "../api/stamp.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, type RecordStatus } from "../record/record-status.ts";
 import { type Masker, type Unmasked, unmasked } from "../secrets/masker.ts";

@@ -1,5 +1,5 @@
 import { KIND_LABEL, UNTRACKED_LABEL } from "../../lib/api/names.ts";
-import type { Stamp } from "../../lib/api/protocol.ts";
+import type { Stamp } from "../../lib/api/stamp.ts";
 import type { Subject } from "../../lib/api/subject.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../lib/diff/object.ts";

@@ -1,5 +1,5 @@
 // What the library writes to the object: the conditions as kstatus reads them, the stamp, and the finalizer.
-import { conditionOf, conditionsOf, type Stamp } from "../../api/stamp.ts";
+import { conditionOf, rawConditions, type Stamp } from "../../api/stamp.ts";
 import { replacing } from "../../api/stamp-patch.ts";
 import { equalJson, field, type JsonObject } from "../../diff/json.ts";
 import { formatTime } from "../../diff/object.ts";
@@ -83,7 +83,7 @@ function statusPatch(
     reason === "Applied"
       ? [make("Ready", "True")]
       : [make("Ready", "False"), make(reason === "Stalled" ? "Stalled" : "Reconciling", "True")];
-  const old = conditionsOf({ status });
+  const old = rawConditions({ status });
   const others = old.filter((found) => !OUR_CONDITIONS.includes(String(field(found, "type"))));
   const oldStamp = field(status, "lastApplied");
   const same =

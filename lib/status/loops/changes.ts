@@ -16,7 +16,7 @@ import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
 import { parsePath } from "../../diff/path.ts";
 import { omit, pick } from "../../diff/select.ts";
 import { writersOf } from "../../diff/writers.ts";
-import { HIDDEN } from "../../secrets/mask.ts";
+import { HIDDEN } from "../../secrets/shapes.ts";
 
 /** The content is text, so that its size is known and it shares no memory with the event. */
 export type Copy = { content: string; redacted: Record<string, string> };

@@ -1,9 +1,10 @@
 import test from "ava";
 import { diff } from "../../../lib/diff/diff.ts";
 import { resolveSchema } from "../../../lib/diff/schema.ts";
-import { HIDDEN, maskText, maskValue } from "../../../lib/secrets/mask.ts";
+import { maskText, maskValue } from "../../../lib/secrets/mask.ts";
 import { storedMessage } from "../../../lib/secrets/message.ts";
 import { secretPathsOf } from "../../../lib/secrets/schema.ts";
+import { HIDDEN } from "../../../lib/secrets/shapes.ts";
 import { EXACT, HARMLESS, HARMLESS_MESSAGES, OPAQUE, SECRET } from "./forms.ts";
 
 const text = JSON.stringify;
