@@ -100,6 +100,8 @@ async function start(
     KUBERC: "off",
     // Else kubectl, when run in a pod, falls back to that pod's cluster and namespace.
     KUBERNETES_SERVICE_HOST: "",
+    // Node parses that file at every start, and loopback has no use for it.
+    NODE_EXTRA_CA_CERTS: "",
     PATH: [join(dir, "bin"), assets, process.env.PATH].join(delimiter),
   };
   return {
