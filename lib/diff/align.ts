@@ -1,3 +1,4 @@
+import { getOrCreate } from "./get-or-create.ts";
 import { equalJson, type Json } from "./json.ts";
 
 /** How the items of an old and a new list correspond. Pairs are `[old position, new position]`. */
@@ -17,10 +18,7 @@ export function commonEnds(before: Json[], after: Json[], equal = equalJson): { 
 export function align(before: string[], after: string[], start: number): Alignment {
   const waiting = new Map<string, number[]>();
   for (let old = before.length - 1; old >= 0; old--) {
-    const identity = before[old] as string;
-    const positions = waiting.get(identity);
-    if (positions) positions.push(start + old);
-    else waiting.set(identity, [start + old]);
+    getOrCreate(waiting, before[old] as string, () => []).push(start + old);
   }
   const pairs: Pair[] = [];
   const added: number[] = [];

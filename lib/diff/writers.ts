@@ -60,18 +60,16 @@ class Ownership {
   }
 
   #index(name: string, groupOf: (key: string) => string | undefined): Map<string, Ownership> {
-    const known = this.#indexes.get(name);
-    if (known) return known;
-    const groups = new Map<string, Owner[]>();
-    for (const { entry, fields } of this.owners) {
-      for (const [key, child] of Object.entries(fields)) {
-        const group = groupOf(key);
-        if (group === undefined || !isObject(child)) continue;
-        getOrCreate(groups, group, () => []).push({ entry, fields: child });
+    return getOrCreate(this.#indexes, name, () => {
+      const groups = new Map<string, Owner[]>();
+      for (const { entry, fields } of this.owners) {
+        for (const [key, child] of Object.entries(fields)) {
+          const group = groupOf(key);
+          if (group === undefined || !isObject(child)) continue;
+          getOrCreate(groups, group, () => []).push({ entry, fields: child });
+        }
       }
-    }
-    const index = new Map([...groups].map(([group, owners]) => [group, new Ownership(owners)]));
-    this.#indexes.set(name, index);
-    return index;
+      return new Map([...groups].map(([group, owners]) => [group, new Ownership(owners)]));
+    });
   }
 }

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../diff/get-or-create.ts";
 import { unmasked } from "../secrets/masker.ts";
 import type { Assessed, Assessment } from "./assess.ts";
 import { isBroken, needsAttention } from "./attention.ts";
@@ -13,7 +14,7 @@ export class OwnerTree<Item extends Assessed> {
   add(item: Item): void {
     this.#items.set(uidOf(item), item);
     const owner = ownerUid(item);
-    if (owner) this.#children.set(owner, (this.#children.get(owner) ?? new Set()).add(item));
+    if (owner) getOrCreate(this.#children, owner, () => new Set()).add(item);
   }
 
   remove(item: Item): void {

@@ -1,4 +1,6 @@
 // Core Events. The two Event APIs each fill different fields.
+
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import { field } from "../../diff/json.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import { integer, text, timeOf } from "../profiles/signals.ts";
@@ -13,7 +15,7 @@ export function indexWarnings(events: KubeObject[]): (object: KubeObject) => Kub
   const warnings = events.filter((event) => text(event, "type") === "Warning");
   for (const event of warnings.sort((a, b) => lastSeen(b) - lastSeen(a))) {
     const key = ["kind", "namespace", "name"].map((part) => subject(event, part)).join("/");
-    if (!byName.get(key)?.push(event)) byName.set(key, [event]);
+    getOrCreate(byName, key, () => []).push(event);
   }
   return ({ kind, metadata: { namespace, name, uid } }) =>
     (byName.get([kind, namespace, name].join("/")) ?? []).filter(

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import { field } from "../../diff/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../diff/object.ts";
 import { listOf, text } from "../profiles/signals.ts";
@@ -38,7 +39,7 @@ export class SavedObjects implements ObjectReader {
     const types = new Map<string, ResourceType>();
     for (const object of objects) {
       for (const missing of notFoundIn(messagesOf(object, isEvent(object) ? [object] : []), object)) {
-        if (!this.#notFound.get(missing.name)?.push(missing)) this.#notFound.set(missing.name, [missing]);
+        getOrCreate(this.#notFound, missing.name, () => []).push(missing);
       }
       if (isEvent(object)) continue;
       this.#byKey.set(keyOf(idOf(object)), object);
@@ -47,8 +48,7 @@ export class SavedObjects implements ObjectReader {
         assumedType(object.apiVersion, object.kind, Boolean(object.metadata.namespace)),
       );
       for (const owner of listOf(field(object.metadata, "ownerReferences"))) {
-        const name = text(owner, "name");
-        this.#byOwnerName.set(name, (this.#byOwnerName.get(name) ?? new Set()).add(object));
+        getOrCreate(this.#byOwnerName, text(owner, "name"), () => new Set()).add(object);
       }
     }
     this.#types = [...types.values(), ...BUILT_IN_TYPES];

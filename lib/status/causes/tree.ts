@@ -1,4 +1,6 @@
 // Turns the objects that were read into a tree of causes: without the healthy, with like siblings folded, worst first.
+
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import type { GraphNode } from "./follow.ts";
 import type { Link } from "./links.ts";
@@ -94,8 +96,7 @@ function foldPods(links: GraphLink[]): { link: GraphLink; count: number }[] {
   const groups = new Map<unknown, { link: GraphLink; count: number }>();
   for (const link of links) {
     const key = groupKind(link.id) === "/Pod" && link.to.problem ? likeness(link.to) : link;
-    const group = groups.get(key) ?? { link, count: 0 };
-    groups.set(key, { ...group, count: group.count + 1 });
+    getOrCreate(groups, key, () => ({ link, count: 0 })).count++;
   }
   return [...groups.values()];
 }
@@ -105,8 +106,7 @@ function foldLeaves(causes: Cause[]): Cause[] {
   const groups = new Map<unknown, Cause>();
   for (const cause of causes) {
     const key = cause.causes.length === 0 && cause.problem?.code !== "Absent" ? likeness(cause) : cause;
-    const first = groups.get(key);
-    groups.set(key, first ? { ...first, count: first.count + cause.count } : cause);
+    getOrCreate(groups, key, () => ({ ...cause, count: 0 })).count += cause.count;
   }
   return [...groups.values()];
 }

@@ -1,5 +1,6 @@
 import type { BusyObject } from "../../api/lease.ts";
 import type { Change } from "../../diff/diff.ts";
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import type { KubeObject } from "../../diff/object.ts";
 import {
   type Copy,
@@ -172,8 +173,7 @@ export class WriteRun {
     const progress: PathWrites[] = [];
     for (const [path, change] of byPath) {
       if (!this.#paths.has(path) && this.#paths.size >= MAX_PATHS) continue;
-      const writes = this.#paths.get(path) ?? new PathWrites(path, change.old);
-      this.#paths.set(path, writes);
+      const writes = getOrCreate(this.#paths, path, () => new PathWrites(path, change.old));
       if (writes.add(change, managerOf(change), now)) progress.push(writes);
     }
     return progress;
