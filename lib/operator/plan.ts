@@ -35,11 +35,11 @@ export type Plan<View = JsonObject> =
   /** The caller's copy is not the live object. Do nothing, and requeue. */
   | { action: "stale"; attempt?: undefined; recheckAfterSeconds: number };
 
-export async function decodePlan<Types>(
+export async function decodePlan<View, Types>(
   plan: wire.Plan,
   object: Resource,
   scheme: Scheme<Types>,
-): Promise<Plan<unknown>> {
+): Promise<Plan<View>> {
   // A misfit throws on use, not here, so that the operator can still convert it or report the failure.
   const decode = async (view: JsonObject, apiVersion?: string): Promise<(() => unknown) | undefined> => {
     try {
@@ -73,7 +73,7 @@ export async function decodePlan<Types>(
     unfinished,
     needs: (group: string) => plan.attempt !== undefined && !plan.skippedGroups?.includes(group),
     unstructured: plan,
-  } as Plan<unknown>;
+  } as Plan<View>;
 }
 
 /** An earlier view as an object like `object`: with its identity, at its API version, and of its type. */

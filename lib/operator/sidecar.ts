@@ -54,9 +54,7 @@ export class Sidecar<Types = unknown> {
   ): Promise<Plan<ObjectOf<Types, T, JsonObject>>> {
     const object = toResource(given);
     const plan = await this.#endpoint.post("/v1/begin", { object: identify(object), inputs }, signal);
-    return (await decodePlan(plan as wire.Plan, object, this.#scheme)) as Plan<
-      ObjectOf<Types, T, JsonObject>
-    >;
+    return decodePlan(plan as wire.Plan, object, this.#scheme);
   }
 
   /** Throws with the code `superseded` when later work has replaced the attempt: requeue. */

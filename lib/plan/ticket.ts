@@ -1,12 +1,12 @@
 import * as v from "valibot";
-import { type Subject, subjectSchema } from "../api/subject.ts";
+import { subjectSchema } from "../api/subject.ts";
 import { InvalidInput } from "../diff/validate.ts";
 
 /**
  * What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk.
  * `steps` are those that the run may act on, and `groups` those of a periodic resync, where groups have their own periods.
  */
-export type Ticket = { subject: Subject; attempt: string; run: number; steps?: string[]; groups?: string[] };
+export type Ticket = Omit<v.InferOutput<typeof ticketSchema>, "format">;
 
 const ticketSchema = v.object({
   format: v.literal(1),

@@ -3,7 +3,7 @@ import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
 
 /** In format 2 a link may name another base: 0 is the value before the first item, and 1 that of the first item. */
-export type Link = Delta & { base?: number };
+type Link = Delta & { base?: number };
 
 /** What each value was read from, or last written as. Most of a record is written back as it was read, and need not be compared again. */
 const sources = new WeakMap<object, { from: Json | undefined; delta: Delta }>();

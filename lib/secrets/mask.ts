@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringify
 import { COMMANDS, POSITIONAL, TAKES_PASSWORD } from "./commands.ts";
 import { kindOfName } from "./names.ts";
 import { matchedSpans, type Span } from "./patterns.ts";
-import { ALWAYS, enter, hides, type MaskRules, PLAIN, rootScope, type Scope } from "./scope.ts";
+import { enter, hides, type MaskRules, PLAIN, rootScope, type Scope } from "./scope.ts";
 import { decodedBase64, HIDDEN, HIDDEN_NEW, isHarmless, looksLikeName, looksRandom } from "./shapes.ts";
 import { type Hide, hideSpans, secretSpans } from "./text.ts";
 
@@ -22,9 +22,9 @@ export type MaskRun = {
   layers?: number;
 };
 
-/** Hides credentials at any depth of a view or an object. `true` hides every string and number. */
-export function maskValue(value: Json, options: MaskRules | boolean = {}, run: MaskRun = {}): Json {
-  return maskIn(options === true ? ALWAYS : rootScope(options || {}), value, run);
+/** Hides credentials at any depth of a view or an object. */
+export function maskValue(value: Json, options: MaskRules = {}, run: MaskRun = {}): Json {
+  return maskIn(rootScope(options), value, run);
 }
 
 /** Hides credentials in a message or any other text. */

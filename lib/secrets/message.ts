@@ -7,9 +7,9 @@ import { parsePath } from "../diff/path.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/rules.ts";
 import { pick } from "../diff/select.ts";
 import { viewOf } from "../diff/view.ts";
-import { collectInto, maskText, maskValue } from "./mask.ts";
+import { collectInto, maskIn, maskText, maskValue } from "./mask.ts";
 import { withParts } from "./parts.ts";
-import type { MaskRules } from "./scope.ts";
+import { ALWAYS, type MaskRules } from "./scope.ts";
 import { HIDDEN } from "./shapes.ts";
 import { unquoted } from "./yaml-outline.ts";
 
@@ -86,7 +86,7 @@ function findSecrets({ record, object: given, redact, secretPaths }: Sources): S
   // These are known to be secret, so even a short one goes where it is a whole word.
   const redacted = new Set<string>();
   const picked = (object && pick(object as Json, redact.map(parsePath))) ?? null;
-  maskValue(picked, true, { hide: collectInto(redacted) });
+  maskIn(ALWAYS, picked, { hide: collectInto(redacted) });
   const parts = [...withParts(redacted)].filter((part) => part.length >= MIN_SECRET_LENGTH);
   return {
     guessed: [...new Set([...credentials, ...parts])].flatMap(spellings),

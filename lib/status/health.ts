@@ -6,7 +6,7 @@ import { pausedBy, profileOf } from "./profiles/catalogue.ts";
 import { judge } from "./profiles/judge.ts";
 import type { Profile } from "./profiles/profile.ts";
 
-export { HEALTHS, type Health, type HealthReading } from "./health/reading.ts";
+export type { Health, HealthReading } from "./health/reading.ts";
 
 export function healthOf(object: KubeObject, profile: Profile = profileOf(object)): HealthReading {
   const { health, why, since } = read(object, profile);

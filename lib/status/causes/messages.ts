@@ -28,9 +28,8 @@ export function notFoundIn(messages: string, from: KubeObject): Reference[] {
   const distinct = new Map([...matches].map(([whole, type = "", name = ""]) => [whole, { type, name }]));
   return [...distinct.values()].map(({ type, name }) => {
     const [kind = "", ...group] = type.split(".");
-    return group.length > 0
-      ? { from, kinds: [kind], group: group.join("."), name }
-      : { from, kinds: [kind], guessed: true, name };
+    const where = group.length > 0 ? { group: group.join(".") } : { guessed: true };
+    return { from, kinds: [kind], ...where, name };
   });
 }
 

@@ -16,7 +16,7 @@ export type ExplainOptions = {
 };
 
 /** What a finding looks at. `record` is absent if it belongs to an earlier object of the same name. */
-export type FindingInput = Assessed & ExplainOptions & { record: Facts["record"] };
+export type FindingInput = Assessed & ExplainOptions;
 
 export type Finding = {
   /** A word or two, which heads its lines. */

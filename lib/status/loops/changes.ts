@@ -3,15 +3,7 @@
 import { ATTEMPT_CONDITION, SIDECAR_MANAGER, STAMP_CONDITION } from "../../api/stamp.ts";
 import { type Change, diff } from "../../diff/diff.ts";
 import { hashOf } from "../../diff/hash.ts";
-import {
-  field,
-  isObject,
-  isTooLarge,
-  type Json,
-  type JsonObject,
-  parseJson,
-  stringifyJson,
-} from "../../diff/json.ts";
+import { field, isObject, isTooLarge, type Json, parseJson, stringifyJson } from "../../diff/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
 import { parsePath } from "../../diff/path.ts";
 import { omit, pick } from "../../diff/select.ts";
@@ -66,7 +58,7 @@ export function changesBetween(before: Copy, after: Copy, mask: boolean): Change
  */
 export function managerOfChange({ metadata }: KubeObject): (change: Change) => string | undefined {
   const isOther = (entry: ManagedFieldsEntry): boolean =>
-    entry.manager !== SIDECAR_MANAGER && Object.keys((entry.fieldsV1 ?? {}) as JsonObject).length > 0;
+    entry.manager !== SIDECAR_MANAGER && Object.keys(entry.fieldsV1 ?? {}).length > 0;
   const writerOf = writersOf(metadata.managedFields?.filter(isOther));
   return ({ path, op }) => (op === "remove" ? undefined : writerOf(path)?.manager);
 }

@@ -19,10 +19,7 @@ import {
 type UserProfile = ProfileRules & { trigger?: { value?: string }; pause?: PauseSwitch };
 
 /** Throws if an expression is not valid. */
-export function compileProfile(
-  user: UserProfile,
-  { fromRules }: { fromRules?: boolean } = {},
-): (base: Profile) => Profile {
+export function compileProfile(user: UserProfile, { fromRules = false } = {}): (base: Profile) => Profile {
   const compile = (name: string, source?: string, result?: "string"): Expression | undefined =>
     source === undefined ? undefined : compileExpression(name, source, result);
   const appliedWhen = compile("appliedWhen", user.appliedWhen);
@@ -48,7 +45,7 @@ export function compileProfile(
 function withTrigger(
   base: Profile,
   { annotation, value, echoedIn }: NonNullable<UserProfile["trigger"]>,
-  fromRules?: boolean,
+  fromRules: boolean,
 ): Partial<Profile> {
   if (base.trigger?.annotation && (fromRules || !annotation)) return {};
   const acknowledgement = echoedIn ? ({ by: "echo", statusField: echoedIn } as const) : undefined;
