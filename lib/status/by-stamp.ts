@@ -1,7 +1,7 @@
 // What an object's stamp says to someone who cannot read its record. It may say less than the record, but never
 // that something is applied which is not.
 import {
-  rawConditions,
+  conditionOf,
   readStamp,
   SIDECAR_MANAGER,
   STAMP_CONDITION,
@@ -88,7 +88,7 @@ function hashMatches(object: KubeObject, { hash, evidence }: Stamp, rules = DEFA
 /** When a sidecar wrote the stamp, or 0. A restore keeps this time, and gives the object a later creation time. */
 function stampedAt(object: KubeObject): number {
   const writer = writerOf(object.metadata.managedFields, "status.lastApplied.hash");
-  const condition = rawConditions(object).find((each) => field(each, "type") === STAMP_CONDITION);
+  const condition = conditionOf(object, STAMP_CONDITION);
   const time = writer?.manager === SIDECAR_MANAGER ? writer.time : field(condition, "lastTransitionTime");
   return Date.parse(String(time)) || 0;
 }

@@ -25,14 +25,13 @@ const MIN_LOOP_RATE = 0.4;
 
 export class Activity {
   readonly #options: ActivityOptions;
-  readonly #limit: number;
+
   readonly #recent = new RecentWrites();
   readonly #followed = new Map<string, WriteRun>();
   readonly #listed = new Map<string, Busy>();
 
   constructor(options: ActivityOptions = {}) {
     this.#options = options;
-    this.#limit = options.limit ?? 10;
   }
 
   /** Call it for every watch event. Nothing below a `redact` path shows, though the path itself may. */
@@ -74,9 +73,10 @@ export class Activity {
   }
 
   #list(key: string, busy: Busy, now: number): void {
+    const { limit = 10 } = this.#options;
     this.#listed.set(key, busy);
-    if (this.#listed.size <= this.#limit) return;
-    for (const [last] of this.#ranked(now).slice(this.#limit)) this.#listed.delete(last);
+    if (this.#listed.size <= limit) return;
+    for (const [last] of this.#ranked(now).slice(limit)) this.#listed.delete(last);
   }
 
   #ranked(now: number): [string, Busy][] {
