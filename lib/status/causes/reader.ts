@@ -1,9 +1,7 @@
 // How the search for a cause reads objects: from a cluster, or from saved files.
-
-import type { SubjectName } from "../../api/names.ts";
 import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
 
-export type ObjectId = SubjectName;
+export type ObjectId = { apiVersion: string; kind: string; namespace?: string; name: string };
 
 export type TypeName = {
   /** A kind or a plural resource name, in any case. Several are guesses, best first. */

@@ -25,7 +25,6 @@ const MIN_LOOP_RATE = 0.4;
 
 export class Activity {
   readonly #options: ActivityOptions;
-
   readonly #recent = new RecentWrites();
   readonly #followed = new Map<string, WriteRun>();
   readonly #listed = new Map<string, Busy>();
