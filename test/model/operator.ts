@@ -50,6 +50,7 @@ export class Pod {
   async abandon(): Promise<void> {
     // The sidecar goes on with a call whose caller has gone.
     await complete(this.run?.call);
+    if (this.run?.plan?.reasons.join() === "due") this.#world.hasCutResync = true;
     this.run = undefined;
     this.queued = true;
   }
@@ -74,6 +75,10 @@ export class Pod {
     this.#lastFinish = undefined;
     await this.interrupt("call");
     if (lost === "all") this.#world.noteKilled(this);
+    if (lost !== "nothing") {
+      this.#world.hasLostDisk = true;
+      this.#world.cloud.reasons.forgetResyncs();
+    }
     this.sidecar.restart(lost);
     if (this.alive) this.sidecar.connect();
   }

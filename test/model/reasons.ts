@@ -12,6 +12,8 @@ export class Reasons {
   #seen = {};
   #time = 0;
   #storedAt = Infinity;
+  /** The same, without periodic resyncs, which only the sidecar's disk remembers. */
+  #recordedAt = Infinity;
   #names = new Set<string>();
   /** Two leaders have been at work. Each may undo the other, so any run has a reason from then on. */
   rivals = false;
@@ -43,6 +45,11 @@ export class Reasons {
     }
   }
 
+  /** The next slot is then kept, even if a late resync has only just run. */
+  forgetResyncs(): void {
+    this.#storedAt = this.#recordedAt;
+  }
+
   checkPlan({ plan, plannedAt }): void {
     for (const { name, reasons } of plan.steps ?? []) {
       assert(reasons.length > 0, `needless: the plan gives no reason for ${name}`);
@@ -61,6 +68,7 @@ export class Reasons {
     }
     for (const name of report.outcome === "succeeded" ? todo : (report.done ?? [])) {
       if (name === "storage") this.#storedAt = this.#time;
+      if (name === "storage" && plan.reasons.join() !== "due") this.#recordedAt = this.#time;
       const hasSeen = Number(object.metadata.resourceVersion) >= this.#versions[name];
       if (hasSeen && this.#open.get(name) < plannedAt) this.#open.delete(name);
     }

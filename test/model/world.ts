@@ -44,6 +44,9 @@ export class World {
   tries = 2;
   /** Whether a write that timed out may still take effect. */
   lateWrites = false;
+  /** A periodic resync that dies with its pod, or its disk, waits for the next slot. */
+  hasCutResync = false;
+  hasLostDisk = false;
   operations = new Map();
   inFlight: (() => void)[] = [];
   requestedAt = new Map<string, number>();
@@ -231,6 +234,10 @@ export class World {
     }
     for (let period = 0; period < 2; period++) {
       await this.wait(GRACE_MS);
+      await this.rest();
+    }
+    if (this.withSteps && this.hasCutResync && (this.hasLostDisk || this.#demotedAt > 0)) {
+      await this.wait(RULES.resyncAfterMs * 1.5);
       await this.rest();
     }
     this.#checkConverged();
