@@ -42,7 +42,7 @@ function because({ reasons, changedInputs }: StepStatus): string {
     if (reason === "inputs-changed" && changedInputs.length > 0) {
       return `the input${changedInputs.length > 1 ? "s" : ""} ${listed(changedInputs)} changed`;
     }
-    return STEP_REASONS[reason] ?? REASON_WORDS[reason];
+    return STEP_REASONS[reason] ?? REASON_WORDS[reason] ?? reason;
   });
   return words.length > 0 ? ` (${listed(words)})` : "";
 }

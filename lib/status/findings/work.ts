@@ -126,7 +126,7 @@ export function lastRun({ record, now }: FindingInput): Finding | undefined {
   if (last?.evidence !== "reported") return undefined;
   const paths = listed(last.changes.map(({ path }) => path));
   const causes = last.reasons.map((reason) =>
-    reason === "edited" && paths ? `${paths} changed` : REASON_WORDS[reason],
+    reason === "edited" && paths ? `${paths} changed` : (REASON_WORDS[reason] ?? reason),
   );
   const why = last.action === "delete" ? "it was deleted" : listed(causes);
   const took =

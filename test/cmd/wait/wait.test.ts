@@ -176,6 +176,15 @@ test.serial("the Lease of a renamed sidecar does not hold wait up", async (t) =>
   });
 });
 
+test.serial("nor does that of one which was renamed before its operator ever called", async (t) => {
+  const s = await stage(t, cluster, "uncalled");
+  await (await s.sidecar()).stop();
+  const renamed = await s.sidecar({ operator: "next-name" });
+  await s.create("photos", { name: "photos" });
+  await renamed.reconcile("photos");
+  t.like(await s.run("wait bucket/photos --timeout 0"), { exitCode: 0, stderr: "" });
+});
+
 test.serial("once a sidecar is removed, the status answers for later generations", async (t) => {
   const { s, sidecar } = await applied(t, cluster, "removed", "photos");
   await sidecar.stop();

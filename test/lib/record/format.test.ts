@@ -68,6 +68,24 @@ test("a record that failed edits have filled still takes an earlier spec, or a s
   }
 });
 
+test("after failed edits of a long string that compresses well, the applied spec is still taken", (t) => {
+  const spec = (n) => ({ text: `${n}`.padEnd(512 * 1024, "x") });
+  const w = world();
+  w.apply(spec(0));
+  let n = 0;
+  t.throws(
+    () => {
+      while (n < 40) w.apply(spec(++n), "failed");
+    },
+    { instanceOf: RecordTooLarge },
+  );
+  w.edit(spec(0));
+  const plan = w.begin();
+  t.is(plan.unfinished.length, n - 1);
+  w.finish(plan);
+  t.is(w.record.attempts.length, 0);
+});
+
 test("a write compares no attempt that it leaves alone", (t) => {
   const w = world();
   for (let n = 0; n < 5; n++) w.apply({ text: String(n).repeat(20_000) }, n > 0 ? "failed" : "succeeded");

@@ -364,3 +364,8 @@ test("a warning does not give away a credential of a kind without a spec", (t) =
   const { findings } = explain(assessed({ object }), { now: NOW, ...event({ message: "bad hunter2" }) });
   t.deepEqual(findings[0].lines, ["Refused: bad (hidden) (5m ago)"]);
 });
+
+test("a reason that only a later release knows is shown as it is", (t) => {
+  const record = recordOf(A, { history: [revision(A, undefined, { reasons: ["moon-phase"] })] });
+  t.regex(JSON.stringify(explain(assessed({ ...base, record }), { now: NOW })), /because moon-phase/);
+});
