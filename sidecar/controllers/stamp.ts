@@ -5,11 +5,10 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { recordStatusOf } from "../../lib/record/record-status.ts";
-import type { ClusterApi, Context } from "../context.ts";
 import { refusalOf } from "../refused-write.ts";
 import type { StampNote } from "../store/notes.ts";
-import type { Controller, Due, ExistingObject } from "./controller.ts";
-import { countErasure, ERASED, type ErasureDeps, noteStopped } from "./stamp-erasures.ts";
+import type { Controller, ControllerDeps, Due, ExistingObject } from "./controller.ts";
+import { countErasure, ERASED, noteStopped } from "./stamp-erasures.ts";
 import { type StampGap, type StampInput, stampGap, wantedStamp } from "./stamp-wanted.ts";
 import { sendStamp } from "./stamp-write.ts";
 
@@ -20,13 +19,11 @@ const MAX_WAIT_MS = 10_000;
 /** How many restored stamps may be erased again before the object gets no more. */
 const MAX_STRIKES = 3;
 
-type Deps = ErasureDeps & Pick<Context, "clock"> & { client: ClusterApi };
-
 /** A stamp that is to be written. */
 type Job = { stamp: Stamp; gap: StampGap; note: StampNote; input: StampInput; format: StampFormat };
 
 /** Keeps the stamp in an object's status in step with its record. */
-export function stampController(deps: Deps): Controller {
+export function stampController(deps: ControllerDeps): Controller {
   return {
     name: "stamp",
     dueAt: (object) => (object.cached ? dueAt(deps, object) : Infinity),
@@ -40,7 +37,7 @@ export function stampController(deps: Deps): Controller {
   };
 }
 
-function dueAt(deps: Deps, object: ExistingObject): Due {
+function dueAt(deps: ControllerDeps, object: ExistingObject): Due {
   const { cached, record, replica } = object;
   const stored = noteOf(deps, object);
   const job = jobFor(object, stored);
@@ -100,7 +97,7 @@ function isLeftAlone(present: Stamp, stamp: Stamp, gap: StampGap, { writes }: St
 
 /** Returns what to note, or undefined to try again. */
 async function write(
-  deps: Deps,
+  deps: ControllerDeps,
   queued: ExistingObject,
   job: Job,
   signal: AbortSignal,
@@ -157,7 +154,7 @@ async function write(
 
 /** A denied stamp is not sent again. A missing right, or a webhook that is down, is tried again after a backoff. */
 function noteRefusal(
-  { store, log, clock }: Deps,
+  { store, log, clock }: ControllerDeps,
   { kind, key, cached }: ExistingObject,
   error: KubeError,
 ): Partial<StampNote> | undefined {
@@ -179,10 +176,10 @@ function strikesOf({ strikes }: StampNote, fingerprint: string): number {
   return strikes?.fingerprint === fingerprint ? strikes.count : 0;
 }
 
-function noteOf({ store }: Deps, { key, cached }: ExistingObject): StampNote {
+function noteOf({ store }: ControllerDeps, { key, cached }: ExistingObject): StampNote {
   return store.notes.get(key, "stamp", cached.observed.subject.uid) ?? { writes: 0 };
 }
 
-function saveNote({ store }: Deps, { key, cached }: ExistingObject, note: StampNote): void {
+function saveNote({ store }: ControllerDeps, { key, cached }: ExistingObject, note: StampNote): void {
   store.notes.set(key, "stamp", cached.observed.subject.uid, note);
 }
