@@ -2,13 +2,9 @@ import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { RefusedWrites } from "../lib/api/lease.ts";
 import type { Tally } from "./store/work-queue.ts";
 
-export type Gauges = {
-  objects: Tally[];
-  queues: { resource: string; depth: number }[];
-  refused: (RefusedWrites & { resource: string })[];
-  problems: number;
-  leaseHeld: boolean;
-};
+type KindGauges = { resource: string; tally: Tally[]; depth: number; refused: RefusedWrites[] };
+
+export type Gauges = { kinds: KindGauges[]; problems: number; leaseHeld: boolean };
 
 /** No label names an object, so the number of series does not grow with the fleet. */
 export class Metrics {
@@ -62,18 +58,15 @@ export class Metrics {
     this.#registry.setDefaultLabels({ operator });
   }
 
-  text({ objects, queues, refused, problems, leaseHeld }: Gauges, now: number): Promise<string> {
-    this.#refused.reset();
-    for (const { resource, write, code, objects } of refused)
-      this.#refused.set({ resource, write, code }, objects);
-    this.#objects.reset();
-    this.#oldest.reset();
-    for (const { resource, state, count } of objects) {
-      this.#objects.set({ resource, state }, count);
-      const times = objects.filter((other) => other.resource === resource).map(({ oldest }) => oldest ?? now);
-      this.#oldest.set({ resource }, Math.max(0, now - Math.min(...times)) / 1000);
+  text({ kinds, problems, leaseHeld }: Gauges, now: number): Promise<string> {
+    for (const gauge of [this.#refused, this.#objects, this.#oldest]) gauge.reset();
+    for (const { resource, tally, depth, refused } of kinds) {
+      for (const { write, code, objects } of refused) this.#refused.set({ resource, write, code }, objects);
+      for (const { state, count } of tally) this.#objects.set({ resource, state }, count);
+      const since = Math.min(now, ...tally.map(({ oldest }) => oldest ?? now));
+      if (tally.length > 0) this.#oldest.set({ resource }, (now - since) / 1000);
+      this.#queueDepth.set({ resource }, depth);
     }
-    for (const { resource, depth } of queues) this.#queueDepth.set({ resource }, depth);
     this.#problems.set(problems);
     this.#leaseHeld.set(Number(leaseHeld));
     return this.#registry.metrics();

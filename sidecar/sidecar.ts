@@ -8,7 +8,7 @@ import { secretPathsOf } from "../lib/secrets/schema.ts";
 import { Activity } from "../lib/status/loops/activity.ts";
 import { drain, listen } from "./api/listen.ts";
 import { createApiServer } from "./api/server.ts";
-import { type Clock, clusterClock } from "./clock.ts";
+import { clusterClock } from "./clock.ts";
 import { type Config, VERSION } from "./config.ts";
 import type { Context } from "./context.ts";
 import { LeaseKeeper } from "./controllers/lease.ts";
@@ -23,10 +23,10 @@ import { Supervisor } from "./supervisor.ts";
 import { runTaskGroup } from "./task-group.ts";
 
 /** Serves until `stopping` aborts. Start-up waits for nothing in the cluster. */
-export async function runSidecar(config: Config, stopping: AbortSignal, clock?: Clock): Promise<void> {
+export async function runSidecar(config: Config, stopping: AbortSignal): Promise<void> {
   const dataDir = config.dataDir ?? mkdtempSync(join(tmpdir(), "reconcile-sidecar-"));
   if (!config.dataDir) process.once("exit", () => rmSync(dataDir, { recursive: true, force: true }));
-  const context = await createContext(config, dataDir, clock);
+  const context = await createContext(config, dataDir);
   const { client, log, lease } = context;
   const supervisor = new Supervisor(context, dataDir);
 
@@ -60,11 +60,7 @@ export async function runSidecar(config: Config, stopping: AbortSignal, clock?: 
   log.info("stopped");
 }
 
-async function createContext(
-  config: Config,
-  dataDir: string,
-  clock: Clock | undefined,
-): Promise<Context & { lease: LeaseKeeper }> {
+async function createContext(config: Config, dataDir: string): Promise<Context & { lease: LeaseKeeper }> {
   const log = pino({
     level: config.logLevel,
     base: { operator: config.operator },
@@ -85,7 +81,7 @@ async function createContext(
   const shared = {
     config,
     client,
-    clock: clock ?? clusterClock(client),
+    clock: clusterClock(client),
     replica,
     log,
     metrics,

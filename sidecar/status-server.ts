@@ -1,9 +1,7 @@
 import { createServer, type Server } from "node:http";
 import type { Context } from "./context.ts";
-import type { Engine } from "./engine.ts";
 import type { Gauges } from "./metrics.ts";
 import type { Supervisor } from "./supervisor.ts";
-import type { WatchedKind } from "./watch/kind.ts";
 
 const QUEUE_HORIZON_MS = 60_000;
 
@@ -26,18 +24,13 @@ export function createStatusServer(context: Context, supervisor: Supervisor): Se
 
 function gaugesOf({ clock, problems, lease }: Context, supervisor: Supervisor): Gauges {
   const now = clock.now();
-  const forKinds = <Item>(read: (engine: Engine, kind: WatchedKind) => Item | Item[]): Item[] =>
-    supervisor.ask((engine) => engine.kinds().flatMap((kind) => read(engine, kind)));
-  return {
-    objects: forKinds(({ store }, { id, resource }) => store.queue.tally(id, resource)),
-    queues: forKinds(({ store }, { id, resource }) => ({
+  const kinds = supervisor.ask((engine) =>
+    engine.kinds().map(({ id, resource }) => ({
       resource,
-      depth: store.queue.depth(id, now, now + QUEUE_HORIZON_MS),
+      tally: engine.store.queue.tally(id),
+      depth: engine.store.queue.depth(id, now, now + QUEUE_HORIZON_MS),
+      refused: engine.store.refusals.summary(id, now),
     })),
-    refused: forKinds(({ store }, { id, resource }) =>
-      store.refusals.summary(id, now).map((each) => ({ ...each, resource })),
-    ),
-    problems: problems.list().length,
-    leaseHeld: lease.held,
-  };
+  );
+  return { kinds, problems: problems.list().length, leaseHeld: lease.held };
 }

@@ -30,7 +30,7 @@ export type DueWrite = { key: string; controller: string; failures: number };
 /** `bytes` is the size of the object and its record. */
 export type NextWrite = DueWrite & { kind: string; at: number; bytes: number };
 
-export type Tally = { resource: string; state: string; count: number; oldest: number | null };
+export type Tally = { state: string; count: number; oldest: number | null };
 
 /**
  * When each object is next to be evaluated or written, and what its last evaluation found. It is the sidecar's only
@@ -189,11 +189,10 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     );
   }
 
-  tally(kind: string, resource: string): Tally[] {
+  tally(kind: string): Tally[] {
     return this.#database.all(
-      `SELECT ? AS resource, state, count(*) AS count, min(waitingSince) AS oldest
+      `SELECT state, count(*) AS count, min(waitingSince) AS oldest
        FROM queue WHERE kind = ? AND state IS NOT NULL GROUP BY state`,
-      resource,
       kind,
     );
   }

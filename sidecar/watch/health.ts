@@ -8,6 +8,7 @@ export class WatchHealth {
   #failing = false;
   readonly #context: Context;
   readonly #resource: string;
+  /** Empty for all. */
   readonly namespace: string;
   readonly #source: string;
 

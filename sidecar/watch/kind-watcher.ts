@@ -52,11 +52,6 @@ export class KindWatcher {
     );
   }
 
-  /** Changes are arriving from every watched namespace. */
-  get healthy(): boolean {
-    return this.#watches.length > 0 && this.#watches.every(({ healthy }) => healthy);
-  }
-
   isHealthyIn(namespace: string | undefined): boolean {
     return this.#watches.some((watch) => watch.healthy && ["", namespace].includes(watch.namespace));
   }
@@ -97,24 +92,17 @@ export class KindWatcher {
   /** Returns when the type has changed. A new default changes what is read, with no event and no new version. */
   async #track(kind: WatchedKind, signal: AbortSignal): Promise<void> {
     const { config, lease } = this.#context;
-    const namespaces = watchedNamespaces(kind.type, config);
-    const scopes = namespaces.map((namespace) => ({
-      namespace,
-      health: new WatchHealth(this.#context, kind.resource, namespace),
-    }));
     this.kind = kind;
-    this.#watches = scopes.map(({ health }) => health);
+    this.#watches = watchedNamespaces(kind.type, config).map(
+      (namespace) => new WatchHealth(this.#context, kind.resource, namespace),
+    );
     this.#logPlacement(kind);
     lease.noteTracked(kind.id);
     this.#start();
     try {
       await runTaskGroup(signal, [
         (inner) => this.#awaitChange(kind, inner),
-        ...scopes.map(
-          ({ namespace, health }) =>
-            (inner: AbortSignal) =>
-              this.#follow(kind, namespace, health, inner),
-        ),
+        ...this.#watches.map((health) => (inner: AbortSignal) => this.#follow(kind, health, inner)),
       ]);
     } finally {
       for (const health of this.#watches) health.end();
@@ -142,20 +130,12 @@ export class KindWatcher {
     }
   }
 
-  async #follow(
-    kind: WatchedKind,
-    namespace: string | undefined,
-    health: WatchHealth,
-    signal: AbortSignal,
-  ): Promise<void> {
+  async #follow(kind: WatchedKind, health: WatchHealth, signal: AbortSignal): Promise<void> {
+    const { namespace } = health;
     const deps = { ...this.#context, store: this.#store };
     const options = { namespace, labelSelector: deps.config.selector, signal };
-    for await (const event of followIntoCache(
-      deps,
-      kind.type,
-      options,
-      new ObjectWriter(deps, kind, namespace),
-    )) {
+    const writer = new ObjectWriter(deps, kind, namespace);
+    for await (const event of followIntoCache(deps, kind.type, options, writer)) {
       health.note(event);
       // A change of the CRD ends every watch of it, so one of them is enough to listen to.
       const interrupted = event.type === "ended" || event.type === "failed";
