@@ -103,3 +103,8 @@ export function isForbidden(error: unknown): boolean {
 export function concernsOneRead(error: unknown): error is KubeError {
   return error instanceof KubeError && error.status !== 0 && error.status !== 401;
 }
+
+/** For `catch`, where the caller can do without the answer. */
+export function ignoreOneRead(error: unknown): undefined {
+  if (!concernsOneRead(error)) throw error;
+}

@@ -16,6 +16,7 @@ import { resolveTargets, type Target, type TargetError, tryFetchTarget } from ".
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join, type RecordOptions } from "./join.ts";
+import { ignoreOneRead } from "./operators.ts";
 import { early, remember } from "./promises.ts";
 import { fetchRecords } from "./records.ts";
 import { RelatedObjects } from "./related.ts";
@@ -170,10 +171,11 @@ export class ClusterReader {
     return { ...facts, object: newer ?? facts.object };
   }
 
+  /** Where the server publishes none, a new default that came together with an edit shows as part of that edit. */
   schema(type: ResourceType): Promise<Schema | undefined> {
     return remember(this.#schemas, `${resourceName(type)}/${type.version}`, async () => {
-      const { loadSchema } = await import("./schema.ts");
-      return loadSchema(await this.session.client(), type);
+      const { fetchResolvedSchema } = await import("../../lib/kube/discovery/openapi.ts");
+      return fetchResolvedSchema(await this.session.client(), type).catch(ignoreOneRead);
     });
   }
 }

@@ -14,7 +14,7 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { hasStatus } from "../../lib/status/profiles/signals.ts";
 import { counted, listed, objectName } from "../../lib/status/words.ts";
-import { concernsOneRead } from "../cluster/operators.ts";
+import { ignoreOneRead } from "../cluster/operators.ts";
 import { review, rightsIn } from "./access.ts";
 import type { KindCase } from "./kind-case.ts";
 import { type CheckResult, failed, ok, skipped, warning } from "./result.ts";
@@ -99,10 +99,7 @@ export async function erasedStamps({ tracked, sample }: KindCase): Promise<Check
   const { erased, stopped, why, place } = tracked.stamp;
   if (erased === 0 && stopped) return [failed(`stamping has stopped: ${why}`, DECLARE, STAMP_SCHEMA_LINES)];
   if (erased === 0) return [ok("no stamp has been erased")];
-  const { objects } = await sample().catch((error) => {
-    if (concernsOneRead(error)) return { objects: [] };
-    throw error;
-  });
+  const { objects = [] } = (await sample().catch(ignoreOneRead)) ?? {};
   const writers = listed([...new Set(objects.flatMap(statusUpdaters))]) || "the operator";
   const cause = `${writers} replaces all of status, and leaves out ${PLACES[place]}`;
   const count = `${counted(erased, "stamp")} erased`;

@@ -5,8 +5,9 @@ import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
 import { operatorId } from "../../lib/status/facts.ts";
-import { concernsOneRead, findOperators, type Operators } from "../cluster/operators.ts";
+import { findOperators, ignoreOneRead, type Operators } from "../cluster/operators.ts";
 import { sidecarFlag } from "../inject/pod.ts";
 import { WORKLOAD_TYPES } from "../inject/workload.ts";
 import { UsageError } from "../kubectl/exit.ts";
@@ -43,18 +44,14 @@ async function findWorkloads(
   namespace: string | undefined,
   likely: string[],
 ): Promise<Installed[]> {
+  const read = async (type: ResourceType, scope?: string): Promise<Installed[]> => {
+    const found: Installed[] = [];
+    for await (const { items } of client.pages(type, { namespace: scope }))
+      found.push(...items.flatMap(sidecarOf));
+    return found;
+  };
   const lists = WORKLOAD_TYPES.map(async (type) => {
-    const list = async (scope?: string): Promise<Installed[] | undefined> => {
-      const found: Installed[] = [];
-      try {
-        for await (const { items } of client.pages(type, { namespace: scope }))
-          found.push(...items.flatMap(sidecarOf));
-        return found;
-      } catch (error) {
-        if (concernsOneRead(error)) return undefined;
-        throw error;
-      }
-    };
+    const list = (scope?: string): Promise<Installed[] | undefined> => read(type, scope).catch(ignoreOneRead);
     const fallback = namespace ? [] : [...new Set(likely)];
     return (await list(namespace)) ?? (await Promise.all(fallback.map(list))).flatMap((found) => found ?? []);
   });

@@ -5,7 +5,7 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
 import type { CatalogEntry } from "../../lib/kube/discovery/catalog.ts";
-import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
+import { fetchResolvedSchema } from "../../lib/kube/discovery/openapi.ts";
 import { matchType } from "../../lib/kube/discovery/type-names.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
@@ -28,8 +28,7 @@ export async function trackLive(session: Session, kinds: KindRules[]): Promise<T
   const client = await session.client();
   const track = async (rules: KindRules): Promise<Tracked> => {
     const found = await describeResource(client, rules.resource);
-    const { schema, components } = await fetchSchema(client, found.type);
-    return trackKnown(rules, { ...found, schema: resolveSchema(schema, components) });
+    return trackKnown(rules, { ...found, schema: await fetchResolvedSchema(client, found.type) });
   };
   return distinct(await Promise.all(kinds.map(track)));
 }

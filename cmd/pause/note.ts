@@ -2,7 +2,7 @@ import { field } from "../../lib/diff/json.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { assumedType } from "../../lib/status/causes/types.ts";
 import type { PauseNote } from "../../lib/status/pause-note.ts";
-import { concernsOneRead } from "../cluster/operators.ts";
+import { ignoreOneRead } from "../cluster/operators.ts";
 import { serverNow } from "../kubectl/clock.ts";
 
 const REVIEW = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview", metadata: {} };
@@ -10,9 +10,7 @@ const REVIEW_TYPE = assumedType(REVIEW.apiVersion, REVIEW.kind, false);
 
 /** Has the user as the API server names them. It has none if the server does not say, as before Kubernetes 1.28. */
 export async function newPauseNote(client: KubeClient, reason?: string): Promise<PauseNote> {
-  const review = await client.create(REVIEW_TYPE, REVIEW).catch((error: unknown) => {
-    if (!concernsOneRead(error)) throw error;
-  });
+  const review = await client.create(REVIEW_TYPE, REVIEW).catch(ignoreOneRead);
   const user = field(review, "status", "userInfo", "username") as string | undefined;
   return { user, time: new Date(serverNow()).toISOString(), reason };
 }

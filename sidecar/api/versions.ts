@@ -2,9 +2,9 @@
 import type { Plan } from "../../lib/api/protocol.ts";
 import type { JsonObject } from "../../lib/diff/json.ts";
 import { splitApiVersion } from "../../lib/diff/object.ts";
-import { resolveSchema, type Schema } from "../../lib/diff/schema.ts";
+import type { Schema } from "../../lib/diff/schema.ts";
 import { fitsSchema } from "../../lib/diff/shape.ts";
-import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
+import { fetchResolvedSchema } from "../../lib/kube/discovery/openapi.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import type { Context } from "../context.ts";
 import type { WatchedKind } from "../watch/kind.ts";
@@ -28,14 +28,11 @@ export async function callerSchema(
   if (version === kind.type.version) return kind.schema;
   let entry = fetched.get(kind);
   if (entry?.version !== version || entry.until <= clock.now()) {
-    const schema = fetchSchema(client, { ...kind.type, version }).then(
-      (found) => resolveSchema(found.schema, found.components),
-      (error) => {
-        if (!(error instanceof KubeError)) throw error;
-        if (error.status !== 404) fetched.delete(kind);
-        return undefined;
-      },
-    );
+    const schema = fetchResolvedSchema(client, { ...kind.type, version }).catch((error) => {
+      if (!(error instanceof KubeError)) throw error;
+      if (error.status !== 404) fetched.delete(kind);
+      return undefined;
+    });
     entry = { version, until: clock.now() + KEEP_MS, schema };
     fetched.set(kind, entry);
   }

@@ -3,9 +3,9 @@ import { type Placement, placeStamp, type StatusMode } from "../../lib/api/place
 import type { ListKeys } from "../../lib/diff/diff.ts";
 import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KindRules } from "../../lib/diff/rules.ts";
-import { checkRules, listKeysOf, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
+import { checkRules, listKeysOf, type Schema } from "../../lib/diff/schema.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
+import { fetchResolvedSchema, fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { describeResource, type ServedVersion } from "../../lib/kube/discovery/versions.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
@@ -57,10 +57,8 @@ export async function resolveKind(
 ): Promise<WatchedKind> {
   const { tracked, storage, fingerprint } = await findVersions(client, rules, signal);
   const { type } = tracked;
-  const schemaOf = async (version: ResourceType): Promise<Schema> => {
-    const { schema, components } = await fetchSchema(client, version, { signal });
-    return resolveSchema(schema, components);
-  };
+  const schemaOf = (version: ResourceType): Promise<Schema> =>
+    fetchResolvedSchema(client, version, { signal });
   const schema = await schemaOf(type);
   const [mistake] = [...refusals(tracked, rules), ...checkRules(rules, schema)];
   if (mistake) throw new RulesRefused(mistake);

@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import { getOrCreate } from "../../diff/get-or-create.ts";
 import { field, type JsonObject } from "../../diff/json.ts";
 import { joinApiVersion } from "../../diff/object.ts";
+import { resolveSchema, type Schema } from "../../diff/schema.ts";
 import type { KubeClient } from "../client.ts";
 import { abortable } from "../deadline.ts";
 import { KubeError } from "../errors.ts";
@@ -74,6 +75,16 @@ export async function fetchSchema(
       return components[name] as JsonObject;
     },
   };
+}
+
+/** The same, with its references replaced. */
+export async function fetchResolvedSchema(
+  client: KubeClient,
+  type: ResourceType,
+  options?: Options,
+): Promise<Schema> {
+  const { schema, components } = await fetchSchema(client, type, options);
+  return resolveSchema(schema, components);
 }
 
 async function fetchDocument(client: KubeClient, path: string): Promise<SchemaDocument> {
