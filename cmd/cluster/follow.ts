@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
@@ -56,7 +57,7 @@ export function watchesFor(targets: Target[]): Watch[] {
   const groups = new Map<string, Target[]>();
   for (const target of targets) {
     const key = [target.type.group, target.type.plural, target.namespace, Boolean(target.name)].join("/");
-    groups.set(key, [...(groups.get(key) ?? []), target]);
+    getOrCreate(groups, key, () => []).push(target);
   }
   return [...groups.values()].flatMap((group) => {
     if (group.length <= MAX_NAMED_WATCHES) return group.map((target) => ({ target }));

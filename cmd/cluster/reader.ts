@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { outOfScope } from "../../lib/api/scope.ts";
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
@@ -17,7 +18,7 @@ import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join, type RecordOptions } from "./join.ts";
 import { ignoreOneRead } from "./operators.ts";
-import { early, remember } from "./promises.ts";
+import { early } from "./promises.ts";
 import { fetchRecords } from "./records.ts";
 import { RelatedObjects } from "./related.ts";
 import { Sidecars } from "./sidecars.ts";
@@ -173,7 +174,7 @@ export class ClusterReader {
 
   /** Where the server publishes none, a new default that came together with an edit shows as part of that edit. */
   schema(type: ResourceType): Promise<Schema | undefined> {
-    return remember(this.#schemas, `${resourceName(type)}/${type.version}`, async () => {
+    return getOrCreate(this.#schemas, `${resourceName(type)}/${type.version}`, async () => {
       const { fetchResolvedSchema } = await import("../../lib/kube/discovery/openapi.ts");
       return fetchResolvedSchema(await this.session.client(), type).catch(ignoreOneRead);
     });

@@ -1,6 +1,7 @@
 // Reads the objects that others link to. Each request is made once, and what is refused is reported, not thrown.
 
 import pLimit from "p-limit";
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
@@ -26,7 +27,6 @@ import {
 } from "../../lib/status/causes/types.ts";
 import type { Session } from "../kubectl/session.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";
-import { remember } from "./promises.ts";
 
 type ReadLimits = { requests: number; objectsInList: number };
 
@@ -44,7 +44,7 @@ const WITHOUT_CONTENT = {
 
 export class RelatedObjects implements ObjectReader {
   readonly #session: Session;
-  readonly #limits?: ReadLimits;
+  readonly #limits: ReadLimits;
   readonly #limit = pLimit(CONCURRENT_REQUESTS);
   readonly #lookups = new Map<string, Promise<Lookup>>();
   readonly #lists = new Map<string, Promise<Listing & { byName: Map<string, KubeObject> }>>();
@@ -53,7 +53,7 @@ export class RelatedObjects implements ObjectReader {
   #freshTypes?: Promise<ResourceType[]>;
   #requests = 0;
 
-  constructor(session: Session, limits?: ReadLimits) {
+  constructor(session: Session, limits: ReadLimits = { requests: Infinity, objectsInList: Infinity }) {
     this.#session = session;
     this.#limits = limits;
   }
@@ -72,8 +72,8 @@ export class RelatedObjects implements ObjectReader {
     // The names that are wanted, by type and namespace.
     const wanted = new Map<ResourceType, Map<string | undefined, Set<string>>>();
     for (const { type, id } of targets.filter((target) => target !== undefined)) {
-      const names = wanted.get(type) ?? new Map<string | undefined, Set<string>>();
-      wanted.set(type, names.set(id.namespace, (names.get(id.namespace) ?? new Set<string>()).add(id.name)));
+      const names = getOrCreate(wanted, type, () => new Map());
+      getOrCreate(names, id.namespace, () => new Set()).add(id.name);
     }
     return Promise.all(
       targets.map((target) => {
@@ -84,7 +84,7 @@ export class RelatedObjects implements ObjectReader {
           ...((names?.size ?? 0) > MAX_GETS ? [undefined] : []),
           ...((names?.get(id.namespace)?.size ?? 0) > MAX_GETS ? [id.namespace] : []),
         ];
-        return remember(this.#lookups, keyOf(id), () => this.#lookUp(type, id, scopes));
+        return getOrCreate(this.#lookups, keyOf(id), () => this.#lookUp(type, id, scopes));
       }),
     );
   }
@@ -117,7 +117,7 @@ export class RelatedObjects implements ObjectReader {
   async warnings(object: KubeObject): Promise<KubeObject[]> {
     // Events about cluster-scoped objects go to `default`.
     const { namespace = "default" } = object.metadata;
-    const about = await remember(this.#warnings, namespace, async () =>
+    const about = await getOrCreate(this.#warnings, namespace, async () =>
       indexWarnings((await this.#list(EVENT_TYPE, { namespace, fieldSelector: "type=Warning" })).objects),
     );
     return about(object);
@@ -155,7 +155,7 @@ export class RelatedObjects implements ObjectReader {
   }
 
   #list(type: ResourceType, query: ListQuery): Promise<Listing & { byName: Map<string, KubeObject> }> {
-    return remember(this.#lists, JSON.stringify([resourceName(type), query]), async () => {
+    return getOrCreate(this.#lists, JSON.stringify([resourceName(type), query]), async () => {
       const { objects, unread } = await this.#readPages(type, query);
       const byName = new Map(objects.map((each) => [objectKey(each.metadata), each]));
       return { objects, unread, byName };
@@ -165,12 +165,12 @@ export class RelatedObjects implements ObjectReader {
   async #readPages(type: ResourceType, query: ListQuery): Promise<Listing> {
     if (isSecret(type)) return { objects: [], unread: ["Secrets are never listed"] };
     const client = await this.#session.client();
-    const { objectsInList = Number.POSITIVE_INFINITY } = this.#limits ?? {};
+
     const objects: KubeObject[] = [];
     try {
       return await this.#request(async () => {
         for await (const { items } of client.pages(type, query)) {
-          if (objects.push(...items) < objectsInList) continue;
+          if (objects.push(...items) < this.#limits.objectsInList) continue;
           return { objects, unread: [`it read only the first ${objects.length} ${type.plural}`] };
         }
         return { objects, unread: [] };
@@ -181,7 +181,7 @@ export class RelatedObjects implements ObjectReader {
   }
 
   #request<T>(send: () => Promise<T>): Promise<T> {
-    const { requests = Number.POSITIVE_INFINITY } = this.#limits ?? {};
+    const { requests } = this.#limits;
     if (++this.#requests > requests) throw new OverLimit(`it stopped after ${requests} requests`);
     return this.#limit(send);
   }

@@ -1,4 +1,5 @@
 import { outOfScope, watchesNamespace } from "../../lib/api/scope.ts";
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { ProfileRules } from "../../lib/diff/profile-rules.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
@@ -13,7 +14,7 @@ import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
 import { findOperators, type Operators } from "./operators.ts";
-import { early, remember } from "./promises.ts";
+import { early } from "./promises.ts";
 
 /** The sidecars in the cluster and what each tracks. Their Leases are read at once, alongside the first other request. */
 export class Sidecars {
@@ -58,7 +59,7 @@ export class Sidecars {
 
   /** The sidecars that track a type, at whatever version. `outOfScope` says which objects each leaves out. */
   trackers(type: ResourceType): Promise<Tracker[]> {
-    return remember(this.#trackers, resourceName(type), async () => {
+    return getOrCreate(this.#trackers, resourceName(type), async () => {
       const pairs = (await this.operators).found.flatMap((operator) =>
         operator.kinds
           .filter((kind) => resourceName(kind.type) === resourceName(type))

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
@@ -7,7 +8,6 @@ import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import type { Session } from "../kubectl/session.ts";
 import { follow } from "./follow.ts";
-import { remember } from "./promises.ts";
 import { RelatedObjects, whyUnread } from "./related.ts";
 
 type SourceListener = {
@@ -49,8 +49,10 @@ export class SourceWatch {
       if (!type) return undefined;
       const id = targetOf(reference, type);
       const stream = `${resourceName(type)} ${id.namespace}`;
-      const { unread } = await remember(this.#watches, stream, () => this.#start(stream, type, id.namespace));
-      this.#dependents.set(keyOf(id), (this.#dependents.get(keyOf(id)) ?? new Set<string>()).add(objectId));
+      const { unread } = await getOrCreate(this.#watches, stream, () =>
+        this.#start(stream, type, id.namespace),
+      );
+      getOrCreate(this.#dependents, keyOf(id), () => new Set()).add(objectId);
       if (unread) return { result: "unread", id, why: unread };
       const found = this.#objects.get(keyOf(id));
       return found ? { result: "found", id, object: found } : { result: "absent", id };

@@ -1,4 +1,5 @@
 import { isAlive } from "../../lib/api/lease.ts";
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { objectKey } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
@@ -85,7 +86,7 @@ export class TargetWatch {
           resolve([]);
         },
         interrupted: (stream: string, error?: KubeError) => {
-          this.#outages.set(join, (this.#outages.get(join) ?? new Map()).set(stream, error));
+          getOrCreate(this.#outages, join, () => new Map()).set(stream, error);
           this.#listener.interrupted();
         },
       };

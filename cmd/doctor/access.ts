@@ -1,6 +1,7 @@
 // Asks the API server who may do what, by access reviews, which it does not store.
 import pLimit from "p-limit";
 import type { PolicyRule } from "../../lib/api/rights.ts";
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { field } from "../../lib/diff/json.ts";
 import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
@@ -67,7 +68,7 @@ export function describeRights(rights: Right[]): string {
   for (const { verb, group, resource, subresource, namespace } of rights) {
     const what = [resourceName({ plural: resource, group }), subresource].filter(Boolean).join("/");
     const where = `${what} ${namespace ? `in ${namespace}` : "cluster-wide"}`;
-    verbs.set(where, [...(verbs.get(where) ?? []), verb]);
+    getOrCreate(verbs, where, () => []).push(verb);
   }
   return [...verbs].map(([where, all]) => `${listed(all, 9).replace(" and ", " or ")} ${where}`).join("; ");
 }

@@ -1,4 +1,6 @@
 // Which explanations to print as text. `-o json` has them all.
+
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import { isOwnedBy } from "../../lib/status/causes/types.ts";
 import type { Explanation } from "../../lib/status/findings/explain.ts";
@@ -9,8 +11,7 @@ type Explained = { item: Inspected; explanation: Explanation };
 /** A saved namespace has every ReplicaSet and Pod. Those whose owner is there show in its chain, if they matter. */
 export function withoutChildren(all: Explained[]): Explained[] {
   const byName = new Map<unknown, Inspected[]>();
-  for (const { item } of all)
-    byName.set(item.object.metadata.name, [...(byName.get(item.object.metadata.name) ?? []), item]);
+  for (const { item } of all) getOrCreate(byName, item.object.metadata.name, () => []).push(item);
   const hasOwner = ({ object }: Inspected): boolean =>
     Array.isArray(object.metadata.ownerReferences) &&
     object.metadata.ownerReferences.some((owner) =>

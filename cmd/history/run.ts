@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { timelineOf } from "../../lib/status/changes/timeline.ts";
 import { sourceRevisions } from "../../lib/status/sources/history.ts";
 import { listed } from "../../lib/status/words.ts";
@@ -21,7 +22,7 @@ export async function showHistory(session: Session, args: string[], flags: Inspe
     // Flux keeps a short history of its own, which needs no sidecar.
     const revisions = sourceRevisions(item);
     if (missingRecord && missingRecord.cause !== "absent" && revisions.length === 0) {
-      unread.set(missingRecord.why, [...(unread.get(missingRecord.why) ?? []), heading(item)]);
+      getOrCreate(unread, missingRecord.why, () => []).push(heading(item));
       return [];
     }
     const entries = timelineOf(item);

@@ -1,4 +1,5 @@
 import { stringifyJson } from "../../lib/diff/json.ts";
+import { formatTime } from "../../lib/diff/object.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { capitalised } from "../../lib/status/words.ts";
 import type { Followed } from "../cluster/watch.ts";
@@ -70,7 +71,7 @@ export class Printer implements RowListener {
   }
 
   #line(item: Followed, gone = false): string {
-    const time = new Date().toISOString().replace(/\.\d+Z$/, "Z");
+    const time = formatTime(Date.now());
     if (this.#options.json) {
       const fields = gone ? { ...identity(item), state: "Gone" } : statusItem(item);
       return escapeLines(stringifyJson({ time, ...fields }));

@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
+import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
 
 const FORMAT = 4;
@@ -158,9 +159,7 @@ export class Database {
   }
 
   #statement(sql: string): Sqlite.Statement {
-    const statement = this.#statements.get(sql) ?? this.#sqlite.prepare(sql);
-    this.#statements.set(sql, statement);
-    return statement;
+    return getOrCreate(this.#statements, sql, () => this.#sqlite.prepare(sql));
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Agent, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { ConnectionOptions } from "node:tls";
+import { getOrCreate } from "../../diff/get-or-create.ts";
 import { Credentials, impersonationHeaders } from "../config/credentials.ts";
 import type { Credential } from "../config/kubeconfig.ts";
 import type { Settings } from "../config/settings.ts";
@@ -158,7 +159,10 @@ export class Transport {
     const body = request.body === undefined ? undefined : Buffer.from(request.body);
     const { authorization } = credential;
     const headers = { ...this.#headers, ...request.headers, ...(authorization && { authorization }) };
-    const options = { ...this.#tlsFor(credential), agent: this.#agent, method, headers };
+    const tls = getOrCreate(this.#tls, credential, () =>
+      tlsOptions(this.#url, this.#settings.cluster, credential),
+    );
+    const options = { ...tls, agent: this.#agent, method, headers };
     let status = 0;
     const sentAt = performance.now();
     try {
@@ -170,12 +174,6 @@ export class Transport {
     } finally {
       this.#options.onRequest?.({ method, status });
     }
-  }
-
-  #tlsFor(credential: Credential): ConnectionOptions {
-    const options = this.#tls.get(credential) ?? tlsOptions(this.#url, this.#settings.cluster, credential);
-    this.#tls.set(credential, options);
-    return options;
   }
 
   #limit(deadline: Deadline, ms: number): void {
