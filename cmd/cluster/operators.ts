@@ -2,7 +2,7 @@ import { LEASE_TYPE, leaseName, type OperatorInfo, readLease } from "../../lib/a
 import { OPERATOR_LABEL } from "../../lib/api/names.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError, messageOf } from "../../lib/kube/errors.ts";
+import { isStatus, KubeError, messageOf } from "../../lib/kube/errors.ts";
 import { assumedType } from "../../lib/status/causes/types.ts";
 import { operatorId } from "../../lib/status/facts.ts";
 import { UsageError } from "../kubectl/exit.ts";
@@ -96,7 +96,7 @@ async function likelyNamespaces(client: KubeClient): Promise<string[]> {
 }
 
 export function isForbidden(error: unknown): boolean {
-  return error instanceof KubeError && error.status === 403;
+  return isStatus(error, 403);
 }
 
 /** The server refused this one request. No cluster or an expired login is not that. */

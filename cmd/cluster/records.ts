@@ -1,7 +1,7 @@
 import { RECORD_TYPE, recordLabels, recordName } from "../../lib/api/names.ts";
 import { joinApiVersion } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError, messageOf } from "../../lib/kube/errors.ts";
+import { isStatus, messageOf } from "../../lib/kube/errors.ts";
 import type { MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Join } from "./join.ts";
@@ -35,8 +35,7 @@ export function whyUnreadable(error: unknown, { operator }: Tracker): MissingRec
   if (isForbidden(error)) {
     return { cause: "hidden", why: `you may not read reconcilerecords in ${operator.namespace}` };
   }
-  const missing = error instanceof KubeError && error.status === 404;
-  const why = missing
+  const why = isStatus(error, 404)
     ? "the ReconcileRecord CRD is not installed (kubectl reconcile crds | kubectl apply -f -)"
     : `the records cannot be read (${messageOf(error)})`;
   return { cause: "unreadable", why };

@@ -3,7 +3,7 @@
 import pLimit from "p-limit";
 import { getOrCreate } from "../../lib/diff/get-or-create.ts";
 import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { indexWarnings } from "../../lib/status/causes/events.ts";
 import {
@@ -148,8 +148,7 @@ export class RelatedObjects implements ObjectReader {
       });
       return object ? { result: "found", id, object } : { result: "absent", id };
     } catch (error) {
-      if (isSecret(type) && error instanceof KubeError && error.status === 404)
-        return { result: "absent", id };
+      if (isSecret(type) && isStatus(error, 404)) return { result: "absent", id };
       return { result: "unread", id, why: whyUnread(error, type, id.namespace) };
     }
   }

@@ -2,7 +2,7 @@ import { outOfScope } from "../../lib/api/scope.ts";
 import type { Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus, type KubeError } from "../../lib/kube/errors.ts";
 import { type Masker, unmasked } from "../../lib/secrets/masker.ts";
 import { type Difference, differenceOf } from "../../lib/status/changes/difference.ts";
 import { previewOf } from "../../lib/status/changes/preview.ts";
@@ -58,11 +58,10 @@ async function previewTarget(
   const live = await client.get(type, { namespace, name });
   const caveats: string[] = [];
   const result = await dryRun(client, target, live, flags.fieldManager).catch((error) => {
-    const noNamespace =
-      error instanceof KubeError && error.status === 404 && error.details.kind === "namespaces";
+    const noNamespace = isStatus(error, 404) && error.details.kind === "namespaces";
     if (noNamespace)
       caveats.push(`The namespace ${namespace} does not exist yet, so defaults and webhooks are left out.`);
-    else if (live && error instanceof KubeError && error.status === 422) {
+    else if (live && isStatus(error, 422)) {
       reportRefusal(error, manifest, mask);
       caveats.push("The server would refuse this change.");
     } else throw error;

@@ -1,6 +1,6 @@
 import { RECORD_TYPE } from "../../lib/api/names.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus } from "../../lib/kube/errors.ts";
 import { groupVersionPath, resourceName } from "../../lib/kube/resource.ts";
 import { counted } from "../../lib/status/words.ts";
 import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
@@ -21,7 +21,7 @@ async function crd({ client, installed, aboutTypes }: ClusterCase): Promise<Chec
     await client.request({ path: groupVersionPath(RECORD_TYPE) });
     return [ok(`the cluster serves ${served}`)];
   } catch (error) {
-    if (!(error instanceof KubeError) || error.status !== 404) throw error;
+    if (!isStatus(error, 404)) throw error;
     if (installed.length === 0 && !aboutTypes)
       return [ok(`${served} is not installed, and the plugin does not need it`)];
     const verdict = installed.length > 0 ? failed : warning;

@@ -11,7 +11,7 @@ import {
 import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus } from "../../lib/kube/errors.ts";
 import { hasStatus } from "../../lib/status/profiles/signals.ts";
 import { counted, listed, objectName } from "../../lib/status/words.ts";
 import { ignoreOneRead } from "../cluster/operators.ts";
@@ -86,7 +86,7 @@ export async function stampWrite({ client, tracked, placement, sample }: KindCas
     if (sameStamp(readStamp(written, place), stamp)) return [ok(`${tried} kept the stamp`)];
     return [warning(`${tried} dropped the stamp`, DECLARE, STAMP_SCHEMA_LINES)];
   } catch (error) {
-    if (!(error instanceof KubeError) || ![400, 403, 422].includes(error.status)) throw error;
+    if (!isStatus(error, 400, 403, 422)) throw error;
     // The message may quote the values that were refused.
     const fields = [...new Set(error.details.causes?.flatMap((cause) => cause.field ?? []))];
     const cause = fields.length > 0 ? `validation of ${listed(fields)}` : "admission";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { messageOf } from "../../lib/kube/errors.ts";
+import { messageOf, oneLine } from "../../lib/kube/errors.ts";
 import { printable } from "../output/printable.ts";
 
 /** The command line is wrong. It exits 2. */
@@ -26,13 +26,7 @@ export function setExitCode(code: number): void {
 
 /** Prints one line and sets the exit code. A command may go on afterwards, as kubectl does past a missing object. */
 export function reportError(error: unknown): void {
-  process.stderr.write(
-    `error: ${printable(
-      messageOf(error)
-        .trim()
-        .replace(/\s*\n\s*/g, " "),
-    )}\n`,
-  );
+  process.stderr.write(`error: ${printable(oneLine(messageOf(error)))}\n`);
   setExitCode(error instanceof UsageError ? 2 : errorExitCode);
 }
 
@@ -55,9 +49,4 @@ export function guardProcess(): void {
     reportError(error);
     process.exit();
   });
-}
-
-/** chalk, and so ink, honours FORCE_COLOR but not NO_COLOR. */
-export function dropColourIfAsked(): void {
-  if (process.env.NO_COLOR) process.env.FORCE_COLOR = "0";
 }

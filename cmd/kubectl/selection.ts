@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { UsageError } from "./exit.ts";
 import type { SelectionFlags } from "./selection-flags.ts";
@@ -90,7 +90,7 @@ export async function fetchTarget(session: Session, target: Target, onPage?: OnP
     return pages.flat();
   } catch (error) {
     // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
-    if (error instanceof KubeError && error.status === 404 && !error.details.name) {
+    if (isStatus(error, 404) && !error.details.name) {
       await (await session.discovery()).refresh();
     }
     throw error;

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus } from "../../lib/kube/errors.ts";
 import type { ObjectRef, ResourceType } from "../../lib/kube/resource.ts";
 import { objectName } from "../../lib/status/words.ts";
 import { notFound } from "../kubectl/selection.ts";
@@ -26,7 +26,7 @@ export async function retryOnConflict<T>(
     try {
       return await write(object, ref);
     } catch (error) {
-      if (!(error instanceof KubeError) || error.status !== 409 || conflicts === MAX_CONFLICTS) throw error;
+      if (!isStatus(error, 409) || conflicts === MAX_CONFLICTS) throw error;
       const fresh = await client.get(type, ref);
       if (!fresh) throw notFound({ type, ...ref });
       object = fresh;

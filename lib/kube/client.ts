@@ -1,7 +1,7 @@
 import { field, type Json, stringifyJson } from "../diff/json.ts";
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../diff/object.ts";
 import { pause } from "./deadline.ts";
-import { KubeError } from "./errors.ts";
+import { isStatus, KubeError } from "./errors.ts";
 import { badAnswer, parseAnswer } from "./http/response.ts";
 import { type Query, type Transport, wasReset } from "./http/transport.ts";
 import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
@@ -18,7 +18,7 @@ export type RequestOptions = Abortable & {
   maxBytes?: number;
 };
 
-export type ListOptions = Abortable & {
+type ListOptions = Abortable & {
   /** All namespaces when absent. */
   namespace?: string;
   labelSelector?: string;
@@ -116,36 +116,31 @@ export class KubeClient {
     return pages.flat();
   }
 
-  create<T extends Writable = KubeObject>(
+  async create<T extends Writable = KubeObject>(
     type: ResourceType,
     object: T,
     options: WriteOptions = {},
   ): Promise<T> {
-    const path = (): string => collectionPath(type, object.metadata.namespace || this.namespace);
+    const path = collectionPath(type, object.metadata.namespace || this.namespace);
     return this.#write("POST", path, object, options);
   }
 
-  replace<T extends Writable = KubeObject>(
+  async replace<T extends Writable = KubeObject>(
     type: ResourceType,
     object: T,
     options: ReplaceOptions = {},
   ): Promise<T> {
     const { namespace, name = "" } = object.metadata;
-    return this.#write(
-      "PUT",
-      () => this.#path(type, { namespace, name }, options.subresource),
-      object,
-      options,
-    );
+    return this.#write("PUT", this.#path(type, { namespace, name }, options.subresource), object, options);
   }
 
-  patch<T = KubeObject>(
+  async patch<T = KubeObject>(
     type: ResourceType,
     ref: ObjectRef,
     body: unknown,
     options: PatchOptions,
   ): Promise<T> {
-    return this.#write("PATCH", () => this.#path(type, ref, options.subresource), body, options);
+    return this.#write("PATCH", this.#path(type, ref, options.subresource), body, options);
   }
 
   /** False when the object was already gone. A failed precondition throws a 409. */
@@ -212,12 +207,7 @@ export class KubeClient {
     return objectPath(type, { namespace: namespace || this.namespace, name }, subresource);
   }
 
-  async #write<T>(
-    method: string,
-    path: () => string,
-    body: unknown,
-    options: Partial<PatchOptions>,
-  ): Promise<T> {
+  async #write<T>(method: string, path: string, body: unknown, options: Partial<PatchOptions>): Promise<T> {
     const query = {
       dryRun: options.dryRun ? "All" : undefined,
       fieldManager: options.fieldManager ?? (options.type === "apply" ? "kubectl-reconcile" : undefined),
@@ -225,19 +215,13 @@ export class KubeClient {
       force: options.force || undefined,
     };
     const contentType = options.type && PATCH_TYPES[options.type];
-    return (await this.#requestObject({
-      method,
-      path: path(),
-      query,
-      body,
-      contentType,
-      signal: options.signal,
-    })) as T;
+    const { signal } = options;
+    return (await this.#requestObject({ method, path, query, body, contentType, signal })) as T;
   }
 }
 
 function isAbsent(error: unknown, type: ResourceType, ref: ObjectRef): boolean {
-  if (!(error instanceof KubeError) || error.status !== 404) return false;
+  if (!isStatus(error, 404)) return false;
   const { name, kind, group = "" } = error.details;
   return name === ref.name && kind === type.plural && group === type.group;
 }

@@ -22,11 +22,16 @@ export class KubeError extends Error {
   readonly details: StatusDetails;
 
   constructor(message: string, { status = 0, reason, details = {}, cause }: KubeErrorFields) {
-    super(message.trim().replace(/\s*\n\s*/g, " "), cause === undefined ? undefined : { cause });
+    super(oneLine(message), cause === undefined ? undefined : { cause });
     this.status = status;
     this.reason = reason;
     this.details = details;
   }
+}
+
+/** Whether the server answered with one of these HTTP statuses. */
+export function isStatus(error: unknown, ...statuses: number[]): error is KubeError {
+  return error instanceof KubeError && statuses.includes(error.status);
 }
 
 export function configError(message: string, cause?: unknown): KubeError {
@@ -35,6 +40,10 @@ export function configError(message: string, cause?: unknown): KubeError {
 
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function oneLine(text: string): string {
+  return text.trim().replace(/\s*\n\s*/g, " ");
 }
 
 export function codeOf(error: unknown): string | undefined {

@@ -1,6 +1,6 @@
 import { LEASE_TYPE, leaseName, type OperatorInfo, readLease } from "../../lib/api/lease.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import type { Context, LeaseState } from "../context.ts";
 import { causeOf, logUnexpected } from "../problems.ts";
 import { safeMessage } from "../refused-write.ts";
@@ -103,7 +103,7 @@ export class LeaseKeeper implements LeaseState {
         if (lease) await client.replace(LEASE_TYPE, released(lease, replica, stopped), options);
         return;
       } catch (error) {
-        if (!(error instanceof KubeError) || error.status !== 409) return;
+        if (!isStatus(error, 409)) return;
       }
     }
   }
@@ -136,8 +136,7 @@ export class LeaseKeeper implements LeaseState {
       this.#heldUntil = startedAt + DURATION_MS;
       return true;
     } catch (error) {
-      if (!(error instanceof KubeError) || (error.status !== 409 && !(old && error.status === 404)))
-        throw error;
+      if (!isStatus(error, 409) && !(old && isStatus(error, 404))) throw error;
       this.#lease = undefined;
       return false;
     }

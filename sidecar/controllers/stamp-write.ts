@@ -2,7 +2,7 @@
 import { SIDECAR_MANAGER, type Stamp } from "../../lib/api/stamp.ts";
 import { type StampFormat, stampOperations, stampPatch } from "../../lib/api/stamp-patch.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import type { ClusterApi } from "../context.ts";
 import { refusalOf } from "../refused-write.ts";
@@ -32,7 +32,7 @@ export async function sendStamp(
 }
 
 function unlessRaced(error: unknown): undefined {
-  if (error instanceof KubeError && [404, 409].includes(error.status) && !refusalOf(error)) return undefined;
+  if (isStatus(error, 404, 409) && !refusalOf(error)) return undefined;
   throw error;
 }
 

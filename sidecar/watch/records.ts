@@ -2,7 +2,7 @@ import { KIND_LABEL, RECORD_TYPE } from "../../lib/api/names.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import { encodeRecord } from "../../lib/record/codec.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
 import type { ClusterApi, Context } from "../context.ts";
@@ -79,7 +79,7 @@ export class RecordClient implements CacheWriter {
       await this.#context.client.delete(RECORD_TYPE, { name }, { preconditions: { uid, resourceVersion } });
       this.drop(base);
     } catch (error) {
-      if (!(error instanceof KubeError) || error.status !== 409) throw error;
+      if (!isStatus(error, 409)) throw error;
     }
   }
 
@@ -119,6 +119,6 @@ function othersOf(labels: Record<string, string> = {}): Record<string, string> {
 }
 
 function advised(error: unknown): never {
-  const missingType = error instanceof KubeError && error.status === 404 && !error.details.name;
+  const missingType = isStatus(error, 404) && !error.details.name;
   throw missingType ? new KubeError(error.message + INSTALL_ADVICE, error) : error;
 }

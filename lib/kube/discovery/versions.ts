@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../diff/get-or-create.ts";
 import { sha256 } from "../../diff/hash.ts";
 import type { KubeClient } from "../client.ts";
-import { KubeError } from "../errors.ts";
+import { isStatus, KubeError } from "../errors.ts";
 import { type ResourceType, resourceName } from "../resource.ts";
 import { fetchCatalog, fetchResources } from "./catalog.ts";
 import { sharedRequest } from "./shared-request.ts";
@@ -90,7 +90,7 @@ async function groupVersions(client: KubeClient, group: string, signal?: AbortSi
 }
 
 function noneIfAbsent(error: unknown): never[] {
-  if (error instanceof KubeError && error.status === 404) return [];
+  if (isStatus(error, 404)) return [];
   throw error;
 }
 
