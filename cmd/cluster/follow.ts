@@ -10,9 +10,9 @@ export type Follower = {
   /** After a relist it has only `apiVersion`, `kind`, and the name, namespace and uid. */
   deleted(object: KubeObject): void;
   /** A whole list has been delivered. Each later one means that some events were missed. */
-  listed?(): void;
+  listed(): void;
   /** With an error, changes go unseen until it is called without one. */
-  interrupted?(error?: KubeError): void;
+  interrupted(error?: KubeError): void;
 };
 
 /**
@@ -35,14 +35,14 @@ export async function follow(
       for (const object of step.objects) follower[step.type](object);
     } else if (step.type === "watching") {
       watched = true;
-      follower.interrupted?.();
+      follower.interrupted();
     } else if (step.type === "listed") {
       listed = true;
-      follower.listed?.();
+      follower.listed();
     } else if (step.type === "failed") {
       // An API server that has just restarted may refuse everyone for a moment, so only an early refusal is final.
       if (!listed || (!watched && [400, 403, 405].includes(step.error.status))) throw step.error;
-      follower.interrupted?.(step.error);
+      follower.interrupted(step.error);
     }
   }
 }

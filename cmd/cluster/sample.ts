@@ -18,7 +18,7 @@ export type SampleOptions = MaskOptions & {
   onUnread?(error: TargetError): void;
 };
 
-export type Sample = {
+type Sample = {
   /** Busiest first, with the last two values of each path as JSON text. */
   busy: Busy[];
   objects: number;

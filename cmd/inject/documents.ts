@@ -6,7 +6,7 @@ import { type ManifestFile, parseManifests, plainLines } from "../../lib/kube/ma
 import { printYaml } from "../../lib/kube/yaml.ts";
 import { editYaml } from "./yaml-edit.ts";
 
-export type Document = {
+type Document = {
   /** From its `---` line, if it has one, up to the next. It ends in a newline. */
   text: string;
   /** None for an empty document, and several for a List. */

@@ -6,18 +6,16 @@ import { messageOf } from "../../lib/kube/errors.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import { inferrer } from "../../lib/status/profiles/inference.ts";
 import { UsageError } from "../kubectl/exit.ts";
+import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import { parseQuantity } from "./resources.ts";
 import type { Tracked } from "./tracked.ts";
 
-export type InjectFlags = {
-  filename?: string[];
-  recursive?: boolean;
+export type InjectFlags = Omit<SelectionFlags, "allNamespaces"> & {
   track?: string[];
   config?: string;
   image?: string;
   operator?: string;
   watchNamespace?: string[];
-  selector?: string;
   status?: StatusMode;
   container?: string;
   socket?: boolean;

@@ -12,12 +12,12 @@ export const DEFAULT_RESOURCES = {
   disk: "1Gi",
 };
 
-type QosClass = "BestEffort" | "Burstable" | "Guaranteed";
-
 /** The resources that leave the pod in its QoS class. */
 export function sidecarResources(pod: V1PodSpec, memoryLimit?: string): V1ResourceRequirements | undefined {
+  const containers = allContainers(pod);
+  const isBestEffort = !containers.some(hasResources);
   // Pod-level resources set the class and cap the sidecar; a request on top might not fit inside them.
-  if (hasResources(pod) || qosClass(pod) === "BestEffort") {
+  if (hasResources(pod) || isBestEffort) {
     if (!memoryLimit) return undefined;
     throw new Error(
       hasResources(pod)
@@ -27,9 +27,9 @@ export function sidecarResources(pod: V1PodSpec, memoryLimit?: string): V1Resour
   }
   const cpu = DEFAULT_RESOURCES.cpuLimit;
   const memory = memoryLimit ?? DEFAULT_RESOURCES.memoryLimit;
-  if (qosClass(pod) === "Guaranteed") return { requests: { cpu, memory }, limits: { cpu, memory } };
+  if (containers.every(isGuaranteed)) return { requests: { cpu, memory }, limits: { cpu, memory } };
   // A quota on CPU limits refuses a pod in which any container lacks one.
-  const cpuLimited = allContainers(pod).every((container) => amount(container, "limits", "cpu") > 0);
+  const cpuLimited = containers.every((container) => amount(container, "limits", "cpu") > 0);
   return burstableResources(memory, cpuLimited);
 }
 
@@ -46,12 +46,6 @@ export function burstableResources(
     },
     limits: { ...(cpuLimited && { cpu }), memory },
   };
-}
-
-function qosClass(pod: V1PodSpec): QosClass {
-  const containers = allContainers(pod);
-  if (!containers.some(hasResources)) return "BestEffort";
-  return containers.every(isGuaranteed) ? "Guaranteed" : "Burstable";
 }
 
 type Sized = Pick<V1Container, "resources">;

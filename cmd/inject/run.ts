@@ -66,7 +66,9 @@ async function inject(
     tracked: flags.filename ? trackOffline(rules, objects) : await trackLive(session, rules),
   };
   const injected = addSidecar(bare, injection);
-  const replacements = withoutCompanions(objects, found);
+  const replacements: Outcome["replacements"] = new Map(
+    companionsAmong(objects, found).map((old) => [old, []]),
+  );
   const added = companions(injected, injection);
   const kept = objects.filter((object) => !replacements.has(object));
   refuseClashes(added, kept);
@@ -80,7 +82,7 @@ function remove(objects: KubeObject[], words: string[]): Outcome {
   for (const workload of workloads) {
     const operator = injectedOperator(workload);
     if (!operator) continue;
-    for (const [companion] of withoutCompanions(objects, workload)) replacements.set(companion, []);
+    for (const companion of companionsAmong(objects, workload)) replacements.set(companion, []);
     if (isStandalone(workload)) {
       replacements.set(workload, []);
       notes.push(standaloneRemovalNote(operator, workload.metadata.namespace ?? ""));
@@ -92,12 +94,9 @@ function remove(objects: KubeObject[], words: string[]): Outcome {
   return { replacements, notes: notes.length > 0 ? notes : ["there is no sidecar to remove"] };
 }
 
-function withoutCompanions(objects: KubeObject[], workload: Workload): Outcome["replacements"] {
+function companionsAmong(objects: KubeObject[], workload: Workload): KubeObject[] {
   const operator = injectedOperator(workload);
-  const old = objects.filter(
-    (object) => operator && isCompanion(object, operator, workload.metadata.namespace),
-  );
-  return new Map(old.map((object) => [object, []]));
+  return objects.filter((object) => operator && isCompanion(object, operator, workload.metadata.namespace));
 }
 
 async function namespaceOf(session: Session, workload: Workload): Promise<string> {

@@ -24,7 +24,7 @@ export function errorOf(target: Target, error: KubeError): TargetError {
 
 type OnPage = (objects: KubeObject[]) => void;
 
-export type Fetched = { objects: KubeObject[]; errors: TargetError[] };
+type Fetched = { objects: KubeObject[]; errors: TargetError[] };
 
 type Word = { type: string; name?: string; single?: boolean };
 

@@ -1,17 +1,17 @@
 import { listed } from "../../lib/status/words.ts";
 import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { noteClauses, printLine } from "../output/print.ts";
 import { heading } from "../output/status.ts";
-import { type DryRun, dryRunSuffix } from "../write/flags.ts";
+import type { WriteFlags } from "../write/flags.ts";
+import { dryRunSuffix } from "../write/flags.ts";
 import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
 import { newPauseNote } from "./note.ts";
 import { planPause } from "./plan.ts";
 import { writeSwitch } from "./switch.ts";
 
-export type PauseFlags = InspectFlags & { all?: boolean; force?: boolean; dryRun?: DryRun; reason?: string };
+type PauseFlags = WriteFlags & { reason?: string };
 
 export async function pause(session: Session, args: string[], flags: PauseFlags): Promise<void> {
   const reader = new ClusterReader(session, flags);

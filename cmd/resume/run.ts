@@ -9,14 +9,15 @@ import type { Session } from "../kubectl/session.ts";
 import { diffLines } from "../output/diff.ts";
 import { note, noteClauses, print, printLine } from "../output/print.ts";
 import { heading } from "../output/status.ts";
-import type { PauseFlags } from "../pause/run.ts";
+
 import { type SwitchPlan, writeSwitch } from "../pause/switch.ts";
+import type { WriteFlags } from "../write/flags.ts";
 import { dryRunSuffix } from "../write/flags.ts";
 import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
 import { refusal } from "../write/patch.ts";
 import { letThrough, planResume } from "./plan.ts";
 
-export async function resume(session: Session, args: string[], flags: PauseFlags): Promise<void> {
+export async function resume(session: Session, args: string[], flags: WriteFlags): Promise<void> {
   const { targets, asked } = await selectToWrite(new ClusterReader(session, flags), args, flags, "resumed");
   const client = await session.client();
   const namespaces = spansNamespaces(targets);
@@ -41,7 +42,7 @@ export async function resume(session: Session, args: string[], flags: PauseFlags
 export function writeResume(
   client: KubeClient,
   item: InCluster,
-  flags: Pick<PauseFlags, "force" | "dryRun">,
+  flags: Pick<WriteFlags, "force" | "dryRun">,
 ): Promise<SwitchPlan | undefined> {
   const planFor = (object: KubeObject): SwitchPlan | undefined => {
     const plan = planResume(item, object, flags);

@@ -29,7 +29,7 @@ export type Request = {
   after: KubeObject;
 };
 
-export type RequestOptions = { force?: boolean; dryRun?: DryRun; step?: string[] };
+type RequestOptions = { force?: boolean; dryRun?: DryRun; step?: string[] };
 
 export function conventionOf({ object, tracker, record, assessment }: Inspected): Convention {
   // Where there is no record yet, or we may not read it, the Lease or the stamp shows whether the operator calls.

@@ -1,8 +1,6 @@
 import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
-import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -10,21 +8,14 @@ import { note, noteClauses, printLine } from "../output/print.ts";
 import { heading, operatorOf } from "../output/status.ts";
 import { GONE, OUTCOMES } from "../wait/outcome.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
-import { type DryRun, dryRunSuffix } from "../write/flags.ts";
+import type { WriteFlags } from "../write/flags.ts";
+import { dryRunSuffix } from "../write/flags.ts";
 import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../write/objects.ts";
 import { Acknowledgement } from "./acknowledgement.ts";
 import { caveatsOf, conventionOf, type Request, requestReconcile } from "./request.ts";
 import { sourceTargets, withSourceOutcome } from "./sources.ts";
 
-type TriggerFlags = InspectFlags & {
-  all?: boolean;
-  force?: boolean;
-  step?: string[];
-  dryRun?: DryRun;
-  wait?: boolean;
-  withSource?: boolean;
-  timeout: number;
-};
+type TriggerFlags = WriteFlags & { step?: string[]; wait?: boolean; withSource?: boolean; timeout: number };
 
 export async function trigger(session: Session, args: string[], flags: TriggerFlags): Promise<void> {
   const reader = new ClusterReader(session, flags);
@@ -40,7 +31,7 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
   const requests = await requestAll(session, [...sourceViews.values()], flags, namespaces);
   if (requests.length < sources.length) return;
   requests.push(...(await requestAll(session, others, flags, namespaces)));
-  if (flags.wait && requests.length > 0) await awaitAnswers(new ClusterWatch(reader), all, requests, flags);
+  if (flags.wait && requests.length > 0) await awaitAnswers(reader, all, requests, flags);
 }
 
 async function requestAll(
@@ -64,7 +55,7 @@ async function requestAll(
 }
 
 async function awaitAnswers(
-  cluster: ClusterWatch,
+  reader: ClusterReader,
   targets: Target[],
   requests: Request[],
   flags: TriggerFlags,
@@ -74,7 +65,7 @@ async function awaitAnswers(
   const namespaces = spansNamespaces(targets);
   const wanted = ({ type, name, namespace }: Target): boolean =>
     !name || byObject.has([type.group, type.plural, namespace, name].join("/"));
-  const { unread } = await awaitOutcomes(cluster, targets.filter(wanted), {
+  const { unread } = await awaitOutcomes(reader, targets.filter(wanted), {
     timeoutMs: flags.timeout,
     namespaces,
     judgeFor(first) {

@@ -8,9 +8,7 @@ import { contentOf } from "../../lib/status/undo/restore.ts";
 import { listed, revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type InCluster, type Inspected } from "../cluster/reader.ts";
 import { selectTargets } from "../cluster/select.ts";
-import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { diffLines } from "../output/diff.ts";
@@ -19,17 +17,12 @@ import { heading, operatorOf } from "../output/status.ts";
 import { GONE, type WaitResult } from "../wait/outcome.ts";
 import { judgeApplied } from "../wait/run.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
-import { type DryRun, dryRunSuffix } from "../write/flags.ts";
+import type { WriteFlags } from "../write/flags.ts";
+import { dryRunSuffix } from "../write/flags.ts";
 import { refusal } from "../write/patch.ts";
 import { writeUndo } from "./write.ts";
 
-type UndoFlags = InspectFlags & {
-  to?: number;
-  force?: boolean;
-  dryRun?: DryRun;
-  wait?: boolean;
-  timeout: number;
-};
+type UndoFlags = WriteFlags & { to?: number; wait?: boolean; timeout: number };
 
 export async function undo(session: Session, args: string[], flags: UndoFlags): Promise<void> {
   const unnamed = new UsageError("name one object, as in `kubectl reconcile undo TYPE/NAME`");
@@ -63,7 +56,7 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
   const { pausedBy } = item.assessment;
   if (pausedBy) note(`It stays paused by ${pausedBy}, so nothing is applied until it is resumed.`);
   if (!flags.wait) return;
-  await awaitOutcomes(new ClusterWatch(reader), targets, {
+  await awaitOutcomes(reader, targets, {
     timeoutMs: flags.timeout,
     judgeFor: () => (latest) => judgeUndo(latest, after, plan),
   });

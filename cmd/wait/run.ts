@@ -4,7 +4,6 @@ import { withSteps } from "../../lib/status/steps.ts";
 import { revisionName } from "../../lib/status/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
-import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
@@ -24,7 +23,7 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   }
   const reader = new ClusterReader(session, flags);
   const targets = await selectTargets(reader, args, flags);
-  const { total, unread } = await awaitOutcomes(new ClusterWatch(reader), targets, {
+  const { total, unread } = await awaitOutcomes(reader, targets, {
     timeoutMs: flags.timeout,
     namespaces: spansNamespaces(targets),
     stopAt: flags.failFast ? "failed" : undefined,

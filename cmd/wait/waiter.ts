@@ -1,7 +1,9 @@
 import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { counted } from "../../lib/status/words.ts";
-import type { ClusterWatch, Followed, WatchListener } from "../cluster/watch.ts";
+import type { ClusterReader } from "../cluster/reader.ts";
+import type { Followed, WatchListener } from "../cluster/watch.ts";
+import { ClusterWatch } from "../cluster/watch.ts";
 import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { note, printLine } from "../output/print.ts";
@@ -34,13 +36,13 @@ const MAX_WITH_PROGRESS = 10;
 
 /** Follows the objects until each has its outcome, prints those, and sets the exit code. Gives how many there were, and whether any could not be read. */
 export async function awaitOutcomes(
-  cluster: ClusterWatch,
+  reader: ClusterReader,
   targets: Target[],
   options: AwaitOptions,
 ): Promise<{ total: number; unread: boolean }> {
   const waiter = new Waiter(options);
   try {
-    await cluster.run(targets, waiter, waiter.signal);
+    await new ClusterWatch(reader).run(targets, waiter, waiter.signal);
   } finally {
     waiter.release();
   }

@@ -1,8 +1,11 @@
 import { type Command, Option } from "commander";
+import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 
 /** `true` sends nothing. */
 export type DryRun = true | "server";
+
+export type WriteFlags = InspectFlags & { all?: boolean; force?: boolean; dryRun?: DryRun };
 
 export function withDryRun(command: Command, description: string): Command {
   return command

@@ -3,9 +3,9 @@ import pLimit from "p-limit";
 import { concernsOneRead } from "../cluster/operators.ts";
 import type { ClusterReader, InCluster } from "../cluster/reader.ts";
 import { isUnasked, namesNothing, selectTargets } from "../cluster/select.ts";
-import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
+import type { WriteFlags } from "./flags.ts";
 import { Refused } from "./patch.ts";
 
 /** One object, as each operator that tracks it sees it. */
@@ -18,7 +18,7 @@ const CONCURRENT_WRITES = 4;
 export async function selectToWrite(
   reader: ClusterReader,
   args: string[],
-  flags: InspectFlags & { all?: boolean },
+  flags: WriteFlags,
   done: string,
 ): Promise<{ targets: Target[]; asked: InCluster[] }> {
   const broad = flags.all || flags.selector;

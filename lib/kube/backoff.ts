@@ -1,4 +1,4 @@
-export type BackoffRange = { firstMs: number; maxMs: number };
+type BackoffRange = { firstMs: number; maxMs: number };
 
 /**
  * How long to wait after this many failures in a row. The delay doubles up to `maxMs`, and up to half of it is

@@ -31,9 +31,9 @@ type ListOptions = Abortable & {
 };
 
 export type WriteOptions = Abortable & { dryRun?: boolean; fieldManager?: string; strict?: boolean };
-export type ReplaceOptions = WriteOptions & { subresource?: string };
-export type PatchOptions = ReplaceOptions & { type: keyof typeof PATCH_TYPES; force?: boolean };
-export type DeleteOptions = Abortable & { preconditions?: { uid?: string; resourceVersion?: string } };
+type ReplaceOptions = WriteOptions & { subresource?: string };
+type PatchOptions = ReplaceOptions & { type: keyof typeof PATCH_TYPES; force?: boolean };
+type DeleteOptions = Abortable & { preconditions?: { uid?: string; resourceVersion?: string } };
 
 type Writable = { metadata: ObjectMeta };
 type ListBody = { metadata?: { resourceVersion?: string; continue?: string }; items?: object[] | null };

@@ -1,7 +1,7 @@
 import { field, type Json, parseJson } from "../diff/json.ts";
 
 /** The `details` of the server's Status. `kind` usually holds the plural. */
-export type StatusDetails = {
+type StatusDetails = {
   name?: string;
   group?: string;
   kind?: string;

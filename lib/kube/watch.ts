@@ -14,7 +14,7 @@ export type WatchOptions = {
   signal: AbortSignal;
 };
 
-export type WatchEvent = { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: KubeObject };
+type WatchEvent = { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: KubeObject };
 
 const DEFAULT_STALL_MS = 90_000;
 

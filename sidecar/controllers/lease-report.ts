@@ -12,7 +12,7 @@ const MAX_BYTES = 200_000;
 export type KindReport = Omit<TrackedKind, "since">;
 type Deps = Pick<Context, "config" | "problems" | "activity">;
 
-export type ReportInput = {
+type ReportInput = {
   kinds: KindReport[];
   /** What the Lease says now. */
   published: LeaseReport | undefined;

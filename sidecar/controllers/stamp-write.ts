@@ -7,7 +7,7 @@ import type { ResourceType } from "../../lib/kube/resource.ts";
 import type { ClusterApi } from "../context.ts";
 import { refusalOf } from "../refused-write.ts";
 
-export type StampWrite = { type: ResourceType; object: KubeObject; stamp: Stamp; format: StampFormat };
+type StampWrite = { type: ResourceType; object: KubeObject; stamp: Stamp; format: StampFormat };
 
 /**
  * Returns the object as written, or undefined if it is gone or has been replaced. An object that is written more

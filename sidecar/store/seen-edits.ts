@@ -23,7 +23,7 @@ const TABLE = `
 /** `fillsUp` is 1 when they should be written at once, before any is dropped. */
 type WaitingEdits = { count: number; since: number; fillsUp: number };
 
-export type EditEvent = { object: KubeObject; observed: Observed; fromList: boolean; now: number };
+type EditEvent = { object: KubeObject; observed: Observed; fromList: boolean; now: number };
 
 /** The edits that the watches showed and that history does not have yet. The cache keeps only an object's latest. */
 export class SeenEdits {

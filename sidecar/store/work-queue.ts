@@ -28,7 +28,7 @@ export type Evaluation = {
 
 export type DueWrite = { key: string; controller: string; failures: number };
 /** `bytes` is the size of the object and its record. */
-export type NextWrite = DueWrite & { kind: string; at: number; bytes: number };
+type NextWrite = DueWrite & { kind: string; at: number; bytes: number };
 
 export type Tally = { state: string; count: number; oldest: number | null };
 

@@ -67,11 +67,12 @@ export class Screen {
   /** A character, or a name such as `up`, `enter` or `escape`. */
   press(key: string): void {
     this.message = undefined;
-    const write = WRITES.get(key);
+    const write = WRITES[key];
+    const move = MOVES[ALIASES[key] ?? key];
     if (this.#preparing) this.#preparing = undefined;
     else if (this.asking) this.#answer(this.asking, key);
-    else if (this.typing && !MOVES[key]?.named) this.#edit(key);
-    else if (MOVES[key]) this.#move(MOVES[key].rows + MOVES[key].pages * this.height);
+    else if (this.typing && !MOVES[key]) this.#edit(key);
+    else if (move) this.#move(move.rows + move.pages * this.height);
     else if (key === "enter" || key === "e") this.#show("explain");
     else if (key === "d") this.#show("diff");
     else if (write) void this.#ask(write);
@@ -151,12 +152,7 @@ export class Screen {
   }
 }
 
-const WRITES = new Map<string, Write>([
-  ["t", "trigger"],
-  ["p", "pause"],
-  ["r", "resume"],
-  ["u", "undo"],
-]);
+const WRITES: Record<string, Write> = { t: "trigger", p: "pause", r: "resume", u: "undo" };
 const NAMED: Record<string, string> = {
   "\r": "enter",
   "\n": "enter",
@@ -165,19 +161,21 @@ const NAMED: Record<string, string> = {
 };
 const FAR = 1_000_000_000;
 
-/** The named keys also move while the filter is being typed. */
-const MOVES: Record<string, { rows: number; pages: number; named: boolean }> = Object.fromEntries(
-  (
-    [
-      ["up", "k", -1, 0],
-      ["down", "j", 1, 0],
-      ["pageUp", "b", 0, -1],
-      ["pageDown", " ", 0, 1],
-      ["home", "g", -FAR, 0],
-      ["end", "G", FAR, 0],
-    ] as const
-  ).flatMap(([name, letter, rows, pages]) => [
-    [name, { rows, pages, named: true }],
-    [letter, { rows, pages, named: false }],
-  ]),
-);
+/** These keys also move while the filter is being typed. */
+const MOVES: Record<string, { rows: number; pages: number }> = {
+  up: { rows: -1, pages: 0 },
+  down: { rows: 1, pages: 0 },
+  pageUp: { rows: 0, pages: -1 },
+  pageDown: { rows: 0, pages: 1 },
+  home: { rows: -FAR, pages: 0 },
+  end: { rows: FAR, pages: 0 },
+};
+
+const ALIASES: Record<string, string> = {
+  k: "up",
+  j: "down",
+  b: "pageUp",
+  " ": "pageDown",
+  g: "home",
+  G: "end",
+};

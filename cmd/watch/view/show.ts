@@ -31,7 +31,7 @@ const TICK_MS = 1000;
 export async function showLive({ cluster, targets, everything, run, quit }: Live): Promise<void> {
   const { openTerminal } = await importTerminal();
   const namespaces = spansNamespaces(targets);
-  const title = titleOf(targets, { everything, namespaces });
+  const title = titleOf(targets, everything);
   const board = new Board();
   let terminal: Terminal | undefined;
   let timer: NodeJS.Timeout | undefined;
@@ -97,12 +97,9 @@ async function importTerminal(): Promise<typeof import("./terminal.tsx")> {
   }
 }
 
-function titleOf(
-  targets: Target[],
-  { everything, namespaces }: { everything: boolean; namespaces: boolean },
-): string {
+function titleOf(targets: Target[], everything: boolean): string {
   const types = [...new Set(targets.map(({ type }) => type.plural))];
   const what = everything ? "everything" : types.length > 2 ? `${types.length} types` : types.join(", ");
   const namespace = targets.find((target) => target.namespace)?.namespace;
-  return namespaces || !namespace ? what : `${what} in ${namespace}`;
+  return spansNamespaces(targets) || !namespace ? what : `${what} in ${namespace}`;
 }

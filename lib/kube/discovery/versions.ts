@@ -9,7 +9,7 @@ import { matchType, unknownType } from "./type-names.ts";
 
 export type ServedVersion = { type: ResourceType; statusSubresource: boolean };
 
-export type ResourceDescription = ServedVersion & {
+type ResourceDescription = ServedVersion & {
   /** Whether the text named the version. If not, `type` is at the preferred one. */
   versionPinned: boolean;
   /** The version that etcd holds, unless that is unknown or not served. */

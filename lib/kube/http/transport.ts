@@ -13,7 +13,7 @@ import { ServerClock } from "./server-clock.ts";
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
-export type HttpRequest = {
+type HttpRequest = {
   method: string;
   path: string;
   query?: Query;
