@@ -62,11 +62,9 @@ function evaluateOrThrow(deps: QueueDeps, kind: WatchedKind, item: QueueItem): v
 }
 
 /** History is most of the cost, and only inference reads it. So the result must never be written. */
-function decode(deps: QueueDeps, key: string, resource: KubeObject): ObjectRecord {
+function decode({ store }: QueueDeps, key: string, resource: KubeObject): ObjectRecord {
   const state = decodeState(resource);
-  return wasCalled(state)
-    ? { ...state, history: [] }
-    : decodeRecord(deps.store.cache.record(key) ?? resource);
+  return wasCalled(state) ? { ...state, history: [] } : decodeRecord(store.cache.record(key) ?? resource);
 }
 
 /** `found` is the stored record, which may be of an earlier object of the same name. */
@@ -118,8 +116,7 @@ function stateOfObject(
 }
 
 /** Only the Lease's holder counts, so that a sum over replicas has each edit once. */
-function countApplied(deps: QueueDeps, object: ExistingObject): void {
-  const { store, lease, metrics } = deps;
+function countApplied({ store, lease, metrics }: QueueDeps, object: ExistingObject): void {
   if (object.cached.editedAt === undefined) return;
   store.cache.forgetEdit(object.key);
   const ms = timeToApply(object);

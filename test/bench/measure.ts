@@ -78,7 +78,7 @@ export function statusWrites(cluster: ControlPlane): Promise<number> {
 }
 
 async function serverMetric({ client }: ControlPlane, series: RegExp): Promise<number> {
-  const lines = (await client.transport.text({ method: "GET", path: "/metrics" })).split("\n");
+  const lines = String(await client.transport.bytes({ method: "GET", path: "/metrics" })).split("\n");
   return lines
     .filter((line) => series.test(line))
     .reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);

@@ -184,7 +184,7 @@ function apiServerArgs(port: number, etcd: Etcd): string[] {
 async function isReady(kubeconfig: string): Promise<boolean> {
   const client = await connect({ kubeconfig, requestTimeout: "10" }, { userAgent: "harness" });
   try {
-    await client.transport.text({ method: "GET", path: "/readyz" });
+    await client.transport.bytes({ method: "GET", path: "/readyz" });
     return Boolean(await client.request({ path: "/api/v1/namespaces/default" }));
   } finally {
     client.close();

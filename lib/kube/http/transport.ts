@@ -65,10 +65,6 @@ export class Transport {
     this.#headers = { "user-agent": options.userAgent, ...impersonationHeaders(settings.user) };
   }
 
-  async text(request: HttpRequest): Promise<string> {
-    return (await this.bytes(request)).toString();
-  }
-
   /** The whole body of a successful answer. */
   async bytes(request: HttpRequest): Promise<Buffer> {
     const gzip = this.#settings.cluster["disable-compression"] ? {} : { "accept-encoding": "gzip" };
