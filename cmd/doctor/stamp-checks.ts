@@ -11,10 +11,10 @@ import {
 import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
 import { field } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { KubeError } from "../../lib/kube/errors.ts";
+import { isStatus } from "../../lib/kube/errors.ts";
 import { hasStatus } from "../../lib/status/profiles/signals.ts";
 import { counted, listed, objectName } from "../../lib/status/words.ts";
-import { concernsOneRead } from "../cluster/operators.ts";
+import { ignoreOneRead } from "../cluster/operators.ts";
 import { review, rightsIn } from "./access.ts";
 import type { KindCase } from "./kind-case.ts";
 import { type CheckResult, failed, ok, skipped, warning } from "./result.ts";
@@ -86,7 +86,7 @@ export async function stampWrite({ client, tracked, placement, sample }: KindCas
     if (sameStamp(readStamp(written, place), stamp)) return [ok(`${tried} kept the stamp`)];
     return [warning(`${tried} dropped the stamp`, DECLARE, STAMP_SCHEMA_LINES)];
   } catch (error) {
-    if (!(error instanceof KubeError) || ![400, 403, 422].includes(error.status)) throw error;
+    if (!isStatus(error, 400, 403, 422)) throw error;
     // The message may quote the values that were refused.
     const fields = [...new Set(error.details.causes?.flatMap((cause) => cause.field ?? []))];
     const cause = fields.length > 0 ? `validation of ${listed(fields)}` : "admission";
@@ -99,10 +99,7 @@ export async function erasedStamps({ tracked, sample }: KindCase): Promise<Check
   const { erased, stopped, why, place } = tracked.stamp;
   if (erased === 0 && stopped) return [failed(`stamping has stopped: ${why}`, DECLARE, STAMP_SCHEMA_LINES)];
   if (erased === 0) return [ok("no stamp has been erased")];
-  const { objects } = await sample().catch((error) => {
-    if (concernsOneRead(error)) return { objects: [] };
-    throw error;
-  });
+  const { objects = [] } = (await sample().catch(ignoreOneRead)) ?? {};
   const writers = listed([...new Set(objects.flatMap(statusUpdaters))]) || "the operator";
   const cause = `${writers} replaces all of status, and leaves out ${PLACES[place]}`;
   const count = `${counted(erased, "stamp")} erased`;

@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../diff/get-or-create.ts";
 import { sha256 } from "../../diff/hash.ts";
 import type { KubeClient } from "../client.ts";
-import { KubeError } from "../errors.ts";
+import { isStatus, KubeError } from "../errors.ts";
 import { type ResourceType, resourceName } from "../resource.ts";
 import { fetchCatalog, fetchResources } from "./catalog.ts";
 import { sharedRequest } from "./shared-request.ts";
@@ -9,7 +9,7 @@ import { matchType, unknownType } from "./type-names.ts";
 
 export type ServedVersion = { type: ResourceType; statusSubresource: boolean };
 
-export type ResourceDescription = ServedVersion & {
+type ResourceDescription = ServedVersion & {
   /** Whether the text named the version. If not, `type` is at the preferred one. */
   versionPinned: boolean;
   /** The version that etcd holds, unless that is unknown or not served. */
@@ -90,7 +90,7 @@ async function groupVersions(client: KubeClient, group: string, signal?: AbortSi
 }
 
 function noneIfAbsent(error: unknown): never[] {
-  if (error instanceof KubeError && error.status === 404) return [];
+  if (isStatus(error, 404)) return [];
   throw error;
 }
 
