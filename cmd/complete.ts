@@ -1,8 +1,9 @@
 import { complete } from "./kubectl/completion.ts";
 import { exit, guardProcess } from "./kubectl/exit.ts";
+import { writeOut } from "./output/streams.ts";
 import { createProgram } from "./program.ts";
 
 guardProcess();
 complete(createProgram(), process.argv.slice(2))
-  .then((lines) => process.stdout.write(`${lines.join("\n")}\n`))
+  .then((lines) => writeOut(`${lines.join("\n")}\n`))
   .finally(exit);

@@ -10,6 +10,7 @@ import { UsageError } from "./kubectl/exit.ts";
 import { loadProfiles } from "./kubectl/profiles-file.ts";
 import { addStandardFlags } from "./kubectl/standard-flags.ts";
 import { VERSION } from "./kubectl/version.ts";
+import { writeOut } from "./output/streams.ts";
 import { pauseCommand } from "./pause/command.ts";
 import { resumeCommand } from "./resume/command.ts";
 import { statusCommand } from "./status/command.ts";
@@ -42,7 +43,7 @@ export function createProgram(): Command {
     .version(VERSION, "--version", "print the version")
     .configureHelp({ showGlobalOptions: true })
     // Errors are thrown and reported like any other, without the help that commander would add.
-    .configureOutput({ writeErr: () => {} })
+    .configureOutput({ writeOut, writeErr: () => {} })
     .exitOverride()
     .hook("preAction", (root) => loadProfiles(root.opts().profiles))
     .option("--profiles <file>", "your own operator profiles (default: ~/.kube/reconcile-profiles.yaml)");

@@ -2,8 +2,8 @@
 
 import type { Json } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import { type ManifestFile, parseManifests, plainLines } from "../../lib/kube/manifests.ts";
-import { printYaml } from "../../lib/kube/yaml.ts";
+import { type ManifestFile, parseManifests } from "../../lib/kube/manifests.ts";
+import { plainLines, printYaml } from "../../lib/kube/yaml.ts";
 import { editYaml } from "./yaml-edit.ts";
 
 type Document = {

@@ -4,6 +4,7 @@ import { readManifests } from "../../lib/kube/manifests.ts";
 import { printYaml } from "../../lib/kube/yaml.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
+import { writeOut } from "../output/streams.ts";
 import { companions } from "./companions.ts";
 import { printNotes, scopeNotes, standaloneRemovalNote } from "./notes.ts";
 import {
@@ -39,7 +40,7 @@ export async function runStandalone(session: Session, words: string[], given: In
   };
   const deployment = standaloneDeployment(injection);
   // The Deployment comes last, so that its first pod finds its account and rights.
-  process.stdout.write([...companions(deployment, injection), deployment].map(printYaml).join("---\n"));
+  writeOut([...companions(deployment, injection), deployment].map(printYaml).join("---\n"));
   printNotes([
     ...(session.flags.namespace
       ? []

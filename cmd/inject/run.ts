@@ -3,6 +3,7 @@ import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import { objectName } from "../../lib/status/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
+import { writeOut } from "../output/streams.ts";
 import { companions, isCompanion } from "./companions.ts";
 import { documentsOf, printDocuments, splitDocuments } from "./documents.ts";
 import { notesOn, printNotes, removalNote, standaloneRemovalNote } from "./notes.ts";
@@ -39,7 +40,7 @@ export async function runInject(session: Session, words: string[], flags: Inject
   const { replacements, notes } = flags.remove
     ? remove(objects, picked)
     : await inject(session, objects, pickWorkload(objects, picked), flags);
-  process.stdout.write(printDocuments(documents, replacements));
+  writeOut(printDocuments(documents, replacements));
   printNotes(notes);
 }
 

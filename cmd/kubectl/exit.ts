@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { messageOf, oneLine } from "../../lib/kube/errors.ts";
 import { printable } from "../output/printable.ts";
+import { flushed, writeErr } from "../output/streams.ts";
 
 /** The command line is wrong. It exits 2. */
 export class UsageError extends Error {}
@@ -26,15 +27,13 @@ export function setExitCode(code: number): void {
 
 /** Prints one line and sets the exit code. A command may go on afterwards, as kubectl does past a missing object. */
 export function reportError(error: unknown): void {
-  process.stderr.write(`error: ${printable(oneLine(messageOf(error)))}\n`);
+  writeErr(`error: ${printable(oneLine(messageOf(error)))}\n`);
   setExitCode(error instanceof UsageError ? 2 : errorExitCode);
 }
 
 /** The one way out. It waits for buffered output, and for nothing else. */
 export function exit(): void {
-  process.stdout.write("", (error) => {
-    if (!error) process.stderr.write("", () => process.exit());
-  });
+  void flushed().then(() => process.exit());
 }
 
 export function guardProcess(): void {

@@ -5,6 +5,7 @@ import { kubeFolder } from "../../lib/kube/config/paths.ts";
 import type { ConnectionFlags } from "../../lib/kube/config/settings.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
 import { printable } from "../output/printable.ts";
+import { writeErr } from "../output/streams.ts";
 import { useClockOf } from "./clock.ts";
 import { VERSION } from "./version.ts";
 
@@ -47,7 +48,7 @@ export class Session {
 
   /** As kubectl does: on stderr, and each text once. */
   #warn(text: string): void {
-    if (!this.#warned.has(text)) process.stderr.write(`Warning: ${printable(text)}\n`);
+    if (!this.#warned.has(text)) writeErr(`Warning: ${printable(text)}\n`);
     this.#warned.add(text);
   }
 }

@@ -1,9 +1,10 @@
 import { stringifyJson } from "../../lib/diff/json.ts";
 import { capitalised } from "../../lib/status/words.ts";
 import { escapeLines, printable } from "./printable.ts";
+import { writeErr, writeOut } from "./streams.ts";
 
 export function print(lines: string[]): void {
-  if (lines.length > 0) process.stdout.write(`${lines.join("\n")}\n`);
+  if (lines.length > 0) writeOut(`${lines.join("\n")}\n`);
 }
 
 /** One line, which may hold text from a cluster. */
@@ -13,7 +14,7 @@ export function printLine(text: string): void {
 
 /** For the reader, and not for a pipe. */
 export function note(text: string): void {
-  process.stderr.write(`${printable(text)}\n`);
+  writeErr(`${printable(text)}\n`);
 }
 
 /** Each clause once, as a sentence. */
@@ -26,7 +27,7 @@ export function isData(format: string | undefined): format is "json" | "yaml" {
 }
 
 export async function printData(value: unknown, format: "json" | "yaml"): Promise<void> {
-  if (format === "yaml") process.stdout.write((await import("./yaml.ts")).toYaml(value));
+  if (format === "yaml") writeOut((await import("./yaml.ts")).toYaml(value));
   else print([escapeLines(stringifyJson(value, 2))]);
 }
 

@@ -117,6 +117,35 @@ test.serial("a closed pipe ends it quietly", async (t) => {
   t.notRegex(stderr, /error|EPIPE/i);
 });
 
+test.serial(
+  "long output reaches a slow pipe whole, and output that cannot be written is an error",
+  async (t) => {
+    const items = Array.from({ length: 3000 }, (_, index) => objectOf(configMaps, `map-${index}`));
+    const file = join(cluster.dir, "many.json");
+    writeFileSync(file, JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+    const inShell = (script: string, ...args: string[]) =>
+      execa("bash", ["-o", "pipefail", "-c", script, "bash", ...pluginCommand(args).flat()], {
+        env: cluster.env,
+        reject: false,
+      });
+    const status = ["status", "--local", "-f", file, "-o", "json"];
+    // The reader takes one byte, and then leaves the pipe full for a while.
+    const slowly = "{ dd bs=1 count=1 2>/dev/null; sleep 0.5; cat; }";
+    t.is(JSON.parse((await inShell(`"$@" | ${slowly}`, ...status)).stdout).items.length, items.length);
+    const absent = items.map(({ metadata }) => `cm/${metadata.name}`).slice(0, 1500);
+    t.is(
+      (await inShell(`"$@" 2>&1 | ${slowly}`, "status", ...absent)).stdout.split("\n").length,
+      absent.length,
+    );
+    t.is((await inShell('"$@" | head -1', ...status)).exitCode, 141);
+    for (const args of [["crds"], ["--help"], status]) {
+      const { exitCode, stderr } = await inShell('"$@" 1</dev/null', ...args);
+      t.is(exitCode, 1);
+      t.regex(stderr, /cannot write the output/);
+    }
+  },
+);
+
 test.serial("NO_COLOR turns colour off", async (t) => {
   const coloured = async (env: RunOptions["env"]) =>
     (await run(["status", "cm"], { env })).stdout.includes("\u001b[");
