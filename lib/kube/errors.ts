@@ -106,12 +106,16 @@ export function networkError(server: string, cause: unknown): KubeError {
   const what = NETWORK_CAUSES[code] ?? (messageOf(cause) || code);
   const fix = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)
     ? "check the certificate authority and the server name in your kubeconfig"
-    : "check that the cluster is up and that the kubeconfig context is the right one";
+    : code === PROXY_REFUSED
+      ? "check the proxy's address and credentials"
+      : "check that the cluster is up and that the kubeconfig context is the right one";
   return new KubeError(`cannot reach the cluster at ${server} (${what}): ${fix}`, {
     reason: "Unreachable",
     cause,
   });
 }
+
+export const PROXY_REFUSED = "ERR_PROXY_REFUSED";
 
 const NETWORK_CAUSES: Record<string, string> = {
   ECONNREFUSED: "connection refused",

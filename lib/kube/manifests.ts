@@ -6,7 +6,7 @@ import { field, isObject, type Json, parseJson } from "../diff/json.ts";
 import type { KubeObject } from "../diff/object.ts";
 import { codeOf, messageOf } from "./errors.ts";
 import { decodeText } from "./text.ts";
-import { KUBECTL_YAML } from "./yaml.ts";
+import { KUBECTL_YAML, plainLines } from "./yaml.ts";
 
 export type ManifestFile = { name: string; text: string };
 type ManifestOptions = { recursive?: boolean };
@@ -101,11 +101,6 @@ function parseJsonStream(text: string): Parsed[] | undefined {
 
 function newlines(text: string): number {
   return text.split("\n").length - 1;
-}
-
-/** With LF line ends, and without the BOMs that files joined by `cat` keep. */
-export function plainLines(text: string): string {
-  return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
 }
 
 function parseYaml(text: string, source: string): Parsed[] {

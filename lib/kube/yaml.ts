@@ -1,6 +1,7 @@
 import {
   type CreateNodeOptions,
   type DocumentOptions,
+  LineCounter,
   type ParseOptions,
   parseAllDocuments,
   type ScalarTag,
@@ -50,11 +51,19 @@ export const KUBECTL_YAML: ParseOptions & DocumentOptions & SchemaOptions = {
   ],
 };
 
+/** With LF line ends, and without the BOMs that files joined by `cat` keep. */
+export function plainLines(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
+}
+
 /** The documents that are not empty. It throws the first syntax error. */
 export function parseYamlDocuments(text: string): Json[] {
-  return parseAllDocuments(text, KUBECTL_YAML)
+  const lineCounter = new LineCounter();
+  return parseAllDocuments(plainLines(text), { ...KUBECTL_YAML, lineCounter })
     .map((document) => {
-      if (document.errors[0]) throw document.errors[0];
+      const [cause] = document.errors;
+      if (cause)
+        throw new Error(`line ${lineCounter.linePos(cause.pos[0]).line}: ${cause.message}`, { cause });
       return document.toJS() as Json;
     })
     .filter((value) => value !== null);

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import type { RequestOptions } from "node:https";
+import { PROXY_REFUSED } from "../errors.ts";
 import { http, https } from "./agent.ts";
 import { bareHost } from "./proxy.ts";
 
@@ -31,7 +32,9 @@ export function send(
     signal.addEventListener("abort", () => fail(signal.reason));
     // The agent would pass a proxy's refusal on as if the server had sent it.
     outgoing.on("proxyConnect", ({ statusCode }: { statusCode: number }) => {
-      if (statusCode !== 200) fail(new Error(`the proxy answered ${statusCode}`));
+      // A 5xx says that the proxy could not reach the cluster.
+      const code = statusCode < 500 ? PROXY_REFUSED : undefined;
+      if (statusCode !== 200) fail(Object.assign(new Error(`the proxy answered ${statusCode}`), { code }));
     });
     outgoing.on("error", reject).end(body);
   });

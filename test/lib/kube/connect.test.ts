@@ -10,6 +10,7 @@ import { execa } from "execa";
 import { field } from "../../../lib/diff/json.ts";
 import type { ConnectionFlags } from "../../../lib/kube/config/settings.ts";
 import { connect } from "../../../lib/kube/connect.ts";
+import { printYaml } from "../../../lib/kube/yaml.ts";
 import { startControlPlane } from "../../harness/control-plane.ts";
 import { pluginCommand } from "../../harness/programs.ts";
 import { certificateChain } from "./certificates.ts";
@@ -181,7 +182,7 @@ for (const [what, kubeconfig, message, flags] of [
   [
     "a kubeconfig that is not YAML",
     save("users:\n- token: hunter2: ["),
-    /^cannot read the kubeconfig (?!.*hunter2)/,
+    /^cannot read the kubeconfig (?!.*hunter2).*: line 2: /,
   ],
   ["a kubeconfig that is a list", save("[]"), /not a kubeconfig/],
   [
@@ -281,6 +282,7 @@ test("a proxy that refuses is named, without its password", async (t) => {
     whoami(kubeconfigOf(admin, { "proxy-url": `http://me:hunter2@${address}` })),
   );
   t.true(message.includes(`through the proxy ${address}`));
+  t.regex(message, /check the proxy's address and credentials/);
   t.notRegex(message, /hunter2/);
 });
 
@@ -339,6 +341,7 @@ writeFileSync(join(dir, "roots/ours.pem"), readFileSync(chain.root));
 const UNTRUSTED = /check the certificate authority/;
 
 for (const [what, kubeconfig, env, refusal] of [
+  ["a kubeconfig with CR line ends", save(printYaml(JSON.parse(plain)).replaceAll("\n", "\r"))],
   ["an intermediate authority", trusting(chain.intermediate)],
   ["the root above an intermediate", trusting(chain.root)],
   ["an authority in the system's bundle", trusting(), { SSL_CERT_FILE: chain.root }],
