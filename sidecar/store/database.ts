@@ -37,7 +37,7 @@ const SCHEMA = `
 const IN_MEMORY = ":memory:";
 const PAGE_BYTES = 4096;
 /** Free pages up to the first number are kept for reuse. The second bounds how long one `shrink` holds up calls. */
-const FREE_PAGES = { kept: 256, perStep: 2048 };
+const FREE_PAGES = { kept: 32, perStep: 2048 };
 
 class DamagedCell extends Error {}
 
