@@ -16,33 +16,33 @@ spec:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-darwin-amd64.tar.gz
-      sha256: 7c9357cca7d436c9914df500c2efa223af4a9e7697827e613c597a97ea9c5f9a
+      sha256: 47995a12c34caa3dd16ccb5ec37feedbf86d7cbc190cf3e2e56a09662f3d6c6f
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-darwin-arm64.tar.gz
-      sha256: 86ca426a24b757d5e0a9907b52206383a43afc84c1a7ba1d8d6813cfe52c4289
+      sha256: 0f32e640ada4b56672ae70d547bb01a6146e1d3430abe03fc38e316b475e2875
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-amd64.tar.gz
-      sha256: fefb4b02095faa824f6c18e3bf9fd7cf80440b2217a30aece349283bd793c880
+      sha256: 68f3cee5cfcaa258a0f929cbee9e1a65ea0a8a77ecf9d9f18863b493c13d4f15
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-arm64.tar.gz
-      sha256: 50104164de2df5f159dff15a3c28a4423a9b3cf1d971310e42607f842a26a09e
+      sha256: 314c4bea2d3b49d22a26a6ac2dba9310fce2b3d76d767c29975737cebeafc2d6
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-windows-amd64.tar.gz
-      sha256: 6f6b855ff9fd86326ac7e27f2d70e78c1624830091a2b0c7d59ced4da83545e3
+      sha256: 3511db2af9b34bf7dba15287f25d0a8b4064f79c2c67649738f06a89c903806e
       bin: kubectl-reconcile.exe
