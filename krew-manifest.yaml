@@ -16,33 +16,33 @@ spec:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-darwin-amd64.tar.gz
-      sha256: 47995a12c34caa3dd16ccb5ec37feedbf86d7cbc190cf3e2e56a09662f3d6c6f
+      sha256: acdcb01863f6ad86cf8a9fe131b3401a9da73eb7949ffb9c4e6a248cef088425
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-darwin-arm64.tar.gz
-      sha256: 0f32e640ada4b56672ae70d547bb01a6146e1d3430abe03fc38e316b475e2875
+      sha256: a5a53a5f773e971956bbf870eec7b549dd57b768afdce0377e22808a33bad483
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-amd64.tar.gz
-      sha256: 68f3cee5cfcaa258a0f929cbee9e1a65ea0a8a77ecf9d9f18863b493c13d4f15
+      sha256: b7cc0a73af8b8b53c81566991eca935120525b8707b139dbe1767196fe2288f0
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-arm64.tar.gz
-      sha256: 314c4bea2d3b49d22a26a6ac2dba9310fce2b3d76d767c29975737cebeafc2d6
+      sha256: 08ab37d160c092a5511eae34eada6b0903093d0afa10e08438edb249ede4a6e3
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-windows-amd64.tar.gz
-      sha256: 3511db2af9b34bf7dba15287f25d0a8b4064f79c2c67649738f06a89c903806e
+      sha256: 6173f0bd508ea30fa99edeb91043a9c4a24203403b258f3f5cdf75d7b814add6
       bin: kubectl-reconcile.exe

@@ -65,7 +65,7 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
 /** `item` must come with its history. */
 export async function undoPlanOf(reader: ClusterReader, item: InCluster, to?: number): Promise<UndoPlan> {
   const schema = item.schema ?? (item.record && (await reader.schema(item.type)));
-  const plan = planUndo({ ...item, schema }, to);
+  const plan = planUndo({ ...item, schema }, serverNow(), to);
   if (typeof plan === "string") throw refusal(item.object, plan);
   return plan;
 }

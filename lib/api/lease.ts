@@ -122,6 +122,7 @@ export type OperatorInfo = LeaseReport & {
   namespace: string;
   /** Absent after a clean shutdown. */
   holder?: string;
+  acquiredAt: number;
   renewedAt: number;
   durationMs: number;
 };
@@ -135,6 +136,7 @@ export function readLease({ metadata, ...lease }: KubeObject): OperatorInfo {
       name: validate(v.string(), metadata.labels?.[OPERATOR_LABEL]),
       namespace: metadata.namespace ?? "",
       holder: spec.holderIdentity || undefined,
+      acquiredAt: Date.parse(spec.acquireTime ?? "") || 0,
       renewedAt: Date.parse(spec.renewTime ?? "") || 0,
       durationMs: (spec.leaseDurationSeconds ?? 0) * 1000,
     };

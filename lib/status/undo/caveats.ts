@@ -1,4 +1,5 @@
 // What else an undo that is possible would do, or may have missed.
+import { isAlive } from "../../api/lease.ts";
 import { UNDO_MANAGER } from "../../api/managers.ts";
 import { field } from "../../diff/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../diff/object.ts";
@@ -11,15 +12,19 @@ import { revisionName } from "../words.ts";
 const HAS_ROLLOUTS = ["Deployment", "StatefulSet", "DaemonSet"];
 
 /** A sidecar that infers misses the generations that pass while it is down. One of them may have been applied. */
-export function missedSince(item: Assessed, from: number | undefined): string[] {
+export function missedSince(item: Assessed, from: number | undefined, now: number): string[] {
   const { applied, history = [] } = recordOf(item) ?? {};
-  const current = item.object.metadata.generation;
-  if (applied?.evidence !== "inferred" || from === undefined || current === undefined) return [];
+  const { operator } = item.tracker ?? {};
+  const recordedAt = Math.max(applied?.at ?? 0, history.at(-1)?.at ?? 0);
+  // A sidecar that has run since then saw the later generations. It is about to write them, or they changed no tracked field.
+  const isWatched = operator && isAlive(operator, now) && operator.acquiredAt <= recordedAt;
+  const end = isWatched ? history.at(-1)?.generation : item.object.metadata.generation;
+  if (applied?.evidence !== "inferred" || from === undefined || end === undefined) return [];
   let next = from + 1;
   for (const { first, generation = 0 } of history) {
     if ((first?.generation ?? generation) <= next) next = Math.max(next, generation + 1);
   }
-  return next < current ? [`history lacks ${revisionName(next)}, which may be a later applied spec`] : [];
+  return next < end ? [`history lacks ${revisionName(next)}, which may be a later applied spec`] : [];
 }
 
 /** Two people who both undo in an incident must not put the bad spec back. */

@@ -47,7 +47,7 @@ type Earlier = Pick<Snapshot, "generation" | "hash" | "view" | "rules" | "redact
 };
 
 /** `item` should have its history and schema. A string says why nothing can be put back. */
-export function planUndo(item: Assessed, to?: number): UndoPlan | string {
+export function planUndo(item: Assessed, now: number, to?: number): UndoPlan | string {
   const record = recordOf(item);
   const current = item.assessment.observed?.snapshot;
   if (item.object.metadata.deletionTimestamp) return "it is being deleted";
@@ -76,7 +76,7 @@ export function planUndo(item: Assessed, to?: number): UndoPlan | string {
   if (typeof toBaseline === "string") return toBaseline;
   if (toBaseline) {
     const paths = toBaseline.changes.map(({ path }) => path);
-    const doubts = [...missedSince(item, baseline.generation), ...reversesUndo(item, paths)];
+    const doubts = [...missedSince(item, baseline.generation, now), ...reversesUndo(item, paths)];
     return { ...toBaseline, obstacles: [...doubts, ...toBaseline.obstacles] };
   }
 
@@ -90,7 +90,7 @@ export function planUndo(item: Assessed, to?: number): UndoPlan | string {
     const plan = revision.outcome === "succeeded" && planFor(earlierOf(revision));
     if (typeof plan === "string") return plan;
     // Here a gap is common, as history also leaves out the generations that changed no tracked field.
-    if (plan) return { ...plan, caveats: [...missedSince(item, plan.generation), ...plan.caveats] };
+    if (plan) return { ...plan, caveats: [...missedSince(item, plan.generation, now), ...plan.caveats] };
   }
   return "its history has no applied spec that differs from the current one";
 }

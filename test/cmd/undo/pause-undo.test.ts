@@ -255,11 +255,18 @@ test.serial("undo stops where the sidecar missed a generation, and says what els
   await kubectl(`patch deployment web --subresource status --type merge -p ${status}`);
   const sidecar = await s.sidecar({ track: ["deployments.apps"] });
   await eventually(async () => /applied/.test((await s.run("history deployment/web")).stdout));
+  await s.edit("web", { minReadySeconds: 1 });
+  await s.edit("web", { minReadySeconds: 2 });
+  t.is((await s.run("undo deployment/web --dry-run")).exitCode, 0);
+  await eventually(async () => /minReadySeconds 1 → 2/.test((await s.run("history deployment/web")).stdout));
   await sidecar.stop();
   await apply("web:2");
   await kubectl("scale deployment web --replicas 2");
 
-  fails(t, await s.run("undo deployment/web"), /history lacks generation 2.*--force/);
+  fails(t, await s.run("undo deployment/web"), /history lacks generation 4.*--force/);
+  await s.sidecar({ track: ["deployments.apps"] });
+  await eventually(async () => !/sidecar.* down/.test((await s.run("explain deployment/web")).stdout));
+  fails(t, await s.run("undo deployment/web"), /history lacks generation 4.*--force/);
   t.regex((await s.run("undo deployment/web --to 1")).stderr, /image will need --force-conflicts/);
   // Nobody owns `replicas`, which is how an autoscaler leaves it too.
   t.like(await specOf(s, "web"), { replicas: 2, template: { spec: { containers: [{ image: "web:1" }] } } });
