@@ -4,6 +4,7 @@ import type { CallDeps } from "./api/call.ts";
 import type { Context } from "./context.ts";
 import { createControllers } from "./controllers/all.ts";
 import { collectUntracked } from "./controllers/collect-untracked.ts";
+import { Evaluator } from "./controllers/evaluate.ts";
 import { reportRefusals } from "./controllers/refusal-problems.ts";
 import { runQueue } from "./controllers/run-queue.ts";
 import { KeyedLock } from "./keyed-lock.ts";
@@ -46,15 +47,21 @@ export class Engine {
   /** The loops that run until this engine stops. */
   tasks(): Task[] {
     const deps = { ...this.context, ...this.calls, callLock: this.callLock };
+    const controllers = createControllers(deps);
     const queueDeps = {
       ...deps,
-      controllers: createControllers(deps),
+      controllers,
+      evaluator: new Evaluator({ ...deps, controllers }),
       syncedKinds: () => this.#syncedKinds(),
       isAnswering: () => this.callLock.busy,
     };
     return [
       (signal) => this.recordWatcher.run(signal),
-      ...this.watchers.map((watcher) => (signal: AbortSignal) => watcher.run(signal)),
+      ...this.watchers.map(
+        (watcher): Task =>
+          (signal) =>
+            watcher.run(signal),
+      ),
       (signal) => runQueue(queueDeps, signal),
       (signal) => reportRefusals({ ...deps, kinds: () => this.kinds() }, signal),
       (signal) => collectUntracked(queueDeps, signal),

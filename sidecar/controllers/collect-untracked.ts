@@ -3,15 +3,22 @@
 import { KIND_LABEL, RECORD_TYPE, UNTRACKED_LABEL } from "../../lib/api/names.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
+import type { ClusterApi, Context } from "../context.ts";
+import type { Store } from "../store/store.ts";
 import type { WatchedKind } from "../watch/kind.ts";
-import type { ControllerDeps } from "./controller.ts";
+import type { RecordClient } from "../watch/records.ts";
 
 /** Long enough to notice a mistake in the rules, or to roll a release back, over a holiday. */
 const KEEP_MS = 7 * 24 * 3_600_000;
 const SWEEP_EVERY_MS = 3_600_000;
 const RECHECK_MS = 1_000;
 
-type Deps = ControllerDeps & { syncedKinds(): WatchedKind[] };
+type Deps = Pick<Context, "clock" | "config" | "lease" | "log"> & {
+  client: ClusterApi;
+  store: Store;
+  records: RecordClient;
+  syncedKinds(): WatchedKind[];
+};
 
 export async function collectUntracked(deps: Deps, signal: AbortSignal): Promise<void> {
   const { clock, config, lease, log, store } = deps;

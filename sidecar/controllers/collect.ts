@@ -1,7 +1,10 @@
 import { watchesNamespace } from "../../lib/api/scope.ts";
 import { decodeState, decodeSubject, orUnreadable } from "../../lib/record/codec.ts";
+import type { ClusterApi, Context } from "../context.ts";
 import { unlessOwned } from "../restored.ts";
-import type { Controller, ControllerDeps } from "./controller.ts";
+import type { Store } from "../store/store.ts";
+import type { RecordClient } from "../watch/records.ts";
+import type { Controller } from "./controller.ts";
 
 /** Lets an object that is deleted and created again, as by `kubectl replace --force`, be told `replaced`. */
 const REMOVE_AFTER_MS = 5_000;
@@ -9,8 +12,10 @@ const REMOVE_AFTER_MS = 5_000;
 const KEEP_RESTORED_MS = 24 * 3_600_000;
 const RECHECK_MS = 3_600_000;
 
+type Deps = Pick<Context, "config"> & { client: ClusterApi; records: RecordClient; store: Store };
+
 /** Deletes the record of an object that is gone. */
-export function collectController({ client, config, records, store }: ControllerDeps): Controller {
+export function collectController({ client, config, records, store }: Deps): Controller {
   return {
     name: "collect",
     dueAt: ({ cached, replica }) => (cached ? Infinity : replica.now + REMOVE_AFTER_MS),

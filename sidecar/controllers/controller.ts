@@ -1,14 +1,8 @@
 import type { KubeObject } from "../../lib/diff/object.ts";
 import type { Replica } from "../../lib/plan/replica.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
-import type { CallDeps } from "../api/call.ts";
-import type { Context } from "../context.ts";
-import type { KeyedLock } from "../keyed-lock.ts";
 import type { CachedObject } from "../store/cache.ts";
 import type { WatchedKind } from "../watch/kind.ts";
-
-/** What the engine hands to all of its background work. */
-export type ControllerDeps = Omit<Context, "client"> & CallDeps & { callLock: KeyedLock };
 
 /** One object and its record, as the cache has them. At least one of `cached` and `resource` is present. */
 export type QueuedObject = {
@@ -40,6 +34,3 @@ export type Controller = {
   /** After `done` the object is evaluated again. `retry`, like an exception, tries again after a backoff. */
   write(object: QueuedObject, signal: AbortSignal): Promise<"done" | "retry" | { notBefore: number }>;
 };
-
-/** For the work queue's two jobs: evaluations and writes. */
-export type QueueDeps = ControllerDeps & { controllers: Controller[] };

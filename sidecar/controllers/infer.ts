@@ -5,15 +5,21 @@ import { observe } from "../../lib/record/observe.ts";
 import { purgeRedacted } from "../../lib/record/purge.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
 import { lastEdit } from "../../lib/status/changes/edits.ts";
-import type { Controller, ControllerDeps, ExistingObject } from "./controller.ts";
+import type { ClusterApi } from "../context.ts";
+import type { LocalReplica } from "../local-replica.ts";
+import type { Store } from "../store/store.ts";
+import type { RecordClient } from "../watch/records.ts";
+import type { Controller, ExistingObject } from "./controller.ts";
 
 /** An operator may call an object ready for a moment before it has looked at the edit. */
 const INFER_AFTER_MS = 3_000;
 /** Longer than the above, so that an edit which is applied at once costs one write together with its verdict. */
 const RECORD_EDIT_AFTER_MS = 5_000;
 
+type Deps = { client: ClusterApi; records: RecordClient; local: LocalReplica; store: Store };
+
 /** For an operator that never calls, records each edit, and what its status says: that it was applied, or failed. */
-export function inferController({ client, records, local, store }: ControllerDeps): Controller {
+export function inferController({ client, records, local, store }: Deps): Controller {
   const editsDueAt = ({ key, cached, record }: ExistingObject): number => {
     const waiting = store.edits.waiting(key, cached.observed.subject.uid, recordedGeneration(record));
     if (!waiting) return Infinity;

@@ -1,13 +1,14 @@
 import { Alarm } from "../alarm.ts";
+import type { Context } from "../context.ts";
 import { refusalWords } from "../refused-write.ts";
+import type { Store } from "../store/store.ts";
 import type { WatchedKind } from "../watch/kind.ts";
-import type { ControllerDeps } from "./controller.ts";
 
 const EXPIRY_CHECK_MS = 60_000;
 /** A used-up quota refuses writes as fast as they come. */
 const MIN_INTERVAL_MS = 250;
 
-type Deps = ControllerDeps & { kinds(): WatchedKind[] };
+type Deps = Pick<Context, "clock" | "problems"> & { store: Store; kinds(): WatchedKind[] };
 
 /**
  * Reports a problem for as long as a kind's records are refused, as the operator cannot begin work without them.

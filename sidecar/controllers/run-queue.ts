@@ -1,10 +1,10 @@
 // Takes what is due from the work queue: evaluations on every replica, and writes on the Lease's holder.
 import { Alarm } from "../alarm.ts";
+import type { Context } from "../context.ts";
 import { runTaskGroup } from "../task-group.ts";
 import type { WatchedKind } from "../watch/kind.ts";
-import type { QueueDeps } from "./controller.ts";
-import { evaluate } from "./evaluate.ts";
-import { runWrite } from "./write.ts";
+import type { Evaluator } from "./evaluate.ts";
+import { runWrite, type WriteDeps } from "./write.ts";
 import { WriteSlots } from "./write-slots.ts";
 
 /** Small enough that a `begin` never waits long behind one batch of evaluations. */
@@ -12,11 +12,13 @@ const BATCH = { items: 50, ms: 20 };
 /** How soon a replica notices that it has become the Lease's holder. */
 const RECHECK_MS = 1_000;
 
-type Deps = QueueDeps & {
-  syncedKinds(): WatchedKind[];
-  /** Whether the operator is waiting for an answer. */
-  isAnswering(): boolean;
-};
+type Deps = WriteDeps &
+  Pick<Context, "config" | "lease"> & {
+    evaluator: Evaluator;
+    syncedKinds(): WatchedKind[];
+    /** Whether the operator is waiting for an answer. */
+    isAnswering(): boolean;
+  };
 
 export function runQueue(deps: Deps, signal: AbortSignal): Promise<void> {
   return runTaskGroup(signal, [(inner) => runEvaluations(deps, inner), (inner) => runWrites(deps, inner)]);
@@ -39,14 +41,13 @@ async function runEvaluations(deps: Deps, signal: AbortSignal): Promise<void> {
   }
 }
 
-function evaluateBatch(deps: Deps, kind: WatchedKind): void {
-  const { store, clock } = deps;
+function evaluateBatch({ store, clock, evaluator }: Deps, kind: WatchedKind): void {
   const items = store.queue.dueEvaluations(kind.id, clock.now(), BATCH.items);
   if (items.length === 0) return;
   const deadline = clock.elapsed() + BATCH.ms;
   store.database.transaction(() => {
     for (const item of items) {
-      evaluate(deps, kind, item);
+      evaluator.evaluate(kind, item);
       if (clock.elapsed() > deadline) break;
     }
   });

@@ -2,16 +2,21 @@ import { withUnwritten } from "../../lib/plan/replica.ts";
 import { SIZE_LIMITS } from "../../lib/record/codec.ts";
 import { openRevision } from "../../lib/record/history.ts";
 import type { Attempt } from "../../lib/record/record.ts";
-import type { Controller, ControllerDeps, ExistingObject } from "./controller.ts";
+import type { KeyedLock } from "../keyed-lock.ts";
+import type { Store } from "../store/store.ts";
+import type { RecordClient } from "../watch/records.ts";
+import type { Controller, ExistingObject } from "./controller.ts";
 
 /** A resync counts as slow after its own period, kept within these bounds. */
 const SLOW_AFTER_MS = { min: 5_000, max: 30_000 };
+
+type Deps = { store: Store; records: RecordClient; callLock: KeyedLock };
 
 /**
  * A periodic resync is not written to the record, to spare a write for each object in each period. One that does
  * not end soon is written after all, so that `status`, the stamp and the metrics show it.
  */
-export function slowResyncController({ store, records, callLock }: ControllerDeps): Controller {
+export function slowResyncController({ store, records, callLock }: Deps): Controller {
   const openResync = ({ key, cached, record }: ExistingObject): Attempt | undefined => {
     const localState = store.notes.get(key, "localState", cached.observed.subject.uid) ?? {};
     const isOpen = withUnwritten(record, localState) !== record && localState.unwritten?.action !== "delete";

@@ -5,10 +5,11 @@ import type { KubeObject } from "../../lib/diff/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { recordStatusOf } from "../../lib/record/record-status.ts";
+import type { ClusterApi, Context } from "../context.ts";
 import { refusalOf } from "../refused-write.ts";
 import type { StampNote } from "../store/notes.ts";
-import type { Controller, ControllerDeps, Due, ExistingObject } from "./controller.ts";
-import { countErasure, ERASED, noteStopped } from "./stamp-erasures.ts";
+import type { Controller, Due, ExistingObject } from "./controller.ts";
+import { countErasure, ERASED, type ErasureDeps, noteStopped } from "./stamp-erasures.ts";
 import { type StampGap, type StampInput, stampGap, wantedStamp } from "./stamp-wanted.ts";
 import { sendStamp } from "./stamp-write.ts";
 
@@ -19,11 +20,13 @@ const MAX_WAIT_MS = 10_000;
 /** How many restored stamps may be erased again before the object gets no more. */
 const MAX_STRIKES = 3;
 
+type Deps = ErasureDeps & Pick<Context, "clock"> & { client: ClusterApi };
+
 /** A stamp that is to be written. */
 type Job = { stamp: Stamp; gap: StampGap; note: StampNote; input: StampInput; format: StampFormat };
 
 /** Keeps the stamp in an object's status in step with its record. */
-export function stampController(deps: ControllerDeps): Controller {
+export function stampController(deps: Deps): Controller {
   return {
     name: "stamp",
     dueAt: (object) => (object.cached ? dueAt(deps, object) : Infinity),
@@ -37,7 +40,7 @@ export function stampController(deps: ControllerDeps): Controller {
   };
 }
 
-function dueAt(deps: ControllerDeps, object: ExistingObject): Due {
+function dueAt(deps: Deps, object: ExistingObject): Due {
   const { cached, record, replica } = object;
   const stored = noteOf(deps, object);
   const job = jobFor(object, stored);
@@ -97,7 +100,7 @@ function isLeftAlone(present: Stamp, stamp: Stamp, gap: StampGap, { writes }: St
 
 /** Returns what to note, or undefined to try again. */
 async function write(
-  deps: ControllerDeps,
+  deps: Deps,
   queued: ExistingObject,
   job: Job,
   signal: AbortSignal,
@@ -154,7 +157,7 @@ async function write(
 
 /** A denied stamp is not sent again. A missing right, or a webhook that is down, is tried again after a backoff. */
 function noteRefusal(
-  { store, log, clock }: ControllerDeps,
+  { store, log, clock }: Deps,
   { kind, key, cached }: ExistingObject,
   error: KubeError,
 ): Partial<StampNote> | undefined {
@@ -176,10 +179,10 @@ function strikesOf({ strikes }: StampNote, fingerprint: string): number {
   return strikes?.fingerprint === fingerprint ? strikes.count : 0;
 }
 
-function noteOf({ store }: ControllerDeps, { key, cached }: ExistingObject): StampNote {
+function noteOf({ store }: Deps, { key, cached }: ExistingObject): StampNote {
   return store.notes.get(key, "stamp", cached.observed.subject.uid) ?? { writes: 0 };
 }
 
-function saveNote({ store }: ControllerDeps, { key, cached }: ExistingObject, note: StampNote): void {
+function saveNote({ store }: Deps, { key, cached }: ExistingObject, note: StampNote): void {
   store.notes.set(key, "stamp", cached.observed.subject.uid, note);
 }

@@ -3,21 +3,29 @@ import { KubeError } from "../../lib/kube/errors.ts";
 import { ownRecord } from "../../lib/plan/begin.ts";
 import { decodeRecord, RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";
+import type { Context } from "../context.ts";
+import type { LocalReplica } from "../local-replica.ts";
 import { causeOf, logUnexpected } from "../problems.ts";
 import { refusalOf, safeMessage } from "../refused-write.ts";
 import { isStorageError } from "../store/database.ts";
 import type { DueWrite } from "../store/work-queue.ts";
 import type { WatchedKind } from "../watch/kind.ts";
-import type { QueueDeps, QueuedObject } from "./controller.ts";
-import { reload } from "./reload.ts";
+import type { Controller, QueuedObject } from "./controller.ts";
+import { type ReloadDeps, reload } from "./reload.ts";
 
 const BACKOFF = { firstMs: 1_000, maxMs: 300_000 };
 /** Past the timeout of any request, so that an object never has two writes under way. */
 const IN_FLIGHT_MS = 45_000;
 
+export type WriteDeps = Pick<Context, "clock" | "log" | "problems"> &
+  ReloadDeps & {
+    local: LocalReplica;
+    controllers: Controller[];
+  };
+
 /** Makes one background write. Whatever goes wrong delays that object alone, unless SQLite itself has failed. */
 export async function runWrite(
-  deps: QueueDeps,
+  deps: WriteDeps,
   kind: WatchedKind,
   due: DueWrite,
   signal: AbortSignal,
@@ -56,7 +64,7 @@ export async function runWrite(
   }
 }
 
-function load({ store, local }: QueueDeps, kind: WatchedKind, key: string): QueuedObject {
+function load({ store, local }: WriteDeps, kind: WatchedKind, key: string): QueuedObject {
   const cached = store.cache.object(key);
   const resource = store.cache.record(key);
   const object = { kind, key, resource, replica: local.for(kind) };

@@ -7,7 +7,7 @@ import { answerFinish } from "../../sidecar/api/finish.ts";
 import { Refusal } from "../../sidecar/api/refusal.ts";
 import { advanceController } from "../../sidecar/controllers/advance.ts";
 import { collectController } from "../../sidecar/controllers/collect.ts";
-import { evaluate } from "../../sidecar/controllers/evaluate.ts";
+import { Evaluator } from "../../sidecar/controllers/evaluate.ts";
 import { runWrite } from "../../sidecar/controllers/write.ts";
 import { LocalReplica } from "../../sidecar/local-replica.ts";
 import { Database } from "../../sidecar/store/database.ts";
@@ -132,7 +132,7 @@ export class Sidecar {
 
   evaluate(): boolean {
     const [item] = this.#deps.store.queue.dueEvaluations(KIND.id, this.#world.now, 1);
-    if (item) evaluate(this.#deps, this.#kind, item);
+    if (item) new Evaluator(this.#deps).evaluate(this.#kind, item);
     return item !== undefined;
   }
 
