@@ -111,9 +111,9 @@ function fromHistory(revision: Revision, item: Assessed, current: Snapshot): Ear
   const sides = { live: current.view, seen, wanted: revision.view };
   const options = { listKeys: item.tracker?.kind.listKeys, masked: true };
   const plain = restore(sides, options);
-  const exact = [plain, restore(sides, { ...options, fillIn: true })].find(
-    ({ value }) => hashOf(value) === revision.hash,
-  );
+  const ifExact = (result: typeof plain): typeof plain | undefined =>
+    hashOf(result.value) === revision.hash ? result : undefined;
+  const exact = ifExact(plain) ?? ifExact(restore(sides, { ...options, fillIn: true }));
   const { value: view, unrestored, absent } = exact ?? plain;
   const masked = exact
     ? []

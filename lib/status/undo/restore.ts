@@ -59,6 +59,11 @@ function placeOf(item: Json, index: number): Segment {
   return typeof name === "string" ? { match: [["name", name]] } : index;
 }
 
+/** As a schema names the place. It quotes no item's name, which may not be masked. */
+function forAnyItem(path: Path): string {
+  return formatPath(path.map((segment): Segment => (typeof segment === "string" ? segment : { any: true })));
+}
+
 function isMasked(value: Json | undefined): boolean {
   return typeof value === "string" && value.includes(HIDDEN);
 }
@@ -119,8 +124,7 @@ class Restorer {
   }
 
   #items({ live, seen, wanted }: Sides<Json[]>, path: Path): Json[] | undefined {
-    const inSchema = path.map((segment): Segment => (typeof segment === "string" ? segment : { any: true }));
-    const keys = field(this.#options.listKeys, formatPath(inSchema)) as string[] | undefined;
+    const keys = field(this.#options.listKeys, forAnyItem(path)) as string[] | undefined;
     // A rule may hide whole items. They stay, at their positions.
     const names = new Set(seen.map((item) => identity(item, keys ?? ["name"])));
     const isShown = (item: Json): boolean =>
@@ -142,7 +146,7 @@ class Restorer {
   }
 
   #giveUp(path: Path): undefined {
-    this.unrestored.push(formatPath(path));
+    this.unrestored.push(forAnyItem(path));
     return undefined;
   }
 }
