@@ -16,33 +16,33 @@ spec:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-darwin-amd64.tar.gz
-      sha256: acdcb01863f6ad86cf8a9fe131b3401a9da73eb7949ffb9c4e6a248cef088425
+      sha256: a74dc3f175ed569a63e441225d57519924bd6d25abd0f199c63a581ccee27a44
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-darwin-arm64.tar.gz
-      sha256: a5a53a5f773e971956bbf870eec7b549dd57b768afdce0377e22808a33bad483
+      sha256: 8b8140c1d58818fba0e1b60632e05c334b2b99a92dd7466de66a7127db1995cf
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-amd64.tar.gz
-      sha256: b7cc0a73af8b8b53c81566991eca935120525b8707b139dbe1767196fe2288f0
+      sha256: 02089e247348d0f5c4f5fbedb6990759ffbdce467e88d35e1f77b63e1139941a
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-linux-arm64.tar.gz
-      sha256: 08ab37d160c092a5511eae34eada6b0903093d0afa10e08438edb249ede4a6e3
+      sha256: 1d152877d6a5fda87196962829550a0432fdb5f76416a4cd341c3ea95dc4536c
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.1.0-windows-amd64.tar.gz
-      sha256: 6173f0bd508ea30fa99edeb91043a9c4a24203403b258f3f5cdf75d7b814add6
+      sha256: 8e6ab65a58005ca680ab9da32eaa291c2b1cea917e1fe615a659956e3536a371
       bin: kubectl-reconcile.exe

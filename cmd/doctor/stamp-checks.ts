@@ -1,11 +1,11 @@
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import { subjectRights } from "../../lib/api/rights.ts";
-import type { Stamp } from "../../lib/api/stamp.ts";
 import {
   OPTIONAL_PARTS,
   readStamp,
   SIDECAR_MANAGER,
   STAMP_CONDITION,
+  type Stamp,
   sameStamp,
 } from "../../lib/api/stamp.ts";
 import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";

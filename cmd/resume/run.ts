@@ -11,8 +11,7 @@ import { note, noteClauses, print, printLine } from "../output/print.ts";
 import { heading } from "../output/status.ts";
 
 import { type SwitchPlan, writeSwitch } from "../pause/switch.ts";
-import type { WriteFlags } from "../write/flags.ts";
-import { dryRunSuffix } from "../write/flags.ts";
+import { dryRunSuffix, type WriteFlags } from "../write/flags.ts";
 import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
 import { refusal } from "../write/patch.ts";
 import { letThrough, planResume } from "./plan.ts";

@@ -17,8 +17,7 @@ import { heading, operatorOf } from "../output/status.ts";
 import { GONE, type WaitResult } from "../wait/outcome.ts";
 import { judgeApplied } from "../wait/run.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
-import type { WriteFlags } from "../write/flags.ts";
-import { dryRunSuffix } from "../write/flags.ts";
+import { dryRunSuffix, type WriteFlags } from "../write/flags.ts";
 import { refusal } from "../write/patch.ts";
 import { writeUndo } from "./write.ts";
 

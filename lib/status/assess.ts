@@ -1,6 +1,5 @@
 import type { Evidence } from "../api/protocol.ts";
-import type { Stamp } from "../api/stamp.ts";
-import { readStamp } from "../api/stamp.ts";
+import { readStamp, type Stamp } from "../api/stamp.ts";
 import type { Change } from "../diff/diff.ts";
 import { hashOf } from "../diff/hash.ts";
 import { MAX_DEPTH } from "../diff/json.ts";

@@ -1,7 +1,6 @@
 import { stringifyJson } from "../../lib/diff/json.ts";
 import type { KubeObject } from "../../lib/diff/object.ts";
-import type { SeenEdit } from "../../lib/plan/seen-edits.ts";
-import { sameSpec } from "../../lib/plan/seen-edits.ts";
+import { type SeenEdit, sameSpec } from "../../lib/plan/seen-edits.ts";
 import type { Observed } from "../../lib/record/observe.ts";
 import { lastEdit, ownsContent } from "../../lib/status/changes/edits.ts";
 import type { CachedObject } from "./cache.ts";
