@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import chalk from "chalk";
 import { Command } from "commander";
-import { field } from "../lib/diff/json.ts";
+import { field } from "../lib/json/json.ts";
 import { typescriptExample } from "../test/examples/buckets.ts";
 import { bucketFile, Rig } from "../test/examples/rig.ts";
 import { kubeAssets } from "../test/harness/assets.ts";

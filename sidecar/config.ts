@@ -3,10 +3,10 @@ import { hostname } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { checkOperatorName } from "../lib/api/names.ts";
 import { STATUS_MODES, type StatusMode } from "../lib/api/placement.ts";
-import { parseDuration } from "../lib/diff/duration.ts";
-import type { KindRules } from "../lib/diff/rules.ts";
-import { parseRulesFile, rulesForTypes } from "../lib/diff/rules-file.ts";
+import { parseDuration } from "../lib/json/duration.ts";
 import { decodeText } from "../lib/kube/text.ts";
+import type { KindRules } from "../lib/rules/rules.ts";
+import { parseRulesFile, rulesForTypes } from "../lib/rules/rules-file.ts";
 import { inferrer } from "../lib/status/profiles/inference.ts";
 import manifest from "../package.json" with { type: "json" };
 

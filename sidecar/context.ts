@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { KubeClient } from "../lib/kube/client.ts";
-import type { Activity } from "../lib/status/loops/activity.ts";
+import type { Activity } from "../lib/loops/activity.ts";
 import type { Clock } from "./clock.ts";
 import type { Config } from "./config.ts";
 import type { Metrics } from "./metrics.ts";

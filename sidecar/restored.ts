@@ -1,5 +1,5 @@
 // A restored record passes to the next object of its name, unless its own object turns out to exist still.
-import type { KubeObject } from "../lib/diff/object.ts";
+import type { KubeObject } from "../lib/json/object.ts";
 import type { RecordState } from "../lib/record/record.ts";
 import type { Notes } from "./store/notes.ts";
 

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { inform } from "../../lib/kube/informer.ts";

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type Follower, follow, type Watch } from "./follow.ts";

@@ -1,6 +1,6 @@
 import { outOfScope } from "../../lib/api/scope.ts";
-import { field } from "../../lib/diff/json.ts";
-import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
+import { field } from "../../lib/json/json.ts";
+import { type KubeObject, objectKey } from "../../lib/json/object.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { decodeRecord, decodeState } from "../../lib/record/codec.ts";
 import { inheritedBy } from "../../lib/record/restored.ts";

@@ -1,7 +1,7 @@
 import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { assess } from "../../lib/status/assess.ts";
-import type { SavedObjects } from "../../lib/status/causes/saved.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -63,7 +63,7 @@ async function loadSaved(args: string[], flags: InspectFlags): Promise<Loaded> {
   if (!flags.filename) throw new UsageError("--local judges saved objects: give -f FILE");
   const { readManifests } = await import("../../lib/kube/manifests.ts");
   const { checkSaved, namedAmong } = await import("./saved.ts");
-  const { SavedObjects } = await import("../../lib/status/causes/saved.ts");
+  const { SavedObjects } = await import("../../lib/explain/causes/saved.ts");
   const objects = (await readManifests(flags.filename, flags)).map(checkSaved);
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
   const saved = new SavedObjects(objects);

@@ -1,10 +1,10 @@
 import { LEASE_TYPE, leaseName, type OperatorInfo, readLease } from "../../lib/api/lease.ts";
 import { OPERATOR_LABEL } from "../../lib/api/names.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { isStatus, KubeError, messageOf } from "../../lib/kube/errors.ts";
-import { assumedType } from "../../lib/status/causes/types.ts";
 import { operatorId } from "../../lib/status/facts.ts";
+import { assumedType } from "../../lib/status/well-known-types.ts";
 import { UsageError } from "../kubectl/exit.ts";
 
 export type Operators = {

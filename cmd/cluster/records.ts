@@ -1,5 +1,5 @@
 import { RECORD_TYPE, recordLabels, recordName } from "../../lib/api/names.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
+import { joinApiVersion } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { isStatus, messageOf } from "../../lib/kube/errors.ts";
 import type { MissingRecord, Tracker } from "../../lib/status/facts.ts";

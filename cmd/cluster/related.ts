@@ -1,11 +1,11 @@
 // Reads the objects that others link to. Each request is made once, and what is refused is reported, not thrown.
 
 import pLimit from "p-limit";
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import { type KubeObject, objectKey } from "../../lib/diff/object.ts";
+import { indexWarnings } from "../../lib/explain/causes/events.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { type KubeObject, objectKey } from "../../lib/json/object.ts";
 import { isStatus } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { indexWarnings } from "../../lib/status/causes/events.ts";
 import {
   keyOf,
   type Listing,
@@ -15,7 +15,7 @@ import {
   type Reference,
   stubOf,
   type TypeName,
-} from "../../lib/status/causes/reader.ts";
+} from "../../lib/status/related.ts";
 import {
   assumedType,
   childSelector,
@@ -24,7 +24,7 @@ import {
   isOwnedBy,
   knownChildKinds,
   targetOf,
-} from "../../lib/status/causes/types.ts";
+} from "../../lib/status/well-known-types.ts";
 import type { Session } from "../kubectl/session.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";
 

@@ -1,10 +1,10 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { Deadline } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
-import type { MaskOptions } from "../../lib/secrets/masker.ts";
-import { secretPathsOf } from "../../lib/secrets/schema.ts";
-import { Activity, type Busy } from "../../lib/status/loops/activity.ts";
-import { MIN_RUN_MS } from "../../lib/status/loops/write-run.ts";
+import { Activity, type Busy } from "../../lib/loops/activity.ts";
+import { MIN_RUN_MS } from "../../lib/loops/write-run.ts";
+import type { MaskOptions } from "../../lib/masker/masker.ts";
+import { secretPathsOf } from "../../lib/masker/schema.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { errorOf, type Target, type TargetError } from "../kubectl/selection.ts";
 import { note } from "../output/print.ts";

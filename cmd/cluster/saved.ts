@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { validate } from "../../lib/diff/validate.ts";
+import { isEvent } from "../../lib/explain/causes/events.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import { validate } from "../../lib/json/validate.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
-import { isEvent } from "../../lib/status/causes/events.ts";
-import { assumedType, isCalled } from "../../lib/status/causes/types.ts";
-import { listed, objectName } from "../../lib/status/words.ts";
+import { assumedType, isCalled } from "../../lib/status/well-known-types.ts";
+import { listed, objectName } from "../../lib/text/words.ts";
 import { parseWords } from "../kubectl/selection.ts";
 
 const text = v.optional(v.string());

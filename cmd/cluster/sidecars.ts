@@ -1,12 +1,12 @@
 import { outOfScope, watchesNamespace } from "../../lib/api/scope.ts";
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import type { ProfileRules } from "../../lib/diff/profile-rules.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import type { ProfileRules } from "../../lib/rules/profile-rules.ts";
 import type { MissingRecord, Tracker } from "../../lib/status/facts.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
-import { unknown } from "../../lib/status/profiles/signals.ts";
+import { unknown } from "../../lib/status/signals.ts";
 import { withoutRetired } from "../../lib/status/stopped-sidecars.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { type Target, typeTarget } from "../kubectl/selection.ts";

@@ -1,11 +1,11 @@
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { joinApiVersion, type KubeObject } from "../../lib/json/object.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { keyOf, type Lookup, type Reference } from "../../lib/status/causes/reader.ts";
-import { targetOf } from "../../lib/status/causes/types.ts";
+import { keyOf, type Lookup, type Reference } from "../../lib/status/related.ts";
 import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
+import { targetOf } from "../../lib/status/well-known-types.ts";
 import type { Session } from "../kubectl/session.ts";
 import { follow } from "./follow.ts";
 import { RelatedObjects, whyUnread } from "./related.ts";

@@ -1,6 +1,6 @@
 import { isAlive } from "../../lib/api/lease.ts";
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import { objectKey } from "../../lib/diff/object.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { objectKey } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { type Facts, operatorId, type Tracker } from "../../lib/status/facts.ts";

@@ -7,9 +7,9 @@ import {
   type Json,
   type JsonObject,
   stringifyJson,
-} from "../../lib/diff/json.ts";
+} from "../../lib/json/json.ts";
 import type { KindSchema } from "../../lib/kube/discovery/openapi.ts";
-import { listOf } from "../../lib/status/profiles/signals.ts";
+import { listOf } from "../../lib/status/signals.ts";
 
 /** One place in the last manifest, the live object and the new manifest. */
 type Versions = { last?: Json; live?: Json; next: Json };

@@ -1,11 +1,11 @@
 // Which fields a manifest removes depends on how the object was last applied, so a preview applies it the same way.
 
-import { isObject, type Json, type JsonObject, parseJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { isObject, type Json, type JsonObject, parseJson } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { objectPath } from "../../lib/kube/resource.ts";
-import { ownsContent } from "../../lib/status/changes/edits.ts";
+import { ownsContent } from "../../lib/status/edits.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { clientSidePatch } from "./apply-patch.ts";
 

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { objectName } from "../../lib/status/words.ts";
-import type { Compared, TrackedObject } from "../output/diff.ts";
+import { objectName } from "../../lib/text/words.ts";
+import type { Compared, TrackedObject } from "../render/diff.ts";
 import { yamlSides } from "./unified.ts";
 
 /** As kubectl does: the program gets two folders, with a file for each object, and then its own arguments. */

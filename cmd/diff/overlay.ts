@@ -1,5 +1,5 @@
-import { field, isObject, type Json } from "../../lib/diff/json.ts";
-import { listOf } from "../../lib/status/profiles/signals.ts";
+import { field, isObject, type Json } from "../../lib/json/json.ts";
+import { listOf } from "../../lib/status/signals.ts";
 
 /**
  * An estimate of what applying `next` makes of `live`, for when the server refuses the dry run. What the manifest

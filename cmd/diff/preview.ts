@@ -1,13 +1,13 @@
 import { outOfScope } from "../../lib/api/scope.ts";
-import type { Json } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { type Difference, differenceOf } from "../../lib/history/difference.ts";
+import { previewOf } from "../../lib/history/preview.ts";
+import type { Json } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { isStatus, type KubeError } from "../../lib/kube/errors.ts";
-import { type Masker, unmasked } from "../../lib/secrets/masker.ts";
-import { type Difference, differenceOf } from "../../lib/status/changes/difference.ts";
-import { previewOf } from "../../lib/status/changes/preview.ts";
+import { type Masker, unmasked } from "../../lib/masker/masker.ts";
 import { maskerFor, type Tracker } from "../../lib/status/facts.ts";
-import { objectName } from "../../lib/status/words.ts";
+import { objectName } from "../../lib/text/words.ts";
 import { selectedBy } from "../cluster/load.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
 import { ClusterReader } from "../cluster/reader.ts";
@@ -15,7 +15,7 @@ import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import { resolveTargets, type Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
-import type { Compared } from "../output/diff.ts";
+import type { Compared } from "../render/diff.ts";
 import { dryRun, lastApplied } from "./dry-run.ts";
 import { overlay } from "./overlay.ts";
 

@@ -1,15 +1,15 @@
-import { revisionsDiff } from "../../lib/status/changes/revisions.ts";
-import { counted, listed } from "../../lib/status/words.ts";
+import { revisionsDiff } from "../../lib/history/revisions.ts";
+import { counted, listed } from "../../lib/text/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { type Compared, diffItem, diffLines } from "../output/diff.ts";
 import { isData, note, paragraphs, print, printData } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
-import { spansNamespaces } from "../output/sections.ts";
-import { heading, namesOf } from "../output/status.ts";
+import { type Compared, diffItem, diffLines } from "../render/diff.ts";
+import { spansNamespaces } from "../render/sections.ts";
+import { heading, namesOf } from "../render/status.ts";
 import { waitingWithCaveats } from "./waiting.ts";
 
 type DiffFlags = InspectFlags & {

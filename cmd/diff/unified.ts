@@ -1,13 +1,13 @@
 import chalk from "chalk";
 import { type StructuredPatchHunk, structuredPatch } from "diff";
-import { equalJson, type Json } from "../../lib/diff/json.ts";
-import { type Path, parsePath, selects } from "../../lib/diff/path.ts";
-import { mapChildren } from "../../lib/diff/select.ts";
+import type { Difference } from "../../lib/history/difference.ts";
+import { equalJson, type Json } from "../../lib/json/json.ts";
+import { type Path, parsePath, selects } from "../../lib/json/path.ts";
+import { mapChildren } from "../../lib/json/select.ts";
 import { HIDDEN, isMarkedCopy, marksNew } from "../../lib/secrets/shapes.ts";
-import type { Difference } from "../../lib/status/changes/difference.ts";
-import { halfAppliedLines, sideText } from "../output/diff.ts";
 import { printable } from "../output/printable.ts";
 import { toYaml } from "../output/yaml.ts";
+import { halfAppliedLines, sideText } from "../render/diff.ts";
 
 // Past this the search for the shortest diff is quadratic, and nobody reads the result line by line.
 const MAX_EDITS = 5000;

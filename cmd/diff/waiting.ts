@@ -1,7 +1,7 @@
-import type { Difference } from "../../lib/status/changes/difference.ts";
-import { waitingOf } from "../../lib/status/changes/waiting.ts";
+import type { Difference } from "../../lib/history/difference.ts";
+import { waitingOf } from "../../lib/history/waiting.ts";
 import type { Inspected } from "../cluster/reader.ts";
-import { isSidecarDown } from "../output/status.ts";
+import { isSidecarDown } from "../render/status.ts";
 
 /** The edits that wait, with a note where the record that they are compared with may be out of date. */
 export function waitingWithCaveats(item: Inspected, now: number): Difference {

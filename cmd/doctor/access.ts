@@ -1,13 +1,13 @@
 // Asks the API server who may do what, by access reviews, which it does not store.
 import pLimit from "p-limit";
 import type { PolicyRule } from "../../lib/api/rights.ts";
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import { field } from "../../lib/diff/json.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { field } from "../../lib/json/json.ts";
+import { joinApiVersion } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { collectionPath, resourceName } from "../../lib/kube/resource.ts";
-import { assumedType } from "../../lib/status/causes/types.ts";
-import { listed } from "../../lib/status/words.ts";
+import { assumedType } from "../../lib/status/well-known-types.ts";
+import { listed } from "../../lib/text/words.ts";
 import { isForbidden } from "../cluster/operators.ts";
 
 /** A review's `resourceAttributes`. Without a namespace it is about all of them. */

@@ -2,7 +2,7 @@ import { RECORD_TYPE } from "../../lib/api/names.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { isStatus } from "../../lib/kube/errors.ts";
 import { groupVersionPath, resourceName } from "../../lib/kube/resource.ts";
-import { counted } from "../../lib/status/words.ts";
+import { counted } from "../../lib/text/words.ts";
 import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 import type { Survey } from "./survey.ts";
 

@@ -1,6 +1,6 @@
 // Health checks that make Flux and Argo CD wait for the stamp. They follow `readStamp` and `stateInStamp`.
 import { ATTEMPT_CONDITION, STAMP_CONDITION, type StampPlace } from "../../lib/api/stamp.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
+import { joinApiVersion } from "../../lib/json/object.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 
 export type GitOpsTool = "flux" | "argocd";

@@ -3,8 +3,8 @@
 import type { OperatorInfo, TrackedKind } from "../../lib/api/lease.ts";
 import { type Placement, placeStamp } from "../../lib/api/placement.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import { resolveSchema } from "../../lib/diff/schema.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";

@@ -3,7 +3,7 @@ import { recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
-import { age, ago, commandLine, objectName, quoted } from "../../lib/status/words.ts";
+import { age, ago, commandLine, objectName, quoted } from "../../lib/text/words.ts";
 import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";

@@ -1,5 +1,5 @@
 import chalk from "chalk";
-import { counted } from "../../lib/status/words.ts";
+import { counted } from "../../lib/text/words.ts";
 import { paragraphs } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
 import type { NamedResult } from "./result.ts";

@@ -9,11 +9,11 @@ import {
   sameStamp,
 } from "../../lib/api/stamp.ts";
 import { atomicConditionsOwner, stampPatch } from "../../lib/api/stamp-patch.ts";
-import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { field } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { isStatus } from "../../lib/kube/errors.ts";
-import { hasStatus } from "../../lib/status/profiles/signals.ts";
-import { counted, listed, objectName } from "../../lib/status/words.ts";
+import { hasStatus } from "../../lib/status/signals.ts";
+import { counted, listed, objectName } from "../../lib/text/words.ts";
 import { ignoreOneRead } from "../cluster/operators.ts";
 import { review, rightsIn } from "./access.ts";
 import type { KindCase } from "./kind-case.ts";

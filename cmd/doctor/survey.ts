@@ -1,8 +1,8 @@
 // Finds the sidecars. One that cannot start, or may not write its Lease, shows only in its workload.
 
 import type { OperatorInfo } from "../../lib/api/lease.ts";
-import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { field } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";

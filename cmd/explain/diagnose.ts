@@ -1,8 +1,8 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
-import type { MaskOptions } from "../../lib/secrets/masker.ts";
-import { type Diagnosis, diagnose } from "../../lib/status/causes/diagnose.ts";
-import type { ObjectReader } from "../../lib/status/causes/reader.ts";
+import { type Diagnosis, diagnose } from "../../lib/explain/causes/diagnose.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import type { MaskOptions } from "../../lib/masker/masker.ts";
 import { maskerFor } from "../../lib/status/facts.ts";
+import type { ObjectReader } from "../../lib/status/related.ts";
 import type { ClusterReader, Inspected } from "../cluster/reader.ts";
 import { RelatedObjects } from "../cluster/related.ts";
 import { serverNow } from "../kubectl/clock.ts";

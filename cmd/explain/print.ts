@@ -1,14 +1,14 @@
 import chalk from "chalk";
-import type { Explanation } from "../../lib/status/findings/explain.ts";
-import type { Finding } from "../../lib/status/findings/finding.ts";
+import type { Explanation } from "../../lib/explain/findings/explain.ts";
+import type { Finding } from "../../lib/explain/findings/finding.ts";
 import type { Inspected } from "../cluster/reader.ts";
-import { timestamp } from "../output/diff.ts";
 import { changesWithin } from "../output/embedded.ts";
 import { paragraphs } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
-import { operatorOf, statusItem } from "../output/status.ts";
 import { table } from "../output/table.ts";
 import { signedText, writerCells } from "../output/values.ts";
+import { timestamp } from "../render/diff.ts";
+import { operatorOf, statusItem } from "../render/status.ts";
 
 const LABEL_WIDTH = 11;
 const VALUE_LIMIT = 40;

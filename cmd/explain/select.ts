@@ -1,9 +1,9 @@
 // Which explanations to print as text. `-o json` has them all.
 
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
+import type { Explanation } from "../../lib/explain/findings/explain.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
-import { isOwnedBy } from "../../lib/status/causes/types.ts";
-import type { Explanation } from "../../lib/status/findings/explain.ts";
+import { isOwnedBy } from "../../lib/status/well-known-types.ts";
 import type { Inspected } from "../cluster/reader.ts";
 
 type Explained = { item: Inspected; explanation: Explanation };

@@ -1,12 +1,12 @@
 import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
-import { type HistoryRow, isCut } from "../../lib/status/changes/timeline.ts";
-import { age, ago } from "../../lib/status/words.ts";
-import { type TrackedObject, timestamp } from "../output/diff.ts";
+import { type HistoryRow, isCut } from "../../lib/history/timeline.ts";
+import { age, ago } from "../../lib/text/words.ts";
 import { changesWithin } from "../output/embedded.ts";
-import { identity, operatorOf } from "../output/status.ts";
 import { type Cell, type Paint, table } from "../output/table.ts";
 import { signedText } from "../output/values.ts";
+import { type TrackedObject, timestamp } from "../render/diff.ts";
+import { identity, operatorOf } from "../render/status.ts";
 
 const OUTCOME_PAINT: Record<HistoryRow["outcome"], Paint> = {
   applied: chalk.green,

@@ -1,15 +1,15 @@
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import { timelineOf } from "../../lib/status/changes/timeline.ts";
+import { timelineOf } from "../../lib/history/timeline.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import { sourceRevisions } from "../../lib/status/sources/history.ts";
-import { listed } from "../../lib/status/words.ts";
+import { listed } from "../../lib/text/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, paragraphs, printData } from "../output/print.ts";
-import { printSections } from "../output/sections.ts";
-import { heading } from "../output/status.ts";
+import { printSections } from "../render/sections.ts";
+import { heading } from "../render/status.ts";
 import { historyItem, historyLines } from "./print.ts";
 import { sourceRevisionItems, sourceRevisionLines } from "./source-revisions.ts";
 

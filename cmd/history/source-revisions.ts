@@ -1,8 +1,8 @@
 import type { SourceRevision } from "../../lib/status/sources/history.ts";
 import { shortRevision } from "../../lib/status/sources/source.ts";
-import { ago } from "../../lib/status/words.ts";
-import { timestamp } from "../output/diff.ts";
+import { ago } from "../../lib/text/words.ts";
 import { table } from "../output/table.ts";
+import { timestamp } from "../render/diff.ts";
 
 /** A Flux object's revisions, for `history`. There are no lines for any other object. */
 export function sourceRevisionLines(

@@ -1,7 +1,7 @@
 // The containers that are told the sidecar's address.
 import type { V1Container, V1EnvVar, V1PodSpec } from "@kubernetes/client-node";
-import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { field } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { podOf } from "./pod-spec.ts";
 import { ADDRESS_VARIABLE } from "./sidecar.ts";
 

@@ -1,7 +1,7 @@
 // A stream of manifests as text, so that the documents that `inject` does not change come out byte for byte.
 
-import type { Json } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Json } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { type ManifestFile, parseManifests } from "../../lib/kube/manifests.ts";
 import { plainLines, printYaml } from "../../lib/kube/yaml.ts";
 import { editYaml } from "./yaml-edit.ts";

@@ -1,8 +1,8 @@
-import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { field } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
-import { listOf } from "../../lib/status/profiles/signals.ts";
-import { objectName, quoted } from "../../lib/status/words.ts";
+import { listOf } from "../../lib/status/signals.ts";
+import { objectName, quoted } from "../../lib/text/words.ts";
 import { note } from "../output/print.ts";
 import { companionSelector } from "./companions.ts";
 import type { Injection } from "./options.ts";

@@ -1,9 +1,9 @@
 import { checkOperatorName } from "../../lib/api/names.ts";
 import type { StatusMode } from "../../lib/api/placement.ts";
-import type { KindRules } from "../../lib/diff/rules.ts";
-import { parseRulesFile, rulesForTypes } from "../../lib/diff/rules-file.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
+import type { KindRules } from "../../lib/rules/rules.ts";
+import { parseRulesFile, rulesForTypes } from "../../lib/rules/rules-file.ts";
 import { inferrer } from "../../lib/status/profiles/inference.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";

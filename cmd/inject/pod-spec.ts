@@ -1,9 +1,9 @@
 // The parts of a pod that `inject` reads. A key with nothing after it, as Helm leaves them, is null.
 import type { V1Container, V1PodSpec } from "@kubernetes/client-node";
 import * as v from "valibot";
-import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { validate } from "../../lib/diff/validate.ts";
+import { field } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import { validate } from "../../lib/json/validate.ts";
 
 const named = v.looseObject({ name: v.string() });
 const quantities = v.nullish(v.record(v.string(), v.unknown()));

@@ -1,10 +1,10 @@
 // Adds the sidecar to a workload, and takes it out again. Neither changes its argument.
 import type { V1PodSpec } from "@kubernetes/client-node";
 import * as v from "valibot";
-import { field, type Json, type JsonObject } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
-import { listOf } from "../../lib/status/profiles/signals.ts";
+import { field, type Json, type JsonObject } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import { listOf } from "../../lib/status/signals.ts";
 import { isAddress, namedContainer, ownAddressKey, socketCaller } from "./callers.ts";
 import type { Injection } from "./options.ts";
 import { accountOf, allContainers, podOf } from "./pod-spec.ts";

@@ -1,7 +1,7 @@
-import { NEVER } from "../../lib/diff/duration.ts";
-import type { JsonObject } from "../../lib/diff/json.ts";
-import type { KindRules } from "../../lib/diff/rules.ts";
+import { NEVER } from "../../lib/json/duration.ts";
+import type { JsonObject } from "../../lib/json/json.ts";
 import { printYaml } from "../../lib/kube/yaml.ts";
+import type { KindRules } from "../../lib/rules/rules.ts";
 
 /** The rules in one spelling, so that a new comment or line ending in their file rolls no pod. */
 export function printRules(tracked: { rules: KindRules }[]): string {

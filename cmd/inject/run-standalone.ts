@@ -1,7 +1,7 @@
-import type { KindRules } from "../../lib/diff/rules.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { readManifests } from "../../lib/kube/manifests.ts";
 import { printYaml } from "../../lib/kube/yaml.ts";
+import type { KindRules } from "../../lib/rules/rules.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { writeOut } from "../output/streams.ts";

@@ -1,6 +1,6 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
-import { objectName } from "../../lib/status/words.ts";
+import { objectName } from "../../lib/text/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { writeOut } from "../output/streams.ts";

@@ -1,7 +1,7 @@
 // The sidecar in a Deployment of its own, for an operator whose pod cannot be changed.
 import type { V1DeploymentSpec, V1PodSpec } from "@kubernetes/client-node";
-import { field, type JsonObject } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { field, type JsonObject } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { companionLabels } from "./companions.ts";
 import type { Injection } from "./options.ts";
 import { burstableResources } from "./resources.ts";

@@ -1,15 +1,15 @@
 // Finds the exact group and plural of each tracked type. RBAC accepts a misspelt one silently, and then grants nothing.
 
-import { field, isObject } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, resolveSchema, type Schema } from "../../lib/diff/schema.ts";
+import { field, isObject } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { CatalogEntry } from "../../lib/kube/discovery/catalog.ts";
 import { fetchResolvedSchema } from "../../lib/kube/discovery/openapi.ts";
 import { matchType } from "../../lib/kube/discovery/type-names.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
-import { listOf } from "../../lib/status/profiles/signals.ts";
+import type { KindRules } from "../../lib/rules/rules.ts";
+import { listOf } from "../../lib/status/signals.ts";
 import type { Session } from "../kubectl/session.ts";
 
 export type Tracked = {

@@ -1,10 +1,10 @@
 import * as v from "valibot";
-import { field, type JsonObject } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { validate } from "../../lib/diff/validate.ts";
+import { field, type JsonObject } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import { validate } from "../../lib/json/validate.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
-import { assumedType } from "../../lib/status/causes/types.ts";
-import { objectName } from "../../lib/status/words.ts";
+import { assumedType } from "../../lib/status/well-known-types.ts";
+import { objectName } from "../../lib/text/words.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import { fetchTarget, resolveTargets } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";

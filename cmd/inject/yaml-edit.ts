@@ -10,7 +10,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import { equalJson, field, isObject, type Json, type JsonObject } from "../../lib/diff/json.ts";
+import { equalJson, field, isObject, type Json, type JsonObject } from "../../lib/json/json.ts";
 import { KUBECTL_YAML, printYaml } from "../../lib/kube/yaml.ts";
 
 type Splice = { from: number; to: number; text: string };

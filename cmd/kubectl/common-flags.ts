@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { MaskOptions } from "../../lib/secrets/masker.ts";
+import type { MaskOptions } from "../../lib/masker/masker.ts";
 import type { SelectionFlags } from "./selection-flags.ts";
 
 export type InspectFlags = SelectionFlags &

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { UsageError } from "./exit.ts";

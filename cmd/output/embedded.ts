@@ -3,7 +3,7 @@ import { diffArrays } from "diff";
 import { parseDocument } from "yaml";
 import { commonEnds } from "../../lib/diff/align.ts";
 import { type Change, diff } from "../../lib/diff/diff.ts";
-import { type Json, nestsDeeper } from "../../lib/diff/json.ts";
+import { type Json, nestsDeeper } from "../../lib/json/json.ts";
 import { KUBECTL_YAML } from "../../lib/kube/yaml.ts";
 import { embeddedJson } from "../../lib/secrets/mask.ts";
 

@@ -1,5 +1,5 @@
-import { stringifyJson } from "../../lib/diff/json.ts";
-import { capitalised } from "../../lib/status/words.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
+import { capitalised } from "../../lib/text/words.ts";
 import { escapeLines, printable } from "./printable.ts";
 import { writeErr, writeOut } from "./streams.ts";
 

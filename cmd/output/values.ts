@@ -1,8 +1,8 @@
 import type { Change } from "../../lib/diff/diff.ts";
-import { equalJson, isObject, type Json } from "../../lib/diff/json.ts";
+import { equalJson, isObject, type Json } from "../../lib/json/json.ts";
 import { HIDDEN, HIDDEN_NEW, marksNew } from "../../lib/secrets/shapes.ts";
-import type { Edit } from "../../lib/status/changes/edits.ts";
-import { ago } from "../../lib/status/words.ts";
+import type { Edit } from "../../lib/status/edits.ts";
+import { ago } from "../../lib/text/words.ts";
 import { cut } from "./table.ts";
 
 // Characters of a long value that are kept before its first difference.

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError } from "commander";
+import { withDryRun } from "../actions/flags.ts";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
-import { withDryRun } from "../write/flags.ts";
 
 // The reason is shown in a column of `status`.
 const MAX_REASON_LENGTH = 500;

@@ -1,14 +1,14 @@
-import { listed } from "../../lib/status/words.ts";
+import { listed } from "../../lib/text/words.ts";
+import { dryRunSuffix, type WriteFlags } from "../actions/flags.ts";
+import { selectToWrite, viewsByObject, writeEach } from "../actions/objects.ts";
+import { newPauseNote } from "../actions/pause/note.ts";
+import { planPause } from "../actions/pause/plan-pause.ts";
+import { writeSwitch } from "../actions/pause/switch.ts";
 import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import type { Session } from "../kubectl/session.ts";
 import { noteClauses, printLine } from "../output/print.ts";
-import { heading } from "../output/status.ts";
-import { dryRunSuffix, type WriteFlags } from "../write/flags.ts";
-import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
-import { newPauseNote } from "./note.ts";
-import { planPause } from "./plan.ts";
-import { writeSwitch } from "./switch.ts";
+import { heading } from "../render/status.ts";
 
 type PauseFlags = WriteFlags & { reason?: string };
 

@@ -1,20 +1,19 @@
-import { equalJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { contentOf } from "../../lib/history/undo/restore.ts";
+import { equalJson } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
-import { contentOf } from "../../lib/status/undo/restore.ts";
+import { dryRunSuffix, type WriteFlags } from "../actions/flags.ts";
+import { selectToWrite, viewsByObject, writeEach } from "../actions/objects.ts";
+import { refusal } from "../actions/patch.ts";
+import { letThrough, planResume } from "../actions/pause/plan-resume.ts";
+import { type SwitchPlan, writeSwitch } from "../actions/pause/switch.ts";
 import { ClusterReader, type InCluster } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Session } from "../kubectl/session.ts";
-import { diffLines } from "../output/diff.ts";
 import { note, noteClauses, print, printLine } from "../output/print.ts";
-import { heading } from "../output/status.ts";
-
-import { type SwitchPlan, writeSwitch } from "../pause/switch.ts";
-import { dryRunSuffix, type WriteFlags } from "../write/flags.ts";
-import { selectToWrite, viewsByObject, writeEach } from "../write/objects.ts";
-import { refusal } from "../write/patch.ts";
-import { letThrough, planResume } from "./plan.ts";
+import { diffLines } from "../render/diff.ts";
+import { heading } from "../render/status.ts";
 
 export async function resume(session: Session, args: string[], flags: WriteFlags): Promise<void> {
   const { targets, asked } = await selectToWrite(new ClusterReader(session, flags), args, flags, "resumed");

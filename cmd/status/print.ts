@@ -1,7 +1,8 @@
 import { shortHash } from "../../lib/diff/hash.ts";
 import { currentHash } from "../../lib/status/assess.ts";
-import { objectName } from "../../lib/status/words.ts";
+import { objectName } from "../../lib/text/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { type Cell, table } from "../output/table.ts";
 import {
   appliedHash,
   generationText,
@@ -12,8 +13,7 @@ import {
   sinceText,
   stateText,
   whyText,
-} from "../output/status.ts";
-import { type Cell, table } from "../output/table.ts";
+} from "../render/status.ts";
 
 type StatusOptions = {
   now: number;

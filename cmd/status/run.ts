@@ -1,6 +1,6 @@
 import { readStamp } from "../../lib/api/stamp.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
-import { counted } from "../../lib/status/words.ts";
+import { counted } from "../../lib/text/words.ts";
 import { load } from "../cluster/load.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { namesNothing } from "../cluster/select.ts";
@@ -8,7 +8,7 @@ import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, noteClauses, print, printData } from "../output/print.ts";
-import { namesOf, statusItem, worstFirst } from "../output/status.ts";
+import { namesOf, statusItem, worstFirst } from "../render/status.ts";
 import { loadEverything } from "./everything.ts";
 import { statusLines } from "./print.ts";
 import { withChildren } from "./workloads.ts";

@@ -1,6 +1,6 @@
-import { groupKind } from "../../lib/status/causes/reader.ts";
-import { assumedType } from "../../lib/status/causes/types.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
+import { groupKind } from "../../lib/status/related.ts";
+import { assumedType } from "../../lib/status/well-known-types.ts";
 import type { ClusterReader, Inspected } from "../cluster/reader.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";

@@ -1,9 +1,9 @@
 import { Command, InvalidArgumentError } from "commander";
+import { checkWaitFlags, withDryRun } from "../actions/flags.ts";
+import { exitCodes, timeoutOption } from "../actions/wait/flags.ts";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
-import { exitCodes, timeoutOption } from "../wait/flags.ts";
-import { checkWaitFlags, withDryRun } from "../write/flags.ts";
 
 export function triggerCommand(): Command {
   return withDryRun(

@@ -1,3 +1,10 @@
+import { dryRunSuffix, type WriteFlags } from "../actions/flags.ts";
+import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
+import { Acknowledgement } from "../actions/trigger/acknowledgement.ts";
+import { caveatsOf, conventionOf, type Request, requestReconcile } from "../actions/trigger/request.ts";
+import { sourceTargets, withSourceOutcome } from "../actions/trigger/sources.ts";
+import { GONE, OUTCOMES } from "../actions/wait/outcome.ts";
+import { awaitOutcomes } from "../actions/wait/waiter.ts";
 import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -5,14 +12,7 @@ import { reportError, setExitCode } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note, noteClauses, printLine } from "../output/print.ts";
-import { heading, operatorOf } from "../output/status.ts";
-import { GONE, OUTCOMES } from "../wait/outcome.ts";
-import { awaitOutcomes } from "../wait/waiter.ts";
-import { dryRunSuffix, type WriteFlags } from "../write/flags.ts";
-import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../write/objects.ts";
-import { Acknowledgement } from "./acknowledgement.ts";
-import { caveatsOf, conventionOf, type Request, requestReconcile } from "./request.ts";
-import { sourceTargets, withSourceOutcome } from "./sources.ts";
+import { heading, operatorOf } from "../render/status.ts";
 
 type TriggerFlags = WriteFlags & { step?: string[]; wait?: boolean; withSource?: boolean; timeout: number };
 

@@ -1,8 +1,8 @@
 import { Command } from "commander";
+import { checkWaitFlags, withDryRun } from "../actions/flags.ts";
+import { exitCodes, timeoutOption } from "../actions/wait/flags.ts";
 import { examples, generationArgument, outputOption, withInspection } from "../kubectl/common-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
-import { exitCodes, timeoutOption } from "../wait/flags.ts";
-import { checkWaitFlags, withDryRun } from "../write/flags.ts";
 
 export function undoCommand(): Command {
   return withDryRun(withInspection(new Command("undo")), "show the diff, and change nothing")

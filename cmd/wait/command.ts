@@ -1,8 +1,8 @@
 import { Command } from "commander";
+import { exitCodes, timeoutOption } from "../actions/wait/flags.ts";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
-import { exitCodes, timeoutOption } from "./flags.ts";
 
 export function waitCommand(): Command {
   return withInspection(withSelection(new Command("wait")))

@@ -1,16 +1,16 @@
 import { STAMP_SETTLE_MS } from "../../lib/api/stamp.ts";
 import { appliedRevisionOf } from "../../lib/status/sources/source.ts";
 import { withSteps } from "../../lib/status/steps.ts";
-import { revisionName } from "../../lib/status/words.ts";
+import { revisionName } from "../../lib/text/words.ts";
+import { SETTLE_MS, type WaitResult } from "../actions/wait/outcome.ts";
+import { awaitOutcomes } from "../actions/wait/waiter.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isSidecarDown } from "../output/status.ts";
-import { SETTLE_MS, type WaitResult } from "./outcome.ts";
-import { awaitOutcomes } from "./waiter.ts";
+import { isSidecarDown } from "../render/status.ts";
 
 type WaitFlags = InspectFlags & { timeout: number; failFast?: boolean; all?: boolean };
 

@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
+import { durationArgument } from "../actions/wait/flags.ts";
 import { examples, outputOption, problemsOption, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
-import { durationArgument } from "../wait/flags.ts";
 
 export function watchCommand(): Command {
   return withInspection(withSelection(new Command("watch")))

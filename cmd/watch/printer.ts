@@ -1,7 +1,7 @@
-import { stringifyJson } from "../../lib/diff/json.ts";
-import { formatTime } from "../../lib/diff/object.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
+import { formatTime } from "../../lib/json/object.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
-import { capitalised } from "../../lib/status/words.ts";
+import { capitalised } from "../../lib/text/words.ts";
 import type { Followed } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { reportError } from "../kubectl/exit.ts";
@@ -16,7 +16,7 @@ import {
   statusItem,
   whyText,
   worstFirst,
-} from "../output/status.ts";
+} from "../render/status.ts";
 import type { RowListener } from "./rows.ts";
 
 type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean };

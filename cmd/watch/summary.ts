@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
-import { type Busy, looksLike } from "../../lib/status/loops/activity.ts";
-import { counted } from "../../lib/status/words.ts";
+import { type Busy, looksLike } from "../../lib/loops/activity.ts";
+import { counted } from "../../lib/text/words.ts";
 import type { Everything } from "../cluster/everything.ts";
 import type { ClusterReader } from "../cluster/reader.ts";
 import { sampleActivity } from "../cluster/sample.ts";

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../diff/object.ts";
+import type { KubeObject } from "../json/object.ts";
 import { RECORD_TYPE } from "./names.ts";
 
 const { group, version, kind, plural } = RECORD_TYPE;

@@ -2,10 +2,10 @@
 
 import type { V1LeaseSpec } from "@kubernetes/client-node";
 import * as v from "valibot";
-import type { KubeObject } from "../diff/object.ts";
-import { kindRulesSchema } from "../diff/rules.ts";
-import { validate } from "../diff/validate.ts";
 import { OWN_PREFIX } from "../diff/view.ts";
+import type { KubeObject } from "../json/object.ts";
+import { validate } from "../json/validate.ts";
+import { kindRulesSchema } from "../rules/rules.ts";
 import { OPERATOR_LABEL } from "./names.ts";
 import { STATUS_MODES } from "./placement.ts";
 

@@ -1,6 +1,6 @@
 import { sha256 } from "../diff/hash.ts";
-import { splitApiVersion } from "../diff/object.ts";
 import { OWN_PREFIX } from "../diff/view.ts";
+import { splitApiVersion } from "../json/object.ts";
 import type { Subject } from "./subject.ts";
 
 export const RECORD_TYPE = {

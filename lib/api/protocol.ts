@@ -1,7 +1,7 @@
 // What crosses the sidecar's HTTP API. docs/openapi.yaml describes the same, for other languages.
 import type { Change } from "../diff/diff.ts";
-import type { JsonObject } from "../diff/json.ts";
-import type { ObjectMeta } from "../diff/object.ts";
+import type { JsonObject } from "../json/json.ts";
+import type { ObjectMeta } from "../json/object.ts";
 import type { Stamp } from "./stamp.ts";
 
 export const REASONS = [

@@ -1,5 +1,5 @@
-import { field } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
+import { field } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 import type { OperatorInfo } from "./lease.ts";
 
 /** Why this sidecar leaves out an object of a kind that it tracks, if it does. */

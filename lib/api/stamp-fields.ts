@@ -1,9 +1,9 @@
 // The stamp's `fields`. They let whoever may read an object tell which fields wait, with no record and no call.
 import { canonicalJson, sha256 } from "../diff/hash.ts";
-import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
-import { covers, overlaps, parsePath } from "../diff/path.ts";
-import type { ViewRules } from "../diff/rules.ts";
+import type { ViewRules } from "../diff/view-rules.ts";
+import { field, isObject, type Json, type JsonObject } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
+import { covers, overlaps, parsePath } from "../json/path.ts";
 import type { Stamp } from "./stamp.ts";
 
 /** A spec with more fields is a map, and hashing each key could double the object's size. */

@@ -1,6 +1,6 @@
 // Writes the stamp into an object's status: as the field `lastApplied`, or as conditions.
-import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
-import { formatTime, type KubeObject } from "../diff/object.ts";
+import { field, isObject, type Json, type JsonObject } from "../json/json.ts";
+import { formatTime, type KubeObject } from "../json/object.ts";
 import {
   ATTEMPT_CONDITION,
   isStampCondition,

@@ -1,7 +1,7 @@
 // The stamp: what the sidecar copies from a record into the object's status, for those who may not read records.
 // This file has its shape and reads it; stamp-patch.ts writes it.
-import { field, isObject, type Json } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
+import { field, isObject, type Json } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 
 /** The field manager of all the sidecar's writes. */
 export const SIDECAR_MANAGER = "reconcile-sidecar";

@@ -1,5 +1,5 @@
-import { getOrCreate } from "./get-or-create.ts";
-import { equalJson, type Json } from "./json.ts";
+import { getOrCreate } from "../json/get-or-create.ts";
+import { equalJson, type Json } from "../json/json.ts";
 
 /** How the items of an old and a new list correspond. Pairs are `[old position, new position]`. */
 type Alignment = { stayed: Pair[]; moved: Pair[]; removed: number[]; added: number[] };

@@ -1,8 +1,9 @@
 // One level of a diff: the fields or items in which two objects or two lists differ.
+
+import { field, isObject, type Json, type JsonObject } from "../json/json.ts";
+import { keyText, type Segment } from "../json/path.ts";
 import { align, commonEnds, pairByPosition } from "./align.ts";
 import { Equality } from "./equality.ts";
-import { field, isObject, type Json, type JsonObject } from "./json.ts";
-import { keyText, type Segment } from "./path.ts";
 
 /** Matching takes some 400 bytes an item. A list with more between its first and last change is not matched. */
 const MAX_MATCHED_ITEMS = 50_000;

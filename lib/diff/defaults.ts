@@ -1,11 +1,12 @@
 // A field that appears with its schema's default is no edit: had the default existed when the old view was
 // read, the API server would have put the field there too.
+
+import { getOrCreate } from "../json/get-or-create.ts";
+import { equalJson, field, isObject, type Json } from "../json/json.ts";
+import { parsePath } from "../json/path.ts";
 import { changedChildren } from "./children.ts";
 import type { Change } from "./diff.ts";
 import { Equality } from "./equality.ts";
-import { getOrCreate } from "./get-or-create.ts";
-import { equalJson, field, isObject, type Json } from "./json.ts";
-import { parsePath } from "./path.ts";
 import { type Schema, schemaAt } from "./schema.ts";
 
 export function isNewDefault({ op, path, new: value }: Change, schema: Schema | undefined): boolean {

@@ -1,9 +1,9 @@
+import { equalJson, field, type Json, type JsonObject } from "../json/json.ts";
+import { formatSegment } from "../json/path.ts";
 import { type MaskRun, maskChange, maskChild, maskIn, maskKey } from "../secrets/mask.ts";
 import { enter, type MaskRules, rootScope, type Scope } from "../secrets/scope.ts";
 import { type Child, changedChildren } from "./children.ts";
 import { Equality } from "./equality.ts";
-import { equalJson, field, type Json, type JsonObject } from "./json.ts";
-import { formatSegment } from "./path.ts";
 
 /**
  * One difference. For a `move`, `old` and `new` are positions; an `add` to a list has its position in `index`.

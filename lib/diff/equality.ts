@@ -1,5 +1,5 @@
+import { field, isObject, type Json } from "../json/json.ts";
 import { sha256 } from "./hash.ts";
-import { field, isObject, type Json } from "./json.ts";
 
 /** The length of a digest, so a shorter text gains nothing by being hashed. */
 const MAX_PLAIN_LENGTH = 64;

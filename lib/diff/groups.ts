@@ -1,4 +1,4 @@
-import { covers, overlaps, parsePath } from "./path.ts";
+import { covers, overlaps, parsePath } from "../json/path.ts";
 
 /** The groups that edits at these paths touch. An edit that no group covers might matter to any of them. */
 export function touchedGroups(groups: Record<string, string[]>, edits: string[]): string[] {

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Json } from "./json.ts";
+import type { Json } from "../json/json.ts";
 
 /** Users store these hashes, so the result for a given view must never change. */
 export function hashOf(view: Json): string {

@@ -1,8 +1,8 @@
+import { equalJson, field, isObject, type Json } from "../json/json.ts";
+import { type Path, pathsWithin } from "../json/path.ts";
+import { mapChildren } from "../json/select.ts";
 import { equalButForDefaults } from "./defaults.ts";
-import { equalJson, field, isObject, type Json } from "./json.ts";
-import { type Path, pathsWithin } from "./path.ts";
 import { type Schema, schemaAt } from "./schema.ts";
-import { mapChildren } from "./select.ts";
 
 /** Whether the two differ anywhere but at the paths. A new default is no difference. */
 export function differsOutside(

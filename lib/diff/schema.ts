@@ -1,8 +1,8 @@
 import { closest } from "fastest-levenshtein";
+import { field, isObject, type Json, type JsonObject } from "../json/json.ts";
+import { formatPath, type Path, parsePath, type Segment } from "../json/path.ts";
 import type { ListKeys } from "./diff.ts";
-import { field, isObject, type Json, type JsonObject } from "./json.ts";
-import { formatPath, type Path, parsePath, type Segment } from "./path.ts";
-import type { KindRules } from "./rules.ts";
+import type { ViewRules } from "./view-rules.ts";
 
 /** The part of OpenAPI v3 that says which paths exist. */
 export type Schema = {
@@ -70,7 +70,10 @@ function step(schema: Schema, segment: Segment): Schema | undefined {
 }
 
 /** One message for each path in the rules that the schema rules out. */
-export function checkRules({ view, groups }: KindRules, schema: Schema): string[] {
+export function checkRules(
+  { view, groups }: { view: ViewRules; groups: Record<string, string[]> },
+  schema: Schema,
+): string[] {
   const lists: [string, string[]][] = [
     ["include", view.include],
     ["ignore", view.ignore],

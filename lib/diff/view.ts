@@ -1,8 +1,8 @@
-import { getOrCreate } from "./get-or-create.ts";
-import { field, isObject, type JsonObject } from "./json.ts";
-import { formatPath, type Path, parsePath } from "./path.ts";
-import type { ViewRules } from "./rules.ts";
-import { omit, pick } from "./select.ts";
+import { getOrCreate } from "../json/get-or-create.ts";
+import { field, isObject, type JsonObject } from "../json/json.ts";
+import { formatPath, type Path, parsePath } from "../json/path.ts";
+import { omit, pick } from "../json/select.ts";
+import type { ViewRules } from "./view-rules.ts";
 
 export const OWN_PREFIX = "kubectl-reconcile.dev/";
 const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";

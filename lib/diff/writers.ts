@@ -1,8 +1,8 @@
+import { getOrCreate } from "../json/get-or-create.ts";
+import { isObject, type JsonObject, parseJson } from "../json/json.ts";
+import type { ManagedFieldsEntry } from "../json/object.ts";
+import { parsePath, type Segment } from "../json/path.ts";
 import { identity } from "./children.ts";
-import { getOrCreate } from "./get-or-create.ts";
-import { isObject, type JsonObject, parseJson } from "./json.ts";
-import type { ManagedFieldsEntry } from "./object.ts";
-import { parsePath, type Segment } from "./path.ts";
 
 export type Writer = { manager: string; time?: string };
 

@@ -1,10 +1,10 @@
-import { field, type Json, stringifyJson } from "../diff/json.ts";
-import { joinApiVersion, type KubeObject, type ObjectMeta } from "../diff/object.ts";
+import { field, type Json, stringifyJson } from "../json/json.ts";
+import { joinApiVersion, type KubeObject, type ObjectMeta } from "../json/object.ts";
 import { pause } from "./deadline.ts";
 import { isStatus, KubeError } from "./errors.ts";
 import { badAnswer, parseAnswer } from "./http/response.ts";
-import { type Query, type Transport, wasReset } from "./http/transport.ts";
 import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
+import { type Query, type Transport, wasReset } from "./transport.ts";
 
 type Abortable = { signal?: AbortSignal };
 

@@ -1,12 +1,12 @@
-import { parseDuration } from "../diff/duration.ts";
-import type { JsonObject } from "../diff/json.ts";
+import { parseDuration } from "../json/duration.ts";
+import type { JsonObject } from "../json/json.ts";
 import { KubeClient } from "./client.ts";
 import { IN_MEMORY, loadKubeconfig, mergeKubeconfigs } from "./config/kubeconfig.ts";
 import { type ConnectionFlags, chooseNamespace, chooseSettings } from "./config/settings.ts";
 import { configError, messageOf } from "./errors.ts";
 import { createAgent } from "./http/agent.ts";
 import { chooseProxy } from "./http/proxy.ts";
-import { Transport, type TransportOptions } from "./http/transport.ts";
+import { Transport, type TransportOptions } from "./transport.ts";
 
 type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest" | "onWarning"> & {
   /** Whether `~/.kube/config` is read when neither `--kubeconfig` nor KUBECONFIG is set. Default true. */

@@ -1,4 +1,4 @@
-import { field, type Json, parseJson } from "../diff/json.ts";
+import { field, type Json, parseJson } from "../json/json.ts";
 
 /** The `details` of the server's Status. `kind` usually holds the plural. */
 type StatusDetails = {

@@ -1,5 +1,5 @@
 // Turns lists and watches into one stream of changes, so that no consumer has to work out what a relist means.
-import { type KubeObject, objectKey } from "../diff/object.ts";
+import { type KubeObject, objectKey } from "../json/object.ts";
 import type { KubeClient } from "./client.ts";
 import { type ListWatchOptions, listWatch, type WatchStep } from "./list-watch.ts";
 import type { ResourceType } from "./resource.ts";

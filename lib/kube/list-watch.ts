@@ -1,4 +1,4 @@
-import type { KubeObject } from "../diff/object.ts";
+import type { KubeObject } from "../json/object.ts";
 import { backoffMs } from "./backoff.ts";
 import type { KubeClient } from "./client.ts";
 import { pause } from "./deadline.ts";

@@ -1,4 +1,4 @@
-import { joinApiVersion } from "../diff/object.ts";
+import { joinApiVersion } from "../json/object.ts";
 import { KubeError } from "./errors.ts";
 
 /** One kind, at one API version. The core group is the empty string. */

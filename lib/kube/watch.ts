@@ -1,5 +1,5 @@
-import { field, type Json } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
+import { field, type Json } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 import type { KubeClient } from "./client.ts";
 import { statusError } from "./errors.ts";
 import { badAnswer, parseAnswer } from "./http/response.ts";

@@ -9,7 +9,7 @@ import {
   type SchemaOptions,
   stringify,
 } from "yaml";
-import type { Json } from "../diff/json.ts";
+import type { Json } from "../json/json.ts";
 
 const plain = (tag: string, test: RegExp, resolve: ScalarTag["resolve"]): ScalarTag => ({
   tag: `tag:yaml.org,2002:${tag}`,

@@ -1,5 +1,5 @@
 import type { Announcement, Heartbeat } from "../api/protocol.ts";
-import { parseJson } from "../diff/json.ts";
+import { parseJson } from "../json/json.ts";
 import { backoffMs } from "../kube/backoff.ts";
 import { Deadline, pause } from "../kube/deadline.ts";
 import type { Endpoint, SidecarError } from "./endpoint.ts";

@@ -1,5 +1,5 @@
-import { stringifyJson } from "../diff/json.ts";
-import { objectKey } from "../diff/object.ts";
+import { stringifyJson } from "../json/json.ts";
+import { objectKey } from "../json/object.ts";
 import type { KubeClient, WriteOptions } from "../kube/client.ts";
 import type { ConnectionFlags } from "../kube/config/settings.ts";
 import { connect as connectKube } from "../kube/connect.ts";

@@ -1,4 +1,4 @@
-import { equalJson, type Json, parseJson, stringifyJson } from "../diff/json.ts";
+import { equalJson, type Json, parseJson, stringifyJson } from "../json/json.ts";
 import { backoffMs } from "../kube/backoff.ts";
 import { pause } from "../kube/deadline.ts";
 import { KubeError } from "../kube/errors.ts";

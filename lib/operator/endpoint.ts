@@ -1,6 +1,6 @@
 import { Agent, type IncomingMessage, type RequestOptions, request } from "node:http";
 import { text } from "node:stream/consumers";
-import { field, type Json, parseJson, stringifyJson } from "../diff/json.ts";
+import { field, type Json, parseJson, stringifyJson } from "../json/json.ts";
 import { Deadline, pause } from "../kube/deadline.ts";
 import { messageOf } from "../kube/errors.ts";
 

@@ -3,8 +3,8 @@
 export type { Announcement, FinishReply, Inputs, Reason } from "../api/protocol.ts";
 export type { Stamp } from "../api/stamp.ts";
 export type { Change } from "../diff/diff.ts";
-export type { Json, JsonObject } from "../diff/json.ts";
-export type { ObjectMeta } from "../diff/object.ts";
+export type { Json, JsonObject } from "../json/json.ts";
+export type { ObjectMeta } from "../json/object.ts";
 export { KubeError } from "../kube/errors.ts";
 export type { ObjectRef } from "../kube/resource.ts";
 export type { ChangesOptions } from "./changes.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../diff/json.ts";
+import type { JsonObject } from "../json/json.ts";
 
 /** A `KubeConfig` of @kubernetes/client-node. */
 export type KubeConfigLike = { exportConfig(): string };

@@ -1,5 +1,5 @@
 // Accepts the objects of @kubernetes/client-node. Its types are matched by shape, so nobody has to install it.
-import { joinApiVersion, type ObjectMeta, splitApiVersion } from "../diff/object.ts";
+import { joinApiVersion, type ObjectMeta, splitApiVersion } from "../json/object.ts";
 import type { Resource } from "./scheme.ts";
 
 /** Our `ObjectMeta` and client-node's `V1ObjectMeta` both fit. */

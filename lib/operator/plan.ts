@@ -1,5 +1,5 @@
 import type * as wire from "../api/protocol.ts";
-import { field, type JsonObject } from "../diff/json.ts";
+import { field, type JsonObject } from "../json/json.ts";
 import { messageOf } from "../kube/errors.ts";
 import type { Resource, Scheme } from "./scheme.ts";
 

@@ -1,5 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
-import type { KubeObject, ObjectMeta } from "../diff/object.ts";
+import type { KubeObject, ObjectMeta } from "../json/object.ts";
 
 export type Kind = { apiVersion: string; kind: string };
 /** What every object has, typed or not. */

@@ -1,5 +1,5 @@
 import type * as wire from "../api/protocol.ts";
-import type { JsonObject } from "../diff/json.ts";
+import type { JsonObject } from "../json/json.ts";
 import { type ChangesOptions, followChanges } from "./changes.ts";
 import { Endpoint } from "./endpoint.ts";
 import { type ObjectLike, toResource } from "./objects.ts";

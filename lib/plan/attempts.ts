@@ -1,6 +1,6 @@
 // When an open attempt can be forgotten. Another replica's may still be running, on a leader that has been replaced.
 
-import { getOrCreate } from "../diff/get-or-create.ts";
+import { getOrCreate } from "../json/get-or-create.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered } from "../record/record-status.ts";
 import type { Replica } from "./replica.ts";

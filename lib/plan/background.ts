@@ -1,12 +1,12 @@
 // The changes to a record that no call asks for. Each gives the record to write, or undefined if none is due.
-import { equalJson } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
+import { equalJson } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
+import { storedMessage } from "../masker/message.ts";
+import { secretPathsOf } from "../masker/schema.ts";
 import { sameContent } from "../record/compare.ts";
 import { closeRevision, type RevisionSource } from "../record/history.ts";
 import type { Observed } from "../record/observe.ts";
 import { type ObjectRecord, type Snapshot, wasCalled } from "../record/record.ts";
-import { storedMessage } from "../secrets/message.ts";
-import { secretPathsOf } from "../secrets/schema.ts";
 import { causeOf, type EditOptions, type SeenEdit, specOnly, withEdits } from "./seen-edits.ts";
 
 /** What the operator's own status has said of the observed generation. `why` may quote `object`. */

@@ -1,6 +1,6 @@
 import type { Plan, WorkAction } from "../api/protocol.ts";
 import type { Subject } from "../api/subject.ts";
-import type { ManagedFieldsEntry } from "../diff/object.ts";
+import type { ManagedFieldsEntry } from "../json/object.ts";
 import { closeRevision, type HistoryOptions, openRevision } from "../record/history.ts";
 import {
   type Attempt,

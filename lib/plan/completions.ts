@@ -1,9 +1,9 @@
 // What each step was last done with.
 import type { Inputs } from "../api/protocol.ts";
 import { hashOf } from "../diff/hash.ts";
-import { equalJson, field, type Json, type JsonObject } from "../diff/json.ts";
-import { parsePath } from "../diff/path.ts";
-import { pick } from "../diff/select.ts";
+import { equalJson, field, type Json, type JsonObject } from "../json/json.ts";
+import { parsePath } from "../json/path.ts";
+import { pick } from "../json/select.ts";
 import type { RecordState, Snapshot } from "../record/record.ts";
 import type { Completion, Declaration, Step } from "../record/steps.ts";
 

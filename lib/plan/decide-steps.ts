@@ -1,5 +1,5 @@
 import type { Reason } from "../api/protocol.ts";
-import { equalJson, type Json } from "../diff/json.ts";
+import { equalJson, type Json } from "../json/json.ts";
 import { sameContent } from "../record/compare.ts";
 import type { Attempt } from "../record/record.ts";
 import { recordStatusOf } from "../record/record-status.ts";

@@ -1,5 +1,5 @@
 import { type Inputs, REASONS, type Reason } from "../api/protocol.ts";
-import { equalJson } from "../diff/json.ts";
+import { equalJson } from "../json/json.ts";
 import { observedFor } from "../record/observe.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, recordStatusOf } from "../record/record-status.ts";

@@ -1,12 +1,12 @@
 // From a request's steps, or a rules file's groups, to the one form that plans are made from.
 import type { BeginRequest, StepDeclaration } from "../api/protocol.ts";
-import { parsePeriod } from "../diff/duration.ts";
-import { formatPath } from "../diff/path.ts";
-import type { KindRules } from "../diff/rules.ts";
 import { checkPaths, type Schema } from "../diff/schema.ts";
-import { InvalidInput } from "../diff/validate.ts";
 import { parseViewPath, tracksKey } from "../diff/view.ts";
+import { parsePeriod } from "../json/duration.ts";
+import { formatPath } from "../json/path.ts";
+import { InvalidInput } from "../json/validate.ts";
 import { type Declaration, named, type Step } from "../record/steps.ts";
+import type { KindRules } from "../rules/rules.ts";
 
 type StepsRequest = Omit<BeginRequest, "object">;
 

@@ -1,12 +1,12 @@
 import type { FinishReply } from "../api/protocol.ts";
-import type { KubeObject } from "../diff/object.ts";
+import type { KubeObject } from "../json/object.ts";
+import { storedMessage } from "../masker/message.ts";
+import { secretPathsOf } from "../masker/schema.ts";
 import { closeRevision } from "../record/history.ts";
 import type { Attempt, ObjectRecord } from "../record/record.ts";
 import { newestOpen } from "../record/record-status.ts";
 import { appliedStamp } from "../record/stamp-of.ts";
 import { remainingSteps } from "../record/steps.ts";
-import { storedMessage } from "../secrets/message.ts";
-import { secretPathsOf } from "../secrets/schema.ts";
 import { settles } from "./attempts.ts";
 import { ownRecord } from "./begin.ts";
 import { checkRedo } from "./declaration.ts";

@@ -1,7 +1,7 @@
 import type { FinishRequest } from "../api/protocol.ts";
-import type { KindRules } from "../diff/rules.ts";
 import type { CompareOptions } from "../record/compare.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
+import type { KindRules } from "../rules/rules.ts";
 
 /** What a decision needs to know of the sidecar that makes it. */
 export type Replica = CompareOptions & {

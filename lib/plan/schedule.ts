@@ -1,5 +1,5 @@
-import { NEVER } from "../diff/duration.ts";
 import { sha256 } from "../diff/hash.ts";
+import { NEVER } from "../json/duration.ts";
 import type { RecordState } from "../record/record.ts";
 import { named, type Step } from "../record/steps.ts";
 import { graceEnd } from "./attempts.ts";

@@ -1,8 +1,9 @@
 // History for an operator that never calls: every edit that the sidecar saw, whether or not a verdict followed.
 import { hashOf } from "../diff/hash.ts";
-import { equalJson } from "../diff/json.ts";
-import type { ManagedFieldsEntry } from "../diff/object.ts";
 import { withoutMetadata } from "../diff/view.ts";
+import { equalJson } from "../json/json.ts";
+import type { ManagedFieldsEntry } from "../json/object.ts";
+import { secretPathsOf } from "../masker/schema.ts";
 import { compareSnapshots } from "../record/compare.ts";
 import { trimmed } from "../record/fold.ts";
 import {
@@ -13,7 +14,6 @@ import {
 } from "../record/history.ts";
 import { type ObjectRecord, type Revision, type Snapshot, wasCalled } from "../record/record.ts";
 import { maskValue } from "../secrets/mask.ts";
-import { secretPathsOf } from "../secrets/schema.ts";
 import type { InitialReason } from "./decision.ts";
 
 /** A generation as the watch showed it, with the time and the field managers of that moment. */

@@ -1,7 +1,7 @@
 import { isPaused } from "../api/annotations.ts";
-import { equalJson, type Json } from "../diff/json.ts";
-import type { ObjectMeta } from "../diff/object.ts";
 import { viewOf } from "../diff/view.ts";
+import { equalJson, type Json } from "../json/json.ts";
+import type { ObjectMeta } from "../json/object.ts";
 import { type Observed, triggerOf } from "../record/observe.ts";
 import type { RecordState } from "../record/record.ts";
 import { rulesFor, trackableMetadata } from "../record/step-metadata.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { subjectSchema } from "../api/subject.ts";
-import { InvalidInput } from "../diff/validate.ts";
+import { InvalidInput } from "../json/validate.ts";
 
 /**
  * What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk.

@@ -1,5 +1,5 @@
 // A list of similar values is stored as deltas, each against the value before it.
-import { field, isObject, type Json, type JsonObject } from "../diff/json.ts";
+import { field, isObject, type Json, type JsonObject } from "../json/json.ts";
 import { applyDelta, type Delta, deltaOf } from "./delta.ts";
 
 /** In format 2 a link may name another base: 0 is the value before the first item, and 1 that of the first item. */

@@ -1,10 +1,10 @@
 import type { Evidence } from "../api/protocol.ts";
 import { equalButForDefaults, gainsDefault, isNewDefault } from "../diff/defaults.ts";
 import { type Change, type DiffOptions, diffViews } from "../diff/diff.ts";
-import { equalJson, field, type JsonObject } from "../diff/json.ts";
 import type { Schema } from "../diff/schema.ts";
 import { fitsSchema } from "../diff/shape.ts";
 import { isIntent, viewOf, withoutMetadata } from "../diff/view.ts";
+import { equalJson, field, type JsonObject } from "../json/json.ts";
 import type { Snapshot } from "./record.ts";
 
 /** Why a snapshot differs from an earlier one of the same uid. */

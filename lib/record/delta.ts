@@ -1,5 +1,5 @@
 import { commonEnds } from "../diff/align.ts";
-import { equalJson, field, isObject, type Json, type JsonObject, stringifyJson } from "../diff/json.ts";
+import { equalJson, field, isObject, type Json, type JsonObject, stringifyJson } from "../json/json.ts";
 
 /**
  * The stored form of a difference; `{}` is none. It holds new values only.

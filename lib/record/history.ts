@@ -1,11 +1,11 @@
 import type { Change } from "../diff/diff.ts";
-import { type Json, type JsonObject, stringifyJson } from "../diff/json.ts";
-import type { ManagedFieldsEntry } from "../diff/object.ts";
-import { formatPath, parsePath, type Segment } from "../diff/path.ts";
 import { writersOf } from "../diff/writers.ts";
+import { type Json, type JsonObject, stringifyJson } from "../json/json.ts";
+import type { ManagedFieldsEntry } from "../json/object.ts";
+import { formatPath, parsePath, type Segment } from "../json/path.ts";
+import { scrubbed } from "../masker/message.ts";
+import { secretPathsOf } from "../masker/schema.ts";
 import { maskValue } from "../secrets/mask.ts";
-import { scrubbed } from "../secrets/message.ts";
-import { secretPathsOf } from "../secrets/schema.ts";
 import { HIDDEN_NEW, marksNew } from "../secrets/shapes.ts";
 import { type CompareOptions, compareSnapshots } from "./compare.ts";
 import { MAX_CHANGES, trimmed, withSuccess } from "./fold.ts";

@@ -1,9 +1,9 @@
 // History outlives the rules that masked it, and an earlier release stored many credentials in the clear.
 import { sha256 } from "../diff/hash.ts";
-import { field, type Json, type JsonObject } from "../diff/json.ts";
-import { formatPath, type Path, parsePath, type Segment, selects } from "../diff/path.ts";
+import { field, type Json, type JsonObject } from "../json/json.ts";
+import { formatPath, type Path, parsePath, type Segment, selects } from "../json/path.ts";
+import { type Sources, scrubbed } from "../masker/message.ts";
 import { maskChild, maskKey, maskText, maskValue } from "../secrets/mask.ts";
-import { type Sources, scrubbed } from "../secrets/message.ts";
 import { enter, type MaskRules, rootScope, tellingFields } from "../secrets/scope.ts";
 import type { Revision } from "./record.ts";
 

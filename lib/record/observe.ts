@@ -1,10 +1,10 @@
 import { isPaused, TRIGGER_ANNOTATION, triggeredSteps } from "../api/annotations.ts";
 import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
-import { type JsonObject, MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
-import type { ViewRules } from "../diff/rules.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
+import type { ViewRules } from "../diff/view-rules.ts";
+import { type JsonObject, MAX_DEPTH, nestsDeeper } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 import type { Snapshot } from "./record.ts";
 import { rulesFor, type Trackable, trackableMetadata } from "./step-metadata.ts";
 import type { Declaration } from "./steps.ts";

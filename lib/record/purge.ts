@@ -1,8 +1,8 @@
 import { hashOf } from "../diff/hash.ts";
-import { equalJson, type JsonObject } from "../diff/json.ts";
-import { formatPath, parsePath } from "../diff/path.ts";
-import type { KindRules } from "../diff/rules.ts";
-import { omit, pick } from "../diff/select.ts";
+import { equalJson, type JsonObject } from "../json/json.ts";
+import { formatPath, parsePath } from "../json/path.ts";
+import { omit, pick } from "../json/select.ts";
+import type { KindRules } from "../rules/rules.ts";
 import type { CompareOptions } from "./compare.ts";
 import { withMaskedHistory } from "./history.ts";
 import type { ObjectRecord, Snapshot } from "./record.ts";

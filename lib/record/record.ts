@@ -4,9 +4,9 @@ import * as v from "valibot";
 import { WORK_ACTIONS } from "../api/protocol.ts";
 import type { Stamp } from "../api/stamp.ts";
 import type { Subject } from "../api/subject.ts";
-import { isObject, type Json, type JsonObject } from "../diff/json.ts";
-import { viewRulesSchema } from "../diff/rules.ts";
-import { stringMap } from "../diff/validate.ts";
+import { viewRulesSchema } from "../diff/view-rules.ts";
+import { isObject, type Json, type JsonObject } from "../json/json.ts";
+import { stringMap } from "../json/validate.ts";
 import { attemptStepSchema, completionSchema, declarationSchema } from "./steps.ts";
 import { storedReasons as reasons, storedObject } from "./stored.ts";
 

@@ -1,6 +1,6 @@
 // A record that came back from a backup. Its object comes back with a new uid, and is still the same to its users.
 import type { Subject } from "../api/subject.ts";
-import type { ObjectMeta } from "../diff/object.ts";
+import type { ObjectMeta } from "../json/object.ts";
 import type { RecordState, Snapshot } from "./record.ts";
 
 /** More than any pod's clock is likely to lag behind the API server's. */

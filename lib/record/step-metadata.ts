@@ -1,9 +1,9 @@
 // A step may name a label or an annotation that the rules do not track. That object's view then includes it.
 import { hashOf } from "../diff/hash.ts";
-import type { ObjectMeta } from "../diff/object.ts";
-import { parsePath } from "../diff/path.ts";
-import type { ViewRules } from "../diff/rules.ts";
 import { tracksKey } from "../diff/view.ts";
+import type { ViewRules } from "../diff/view-rules.ts";
+import type { ObjectMeta } from "../json/object.ts";
+import { parsePath } from "../json/path.ts";
 import type { Declaration } from "./steps.ts";
 
 export type Trackable = Pick<ObjectMeta, "annotations" | "labels">;

@@ -1,6 +1,6 @@
 // What a record holds of an operator's steps.
 import * as v from "valibot";
-import { stringMap } from "../diff/validate.ts";
+import { stringMap } from "../json/validate.ts";
 import { storedObject, storedReasons } from "./stored.ts";
 
 const strings = v.array(v.string());

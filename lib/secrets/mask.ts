@@ -1,5 +1,5 @@
 // Hides credentials in values and text. docs/secrets.md gives the rules.
-import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringifyJson } from "../diff/json.ts";
+import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringifyJson } from "../json/json.ts";
 import { COMMANDS, POSITIONAL, TAKES_PASSWORD } from "./commands.ts";
 import { kindOfName } from "./names.ts";
 import { matchedSpans, type Span } from "./patterns.ts";

@@ -1,6 +1,6 @@
 // What a value's place says about it: its own name, the fields above and beside it, and the schema.
-import { field, type Json } from "../diff/json.ts";
-import { type Path, parsePath, pathsWithin } from "../diff/path.ts";
+import { field, type Json } from "../json/json.ts";
+import { type Path, parsePath, pathsWithin } from "../json/path.ts";
 import { isPasswordName, kindOfName, MAX_NAME_LENGTH, mayNameCredential, wordsOf } from "./names.ts";
 import { HIDDEN, isHarmless, looksLikeName } from "./shapes.ts";
 

@@ -1,6 +1,6 @@
 // The keys and items of block-style YAML, by indentation alone. A YAML parser would refuse templates and
 // fragments, and takes seconds and some 100 MB for the largest value that the API server accepts.
-import { MAX_DEPTH } from "../diff/json.ts";
+import { MAX_DEPTH } from "../json/json.ts";
 import { matchAt, matches } from "./patterns.ts";
 
 /** A key, or an item of a list if it has no `key`. */

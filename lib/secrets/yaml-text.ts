@@ -1,5 +1,5 @@
 // Credentials in YAML that is embedded in a string, judged by the same rules as the fields of a spec.
-import type { Json } from "../diff/json.ts";
+import type { Json } from "../json/json.ts";
 import { kindOfName } from "./names.ts";
 import type { Span } from "./patterns.ts";
 import { enter, hides, PLAIN, type Scope } from "./scope.ts";

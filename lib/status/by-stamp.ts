@@ -10,13 +10,13 @@ import {
 } from "../api/stamp.ts";
 import { waitingFields } from "../api/stamp-fields.ts";
 import { hashOf } from "../diff/hash.ts";
-import { field } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
-import { DEFAULT_VIEW_RULES, type ViewRules } from "../diff/rules.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
+import { DEFAULT_VIEW_RULES, type ViewRules } from "../diff/view-rules.ts";
 import { writerOf } from "../diff/writers.ts";
+import { field } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 import type { Inference } from "./profiles/inference.ts";
-import { timeOf } from "./profiles/signals.ts";
+import { timeOf } from "./signals.ts";
 import type { ProgressState } from "./state.ts";
 
 const COPIED = "its status was copied from another object, as by a restore";

@@ -1,11 +1,11 @@
 import { type OperatorInfo, problemsFor, type TrackedKind } from "../api/lease.ts";
-import { MAX_DEPTH, nestsDeeper } from "../diff/json.ts";
-import type { KubeObject } from "../diff/object.ts";
 import type { Schema } from "../diff/schema.ts";
+import { MAX_DEPTH, nestsDeeper } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
+import { type Masker, type MaskOptions, maskerOf } from "../masker/masker.ts";
+import { secretPathsOf } from "../masker/schema.ts";
 import type { CompareOptions } from "../record/compare.ts";
 import type { RecordState, Revision } from "../record/record.ts";
-import { type Masker, type MaskOptions, maskerOf } from "../secrets/masker.ts";
-import { secretPathsOf } from "../secrets/schema.ts";
 import type { Inferrer } from "./profiles/inference.ts";
 import type { Source } from "./sources/judge.ts";
 

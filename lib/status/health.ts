@@ -1,5 +1,5 @@
 // "Is it broken?", in the operator's own words. Unlike an object's state, this needs no proof of which spec was applied.
-import type { KubeObject } from "../diff/object.ts";
+import type { KubeObject } from "../json/object.ts";
 import { generalHealth } from "./health/general.ts";
 import { type HealthReading, healthByVerdict, reading } from "./health/reading.ts";
 import { pausedBy, profileOf } from "./profiles/catalogue.ts";

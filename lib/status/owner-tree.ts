@@ -1,9 +1,9 @@
-import { getOrCreate } from "../diff/get-or-create.ts";
-import { unmasked } from "../secrets/masker.ts";
+import { getOrCreate } from "../json/get-or-create.ts";
+import { unmasked } from "../masker/masker.ts";
+import { objectName } from "../text/words.ts";
 import type { Assessed, Assessment } from "./assess.ts";
 import { isBroken, needsAttention } from "./attention.ts";
-import { text } from "./profiles/signals.ts";
-import { objectName } from "./words.ts";
+import { text } from "./signals.ts";
 
 /** Objects arranged by their ownerReferences, so that an owner's row can stand for all that it owns. */
 export class OwnerTree<Item extends Assessed> {

@@ -2,16 +2,16 @@
 import * as v from "valibot";
 import { isPaused, PAUSED_ANNOTATION } from "../api/annotations.ts";
 import { PAUSE_MANAGER } from "../api/managers.ts";
-import type { KubeObject } from "../diff/object.ts";
-import { formatPath } from "../diff/path.ts";
 import { OWN_PREFIX } from "../diff/view.ts";
 import { writerOf } from "../diff/writers.ts";
-import { type Masker, unmasked } from "../secrets/masker.ts";
+import type { KubeObject } from "../json/object.ts";
+import { formatPath } from "../json/path.ts";
+import { type Masker, unmasked } from "../masker/masker.ts";
+import { ago } from "../text/words.ts";
 import { type Facts, recordOf } from "./facts.ts";
 import { withoutGuessedPause } from "./profiles/catalogue.ts";
 import { profileFor } from "./profiles/inference.ts";
 import type { Profile } from "./profiles/profile.ts";
-import { ago } from "./words.ts";
 
 /** `pause` writes it beside the switch, as JSON. */
 export const PAUSE_NOTE_ANNOTATION = `${OWN_PREFIX}pause-note`;

@@ -3,17 +3,17 @@
 import { isAlive } from "../api/lease.ts";
 import type { Evidence } from "../api/protocol.ts";
 import type { Stamp } from "../api/stamp.ts";
+import { type Masker, type Unmasked, unmasked } from "../masker/masker.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, type RecordStatus } from "../record/record-status.ts";
-import { type Masker, type Unmasked, unmasked } from "../secrets/masker.ts";
+import { revisionName } from "../text/words.ts";
 import { verdictOfStamp } from "./by-stamp.ts";
-import { lastEdit, withWriters } from "./changes/edits.ts";
+import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
 import type { Inference } from "./profiles/inference.ts";
 import { foreignStatus } from "./profiles/judge.ts";
-import { timeOf } from "./profiles/signals.ts";
+import { timeOf } from "./signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
-import { revisionName } from "./words.ts";
 
 export type Progress = {
   state: ProgressState;

@@ -1,6 +1,6 @@
 // Steps, as the commands name them.
 import type { StepStatus } from "../plan/step-status.ts";
-import { listed } from "./words.ts";
+import { listed } from "../text/words.ts";
 
 /** A step that is not done. Its message is left out, as the object's own `why` has that, masked. */
 export type OpenStep = Omit<StepStatus, "message">;

@@ -2,8 +2,8 @@
 
 import { randomBytes } from "node:crypto";
 import type { Plan } from "../../lib/api/protocol.ts";
-import type { ManagedFieldsEntry, ObjectMeta } from "../../lib/diff/object.ts";
-import { InvalidInput } from "../../lib/diff/validate.ts";
+import type { ManagedFieldsEntry, ObjectMeta } from "../../lib/json/object.ts";
+import { InvalidInput } from "../../lib/json/validate.ts";
 import { decisionInputOf } from "../../lib/plan/begin.ts";
 import { isWrittenAhead } from "../../lib/plan/decide.ts";
 import type { Call } from "../../lib/plan/decision.ts";

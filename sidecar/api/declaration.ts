@@ -1,6 +1,6 @@
 import type { BeginRequest } from "../../lib/api/protocol.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
-import { InvalidInput } from "../../lib/diff/validate.ts";
+import { InvalidInput } from "../../lib/json/validate.ts";
 import { declarationOf } from "../../lib/plan/declaration.ts";
 import type { Declaration } from "../../lib/record/steps.ts";
 import type { Problems } from "../problems.ts";

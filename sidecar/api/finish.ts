@@ -1,7 +1,7 @@
 import type { FinishReply } from "../../lib/api/protocol.ts";
 import { withParts } from "../../lib/api/stamp.ts";
 import type { Subject } from "../../lib/api/subject.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { Finished } from "../../lib/plan/finish.ts";
 import type { FinishReport } from "../../lib/plan/step-report.ts";
 import type { Ticket } from "../../lib/plan/ticket.ts";

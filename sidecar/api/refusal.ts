@@ -1,4 +1,4 @@
-import { InvalidInput } from "../../lib/diff/validate.ts";
+import { InvalidInput } from "../../lib/json/validate.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";

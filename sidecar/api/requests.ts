@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import * as v from "valibot";
 import type { BeginRequest, FinishRequest } from "../../lib/api/protocol.ts";
-import { InvalidInput, stringMap, validate } from "../../lib/diff/validate.ts";
+import { InvalidInput, stringMap, validate } from "../../lib/json/validate.ts";
 import { Refusal } from "./refusal.ts";
 
 /** The API server takes 3 MiB, and a whole object may be posted. */

@@ -1,5 +1,5 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
-import { stringifyJson } from "../../lib/diff/json.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
 import { isLoopback } from "../config.ts";
 import type { Context } from "../context.ts";
 import type { Engine } from "../engine.ts";

@@ -1,7 +1,7 @@
 import { recordName, type SubjectName } from "../../lib/api/names.ts";
 import { watchesNamespace } from "../../lib/api/scope.ts";
-import { splitApiVersion } from "../../lib/diff/object.ts";
-import { InvalidInput } from "../../lib/diff/validate.ts";
+import { splitApiVersion } from "../../lib/json/object.ts";
+import { InvalidInput } from "../../lib/json/validate.ts";
 import type { Engine } from "../engine.ts";
 import type { WatchedKind } from "../watch/kind.ts";
 import type { KindWatcher } from "../watch/kind-watcher.ts";

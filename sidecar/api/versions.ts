@@ -1,9 +1,9 @@
 // An operator may use another API version than the one that the sidecar tracks, or than a record was written in.
 import type { Plan } from "../../lib/api/protocol.ts";
-import type { JsonObject } from "../../lib/diff/json.ts";
-import { splitApiVersion } from "../../lib/diff/object.ts";
 import type { Schema } from "../../lib/diff/schema.ts";
 import { fitsSchema } from "../../lib/diff/shape.ts";
+import type { JsonObject } from "../../lib/json/json.ts";
+import { splitApiVersion } from "../../lib/json/object.ts";
 import { fetchResolvedSchema } from "../../lib/kube/discovery/openapi.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import type { Context } from "../context.ts";

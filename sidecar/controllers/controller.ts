@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { Replica } from "../../lib/plan/replica.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
 import type { CachedObject } from "../store/cache.ts";

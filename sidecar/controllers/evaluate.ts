@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { decideAnnouncement } from "../../lib/plan/announce.ts";
 import { decisionInputOf, ownRecord } from "../../lib/plan/begin.ts";
 import { nextWorkAt } from "../../lib/plan/schedule.ts";

@@ -4,7 +4,7 @@ import { decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.t
 import { observe } from "../../lib/record/observe.ts";
 import { purgeRedacted } from "../../lib/record/purge.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
-import { lastEdit } from "../../lib/status/changes/edits.ts";
+import { lastEdit } from "../../lib/status/edits.ts";
 import type { ClusterApi } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
 import type { Store } from "../store/store.ts";

@@ -1,7 +1,7 @@
 // Builds the report that the Lease's holder publishes.
 import { LEASE_FORMAT, type LeaseReport, type TrackedKind } from "../../lib/api/lease.ts";
 import { kindLabel } from "../../lib/api/names.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
+import { joinApiVersion } from "../../lib/json/object.ts";
 import { VERSION } from "../config.ts";
 import type { Context } from "../context.ts";
 

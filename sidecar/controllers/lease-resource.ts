@@ -2,8 +2,8 @@
 import * as v from "valibot";
 import { LEASE_TYPE, type LeaseSpec, leaseName, REPORT_ANNOTATION } from "../../lib/api/lease.ts";
 import { OPERATOR_LABEL } from "../../lib/api/names.ts";
-import { joinApiVersion, type KubeObject } from "../../lib/diff/object.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
+import { joinApiVersion, type KubeObject } from "../../lib/json/object.ts";
 
 export const DURATION_MS = 20_000;
 const STOPPED_ANNOTATION = `${OWN_PREFIX}stopped`;

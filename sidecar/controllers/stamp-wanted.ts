@@ -1,6 +1,6 @@
 // Decides which stamp an object should have, and whether the one that it has will do.
 import { type OptionalPart, type Stamp, sameStamp, stateInStamp } from "../../lib/api/stamp.ts";
-import { equalJson } from "../../lib/diff/json.ts";
+import { equalJson } from "../../lib/json/json.ts";
 import type { RecordState } from "../../lib/record/record.ts";
 import type { RecordStatus } from "../../lib/record/record-status.ts";
 import { appliedStamp } from "../../lib/record/stamp-of.ts";

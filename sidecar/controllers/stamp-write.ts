@@ -1,7 +1,7 @@
 // Sends one stamp to the API server.
 import { SIDECAR_MANAGER, type Stamp } from "../../lib/api/stamp.ts";
 import { type StampFormat, stampOperations, stampPatch } from "../../lib/api/stamp-patch.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import type { ClusterApi } from "../context.ts";

@@ -1,7 +1,7 @@
 import { readStamp, STAMP_OPEN_AFTER_MS, type Stamp, sameStamp } from "../../lib/api/stamp.ts";
 import { atomicConditionsOwner, type StampFormat } from "../../lib/api/stamp-patch.ts";
-import { equalJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { equalJson } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { wasCalled } from "../../lib/record/record.ts";
 import { recordStatusOf } from "../../lib/record/record-status.ts";

@@ -1,8 +1,8 @@
 import { KIND_LABEL, UNTRACKED_LABEL } from "../../lib/api/names.ts";
 import type { Stamp } from "../../lib/api/stamp.ts";
 import type { Subject } from "../../lib/api/subject.ts";
-import { isObject, type JsonObject, stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject, ManagedFieldsEntry } from "../../lib/diff/object.ts";
+import { isObject, type JsonObject, stringifyJson } from "../../lib/json/json.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../../lib/json/object.ts";
 import type { Observed } from "../../lib/record/observe.ts";
 import type { Inference } from "../../lib/status/profiles/inference.ts";
 import { type Database, parseCell } from "./database.ts";

@@ -1,8 +1,8 @@
 import { closeSync, mkdirSync, openSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import Sqlite from "better-sqlite3";
-import { getOrCreate } from "../../lib/diff/get-or-create.ts";
-import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 
 const FORMAT = 4;
 

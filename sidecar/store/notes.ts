@@ -1,5 +1,5 @@
 import type { Stamp } from "../../lib/api/stamp.ts";
-import { stringifyJson } from "../../lib/diff/json.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
 import type { LocalState } from "../../lib/plan/replica.ts";
 import { type Database, parseCell } from "./database.ts";
 

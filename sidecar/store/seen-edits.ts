@@ -1,8 +1,8 @@
-import { stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { type SeenEdit, sameSpec } from "../../lib/plan/seen-edits.ts";
 import type { Observed } from "../../lib/record/observe.ts";
-import { lastEdit, ownsContent } from "../../lib/status/changes/edits.ts";
+import { lastEdit, ownsContent } from "../../lib/status/edits.ts";
 import type { CachedObject } from "./cache.ts";
 import { type Database, parseCell } from "./database.ts";
 

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { type InformerEvent, inform, type KnownObjects } from "../../lib/kube/informer.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import type { WatchOptions } from "../../lib/kube/watch.ts";

@@ -1,8 +1,8 @@
 import { STAMP_SCHEMA_LINES } from "../../lib/api/placement.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
-import type { KindRules } from "../../lib/diff/rules.ts";
 import { backoffMs } from "../../lib/kube/backoff.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
+import type { KindRules } from "../../lib/rules/rules.ts";
 import { Alarm } from "../alarm.ts";
 import type { Context } from "../context.ts";
 import { logUnexpected } from "../problems.ts";

@@ -1,13 +1,13 @@
 import { kindLabel } from "../../lib/api/names.ts";
 import { type Placement, placeStamp, type StatusMode } from "../../lib/api/placement.ts";
 import type { ListKeys } from "../../lib/diff/diff.ts";
-import { joinApiVersion } from "../../lib/diff/object.ts";
-import type { KindRules } from "../../lib/diff/rules.ts";
 import { checkRules, listKeysOf, type Schema } from "../../lib/diff/schema.ts";
+import { joinApiVersion } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { fetchResolvedSchema, fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { describeResource, type ServedVersion } from "../../lib/kube/discovery/versions.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import type { KindRules } from "../../lib/rules/rules.ts";
 import { type Inferrer, inferrer } from "../../lib/status/profiles/inference.ts";
 
 /** A rules entry, joined with what the cluster says of its type. It is replaced whole when that changes. */

@@ -1,7 +1,7 @@
 import { recordName } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
-import { stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject, ManagedFieldsEntry } from "../../lib/diff/object.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
+import type { KubeObject, ManagedFieldsEntry } from "../../lib/json/object.ts";
 import { checkedByStamp } from "../../lib/status/by-stamp.ts";
 import { pausedBy, withoutGuessedPause } from "../../lib/status/profiles/catalogue.ts";
 import { profileFor } from "../../lib/status/profiles/inference.ts";

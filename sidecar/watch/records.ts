@@ -1,7 +1,7 @@
 import { KIND_LABEL, RECORD_TYPE } from "../../lib/api/names.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { isStatus, KubeError } from "../../lib/kube/errors.ts";
 import { encodeRecord } from "../../lib/record/codec.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";

@@ -1,6 +1,6 @@
-import { CONTAINER_WEIGHT, isTooLarge, MAX_VALUES } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import type { ViewRules } from "../../lib/diff/rules.ts";
+import type { ViewRules } from "../../lib/diff/view-rules.ts";
+import { CONTAINER_WEIGHT, isTooLarge, MAX_VALUES } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { type Observed, observe, TooDeep } from "../../lib/record/observe.ts";
 
 /** `observe`, which also refuses a view with too many values. As there, a deletion is never refused. */

@@ -1,6 +1,6 @@
 // One insertion in the middle of a list, with items that are told apart by name and by content.
 import { diff } from "../../lib/diff/diff.ts";
-import type { Json } from "../../lib/diff/json.ts";
+import type { Json } from "../../lib/json/json.ts";
 import { type Figure, medians, ratio } from "./measure.ts";
 
 const ITEMS: Record<string, (id: string) => Json> = {

@@ -1,7 +1,7 @@
 // How long a burst of edits takes to be applied, and what it costs in writes.
 import { setTimeout as sleep } from "node:timers/promises";
-import { field } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { field } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { listWatch } from "../../lib/kube/list-watch.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS } from "../examples/rig.ts";

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import pLimit from "p-limit";
 import { sha256 } from "../../lib/diff/hash.ts";
-import type { Json } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { Json } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS, inRepo } from "../examples/rig.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";

@@ -1,5 +1,5 @@
 // Finding what is broken, and why, in a cluster with many types and no sidecar.
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { fieldHash } from "../../lib/api/stamp-fields.ts";
 import { hashOf } from "../../lib/diff/hash.ts";
-import { field, type Json } from "../../lib/diff/json.ts";
+import { field, type Json } from "../../lib/json/json.ts";
 import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";

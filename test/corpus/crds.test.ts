@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import test from "ava";
 import { readStamp } from "../../lib/api/stamp.ts";
-import { formatPath } from "../../lib/diff/path.ts";
+import { formatPath } from "../../lib/json/path.ts";
 import { readManifests } from "../../lib/kube/manifests.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "ava";
 import { canonicalJson } from "../../lib/diff/hash.ts";
-import { parseJson } from "../../lib/diff/json.ts";
+import { parseJson } from "../../lib/json/json.ts";
 import { corpus } from "./corpus.ts";
 
 const vectors = readdirSync(corpus("jcs/input"));

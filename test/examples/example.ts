@@ -1,4 +1,4 @@
-import type { Json } from "../../lib/diff/json.ts";
+import type { Json } from "../../lib/json/json.ts";
 import type { Deployment, Rig } from "./rig.ts";
 
 /** An operator that is written with steps. A resource is what it makes outside the cluster. */

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
+import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 
 /** What made an earlier release of the operator differ. Each function edits its argument. */
 export type Release = { request?(begin): void; reply?(plan): void };

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRIGGER_ANNOTATION } from "../../lib/api/annotations.ts";
 import type { Plan } from "../../lib/api/protocol.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { Sidecar as Library } from "../../lib/operator/index.ts";
 import type { Sidecar } from "../harness/sidecar.ts";
 import type { Dice } from "./dice.ts";

@@ -2,7 +2,7 @@
 // npm run soak -- [--seed TEXT] [--duration 30m], or SEED and DURATION in the environment.
 import { randomInt } from "node:crypto";
 import { parseArgs } from "node:util";
-import { parseDuration } from "../../lib/diff/duration.ts";
+import { parseDuration } from "../../lib/json/duration.ts";
 import { startControlPlane } from "../harness/control-plane.ts";
 import { rig } from "../sidecar/rig.ts";
 import { CLUSTER_FAULTS, LOCAL_FAULTS, suffer } from "./faults.ts";

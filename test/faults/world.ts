@@ -7,7 +7,7 @@ import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import { fieldHashes } from "../../lib/api/stamp-fields.ts";
 import { hashOf } from "../../lib/diff/hash.ts";
-import { DEFAULT_VIEW_RULES } from "../../lib/diff/rules.ts";
+import { DEFAULT_VIEW_RULES } from "../../lib/diff/view-rules.ts";
 import { listWatch } from "../../lib/kube/list-watch.ts";
 import { decodeState, orUnreadable } from "../../lib/record/codec.ts";
 import { eventually } from "../harness/eventually.ts";

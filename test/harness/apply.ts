@@ -1,6 +1,6 @@
 import { parseAllDocuments } from "yaml";
-import { equalJson, field, type Json, type JsonObject } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
+import { equalJson, field, type Json, type JsonObject } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
 import { fetchSchema, schemaVersion } from "../../lib/kube/discovery/openapi.ts";

@@ -14,9 +14,9 @@ import type {
   Plan,
 } from "../../lib/api/protocol.ts";
 import { recordRights, subjectRights } from "../../lib/api/rights.ts";
-import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { parseRulesFile, rulesForTypes } from "../../lib/diff/rules-file.ts";
+import { parseJson, stringifyJson } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import { parseRulesFile, rulesForTypes } from "../../lib/rules/rules-file.ts";
 import type { ControlPlane } from "./control-plane.ts";
 import { eventually } from "./eventually.ts";
 import { programs } from "./programs.ts";

@@ -1,9 +1,9 @@
-import { parseJson, stringifyJson } from "../../lib/diff/json.ts";
-import type { KubeObject } from "../../lib/diff/object.ts";
-import { parseRulesFile } from "../../lib/diff/rules-file.ts";
+import { parseJson, stringifyJson } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { decodeRecord } from "../../lib/record/codec.ts";
 import { observe } from "../../lib/record/observe.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
+import { parseRulesFile } from "../../lib/rules/rules-file.ts";
 
 export const NOTE = "model.example.com/note";
 export const GRACE_MS = 120_000;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import test from "ava";
 import { problemsFor } from "../../lib/api/lease.ts";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
-import { parseJson } from "../../lib/diff/json.ts";
+import { parseJson } from "../../lib/json/json.ts";
 import { eventually } from "../harness/eventually.ts";
 import { statusWebhook } from "./admission.ts";
 import { rigs } from "./rig.ts";

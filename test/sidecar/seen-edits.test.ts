@@ -1,5 +1,5 @@
 import test from "ava";
-import { DEFAULT_VIEW_RULES } from "../../lib/diff/rules.ts";
+import { DEFAULT_VIEW_RULES } from "../../lib/diff/view-rules.ts";
 import { observe } from "../../lib/record/observe.ts";
 import type { CachedObject } from "../../sidecar/store/cache.ts";
 import { Database } from "../../sidecar/store/database.ts";

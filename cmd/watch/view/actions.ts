@@ -1,12 +1,12 @@
-import type { Diagnosis } from "../../../lib/status/causes/diagnose.ts";
-import { explain } from "../../../lib/status/findings/explain.ts";
+import type { Diagnosis } from "../../../lib/explain/causes/diagnose.ts";
+import { explain } from "../../../lib/explain/findings/explain.ts";
 import type { Inspected } from "../../cluster/reader.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
 import { waitingWithCaveats } from "../../diff/waiting.ts";
 import { diagnoseInCluster } from "../../explain/diagnose.ts";
 import { explanationLines } from "../../explain/print.ts";
 import { serverNow } from "../../kubectl/clock.ts";
-import { diffLines } from "../../output/diff.ts";
+import { diffLines } from "../../render/diff.ts";
 import { PROPOSALS } from "./proposals.ts";
 import type { Actions } from "./screen.ts";
 

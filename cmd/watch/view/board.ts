@@ -1,11 +1,11 @@
+import { fight, loop } from "../../../lib/explain/findings/edits.ts";
 import { severity } from "../../../lib/status/attention.ts";
 import { operatorId } from "../../../lib/status/facts.ts";
-import { fight, loop } from "../../../lib/status/findings/edits.ts";
 import { STATES, type State } from "../../../lib/status/state.ts";
-import { objectName } from "../../../lib/status/words.ts";
+import { objectName } from "../../../lib/text/words.ts";
 import type { Followed } from "../../cluster/watch.ts";
 import { printable } from "../../output/printable.ts";
-import { generationText, readyText, stateText, whyText } from "../../output/status.ts";
+import { generationText, readyText, stateText, whyText } from "../../render/status.ts";
 
 const COLUMNS = ["namespace", "name", "operator", "state", "health", "gen", "ready"] as const;
 export type Column = (typeof COLUMNS)[number];

@@ -4,8 +4,8 @@ import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
 import { STATES } from "../../../lib/status/state.ts";
 import { printable } from "../../output/printable.ts";
-import { HEALTH_PAINT, heading, STATE_PAINT, sinceText } from "../../output/status.ts";
 import { cut } from "../../output/table.ts";
+import { HEALTH_PAINT, heading, STATE_PAINT, sinceText } from "../../render/status.ts";
 import type { Column, Listing, Row } from "./board.ts";
 import type { OpenPage, Screen } from "./screen.ts";
 

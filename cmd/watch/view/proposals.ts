@@ -1,17 +1,16 @@
 // What the live view asks before each of its writes, and the write that follows a yes.
-import { kubectl } from "../../../lib/status/causes/advice.ts";
-import { capitalised, listed } from "../../../lib/status/words.ts";
+import { capitalised, kubectl, listed } from "../../../lib/text/words.ts";
+import { newPauseNote } from "../../actions/pause/note.ts";
+import { planPause } from "../../actions/pause/plan-pause.ts";
+import { letThrough, planResume } from "../../actions/pause/plan-resume.ts";
+import { writeSwitch } from "../../actions/pause/switch.ts";
+import { caveatsOf, conventionOf, refusalOf, requestReconcile } from "../../actions/trigger/request.ts";
+import { writeUndo } from "../../actions/undo/write.ts";
 import type { ClusterWatch, Followed } from "../../cluster/watch.ts";
-import { heading } from "../../output/status.ts";
 import { signedText } from "../../output/values.ts";
-import { newPauseNote } from "../../pause/note.ts";
-import { planPause } from "../../pause/plan.ts";
-import { writeSwitch } from "../../pause/switch.ts";
-import { letThrough, planResume } from "../../resume/plan.ts";
+import { heading } from "../../render/status.ts";
 import { writeResume } from "../../resume/run.ts";
-import { caveatsOf, conventionOf, refusalOf, requestReconcile } from "../../trigger/request.ts";
 import { rolledBack, undoPlanOf } from "../../undo/run.ts";
-import { writeUndo } from "../../undo/write.ts";
 import type { Proposal, Write } from "./screen.ts";
 
 // A question has four lines of the screen.

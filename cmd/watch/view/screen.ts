@@ -1,7 +1,7 @@
 // What the live view shows and what each key does, apart from any terminal.
 import { messageOf } from "../../../lib/kube/errors.ts";
 import type { Followed } from "../../cluster/watch.ts";
-import { heading } from "../../output/status.ts";
+import { heading } from "../../render/status.ts";
 import type { Board, Row } from "./board.ts";
 
 type Page = "explain" | "diff";

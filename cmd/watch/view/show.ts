@@ -1,5 +1,5 @@
 import type { KubeError } from "../../../lib/kube/errors.ts";
-import { capitalised } from "../../../lib/status/words.ts";
+import { capitalised } from "../../../lib/text/words.ts";
 import { spansNamespaces } from "../../cluster/select.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
 import { serverNow } from "../../kubectl/clock.ts";

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
-import { field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
+import { field, isObject, type Json, type JsonObject } from "../../json/json.ts";
 import { codeOf, configError, messageOf } from "../errors.ts";
 import { decodeText } from "../text.ts";
 import { parseYamlDocuments } from "../yaml.ts";

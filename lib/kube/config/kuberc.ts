@@ -1,7 +1,7 @@
 // The one part of kubectl's preferences file that binds a plugin: which credential plugins may run.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { field, type Json } from "../../diff/json.ts";
+import { field, type Json } from "../../json/json.ts";
 import { codeOf, configError, messageOf } from "../errors.ts";
 import { decodeText } from "../text.ts";
 import { parseYamlDocuments } from "../yaml.ts";

@@ -1,4 +1,4 @@
-import { joinApiVersion } from "../../diff/object.ts";
+import { joinApiVersion } from "../../json/object.ts";
 import type { KubeClient } from "../client.ts";
 import { KubeError } from "../errors.ts";
 import { groupVersionPath, type ResourceType } from "../resource.ts";

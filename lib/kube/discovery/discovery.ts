@@ -1,4 +1,4 @@
-import { joinApiVersion } from "../../diff/object.ts";
+import { joinApiVersion } from "../../json/object.ts";
 import type { KubeClient } from "../client.ts";
 import type { ResourceType } from "../resource.ts";
 import { type Catalog, type CatalogEntry, fetchCatalog, toType } from "./catalog.ts";

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
-import { getOrCreate } from "../../diff/get-or-create.ts";
-import { field, type JsonObject } from "../../diff/json.ts";
-import { joinApiVersion } from "../../diff/object.ts";
 import { resolveSchema, type Schema } from "../../diff/schema.ts";
+import { getOrCreate } from "../../json/get-or-create.ts";
+import { field, type JsonObject } from "../../json/json.ts";
+import { joinApiVersion } from "../../json/object.ts";
 import type { KubeClient } from "../client.ts";
 import { abortable } from "../deadline.ts";
 import { KubeError } from "../errors.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { field, type JsonObject, parseJson } from "../../diff/json.ts";
+import { field, type JsonObject, parseJson } from "../../json/json.ts";
 import type { ResourceType } from "../resource.ts";
 
 type GroupVersionKind = Pick<ResourceType, "group" | "version" | "kind">;

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../../diff/get-or-create.ts";
-import type { Json } from "../../diff/json.ts";
+import { getOrCreate } from "../../json/get-or-create.ts";
+import type { Json } from "../../json/json.ts";
 import type { KubeClient, RequestOptions } from "../client.ts";
 import { abortable } from "../deadline.ts";
 

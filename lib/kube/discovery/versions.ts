@@ -1,5 +1,5 @@
-import { getOrCreate } from "../../diff/get-or-create.ts";
 import { sha256 } from "../../diff/hash.ts";
+import { getOrCreate } from "../../json/get-or-create.ts";
 import type { KubeClient } from "../client.ts";
 import { isStatus, KubeError } from "../errors.ts";
 import { type ResourceType, resourceName } from "../resource.ts";

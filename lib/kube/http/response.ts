@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { isObject, type JsonObject, parseJson } from "../../diff/json.ts";
+import { isObject, type JsonObject, parseJson } from "../../json/json.ts";
 import { codeOf, KubeError } from "../errors.ts";
 
 const REDIRECTS = [301, 302, 303, 307, 308];

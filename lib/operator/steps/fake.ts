@@ -1,5 +1,5 @@
 import type { BeginRequest, FinishReply, FinishRequest, Plan } from "../../api/protocol.ts";
-import type { JsonObject } from "../../diff/json.ts";
+import type { JsonObject } from "../../json/json.ts";
 import { declarationOf } from "../../plan/declaration.ts";
 import type { Resource } from "../scheme.ts";
 import { localPlan, type Planner, unplanned } from "./planner.ts";

@@ -1,7 +1,7 @@
 import type { BeginRequest, FinishReply, FinishRequest, Plan, StepDeclaration } from "../../api/protocol.ts";
 import { hashOf, sha256 } from "../../diff/hash.ts";
-import { DEFAULT_VIEW_RULES } from "../../diff/rules.ts";
 import { OWN_PREFIX, viewOf } from "../../diff/view.ts";
+import { DEFAULT_VIEW_RULES } from "../../diff/view-rules.ts";
 import { refOf } from "../client.ts";
 import type { Resource } from "../scheme.ts";
 import { localPlan, type Planner, unplanned } from "./planner.ts";

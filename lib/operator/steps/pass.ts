@@ -1,6 +1,6 @@
 // One pass over one object: begin, run what is owed, clean up, and finish.
 import type { BeginRequest, FinishReply, FinishRequest, Plan, PlannedStep } from "../../api/protocol.ts";
-import { equalJson } from "../../diff/json.ts";
+import { equalJson } from "../../json/json.ts";
 import { messageOf } from "../../kube/errors.ts";
 import { SidecarError } from "../endpoint.ts";
 import { decodeView, leftOut } from "../plan.ts";

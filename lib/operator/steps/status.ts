@@ -1,8 +1,8 @@
 // What the library writes to the object: the conditions as kstatus reads them, the stamp, and the finalizer.
 import { conditionOf, rawConditions, type Stamp } from "../../api/stamp.ts";
 import { replacing } from "../../api/stamp-patch.ts";
-import { equalJson, field, type JsonObject } from "../../diff/json.ts";
-import { formatTime } from "../../diff/object.ts";
+import { equalJson, field, type JsonObject } from "../../json/json.ts";
+import { formatTime } from "../../json/object.ts";
 import { KubeError } from "../../kube/errors.ts";
 import type { ObjectRef } from "../../kube/resource.ts";
 import { refOf } from "../client.ts";

@@ -1,6 +1,6 @@
 import type { Announcement } from "../../api/protocol.ts";
 import type { Stamp } from "../../api/stamp.ts";
-import { splitApiVersion } from "../../diff/object.ts";
+import { splitApiVersion } from "../../json/object.ts";
 import { KubeError, messageOf } from "../../kube/errors.ts";
 import type { ChangesOptions } from "../changes.ts";
 import { connect } from "../client.ts";

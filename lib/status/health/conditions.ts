@@ -1,5 +1,5 @@
 // What a list of conditions says of an object's health.
-import { type Condition, said } from "../profiles/signals.ts";
+import { type Condition, said } from "../signals.ts";
 import { type HealthReading, reading } from "./reading.ts";
 import { meaningOf, meaningOfName, namesError, wordsOf } from "./vocabulary.ts";
 

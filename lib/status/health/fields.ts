@@ -1,6 +1,6 @@
 // What the plain fields of a status say of an object's health: phases, flags, errors and counts.
-import { field, isObject, type Json, type JsonObject } from "../../diff/json.ts";
-import { integer, text } from "../profiles/signals.ts";
+import { field, isObject, type Json, type JsonObject } from "../../json/json.ts";
+import { integer, text } from "../signals.ts";
 import { type Health, type HealthReading, reading } from "./reading.ts";
 import { type Meaning, meaningOf, meaningOfName, wordsOf } from "./vocabulary.ts";
 

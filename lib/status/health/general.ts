@@ -1,7 +1,7 @@
 // Reads the health of any kind from its status. docs/health.md gives these rules, and how often they are right.
-import { isObject, isTooLarge, type Json, type JsonObject } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import { hasStatus, readConditions } from "../profiles/signals.ts";
+import { isObject, isTooLarge, type Json, type JsonObject } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
+import { hasStatus, readConditions } from "../signals.ts";
 import { ConditionSigns } from "./conditions.ts";
 import { NOT_NOW, readCounts, readError, readFailedParts, readPhases } from "./fields.ts";
 import { HEALTHS, type Health, type HealthReading, reading } from "./reading.ts";

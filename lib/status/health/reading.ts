@@ -1,4 +1,4 @@
-import type { Judgement } from "../profiles/signals.ts";
+import type { Judgement } from "../signals.ts";
 
 /** Worst first. */
 export const HEALTHS = ["Degraded", "Progressing", "Suspended", "Healthy"] as const;

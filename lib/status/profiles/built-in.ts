@@ -1,9 +1,7 @@
 // Kubernetes' own kinds other than workloads. Most are settings, in force as soon as they are stored.
-import { field } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
+import { field } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
 import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
-import { negative } from "./default-rule.ts";
-import type { Profile } from "./profile.ts";
 import {
   applied,
   condition,
@@ -20,7 +18,9 @@ import {
   trueCondition,
   working,
   workingOn,
-} from "./signals.ts";
+} from "../signals.ts";
+import { negative } from "./default-rule.ts";
+import type { Profile } from "./profile.ts";
 
 const GROUPS = `admissionregistration apiextensions apiregistration certificates coordination discovery events
   flowcontrol.apiserver networking node rbac.authorization resource scheduling storage`.split(/\s+/);

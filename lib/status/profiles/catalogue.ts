@@ -1,5 +1,5 @@
 // Which profile judges an object. docs/profiles.md lists the same profiles, in the same order.
-import { type KubeObject, splitApiVersion } from "../../diff/object.ts";
+import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import { KUBERNETES } from "./built-in.ts";
 import { defaultRule } from "./default-rule.ts";
 import { ARGO_CD, ARGO_ROLLOUTS } from "./operators/argo.ts";

@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../diff/object.ts";
+import type { KubeObject } from "../../json/object.ts";
 import { isBusy, isUnderWay } from "../health/conditions.ts";
 import { generalHealth } from "../health/general.ts";
 import { meaningOf } from "../health/vocabulary.ts";
@@ -15,7 +15,7 @@ import {
   unknown,
   working,
   workingOn,
-} from "./signals.ts";
+} from "../signals.ts";
 
 /** The status in which a condition of each type speaks against Ready. */
 const FAILING = new Map([

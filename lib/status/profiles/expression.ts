@@ -1,7 +1,7 @@
 // A user's CEL expression over an object.
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
-import { field, isObject, type Json } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
+import { field, isObject, type Json } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
 
 const VARIABLES = ["metadata", "spec", "status", "data"];
 const RESULTS = {

@@ -1,11 +1,11 @@
 import { readStamp } from "../../api/stamp.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import { type ProfileRules, profileRulesOf } from "../../diff/profile-rules.ts";
+import type { KubeObject } from "../../json/object.ts";
+import { type ProfileRules, profileRulesOf } from "../../rules/profile-rules.ts";
+import { hasStatus, type Judgement, unknown } from "../signals.ts";
 import { KUBERNETES } from "./built-in.ts";
 import { profileOf } from "./catalogue.ts";
 import { judge } from "./judge.ts";
 import type { Profile } from "./profile.ts";
-import { hasStatus, type Judgement, unknown } from "./signals.ts";
 
 /** What an object's own status says of its current generation. `why` may quote the operator's messages. */
 export type Inference = Judgement & {

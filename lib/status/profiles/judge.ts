@@ -1,7 +1,6 @@
 import { readStamp } from "../../api/stamp.ts";
-import { field, isObject } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import type { Profile } from "./profile.ts";
+import { field, isObject } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
 import {
   claimedGenerations,
   conditionsOf,
@@ -11,7 +10,8 @@ import {
   text,
   timeOf,
   unknown,
-} from "./signals.ts";
+} from "../signals.ts";
+import type { Profile } from "./profile.ts";
 
 // An operator's clock may be a little behind the API server's.
 const CLOCK_SKEW_MS = 5000;

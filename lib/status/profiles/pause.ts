@@ -1,6 +1,6 @@
-import { field, type JsonObject } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import { formatPath } from "../../diff/path.ts";
+import { field, type JsonObject } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
+import { formatPath } from "../../json/path.ts";
 import type { PauseSwitch, Profile } from "./profile.ts";
 
 export function findPause(object: KubeObject, profile: Profile): string | undefined {

@@ -1,8 +1,7 @@
 // Jobs and pods, which can end.
-import { field, type Json } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
+import { field, type Json } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
 import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
-import { ANY_ANNOTATION, type Profile } from "./profile.ts";
 import {
   applied,
   type Condition,
@@ -23,7 +22,8 @@ import {
   unknown,
   working,
   workingOn,
-} from "./signals.ts";
+} from "../signals.ts";
+import { ANY_ANNOTATION, type Profile } from "./profile.ts";
 
 // The kubelet resets a container's back-off once it has run for this long.
 const RECOVERED_AFTER_MS = 600_000;

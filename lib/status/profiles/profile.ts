@@ -1,6 +1,6 @@
-import type { KubeObject } from "../../diff/object.ts";
+import type { KubeObject } from "../../json/object.ts";
 import type { HealthReading } from "../health/reading.ts";
-import type { Judgement } from "./signals.ts";
+import type { Judgement } from "../signals.ts";
 
 /** How one operator reports, pauses and is triggered. */
 export type Profile = {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { annotationKey, PROFILE_FIELDS, TRIGGER_FIELDS } from "../../diff/profile-rules.ts";
-import { parsedBy, validate } from "../../diff/validate.ts";
+import { parsedBy, validate } from "../../json/validate.ts";
+import { annotationKey, PROFILE_FIELDS, TRIGGER_FIELDS } from "../../rules/profile-rules.ts";
 import type { ProfileExtension } from "./catalogue.ts";
 import { compileProfile } from "./user-profile.ts";
 

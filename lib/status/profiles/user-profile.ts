@@ -1,9 +1,6 @@
 // A profile that a user wrote. Each field replaces one part of the profile that the object would otherwise have.
-import type { KubeObject } from "../../diff/object.ts";
-import type { ProfileRules } from "../../diff/profile-rules.ts";
-import { compileExpression, type Expression } from "./expression.ts";
-import { judge } from "./judge.ts";
-import type { PauseSwitch, Profile } from "./profile.ts";
+import type { KubeObject } from "../../json/object.ts";
+import type { ProfileRules } from "../../rules/profile-rules.ts";
 import {
   applied,
   claimedGenerations,
@@ -13,7 +10,10 @@ import {
   observedGeneration,
   unknown,
   working,
-} from "./signals.ts";
+} from "../signals.ts";
+import { compileExpression, type Expression } from "./expression.ts";
+import { judge } from "./judge.ts";
+import type { PauseSwitch, Profile } from "./profile.ts";
 
 /** A profiles file may also name fixed values to write. The rules may not, as they come from a Lease that others wrote. */
 type UserProfile = ProfileRules & { trigger?: { value?: string }; pause?: PauseSwitch };

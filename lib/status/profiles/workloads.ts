@@ -1,10 +1,10 @@
 // Built-in workloads. A rollout is applied when `kubectl rollout status` would return.
-import { field } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
+
 import { writerOf } from "../../diff/writers.ts";
+import { field } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
+import { counted } from "../../text/words.ts";
 import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
-import { counted } from "../words.ts";
-import { ANY_ANNOTATION, COPIED_ANNOTATION, type Profile } from "./profile.ts";
 import {
   applied,
   condition,
@@ -20,7 +20,8 @@ import {
   timeOf,
   trueCondition,
   working,
-} from "./signals.ts";
+} from "../signals.ts";
+import { ANY_ANNOTATION, COPIED_ANNOTATION, type Profile } from "./profile.ts";
 
 // The Deployment controller answers a new number of replicas within this time, even across a change of leader.
 const SCALE_LAG_MS = 30_000;

@@ -1,7 +1,7 @@
-import { field } from "../../diff/json.ts";
-import { foundObject, groupKind } from "../causes/reader.ts";
+import { field } from "../../json/json.ts";
 import type { Facts } from "../facts.ts";
-import { condition, listOf, text, timeOf } from "../profiles/signals.ts";
+import { foundObject, groupKind } from "../related.ts";
+import { condition, listOf, text, timeOf } from "../signals.ts";
 import { HELM_RELEASE, KUSTOMIZATION, revisionsOf } from "./source.ts";
 
 export type SourceRevision = {

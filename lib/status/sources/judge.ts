@@ -1,11 +1,12 @@
 // Corrects what an object's own status says by what its source says.
-import { field } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import { type Masker, maskerOf, unmasked } from "../../secrets/masker.ts";
-import { groupKind, type Lookup, stubOf } from "../causes/reader.ts";
+import { field } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
+import { type Masker, maskerOf, unmasked } from "../../masker/masker.ts";
+import { objectName } from "../../text/words.ts";
 import { healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { infer } from "../profiles/inference.ts";
+import { groupKind, type Lookup, stubOf } from "../related.ts";
 import {
   condition,
   failed,
@@ -15,8 +16,7 @@ import {
   trueCondition,
   unknown,
   working,
-} from "../profiles/signals.ts";
-import { objectName } from "../words.ts";
+} from "../signals.ts";
 import { CLAIM, fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
 
 export type Source = Lookup & {

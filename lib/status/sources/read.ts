@@ -1,5 +1,5 @@
-import type { KubeObject } from "../../diff/object.ts";
-import type { Lookup, ObjectReader, Reference } from "../causes/reader.ts";
+import type { KubeObject } from "../../json/object.ts";
+import type { Lookup, ObjectReader, Reference } from "../related.ts";
 import type { Source } from "./judge.ts";
 import { fluxSourceOf, sourceOf } from "./source.ts";
 

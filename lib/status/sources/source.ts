@@ -1,11 +1,11 @@
 // An object whose own status cannot tell whether it is up to date: a Flux object, which applies whatever its source
 // has fetched; a Certificate, which says only "Issuing" while its issuer is missing; and a claim, which says only
 // "Pending" whether its StorageClass is missing or waits for a pod.
-import { field } from "../../diff/json.ts";
-import type { KubeObject } from "../../diff/object.ts";
-import { foundObject, groupKind, type Lookup, type Reference } from "../causes/reader.ts";
+import { field } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
 import { isUnassigned } from "../profiles/built-in.ts";
-import { text, timeOf, trueCondition } from "../profiles/signals.ts";
+import { foundObject, groupKind, type Lookup, type Reference } from "../related.ts";
+import { text, timeOf, trueCondition } from "../signals.ts";
 
 const FLUX_SOURCES = "source.toolkit.fluxcd.io";
 export const KUSTOMIZATION = "kustomize.toolkit.fluxcd.io/Kustomization";

@@ -3,7 +3,7 @@ import test from "ava";
 import type { ControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";
-import { among, recorded } from "../../lib/status/causes/recorded.ts";
+import { among, recorded } from "../../lib/explain/causes/recorded.ts";
 import { golden, timeless } from "../screens/golden.ts";
 import { replay } from "./replay.ts";
 

@@ -1,6 +1,6 @@
-import { assumedType } from "../../../lib/status/causes/types.ts";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import type { ControlPlane } from "../../harness/control-plane.ts";
-import { recorded } from "../../lib/status/causes/recorded.ts";
+import { recorded } from "../../lib/explain/causes/recorded.ts";
 
 /** A CRD that takes any spec and status. */
 function openCrd({ apiVersion, kind }) {

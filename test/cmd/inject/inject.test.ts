@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import test from "ava";
 import { stringify } from "yaml";
-import { parseRulesFile } from "../../../lib/diff/rules-file.ts";
+import { parseRulesFile } from "../../../lib/rules/rules-file.ts";
 import { ARGS, deployment, IMAGE, inject, objectsOf, podIn, sidecarIn, TRACK } from "./fixtures.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "inject-"));

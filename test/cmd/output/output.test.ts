@@ -3,15 +3,15 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { yamlSides } from "../../../cmd/diff/unified.ts";
 import { explanationLines } from "../../../cmd/explain/print.ts";
-import { statusItem, worstFirst } from "../../../cmd/output/status.ts";
 import { table } from "../../../cmd/output/table.ts";
 import { changeText } from "../../../cmd/output/values.ts";
 import { toYaml } from "../../../cmd/output/yaml.ts";
+import { statusItem, worstFirst } from "../../../cmd/render/status.ts";
 import { statusLines } from "../../../cmd/status/print.ts";
+import { explain } from "../../../lib/explain/findings/explain.ts";
+import { previewOf } from "../../../lib/history/preview.ts";
 import { KUBECTL_YAML } from "../../../lib/kube/yaml.ts";
-import { maskerOf } from "../../../lib/secrets/masker.ts";
-import { previewOf } from "../../../lib/status/changes/preview.ts";
-import { explain } from "../../../lib/status/findings/explain.ts";
+import { maskerOf } from "../../../lib/masker/masker.ts";
 import {
   assessed,
   attempt,

@@ -1,5 +1,5 @@
 import test from "ava";
-import { Acknowledgement } from "../../../cmd/trigger/acknowledgement.ts";
+import { Acknowledgement } from "../../../cmd/actions/trigger/acknowledgement.ts";
 import { TRIGGER_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { assessed, bucket, NOW, recordOf, tracker } from "../../lib/status/fixtures.ts";
 

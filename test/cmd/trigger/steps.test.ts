@@ -1,5 +1,5 @@
 import test from "ava";
-import { stepsToAsk } from "../../../cmd/trigger/steps.ts";
+import { stepsToAsk } from "../../../cmd/actions/trigger/steps.ts";
 import { TRIGGER_ANNOTATION } from "../../../lib/api/annotations.ts";
 
 const token = "2027-01-01T10:00:00Z steps=seed";

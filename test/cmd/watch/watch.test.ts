@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
-import { looksLike } from "../../../lib/status/loops/activity.ts";
+import { looksLike } from "../../../lib/loops/activity.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";

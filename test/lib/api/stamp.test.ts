@@ -3,8 +3,8 @@ import { placeStamp } from "../../../lib/api/placement.ts";
 import { OPTIONAL_PARTS, readStamp, stateInStamp } from "../../../lib/api/stamp.ts";
 import { fieldHash, fieldHashes, waitingFields } from "../../../lib/api/stamp-fields.ts";
 import { stampConditions, stampField } from "../../../lib/api/stamp-patch.ts";
-import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
 import { viewOf } from "../../../lib/diff/view.ts";
+import { DEFAULT_VIEW_RULES } from "../../../lib/diff/view-rules.ts";
 
 const APPLIED = { hash: "sha256:1", generation: 1, evidence: "reported" };
 const STAMPS = ["Pending", "Applying", "Failed"].flatMap((state) => [

@@ -1,5 +1,5 @@
-import { field } from "../../../lib/diff/json.ts";
-import { parsePath, selects } from "../../../lib/diff/path.ts";
+import { field } from "../../../lib/json/json.ts";
+import { parsePath, selects } from "../../../lib/json/path.ts";
 
 /** Applies changes as docs/protocol.md describes them, sharing no code with the diff. */
 export function applyChanges(before, changes) {

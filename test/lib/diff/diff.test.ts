@@ -2,7 +2,7 @@ import test from "ava";
 import fc from "fast-check";
 import { diff, diffViews } from "../../../lib/diff/diff.ts";
 import { canonicalJson } from "../../../lib/diff/hash.ts";
-import { stringifyJson } from "../../../lib/diff/json.ts";
+import { stringifyJson } from "../../../lib/json/json.ts";
 import { applyChanges } from "./apply-changes.ts";
 import { json, SEEDED } from "./arbitraries.ts";
 

@@ -1,13 +1,13 @@
 import test from "ava";
 import fc from "fast-check";
 import { DIFF_LIMITS, diff } from "../../../lib/diff/diff.ts";
-import { equalJson } from "../../../lib/diff/json.ts";
-import { overlaps, parsePath } from "../../../lib/diff/path.ts";
-import { PathSet } from "../../../lib/diff/path-set.ts";
-import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
+import { DEFAULT_VIEW_RULES } from "../../../lib/diff/view-rules.ts";
+import { equalJson } from "../../../lib/json/json.ts";
+import { overlaps, parsePath } from "../../../lib/json/path.ts";
+import { PathSet } from "../../../lib/json/path-set.ts";
 import { compareSnapshots } from "../../../lib/record/compare.ts";
 import { observe } from "../../../lib/record/observe.ts";
-import { withWriters } from "../../../lib/status/changes/edits.ts";
+import { withWriters } from "../../../lib/status/edits.ts";
 import { applyChanges } from "./apply-changes.ts";
 import { json, SEEDED } from "./arbitraries.ts";
 

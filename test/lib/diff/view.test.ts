@@ -1,9 +1,9 @@
 import test from "ava";
 import fc from "fast-check";
 import { canonicalJson, hashOf } from "../../../lib/diff/hash.ts";
-import { equalJson, parseJson, stringifyJson } from "../../../lib/diff/json.ts";
-import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
 import { viewOf } from "../../../lib/diff/view.ts";
+import { DEFAULT_VIEW_RULES } from "../../../lib/diff/view-rules.ts";
+import { equalJson, parseJson, stringifyJson } from "../../../lib/json/json.ts";
 import { json, SEEDED } from "./arbitraries.ts";
 
 const annotations = {

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
-import { field } from "../../../lib/diff/json.ts";
+import { field } from "../../../lib/json/json.ts";
 import type { ConnectionFlags } from "../../../lib/kube/config/settings.ts";
 import { connect } from "../../../lib/kube/connect.ts";
 import { printYaml } from "../../../lib/kube/yaml.ts";

@@ -1,7 +1,7 @@
 import { readFile, utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import test, { type ExecutionContext } from "ava";
-import { field } from "../../../lib/diff/json.ts";
+import { field } from "../../../lib/json/json.ts";
 import { connect } from "../../../lib/kube/connect.ts";
 import { catalogFile } from "../../../lib/kube/discovery/catalog-cache.ts";
 import { Discovery } from "../../../lib/kube/discovery/discovery.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import test, { type ExecutionContext } from "ava";
 import { execa } from "execa";
-import { field, parseJson } from "../../../lib/diff/json.ts";
+import { field, parseJson } from "../../../lib/json/json.ts";
 import { parseManifests, readManifests } from "../../../lib/kube/manifests.ts";
 import { printYaml } from "../../../lib/kube/yaml.ts";
 import { kubeAssets } from "../../harness/assets.ts";

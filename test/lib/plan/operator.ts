@@ -1,11 +1,11 @@
 import { TRIGGER_ANNOTATION } from "../../../lib/api/annotations.ts";
-import { parseRulesFile } from "../../../lib/diff/rules-file.ts";
 import { begin } from "../../../lib/plan/begin.ts";
 import { declarationOf } from "../../../lib/plan/declaration.ts";
 import { finish } from "../../../lib/plan/finish.ts";
 import { decodeTicket } from "../../../lib/plan/ticket.ts";
 import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
 import { observe } from "../../../lib/record/observe.ts";
+import { parseRulesFile } from "../../../lib/rules/rules-file.ts";
 
 export const HOUR = 3_600_000;
 export const GRACE = 120_000;

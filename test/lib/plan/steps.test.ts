@@ -1,6 +1,6 @@
 import test from "ava";
 import { PAUSED_ANNOTATION, triggeredSteps, triggerToken } from "../../../lib/api/annotations.ts";
-import { InvalidInput } from "../../../lib/diff/validate.ts";
+import { InvalidInput } from "../../../lib/json/validate.ts";
 import { stepStatuses, stepsToRun } from "../../../lib/plan/step-status.ts";
 import { GRACE, HOUR, world } from "./operator.ts";
 

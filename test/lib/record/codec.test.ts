@@ -4,7 +4,7 @@ import test from "ava";
 import fc from "fast-check";
 import { recordLabels, recordName } from "../../../lib/api/names.ts";
 import { canonicalJson } from "../../../lib/diff/hash.ts";
-import { parseJson, stringifyJson } from "../../../lib/diff/json.ts";
+import { parseJson, stringifyJson } from "../../../lib/json/json.ts";
 import { decodeRecord, encodeRecord, RecordTooLarge, UnreadableRecord } from "../../../lib/record/codec.ts";
 import { applyDelta, deltaOf } from "../../../lib/record/delta.ts";
 import { json, SEEDED } from "../diff/arbitraries.ts";

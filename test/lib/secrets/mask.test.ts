@@ -1,9 +1,9 @@
 import test from "ava";
 import { diff } from "../../../lib/diff/diff.ts";
 import { resolveSchema } from "../../../lib/diff/schema.ts";
+import { storedMessage } from "../../../lib/masker/message.ts";
+import { secretPathsOf } from "../../../lib/masker/schema.ts";
 import { maskText, maskValue } from "../../../lib/secrets/mask.ts";
-import { storedMessage } from "../../../lib/secrets/message.ts";
-import { secretPathsOf } from "../../../lib/secrets/schema.ts";
 import { HIDDEN } from "../../../lib/secrets/shapes.ts";
 import { EXACT, HARMLESS, HARMLESS_MESSAGES, OPAQUE, SECRET } from "./forms.ts";
 

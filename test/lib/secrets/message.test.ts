@@ -1,5 +1,5 @@
 import test from "ava";
-import { MAX_MESSAGE_LENGTH, storedMessage } from "../../../lib/secrets/message.ts";
+import { MAX_MESSAGE_LENGTH, storedMessage } from "../../../lib/masker/message.ts";
 import { world } from "../plan/operator.ts";
 
 const KEY = "0123456789".repeat(600);

@@ -1,6 +1,6 @@
 import test from "ava";
+import { waitingOf } from "../../../lib/history/waiting.ts";
 import { currentHash } from "../../../lib/status/assess.ts";
-import { waitingOf } from "../../../lib/status/changes/waiting.ts";
 import { assessed, attempt, bucket, RULES, ready, recordOf, snapshot, tracker } from "./fixtures.ts";
 
 const A = bucket(1, { name: "a" });

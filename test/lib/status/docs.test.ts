@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import test from "ava";
-import { FINDING_NAMES } from "../../../lib/status/findings/catalogue.ts";
+import { FINDING_NAMES } from "../../../lib/explain/findings/catalogue.ts";
 import { PROFILES } from "../../../lib/status/profiles/catalogue.ts";
 
 /** The rows of the table whose header starts so, as cells. */

@@ -1,4 +1,4 @@
-import { DEFAULT_VIEW_RULES } from "../../../lib/diff/rules.ts";
+import { DEFAULT_VIEW_RULES } from "../../../lib/diff/view-rules.ts";
 import { observe } from "../../../lib/record/observe.ts";
 import { emptyRecord } from "../../../lib/record/record.ts";
 import { assess } from "../../../lib/status/assess.ts";

@@ -1,8 +1,7 @@
-import { equalJson, field, isObject, type Json } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
-import { mapChildren } from "../../../diff/select.ts";
+import { equalJson, field, isObject, type Json } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
+import { mapChildren } from "../../../json/select.ts";
 import { HEALTHS, type HealthReading, healthByVerdict, reading } from "../../health/reading.ts";
-import { COPIED_ANNOTATION, type Profile } from "../profile.ts";
 import {
   applied,
   conditionsOf,
@@ -21,7 +20,8 @@ import {
   timeOf,
   unknown,
   working,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { COPIED_ANNOTATION, type Profile } from "../profile.ts";
 
 export const ARGO_ROLLOUTS: Profile = {
   name: "Argo Rollouts",

@@ -1,7 +1,5 @@
-import type { KubeObject } from "../../../diff/object.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import { meaningOf } from "../../health/vocabulary.ts";
-import { defaultRule } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 import {
   applied,
   condition,
@@ -15,7 +13,9 @@ import {
   trueCondition,
   working,
   workingOn,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { defaultRule } from "../default-rule.ts";
+import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 
 export const CERT_MANAGER: Profile = {
   name: "cert-manager",

@@ -1,8 +1,6 @@
-import { field } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
+import { field } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import { namesError } from "../../health/vocabulary.ts";
-import { defaultRule } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 import {
   applied,
   type Condition,
@@ -20,7 +18,9 @@ import {
   text,
   working,
   workingOn,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { defaultRule } from "../default-rule.ts";
+import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 
 export const CLUSTER_API: Profile = {
   name: "Cluster API",

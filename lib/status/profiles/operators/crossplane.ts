@@ -1,7 +1,5 @@
-import { field } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
-import { defaultRule, negative } from "../default-rule.ts";
-import type { Profile } from "../profile.ts";
+import { field } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import {
   applied,
   type Condition,
@@ -17,7 +15,9 @@ import {
   unknown,
   working,
   workingOn,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { defaultRule, negative } from "../default-rule.ts";
+import type { Profile } from "../profile.ts";
 
 export const CROSSPLANE: Profile = {
   name: "Crossplane",

@@ -1,7 +1,5 @@
-import { field, stringifyJson } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
-import { negative } from "../default-rule.ts";
-import type { Profile } from "../profile.ts";
+import { field, stringifyJson } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import {
   applied,
   condition,
@@ -13,7 +11,9 @@ import {
   text,
   unknown,
   workingOn,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { negative } from "../default-rule.ts";
+import type { Profile } from "../profile.ts";
 
 export const EXTERNAL_SECRETS: Profile = {
   name: "external-secrets",

@@ -1,9 +1,7 @@
-import { parseDuration } from "../../../diff/duration.ts";
-import { field } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
-import { lastEdit } from "../../changes/edits.ts";
-import { defaultRule } from "../default-rule.ts";
-import type { Profile } from "../profile.ts";
+import { parseDuration } from "../../../json/duration.ts";
+import { field } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
+import { lastEdit } from "../../edits.ts";
 import {
   condition,
   count,
@@ -17,7 +15,9 @@ import {
   text,
   timeOf,
   workingOn,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { defaultRule } from "../default-rule.ts";
+import type { Profile } from "../profile.ts";
 
 export const FLUX: Profile = {
   name: "Flux",

@@ -1,8 +1,7 @@
-import { field } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
+import { field } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import { generalHealth } from "../../health/general.ts";
 import { type HealthReading, reading } from "../../health/reading.ts";
-import type { Profile } from "../profile.ts";
 import {
   applied,
   failed,
@@ -14,7 +13,8 @@ import {
   timeOf,
   unknown,
   working,
-} from "../signals.ts";
+} from "../../signals.ts";
+import type { Profile } from "../profile.ts";
 
 export const GARDENER: Profile = {
   name: "Gardener",

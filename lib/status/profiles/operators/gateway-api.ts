@@ -1,8 +1,6 @@
-import { field, type Json } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
+import { field, type Json } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import { healthByVerdict } from "../../health/reading.ts";
-import { negative } from "../default-rule.ts";
-import type { Profile } from "../profile.ts";
 import {
   applied,
   type Condition,
@@ -15,7 +13,9 @@ import {
   readConditions,
   text,
   working,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { negative } from "../default-rule.ts";
+import type { Profile } from "../profile.ts";
 
 export const GATEWAY_API: Profile = {
   name: "Gateway API",

@@ -1,6 +1,4 @@
-import type { KubeObject } from "../../../diff/object.ts";
-import { defaultRule } from "../default-rule.ts";
-import type { Profile } from "../profile.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import {
   applied,
   condition,
@@ -9,7 +7,9 @@ import {
   needsAction,
   notCurrent,
   workingOn,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { defaultRule } from "../default-rule.ts";
+import type { Profile } from "../profile.ts";
 
 export const OLM: Profile = { name: "OLM", owns: ["olm.operatorframework.io"], judge };
 

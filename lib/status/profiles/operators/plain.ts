@@ -1,6 +1,6 @@
+import { needsAction, notCurrent, text, trueCondition, working } from "../../signals.ts";
 import { defaultRule } from "../default-rule.ts";
 import { ANY_ANNOTATION, COPIED_ANNOTATION, type Profile } from "../profile.ts";
-import { needsAction, notCurrent, text, trueCondition, working } from "../signals.ts";
 
 const ROLLS_PODS = "the annotation would reach the pod template, and roll the pods";
 

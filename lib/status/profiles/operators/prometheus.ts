@@ -1,7 +1,5 @@
-import { field } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
-import { negative } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import { field } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import {
   applied,
   condition,
@@ -14,7 +12,9 @@ import {
   said,
   unknown,
   working,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { negative } from "../default-rule.ts";
+import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 
 const SERVERS = ["Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"];
 

@@ -1,9 +1,7 @@
 // Operators whose status names no generation. It can show an error, but success only until the first edit.
-import { field } from "../../../diff/json.ts";
-import type { KubeObject } from "../../../diff/object.ts";
+import { field } from "../../../json/json.ts";
+import type { KubeObject } from "../../../json/object.ts";
 import { meaningOf } from "../../health/vocabulary.ts";
-import { defaultRule } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 import {
   applied,
   condition,
@@ -20,7 +18,9 @@ import {
   trueCondition,
   unknown,
   working,
-} from "../signals.ts";
+} from "../../signals.ts";
+import { defaultRule } from "../default-rule.ts";
+import { ANY_ANNOTATION, type Profile } from "../profile.ts";
 
 export const UNDATED: Profile[] = [
   {

@@ -1,0 +1,187 @@
+// Which other objects may explain this one's problem, and reading them.
+import { field } from "../../json/json.ts";
+import type { KubeObject } from "../../json/object.ts";
+import {
+  groupKind,
+  idOf,
+  type Listing,
+  type ObjectId,
+  type ObjectReader,
+  type Reference,
+} from "../../status/related.ts";
+import { condition, finalizersOf, integer, listOf, text } from "../../status/signals.ts";
+import { KUSTOMIZATION, sourceOf } from "../../status/sources/source.ts";
+import { CRON_JOB, knownChildKinds } from "../../status/well-known-types.ts";
+import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
+import { hasEnded } from "./pod.ts";
+import type { Problem } from "./problem.ts";
+import { builtInReferences, claimsOf, dependencies, inventory, specReferences } from "./references.ts";
+
+export type Link = {
+  /** `holder` keeps the object from being deleted. `maker` should have made the missing Secret. */
+  relation: "child" | "inventory" | "dependency" | "source" | "reference" | "holder" | "maker";
+  id: ObjectId;
+  /** Absent where it does not exist, or need not be read. */
+  object?: KubeObject;
+  /** What is wrong with it, where the link itself shows that. */
+  problem?: Problem;
+  field?: string;
+  /** The messages of the object that links here name it. */
+  mentioned: boolean;
+};
+
+/** `unread` are clauses that say why there may be more links. */
+export type Links = { links: Link[]; unread: string[] };
+
+type LinkInput = { object: KubeObject; problem?: Problem; messages: string };
+
+type Wanted = Reference & { relation: Link["relation"] };
+
+/** These never fail. They can only be missing, or be held by a finalizer. */
+const PASSIVE =
+  /^(secret|configmap|serviceaccount|service|namespace|(cluster)?role(binding)?|networkpolicy)$/i;
+/** A Kustomization that stops for one of these reasons has not looked at what it applied earlier. */
+const BEFORE_APPLYING = /^(ArtifactFailed|BuildFailed|DependencyNotReady|AccessDenied|ReconciliationFailed)$/;
+/** An owner makes a new one for each run, and keeps the old ones. */
+const RUNS = ["batch/Job", "cert-manager.io/CertificateRequest", "argoproj.io/AnalysisRun"];
+
+/** Children come first, so that a cause which an owner shares with its child is drawn below the child. */
+export async function readLinks(input: LinkInput, reader: ObjectReader): Promise<Links> {
+  const { object, problem, messages } = input;
+  const wanted = referencesOf(input);
+  // A healthy workload has counted its Pods. A CronJob or an unknown operator may look well whatever its children do.
+  const hidesChildren = groupKind(object) === CRON_JOB || !knownChildKinds(object);
+  const [children, holders, lookups] = await Promise.all([
+    problem || hidesChildren ? reader.children(object) : { objects: [], unread: [] },
+    readHolders(object, reader),
+    reader.get(wanted),
+  ]);
+  const linkTo = (relation: Link["relation"], id: ObjectId): Link => ({
+    relation,
+    id,
+    mentioned: mentions(messages, id.name),
+  });
+  const links: Link[] = [
+    ...currentChildren(input, children.objects).map((child) => ({
+      ...linkTo("child", idOf(child)),
+      object: child,
+    })),
+    ...holders.objects.map((holder) => ({
+      ...linkTo("holder", idOf(holder)),
+      object: holder,
+      problem: holding(holder, object),
+    })),
+  ];
+  const unread = [...children.unread, ...holders.unread];
+  for (const [index, { relation, field }] of wanted.entries()) {
+    const lookup = lookups[index];
+    if (!lookup) continue;
+    const link = { ...linkTo(relation, lookup.id), field };
+    if (lookup.result === "found") links.push({ ...link, object: lookup.object });
+    else if (lookup.result === "unread") unread.push(lookup.why);
+    // A finished Job is deleted from under its inventory, and that harms nobody.
+    else if (problem && (relation !== "inventory" || link.mentioned)) {
+      links.push({ ...link, problem: { code: "Absent", message: "it does not exist", stuck: true } });
+    }
+  }
+  const quota = problem && quotaIn(messages);
+  if (quota) {
+    const id = {
+      apiVersion: "v1",
+      kind: "ResourceQuota",
+      namespace: object.metadata.namespace,
+      name: quota.name,
+    };
+    links.push({
+      ...linkTo("reference", id),
+      problem: { code: "Quota", message: quota.message, stuck: true },
+    });
+  }
+  return { links, unread };
+}
+
+function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
+  const linkedAs = (relation: Link["relation"], references: Reference[]): Wanted[] =>
+    references.map((reference) => ({ ...reference, relation }));
+  const isPassive = ({ kinds }: Reference): boolean => PASSIVE.test(kinds.at(-1) ?? "");
+  const isMentioned = ({ name }: Reference): boolean => mentions(messages, name);
+  const isDeleting = problem?.code === "Deleting";
+  const reason = groupKind(object) === KUSTOMIZATION ? (condition(object, "Ready")?.reason ?? "") : undefined;
+  const applied = isDeleting || !BEFORE_APPLYING.test(reason ?? "") ? inventory(object) : [];
+  // The request limit may cut an inventory short, so what the messages name goes first.
+  const members = [
+    ...applied.filter(isMentioned),
+    ...applied.filter((member) => !isMentioned(member) && (isDeleting || !isPassive(member))),
+  ];
+  if (!problem) return linkedAs("inventory", members);
+
+  const source = sourceOf(object);
+  // A Secret that the spec names may be one that the operator has yet to write.
+  const named = specReferences(object).filter(
+    (reference) => reference.field !== source?.field && (!isPassive(reference) || isMentioned(reference)),
+  );
+  const mayAwaitDependency = reason === undefined || reason === "DependencyNotReady";
+  const known = [
+    ...linkedAs("inventory", members),
+    ...linkedAs("dependency", mayAwaitDependency ? dependencies(object) : []),
+    ...linkedAs("source", source ? [source] : []),
+    ...linkedAs("reference", named),
+    ...linkedAs("reference", problem.stuck || !isDeleting ? builtInReferences(object) : []),
+    ...linkedAs("holder", unavailableApis(object)),
+  ];
+  // A field says where its object is, and a message does not.
+  const isKnown = ({ name, kinds: [word = ""] }: Reference): boolean =>
+    known.some(
+      (other) =>
+        other.name === name &&
+        other.kinds.some((kind) => word.toLowerCase().startsWith(kind.toLowerCase().slice(0, -1))),
+    );
+  const onlyInMessages = notFoundIn(messages, object).filter((missing) => !isKnown(missing));
+  return [...known, ...linkedAs("reference", onlyInMessages)];
+}
+
+/** Without those that belong to the past: earlier runs that are over, and Pods that were evicted and replaced. */
+function currentChildren({ object, problem }: LinkInput, children: KubeObject[]): KubeObject[] {
+  if (problem?.code === "Deleting") return children;
+  const order = ({ metadata }: KubeObject): string =>
+    `${metadata.creationTimestamp} ${String(integer(field(metadata, "annotations", "cert-manager.io/certificate-revision")) ?? 0).padStart(9, "0")}`;
+  const newestFirst = children.toSorted((a, b) => order(b).localeCompare(order(a)));
+  const latestRuns = RUNS.map((kind) => newestFirst.find((child) => groupKind(child) === kind));
+  // With `concurrencyPolicy: Forbid`, an active Job holds up the schedule even if a newer one was made by hand.
+  const active = listOf(field(object.status, "active")).map((run) => text(run, "name"));
+  const isCurrentRun = (run: KubeObject): boolean =>
+    latestRuns.includes(run) || active.includes(run.metadata.name);
+  const endedPodsCount = problem && (groupKind(object) === "batch/Job" || children.every(hasEnded));
+  return newestFirst.filter((child) =>
+    RUNS.includes(groupKind(child)) ? isCurrentRun(child) : endedPodsCount || !hasEnded(child),
+  );
+}
+
+/** The content of a namespace, the objects of a CRD, and the Pods that use a claim. */
+async function readHolders(object: KubeObject, reader: ObjectReader): Promise<Listing> {
+  const { name = "", namespace, deletionTimestamp } = object.metadata;
+  const type = deletionTimestamp && groupKind(object);
+  if (type === "/Namespace") {
+    const lists = await Promise.all(remainingTypes(object).map((remaining) => reader.list(remaining, name)));
+    return {
+      objects: lists.flatMap(({ objects }) => objects),
+      unread: lists.flatMap(({ unread }) => unread),
+    };
+  }
+  if (type === "apiextensions.k8s.io/CustomResourceDefinition") {
+    return reader.list({
+      kinds: [text(object.spec, "names", "kind") ?? ""],
+      group: text(object.spec, "group"),
+    });
+  }
+  if (type && finalizersOf(object).includes("kubernetes.io/pvc-protection")) {
+    const { objects, unread } = await reader.list({ kinds: ["Pod"], group: "" }, namespace);
+    return { objects: objects.filter((pod) => claimsOf(pod).includes(name)), unread };
+  }
+  return { objects: [], unread: [] };
+}
+
+function holding(holder: KubeObject, held: KubeObject): Problem | undefined {
+  if (holder.metadata.deletionTimestamp || held.kind !== "PersistentVolumeClaim") return undefined;
+  return { code: "Holding", message: "it still uses the claim", stuck: true };
+}

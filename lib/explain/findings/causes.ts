@@ -1,0 +1,99 @@
+// What other objects show: the chain of causes, and a Flux source's revision.
+
+import { pausedBy } from "../../status/profiles/catalogue.ts";
+import { foundObject, keyOf, stubOf } from "../../status/related.ts";
+import { fluxSourceOf, revisionsOf, shortRevision } from "../../status/sources/source.ts";
+import { ago, commandLine, kubectl, listed, objectName, sentence } from "../../text/words.ts";
+import { adviceFor } from "../causes/advice.ts";
+import { type Cause, isStuck, mainChain, rootCause } from "../causes/tree.ts";
+import type { Finding, FindingInput } from "./finding.ts";
+
+const MAX_SIBLINGS = 4;
+const MAX_LINES = 24;
+// Three lines of a terminal. `-o json` has the whole message.
+const MAX_MESSAGE_LENGTH = 320;
+// A Flux controller starts on a new revision at once, unless all its workers are busy.
+const PICKED_UP_WITHIN_MS = 60_000;
+
+export function causeChain({ diagnosis, assessment, source }: FindingInput): Finding | undefined {
+  if (!diagnosis?.tree.causes.length) return undefined;
+  const { tree } = diagnosis;
+  const root = rootCause(tree);
+  const home = tree.id.namespace;
+  const lines = [objectName(stubOf(tree.id)), ...branches(tree.causes, home)];
+  const more = lines.length - MAX_LINES;
+  const stuck = isStuck(tree) || assessment.state === "Deleting";
+  const words = `${nameOf(root, home)}: ${shortened(root.problem?.message ?? "")}`;
+  const isSaid = assessment.bySource && source && keyOf(source.id) === keyOf(root.id);
+  return {
+    label: stuck ? "Cause" : "Waits for",
+    evidence: "observed",
+    lines: more > 1 ? [...lines.slice(0, MAX_LINES), `and ${more} more lines`] : lines,
+    but: tree.problem ? undefined : `${nameOf(tree.causes[0] ?? root, home)} is failing`,
+    also: stuck && !isSaid ? sentence(`The cause is ${words}`) : undefined,
+    next: stuck ? (adviceFor(mainChain(tree)) ?? kubectl("describe", stubOf(root.id))) : undefined,
+  };
+}
+
+export function unreadLinks({ diagnosis }: FindingInput): Finding | undefined {
+  if (!diagnosis?.tree.problem || diagnosis.unread.length === 0) return undefined;
+  return {
+    label: "Not read",
+    evidence: "observed",
+    lines: [`the cause may lie deeper: ${listed(diagnosis.unread)}`],
+  };
+}
+
+export function sourceRevision({ object, source, assessment, now }: FindingInput): Finding | undefined {
+  if (!fluxSourceOf(object)) return undefined;
+  const found = foundObject(source);
+  const { fetched, fetchedAt, attempted, applied } = revisionsOf(object, found);
+  const paused = found && pausedBy(found);
+  const when = `${fetchedAt ? `, fetched ${ago(fetchedAt, now)}` : ""}${paused ? `; it is paused by ${paused}` : ""}`;
+  const latest = found && `the latest in ${objectName(found)}${when}`;
+  const lines = [
+    applied && `${shortRevision(applied)} is applied${applied === fetched ? `, and is ${latest}` : ""}`,
+    attempted &&
+      attempted !== applied &&
+      attempted !== fetched &&
+      `${shortRevision(attempted)} was the last to be tried`,
+    fetched && fetched !== applied && `${shortRevision(fetched)} is not applied, and is ${latest}`,
+  ].filter((line) => typeof line === "string");
+  if (lines.length === 0) return undefined;
+  const isLate = assessment.state === "Pending" && now - (fetchedAt ?? now) > PICKED_UP_WITHIN_MS;
+  const controller = `${object.apiVersion.split(".")[0]}-controller`;
+  const advice = isLate
+    ? `see why ${controller} has not picked it up: ${commandLine("kubectl", "get", "pods", "-A", "-l", `app=${controller}`)}`
+    : kubectl("reconcile wait", object);
+  return {
+    label: "Revision",
+    evidence: "observed",
+    lines,
+    also: paused ? "Its source is paused, and fetches nothing new." : undefined,
+    next: assessment.bySource === "NewRevision" ? advice : undefined,
+  };
+}
+
+function branches(causes: Cause[], home: string | undefined): string[] {
+  const shown = causes.slice(0, MAX_SIBLINGS);
+  const rest = causes.slice(MAX_SIBLINGS).reduce((sum, { count }) => sum + count, 0);
+  const lines = shown.flatMap((cause, index) => {
+    const isLast = index === shown.length - 1 && rest === 0;
+    const line = `${nameOf(cause, home)}${cause.problem ? `: ${shortened(cause.problem.message)}` : ""}`;
+    const below = branches(cause.causes, home).map((each) => `${isLast ? "   " : "│  "}${each}`);
+    return [`${isLast ? "└─" : "├─"} ${line}`, ...below];
+  });
+  return rest > 0 ? [...lines, `└─ and ${rest} more`] : lines;
+}
+
+function nameOf({ id, count }: Cause, home: string | undefined): string {
+  const where = id.namespace && id.namespace !== home ? ` in ${id.namespace}` : "";
+  return `${objectName(stubOf(id))}${count > 1 ? ` and ${count - 1} more` : ""}${where}`;
+}
+
+function shortened(message: string): string {
+  const characters = [...message];
+  return characters.length > MAX_MESSAGE_LENGTH
+    ? `${characters.slice(0, MAX_MESSAGE_LENGTH).join("")}…`
+    : message;
+}

@@ -1,0 +1,84 @@
+// What the object itself, and the Events about it, show.
+
+import { unmasked } from "../../masker/masker.ts";
+import { withWriters } from "../../status/edits.ts";
+import { pauseWords } from "../../status/pause-note.ts";
+import { profileFor } from "../../status/profiles/inference.ts";
+import { foreignStatus } from "../../status/profiles/judge.ts";
+import { ago, kubectl, listed } from "../../text/words.ts";
+import { finalizerAdvice, finalizerOwners, resumeCommand } from "../causes/advice.ts";
+import { eventCount, eventWords, lastSeen } from "../causes/events.ts";
+import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
+
+// The API server's own default for keeping Events.
+const RECENT_MS = 3_600_000;
+const MAX_EVENTS = 3;
+const BUILT_IN_FINALIZERS = new Map([
+  ["foregroundDeletion", "it waits for the objects that it owns to go"],
+  ["orphan", "it waits for the garbage collector to release the objects that it owns"],
+  ["kubernetes.io/pvc-protection", "it waits for the pods that use it to go"],
+  ["kubernetes.io/pv-protection", "it waits for its claim to go"],
+]);
+
+export function blockingFinalizer(found: FindingInput): Finding | undefined {
+  const { object, record } = found;
+  const { deletionTimestamp, finalizers = [] } = object.metadata;
+  if (!deletionTimestamp || finalizers.length === 0) return undefined;
+  const lines = finalizers.map((finalizer) => {
+    const who = listed(finalizerOwners(object, finalizer));
+    const meaning = BUILT_IN_FINALIZERS.get(finalizer);
+    return `${finalizer}${who && `, added by ${who}`}${meaning ? `: ${meaning}` : ""}`;
+  });
+  const logs = record && !record.deleted ? operatorLogs(found) : undefined;
+  return { label: "Finalizer", evidence: "observed", lines, next: logs ?? finalizerAdvice(object) };
+}
+
+export function paused({ object, tracker, assessment, mask, now }: FindingInput): Finding | undefined {
+  const { pausedBy } = assessment;
+  if (!pausedBy) return undefined;
+  const [{ manager, at } = {}] = withWriters(object, [{ path: pausedBy, op: "replace" }]);
+  const writer = `${manager ? `, set by ${manager}` : ""}${at ? ` ${ago(at, now)}` : ""}`;
+  const words = pauseWords(object, pausedBy, mask, now);
+  return {
+    label: "Paused",
+    evidence: "observed",
+    lines: [`${pausedBy}${words ? ` (${words})` : writer}`],
+    next: resumeCommand(object, profileFor(object, tracker?.infer)),
+  };
+}
+
+export function restoredStatus({ object }: FindingInput): Finding | undefined {
+  const observed = foreignStatus(object)?.observed;
+  if (observed === undefined) return undefined;
+  const line = `about generation ${observed}, which this object has not reached: it was restored or copied from another`;
+  return { label: "Status", evidence: "observed", lines: [line], next: kubectl("reconcile trigger", object) };
+}
+
+export function staleReady({ object, assessment: { ready } }: FindingInput): Finding | undefined {
+  if (ready?.generation === undefined || ready.generation === object.metadata.generation) return undefined;
+  const line = `${ready.status}, but about generation ${ready.generation}`;
+  return { label: ready.type, evidence: "observed", lines: [line] };
+}
+
+/** A spec can be applied while its result is not ready. */
+export function readiness(found: FindingInput): Finding | undefined {
+  const { ready } = found.assessment;
+  if (!ready || staleReady(found)) return undefined;
+  if (ready.status === "True") return { label: ready.type, evidence: "observed", lines: ["True"] };
+  const words = ready.message ? found.mask.text(ready.message) : ready.reason;
+  return {
+    label: ready.type,
+    evidence: "observed",
+    lines: [`${ready.status}${words ? `: ${words}` : ""}`],
+    but: `it is not ${ready.type}${words ? `: ${words}` : ""}`,
+  };
+}
+
+export function warningEvents({ diagnosis, saved, now, mask }: FindingInput): Finding | undefined {
+  const recent = diagnosis?.warnings.filter((event) => saved || now - lastSeen(event) < RECENT_MS) ?? [];
+  const lines = recent.slice(0, MAX_EVENTS).map((event) => {
+    const count = eventCount(event);
+    return `${mask.text(unmasked(eventWords(event)))} (${count > 1 ? `${count} times, last ` : ""}${ago(lastSeen(event), now)})`;
+  });
+  return lines.length > 0 ? { label: "Warning", evidence: "observed", lines } : undefined;
+}

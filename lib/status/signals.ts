@@ -1,0 +1,187 @@
+// Helpers for reading a status. Nothing here trusts its shape: a saved file can hold anything.
+import { isStampCondition } from "../api/stamp.ts";
+import { field, isObject, type Json } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
+
+type JudgementCode =
+  /** It has ended, as a Job does, and nothing will run again. */
+  | "Final"
+  /** Applied, because no controller acts on it or reports on it. */
+  | "NotReconciled"
+  /** Waiting cannot help. `action` says what can. */
+  | "NeedsAction"
+  /** Working: another object must become ready first. */
+  | "WaitsForDependency"
+  /** Applied: a claim that is bound only once a pod uses it. */
+  | "WaitsForConsumer"
+  /** Unknown: the user's `appliedWhen` cannot be evaluated on this object. */
+  | "NotEvaluated"
+  /** Failed, and the next try is running. */
+  | "Retrying"
+  /** Failed, but the status names no generation, so the error may be from before the last edit. */
+  | "Undated"
+  /** The status names no generation, and counts only because there has been no other. */
+  | "NeverEdited";
+
+export type Judgement = {
+  /** `applied` and `failed` are only ever about the current generation. */
+  verdict: "applied" | "failed" | "working" | "unknown";
+  why: string;
+  code?: JudgementCode;
+  /** With `NeedsAction`: what a person must do, as a clause in the imperative. */
+  action?: string;
+  /** With `working`: the status is still about an earlier generation. */
+  behind?: boolean;
+  /** The generation that the status is about, where that is not the current one. */
+  observed?: number;
+  /** When the status came to say so. */
+  since?: number;
+};
+
+export type Condition = {
+  type: string;
+  status: string;
+  reason?: string;
+  message?: string;
+  /** Cluster API and Knative mark a condition that is no problem as `Info`. */
+  severity?: string;
+  /** Its own `observedGeneration`, else the status's. */
+  generation?: number;
+  since?: number;
+};
+
+export function applied(why: string, since?: number): Judgement {
+  return { verdict: "applied", why, since };
+}
+
+export function failed(why: string, since?: number): Judgement {
+  return { verdict: "failed", why, since };
+}
+
+export function working(why: string, since?: number): Judgement {
+  return { verdict: "working", why, since };
+}
+
+export function failedBy(found: Condition): Judgement {
+  return failed(said(found), found.since);
+}
+
+export function workingOn(found: Condition): Judgement {
+  return working(said(found), found.since);
+}
+
+export function unknown(why: string): Judgement {
+  return { verdict: "unknown", why };
+}
+
+export function notReconciled(why = "nothing reconciles it"): Judgement {
+  return { ...applied(why), code: "NotReconciled" };
+}
+
+export function needsAction(judgement: Judgement, action: string): Judgement {
+  return { ...judgement, code: "NeedsAction", action };
+}
+
+/** Why a status that is about generation `observed` cannot speak for the object, if it cannot. */
+export function notCurrent(object: KubeObject, observed: number | undefined): Judgement | undefined {
+  const { generation } = object.metadata;
+  if (!hasStatus(object)) return unknown("it has no status");
+  if (observed === undefined) return unknown("its status names no generation");
+  if (generation === undefined) return unknown("it has no metadata.generation");
+  if (observed === generation) return undefined;
+  if (observed > generation) return unknown(`its status names generation ${observed}, not ${generation}`);
+  return {
+    ...working(`the operator has not picked up generation ${generation}`),
+    behind: true,
+    observed: observed > 0 ? observed : undefined,
+  };
+}
+
+/** Our own stamp does not count. */
+export function hasStatus(object: KubeObject): boolean {
+  const keys = isObject(object.status) ? Object.keys(object.status) : [];
+  return keys.some((key) => (key === "conditions" ? conditionsOf(object).length > 0 : key !== "lastApplied"));
+}
+
+export function observedGeneration(object: KubeObject): number | undefined {
+  return integer(field(object.status, "observedGeneration"));
+}
+
+/** Every generation that the operator's status names. */
+export function claimedGenerations(object: KubeObject): number[] {
+  return [observedGeneration(object), ...conditionsOf(object).map(({ generation }) => generation)].filter(
+    (generation) => generation !== undefined,
+  );
+}
+
+/** The operator's conditions, without our stamp. */
+export function conditionsOf(object: KubeObject): Condition[] {
+  return readConditions(field(object.status, "conditions"), observedGeneration(object));
+}
+
+export function readConditions(list: Json | undefined, fallbackGeneration?: number): Condition[] {
+  return listOf(list)
+    .filter((item) => text(item, "type") && !isStampCondition(item))
+    .map((item) => ({
+      type: text(item, "type") ?? "",
+      status: statusOf(field(item, "status")),
+      reason: text(item, "reason"),
+      message: text(item, "message"),
+      severity: text(item, "severity"),
+      // Generations start at 1, so 0 is a typed client's way to leave the field out.
+      generation: integer(field(item, "observedGeneration")) || fallbackGeneration,
+      since: timeOf(text(item, "lastTransitionTime")),
+    }));
+}
+
+/** A hand-written file may leave `True` unquoted. */
+function statusOf(value: Json | undefined): string {
+  if (value === true || value === "true") return "True";
+  if (value === false || value === "false") return "False";
+  return typeof value === "string" ? value : "Unknown";
+}
+
+/** The last of that type: some operators append a condition rather than replace it. */
+export function condition(object: KubeObject, type: string): Condition | undefined {
+  return conditionsOf(object).findLast((candidate) => candidate.type === type);
+}
+
+/** The condition of that type, if it is True. */
+export function trueCondition(object: KubeObject, type: string): Condition | undefined {
+  const found = condition(object, type);
+  return found?.status === "True" ? found : undefined;
+}
+
+/** The operator's own words where it gave any. */
+export function said({ type, status, reason, message }: Condition): string {
+  if (reason && message) return message.startsWith(reason) ? message : `${reason}: ${message}`;
+  return message ?? `${type} is ${status}${reason ? ` (${reason})` : ""}`;
+}
+
+export function text(value: unknown, ...keys: string[]): string | undefined {
+  const found = field(value, ...keys);
+  return typeof found === "string" && found !== "" ? found : undefined;
+}
+
+export function listOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** Argo Rollouts writes its generation as a string. */
+export function integer(value: Json | undefined): number | undefined {
+  if (typeof value === "string") return /^\d{1,15}$/.test(value) ? Number(value) : undefined;
+  return Number.isInteger(value) ? (value as number) : undefined;
+}
+
+/** A count in the status, which Kubernetes leaves out when it is 0. */
+export function count(object: KubeObject, name: string): number {
+  return integer(field(object.status, name)) ?? 0;
+}
+
+export function timeOf(time: string | undefined): number | undefined {
+  return Date.parse(time ?? "") || undefined;
+}
+
+export function finalizersOf({ metadata }: KubeObject): string[] {
+  return listOf(field(metadata, "finalizers")).map(String);
+}
