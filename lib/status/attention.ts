@@ -4,20 +4,29 @@ import { STATES } from "./state.ts";
 
 /** Work that has taken longer than this is more likely stuck than slow. */
 const SLOW_MS = 5 * 60_000;
+/** Twice the default grace period of a pod. A quicker deletion is just under way. */
+const SLOW_DELETION_MS = 60_000;
 
 export function isBroken({ state, health }: Assessment): boolean {
   return state === "Failed" || health.health === "Degraded";
 }
 
-export function needsAttention(assessment: Assessment, now: number): boolean {
+/** It has not failed, but nothing suggests that it will get on by itself: it waits for a person, or is overdue. */
+export function isStuck(assessment: Assessment, now: number): boolean {
   const { state, since, progress, health, inference } = assessment;
-  const isSlow = (start?: number): boolean => start !== undefined && now - start > SLOW_MS;
-  if (isBroken(assessment) || state === "Pending" || state === "Deleting") return true;
+  const isOver = (limit: number, start = now): boolean => now - start > limit;
+  if (state === "Deleting") return isOver(SLOW_DELETION_MS, since);
   if (state === "Paused") return progress.state === "Failed" || assessment.changes.length > 0;
   if (state !== "Applied" && inference.code === "NeedsAction") return true;
-  // A Job may rightly run for hours.
-  if (state === "Applying") return isSlow(since) && health.health !== "Healthy";
-  return health.health === "Progressing" && isSlow(health.since);
+  if (state === "Pending") return isOver(SLOW_MS, since);
+  // A Job may rightly run for hours, and is Healthy meanwhile.
+  if (state === "Applying") return isOver(SLOW_MS, since) && health.health !== "Healthy";
+  return health.health === "Progressing" && isOver(SLOW_MS, health.since);
+}
+
+export function needsAttention(assessment: Assessment, now: number): boolean {
+  const { state } = assessment;
+  return isBroken(assessment) || isStuck(assessment, now) || state === "Pending" || state === "Deleting";
 }
 
 /** Lower is worse. What is broken comes before what only waits. */
