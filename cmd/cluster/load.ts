@@ -4,7 +4,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import { assess } from "../../lib/status/assess.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
-import { serverNow } from "../kubectl/clock.ts";
+import { serverNow, useClockOf } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
@@ -61,12 +61,15 @@ export function selectedBy<Item>(
 
 async function loadSaved(args: string[], flags: InspectFlags): Promise<Loaded> {
   if (!flags.filename) throw new UsageError("--local judges saved objects: give -f FILE");
-  const { readManifests } = await import("../../lib/kube/manifests.ts");
-  const { checkSaved, namedAmong } = await import("./saved.ts");
+  const { readSaved } = await import("../../lib/kube/saved/read.ts");
+  const { checkSaved, namedAmong, savedAt } = await import("./saved.ts");
   const { SavedObjects } = await import("../../lib/explain/causes/saved.ts");
-  const objects = (await readManifests(flags.filename, flags)).map(checkSaved);
+  const files = await readSaved(flags.filename);
+  const objects = files.objects.map(checkSaved);
   if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
-  const saved = new SavedObjects(objects);
+  const asOf = savedAt(objects);
+  if (asOf) useClockOf({ serverNow: () => asOf });
+  const saved = new SavedObjects(objects, files.logs);
   const selected = selectedBy(flags, namedAmong(objects, args), (object) => object);
   const sources = await readSources(selected, (references) => saved.get(references));
   const missingRecord: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };

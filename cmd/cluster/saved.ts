@@ -1,8 +1,10 @@
 import * as v from "valibot";
-import { isEvent } from "../../lib/explain/causes/events.ts";
+import { isEvent, lastSeen } from "../../lib/explain/causes/events.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { validate } from "../../lib/json/validate.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
+import { groupKind } from "../../lib/status/related.ts";
+import { text as textAt, timeOf } from "../../lib/status/signals.ts";
 import { assumedType, isCalled } from "../../lib/status/well-known-types.ts";
 import { listed, objectName } from "../../lib/text/words.ts";
 import { parseWords } from "../kubectl/selection.ts";
@@ -26,6 +28,17 @@ export function checkSaved(object: KubeObject): KubeObject {
     throw new Error(`${objectName(object)}: ${messageOf(cause)}`, { cause });
   }
   return { ...object, metadata };
+}
+
+/** When the objects were saved, as near as their newest Event or Lease tells. */
+export function savedAt(objects: KubeObject[]): number | undefined {
+  const timeIn = (object: KubeObject): number | undefined => {
+    if (isEvent(object)) return lastSeen(object);
+    return groupKind(object) === "coordination.k8s.io/Lease"
+      ? timeOf(textAt(object.spec, "renewTime"))
+      : undefined;
+  };
+  return objects.reduce((newest, object) => Math.max(newest, timeIn(object) ?? 0), 0) || undefined;
 }
 
 /** The saved objects that TYPE and NAME arguments select. With none, all but the Events, which are about the others. */

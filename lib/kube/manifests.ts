@@ -33,12 +33,19 @@ export async function readManifestFiles(
         for (name of await expand(path, recursive))
           files.push({ name, text: decodeText(await readFile(name)) });
     } catch (cause) {
-      throw new Error(`cannot read ${name}: ${READ_PROBLEMS[codeOf(cause) ?? ""] ?? messageOf(cause)}`, {
-        cause,
-      });
+      throw cannotRead(name, cause);
     }
   }
   return files;
+}
+
+/** Its message names the file already. */
+export class FileError extends Error {}
+
+export function cannotRead(name: string, cause: unknown): FileError {
+  if (cause instanceof FileError) return cause;
+  const problem = READ_PROBLEMS[codeOf(cause) ?? ""] ?? messageOf(cause);
+  return new FileError(`cannot read ${name}: ${problem}`, { cause });
 }
 
 const READ_PROBLEMS: Record<string, string> = {
@@ -114,7 +121,7 @@ function parseYaml(text: string, source: string): Parsed[] {
       // Far above what manifests use, and still a quick refusal of aliases nested to explode.
       return { value: document.toJS({ maxAliasCount: 10_000 }), line };
     } catch (cause) {
-      throw new Error(`${source}, line ${line}: ${messageOf(cause)}`, { cause });
+      throw new FileError(`${source}, line ${line}: ${messageOf(cause)}`, { cause });
     }
   });
 }
@@ -140,11 +147,12 @@ function followKubectlAliases(document: Document): void {
 }
 
 function toObjects(value: Json, where: string): KubeObject[] {
-  if (!isObject(value)) throw new Error(`${where}: expected a Kubernetes object, with apiVersion and kind`);
+  if (!isObject(value))
+    throw new FileError(`${where}: expected a Kubernetes object, with apiVersion and kind`);
   const { apiVersion, kind, items } = value;
-  if (typeof kind !== "string" || !kind) throw new Error(`${where}: the object has no kind`);
+  if (typeof kind !== "string" || !kind) throw new FileError(`${where}: the object has no kind`);
   if (kind === "List" || (kind.endsWith("List") && items !== undefined)) {
-    if (!Array.isArray(items ?? [])) throw new Error(`${where}: the items of a ${kind} should be a list`);
+    if (!Array.isArray(items ?? [])) throw new FileError(`${where}: the items of a ${kind} should be a list`);
     // The items of a typed list, such as a PodList, do not say what they are.
     const implied = kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) };
     return ((items ?? []) as Json[]).flatMap((item, index) =>
@@ -152,12 +160,12 @@ function toObjects(value: Json, where: string): KubeObject[] {
     );
   }
   if (typeof apiVersion !== "string" || !apiVersion)
-    throw new Error(`${where}: the ${kind} has no apiVersion`);
+    throw new FileError(`${where}: the ${kind} has no apiVersion`);
   const metadata = value.metadata ?? {};
-  if (!isObject(metadata)) throw new Error(`${where}: the metadata of the ${kind} should be a mapping`);
+  if (!isObject(metadata)) throw new FileError(`${where}: the metadata of the ${kind} should be a mapping`);
   for (const key of ["name", "namespace"]) {
     if (typeof (field(metadata, key) ?? "") !== "string") {
-      throw new Error(`${where}: metadata.${key} of the ${kind} is not read as text; quote it`);
+      throw new FileError(`${where}: metadata.${key} of the ${kind} is not read as text; quote it`);
     }
   }
   return [{ ...value, apiVersion, kind, metadata }];

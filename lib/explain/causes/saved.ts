@@ -23,6 +23,10 @@ import {
 import { indexWarnings, isEvent } from "./events.ts";
 import { messagesOf, notFoundIn } from "./messages.ts";
 
+type Logs = {
+  get(name: { namespace?: string; pod?: string; container: string; previous: boolean }): string | undefined;
+};
+
 /** What messages often name, and a saved incident often lacks. */
 const BUILT_IN_TYPES = [
   ...["Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "Service"].map((kind) =>
@@ -35,6 +39,8 @@ const BUILT_IN_TYPES = [
 
 /** Reads among saved objects. One that is not there may just not have been saved, unless a message says "not found". */
 export class SavedObjects implements ObjectReader {
+  readonly objects: KubeObject[];
+  readonly #logs?: Logs;
   readonly #byKey = new Map<string, KubeObject>();
   readonly #byOwnerName = new Map<string | undefined, Set<KubeObject>>();
   /** By name. */
@@ -42,7 +48,9 @@ export class SavedObjects implements ObjectReader {
   readonly #types: ResourceType[];
   readonly #warnings: (object: KubeObject) => KubeObject[];
 
-  constructor(objects: KubeObject[]) {
+  constructor(objects: KubeObject[], logs?: Logs) {
+    this.objects = objects;
+    this.#logs = logs;
     const types = new Map<string, ResourceType>();
     for (const object of objects) {
       for (const missing of notFoundIn(messagesOf(object, isEvent(object) ? [object] : []), object)) {
@@ -98,6 +106,16 @@ export class SavedObjects implements ObjectReader {
 
   async warnings(object: KubeObject): Promise<KubeObject[]> {
     return this.#warnings(object);
+  }
+
+  /** The end of a container's log, not masked. Undefined if it was not saved. */
+  async log(pod: KubeObject, container: string, { previous = false } = {}): Promise<string | undefined> {
+    return this.#logs?.get({
+      namespace: pod.metadata.namespace,
+      pod: pod.metadata.name,
+      container,
+      previous,
+    });
   }
 }
 
