@@ -25,7 +25,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version-file: clients/go/go.mod
+          # The module that needs the newest Go.
+          go-version-file: examples/go/go.mod
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
