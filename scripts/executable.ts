@@ -1,13 +1,15 @@
 // The plugin as one executable: Bun's runtime, with the plugin's bytecode inside.
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
+import { bunNotices } from "./bun-notices.ts";
 import { bunRuntime } from "./bun-runtime.ts";
 import { inkWithoutDevMode, SPLIT_BUNDLE } from "./bundle.ts";
+import { signatureFault, withoutSignature } from "./mach-o-signature.ts";
 import { licenceNotices, NOTICES_FILE } from "./notices.ts";
-import { BUN_VERSION, type Platform, programFile, thisPlatform } from "./platforms.ts";
+import { type Platform, programFile, thisPlatform } from "./platforms.ts";
 
 export const EXECUTABLE = "kubectl-reconcile";
 
@@ -20,12 +22,6 @@ const COMPILE = [
   // People run kubectl in checkouts of others' code. A .env there could set KUBECONFIG, and a bunfig.toml run a script.
   ...["dotenv", "bunfig", "tsconfig", "package-json"].map((file) => `--no-compile-autoload-${file}`),
 ];
-
-const BUN_NOTICE = `Bun ${BUN_VERSION} (MIT), the runtime in this executable
-
-It links JavaScriptCore and WebKit (LGPL-2) and other libraries. Their licences, their source, and how to link
-Bun with a changed JavaScriptCore are at https://github.com/oven-sh/bun/blob/bun-v${BUN_VERSION}/LICENSE.md
-`;
 
 /** Writes the executable, and the licences of what is in it, into `folder`. Any platform builds for any other. */
 export async function buildExecutable(platform: Platform, folder: string): Promise<void> {
@@ -40,16 +36,30 @@ export async function buildExecutable(platform: Platform, folder: string): Promi
       define: { "process.env.NODE_ENV": '"production"' },
       plugins: [inkWithoutDevMode],
     });
-    await writeFile(join(folder, NOTICES_FILE), await licenceNotices([metafile], [BUN_NOTICE]));
+    await writeFile(join(folder, NOTICES_FILE), await licenceNotices([metafile], await bunNotices()));
+    const outfile = resolve(folder, programFile(EXECUTABLE, platform));
     const target = [
       `--target=${platform.target.replace("aarch64", "arm64")}`,
       `--compile-executable-path=${await bunRuntime(platform)}`,
-      `--outfile=${resolve(folder, programFile(EXECUTABLE, platform))}`,
+      `--outfile=${outfile}`,
     ];
     await execa(await bunRuntime(thisPlatform()), ["build", `${EXECUTABLE}.js`, ...COMPILE, ...target], {
       cwd: scratch,
     });
+    if (platform.os === "darwin") await settleSignature(outfile, platform);
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
+}
+
+/**
+ * macOS kills an executable whose signature does not match. Bun signs again only for Apple silicon, which demands a
+ * signature. For Intel it leaves the runtime's own, which no longer matches, and Intel Macs need none.
+ */
+async function settleSignature(file: string, { arch }: Platform): Promise<void> {
+  const executable = await readFile(file);
+  const fault = signatureFault(executable);
+  if (!fault) return;
+  if (arch !== "amd64") throw new Error(`macOS would kill ${file}, as ${fault}; use another release of Bun`);
+  await writeFile(file, withoutSignature(executable));
 }

@@ -7,6 +7,7 @@ import { extract } from "tar";
 import * as v from "valibot";
 import { parse } from "yaml";
 import manifest from "../../package.json" with { type: "json" };
+import { signatureFault } from "../../scripts/mach-o-signature.ts";
 import { nameOf, thisPlatform } from "../../scripts/platforms.ts";
 import { kubeAssets } from "../harness/assets.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
@@ -173,7 +174,21 @@ test.serial(
       const cwd = folder(name);
       await extract({ file, cwd });
       t.deepEqual(readdirSync(cwd).sort(), ["LICENSE", "THIRD-PARTY-NOTICES.txt", bin]);
-      t.regex(readFileSync(join(cwd, bin)).toString("hex", 0, 20), HEADERS[name], name);
+      const executable = readFileSync(join(cwd, bin));
+      t.regex(executable.toString("hex", 0, 20), HEADERS[name], name);
+      if (name === "darwin-amd64") t.is(signatureFault(executable), "it is not signed");
+      if (name === "darwin-arm64") {
+        t.is(signatureFault(executable), undefined);
+        executable[executable.length >> 1] ^= 1;
+        t.regex(signatureFault(executable), /does not have its signed hash/);
+      }
+      const notices = readFileSync(join(cwd, "THIRD-PARTY-NOTICES.txt"), "utf8");
+      for (const text of [
+        "Bun itself is MIT-licensed",
+        "GNU LIBRARY GENERAL PUBLIC LICENSE",
+        "Apache License",
+      ])
+        t.true(notices.includes(text), text);
       rmSync(cwd, { recursive: true });
     }
     t.deepEqual([...archives.keys()], Object.keys(HEADERS));
@@ -193,6 +208,14 @@ test.serial(
 test("actionlint finds no fault in the GitHub workflows", async (t) => {
   const files = readdirSync(".github/workflows").map((name) => join(".github/workflows", name));
   t.like(await execa("actionlint", files, { reject: false }), { exitCode: 0, stdout: "" });
+});
+
+test("the workflow installs a Go that can build every module", async (t) => {
+  const { steps } = parse(readFileSync(".github/workflows/ci.yaml", "utf8")).jobs.test;
+  const minor = (file) => Number(/^go 1\.(\d+)/m.exec(readFileSync(file, "utf8"))[1]);
+  const installed = minor(steps.find(({ uses }) => uses?.includes("setup-go")).with["go-version-file"]);
+  const modules = (await execa({ lines: true, cwd: clone })`git ls-files *go.mod`).stdout;
+  t.is(Math.max(...modules.map(minor)), installed);
 });
 
 test("the committed manifest meets krew's rules, and is of this version", (t) => {
