@@ -5,7 +5,7 @@ import { checkOperatorName } from "../lib/api/names.ts";
 import { STATUS_MODES, type StatusMode } from "../lib/api/placement.ts";
 import { parseDuration } from "../lib/json/duration.ts";
 import { decodeText } from "../lib/kube/text.ts";
-import type { KindRules } from "../lib/rules/rules.ts";
+import { type KindRules, ROLLOUT_MODES, type RolloutMode } from "../lib/rules/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../lib/rules/rules-file.ts";
 import { inferrer } from "../lib/status/profiles/inference.ts";
 import manifest from "../package.json" with { type: "json" };
@@ -27,12 +27,13 @@ type Flags = {
   /** In bytes. */
   cacheSize: number;
   status: StatusMode;
+  rollout: RolloutMode;
   gracePeriod: number;
   logLevel: string;
   kubeconfig?: string;
 };
 
-export type Config = Omit<Flags, "track" | "config" | "watchNamespace"> & {
+export type Config = Omit<Flags, "track" | "config" | "watchNamespace" | "rollout"> & {
   kinds: KindRules[];
   /** Empty means all. */
   watchNamespaces: string[];
@@ -40,11 +41,12 @@ export type Config = Omit<Flags, "track" | "config" | "watchNamespace"> & {
 };
 
 export async function readConfig(argv: string[]): Promise<Config> {
-  const { track, config, watchNamespace, ...flags } = program().parse(argv).opts<Flags>();
+  const { track, config, watchNamespace, rollout, ...flags } = program().parse(argv).opts<Flags>();
   if (!track && !config) throw new Error("name what to track, with --track TYPE or --config FILE");
+  const kinds = config ? await readRules(config) : rulesForTypes(track ?? []);
   return {
     ...flags,
-    kinds: config ? await readRules(config) : rulesForTypes(track ?? []),
+    kinds: kinds.map((rules) => ({ rollout, ...rules })),
     watchNamespaces: [...new Set(watchNamespace)].sort(),
     pod: process.env.POD_NAME || hostname(),
   };
@@ -81,6 +83,11 @@ function program(): Command {
         .default(512 * 2 ** 20, "512Mi"),
     )
     .addOption(new Option("--status <place>", "where the stamp goes").choices(STATUS_MODES).default("auto"))
+    .addOption(
+      new Option("--rollout <mode>", "how a release's work reaches the objects, unless the rules say")
+        .choices(ROLLOUT_MODES)
+        .default("paced"),
+    )
     .addOption(
       new Option("--grace-period <duration>", "how long an old leader may go on working")
         .argParser(checked(parseDuration))

@@ -1,5 +1,6 @@
 import { Command, Option } from "commander";
 import type { StatusMode } from "../../lib/api/placement.ts";
+import type { RolloutMode } from "../../lib/rules/rules.ts";
 import { withFiles } from "../kubectl/selection-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
 import { collect } from "../kubectl/standard-flags.ts";
@@ -46,6 +47,13 @@ export function injectCommand(): Command {
         "off",
       ] satisfies StatusMode[]),
     )
+    .addOption(
+      new Option("--rollout <mode>", "how a release's work reaches the objects (default: paced)").choices([
+        "paced",
+        "manual",
+        "immediate",
+      ] satisfies RolloutMode[]),
+    )
     .option("--socket", "serve on a Unix socket (default: only under hostNetwork, or if port 9876 is taken)")
     .option(
       "-c, --container <name>",
@@ -58,7 +66,7 @@ export function injectCommand(): Command {
       new Option(
         "--standalone",
         "print a Deployment that runs the sidecar by itself; needs --operator",
-      ).conflicts(["socket", "container"]),
+      ).conflicts(["socket", "container", "rollout"]),
     )
     .option("--remove", "take the sidecar, and all that came with it, out again")
     .addHelpText("after", EXAMPLES)

@@ -2,7 +2,7 @@ import { checkOperatorName } from "../../lib/api/names.ts";
 import type { StatusMode } from "../../lib/api/placement.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
-import type { KindRules } from "../../lib/rules/rules.ts";
+import type { KindRules, RolloutMode } from "../../lib/rules/rules.ts";
 import { parseRulesFile, rulesForTypes } from "../../lib/rules/rules-file.ts";
 import { inferrer } from "../../lib/status/profiles/inference.ts";
 import { UsageError } from "../kubectl/exit.ts";
@@ -17,6 +17,7 @@ export type InjectFlags = Omit<SelectionFlags, "allNamespaces"> & {
   operator?: string;
   watchNamespace?: string[];
   status?: StatusMode;
+  rollout?: RolloutMode;
   container?: string;
   socket?: boolean;
   metricsPort?: string;

@@ -120,6 +120,7 @@ function trackingArgs({ operator, watchNamespaces, flags }: Injection): string[]
     ...watchNamespaces.map((namespace) => `--watch-namespace=${namespace}`),
     ...(flags.selector ? [`--selector=${flags.selector}`] : []),
     ...(flags.status ? [`--status=${flags.status}`] : []),
+    ...(flags.rollout ? [`--rollout=${flags.rollout}`] : []),
   ];
 }
 

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { OWN_PREFIX } from "../diff/view.ts";
 import type { KubeObject } from "../json/object.ts";
 import { validate } from "../json/validate.ts";
+import { type Rollout, type RolloutState, rolloutReportSchema, rolloutStateOf } from "../rollout/report.ts";
 import { kindRulesSchema } from "../rules/rules.ts";
 import { OPERATOR_LABEL } from "./names.ts";
 import { STATUS_MODES } from "./placement.ts";
@@ -69,6 +70,8 @@ const trackedKindSchema = v.object({
     keeps: v.optional(v.array(v.string())),
   }),
   refusedWrites: v.optional(v.array(refusedWritesSchema)),
+  /** Absent from an older sidecar, which paces nothing. */
+  rollout: v.optional(rolloutReportSchema),
 });
 export type TrackedKind = v.InferOutput<typeof trackedKindSchema>;
 
@@ -150,6 +153,30 @@ export function readLease({ metadata, ...lease }: KubeObject): OperatorInfo {
 
 export function isAlive({ holder, renewedAt, durationMs }: OperatorInfo, now: number): boolean {
   return holder !== undefined && now < renewedAt + durationMs;
+}
+
+/** `unknown` says why. Its `rollouts` are the last that were reported. */
+export type RolloutStatus = { rollouts: Rollout[] } & (
+  | { state: RolloutState }
+  | { state: "unknown"; why: "sidecar-down" | "old-sidecar" | "never-called" | "not-current" | "old-report" }
+);
+
+/**
+ * A waiter passes `firstSeen`, the `renewedAt` of the first Lease that it read. The pod that a release replaces leaves
+ * a report of "through" behind, so only a report that was written after the wait began is believed.
+ */
+export function rolloutStatusOf(
+  operator: OperatorInfo,
+  { rollout }: TrackedKind,
+  { now, firstSeen }: { now: number; firstSeen?: number },
+): RolloutStatus {
+  const rollouts = rollout?.rollouts ?? [];
+  if (!isAlive(operator, now)) return { state: "unknown", why: "sidecar-down", rollouts };
+  if (!rollout) return { state: "unknown", why: "old-sidecar", rollouts };
+  if (operator.lastCallAt === undefined) return { state: "unknown", why: "never-called", rollouts };
+  if (!rollout.current) return { state: "unknown", why: "not-current", rollouts };
+  if (operator.renewedAt === firstSeen) return { state: "unknown", why: "old-report", rollouts };
+  return { state: rolloutStateOf(rollout), rollouts };
 }
 
 /** The problems that can affect an object of this type, as `plural.group`, in this namespace. */

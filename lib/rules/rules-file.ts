@@ -6,7 +6,7 @@ import { isObject } from "../json/json.ts";
 import { formatPath } from "../json/path.ts";
 import { InvalidInput, parsedBy, validate } from "../json/validate.ts";
 import { PROFILE_FIELDS, profileRulesOf } from "./profile-rules.ts";
-import type { KindRules } from "./rules.ts";
+import { type KindRules, ROLLOUT_MODES } from "./rules.ts";
 
 const MAX_FILE_LENGTH = 64 * 1024;
 
@@ -73,6 +73,11 @@ const period = v.pipe(
   parsedBy((text: string | number) => parsePeriod(String(text))),
 );
 
+const count = v.custom<number>(
+  (value) => Number.isSafeInteger(value) && (value as number) >= 1,
+  "expected a whole number of objects, 1 or more",
+);
+
 /** Either a list of paths, or those under `on`, beside a period. */
 const groupSchema = v.lazy(
   (input): v.GenericSchema<unknown, { on: string[]; resyncAfter?: number }> =>
@@ -104,9 +109,12 @@ const entrySchema = v.pipe(
     labels: listOf(keyPattern),
     groups: v.nullish(v.record(v.string(), groupSchema), {}),
     resyncAfter: v.nullish(period, "1h"),
+    rollout: v.nullish(v.picklist(ROLLOUT_MODES)),
+    maxInFlight: v.nullish(count),
+    window: v.nullish(v.string()),
     ...PROFILE_FIELDS,
   }),
-  v.transform(({ resource, groups, resyncAfter, ...rest }): KindRules => {
+  v.transform(({ resource, groups, resyncAfter, rollout, maxInFlight, window, ...rest }): KindRules => {
     const { appliedWhen, failedWhen, failureMessage, pausedWhen, trigger, ...view } = rest;
     const entries = Object.entries(groups);
     const periods = entries.flatMap(([name, group]) =>
@@ -118,6 +126,9 @@ const entrySchema = v.pipe(
       groups: Object.fromEntries(entries.map(([name, { on }]) => [name, on])),
       resyncAfterMs: resyncAfter,
       ...(periods.length > 0 && { groupResyncAfterMs: Object.fromEntries(periods) }),
+      ...(rollout && { rollout }),
+      ...(maxInFlight && { maxInFlight }),
+      ...(window && { window }),
       ...profileRulesOf({ appliedWhen, failedWhen, failureMessage, pausedWhen, trigger }),
     };
   }),
