@@ -12,12 +12,20 @@ import type { ControlPlane } from "../harness/control-plane.ts";
 /** As charts have it, with no namespace. */
 const CHART = stringify({ ...deployment(), metadata: { name: "op" } });
 
-/** With the names, labels and seccomp profile that kubebuilder gives a project. */
+/** Shaped as kubebuilder generates it. */
 const MANAGER = stringify({
   ...deployment({
     name: "controller-manager",
     pod: { securityContext: { seccompProfile: { type: "RuntimeDefault" } } },
-    container: { args: ["--leader-elect"] },
+    container: {
+      args: ["--leader-elect"],
+      resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { cpu: "500m", memory: "128Mi" } },
+      securityContext: {
+        runAsNonRoot: true,
+        allowPrivilegeEscalation: false,
+        capabilities: { drop: ["ALL"] },
+      },
+    },
   }),
   metadata: {
     name: "controller-manager",
