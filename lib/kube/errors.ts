@@ -1,4 +1,4 @@
-import { field, type Json, parseJson } from "../json/json.ts";
+import { field, type Json, type JsonObject, parseJson } from "../json/json.ts";
 
 /** The `details` of the server's Status. `kind` usually holds the plural. */
 type StatusDetails = {
@@ -7,7 +7,8 @@ type StatusDetails = {
   kind?: string;
   uid?: string;
   retryAfterSeconds?: number;
-  causes?: { reason?: string; message?: string; field?: string }[];
+  /** Without their messages, which quote the values that were refused. */
+  causes?: { reason?: string; field?: string }[];
 };
 
 type KubeErrorFields = { status?: number; reason: string; details?: StatusDetails; cause?: unknown };
@@ -51,8 +52,19 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** The body is a Status when the API server wrote it, and any text when a proxy or its router did. */
-export function responseError(status: number, body: string, path: string, retryAfter?: string): KubeError {
-  const answer = parseStatus(body) ?? { message: body.trim().slice(0, 200) };
+export function responseError(
+  status: number,
+  body: string,
+  path: string,
+  retryAfter?: string,
+  scrub = (said: string): string => said,
+): KubeError {
+  const parsed = parseStatus(body);
+  // Masking comes before the cut, which could split a credential.
+  const message = parsed
+    ? scrub(String(parsed.message ?? ""))
+    : scrub(body.trim().slice(0, 2000)).slice(0, 200);
+  const answer = { ...parsed, message };
   const seconds = Number.parseInt(retryAfter ?? "", 10);
   return statusError(answer, path, status, seconds >= 0 ? { retryAfterSeconds: seconds } : {});
 }
@@ -60,6 +72,7 @@ export function responseError(status: number, body: string, path: string, retryA
 export function statusError(answer: Json, path: string, code?: number, extra?: StatusDetails): KubeError {
   const status = code ?? Number(field(answer, "code") ?? 500);
   const details = { ...(field(answer, "details") as StatusDetails | undefined), ...extra };
+  details.causes &&= details.causes.map((cause) => ({ reason: cause.reason, field: cause.field }));
   const reason = String(field(answer, "reason") ?? REASONS[status] ?? "Unknown");
   const said = String(field(answer, "message") ?? "");
   return new KubeError(explain(status, said, details, path), { status, reason, details });
@@ -73,10 +86,10 @@ const REASONS: Record<number, string> = {
   503: "ServiceUnavailable",
 };
 
-function parseStatus(body: string): Json | undefined {
+function parseStatus(body: string): JsonObject | undefined {
   try {
     const answer = parseJson(body);
-    return field(answer, "kind") === "Status" ? answer : undefined;
+    return field(answer, "kind") === "Status" ? (answer as JsonObject) : undefined;
   } catch {
     return undefined;
   }

@@ -39,7 +39,7 @@ export function storedMessage(message: string, sources: Sources): string {
 export function scrubbed(message: string, sources: Sources, length = message.length): string {
   if (message === "") return message;
   const hidden = new Uint8Array(Math.min(length, message.length));
-  const { guessed, redacted } = getOrCreate(known, sources, () => findSecrets(sources));
+  const { guessed, redacted, short } = getOrCreate(known, sources, () => findSecrets(sources));
   for (const secret of new Set([...guessed, ...redacted])) {
     const text = message.slice(0, hidden.length + secret.length);
     for (let at = text.indexOf(secret); at >= 0; at = text.indexOf(secret, at + secret.length)) {
@@ -47,6 +47,10 @@ export function scrubbed(message: string, sources: Sources, length = message.len
       const inWord = /\w/.test(text.charAt(at - 1) + text.charAt(end));
       if (secret.length >= MIN_SECRET_LENGTH || !inWord) hidden.fill(1, at, end);
     }
+  }
+  // This is how the API server refuses a password for being too short.
+  for (const { 0: value, index } of message.matchAll(/(?<= value: ")[^"]+(?=")/g)) {
+    if (short.has(value)) hidden.fill(1, index, index + value.length);
   }
   // Only for redacted values. A value that masking took for a credential may share a host or a word with the message.
   hideParts(message, redacted, hidden);
@@ -66,7 +70,7 @@ function hideParts(message: string, secrets: string[], hidden: Uint8Array): void
   for (const [at, part] of parts.entries()) if (!innocent.has(part)) hidden.fill(1, at, at + MIN_PART_LENGTH);
 }
 
-type Secrets = { guessed: string[]; redacted: string[] };
+type Secrets = { guessed: string[]; redacted: string[]; short: Set<string> };
 
 /** A command scrubs many messages of one object, and its views are read for the first alone. */
 const known = new WeakMap<Sources, Secrets>();
@@ -91,6 +95,7 @@ function findSecrets({ record, object: given, redact, secretPaths }: Sources): S
   return {
     guessed: [...new Set([...credentials, ...parts])].flatMap(spellings),
     redacted: [...redacted].flatMap(spellings),
+    short: new Set([...found].filter((secret) => secret.length < MIN_SECRET_LENGTH)),
   };
 }
 

@@ -95,6 +95,12 @@ export function planUndo(item: Assessed, now: number, to?: number): UndoPlan | s
   return "its history has no applied spec that differs from the current one";
 }
 
+/** Why a plain `undo` would not write, if it would not. `item` should have its history. */
+export function whyNotUndo(item: Assessed, now: number): string | undefined {
+  const plan = planUndo(item, now);
+  return typeof plan === "string" ? plan : plan.obstacles[0];
+}
+
 function fromBaseline({ snapshot, evidence }: Baseline, current: Snapshot): Earlier {
   const recast = snapshot.apiVersion !== current.apiVersion && snapshot.hash !== current.hash;
   // At the same generation only the API server can have changed the content, by a default or a conversion.
