@@ -3,6 +3,10 @@ import { OWN_PREFIX } from "../diff/view.ts";
 
 export const TRIGGER_ANNOTATION = `${OWN_PREFIX}requestedAt`;
 export const PAUSED_ANNOTATION = `${OWN_PREFIX}paused`;
+/** When disruptive steps may start. window.ts reads it. */
+export const WINDOW_ANNOTATION = `${OWN_PREFIX}window`;
+/** A person's answer to the steps that are held. approval.ts makes and reads it. */
+export const APPROVAL_ANNOTATION = `${OWN_PREFIX}approved`;
 
 /** Any value but `false` pauses, so the value can say who paused the object and why. */
 export function isPaused(annotations: Record<string, string> | undefined): boolean {

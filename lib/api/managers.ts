@@ -4,3 +4,4 @@
 export const TRIGGER_MANAGER = "reconcile-trigger";
 export const PAUSE_MANAGER = "reconcile-pause";
 export const UNDO_MANAGER = "reconcile-undo";
+export const APPROVE_MANAGER = "reconcile-approve";

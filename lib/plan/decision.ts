@@ -4,6 +4,7 @@ import { type CompareOptions, type Comparison, compareSnapshots } from "../recor
 import type { Observed } from "../record/observe.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import type { Declaration } from "../record/steps.ts";
+import type { ReleaseWork } from "./hold.ts";
 import type { OwedStep } from "./owed.ts";
 import type { LocalState } from "./replica.ts";
 import type { StepChanges } from "./step-changes.ts";
@@ -23,6 +24,8 @@ export type DecisionInput = Partial<Call> & {
   origin: InitialReason;
   /** The record came from a backup, and the object is taking it over. */
   restored?: boolean;
+  /** It is this object's turn in a rollout. */
+  turn?: boolean;
 };
 
 export type Decision = {
@@ -46,6 +49,8 @@ export type Decision = {
   changes?: StepChanges;
   /** The record lacks the caller's steps or the object's view, and must be written even if there is no work. */
   rewrite?: boolean;
+  /** A release's work that only the lack of a turn holds, or would hold. */
+  wantsTurn?: ReleaseWork[];
 };
 
 /** The first attempt's answer stands, as the old record or the first list that gave it may be gone. */

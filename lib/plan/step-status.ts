@@ -5,7 +5,9 @@ import { type Observed, observedFor } from "../record/observe.ts";
 import type { RecordState } from "../record/record.ts";
 import { recordStatusOf } from "../record/record-status.ts";
 import { named } from "../record/steps.ts";
+import type { KindRules } from "../rules/rules.ts";
 import { unplannedAttempts } from "./attempts.ts";
+import type { Hold, ReleaseWork } from "./hold.ts";
 import { owedSteps, withAttemptSteps } from "./owed.ts";
 import { changedSteps, StepChanges } from "./step-changes.ts";
 
@@ -17,13 +19,23 @@ export type StepStatus = {
   changedInputs: string[];
   /** The operator's, for the step that is pending, failed or stalled. */
   message?: string;
+  hold?: Hold;
+  /** The step's version, and whether its work is a release's. */
+  version?: string;
+  release?: ReleaseWork["cause"];
+};
+
+export type StatusOptions = CompareOptions & {
+  /** The kind's rules, from the Lease. Without them a release's work counts as paced, and there is no default window. */
+  rules?: Pick<KindRules, "rollout" | "window">;
+  now?: number;
 };
 
 /** The steps that are not done, in the operator's order. None for an operator without steps, or during a deletion. */
 export function stepStatuses(
   stored: RecordState,
   object: Observed,
-  options: CompareOptions = {},
+  options: StatusOptions = {},
 ): StepStatus[] {
   const { declared } = stored;
   if (!declared || object.deleting) return [];

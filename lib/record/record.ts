@@ -85,6 +85,8 @@ export const stateSchema = storedObject({
   /** The steps that the operator last sent. */
   declared: v.optional(declarationSchema),
   completed: v.optional(v.array(completionSchema)),
+  /** Earlier views that the operator could not read, and so has not cleaned up after. They cause no work. */
+  uncleaned: v.optional(v.array(storedObject({ snapshot: snapshotSchema }))),
 });
 export type RecordState = v.InferOutput<typeof stateSchema> & {
   operator: string;
@@ -130,6 +132,12 @@ export const revisionSchema = storedObject({
   /** The steps that were planned, if the operator sent steps, and the one that failed or is pending. */
   steps: v.optional(v.array(v.string())),
   step: v.optional(v.string()),
+  /** A person let held steps run, or with `skip` counted them as done. `by` is what the annotation said. */
+  approval: v.optional(
+    storedObject({ by: v.string(), steps: v.array(v.string()), skip: v.optional(v.boolean()) }),
+  ),
+  /** The steps that were held while this work ran. */
+  held: v.optional(v.array(v.string())),
   /** Masked. */
   view,
   /** Which masking rules were applied. A revision without it is masked again, so a reader may drop it. */

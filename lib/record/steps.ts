@@ -33,6 +33,10 @@ export const completionSchema = storedObject({
 });
 export type Completion = v.InferOutput<typeof completionSchema>;
 
+/** Why the sidecar cannot tell whether a step that must not be repeated is done. */
+export type Doubt =
+  "no-record" | "without-steps" | "taken-back" | "overtaken" | "hidden-edit" | "unnamed-edit";
+
 /** A step that an attempt was to run. It is owed until it is `done`. */
 export const attemptStepSchema = storedObject({
   name: v.string(),

@@ -54,8 +54,11 @@ const stepSchema = v.strictObject({
   name: stepName,
   on: omissible(v.array(v.string())),
   inputs: omissible(inputs),
+  formerInputs: omissible(inputs),
   version: omissible(v.string()),
   resyncAfter: omissible(v.string()),
+  disruptive: omissible(v.boolean()),
+  doneIf: omissible(v.boolean()),
 });
 
 const beginSchema = v.strictObject({
@@ -105,6 +108,8 @@ const finishSchema = v.strictObject({
   done: stepNames,
   step: omissible(v.union([stepName, v.literal("")])),
   terminal: omissible(v.boolean()),
+  waiting: omissible(v.boolean()),
+  uncleaned: omissible(v.array(v.string())),
   redo: stepNames,
 });
 

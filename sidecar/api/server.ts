@@ -1,4 +1,5 @@
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import { FEATURES } from "../../lib/api/protocol.ts";
 import { stringifyJson } from "../../lib/json/json.ts";
 import { isLoopback } from "../config.ts";
 import type { Context } from "../context.ts";
@@ -28,7 +29,7 @@ export function createApiServer(context: Context, currentEngine: () => Engine, c
     let engine: Engine | undefined;
     active++;
     // By this a client tells a 400 for a mistake in its steps from that of a sidecar which has no steps.
-    response.setHeader("Reconcile-Features", "steps");
+    response.setHeader("Reconcile-Features", FEATURES);
     try {
       if (active > MAX_REQUESTS)
         throw new Refusal("unavailable", `more than ${MAX_REQUESTS} requests are open at once; retry`);
