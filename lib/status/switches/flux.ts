@@ -1,0 +1,44 @@
+import type { KubeObject } from "../../json/object.ts";
+import { text } from "../signals.ts";
+import { ignoresPause, type Switches, type Trigger } from "./switches.ts";
+
+const SUSPEND = [{ spec: "suspend" }];
+const REQUEST: Trigger = {
+  annotation: "reconcile.fluxcd.io/requestedAt",
+  acknowledgement: { by: "echo", statusField: "lastHandledReconcileAt" },
+};
+
+export function flux(object: KubeObject): Switches {
+  const { apiVersion, kind, spec } = object;
+  if (kind === "ExternalArtifact") {
+    const [maker, name] = ["kind", "name"].map((key) => text(spec, "sourceRef", key));
+    const instead = maker && name ? `${maker.toLowerCase()}/${name}` : "the object that makes it";
+    return {
+      noPause: ignoresPause(object, instead),
+      noTrigger: `nothing answers a request on an ExternalArtifact; trigger ${instead} instead`,
+    };
+  }
+  if (kind === "HelmRepository" && text(spec, "type") === "oci") {
+    const why = "a HelmRepository of type oci is only an address";
+    return {
+      noPause: `${why}; pause its HelmReleases instead`,
+      noTrigger: `${why}; trigger its HelmCharts instead`,
+    };
+  }
+  // These are read for each event, and are no longer reconciled.
+  if ((kind === "Alert" || kind === "Provider") && !/\/v1beta[12]$/.test(apiVersion)) {
+    return { pauses: SUSPEND, noTrigger: `nothing answers a request on a Flux ${kind}` };
+  }
+  return { pauses: SUSPEND, trigger: REQUEST };
+}
+
+export function artifactGenerator({ kind }: KubeObject): Switches | undefined {
+  if (kind !== "ArtifactGenerator") return undefined;
+  return {
+    pauses: [
+      { annotation: "source.extensions.fluxcd.io/reconcile", value: "disabled", matches: /^disabled$/i },
+    ],
+    resumeCaveat: "an ArtifactGenerator that is resumed may need a trigger to start again",
+    trigger: REQUEST,
+  };
+}

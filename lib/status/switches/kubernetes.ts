@@ -1,0 +1,56 @@
+import { type KubeObject, splitApiVersion } from "../../json/object.ts";
+import { counted } from "../../text/words.ts";
+import { count, trueCondition } from "../signals.ts";
+import { ANY_ANNOTATION, COPIED_ANNOTATION, type Switches } from "./switches.ts";
+
+/** Kubernetes reviews every API under `k8s.io`, so nothing there is guessed at. */
+export function isKubernetesGroup(group: string): boolean {
+  return !group.includes(".") || group.endsWith(".k8s.io");
+}
+
+export function kubernetes(object: KubeObject): Switches {
+  switch (`${splitApiVersion(object.apiVersion).group}/${object.kind}`) {
+    case "apps/Deployment":
+      return {
+        pauses: [{ spec: "paused" }],
+        pauseCaveat: "a paused Deployment holds only rollouts, and still scales",
+        trigger: COPIED_ANNOTATION,
+      };
+    case "apps/StatefulSet":
+    case "apps/DaemonSet":
+    case "apps/ReplicaSet":
+    case "/ReplicationController":
+      return { trigger: ANY_ANNOTATION };
+    case "batch/CronJob":
+      return {
+        pauses: [{ spec: "suspend" }],
+        pauseCaveat: "the Jobs that a CronJob has started run on",
+        resumeCaveat:
+          "a CronJob starts its last missed run at once, unless startingDeadlineSeconds has passed",
+      };
+    case "batch/Job":
+      return withKueue(object, job(object));
+    default:
+      return {};
+  }
+}
+
+function job(object: KubeObject): Switches {
+  const hasEnded = trueCondition(object, "Complete") ?? trueCondition(object, "Failed");
+  const active = count(object, "active");
+  return {
+    pauses: [{ spec: "suspend" }],
+    noPause: hasEnded && "it has ended, so there is nothing to pause",
+    pauseHarm:
+      active > 0 ? `suspending it deletes ${counted(active, "running pod")}, whose work is lost` : undefined,
+    trigger: ANY_ANNOTATION,
+  };
+}
+
+/** Kueue keeps a job of any kind suspended until its queue admits it. */
+export function withKueue({ metadata }: KubeObject, switches: Switches): Switches {
+  const queue = metadata.labels?.["kueue.x-k8s.io/queue-name"];
+  if (queue === undefined) return switches;
+  const setBy = `Kueue sets its spec.suspend, as the queue ${queue} admits it; to hold it, set spec.active of its Workload to false`;
+  return { ...switches, setBy };
+}
