@@ -53,6 +53,7 @@ export class Engine {
       controllers,
       evaluator: new Evaluator({ ...deps, controllers }),
       syncedKinds: () => this.#syncedKinds(),
+      recordsFail: () => this.recordWatcher.health.failing,
       isAnswering: () => this.callLock.busy,
     };
     return [

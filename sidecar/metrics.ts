@@ -1,8 +1,19 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { RefusedWrites } from "../lib/api/lease.ts";
+import { type RolloutReport, rolloutStateOf } from "../lib/rollout/report.ts";
+import type { CountedStep } from "./store/step-counts.ts";
 import type { Tally } from "./store/work-queue.ts";
 
-type KindGauges = { resource: string; tally: Tally[]; depth: number; refused: RefusedWrites[] };
+type KindGauges = {
+  resource: string;
+  tally: Tally[];
+  depth: number;
+  refused: RefusedWrites[];
+  steps: (CountedStep & { objects: number })[];
+  rollout: RolloutReport;
+};
+
+const STEP_STATES = ["owed", "held", "running", "failed"];
 
 export type Gauges = { kinds: KindGauges[]; problems: number; leaseHeld: boolean };
 
@@ -20,6 +31,9 @@ export class Metrics {
     ["resource"],
   );
   readonly stampsErased = this.#counter("stamps_erased", "Stamps that the operator erased.", ["resource"]);
+  readonly events = this.#counter("events", "Kubernetes Events that were created, dropped or refused.", [
+    "result",
+  ]);
   readonly lastResourceVersion = this.#gauge(
     "last_resource_version",
     "The last resourceVersion that a watch has stored.",
@@ -46,6 +60,22 @@ export class Metrics {
   readonly #oldest = this.#gauge("oldest_waiting_seconds", "Age of the oldest change that is not applied.", [
     "resource",
   ]);
+  readonly #steps = this.#gauge("steps", "Objects whose step is not done, by its state.", [
+    "resource",
+    "step",
+    "state",
+  ]);
+  readonly #held = this.#gauge("held_steps", "Objects whose step is held, by the reason.", [
+    "resource",
+    "step",
+    "why",
+  ]);
+  readonly #rollout = this.#gauge(
+    "rollout_objects",
+    "Objects in a rollout that is not through, by how far they are.",
+    ["resource", "step", "state"],
+  );
+  readonly #stopped = this.#gauge("rollout_stopped", "1 if failures have stopped a rollout.", ["resource"]);
   readonly #problems = this.#gauge(
     "problems",
     "Things that keep the sidecar from working; the log names them.",
@@ -59,7 +89,17 @@ export class Metrics {
   }
 
   text({ kinds, problems, leaseHeld }: Gauges, now: number): Promise<string> {
-    for (const gauge of [this.#refused, this.#objects, this.#oldest]) gauge.reset();
+    for (const gauge of [
+      this.#refused,
+      this.#objects,
+      this.#oldest,
+      this.#steps,
+      this.#held,
+      this.#rollout,
+      this.#stopped,
+    ])
+      gauge.reset();
+    for (const kind of kinds) this.#setSteps(kind);
     for (const { resource, tally, depth, refused } of kinds) {
       for (const { write, code, objects } of refused) this.#refused.set({ resource, write, code }, objects);
       for (const { state, count } of tally) this.#objects.set({ resource, state }, count);
@@ -70,6 +110,21 @@ export class Metrics {
     this.#problems.set(problems);
     this.#leaseHeld.set(Number(leaseHeld));
     return this.#registry.metrics();
+  }
+
+  #setSteps({ resource, steps, rollout }: KindGauges): void {
+    // Counts that are still filling would read as a fleet with nothing to do.
+    if (!rollout.current) return;
+    for (const { step, state, why, objects } of steps) {
+      for (const each of STEP_STATES)
+        this.#steps.inc({ resource, step, state: each }, each === state ? objects : 0);
+      if (why) this.#held.inc({ resource, step, why }, objects);
+    }
+    for (const { step, version: _, cause: __, ...counts } of rollout.rollouts) {
+      for (const [state, objects] of Object.entries(counts))
+        this.#rollout.inc({ resource, step, state }, objects);
+    }
+    this.#stopped.set({ resource }, Number(rolloutStateOf(rollout) === "stopped"));
   }
 
   #counter(name: string, help: string, labelNames: string[]): Counter {

@@ -100,5 +100,6 @@ function kindReports(engine: Engine): KindReport[] {
     secretPaths: secretPathsOf(kind.schema),
     stamp: { ...stampReport(engine, kind), mode: config.status },
     refusedWrites: engine.store.refusals.summary(kind.id, clock.now()),
+    rollout: engine.store.turns.report(kind),
   }));
 }

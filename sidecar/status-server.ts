@@ -25,11 +25,13 @@ export function createStatusServer(context: Context, supervisor: Supervisor): Se
 function gaugesOf({ clock, problems, lease }: Context, supervisor: Supervisor): Gauges {
   const now = clock.now();
   const kinds = supervisor.ask((engine) =>
-    engine.kinds().map(({ id, resource }) => ({
-      resource,
-      tally: engine.store.queue.tally(id),
-      depth: engine.store.queue.depth(id, now, now + QUEUE_HORIZON_MS),
-      refused: engine.store.refusals.summary(id, now),
+    engine.kinds().map((kind) => ({
+      resource: kind.resource,
+      tally: engine.store.queue.tally(kind.id),
+      depth: engine.store.queue.depth(kind.id, now, now + QUEUE_HORIZON_MS),
+      refused: engine.store.refusals.summary(kind.id, now),
+      steps: engine.store.standings.of(kind.id).steps.all(),
+      rollout: engine.store.turns.report(kind),
     })),
   );
   return { kinds, problems: problems.list().length, leaseHeld: lease.held };

@@ -2,7 +2,7 @@
 import type { V1RoleBinding } from "@kubernetes/client-node";
 import { LEASE_TYPE } from "../../lib/api/lease.ts";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
-import { type PolicyRule, recordRights, subjectRights } from "../../lib/api/rights.ts";
+import { EVENT_RIGHT, type PolicyRule, recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
 import type { KubeObject, ObjectMeta } from "../../lib/json/object.ts";
 import type { Injection } from "./options.ts";
@@ -28,8 +28,13 @@ export function companions(workload: KubeObject, injection: Injection): KubeObje
     const granted = role(meta(name, namespace), rules);
     return [granted, binding(granted, account, home)];
   };
-  const rightsOn = (kinds: Tracked[]): PolicyRule[] =>
-    kinds.flatMap((kind) => subjectRights(kind, flags.status !== "off" && kind.statusSubresource !== false));
+  const rightsOn = (kinds: Tracked[]): PolicyRule[] => [
+    ...kinds.flatMap((kind) =>
+      subjectRights(kind, flags.status !== "off" && kind.statusSubresource !== false),
+    ),
+    // Events are about steps, which no operator sends to a sidecar in a pod of its own.
+    ...(kinds.length > 0 && !flags.standalone ? [EVENT_RIGHT] : []),
+  ];
 
   const name = companionName(operator);
   // Outside its own namespace, a role's name must not clash with that of an operator of the same name elsewhere.

@@ -19,6 +19,9 @@ export function recordRights(operator: string): PolicyRule[] {
   ];
 }
 
+/** Where the tracked objects are. Without it the sidecar creates no Events, and all else works. */
+export const EVENT_RIGHT: PolicyRule = { apiGroups: [""], resources: ["events"], verbs: ["create"] };
+
 /** The rights that a sidecar needs for one tracked type, in each namespace that it watches. */
 export function subjectRights(
   { group, plural }: { group: string; plural: string },

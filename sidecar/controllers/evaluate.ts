@@ -49,7 +49,7 @@ export class Evaluator {
   }
 
   #evaluate(kind: WatchedKind, item: QueueItem): void {
-    const { cache, notes, queue, refusals } = this.#deps.store;
+    const { cache, notes, queue, refusals, turns } = this.#deps.store;
     const { key } = item;
     const cached = cache.object(key);
     const resource = cache.recordWithoutHistory(key);
@@ -60,6 +60,7 @@ export class Evaluator {
       queue.remove(key);
       notes.remove(key);
       refusals.remove(key);
+      turns.remove(key, kind.id);
     } else if (!cached) {
       queue.saveEvaluation(item, { write: this.#nextWrite(object) });
     } else {

@@ -2,10 +2,13 @@
 import { LEASE_FORMAT, type LeaseReport, type TrackedKind } from "../../lib/api/lease.ts";
 import { kindLabel } from "../../lib/api/names.ts";
 import { joinApiVersion } from "../../lib/json/object.ts";
+import { rolloutStateOf } from "../../lib/rollout/report.ts";
 import { VERSION } from "../config.ts";
 import type { Context } from "../context.ts";
 
 const MAX_PROBLEMS = 20;
+/** One for each step that an operator may declare. Only versions that differ from object to object make more. */
+const MAX_ROLLOUTS = 64;
 /** The API server refuses an object whose annotations pass 256 KiB, and the Lease could then not be renewed. */
 const MAX_BYTES = 200_000;
 
@@ -26,7 +29,13 @@ export function reportText({ config, problems, activity }: Deps, input: ReportIn
   const known = [...input.kinds, ...(input.published?.kinds ?? [])];
   const kinds = config.kinds.flatMap(({ resource }) => {
     const kind = known.find(({ rules }) => rules.resource === resource);
-    return kind ? [{ ...kind, since: input.trackedSince(kindIdOf(kind)) }] : [];
+    if (!kind) return [];
+    const rollout = kind.rollout && {
+      ...kind.rollout,
+      current: kind.rollout.current && input.kinds.includes(kind),
+      rollouts: kind.rollout.rollouts.slice(0, MAX_ROLLOUTS),
+    };
+    return [{ ...kind, rollout, since: input.trackedSince(kindIdOf(kind)) }];
   });
   const report: LeaseReport = {
     format: LEASE_FORMAT,
@@ -55,11 +64,12 @@ export function reportText({ config, problems, activity }: Deps, input: ReportIn
 /** Changes whenever there is something that should not wait for the next renewal. */
 export function newsOf({ activity, problems }: Deps, kinds: KindReport[], now: number): string {
   const busy = activity.busiest(now).map(({ namespace, name }) => `${namespace}/${name}`);
-  const writes = kinds.map(({ type, stamp, refusedWrites }) => [
+  const writes = kinds.map(({ type, stamp, refusedWrites, rollout }) => [
     type,
     stamp.why,
     stamp.erased > 0,
     refusedWrites?.length,
+    rollout && [rollout.current, rollout.rollouts.length, rolloutStateOf(rollout)],
   ]);
   return JSON.stringify([busy.sort(), writes, problems.list().length]);
 }

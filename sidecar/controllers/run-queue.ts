@@ -4,6 +4,7 @@ import type { Context } from "../context.ts";
 import { runTaskGroup } from "../task-group.ts";
 import type { WatchedKind } from "../watch/kind.ts";
 import type { Evaluator } from "./evaluate.ts";
+import { RELOAD } from "./reload.ts";
 import { runWrite, type WriteDeps } from "./write.ts";
 import { WriteSlots } from "./write-slots.ts";
 
@@ -16,6 +17,8 @@ type Deps = WriteDeps &
   Pick<Context, "config" | "lease"> & {
     evaluator: Evaluator;
     syncedKinds(): WatchedKind[];
+    /** Whether the watch of the records is broken. */
+    recordsFail(): boolean;
     /** Whether the operator is waiting for an answer. */
     isAnswering(): boolean;
   };
@@ -32,13 +35,23 @@ async function runEvaluations(deps: Deps, signal: AbortSignal): Promise<void> {
   while (!signal.aborted) {
     const kinds = deps.syncedKinds();
     for (const kind of kinds) evaluateBatch(deps, kind);
-    const wait = Math.min(...kinds.map(({ id }) => store.queue.nextEvaluationAt(id))) - clock.now();
-    if (!loggedSync && kinds.length === config.kinds.length && wait > 0) {
+    const evaluateAt = Math.min(...kinds.map(({ id }) => store.queue.nextEvaluationAt(id)));
+    const offerAt = Math.min(...kinds.map((kind) => offerTurns(deps, kind)));
+    if (!loggedSync && kinds.length === config.kinds.length && evaluateAt > clock.now()) {
       log.info("synced");
       loggedSync = true;
     }
-    await alarm.sleep(Math.min(wait, 60_000), signal);
+    await alarm.sleep(Math.min(Math.min(evaluateAt, offerAt) - clock.now(), 60_000), signal);
   }
+}
+
+/** Returns when to call again. */
+function offerTurns({ store: { queue, turns }, clock, recordsFail }: Deps, kind: WatchedKind): number {
+  const now = clock.now();
+  const hasCaughtUp = (): boolean =>
+    !recordsFail() && queue.nextEvaluationAt(kind.id) > now && !queue.awaitsWrite(kind.id, RELOAD);
+  if (!turns.isCurrent(kind.id) && hasCaughtUp()) turns.resume(kind.id, now);
+  return turns.offer(kind, now);
 }
 
 function evaluateBatch({ store, clock, evaluator }: Deps, kind: WatchedKind): void {

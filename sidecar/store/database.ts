@@ -4,7 +4,7 @@ import Sqlite from "better-sqlite3";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 
-const FORMAT = 4;
+const FORMAT = 5;
 
 // Every `key` is the name of the object's record. Large columns come last, as SQLite reads a row from its start.
 const SCHEMA = `
@@ -25,6 +25,12 @@ const SCHEMA = `
     key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, urgent INTEGER,
     controller TEXT, writeAt INTEGER, failures INTEGER NOT NULL DEFAULT 0, retryAt INTEGER NOT NULL DEFAULT 0,
     state TEXT, waitingSince INTEGER, need TEXT, announced INTEGER, announcement TEXT);
+  CREATE TABLE standings (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, session INTEGER NOT NULL DEFAULT 0, place TEXT, rank INTEGER,
+    steps TEXT NOT NULL DEFAULT '') WITHOUT ROWID;
+  CREATE TABLE turns (
+    key TEXT PRIMARY KEY, kind TEXT NOT NULL, until INTEGER NOT NULL, recordVersion INTEGER) WITHOUT ROWID;
+  CREATE INDEX waiting ON standings (kind, rank) WHERE place = 'waiting';
   CREATE INDEX evaluations ON queue (kind, evaluateAt) WHERE evaluateAt IS NOT NULL;
   CREATE INDEX writes ON queue (kind, writeAt) WHERE writeAt IS NOT NULL;
   CREATE INDEX urgentWrites ON queue (kind, writeAt) WHERE urgent;

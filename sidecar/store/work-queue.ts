@@ -81,6 +81,25 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     });
   }
 
+  /** Whether what the last evaluation found is about to be replaced. */
+  isEvaluatedSoon(key: string, now: number): boolean {
+    const sql = "SELECT 1 FROM queue WHERE key = ? AND evaluateAt <= ?";
+    return this.#database.get(sql, key, now + SOON_MS) !== undefined;
+  }
+
+  /** Whether some object has not been evaluated since its list, as a full cache evicted it first. */
+  awaitsWrite(kind: string, controller: string): boolean {
+    const sql = "SELECT 1 FROM queue WHERE kind = ? AND writeAt IS NOT NULL AND controller = ? LIMIT 1";
+    return this.#database.get(sql, kind, controller) !== undefined;
+  }
+
+  /** Repeats the object's last announcement. */
+  announce(key: string): void {
+    const sql = "UPDATE queue SET announced = ? WHERE key = ? AND announcement IS NOT NULL";
+    this.#database.run(sql, ++this.#announced, key);
+    this.emit("announce");
+  }
+
   dueEvaluations(kind: string, now: number, limit: number): QueueItem[] {
     return this.#database.all(
       "SELECT key, reannounce, need, announced, waitingSince FROM queue WHERE kind = ? AND evaluateAt <= ? LIMIT ?",
