@@ -1,5 +1,8 @@
 // Which profile judges an object. docs/profiles.md lists the same profiles, in the same order.
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
+import { withoutGuess } from "../switches/amendment.ts";
+import { switchesOf } from "../switches/catalogue.ts";
+import { findPause } from "../switches/pause.ts";
 import { KUBERNETES } from "./built-in.ts";
 import { defaultRule } from "./default-rule.ts";
 import { ARGO_CD, ARGO_ROLLOUTS } from "./operators/argo.ts";
@@ -14,7 +17,6 @@ import { OLM } from "./operators/olm.ts";
 import { PLAIN } from "./operators/plain.ts";
 import { PROMETHEUS } from "./operators/prometheus.ts";
 import { UNDATED } from "./operators/undated.ts";
-import { findPause } from "./pause.ts";
 import { JOB, POD } from "./pods.ts";
 import type { Profile } from "./profile.ts";
 import { WORKLOADS } from "./workloads.ts";
@@ -55,7 +57,7 @@ export function guessesPause(profile: Profile): boolean {
 
 /** For an operator with steps. It runs them whatever `spec.suspend` says, unless a profile names that field. */
 export function withoutGuessedPause(profile: Profile): Profile {
-  return guessesPause(profile) ? { ...profile, paused: undefined } : profile;
+  return { ...profile, switches: [...(profile.switches ?? []), withoutGuess] };
 }
 
 const byKind = new Map<string, Profile | undefined>();
@@ -97,5 +99,5 @@ function isOwned({ apiVersion, kind }: KubeObject, owns: string[]): boolean {
 
 /** What pauses the object, if anything does: as a rule, the path of a field or annotation. */
 export function pausedBy(object: KubeObject, profile: Profile = profileOf(object)): string | undefined {
-  return findPause(object, profile);
+  return findPause(object, switchesOf(object, profile));
 }

@@ -1,6 +1,7 @@
 import type { KubeObject } from "../../json/object.ts";
 import type { HealthReading } from "../health/reading.ts";
 import type { Judgement } from "../signals.ts";
+import type { Amendment } from "../switches/switches.ts";
 
 /** How one operator reports, pauses and is triggered. */
 export type Profile = {
@@ -13,6 +14,8 @@ export type Profile = {
   judge: (object: KubeObject) => Judgement;
   /** Only where the general rules and the verdict do not give it. */
   health?: (object: KubeObject, judgement: Judgement) => HealthReading | undefined;
+  /** What a user's profile changes in how the object is paused and triggered. */
+  switches?: Amendment[];
   /** Any of them pauses the object. The first that fits is the one to set. */
   paused?: PauseSwitch[];
   /** A pause that has no switch on the object. Gives a noun for what pauses it. */

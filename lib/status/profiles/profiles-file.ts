@@ -17,6 +17,7 @@ const entrySchema = v.pipe(
       v.union([
         v.strictObject({ spec: v.string() }),
         v.strictObject({ annotation: annotationKey, value: v.string() }),
+        v.strictObject({ label: annotationKey, value: v.string() }),
       ]),
     ),
   }),
@@ -25,13 +26,12 @@ const entrySchema = v.pipe(
     ({ trigger }) => !(trigger?.value && trigger.echoedIn),
     "a fixed trigger value cannot show which request was echoed; remove value or echoedIn",
   ),
-  parsedBy(({ group, kind, pause, ...fields }): ProfileExtension => {
-    const exact =
-      pause && "value" in pause
-        ? { ...pause, matches: { test: (value: string) => value === pause.value } }
-        : pause;
-    return { owns: [kind ? `${group}/${kind}` : group], extend: compileProfile({ ...fields, pause: exact }) };
-  }),
+  parsedBy(
+    ({ group, kind, ...fields }): ProfileExtension => ({
+      owns: [kind ? `${group}/${kind}` : group],
+      extend: compileProfile(fields),
+    }),
+  ),
 );
 
 const fileSchema = v.strictObject({ profiles: v.nullish(v.array(entrySchema), []) });

@@ -11,9 +11,11 @@ import {
   unknown,
   working,
 } from "../signals.ts";
+import { amendmentOf } from "../switches/amendment.ts";
+import type { PauseSwitch } from "../switches/switches.ts";
 import { compileExpression, type Expression } from "./expression.ts";
 import { judge } from "./judge.ts";
-import type { PauseSwitch, Profile } from "./profile.ts";
+import type { Profile } from "./profile.ts";
 
 /** A profiles file may also name fixed values to write. The rules may not, as they come from a Lease that others wrote. */
 type UserProfile = ProfileRules & { trigger?: { value?: string }; pause?: PauseSwitch };
@@ -27,6 +29,13 @@ export function compileProfile(user: UserProfile, { fromRules = false } = {}): (
   const message = compile("failureMessage", user.failureMessage, "string");
   const pausedWhen = compile("pausedWhen", user.pausedWhen);
   const harmfulWhen = compile("trigger.harmfulWhen", user.trigger?.harmfulWhen);
+  const amendment = amendmentOf({
+    pause: user.pause,
+    trigger: user.trigger,
+    isPaused: (object) => isTrue(pausedWhen, object),
+    isHarmful: (object) => isTrue(harmfulWhen, object),
+    fromRules,
+  });
 
   return (base) => ({
     ...base,
@@ -34,25 +43,8 @@ export function compileProfile(user: UserProfile, { fromRules = false } = {}): (
     judge: (object) =>
       (failedWhen && failure(object, failedWhen, message)) ??
       (appliedWhen ? success(object, appliedWhen, judge(object, base)) : base.judge(object)),
-    paused: user.pause ? [user.pause] : base.paused,
-    pausedOtherwise: (object) => (isTrue(pausedWhen, object) ? "pausedWhen" : base.pausedOtherwise?.(object)),
-    ...(user.trigger && withTrigger(base, user.trigger, fromRules)),
-    triggerHarm: (object) =>
-      isTrue(harmfulWhen, object) ? "its harmfulWhen is true" : base.triggerHarm?.(object),
+    switches: [...(base.switches ?? []), amendment],
   });
-}
-
-function withTrigger(
-  base: Profile,
-  { annotation, value, echoedIn }: NonNullable<UserProfile["trigger"]>,
-  fromRules: boolean,
-): Partial<Profile> {
-  if (base.trigger?.annotation && (fromRules || !annotation)) return {};
-  const acknowledgement = echoedIn ? ({ by: "echo", statusField: echoedIn } as const) : undefined;
-  return {
-    trigger: { annotation, value, acknowledgement },
-    ...(annotation && { triggerIgnored: undefined }),
-  };
 }
 
 function isTrue(expression: Expression | undefined, object: KubeObject): boolean {
