@@ -7,7 +7,7 @@ export type StepStanding = {
   name: string;
   version?: string;
   /** `done` means done at this version. */
-  state: StepStatus["state"] | "held" | "done";
+  state: StepStatus["state"] | "done";
   why?: HoldReason;
   /** Its work is a release's. That stays so, even once it is done, until the object's attempt succeeds. */
   release?: ReleaseWork["cause"];

@@ -14,7 +14,7 @@ import { changedSteps, StepChanges } from "./step-changes.ts";
 export type StepStatus = {
   name: string;
   /** `pending` waits for an operation. `running` is the first step that an attempt has not reported as done. */
-  state: "owed" | "running" | "pending" | "failed" | "stalled";
+  state: "owed" | "running" | "pending" | "failed" | "stalled" | "held";
   reasons: Reason[];
   changedInputs: string[];
   /** The operator's, for the step that is pending, failed or stalled. */

@@ -34,6 +34,7 @@ const STATES: Record<StepStatus["state"], string> = {
   pending: "waits for an operation",
   failed: "failed",
   stalled: "is stalled",
+  held: "is held",
 };
 
 function because({ reasons, changedInputs }: StepStatus): string {
