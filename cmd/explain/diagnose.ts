@@ -17,7 +17,7 @@ export async function diagnoseInCluster(reader: ClusterReader, items: Inspected[
   const limits = { requests: REQUESTS_FOR_AN_OBJECT * items.length, objectsInList: OBJECTS_IN_A_LIST };
   const related = new RelatedObjects(reader.session, limits);
   for (const { source } of items) if (source) related.know(source);
-  const options = { now: serverNow(), maskerFor: await reader.maskers() };
+  const options = { now: serverNow(), details: true, maskerFor: await reader.maskers() };
   return Promise.all(items.map((item) => diagnose(item, related, options)));
 }
 
@@ -26,6 +26,10 @@ export function diagnoseSaved(
   items: Inspected[],
   masking: MaskOptions,
 ): Promise<Diagnosis[]> {
-  const options = { now: serverNow(), maskerFor: (object: KubeObject) => maskerFor({ object }, masking) };
+  const options = {
+    now: serverNow(),
+    details: true,
+    maskerFor: (object: KubeObject) => maskerFor({ object }, masking),
+  };
   return Promise.all(items.map((item) => diagnose(item, saved, options)));
 }

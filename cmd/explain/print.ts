@@ -23,7 +23,7 @@ export function explanationLines({ verdict, findings, next }: Explanation, now: 
   ]);
 }
 
-function linesOf({ lines, changes: edits = [] }: Finding, now: number): string[] {
+export function linesOf({ heading, lines, changes: edits = [] }: Finding, now: number): string[] {
   const changes = edits.flatMap((edit) =>
     changesWithin(edit).map((change) => ({ ...change, manager: edit.manager, at: edit.at })),
   );
@@ -32,13 +32,14 @@ function linesOf({ lines, changes: edits = [] }: Finding, now: number): string[]
     .map((change) => [change.path, signedText(change, VALUE_LIMIT), ...writerCells(change, now)]);
   const more = changes.length - rows.length;
   return [
+    ...(heading ? [printable(heading)] : []),
     ...table(rows),
     ...(more > 0 ? [`and ${more} more, which diff shows`] : []),
     ...lines.map(printable),
   ];
 }
 
-function labelled(label: string, lines: string[]): string[] {
+export function labelled(label: string, lines: string[]): string[] {
   const padding = (text: string): string => " ".repeat(Math.max(LABEL_WIDTH - text.length, 1));
   return lines.map((line, index) => (index === 0 ? chalk.dim(label) + padding(label) : padding("")) + line);
 }
@@ -48,18 +49,19 @@ export function explanationItem(item: Inspected, { verdict, findings, causes, ne
     ...statusItem(item),
     operator: operatorOf(item) ?? null,
     verdict,
-    findings: findings.map(({ name, evidence, lines, changes }) => ({
+    findings: findings.map(({ name, evidence, heading, lines, changes }) => ({
       name,
       evidence,
-      message: lines.join("\n"),
+      message: [...(heading ? [heading] : []), ...lines].join("\n"),
       changes: changes?.map(({ at, ...change }) => ({ ...change, time: timestamp(at) })),
     })),
-    causes: causes.map(({ apiVersion, kind, namespace, name, message }) => ({
+    causes: causes.map(({ apiVersion, kind, namespace, name, message, log }) => ({
       apiVersion,
       kind,
       namespace: namespace ?? null,
       name,
       message,
+      log,
     })),
     next: next ?? null,
   };

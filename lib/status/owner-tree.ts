@@ -2,7 +2,8 @@ import { getOrCreate } from "../json/get-or-create.ts";
 import { unmasked } from "../masker/masker.ts";
 import { objectName } from "../text/words.ts";
 import type { Assessed, Assessment } from "./assess.ts";
-import { isBroken, needsAttention } from "./attention.ts";
+import { isBroken, isStuck } from "./attention.ts";
+import { repeatedEvictions } from "./pod-fault.ts";
 import { text } from "./signals.ts";
 
 /** Objects arranged by their ownerReferences, so that an owner's row can stand for all that it owns. */
@@ -42,10 +43,10 @@ export class OwnerTree<Item extends Assessed> {
   /** The item with the health of what it stands for: Degraded if any of that is broken, or Progressing if any is stuck. */
   folded(root: Item, now: number): Item {
     const own = root.assessment.health;
-    const broken = this.#deepest(root, root, isBroken);
-    const isStuck = (child: Assessment): boolean => child.state === "Applying" && needsAttention(child, now);
+    const broken = this.#deepest(root, root, isBroken, now);
+    const isSlow = (child: Assessment): boolean => child.state === "Applying" && isStuck(child, now);
     const settled = own.health === "Healthy" || own.health === null;
-    const troubled = broken.length === 0 && settled ? this.#deepest(root, root, isStuck) : broken;
+    const troubled = broken.length === 0 && settled ? this.#deepest(root, root, isSlow, now) : broken;
     const [first] = troubled;
     if (!first) return root;
 
@@ -62,7 +63,7 @@ export class OwnerTree<Item extends Assessed> {
   }
 
   /** The deepest such objects. One that has ended counts only as the newest of its kind, as a CronJob's last Job. */
-  #deepest(owner: Item, root: Item, matches: (child: Assessment) => boolean): Item[] {
+  #deepest(owner: Item, root: Item, matches: (child: Assessment) => boolean, now: number): Item[] {
     if (hasEnded(owner)) return [];
     const children = this.childrenOf(owner).filter((child) => child !== root && this.rootOf(child) === root);
     const newest = new Map<string, string>();
@@ -70,11 +71,20 @@ export class OwnerTree<Item extends Assessed> {
       const { creationTimestamp = "" } = object.metadata;
       if (creationTimestamp > (newest.get(object.kind) ?? "")) newest.set(object.kind, creationTimestamp);
     }
+    const evicted = new Set(
+      repeatedEvictions(
+        children.filter(hasEnded).map(({ object }) => object),
+        now,
+      ),
+    );
+    // An owner that says it is well has got over what ended. A CronJob says nothing of its runs.
+    const { state, health } = owner.assessment;
+    const isOver = state === "Applied" && health.health === "Healthy" && owner.object.kind !== "CronJob";
     return children.flatMap((child) => {
       const { kind, metadata } = child.object;
-      if (metadata.deletionTimestamp || (hasEnded(child) && metadata.creationTimestamp !== newest.get(kind)))
-        return [];
-      const deeper = this.#deepest(child, root, matches);
+      const isPast = hasEnded(child) && (isOver || metadata.creationTimestamp !== newest.get(kind));
+      if (metadata.deletionTimestamp || (isPast && !evicted.has(child.object))) return [];
+      const deeper = this.#deepest(child, root, matches, now);
       return deeper.length > 0 ? deeper : matches(child.assessment) ? [child] : [];
     });
   }

@@ -33,13 +33,38 @@ export type ObjectReader = {
   /** The objects that name this one in their `ownerReferences`. */
   children(owner: KubeObject): Promise<Listing>;
   /** In all namespaces, if none is given. */
-  list(type: TypeName, namespace?: string): Promise<Listing>;
-  /** The warning Events about the object. */
-  warnings(object: KubeObject): Promise<KubeObject[]>;
+  list(type: TypeName, namespace?: string, query?: ListQuery): Promise<Listing>;
+  /** The warning Events about the object, latest first. */
+  warnings(object: KubeObject): Promise<Listing>;
+  /** Who wrote an object, and when. It has no content and no annotations, so it is safe for a Secret. */
+  writesTo(id: ObjectId): Promise<KubeObject | undefined>;
+  /** The end of a container's log, not masked. `unread` is a clause that says why there is none. */
+  log(
+    pod: KubeObject,
+    container: string,
+    which: { previous: boolean },
+  ): Promise<{ text?: string; unread?: string }>;
+};
+
+export type ListQuery = {
+  /** A label selector. */
+  labels?: string;
+  /** The values that fields must have, and must not have, by the names that a field selector takes. */
+  fields?: Record<string, string>;
+  except?: Record<string, string>;
+  /** Healthy objects may come as outlines, from a list that was read already. */
+  outlines?: boolean;
+  /** The first few will do. */
+  sample?: boolean;
 };
 
 /** `unread` are clauses that say why there may be more objects. */
-export type Listing = { objects: KubeObject[]; unread: string[] };
+export type Listing = {
+  objects: KubeObject[];
+  unread: string[];
+  /** The files have no object of this type here, so they say nothing of what the cluster had. */
+  unsaved?: boolean;
+};
 
 export function foundObject(lookup: Lookup | undefined): KubeObject | undefined {
   return lookup?.result === "found" ? lookup.object : undefined;
@@ -57,6 +82,12 @@ export function keyOf({ apiVersion, kind, namespace, name }: ObjectId): string {
 /** For the functions that name an object. */
 export function stubOf({ apiVersion, kind, namespace, name }: ObjectId): KubeObject {
   return { apiVersion, kind, metadata: { namespace, name } };
+}
+
+/** Only its identity, and who wrote it when. */
+export function writesOf(object: KubeObject): KubeObject {
+  const { namespace, name, creationTimestamp, managedFields } = object.metadata;
+  return { ...stubOf(idOf(object)), metadata: { namespace, name, creationTimestamp, managedFields } };
 }
 
 /** `apps/Deployment`, or `/Pod` in the core group. */

@@ -19,11 +19,23 @@ export function findType(name: TypeName, types: ResourceType[], from?: KubeObjec
     group === home ? Number.MAX_SAFE_INTEGER : group === "" ? 1.5 : sharedLabels(group, home);
   for (const kind of name.kinds) {
     const [best] = types
-      .filter((type) => isCalled(type, kind) && fits(type))
+      .filter(
+        (type) => (isCalled(type, kind) || (name.guessed && isPrefixed(type, kind, from))) && fits(type),
+      )
       .sort((a, b) => closeness(b) - closeness(a));
     if (best) return best;
   }
   return undefined;
+}
+
+/** An SQLDatabase's `instanceRef` means an SQLInstance: the kinds of one group share a prefix that its fields omit. */
+function isPrefixed({ group, kind }: ResourceType, word: string, from?: KubeObject): boolean {
+  const prefix = kind.endsWith(word) ? kind.slice(0, -word.length) : "";
+  return (
+    prefix !== "" &&
+    from?.kind.startsWith(prefix) === true &&
+    splitApiVersion(from.apiVersion).group === group
+  );
 }
 
 export function isCalled({ kind, plural }: Pick<ResourceType, "kind" | "plural">, word: string): boolean {
@@ -128,7 +140,7 @@ export function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean 
 }
 
 /** Gateway API and the like are custom resources under `k8s.io` too, but have a longer name. */
-function isBuiltIn(group: string): boolean {
+export function isBuiltIn(group: string): boolean {
   return !group.includes(".") || /^(\w+|rbac\.authorization)\.k8s\.io$/.test(group);
 }
 

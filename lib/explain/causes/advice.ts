@@ -1,25 +1,32 @@
 // What to do about a root cause: a command, or advice that ends in one where that is safe to paste.
-import { isPaused } from "../../api/annotations.ts";
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { formatPath } from "../../json/path.ts";
-import { profileOf } from "../../status/profiles/catalogue.ts";
-import { pausePatch } from "../../status/profiles/pause.ts";
 import { groupKind, type ObjectId, stubOf } from "../../status/related.ts";
-import { condition, finalizersOf, text } from "../../status/signals.ts";
+import { condition, finalizersOf, integer, text } from "../../status/signals.ts";
 import { KUSTOMIZATION } from "../../status/sources/source.ts";
+import { whatEndsPause } from "../../status/switches/advice.ts";
+import { switchesOf } from "../../status/switches/catalogue.ts";
 import { kubectl, listed, objectName, quoted } from "../../text/words.ts";
 import { quotedPaths } from "./messages.ts";
-import { containerFault } from "./pod.ts";
 import type { Cause } from "./tree.ts";
 
-const WORKLOADS = /^(apps\/(Deployment|StatefulSet|DaemonSet)|batch\/(Cron)?Job|argoproj\.io\/Rollout)$/;
+const WORKLOADS =
+  /^(apps\/(Deployment|StatefulSet|DaemonSet|ReplicaSet)|batch\/(Cron)?Job|argoproj\.io\/Rollout)$/;
 
-/** `chain` ends at the root cause. Undefined where nothing better is known than to look at that object. */
-export function adviceFor(chain: Cause[]): string | undefined {
-  const root = chain.at(-1);
-  if (!root?.problem) return undefined;
-  const { id, object = stubOf(id), problem, namedBy } = root;
+/** The last object of a chain, with what was read of it besides. */
+export type Root = {
+  cause: Cause;
+  /** Its owner, then that one's, and so on. */
+  owners: KubeObject[];
+  /** Absent where no log was read. It has no `line` if it was empty. */
+  log?: { container: string; previous: boolean; line?: string };
+};
+
+/** Undefined where nothing better is known than to look at the object. */
+export function adviceFor(root: Root, { withName }: { withName: boolean }): string | undefined {
+  const { id, object = stubOf(id), problem, namedBy } = root.cause;
+  if (!problem) return undefined;
   const place = namedBy && `${quoted(namedBy.field)} of ${nameOf(namedBy.id)}`;
   switch (problem.code) {
     case "Absent":
@@ -31,22 +38,19 @@ export function adviceFor(chain: Cause[]): string | undefined {
     case "Holding":
       return `stop ${nameOf(id)}, and whatever would start it again`;
     case "Paused":
-      return resumeCommand(object);
+      return whatEndsPause(object, switchesOf(object));
     case "Deleting":
-      return finalizerAdvice(object, chain.length > 1);
+      return finalizerAdvice(object, withName);
     default:
       return (
+        supersededAdvice(object, root.owners[0]) ??
         problem.action ??
-        containerAdvice(chain, object) ??
+        (problem.correct && `${problem.correct} in ${placeToEdit(object, root.owners)}`) ??
+        logAdvice(object, root) ??
         manifestAdvice(object) ??
         specAdvice(object, problem.message)
       );
   }
-}
-
-export function resumeCommand(object: KubeObject, profile = profileOf(object)): string | undefined {
-  const hasSwitch = pausePatch(object, false, profile) || isPaused(object.metadata.annotations);
-  return hasSwitch ? kubectl("reconcile resume", object) : undefined;
 }
 
 /** The field managers that added a finalizer. */
@@ -68,15 +72,45 @@ export function finalizerAdvice(object: KubeObject, withName = false): string | 
   return `see why ${owner ? quoted(owner) : "its controller"} has not removed ${quoted(first)}${from}, as removing it by hand skips its clean-up`;
 }
 
-function containerAdvice(chain: Cause[], pod: KubeObject): string | undefined {
-  const { code, container = "" } = containerFault(pod) ?? {};
-  const workload = chain.find(({ id }) => WORKLOADS.test(groupKind(id))) ?? chain.at(-1);
-  const place = `container ${quoted(container)} in ${workload ? nameOf(workload.id) : "its Pod"}`;
-  if (code === "Crashing") return kubectl("logs", pod, `--container=${container}`, "--previous");
-  if (code === "Exited") return kubectl("logs", pod, `--container=${container}`);
-  if (code === "OutOfMemory") return `raise the memory limit of ${place}, or have it use less`;
-  if (code === "ImagePull") return `correct the image of ${place}, or its access to the registry`;
-  return undefined;
+/** A StatefulSet waits for a broken pod to be ready before it replaces it, even once its template has been put right. */
+function supersededAdvice(pod: KubeObject, owner: KubeObject | undefined): string | undefined {
+  if (!owner || groupKind(owner) !== "apps/StatefulSet" || pod.kind !== "Pod") return undefined;
+  const [own, wanted] = [
+    pod.metadata.labels?.["controller-revision-hash"],
+    text(owner.status, "updateRevision"),
+  ];
+  const partition = integer(field(owner.spec, "updateStrategy", "rollingUpdate", "partition")) ?? 0;
+  const ordinal = Number(pod.metadata.name?.split("-").at(-1));
+  if (!own || !wanted || own === wanted || ordinal < partition) return undefined;
+  return `the template has changed since, but a StatefulSet does not replace a pod that is not ready: ${kubectl("delete", pod)}`;
+}
+
+/** An edit lasts only where the object comes from: its highest owner, or what applies that. */
+function placeToEdit(object: KubeObject, owners: KubeObject[]): string {
+  // A static pod is owned by its Node.
+  const top = owners.findLast(({ kind }) => kind !== "Node") ?? object;
+  const name = quoted(objectName(top));
+  const { labels = {}, annotations = {} } = top.metadata;
+  const kustomization = labels["kustomize.toolkit.fluxcd.io/name"];
+  const release = labels["helm.toolkit.fluxcd.io/name"];
+  const application = annotations["argocd.argoproj.io/tracking-id"]?.split(":")[0];
+  const chart = annotations["meta.helm.sh/release-name"];
+  if (kustomization)
+    return `the manifest of ${name} that ${quoted(`kustomization/${kustomization}`)} applies`;
+  if (release) return `${name}, through the values of ${quoted(`helmrelease/${release}`)}`;
+  if (application) return `the manifest of ${name} that ${quoted(`application/${application}`)} applies`;
+  if (chart) return `${name}, through the values of the Helm release ${quoted(chart)}`;
+  return top === object || WORKLOADS.test(groupKind(top))
+    ? name
+    : `the spec of ${name}, from which its operator makes it`;
+}
+
+function logAdvice(pod: KubeObject, { cause: { problem }, owners, log }: Root): string | undefined {
+  const wanted = log ?? problem?.log;
+  if (!wanted) return undefined;
+  if (log && log.line === undefined)
+    return `its log is empty, so check the command and the settings of container ${quoted(log.container)} in ${placeToEdit(pod, owners)}`;
+  return kubectl("logs", pod, `--container=${wanted.container}`, ...(wanted.previous ? ["--previous"] : []));
 }
 
 /** The fault is in what the Kustomization applies, and not in the Kustomization. */
@@ -95,11 +129,10 @@ function specAdvice(object: KubeObject, message: string): string | undefined {
   const paths = quotedPaths(object, message).map((path) => quoted(formatPath(path)));
   if (paths.length === 0) return undefined;
   const check = `check ${listed(paths)}, which the error quotes`;
-  // Flux would undo an edit in the cluster.
-  const applier = object.metadata.labels?.["kustomize.toolkit.fluxcd.io/name"];
-  return applier
-    ? `${check}, in the manifest of ${quoted(objectName(object))} that ${quoted(`kustomization/${applier}`)} applies`
-    : `${check}: ${kubectl("edit", object)}`;
+  const place = placeToEdit(object, []);
+  return place === quoted(objectName(object))
+    ? `${check}: ${kubectl("edit", object)}`
+    : `${check}, in ${place}`;
 }
 
 function nameOf(id: ObjectId): string {

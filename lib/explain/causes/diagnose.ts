@@ -1,46 +1,105 @@
 import type { KubeObject } from "../../json/object.ts";
-import { type Masker, unmasked } from "../../masker/masker.ts";
+import type { Masker } from "../../masker/masker.ts";
+import { scrubbedBy } from "../../masker/server.ts";
 import type { Assessed } from "../../status/assess.ts";
 import type { ObjectReader } from "../../status/related.ts";
-import { followLinks } from "./follow.ts";
-import { type Cause, causeTree } from "./tree.ts";
+import type { Root } from "./advice.ts";
+import { type Changed, readChanged, readLog, readOwners, readWhole } from "./details.ts";
+import { eventCount, eventWords, lastSeen } from "./events.ts";
+import { followLinks, type GraphNode, type SearchOptions } from "./follow.ts";
+import { type Cause, causeTree, isStuck, mainChain, rootCause } from "./tree.ts";
 
+const MAX_WARNINGS = 3;
+
+/** All its text is masked. */
 export type Diagnosis = {
-  /** The object itself, with its causes below it. Every message is masked. */
+  /** The object itself, with its causes below it. */
   tree: Cause;
-  /** The warning Events about the object itself, latest first. */
-  warnings: KubeObject[];
+  /** The end of the tree's first branch. */
+  root: Root;
+  /** The latest warning Events about the object itself. */
+  warnings: { words: string; count: number; at: number }[];
+  changed?: Changed;
+  /** The workload of its operator, where the object waits for that and it runs. */
+  operator?: KubeObject;
   /** Why the search may have missed something, as clauses. */
   unread: string[];
 };
 
-type DiagnoseOptions = { now: number; maskerFor(object: KubeObject): Masker };
+export type DiagnoseOptions = SearchOptions & { maskerFor(object: KubeObject): Masker };
 
 /** Follows an object's problem through its children and references, to the deepest cause. */
 export async function diagnose(
   subject: Assessed,
   reader: ObjectReader,
-  { now, maskerFor }: DiagnoseOptions,
+  options: DiagnoseOptions,
 ): Promise<Diagnosis> {
-  const { start, warnings, unread } = await followLinks(subject, reader, now);
+  const { details, maskerFor } = options;
+  const [{ start, nodes, operator, unread }, events] = await Promise.all([
+    followLinks(subject, reader, options),
+    details ? reader.warnings(subject.object) : undefined,
+  ]);
+  const found = causeTree(start);
+  const last = rootCause(found);
+  const seen = nodes.flatMap(({ object }) => object ?? []);
+  const above = last.problem && last.object ? await readOwners(last.object, seen, reader) : [];
+  // The advice needs the annotations, which an outline lacks.
+  const top =
+    details && above.length > 0 ? [await readWhole(above.at(-1) ?? subject.object, reader)] : above.slice(-1);
+  const owners = [...above.slice(0, -1), ...top];
+
   // Values pass from an owner's spec to its children, and errors pass back up, so a message may quote any of them.
-  const masked = (cause: Cause, above: Masker[]): Cause => {
-    const maskers = cause.object ? [...above, maskerFor(cause.object)] : above;
-    const below = cause.causes.flatMap(({ object }) => (object ? maskerFor(object) : []));
-    const hide = (message: string): string =>
-      [...maskers, ...below].reduce((text, mask) => mask.text(unmasked(text)), message);
-    const { problem } = cause;
-    return {
-      ...cause,
-      // The name of an object that does not exist comes from a spec or a message, where it may be redacted.
-      id: problem?.code === "Absent" ? { ...cause.id, name: hide(cause.id.name) } : cause.id,
-      problem: problem && {
-        ...problem,
-        message: hide(problem.message),
-        action: problem.action && hide(problem.action),
-      },
-      causes: cause.causes.map((each) => masked(each, maskers)),
-    };
+  const quotable = new Set([
+    ...withoutTwins(nodes),
+    ...mainChain(found).flatMap(({ object }) => object ?? []),
+    ...owners,
+  ]);
+  quotable.delete(subject.object);
+  const hide = scrubbedBy(subject.mask, ...[...quotable].map(maskerFor));
+  const tree = masked(found, hide);
+  const root: Root = { cause: rootCause(tree), owners };
+  const warnings = (events?.objects ?? [])
+    .slice(0, MAX_WARNINGS)
+    .map((event) => ({ words: hide(eventWords(event)), count: eventCount(event), at: lastSeen(event) }));
+  if (!details) return { tree, root, warnings, operator, unread };
+
+  const [{ log, unread: noLog }, changed] = await Promise.all([
+    readLog(root.cause, reader, hide),
+    isStuck(tree) ? readChanged(mainChain(tree), root, reader, options) : undefined,
+  ]);
+  return {
+    tree,
+    root: { ...root, log },
+    warnings,
+    changed,
+    operator,
+    unread: noLog ? [...unread, hide(noLog)] : unread,
   };
-  return { tree: masked(causeTree(start), [subject.mask]), warnings, unread };
+}
+
+/** The pods that one template made hold the same values, so one stands for them all. */
+function withoutTwins(nodes: GraphNode[]): KubeObject[] {
+  const distinct = new Map<unknown, KubeObject>();
+  for (const { object } of nodes) {
+    const labels = object?.kind === "Pod" ? object.metadata.labels : undefined;
+    if (object)
+      distinct.set(labels?.["pod-template-hash"] ?? labels?.["controller-revision-hash"] ?? object, object);
+  }
+  return [...distinct.values()];
+}
+
+function masked(cause: Cause, hide: (text: string) => string): Cause {
+  const { id, problem, causes } = cause;
+  return {
+    ...cause,
+    // The name of an object that does not exist comes from a spec or a message, where it may be redacted.
+    id: problem?.code === "Absent" ? { ...id, name: hide(id.name) } : id,
+    problem: problem && {
+      ...problem,
+      message: hide(problem.message),
+      action: problem.action && hide(problem.action),
+      correct: problem.correct && hide(problem.correct),
+    },
+    causes: causes.map((each) => masked(each, hide)),
+  };
 }

@@ -1,23 +1,24 @@
 // Reads outwards from an object, one level of links at a time. All the reads of a level go out together.
+import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
-import type { Assessed } from "../../status/assess.ts";
+import { type Assessed, assess } from "../../status/assess.ts";
 import { isTooDeep } from "../../status/facts.ts";
+import { containerStatuses } from "../../status/pod-fault.ts";
 import { idOf, keyOf, type ObjectId, type ObjectReader } from "../../status/related.ts";
+import { integer, text, timeOf } from "../../status/signals.ts";
 import { readSources } from "../../status/sources/read.ts";
-import { type Link, readLinks } from "./links.ts";
+import { awaitsOperator, isUnanswered, readOperator, readRefusal } from "./controller/links.ts";
+import { examine, failsSilently } from "./kinds/examine.ts";
+import type { Link } from "./link.ts";
+import { readLinks } from "./links.ts";
 import { messagesOf } from "./messages.ts";
-import {
-  currentWarnings,
-  type Judged,
-  judgeAssessed,
-  judgeLinked,
-  type Problem,
-  problemOf,
-} from "./problem.ts";
+import { currentWarnings, type Problem, problemOf } from "./problem.ts";
 import { readMakers } from "./secret-makers.ts";
 
-// Kustomization, dependency, dependency, Deployment, ReplicaSet, Pod, claim and StorageClass are seven links.
+// Kustomization, dependency, Deployment, ReplicaSet, webhook, Service, Pod, claim and StorageClass are eight links.
 const MAX_DEPTH = 10;
+// The kubelet resets a container's back-off once it has run for this long.
+const RECENT_RESTART_MS = 600_000;
 
 export type GraphNode = {
   id: ObjectId;
@@ -27,67 +28,142 @@ export type GraphNode = {
   links: (Link & { to: GraphNode })[];
 };
 
-type Graph = {
+export type Graph = {
   start: GraphNode;
-  /** The warning Events about the first object. */
-  warnings: KubeObject[];
+  /** Every object that was reached, healthy or not. */
+  nodes: GraphNode[];
+  /** The workload of the first object's operator, if it was looked for, and runs. */
+  operator?: KubeObject;
   /** Why the search may have missed something, as clauses. */
   unread: string[];
 };
 
-export async function followLinks(subject: Assessed, reader: ObjectReader, now: number): Promise<Graph> {
+export type SearchOptions = {
+  now: number;
+  /** Objects that have been assessed already. An outline has too little left to be assessed again. */
+  known?: (object: KubeObject) => Assessed | undefined;
+  /** Read logs too, and what changed. */
+  details?: boolean;
+};
+
+type Step = { node: GraphNode; object: KubeObject; via?: Link["relation"] };
+
+export async function followLinks(
+  subject: Assessed,
+  reader: ObjectReader,
+  options: SearchOptions,
+): Promise<Graph> {
   const start: GraphNode = { id: idOf(subject.object), object: subject.object, links: [] };
   const nodes = new Map([[keyOf(start.id), start]]);
   const unread = new Set<string>();
+  let operator: KubeObject | undefined;
 
-  const visit = async (node: GraphNode, judged: Judged): Promise<Link[]> => {
-    const { object } = judged;
-    const inStatus = node.problem ?? problemOf(judged, [], now);
-    if (!inStatus && judged.health.health !== null && node !== start) return [];
-    if (inStatus?.code === "Holding") return [];
-    // The reader remembers what it read, so the first object's links need not wait for the namespace's Events.
-    const [warnings] = await Promise.all([
-      reader.warnings(object),
-      node === start && readLinks({ object, problem: inStatus, messages: messagesOf(object) }, reader),
-    ]);
-    node.problem ??= problemOf(judged, warnings, now);
-    const messages = messagesOf(object, currentWarnings(object, warnings));
-    const found = await readLinks({ object, problem: node.problem, messages }, reader);
-    for (const why of found.unread) unread.add(why);
-    return found.links;
-  };
-
-  let level = isTooDeep(subject.object) ? [] : [{ node: start, object: subject.object }];
+  let level: Step[] = isTooDeep(subject.object) ? [] : [{ node: start, object: subject.object }];
   for (let depth = 0; level.length > 0; depth++) {
     if (depth > MAX_DEPTH) {
       unread.add(`it stopped after ${MAX_DEPTH} links`);
       break;
     }
-    const objects = level.map(({ object }) => object);
-    const sources = depth === 0 ? [] : await readSources(objects, (wanted) => reader.get(wanted));
+    const items = depth === 0 ? [subject] : await assessAll(level, reader, options);
     const found = await Promise.all(
-      level.map(({ node, object }, index) =>
-        visit(node, node === start ? judgeAssessed(subject) : judgeLinked(object, sources[index])),
-      ),
+      level.map((step, index) => visit(step, items[index] ?? subject, reader, options)),
     );
-    const next: typeof level = [];
+    if (depth === 0) operator = found[0]?.operator;
+    const next: Step[] = [];
     const absent: GraphNode[] = [];
-    const attach = (node: GraphNode, links: Link[] = []): void => {
+    const attach = (node: GraphNode, { links = [], unread: more = [] }: Partial<Visit> = {}): void => {
+      for (const why of more) unread.add(why);
       for (const link of links) {
-        const { id, object, problem } = link;
+        const { id, object, problem, relation } = link;
         const known = nodes.get(keyOf(id));
         const to = known ?? { id, object, problem, links: [] };
         nodes.set(keyOf(id), to);
         node.links.push({ ...link, to });
-        if (!known && object && !isTooDeep(object)) next.push({ node: to, object });
+        if (!known && object && !isTooDeep(object)) next.push({ node: to, object, via: relation });
         if (!known && problem?.code === "Absent") absent.push(to);
       }
     };
     for (const [index, { node }] of level.entries()) attach(node, found[index]);
     const makers = await Promise.all(absent.map(({ id }) => readMakers(id, reader)));
-    for (const [index, node] of absent.entries()) attach(node, makers[index]?.links);
-    for (const why of makers.flatMap((each) => each.unread)) unread.add(why);
+    for (const [index, node] of absent.entries()) attach(node, makers[index]);
     level = next;
   }
-  return { start, warnings: await reader.warnings(subject.object), unread: [...unread] };
+  return { start, nodes: [...nodes.values()], operator, unread: [...unread] };
+}
+
+/** Messages stay as they are here. They are masked at the end, when every object that they may quote is known. */
+async function assessAll(
+  level: Step[],
+  reader: ObjectReader,
+  { now, known }: SearchOptions,
+): Promise<Assessed[]> {
+  const objects = level.map(({ object }) => object);
+  const sources = await readSources(objects, (wanted) => reader.get(wanted));
+  return objects.map(
+    (object, index) =>
+      known?.(object) ?? assess({ object, source: sources[index] }, now, { showSecrets: true }),
+  );
+}
+
+type Visit = { links: Link[]; unread: string[]; operator?: KubeObject };
+
+/** Sets the node's problem, and gives its links. */
+async function visit(
+  { node, object, via }: Step,
+  item: Assessed,
+  reader: ObjectReader,
+  options: SearchOptions,
+): Promise<Visit> {
+  const { now } = options;
+  const byLink = node.problem;
+  const inStatus = byLink ?? problemOf(item, [], now);
+  const hasRestarted = restartedLately(object, now);
+  const isHealthy = item.assessment.health.health === "Healthy";
+  // What is owned or called is part of the object, and may look well between two failures.
+  const isPart = via === "backend" || (via === "child" && !failsSilently(object));
+  const isQuiet = !inStatus && !hasRestarted && via !== undefined;
+  if (
+    isQuiet &&
+    (isPart ? object.kind === "Pod" : item.assessment.health.health !== null || failsSilently(object))
+  )
+    return { links: [], unread: [] };
+  if (inStatus?.code === "Holding") return { links: [], unread: [] };
+
+  // The reader remembers what it read, so the first object's links need not wait for the namespace's Events.
+  const [warnings] = await Promise.all([
+    inStatus || hasRestarted ? reader.warnings(object) : { objects: [], unread: [] },
+    !via && inStatus && readLinks({ object, problem: inStatus, messages: messagesOf(object), now }, reader),
+  ]);
+  // Of a pod's warnings, only some are causes. `examine` knows which.
+  const own = byLink ?? problemOf(item, object.kind === "Pod" ? [] : warnings.objects, now);
+  const isCalled = via === "backend";
+  const closer = await examine({ object, problem: own, warnings: warnings.objects, isCalled, reader, now });
+  node.problem = closer.problem ?? own;
+
+  const messages = `${messagesOf(object, currentWarnings(object, warnings.objects))}\n${closer.problem?.message ?? ""}`;
+  const [linked, operator] = await Promise.all([
+    readLinks({ object, problem: node.problem, messages, now, isHealthy }, reader),
+    awaitsOperator(item) && via !== "controller" ? readOperator(item, reader, now) : undefined,
+  ]);
+  const running = operator?.running;
+  const refusal =
+    running && options.details && isUnanswered(item, now) ? await readRefusal(running, reader) : [];
+  const controllers = [...(operator?.links ?? []), ...refusal];
+  // An object with no status shows no problem of its own.
+  if (controllers.length > 0)
+    node.problem ??= { code: "Waiting", message: item.assessment.progress.why, stuck: false };
+  return {
+    links: [...(closer.links ?? []), ...linked.links, ...controllers],
+    unread: [...warnings.unread, ...(closer.unread ?? []), ...linked.unread],
+    operator: running,
+  };
+}
+
+/** Such a pod may be ready at this moment, and be killed again in the next. */
+export function restartedLately(pod: KubeObject, now: number): boolean {
+  return containerStatuses(pod).some(
+    (status) =>
+      (integer(field(status, "restartCount")) ?? 0) > 1 &&
+      now - (timeOf(text(status, "lastState", "terminated", "finishedAt")) ?? 0) < RECENT_RESTART_MS,
+  );
 }

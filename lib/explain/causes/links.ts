@@ -1,6 +1,7 @@
 // Which other objects may explain this one's problem, and reading them.
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
+import { repeatedEvictions } from "../../status/pod-fault.ts";
 import {
   groupKind,
   idOf,
@@ -11,29 +12,22 @@ import {
 } from "../../status/related.ts";
 import { condition, finalizersOf, integer, listOf, text } from "../../status/signals.ts";
 import { KUSTOMIZATION, sourceOf } from "../../status/sources/source.ts";
-import { CRON_JOB, knownChildKinds } from "../../status/well-known-types.ts";
+import { CRON_JOB } from "../../status/well-known-types.ts";
+import { forbiddenAccount } from "./controller/links.ts";
+import { readFailingWebhook } from "./kinds/callers.ts";
+import { hasEnded } from "./kinds/containers.ts";
+import { ABSENT, type Link, type Links } from "./link.ts";
 import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
-import { hasEnded } from "./pod.ts";
 import type { Problem } from "./problem.ts";
 import { builtInReferences, claimsOf, dependencies, inventory, specReferences } from "./references.ts";
 
-export type Link = {
-  /** `holder` keeps the object from being deleted. `maker` should have made the missing Secret. */
-  relation: "child" | "inventory" | "dependency" | "source" | "reference" | "holder" | "maker";
-  id: ObjectId;
-  /** Absent where it does not exist, or need not be read. */
-  object?: KubeObject;
-  /** What is wrong with it, where the link itself shows that. */
+type LinkInput = {
+  object: KubeObject;
   problem?: Problem;
-  field?: string;
-  /** The messages of the object that links here name it. */
-  mentioned: boolean;
+  messages: string;
+  now: number;
+  isHealthy?: boolean;
 };
-
-/** `unread` are clauses that say why there may be more links. */
-export type Links = { links: Link[]; unread: string[] };
-
-type LinkInput = { object: KubeObject; problem?: Problem; messages: string };
 
 type Wanted = Reference & { relation: Link["relation"] };
 
@@ -49,10 +43,11 @@ const RUNS = ["batch/Job", "cert-manager.io/CertificateRequest", "argoproj.io/An
 export async function readLinks(input: LinkInput, reader: ObjectReader): Promise<Links> {
   const { object, problem, messages } = input;
   const wanted = referencesOf(input);
-  // A healthy workload has counted its Pods. A CronJob or an unknown operator may look well whatever its children do.
-  const hidesChildren = groupKind(object) === CRON_JOB || !knownChildKinds(object);
-  const [children, holders, lookups] = await Promise.all([
-    problem || hidesChildren ? reader.children(object) : { objects: [], unread: [] },
+  // An owner may look well whatever its children do, as between two crashes. An old ReplicaSet has none.
+  const isEmpty = object.kind === "ReplicaSet" && integer(field(object.spec, "replicas")) === 0;
+  const [children, webhooks, holders, lookups] = await Promise.all([
+    problem || !isEmpty ? reader.children(object) : { objects: [], unread: [] },
+    readFailingWebhook(problem ? messages : "", reader),
     readHolders(object, reader),
     reader.get(wanted),
   ]);
@@ -72,16 +67,18 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
       problem: holding(holder, object),
     })),
   ];
-  const unread = [...children.unread, ...holders.unread];
+  const unread = [...children.unread, ...holders.unread, ...webhooks.unread];
+  const account = problem && forbiddenAccount(messages);
+  links.push(...webhooks.links, ...(account ? [account] : []));
   for (const [index, { relation, field }] of wanted.entries()) {
     const lookup = lookups[index];
     if (!lookup) continue;
     const link = { ...linkTo(relation, lookup.id), field };
-    if (lookup.result === "found") links.push({ ...link, object: lookup.object });
+    if (lookup.result === "found") links.push(...explaining({ ...link, object: lookup.object }, input));
     else if (lookup.result === "unread") unread.push(lookup.why);
     // A finished Job is deleted from under its inventory, and that harms nobody.
     else if (problem && (relation !== "inventory" || link.mentioned)) {
-      links.push({ ...link, problem: { code: "Absent", message: "it does not exist", stuck: true } });
+      links.push({ ...link, problem: ABSENT });
     }
   }
   const quota = problem && quotaIn(messages);
@@ -98,6 +95,14 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
     });
   }
   return { links, unread };
+}
+
+/** A node explains any pod while it is not ready, and under pressure only those that it evicted. */
+function explaining(link: Link & { object: KubeObject }, { object, messages }: LinkInput): Link[] {
+  if (groupKind(object) !== "/Pod") return [link];
+  if (link.id.kind !== "Node") return [{ ...link, mentioned: link.mentioned || /unbound/.test(messages) }];
+  const isDown = condition(link.object, "Ready")?.status !== "True";
+  return isDown || /The node (was|had)/.test(messages) ? [{ ...link, mentioned: true }] : [];
 }
 
 function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
@@ -141,7 +146,10 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
 }
 
 /** Without those that belong to the past: earlier runs that are over, and Pods that were evicted and replaced. */
-function currentChildren({ object, problem }: LinkInput, children: KubeObject[]): KubeObject[] {
+function currentChildren(
+  { object, problem, now, isHealthy }: LinkInput,
+  children: KubeObject[],
+): KubeObject[] {
   if (problem?.code === "Deleting") return children;
   const order = ({ metadata }: KubeObject): string =>
     `${metadata.creationTimestamp} ${String(integer(field(metadata, "annotations", "cert-manager.io/certificate-revision")) ?? 0).padStart(9, "0")}`;
@@ -152,8 +160,13 @@ function currentChildren({ object, problem }: LinkInput, children: KubeObject[])
   const isCurrentRun = (run: KubeObject): boolean =>
     latestRuns.includes(run) || active.includes(run.metadata.name);
   const endedPodsCount = problem && (groupKind(object) === "batch/Job" || children.every(hasEnded));
+  const evicted = new Set(repeatedEvictions(children, now));
+  // An owner that says it is well has got over its last run. A CronJob says nothing of its runs.
+  const runsCount = problem || !isHealthy || groupKind(object) === CRON_JOB;
   return newestFirst.filter((child) =>
-    RUNS.includes(groupKind(child)) ? isCurrentRun(child) : endedPodsCount || !hasEnded(child),
+    RUNS.includes(groupKind(child))
+      ? runsCount && isCurrentRun(child)
+      : endedPodsCount || !hasEnded(child) || evicted.has(child),
   );
 }
 

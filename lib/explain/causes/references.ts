@@ -3,7 +3,7 @@ import { field, isObject, type Json } from "../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import { formatPath } from "../../json/path.ts";
 import { groupKind, type Reference } from "../../status/related.ts";
-import { condition, listOf, text } from "../../status/signals.ts";
+import { listOf, text } from "../../status/signals.ts";
 import { capitalised } from "../../text/words.ts";
 
 // Real references sit a few levels down. The limit keeps a deep spec from overflowing the stack.
@@ -66,18 +66,17 @@ export function builtInReferences(from: KubeObject): Reference[] {
     name ? [{ from, kinds: [kind], group: "", name }] : [];
   if (groupKind(from) !== "/Pod") return [];
   const isPending = text(from.status, "phase") === "Pending";
-  // When a Node stops answering, its Pods keep their last container statuses, and lose only Ready.
-  const looksAbandoned =
-    from.metadata.deletionTimestamp || (!isPending && condition(from, "ContainersReady")?.status !== "False");
   return [
     ...(isPending ? claimsOf(from).flatMap((name) => named("PersistentVolumeClaim", name)) : []),
-    ...(looksAbandoned ? named("Node", text(from.spec, "nodeName")) : []),
+    ...named("Node", text(from.spec, "nodeName")),
   ];
 }
 
 export function claimsOf(pod: KubeObject): string[] {
-  return listOf(field(pod.spec, "volumes")).flatMap(
-    (volume) => text(volume, "persistentVolumeClaim", "claimName") ?? [],
+  return listOf(field(pod.spec, "volumes")).flatMap((volume) =>
+    field(volume, "ephemeral")
+      ? `${pod.metadata.name}-${text(volume, "name")}`
+      : (text(volume, "persistentVolumeClaim", "claimName") ?? []),
   );
 }
 

@@ -1,3 +1,4 @@
+import { matchesSelector } from "../../api/scope.ts";
 import { getOrCreate } from "../../json/get-or-create.ts";
 import { field } from "../../json/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../json/object.ts";
@@ -6,10 +7,13 @@ import {
   idOf,
   keyOf,
   type Listing,
+  type ListQuery,
   type Lookup,
+  type ObjectId,
   type ObjectReader,
   type Reference,
   type TypeName,
+  writesOf,
 } from "../../status/related.ts";
 import { listOf, text } from "../../status/signals.ts";
 import {
@@ -43,6 +47,9 @@ export class SavedObjects implements ObjectReader {
   readonly #logs?: Logs;
   readonly #byKey = new Map<string, KubeObject>();
   readonly #byOwnerName = new Map<string | undefined, Set<KubeObject>>();
+  /** By type and namespace. The empty namespace has all of the type. */
+  readonly #lists = new Map<string, KubeObject[]>();
+  readonly #byLabel = new Map<KubeObject[], Map<string, KubeObject[]>>();
   /** By name. */
   readonly #notFound = new Map<string, Reference[]>();
   readonly #types: ResourceType[];
@@ -56,12 +63,12 @@ export class SavedObjects implements ObjectReader {
       for (const missing of notFoundIn(messagesOf(object, isEvent(object) ? [object] : []), object)) {
         getOrCreate(this.#notFound, missing.name, () => []).push(missing);
       }
+      const [type, { namespace }] = [groupKind(object), object.metadata];
+      getOrCreate(types, type, () => assumedType(object.apiVersion, object.kind, Boolean(namespace)));
+      for (const scope of namespace ? [namespace, ""] : [""])
+        getOrCreate(this.#lists, `${type} ${scope}`, () => []).push(object);
       if (isEvent(object)) continue;
       this.#byKey.set(keyOf(idOf(object)), object);
-      types.set(
-        groupKind(object),
-        assumedType(object.apiVersion, object.kind, Boolean(object.metadata.namespace)),
-      );
       for (const owner of listOf(field(object.metadata, "ownerReferences"))) {
         getOrCreate(this.#byOwnerName, text(owner, "name"), () => new Set()).add(object);
       }
@@ -94,28 +101,49 @@ export class SavedObjects implements ObjectReader {
     return { objects: candidates.filter((child) => isOwnedBy(child, owner)), unread: [] };
   }
 
-  async list(name: TypeName, namespace?: string): Promise<Listing> {
+  async list(name: TypeName, namespace?: string, query: ListQuery = {}): Promise<Listing> {
     const type = findType(name, this.#types);
-    const objects = [...this.#byKey.values()].filter(
+    const all = this.#lists.get(`${type?.group}/${type?.kind} ${namespace ?? ""}`);
+    if (!all) return { objects: [], unread: [], unsaved: true };
+    const { labels = "", fields = {}, except = {} } = query;
+    const has = (object: KubeObject, [path, value]: [string, string]): boolean =>
+      field(object, ...path.split(".")) === value;
+    const objects = this.#narrowed(all, labels).filter(
       (object) =>
-        groupKind(object) === `${type?.group}/${type?.kind}` &&
-        (!namespace || object.metadata.namespace === namespace),
+        matchesSelector(labels, object.metadata.labels) &&
+        Object.entries(fields).every((pair) => has(object, pair)) &&
+        !Object.entries(except).some((pair) => has(object, pair)),
     );
     return { objects, unread: [] };
   }
 
-  async warnings(object: KubeObject): Promise<KubeObject[]> {
-    return this.#warnings(object);
+  async warnings(object: KubeObject): Promise<Listing> {
+    return { objects: this.#warnings(object), unread: [] };
   }
 
-  /** The end of a container's log, not masked. Undefined if it was not saved. */
-  async log(pod: KubeObject, container: string, { previous = false } = {}): Promise<string | undefined> {
-    return this.#logs?.get({
-      namespace: pod.metadata.namespace,
-      pod: pod.metadata.name,
-      container,
-      previous,
+  async writesTo(id: ObjectId): Promise<KubeObject | undefined> {
+    const object = this.#byKey.get(keyOf(id));
+    return object && writesOf(object);
+  }
+
+  async log(pod: KubeObject, container: string, { previous = false } = {}): Promise<{ text?: string }> {
+    const { namespace, name } = pod.metadata;
+    return { text: this.#logs?.get({ namespace, pod: name, container, previous }) };
+  }
+
+  /** Those with the selector's rarest label. Without this, each Service would be compared with each pod. */
+  #narrowed(objects: KubeObject[], selector: string): KubeObject[] {
+    const pairs = selector.match(/(?<=^|,)[\w./-]+=[\w.-]*(?=,|$)/g);
+    if (!pairs) return objects;
+    const byLabel = getOrCreate(this.#byLabel, objects, () => {
+      const index = new Map<string, KubeObject[]>();
+      for (const object of objects) {
+        for (const [key, value] of Object.entries(object.metadata.labels ?? {}))
+          getOrCreate(index, `${key}=${value}`, () => []).push(object);
+      }
+      return index;
     });
+    return pairs.map((pair) => byLabel.get(pair) ?? []).reduce((a, b) => (b.length < a.length ? b : a));
   }
 }
 

@@ -2,7 +2,7 @@
 import type { KubeObject } from "../../json/object.ts";
 import { groupKind, idOf, type ObjectId, type ObjectReader } from "../../status/related.ts";
 import { hasStatus, text } from "../../status/signals.ts";
-import type { Link, Links } from "./links.ts";
+import type { Link, Links } from "./link.ts";
 import type { Problem } from "./problem.ts";
 
 const MAKERS: { group: string; kind: string; secretOf: (maker: KubeObject) => string | undefined }[] = [

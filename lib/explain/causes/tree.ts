@@ -5,7 +5,7 @@ import type { KubeObject } from "../../json/object.ts";
 import { groupKind, type ObjectId } from "../../status/related.ts";
 import { CRON_JOB } from "../../status/well-known-types.ts";
 import type { GraphNode } from "./follow.ts";
-import type { Link } from "./links.ts";
+import type { Link } from "./link.ts";
 import type { Problem } from "./problem.ts";
 
 export type Cause = {
@@ -17,6 +17,8 @@ export type Cause = {
   count: number;
   /** The highest object above that names this one in its spec, and where. That is the one to edit. */
   namedBy?: { id: ObjectId; field: string };
+  /** How the object above leads to it. */
+  relation?: Link["relation"];
   /** Its owner's messages name it. */
   mentioned?: boolean;
   /** The likeliest first. */
@@ -29,11 +31,11 @@ export function causeTree(start: GraphNode): Cause {
     const path = [...above, node];
     const causes: Cause[] = [];
     for (const { link, count } of foldPods(node.links)) {
-      const { to, mentioned } = link;
+      const { to, mentioned, relation } = link;
       if (link.relation === "dependency" && path.includes(to)) causes.push(cycle(to, node));
       if (drawn.has(to) || !mayExplain(node, link)) continue;
       drawn.add(to);
-      const cause = { ...build(to, path), count, mentioned, namedBy: namedBy(to, path) };
+      const cause = { ...build(to, path), count, mentioned, relation, namedBy: namedBy(to, path) };
       if (explains(cause, node, link)) causes.push(cause);
     }
     const { id, object, problem } = node;
@@ -65,7 +67,7 @@ function mayExplain({ problem, links }: GraphNode, link: GraphLink): boolean {
   // Failing that, the clean-up may need something that is broken: a provider's configuration, or a Pod's Node.
   return links.some(holds)
     ? holds(link)
-    : link.relation === "reference" && (link.mentioned || groupKind(link.id) === "/Node");
+    : link.relation === "controller" || (link.relation === "reference" && link.mentioned);
 }
 
 function explains(cause: Cause, { id, problem }: GraphNode, { relation, mentioned }: Link): boolean {
@@ -74,7 +76,11 @@ function explains(cause: Cause, { id, problem }: GraphNode, { relation, mentione
   // A CronJob's status is the same whether its Job runs or can never start.
   if (!problem && groupKind(id) === CRON_JOB) return isStuck(cause);
   // Below an object that shows nothing wrong, only an outright failure is news.
-  if (!problem) return mainChain(cause).some((each) => each.problem?.code === "Failing");
+  if (!problem && relation === "backend") return isStuck(cause);
+  if (!problem)
+    return mainChain(cause).some(({ problem }) => problem?.code === "Failing" || problem?.code === "Broken");
+  // An operator that is only starting explains nothing yet.
+  if (relation === "controller") return isStuck(cause);
   // An object that fails in its own right is not explained by some other that is merely busy.
   return isStuck(cause) || !problem.stuck || mentioned || !["reference", "source"].includes(relation);
 }
@@ -82,6 +88,8 @@ function explains(cause: Cause, { id, problem }: GraphNode, { relation, mentione
 function likeliestFirst(a: Cause, b: Cause): number {
   const weights = (cause: Cause): number[] => [
     Number(isStuck(cause)),
+    // Nothing else can get better until the operator is back.
+    Number(cause.relation === "controller" && cause.mentioned),
     Number(cause.mentioned ?? false),
     Number(rootCause(cause).problem?.stuck ?? false),
     mainChain(cause).length,
@@ -113,12 +121,16 @@ function foldLeaves(causes: Cause[]): Cause[] {
 
 /** The same for siblings whose messages differ only in their own name and in counts. */
 function likeness({ id, object, problem }: Pick<Cause, "id" | "object" | "problem">): string {
-  const message = (problem?.message ?? "").replaceAll(id.name, "").replaceAll(object?.metadata.uid ?? "", "");
+  // A container that crashes is seen now in its back-off, and now just after its exit.
+  const message = (problem?.message ?? "")
+    .replace("is in CrashLoopBackOff: it ", "")
+    .replaceAll(id.name, "")
+    .replaceAll(object?.metadata.uid ?? "", "");
   return [
     groupKind(id),
     id.namespace,
     problem?.code,
-    message.replace(/, after \d+ restarts?|\d+(\.\d+)?m?s\b/g, ""),
+    message.replace(/, after \d+ restarts?|\d+ times|\d+(\.\d+){3}|\d+(\.\d+)?(ms|[smh])\b/g, ""),
   ].join(" ");
 }
 

@@ -9,6 +9,9 @@ import * as work from "./work.ts";
 /** In the order of the screen. The names are part of `explain -o json`. */
 export const CATALOGUE = {
   causeChain: causes.causeChain,
+  ownFault: causes.ownFault,
+  containerLog: causes.containerLog,
+  precedingChanges: causes.precedingChanges,
   unreadLinks: causes.unreadLinks,
   sourceRevision: causes.sourceRevision,
   fight: edits.fight,

@@ -5,8 +5,11 @@ import { foundObject, keyOf, stubOf } from "../../status/related.ts";
 import { fluxSourceOf, revisionsOf, shortRevision } from "../../status/sources/source.ts";
 import { ago, commandLine, kubectl, listed, objectName, sentence } from "../../text/words.ts";
 import { adviceFor } from "../causes/advice.ts";
-import { type Cause, isStuck, mainChain, rootCause } from "../causes/tree.ts";
+import type { Diagnosis } from "../causes/diagnose.ts";
+import { isFound } from "../causes/problem.ts";
+import { type Cause, isStuck, rootCause } from "../causes/tree.ts";
 import type { Finding, FindingInput } from "./finding.ts";
+import { withoutMiddle } from "./middle.ts";
 
 const MAX_SIBLINGS = 4;
 const MAX_LINES = 24;
@@ -30,13 +33,55 @@ export function causeChain({ diagnosis, assessment, source }: FindingInput): Fin
     evidence: "observed",
     lines: more > 1 ? [...lines.slice(0, MAX_LINES), `and ${more} more lines`] : lines,
     but: tree.problem ? undefined : `${nameOf(tree.causes[0] ?? root, home)} is failing`,
-    also: stuck && !isSaid ? sentence(`The cause is ${words}`) : undefined,
-    next: stuck ? (adviceFor(mainChain(tree)) ?? kubectl("describe", stubOf(root.id))) : undefined,
+    also:
+      stuck && !isSaid
+        ? sentence(`The ${root.problem?.likely ? "likely " : ""}cause is ${words}`)
+        : undefined,
+    next: stuck
+      ? (adviceFor(diagnosis.root, { withName: true }) ?? kubectl("describe", stubOf(root.id)))
+      : undefined,
+  };
+}
+
+/** What a closer look found at the object itself, and its status does not say. */
+export function ownFault({ diagnosis }: FindingInput): Finding | undefined {
+  const problem = diagnosis?.tree.causes.length === 0 ? diagnosis.tree.problem : undefined;
+  if (!diagnosis || !problem || !(isFound(problem) || problem.log)) return undefined;
+  return {
+    label: problem.stuck ? "Cause" : "Waits for",
+    evidence: problem.likely ? "inferred" : "observed",
+    lines: [`${problem.likely ? "likely: " : ""}${problem.message}`],
+    but: problem.message,
+    next: problem.stuck ? adviceFor(diagnosis.root, { withName: false }) : undefined,
+  };
+}
+
+export function containerLog({ diagnosis }: FindingInput): Finding | undefined {
+  const line = diagnosis?.root.log?.line;
+  return line ? { label: "Log", evidence: "observed", lines: [shortened(line)] } : undefined;
+}
+
+export function precedingChanges({ diagnosis, now }: FindingInput): Finding | undefined {
+  const { edit, configs = [] } = diagnosis?.changed ?? {};
+  if (!edit && configs.length === 0) return undefined;
+  const when = edit?.at ? `, ${ago(edit.at, now)}` : "";
+  const writes = configs.map(({ kind, name, at, manager, pods: [pod], isStale }) => {
+    const written = `${kind.toLowerCase()}/${name} was written ${ago(at, now)}${manager ? ` by ${manager}` : ""}`;
+    const stale = isStale ? ", which has the earlier values until it restarts" : "";
+    return `${written}, after the start of ${pod ? objectName(pod) : "a pod"}${stale}`;
+  });
+  return {
+    label: "Changed",
+    evidence: "observed",
+    heading:
+      edit && `revision ${edit.revision} of ${objectName(edit.workload)} came before the failure${when}`,
+    changes: edit?.changes,
+    lines: writes,
   };
 }
 
 export function unreadLinks({ diagnosis }: FindingInput): Finding | undefined {
-  if (!diagnosis?.tree.problem || diagnosis.unread.length === 0) return undefined;
+  if (!diagnosis?.unread.length || !rootCause(diagnosis.tree).problem) return undefined;
   return {
     label: "Not read",
     evidence: "observed",
@@ -86,14 +131,18 @@ function branches(causes: Cause[], home: string | undefined): string[] {
   return rest > 0 ? [...lines, `└─ and ${rest} more`] : lines;
 }
 
-function nameOf({ id, count }: Cause, home: string | undefined): string {
+/** The root cause, as one clause. It starts with the name of that object, unless that is the first one. */
+export function causeWords({ tree, root: { cause } }: Diagnosis): string {
+  const likely = cause.problem?.likely ? "likely: " : "";
+  const name = cause === tree ? "" : `${nameOf(cause, tree.id.namespace)}: `;
+  return `${name}${likely}${cause.problem?.message ?? ""}`;
+}
+
+export function nameOf({ id, count }: Cause, home: string | undefined): string {
   const where = id.namespace && id.namespace !== home ? ` in ${id.namespace}` : "";
   return `${objectName(stubOf(id))}${count > 1 ? ` and ${count - 1} more` : ""}${where}`;
 }
 
-function shortened(message: string): string {
-  const characters = [...message];
-  return characters.length > MAX_MESSAGE_LENGTH
-    ? `${characters.slice(0, MAX_MESSAGE_LENGTH).join("")}…`
-    : message;
+export function shortened(message: string): string {
+  return withoutMiddle(message, MAX_MESSAGE_LENGTH);
 }

@@ -47,7 +47,8 @@ export function ignoredEdit({ object, tracker, record, assessment, now }: Findin
 export function undoneEdit({ record, assessment, now }: FindingInput): Finding | undefined {
   const edits = record?.history?.filter(({ changes }) => changes.length > 0) ?? [];
   const [edit, undo] = [edits.at(-2), edits.at(-1)];
-  if (!edit || !undo || undo.flapping || assessment.observed?.snapshot.hash !== undo.hash) return undefined;
+  if (!edit || !undo || edit.flapping || undo.flapping || assessment.observed?.snapshot.hash !== undo.hash)
+    return undefined;
   if (undo.hash !== edit.previousHash || undo.previousHash !== edit.hash) return undefined;
   const others = undo.managers.filter(
     (manager) => ![...edit.managers, UNDO_MANAGER, PAUSE_MANAGER].includes(manager),

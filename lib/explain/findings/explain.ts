@@ -12,7 +12,7 @@ export type Explanation = {
   verdict: string;
   findings: NamedFinding[];
   /** From the object's first link down to the root cause, or the object alone if the failure starts there. */
-  causes: (ObjectId & { message: string })[];
+  causes: (ObjectId & { message: string; log?: string })[];
   /** A command or a piece of advice; absent when there is nothing to do. */
   next?: string;
 };
@@ -32,7 +32,12 @@ function causesOf({ diagnosis, assessment }: FindingInput): Explanation["causes"
   const [self, ...below] = diagnosis ? mainChain(diagnosis.tree) : [];
   const isOwnCause = self?.problem?.stuck || assessment.state === "Deleting";
   const chain = below.length === 0 && self && isOwnCause ? [self] : below;
-  return chain.map(({ id, problem }) => ({ ...id, message: problem?.message ?? "" }));
+  const log = diagnosis?.root.log?.line;
+  return chain.map(({ id, problem, causes }) => ({
+    ...id,
+    message: problem?.message ?? "",
+    ...(log && causes.length === 0 && { log }),
+  }));
 }
 
 function verdictOf({ object, assessment, now, mask }: FindingInput, findings: NamedFinding[]): string {

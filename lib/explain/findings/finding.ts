@@ -1,8 +1,7 @@
 import type { Busy } from "../../loops/activity.ts";
 import type { Assessed } from "../../status/assess.ts";
 import type { Edit } from "../../status/edits.ts";
-import type { Facts } from "../../status/facts.ts";
-import { commandLine } from "../../text/words.ts";
+import { commandLine, kubectl } from "../../text/words.ts";
 import type { Diagnosis } from "../causes/diagnose.ts";
 
 export type ExplainOptions = {
@@ -23,6 +22,8 @@ export type Finding = {
   label: string;
   /** `reported` by the operator, `inferred` by us, or `observed` in the cluster. */
   evidence: "reported" | "inferred" | "observed";
+  /** A line above `changes`. */
+  heading?: string;
   lines: string[];
   changes?: Edit[];
   /** Qualifies the verdict, when the state alone would mislead. A clause. */
@@ -37,8 +38,8 @@ export type Finder = (found: FindingInput) => Finding | undefined;
 export const DOCTOR = "kubectl reconcile doctor";
 
 /** The Lease does not name the operator's container, so this asks for all of them. */
-export function operatorLogs({ tracker }: Facts): string | undefined {
-  if (!tracker) return undefined;
+export function operatorLogs({ tracker, diagnosis }: FindingInput): string | undefined {
+  if (!tracker) return diagnosis?.operator && kubectl("logs", diagnosis.operator, "--all-containers");
   const { namespace, pod } = tracker.operator;
   // Whoever writes the Lease chooses the name. After `pod/`, kubectl cannot take it for a flag.
   return commandLine("kubectl", "logs", "-n", namespace, `pod/${pod}`, "--all-containers");

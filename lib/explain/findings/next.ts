@@ -21,7 +21,7 @@ export function nextStep(found: FindingInput, findings: NamedFinding[]): string 
   const needsSidecar = tracker?.operator.lastCallAt !== undefined;
   const others = findings.filter(({ name }) => !secondary.includes(name));
   return (
-    stepOf("causeChain", "paused") ??
+    stepOf("causeChain", "ownFault", "paused") ??
     (needsSidecar ? stepOf(...SIDECAR_FAULTS) : undefined) ??
     ownAdvice(found) ??
     others.find(({ next }) => next)?.next ??
@@ -34,8 +34,8 @@ function ownAdvice({ diagnosis, assessment, mask }: FindingInput): string | unde
   const { inference, evidence, state } = assessment;
   if (state === "Deleting") return undefined;
   if (inference.action) return mask.text(unmasked(inference.action));
-  return diagnosis?.tree.problem?.code === "Failing" && evidence !== "reported"
-    ? adviceFor([diagnosis.tree])
+  return diagnosis?.root.cause.problem?.code === "Failing" && evidence !== "reported"
+    ? adviceFor(diagnosis.root, { withName: false })
     : undefined;
 }
 

@@ -1,18 +1,17 @@
 // What the object itself, and the Events about it, show.
 
-import { unmasked } from "../../masker/masker.ts";
 import { withWriters } from "../../status/edits.ts";
 import { pauseWords } from "../../status/pause-note.ts";
 import { profileFor } from "../../status/profiles/inference.ts";
 import { foreignStatus } from "../../status/profiles/judge.ts";
+import { whatEndsPause } from "../../status/switches/advice.ts";
+import { switchesOf } from "../../status/switches/catalogue.ts";
 import { ago, kubectl, listed } from "../../text/words.ts";
-import { finalizerAdvice, finalizerOwners, resumeCommand } from "../causes/advice.ts";
-import { eventCount, eventWords, lastSeen } from "../causes/events.ts";
+import { finalizerAdvice, finalizerOwners } from "../causes/advice.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
 // The API server's own default for keeping Events.
 const RECENT_MS = 3_600_000;
-const MAX_EVENTS = 3;
 const BUILT_IN_FINALIZERS = new Map([
   ["foregroundDeletion", "it waits for the objects that it owns to go"],
   ["orphan", "it waits for the garbage collector to release the objects that it owns"],
@@ -43,7 +42,7 @@ export function paused({ object, tracker, assessment, mask, now }: FindingInput)
     label: "Paused",
     evidence: "observed",
     lines: [`${pausedBy}${words ? ` (${words})` : writer}`],
-    next: resumeCommand(object, profileFor(object, tracker?.infer)),
+    next: whatEndsPause(object, switchesOf(object, profileFor(object, tracker?.infer))),
   };
 }
 
@@ -74,11 +73,10 @@ export function readiness(found: FindingInput): Finding | undefined {
   };
 }
 
-export function warningEvents({ diagnosis, saved, now, mask }: FindingInput): Finding | undefined {
-  const recent = diagnosis?.warnings.filter((event) => saved || now - lastSeen(event) < RECENT_MS) ?? [];
-  const lines = recent.slice(0, MAX_EVENTS).map((event) => {
-    const count = eventCount(event);
-    return `${mask.text(unmasked(eventWords(event)))} (${count > 1 ? `${count} times, last ` : ""}${ago(lastSeen(event), now)})`;
-  });
+export function warningEvents({ diagnosis, saved, now }: FindingInput): Finding | undefined {
+  const recent = diagnosis?.warnings.filter(({ at }) => saved || now - at < RECENT_MS) ?? [];
+  const lines = recent.map(
+    ({ words, count, at }) => `${words} (${count > 1 ? `${count} times, last ` : ""}${ago(at, now)})`,
+  );
   return lines.length > 0 ? { label: "Warning", evidence: "observed", lines } : undefined;
 }

@@ -1,7 +1,7 @@
 // The operator and its sidecar, as the Lease shows them.
 import { isAlive } from "../../api/lease.ts";
 import { problemsOf } from "../../status/facts.ts";
-import { age, ago, capitalised, commandLine, counted, sentence } from "../../text/words.ts";
+import { age, ago, capitalised, commandLine, counted, objectName, sentence } from "../../text/words.ts";
 import { DOCTOR, type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
 // A call shows in the Lease some seconds late, and a healthy operator may need as long again to reach an object.
@@ -42,14 +42,22 @@ export function silentOperator(found: FindingInput): Finding | undefined {
   return {
     label: "Operator",
     evidence: "observed",
-    lines: [`${namespace}/${pod}: sidecar alive, no call from the operator for ${age(now - lastCallAt)}`],
+    lines: [
+      `${namespace}/${pod}: no call from the operator for ${age(now - lastCallAt)}, though its sidecar runs`,
+    ],
     next: operatorLogs(found),
   };
 }
 
 export function liveOperator(found: FindingInput): Finding | undefined {
   const { tracker, now } = found;
-  if (!tracker || deadSidecar(found) || silentOperator(found)) return undefined;
+  if (!tracker) {
+    const workload = found.diagnosis?.operator;
+    const line = workload && `${objectName(workload)} in ${workload.metadata.namespace} runs`;
+    return line ? { label: "Operator", evidence: "inferred", lines: [line] } : undefined;
+  }
+  const isBlamed = found.diagnosis?.tree.causes.some(({ relation }) => relation === "controller");
+  if (isBlamed || deadSidecar(found) || silentOperator(found)) return undefined;
   const { namespace, pod, lastCallAt } = tracker.operator;
   // An unmodified operator never calls.
   const calls = lastCallAt ? `, last call from the operator ${ago(lastCallAt, now)}` : "";

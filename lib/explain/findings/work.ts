@@ -1,16 +1,14 @@
 // What the operator has done, is doing, and has yet to do.
 import type { Reason } from "../../api/protocol.ts";
-import { ownedBySource } from "../../history/appliers.ts";
+import { whyNotUndo } from "../../history/undo/plan.ts";
 import { halfAppliedOf } from "../../history/waiting.ts";
-import { formatPath } from "../../json/path.ts";
 import { wasCalled } from "../../record/record.ts";
 import { isBroken } from "../../status/attention.ts";
 import { withWriters } from "../../status/edits.ts";
-import { pauseProfileOf } from "../../status/pause-note.ts";
 import { profileFor } from "../../status/profiles/inference.ts";
-import { switchPaths } from "../../status/profiles/pause.ts";
 import { attemptWords } from "../../status/progress.ts";
 import { text } from "../../status/signals.ts";
+import { switchesOf } from "../../status/switches/catalogue.ts";
 import { age, ago, counted, kubectl, listed, revisionName } from "../../text/words.ts";
 import { type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -49,10 +47,7 @@ export function unfinishedWork(found: FindingInput): Finding | undefined {
 /** An edit that waits on a broken object may be what broke it. One that came from a source is to be undone there. */
 export function undoAdvice(found: FindingInput): Finding | undefined {
   const { object, record, assessment } = found;
-  const switches = switchPaths(pauseProfileOf(found)).map(formatPath);
-  const paths = assessment.changes.map(({ path }) => path).filter((path) => !switches.includes(path));
-  if (!record?.applied || !isBroken(assessment) || assessment.state === "Deleting") return undefined;
-  if (paths.length === 0 || ownedBySource(object, paths).length > 0) return undefined;
+  if (!record?.applied || !isBroken(assessment) || whyNotUndo(found, found.now)) return undefined;
   const revision = revisionName(record.applied.snapshot.generation, "the last applied content");
   const line = `to put back ${revision}: ${kubectl("reconcile undo", object)}`;
   return { label: "Undo", evidence: "observed", lines: [line] };
@@ -79,7 +74,8 @@ export function appliedRevision({ assessment, record, now }: FindingInput): Find
 
 export function unansweredTrigger(found: FindingInput): Finding | undefined {
   const { object, record, assessment } = found;
-  const { annotation, value, acknowledgement } = profileFor(object, found.tracker?.infer).trigger ?? {};
+  const { annotation, value, acknowledgement } =
+    switchesOf(object, profileFor(object, found.tracker?.infer)).trigger ?? {};
   const token = annotation && text(object.metadata, "annotations", annotation);
   let request: string | undefined;
   if (assessment.recordStatus?.triggered && record && wasCalled(record))

@@ -43,11 +43,11 @@ const undone = (managers: string[], minutes = 1) => {
   };
 };
 const self = { id: { apiVersion: "v1", kind: "Bucket", name: "photos" }, count: 1, causes: [] };
-const diagnosis = (more = {}) => ({ diagnosis: { tree: self, warnings: [], unread: [], ...more } });
-const event = (more = {}) =>
-  diagnosis({
-    warnings: [{ metadata: {}, reason: "Refused", message: "token=abc", lastTimestamp: iso(5), ...more }],
-  });
+const diagnosis = ({ tree = self, ...more } = {}) => ({
+  diagnosis: { tree, root: { cause: tree.causes[0] ?? tree, owners: [] }, warnings: [], unread: [], ...more },
+});
+const event = (minutes) =>
+  diagnosis({ warnings: [{ words: "Refused: no", count: 4, at: Date.parse(iso(minutes)) }] });
 const failing = { ...self, problem: { code: "Failing", message: "disk full", stuck: true } };
 
 /** No pattern means that the finding must be absent. */
@@ -181,27 +181,38 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     { object: { ...A, status: ready(1, "False", { reason: "Full" }) } },
     /^Applied, but Degraded: .*Full/,
   ],
-  [
-    "warningEvents",
-    "one is recent",
-    {},
-    /Refused: token=\(hidden\) \(4 times, last 5m ago\)/,
-    event({ series: { count: 4 } }),
-  ],
-  ["warningEvents", "it is old", {}, undefined, event({ lastTimestamp: iso(90) })],
-  [
-    "warningEvents",
-    "it is old, but was saved with the object",
-    {},
-    /Refused/,
-    { ...event({ lastTimestamp: iso(90) }), saved: true },
-  ],
+  ["warningEvents", "one is recent", {}, /Refused: no \(4 times, last 5m ago\)/, event(5)],
+  ["warningEvents", "it is old", {}, undefined, event(90)],
+  ["warningEvents", "it is old, but was saved with the object", {}, /Refused/, { ...event(90), saved: true }],
   [
     "causeChain",
     "a child fails",
     {},
     /^Applied, but bucket\/photos is failing. The cause is .*disk full/,
     diagnosis({ tree: { ...self, causes: [failing] } }),
+  ],
+  [
+    "ownFault",
+    "a closer look found it",
+    {},
+    /^Applied, but no pod/,
+    diagnosis({ tree: { ...self, problem: { code: "Broken", message: "no pod", stuck: true } } }),
+  ],
+  [
+    "containerLog",
+    "the log has a line",
+    {},
+    /no disk/,
+    diagnosis({ root: { cause: self, owners: [], log: { line: "no disk" } } }),
+  ],
+  [
+    "precedingChanges",
+    "a ConfigMap was written",
+    {},
+    /configmap\/cfg was written 5m ago/,
+    diagnosis({
+      changed: { configs: [{ kind: "ConfigMap", name: "cfg", at: Date.parse(iso(5)), pods: [] }] },
+    }),
   ],
   [
     "unreadLinks",
@@ -353,17 +364,6 @@ for (const [what, facts, word] of [
     t.regex(next.replaceAll(`'${word}'`, ""), /^[\w ,.-]+$/);
   });
 }
-
-test("a warning does not give away a credential of a kind without a spec", (t) => {
-  const object = {
-    apiVersion: "v1",
-    kind: "ConfigMap",
-    metadata: { uid: "u1" },
-    data: { apiKey: "hunter2" },
-  };
-  const { findings } = explain(assessed({ object }), { now: NOW, ...event({ message: "bad hunter2" }) });
-  t.deepEqual(findings[0].lines, ["Refused: bad (hidden) (5m ago)"]);
-});
 
 test("a reason that only a later release knows is shown as it is", (t) => {
   const record = recordOf(A, { history: [revision(A, undefined, { reasons: ["moon-phase"] })] });

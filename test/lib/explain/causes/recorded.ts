@@ -25,13 +25,13 @@ export function among(objects, name: string) {
   return objects.find(({ kind, metadata }) => `${kind}/${metadata.name}` === name);
 }
 
-export async function explainAmong(objects, name: string, now = RECORDED_AT) {
-  const saved = new SavedObjects(objects);
+export async function explainAmong(objects, name: string, now = RECORDED_AT, logs = undefined) {
+  const saved = new SavedObjects(objects, logs);
   const object = among(objects, name);
   const [source] = await readSources([object], (references) => saved.get(references));
   const item = assess({ object, source }, now);
   const maskerFor = (each) => maskerOf({ object: each, redact: [] });
-  const diagnosis = await diagnose(item, saved, { now, maskerFor });
+  const diagnosis = await diagnose(item, saved, { now, maskerFor, details: true });
   const explanation = explain(item, { now, diagnosis, saved: true });
   const linesOf = (wanted: string) => explanation.findings.find((each) => each.name === wanted)?.lines;
   return {

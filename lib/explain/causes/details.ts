@@ -1,0 +1,138 @@
+// What is read only at the end of a chain: who owns the object, its log, and what changed before it failed.
+
+import { type ConfigWrite, configsUsedBy, configWrittenAfter } from "../../history/workloads/configs.ts";
+import { workloadKindOf } from "../../history/workloads/kinds.ts";
+import { lastTemplateEdit, type TemplateEdit } from "../../history/workloads/template-edit.ts";
+import { field } from "../../json/json.ts";
+import { type KubeObject, splitApiVersion } from "../../json/object.ts";
+import type { Masker } from "../../masker/masker.ts";
+import { foundObject, type ObjectReader, stubOf } from "../../status/related.ts";
+import { listOf, text } from "../../status/signals.ts";
+import { childSelector, isOwnedBy } from "../../status/well-known-types.ts";
+import type { Root } from "./advice.ts";
+import { isReady } from "./kinds/containers.ts";
+import { logTail, tellingLine } from "./log-line.ts";
+import type { Cause } from "./tree.ts";
+
+// Pod, ReplicaSet, Deployment, and two levels of custom resources.
+const MAX_OWNERS = 4;
+const MAX_CONFIGS = 8;
+/** An edit that has worked for longer than this is no news. */
+const RECENT_EDIT_MS = 3_600_000;
+
+export type Changed = { edit?: TemplateEdit & { workload: KubeObject }; configs: ConfigWrite[] };
+
+/** An owner that cannot be read is given by its name alone. `seen` saves requests. */
+export async function readOwners(
+  object: KubeObject,
+  seen: KubeObject[],
+  reader: ObjectReader,
+): Promise<KubeObject[]> {
+  const owners: KubeObject[] = [];
+  for (let from = object; owners.length < MAX_OWNERS; ) {
+    const all = listOf(field(from.metadata, "ownerReferences"));
+    const reference = all.find((each) => field(each, "controller")) ?? all[0];
+    const [kind, name, apiVersion = "v1"] = ["kind", "name", "apiVersion"].map((key) => text(reference, key));
+    if (!kind || !name) break;
+    const child = from;
+    const wanted = { from, kinds: [kind], group: splitApiVersion(apiVersion).group, name };
+    from =
+      seen.find((each) => each.kind === kind && each.metadata.name === name && isOwnedBy(child, each)) ??
+      foundObject((await reader.get([wanted]))[0]) ??
+      stubOf({ apiVersion, kind, namespace: from.metadata.namespace, name });
+    owners.push(from);
+  }
+  return owners;
+}
+
+export async function readLog(
+  { object, problem }: Cause,
+  reader: ObjectReader,
+  hide: (text: string) => string,
+): Promise<Pick<Root, "log"> & { unread?: string }> {
+  if (!object || !problem?.log) return {};
+  const { container } = problem.log;
+  // In a back-off both are the last run's. A dump has only the current one.
+  for (const previous of problem.log.previous ? [true, false] : [false]) {
+    const { text, unread } = await reader.log(object, container, { previous });
+    if (unread) return { unread };
+    if (text !== undefined) return { log: { ...problem.log, line: tellingLine(hide(logTail(text))) } };
+  }
+  return {};
+}
+
+/** `chain` ends at the root cause. */
+export async function readChanged(
+  chain: Cause[],
+  { cause, owners }: Root,
+  reader: ObjectReader,
+  { now, maskerFor }: { now: number; maskerFor(object: KubeObject): Masker },
+): Promise<Changed> {
+  // A node or a webhook fails whatever the workload above it asks for.
+  const isOutside = chain.some(({ id }, index) => index > 0 && id.kind === "Node") || cause.problem?.sharedBy;
+  const lastJump = chain.findLastIndex(({ relation }) => relation === "controller" || relation === "backend");
+  const near = [...chain.slice(Math.max(lastJump, 0)).flatMap(({ object }) => object ?? []), ...owners];
+  const workload = isOutside ? undefined : near.findLast(workloadKindOf);
+  const [edit, configs] = await Promise.all([
+    workload && readEdit(workload, reader, maskerFor),
+    cause.object && cause.problem?.log ? readConfigWrites(cause.object, owners[0], reader) : [],
+  ]);
+  const isNews = edit && (!edit.isRolledOut || now - (edit.at ?? 0) < RECENT_EDIT_MS);
+  return { edit: isNews ? edit : undefined, configs };
+}
+
+async function readEdit(
+  outline: KubeObject,
+  reader: ObjectReader,
+  maskerFor: (object: KubeObject) => Masker,
+): Promise<Changed["edit"]> {
+  const { namespace } = outline.metadata;
+  const labels = childSelector(outline);
+  const keptIn = { kinds: [workloadKindOf(outline)?.keptIn ?? ""], group: "apps" };
+  const [workload, ...lists] = await Promise.all([
+    readWhole(outline, reader),
+    reader.list(keptIn, namespace, { labels }),
+    outline.kind === "DaemonSet"
+      ? reader.list({ kinds: ["Pod"], group: "" }, namespace, { labels })
+      : undefined,
+  ]);
+  const edit = lastTemplateEdit(
+    workload,
+    lists.flatMap((list) => list?.objects ?? []),
+    maskerFor(workload),
+  );
+  return edit && { ...edit, workload };
+}
+
+/** A sibling that is ready may be so only because it started before the write. */
+async function readConfigWrites(
+  pod: KubeObject,
+  owner: KubeObject | undefined,
+  reader: ObjectReader,
+): Promise<ConfigWrite[]> {
+  const used = configsUsedBy(pod).slice(0, MAX_CONFIGS);
+  if (used.length === 0) return [];
+  const { namespace } = pod.metadata;
+  const born = ({ metadata }: KubeObject): string => metadata.creationTimestamp ?? "";
+  const siblings = owner ? (await reader.children(owner)).objects.filter((each) => each.kind === "Pod") : [];
+  const [oldest] = siblings.filter(isReady).sort((a, b) => born(a).localeCompare(born(b)));
+  const [survivor, ...configs] = await Promise.all([
+    oldest && readWhole(oldest, reader),
+    ...used.map((config) => reader.writesTo({ apiVersion: "v1", namespace, ...config })),
+  ]);
+  return configWrittenAfter(
+    survivor ? [survivor, pod] : [pod],
+    configs.filter((each) => each !== undefined),
+  );
+}
+
+export async function readWhole(outline: KubeObject, reader: ObjectReader): Promise<KubeObject> {
+  const { apiVersion, kind, metadata } = outline;
+  const reference = {
+    from: outline,
+    kinds: [kind],
+    group: splitApiVersion(apiVersion).group,
+    name: metadata.name ?? "",
+  };
+  return foundObject((await reader.get([reference]))[0]) ?? outline;
+}

@@ -1,0 +1,29 @@
+import type { KubeObject } from "../../../json/object.ts";
+import type { ObjectReader } from "../../../status/related.ts";
+import { timeOf } from "../../../status/signals.ts";
+import type { Link } from "../link.ts";
+import type { Problem } from "../problem.ts";
+
+export type Examined = {
+  object: KubeObject;
+  /** What its status says is wrong. */
+  problem?: Problem;
+  /** Latest first. */
+  warnings: KubeObject[];
+  /** Another object sends requests to it, so having nothing to answer them is a fault. */
+  isCalled?: boolean;
+  reader: ObjectReader;
+  now: number;
+};
+
+/** What a closer look at one kind of object finds. `problem` takes the place of what the status says. */
+export type Examination = { problem?: Problem; links?: Link[]; unread?: string[] };
+
+export function broken(message: string, more?: Partial<Problem>): Problem {
+  return { code: "Broken", message, stuck: true, ...more };
+}
+
+/** An object with no time, as in a hand-written file, is taken to be old. */
+export function ageOf({ metadata }: KubeObject, now: number): number {
+  return now - (timeOf(metadata.creationTimestamp) ?? 0);
+}

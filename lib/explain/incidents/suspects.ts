@@ -1,0 +1,34 @@
+import { field } from "../../json/json.ts";
+import type { Assessed } from "../../status/assess.ts";
+import { needsAttention } from "../../status/attention.ts";
+import { listOf, text } from "../../status/signals.ts";
+import { awaitsOperator, isUnanswered } from "../causes/controller/links.ts";
+import { restartedLately } from "../causes/follow.ts";
+
+/** Whether a row is worth the requests that following it takes: it, or something that it owns, is not plainly well. */
+export function suspectsAmong(items: Assessed[], now: number): (row: Assessed) => boolean {
+  const isDoubtful = (item: Assessed): boolean => {
+    const { state, health, inference } = item.assessment;
+    if (inference.code === "Final") return false;
+    const isUnready = health.health === "Degraded" || health.health === "Progressing";
+    return (
+      isUnready ||
+      (state === "Applying" && health.health === null) ||
+      restartedLately(item.object, now) ||
+      (awaitsOperator(item) && isUnanswered(item, now))
+    );
+  };
+  const doubtful = items.filter(isDoubtful);
+  const byUid = new Map(doubtful.length > 0 ? items.map((item) => [item.object.metadata.uid, item]) : []);
+  const marked = new Set(doubtful.map(({ object }) => object));
+  // A set's loop also visits what is added during it, so this climbs to the highest owners.
+  for (const { metadata } of marked) {
+    for (const reference of listOf(field(metadata, "ownerReferences"))) {
+      const owner = byUid.get(text(reference, "uid") ?? "");
+      if (owner) marked.add(owner.object);
+    }
+  }
+  return (row) =>
+    marked.has((byUid.get(row.object.metadata.uid ?? "") ?? row).object) ||
+    needsAttention(row.assessment, now);
+}

@@ -1,0 +1,147 @@
+// From many objects to their few causes: which to look into, what that finds, and which share a cause.
+import { getOrCreate } from "../../json/get-or-create.ts";
+import { unmasked } from "../../masker/masker.ts";
+import type { Assessed } from "../../status/assess.ts";
+import { needsAttention, severity } from "../../status/attention.ts";
+import { idOf, keyOf, type ObjectReader } from "../../status/related.ts";
+import { type DiagnoseOptions, type Diagnosis, diagnose } from "../causes/diagnose.ts";
+import { failsSilently } from "../causes/kinds/examine.ts";
+import { isFound } from "../causes/problem.ts";
+import { type Cause, isStuck, mainChain } from "../causes/tree.ts";
+import { causeWords } from "../findings/causes.ts";
+import { suspectsAmong } from "./suspects.ts";
+
+/** Each takes a few requests. More than this many at once have a common cause, which the first ones show. */
+export const MAX_FOLLOWED = 500;
+
+export type Triaged<Item> = Item & {
+  /** What is at the end of its chain, masked. Absent where that is only what its own status says. */
+  cause?: string;
+  /** It needs attention, by its status or by its cause. */
+  isProblem: boolean;
+  /** It only passes requests on, to something that has a row of its own. */
+  isSymptom?: boolean;
+  diagnosis?: Diagnosis;
+};
+
+/** The rows that have one root cause. The first is the nearest to it. */
+export type Incident<Item> = [Triaged<Item>, ...Triaged<Item>[]];
+
+export type Triage<Item> = {
+  /** Worst first. */
+  incidents: Incident<Item>[];
+  /** Every row: the incidents' rows in their order, then the others, worst first. */
+  rows: Triaged<Item>[];
+  /** How many rows in trouble were past `MAX_FOLLOWED`. */
+  unfollowed: number;
+};
+
+/** `items` are the rows' own objects, and all that those own. */
+export async function triage<Item extends Assessed>(
+  { rows: given, items }: { rows: Item[]; items: Assessed[] },
+  reader: ObjectReader,
+  options: DiagnoseOptions,
+): Promise<Triage<Item>> {
+  const { now } = options;
+  const bySeverity = (a: Assessed, b: Assessed): number => severity(a.assessment) - severity(b.assessment);
+  const suspects = given.filter(suspectsAmong(items, now)).sort(bySeverity);
+  // Checking a Service that works takes no request, once the pods have been listed.
+  const followed = new Set([
+    ...suspects.slice(0, MAX_FOLLOWED),
+    ...given.filter(({ object }) => failsSilently(object)),
+  ]);
+  const diagnoses = new Map(
+    await Promise.all(
+      [...followed].map(
+        async (row) => [row, await diagnose(unfolded(row, options), reader, options)] as const,
+      ),
+    ),
+  );
+  const rows = given.map((row) => withCause(row, diagnoses.get(row), now));
+
+  const groups = new Map<string, Triaged<Item>[]>();
+  for (const row of rows) if (row.isProblem) getOrCreate(groups, causeKey(row), () => []).push(row);
+  const incidents = [...groups.values()].map((group) => {
+    group.sort((a, b) => distance(a) - distance(b) || bySeverity(a, b));
+    for (const row of group.slice(1)) row.isSymptom = failsSilently(row.object) && distance(row) > 0;
+    return group as Incident<Item>;
+  });
+  const weighed = incidents.map((incident) => ({ incident, weights: weightsOf(incident) }));
+  weighed.sort(
+    (a, b) => a.weights.map((weight, index) => weight - (b.weights[index] ?? 0)).find(Boolean) ?? 0,
+  );
+  const ordered = weighed.map(({ incident }) => incident);
+  return {
+    incidents: ordered,
+    rows: [...ordered.flat(), ...rows.filter(({ isProblem }) => !isProblem).sort(bySeverity)],
+    unfollowed: Math.max(suspects.length - MAX_FOLLOWED, 0),
+  };
+}
+
+/** The search starts from the object's own word, and finds its children's itself. */
+export function unfolded(row: Assessed, { known }: DiagnoseOptions): Assessed {
+  const health = known?.(row.object)?.assessment.health;
+  return health ? { ...row, assessment: { ...row.assessment, health } } : row;
+}
+
+/** The row with what the search found. It is Degraded if it, or something that it owns or calls, does not work. */
+export function withCause<Item extends Assessed>(
+  row: Item,
+  diagnosis: Diagnosis | undefined,
+  now: number,
+): Triaged<Item> {
+  const { assessment } = row;
+  const isProblem = needsAttention(assessment, now);
+  if (!diagnosis || !isStuck(diagnosis.tree)) return { ...row, isProblem, diagnosis };
+  const chain = mainChain(diagnosis.tree);
+  const { problem } = diagnosis.root.cause;
+  const outside = chain.findIndex(
+    ({ relation }) => relation && relation !== "child" && relation !== "backend",
+  );
+  const own = outside < 0 ? chain : chain.slice(0, outside);
+  const isBroken = own.some(
+    (each, index) => each.problem?.code === "Broken" || (index > 0 && each.problem?.code === "Absent"),
+  );
+  // A Kustomization that is Ready has done its part. The workload that fails has a row of its own.
+  const isAffected = own.some((each) => each.problem);
+  if (!problem || !isAffected || (problem.once && !isProblem)) return { ...row, isProblem, diagnosis };
+
+  const cause = chain.length > 1 || isFound(problem) ? causeWords(diagnosis) : undefined;
+  const isDegraded = isBroken && assessment.state !== "Deleting" && assessment.health.health !== "Degraded";
+  const health = { health: "Degraded" as const, why: unmasked(cause ?? "") };
+  return {
+    ...row,
+    assessment: isDegraded ? { ...assessment, health } : assessment,
+    cause,
+    isProblem: isProblem || cause !== undefined,
+    diagnosis,
+  };
+}
+
+/** Pods of one owner that fail are one incident, whichever of them a chain ends at. */
+function causeKey({ object, diagnosis, tracker }: Triaged<Assessed>): string {
+  if (!diagnosis || !isStuck(diagnosis.tree))
+    return `${keyOf(idOf(object))} ${tracker?.shared ? tracker.operator.name : ""}`;
+  const { cause, owners } = diagnosis.root;
+  const isReplica = ["Pod", "ReplicaSet"].includes(cause.id.kind);
+  const workload = isReplica
+    ? owners.find(({ kind }) => kind !== "ReplicaSet" && kind !== "Node")
+    : undefined;
+  return cause.problem?.sharedBy ?? `${keyOf(workload ? idOf(workload) : cause.id)} `;
+}
+
+/** How many links lie between a row and its cause, besides those of ownership. */
+function distance({ diagnosis }: Triaged<Assessed>): number {
+  const chain: Cause[] = diagnosis ? mainChain(diagnosis.tree) : [];
+  return chain.filter(({ relation }) => relation && relation !== "child").length;
+}
+
+/** Lower is worse: what is broken, then what is proven, then what affects most. */
+function weightsOf(incident: Incident<Assessed>): number[] {
+  const worst = incident.reduce((least, { assessment }) => Math.min(least, severity(assessment)), Infinity);
+  const isBroken = incident.some(
+    ({ assessment }) => assessment.state === "Failed" || assessment.health.health === "Degraded",
+  );
+  const isLikely = incident[0].diagnosis?.root.cause.problem?.likely === true;
+  return [Number(!isBroken), Number(isLikely), -incident.filter(({ isSymptom }) => !isSymptom).length, worst];
+}
