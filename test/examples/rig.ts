@@ -32,7 +32,7 @@ export type Deployment = {
   rules?: string;
   command(namespace: string, dir: string): string[];
 };
-export type Running = { log: string[]; stop(signal?: NodeJS.Signals): Promise<unknown> };
+export type Running = { log: string[]; exited: Promise<unknown>; stop(signal?: NodeJS.Signals): Promise<unknown> };
 
 /** A Bucket operator that calls `begin` and `finish` itself, with the groups in a rules file. */
 export function releasedBucket(launch: (cloud: string, namespace: string) => string[]): Deployment {
@@ -51,6 +51,7 @@ export function run([program = "", ...args]: string[], env: Record<string, strin
   createInterface({ input: child.all }).on("line", (line) => log.push(line));
   return {
     log,
+    exited: child,
     stop(signal = "SIGTERM") {
       child.kill(signal);
       return child;
