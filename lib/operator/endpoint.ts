@@ -77,15 +77,16 @@ export class Endpoint {
         .on("error", reject)
         .end(body);
     });
-    if (response.statusCode === 200) return response;
     const status = response.statusCode ?? 0;
-    const error = field(parseJson(await text(response)), "error");
-    if (status === 400 && this.#sendsSteps && !response.headers["reconcile-features"]) {
-      throw new SidecarError(`the sidecar at ${this.#address} is too old for steps: upgrade its image`, {
-        status,
-        code: "too-old",
-      });
+    // A sidecar with no holds would run a step that must not be repeated, or one that its window forbids.
+    const hasHolds = /\bholds\b/.test(String(response.headers["reconcile-features"]));
+    if (this.#sendsSteps && body !== undefined && status <= 400 && !hasHolds) {
+      response.resume();
+      const message = `the sidecar at ${this.#address} is too old for this library: upgrade its image`;
+      throw new SidecarError(message, { status, code: "too-old" });
     }
+    if (status === 200) return response;
+    const error = field(parseJson(await text(response)), "error");
     throw new SidecarError(`the sidecar answered ${status}: ${field(error, "message")}`, {
       status,
       code: String(field(error, "code")),

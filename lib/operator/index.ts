@@ -32,5 +32,6 @@ export {
   type StepFunction,
   type StepRun,
   TerminalError,
+  waiting,
 } from "./steps/step.ts";
 export { Steps, type StepsOptions, type StepsResult } from "./steps/steps.ts";

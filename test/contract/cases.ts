@@ -47,7 +47,7 @@ function fullPlan({ action = "update", steps = [], previous, unfinished = [], ..
 /** A call as `expect` lists it, such as `run b progress=op-1`. What is absent, false or an empty list is left out. */
 export function lineOf(call: string, details: Record<string, unknown>): string {
   const words = Object.entries(details)
-    .filter(([, value]) => value != null && value !== false && value.length !== 0 || value === "")
+    .filter(([, value]) => (value != null && value !== false && value.length !== 0) || value === "")
     .map(([name, value]) => (value === true ? name : `${name}=${value}`));
   return [call, ...words].join(" ");
 }

@@ -1,7 +1,7 @@
 // Runs the contract's cases against one library. Its operator is a puppet, which asks this server what to do at every
 // call, and reaches the sidecar and the cluster through it. So one log has all that a pass does, in order.
 import assert from "node:assert/strict";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { request as httpsRequest } from "node:https";
@@ -9,12 +9,19 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import test from "ava";
 import { parse } from "yaml";
+import { FEATURES } from "../../lib/api/protocol.ts";
 import { run } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { API_VERSION, casesIn, finishLine, lineOf, withoutSpareCheckpoints } from "./cases.ts";
 
-const THINGS = { group: "contract.example.com", version: "v1", kind: "Thing", plural: "things", namespaced: true };
+const THINGS = {
+  group: "contract.example.com",
+  version: "v1",
+  kind: "Thing",
+  plural: "things",
+  namespaced: true,
+};
 const SECRETS = { group: "", version: "v1", kind: "Secret", plural: "secrets", namespaced: true };
 const ANNOTATION = "kubectl-reconcile.dev/steps";
 const REQUIRED_STATUS = { provisioned: false, schemas: [] };
@@ -54,12 +61,16 @@ class Driver {
       this.#lines.push(`the driver failed: ${error.message}`);
       return refusal(400);
     });
-    const headers = { "content-type": "application/json", "reconcile-features": this.#pass?.features ?? "steps, holds" };
+    const headers = {
+      "content-type": "application/json",
+      "reconcile-features": this.#pass?.features ?? FEATURES,
+    };
     response.writeHead(status, headers).end(typeof body === "string" ? body : JSON.stringify(body));
   });
   #puppet;
-  #next = Promise.withResolvers();
-  #ended;
+  readonly #puppetSays = new EventEmitter();
+  /** Answers the puppet's request for the next pass. */
+  #order;
   #ref;
   #given;
   #pass;
@@ -82,13 +93,26 @@ class Driver {
     const config = {
       apiVersion: "v1",
       kind: "Config",
-      clusters: [{ name: "driver", cluster: { server: `http://${address}`, "insecure-skip-tls-verify": true } }],
+      clusters: [
+        { name: "driver", cluster: { server: `http://${address}`, "insecure-skip-tls-verify": true } },
+      ],
       users: [{ name: "driver", user: {} }],
       contexts: [{ name: "driver", context: { cluster: "driver", user: "driver" } }],
       "current-context": "driver",
     };
     writeFileSync(KUBECONFIG, JSON.stringify(config));
-    this.#puppet = run([...this.#library.command, address], { KUBECONFIG, RECONCILE_SIDECAR_ADDRESS: undefined });
+    this.#puppet = run([...this.#library.command, address], {
+      KUBECONFIG,
+      RECONCILE_SIDECAR_ADDRESS: undefined,
+    });
+    await this.#idle();
+  }
+
+  /** How the puppet's last pass ended, once it asks for the next. */
+  async #idle() {
+    const exited = this.#puppet.exited.then(() => assert.fail(this.#puppet.log.join("\n")));
+    const [ending] = await Promise.race([once(this.#puppetSays, "idle"), exited]);
+    return ending;
   }
 
   async stop(): Promise<void> {
@@ -108,10 +132,8 @@ class Driver {
     this.#pass = { ...pass, plans: [...pass.plans] };
     this.#lines = [];
     if (!pass.staleCopy) this.#given = await this.#get();
-    this.#ended = Promise.withResolvers();
-    this.#next.resolve({ sidecar, poll, conditions, steps: pass.steps, object: this.#given });
-    const exited = this.#puppet.exited.then(() => assert.fail(this.#puppet.log.join("\n")));
-    const { requeue, error } = await Promise.race([this.#ended.promise, exited]);
+    this.#order({ sidecar, poll, conditions, steps: pass.steps, object: this.#given });
+    const { requeue, error } = await this.#idle();
     const end = lineOf("end", { requeue, error: Boolean(error), upgrade: /upgrade its image/.test(error) });
     return { lines: [...this.#lines, end], error };
   }
@@ -122,39 +144,52 @@ class Driver {
 
   async #edit({ patch, status, secret, decide, releasedDone, delete: deleted }): Promise<void> {
     const { client } = this.#cluster;
-    const merge = (type, body, subresource?) => client.patch(type, this.#ref, body, { type: "merge", subresource });
+    const merge = (type, body, subresource?) =>
+      client.patch(type, this.#ref, body, { type: "merge", subresource });
     const annotate = (value) => merge(THINGS, { metadata: { annotations: { [ANNOTATION]: value } } });
     if (patch) await merge(THINGS, patch);
     if (status) await merge(THINGS, { status: { ...REQUIRED_STATUS, ...status } }, "status");
     if (secret === null) await client.delete(SECRETS, this.#ref);
     else if (secret && (await this.#get(SECRETS))) await merge(SECRETS, secret);
-    else if (secret) await this.#cluster.apply({ apiVersion: "v1", kind: "Secret", metadata: this.#ref, ...secret });
+    else if (secret)
+      await this.#cluster.apply({ apiVersion: "v1", kind: "Secret", metadata: this.#ref, ...secret });
     if (deleted) await client.delete(THINGS, this.#ref);
-    if (decide) await annotate((await this.#get()).metadata.annotations[ANNOTATION].replace('"doubt"', `"${decide}"`));
+    if (decide)
+      await annotate((await this.#get()).metadata.annotations[ANNOTATION].replace('"doubt"', `"${decide}"`));
     if (releasedDone) {
       const [{ metadata }, input] = [await this.#get(), await this.#get(SECRETS)];
-      const hash = this.#library.releasedHash(metadata.uid, metadata.generation, input.metadata.resourceVersion);
+      const hash = this.#library.releasedHash(
+        metadata.uid,
+        metadata.generation,
+        input.metadata.resourceVersion,
+      );
       await annotate(JSON.stringify({ done: { [releasedDone]: hash } }));
     }
   }
 
   async #answer(request, body: string) {
-    const routes = { "/next": this.#nextPass, "/call": this.#call, "/v1/begin": this.#begin, "/v1/finish": this.#finish };
+    const routes = {
+      "/next": this.#nextPass,
+      "/call": this.#call,
+      "/v1/begin": this.#begin,
+      "/v1/finish": this.#finish,
+    };
     const route = routes[request.url];
     return route ? route.call(this, JSON.parse(body)) : this.#forward(request, body);
   }
 
-  /** The puppet says how the last pass ended, if there was one, and waits for the next. */
-  async #nextPass(ending) {
-    if ("requeue" in ending) this.#ended.resolve(ending);
-    const order = await this.#next.promise;
-    this.#next = Promise.withResolvers();
-    return [200, order];
+  #nextPass(ending) {
+    return new Promise((resolve) => {
+      this.#order = (order) => resolve([200, order]);
+      this.#puppetSays.emit("idle", ending);
+    });
   }
 
   async #call({ call, progress, role, earlier }) {
     this.#lines.push(lineOf(call, { progress: progress || undefined, role: role || undefined, earlier }));
-    const actions = this.#pass.does[call] ?? [{ answer: this.#pass.running.some((id) => call === `poll ${id}`) }];
+    const actions = this.#pass.does[call] ?? [
+      { answer: this.#pass.running.some((id) => call === `poll ${id}`) },
+    ];
     for (const { meanwhile, untilReported } of actions) {
       if (meanwhile) await this.#edit(meanwhile);
       if (untilReported) await eventually(() => this.#lines.includes(`finish pending done=${untilReported}`));
@@ -167,11 +202,17 @@ class Driver {
     const { inputs, formerInputs } = steps.find((step) => step.inputs?.secret) ?? {};
     let input = inputs?.secret;
     if (input && input !== "unreadable") {
-      assert.equal(formerInputs?.secret, (await this.#get(SECRETS)).metadata.resourceVersion, "the former input");
+      assert.equal(
+        formerInputs?.secret,
+        (await this.#get(SECRETS)).metadata.resourceVersion,
+        "the former input",
+      );
       this.#inputs = [...new Set([...this.#inputs, input])];
       input = this.#inputs.indexOf(input) + 1;
     }
-    this.#lines.push(lineOf("begin", { doneIf: having("doneIf"), disruptive: having("disruptive"), input, redo }));
+    this.#lines.push(
+      lineOf("begin", { doneIf: having("doneIf"), disruptive: having("disruptive"), input, redo }),
+    );
     const plan = this.#pass.plans.shift();
     return plan ? [200, { ...plan, attempt: plan.attempt ?? undefined }] : refusal(400);
   }
@@ -185,7 +226,8 @@ class Driver {
 
   async #forward({ method, url, headers }, body: string) {
     const refused = { status: /\/status\b/, secret: /\/secrets\// }[this.#pass?.refuse];
-    if (refused?.test(url)) return [403, { kind: "Status", apiVersion: "v1", code: 403, reason: "Forbidden" }];
+    if (refused?.test(url))
+      return [403, { kind: "Status", apiVersion: "v1", code: 403, reason: "Forbidden" }];
     const before = method !== "GET" && (await this.#get());
     const { url: server, token, certFile } = this.#cluster;
     const sent = httpsRequest(`${server}${url}`, {
@@ -216,7 +258,10 @@ function writeLines(before, after): string[] {
     const ready = conditions.find(({ type }) => type === "Ready");
     const abnormal = conditions.filter(({ type }) => ["Reconciling", "Stalled"].includes(type));
     const kstatus = { Applied: [], Stalled: ["Stalled"] }[ready?.reason ?? "Applied"] ?? ["Reconciling"];
-    assert.deepEqual(abnormal.map(({ type }) => type), kstatus);
+    assert.deepEqual(
+      abnormal.map(({ type }) => type),
+      kstatus,
+    );
     return {
       role,
       ...Object.fromEntries(others.map(({ type, status }) => [type, status])),

@@ -29,11 +29,18 @@ async function obey(call, thing, run?, earlier?) {
 }
 
 async function secretOf({ metadata }) {
-  return (await client.get({ apiVersion: "v1", kind: "Secret" }, metadata)) ?? Promise.reject(new Error("no Secret"));
+  return (
+    (await client.get({ apiVersion: "v1", kind: "Secret" }, metadata)) ??
+    Promise.reject(new Error("no Secret"))
+  );
 }
 
 function declare({ sidecar, poll, conditions, steps: declared }, kind) {
-  const steps = new library.Steps(kind, { address: sidecar && address, allowNoSidecar: true, writeStatus: conditions });
+  const steps = new library.Steps(kind, {
+    address: sidecar && address,
+    allowNoSidecar: true,
+    writeStatus: conditions,
+  });
   for (const { name, on = [], version, always, never, disruptive, doneIf, input } of declared) {
     const step = steps.step(name, (thing, run) => obey(`run ${name}`, thing, run)).on(...on);
     if (version) step.version(version);

@@ -37,7 +37,10 @@ export class Relay {
     const headers = { "content-type": "application/json" };
     const sent = request({ socketPath: this.#sidecar, method, path, headers, agent: false });
     const [answer] = await once(sent.end(body && stringifyJson(body)), "response");
-    outgoing.writeHead(answer.statusCode, headers);
+    outgoing.writeHead(answer.statusCode, {
+      ...headers,
+      "reconcile-features": answer.headers["reconcile-features"],
+    });
     if (!body || answer.statusCode !== 200) return pipeline(answer, outgoing);
     const reply = parseJson(await text(answer));
     if (path === "/v1/begin") {

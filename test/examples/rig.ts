@@ -32,7 +32,11 @@ export type Deployment = {
   rules?: string;
   command(namespace: string, dir: string): string[];
 };
-export type Running = { log: string[]; exited: Promise<unknown>; stop(signal?: NodeJS.Signals): Promise<unknown> };
+export type Running = {
+  log: string[];
+  exited: Promise<unknown>;
+  stop(signal?: NodeJS.Signals): Promise<unknown>;
+};
 
 /** A Bucket operator that calls `begin` and `finish` itself, with the groups in a rules file. */
 export function releasedBucket(launch: (cloud: string, namespace: string) => string[]): Deployment {

@@ -19,6 +19,11 @@ export class Checkpoints {
     return reply;
   }
 
+  /** The next work does not start before a checkpoint is stored. */
+  dueNow(): void {
+    this.#dueAt = 0;
+  }
+
   /** Sends a checkpoint before `work` if one is due, or else when it falls due during `work`. */
   async around<Result>(work: () => Result): Promise<Awaited<Result>> {
     if (performance.now() >= this.#dueAt) {

@@ -1,13 +1,17 @@
-import type { BeginRequest, FinishReply, FinishRequest, Plan } from "../../api/protocol.ts";
-import type { JsonObject } from "../../json/json.ts";
+import type { BeginRequest, FinishReply, FinishRequest, HoldReason, Plan } from "../../api/protocol.ts";
+import { field, type JsonObject } from "../../json/json.ts";
 import { declarationOf } from "../../plan/declaration.ts";
 import type { Resource } from "../scheme.ts";
 import { localPlan, type Planner, unplanned } from "./planner.ts";
-import type { Writer } from "./status.ts";
+import type { Writer } from "./stored-object.ts";
 
 export type FakePlan = {
-  /** The steps that are owed. All of them when absent. */
+  /** The steps that are owed. When absent, all that are not held, as for a new object. */
   steps?: string[];
+  /** By step: why it is held. With `rollout` or `approval` the spec counts as applied. */
+  held?: Record<string, HoldReason>;
+  /** The steps that are in doubt. One with a `doneIf` is checked, and any other is held. */
+  doubts?: string[];
   /** The earlier specs, each as `{spec}`, oldest first. */
   earlier?: object[];
   /** By step: the operation that it left pending. */
@@ -36,9 +40,24 @@ export class Fake implements Planner, Writer {
     // It refuses what the sidecar would, except a path that only the CRD rules out.
     declarationOf(request);
     const scripted: FakePlan = request.redo ? { steps: request.redo } : (this.#script.shift() ?? {});
-    const { steps = request.steps?.map(({ name }) => name), earlier = [], progress, action } = scripted;
-    const owed = steps?.map((name) => unplanned(name, progress?.[name]));
-    const plan = localPlan(request, "fake", owed);
+    const declared = request.steps ?? [];
+    const {
+      steps = declared.map(({ name }) => name),
+      doubts = [],
+      earlier = [],
+      progress,
+      action,
+    } = scripted;
+    const unchecked = doubts.filter((name) => !declared.find((step) => step.name === name)?.doneIf);
+    const held = [
+      ...Object.entries(scripted.held ?? {}).map(([name, why]) => ({ name, why })),
+      ...unchecked.map((name) => ({ name, why: "doubt" as const })),
+    ];
+    const owed = [...new Set([...steps, ...doubts])]
+      .filter((name) => !held.some((step) => step.name === name))
+      .map((name) => ({ ...unplanned(name, progress?.[name]), check: doubts.includes(name) }));
+    const editHeld = held.some(({ why }) => why === "doubt" || why === "window");
+    const plan = { ...localPlan(request, "fake", owed), held, editHeld };
     if (action) return { ...plan, action, attempt: undefined, steps: [] };
     const { apiVersion } = request.object;
     return {
@@ -49,7 +68,7 @@ export class Fake implements Planner, Writer {
 
   async finish({ attempt: _, ...report }: FinishRequest): Promise<FinishReply> {
     this.reports.push(report);
-    return { recheckAfterSeconds: 0 };
+    return { recheckAfterSeconds: 0, message: report.message };
   }
 
   async get(): Promise<undefined> {
@@ -58,6 +77,7 @@ export class Fake implements Planner, Writer {
 
   async patch(object: Resource, patch: object): Promise<Resource> {
     this.patches.push(patch);
-    return object;
+    const [status, changes] = [object, patch].map((each) => field(each, "status") as JsonObject | undefined);
+    return { ...object, ...(changes && { status: { ...status, ...changes } }) };
   }
 }

@@ -1,14 +1,15 @@
-// One pass over one object: begin, run what is owed, clean up, and finish.
-import type { BeginRequest, FinishReply, FinishRequest, Plan, PlannedStep } from "../../api/protocol.ts";
-import { equalJson } from "../../json/json.ts";
+// One pass over one object: begin, run what is owed, clean up, and finish. test/contract says what it must do.
+import type { BeginRequest, FinishReply, StepDeclaration } from "../../api/protocol.ts";
 import { messageOf } from "../../kube/errors.ts";
-import { SidecarError } from "../endpoint.ts";
-import { decodeView, leftOut } from "../plan.ts";
+import type { Pending } from "../reconcile.ts";
 import type { Resource, Scheme } from "../scheme.ts";
 import { identify } from "../sidecar.ts";
-import { Checkpoints } from "./checkpoints.ts";
-import { type Planner, unplanned } from "./planner.ts";
-import { type CleanUp, type Declared, type Ending, TerminalError } from "./step.ts";
+import { Attempt, isSuperseded } from "./attempt.ts";
+import { earlierSpecs } from "./earlier.ts";
+import { readInputs, type UnreadInput } from "./inputs.ts";
+import { type Planner, type StepsPlan, unplanned } from "./planner.ts";
+import { type CleanUp, type Declared, type Ending, TerminalError, waiting } from "./step.ts";
+import type { StoredObject } from "./stored-object.ts";
 
 export type Declaration<T> = {
   steps: Declared<T>[];
@@ -18,51 +19,46 @@ export type Declaration<T> = {
   scheme: Scheme;
 };
 
+/** A `message` is safe to put in a condition. A failure that the sidecar has not taken has none. */
 export type PassResult =
-  | ({ outcome: "done" } & FinishReply)
+  | ({ outcome: "done" | "held" } & FinishReply)
   | { outcome: "pending" | "stalled"; message: string }
-  | { outcome: "failed"; message: string; error: unknown }
+  | { outcome: "failed"; message?: string; error: unknown }
   | { outcome: "stale" | "superseded" | "paused" };
-
-type PassReport = Omit<FinishRequest, "attempt" | "done">;
-
-const UNREADABLE = "unreadable";
-const WITHOUT_WORK = ["none", "delete", "stale", "stalled", "paused"];
-
-/** The object has moved on since the pass began. */
-class Superseded extends Error {}
 
 export class Pass<T> {
   readonly #declaration: Declaration<T>;
   readonly #planner: Planner;
+  readonly #stored: StoredObject<T & Resource>;
   readonly #object: T & Resource;
-  readonly #inputErrors = new Map<string, unknown>();
-  readonly #owed = new Map<string, PlannedStep>();
-  readonly #done = new Set<string>();
-  readonly #checkpoints = new Checkpoints(() => this.#checkpoint());
-  /** Whether a step has been done since the last report. */
-  #unreported = false;
-  #request!: BeginRequest;
-  #plan!: Plan;
-  /** The step that is running. */
+  /** By step. */
+  readonly #unread = new Map<string, UnreadInput>();
+  #attempt!: Attempt;
+  /** The plan whose operations are known to have ended. */
+  #awaited?: StepsPlan;
+  /** The step that the pass has come to. */
   #step?: string;
+  /** Whether that step, or the clean-up, has thrown after its operation ended. Its next run must start another. */
+  #operationFailed = false;
+  #uncleaned: string[] = [];
 
-  constructor(declaration: Declaration<T>, planner: Planner, object: T & Resource) {
+  constructor(declaration: Declaration<T>, planner: Planner, stored: StoredObject<T & Resource>) {
     this.#declaration = declaration;
     this.#planner = planner;
-    this.#object = object;
+    this.#stored = stored;
+    this.#object = stored.object;
   }
 
   /** It throws only if the sidecar gives no plan, or takes no report of a success. */
   async run(): Promise<PassResult> {
-    this.#request = await this.#declare();
-    const { action, failure } = await this.#begin();
-    if (action === "stale" || action === "paused") return { outcome: action };
-    if (action === "stalled")
-      return { outcome: action, message: inStep(failure?.step, failure?.message ?? "") };
+    this.#attempt = new Attempt(this.#planner, await this.#declare());
+    await this.#attempt.begin();
+    const { action, failure, held } = this.#attempt.plan;
+    // A hold is no pause: the cheap steps that are not held still run.
+    if (action === "stale" || (action === "paused" && !held?.length)) return { outcome: action };
+    if (action === "stalled") return { outcome: action, message: inStep(failure?.step, failure?.message) };
     try {
-      const waiting = await this.#work().catch((error) => this.#fail(error));
-      return waiting ?? { outcome: "done", ...(await this.#finish({ outcome: "succeeded" })) };
+      return (await this.#work().catch((error) => this.#fail(error))) ?? (await this.#succeed());
     } catch (error) {
       if (isSuperseded(error)) return { outcome: "superseded" };
       throw error;
@@ -70,176 +66,174 @@ export class Pass<T> {
   }
 
   async #declare(): Promise<BeginRequest> {
-    const steps: BeginRequest["steps"] = [];
-    for (const { name, on, version, resyncAfter, readers } of this.#declaration.steps) {
-      const inputs = new Map<string, string>();
+    const steps: StepDeclaration[] = [];
+    for (const { run, readers, always, check, ...declared } of this.#declaration.steps) {
       // On deletion an input, such as a Secret, is often gone already.
-      for (const [input, read] of this.#object.metadata.deletionTimestamp ? [] : readers) {
-        try {
-          inputs.set(input, (await read(this.#object)) ?? "");
-        } catch (error) {
-          inputs.set(input, UNREADABLE);
-          this.#inputErrors.set(name, error);
-        }
-      }
-      steps.push({ name, on, version, resyncAfter, inputs: Object.fromEntries(inputs) });
+      const wanted = this.#object.metadata.deletionTimestamp ? new Map() : readers;
+      const { unread, ...inputs } = await readInputs(wanted, this.#object);
+      if (unread) this.#unread.set(declared.name, unread);
+      steps.push({ ...declared, ...inputs, ...(check && { doneIf: true }) });
     }
     return { object: identify(this.#object), steps, ignore: this.#declaration.ignore };
   }
 
-  async #begin(redo?: string[]): Promise<Plan> {
-    this.#plan = await this.#planner.begin({ ...this.#request, redo }, this.#object);
-    const { action, attempt, steps = [] } = this.#plan;
-    if (!attempt && !WITHOUT_WORK.includes(action)) {
-      throw new Error(`the sidecar's action "${action}" is unknown: upgrade this library`);
-    }
-    this.#checkNames(steps.map(({ name }) => name));
-    for (const step of steps) this.#owed.set(step.name, step);
-    return this.#plan;
-  }
-
   /** Undefined when all is done. */
   async #work(): Promise<PassResult | undefined> {
-    const { steps, cleanUp } = this.#declaration;
-    const deleting = this.#plan.action === "delete";
-    const waiting = await this.#awaitOperations();
-    if (waiting) return waiting;
-    for (const step of deleting ? [] : steps) {
-      if (!step.always && !this.#owed.has(step.name)) continue;
-      const ending = await this.#checkpoints.around(() => this.#runStep(step));
-      if (ending?.outcome === "pending") return this.#started(ending.progress);
-      this.#step = undefined;
-      if (!this.#owed.delete(step.name)) continue;
-      this.#done.add(step.name);
-      this.#unreported = true;
+    const attempt = this.#attempt;
+    if (attempt.plan.action === "delete") return this.#cleanUp();
+    for (const step of this.#declaration.steps) {
+      const isHeld = attempt.held.some(({ name }) => name === step.name);
+      if (isHeld || !(step.always || attempt.owed.has(step.name))) continue;
+      const ended = (await this.#awaitOperations()) ?? (await this.#runStep(step));
+      if (ended) return ended;
     }
     // A step has asked to redo one that comes before it.
-    if (this.#owed.size > 0) return this.#wait(`${[...this.#owed.keys()].join(", ")} must run again`);
-    if (!cleanUp || !this.#plan.attempt) return undefined;
-    const earlier = [...(await this.#earlier()), ...(deleting ? [this.#object] : [])];
-    if (earlier.length === 0) return undefined;
-    const ending = await this.#checkpoints.around(() => cleanUp(this.#object, earlier));
-    return ending?.outcome === "pending" ? this.#started(ending.progress) : undefined;
+    const again = [...attempt.owed.keys()].join(", ");
+    return again ? this.#pending(waiting(`${again} must run again`)) : this.#cleanUp();
   }
 
-  #runStep({ name, run }: Declared<T>): Ending {
+  async #runStep(step: Declared<T>): Promise<PassResult | undefined> {
+    const { checkpoints, owed } = this.#attempt;
+    // An always step answers only a plan that was made before it started.
+    const wasOwed = owed.has(step.name);
+    const ending = await checkpoints.around(() => this.#checkAndRun(step));
+    if (ending?.outcome === "pending") return this.#pending(ending);
+    this.#step = undefined;
+    if (wasOwed) this.#attempt.complete(step.name);
+    if (step.resyncAfter === "never" || this.#planner.wantsEveryStep) checkpoints.dueNow();
+    return undefined;
+  }
+
+  async #checkAndRun({ name, run, check }: Declared<T>): Promise<Awaited<Ending>> {
+    const attempt = this.#attempt;
     this.#step = name;
-    if (this.#inputErrors.has(name)) throw this.#inputErrors.get(name);
-    const { name: _, ...why } = this.#owed.get(name) ?? unplanned(name);
+    const unread = this.#unread.get(name);
+    if (unread) throw unread.error;
+    if (attempt.owed.get(name)?.check) {
+      if (await this.#call(() => check?.(this.#object))) return;
+      // From here on the step may have run in part, which a check could take for done.
+      await attempt.redo([name]);
+    }
+    await this.#planner.aboutToRun?.(name);
+    const { name: _, check: __, ...why } = attempt.owed.get(name) ?? unplanned(name);
     const all = this.#declaration.steps.map((step) => step.name);
     const later = all.slice(all.indexOf(name) + 1);
-    return run(this.#object, { ...why, redo: (...names) => this.#redo(names.length > 0 ? names : later) });
+    const redo = (...names: string[]): Promise<void> => attempt.redo(names.length > 0 ? names : later);
+    return this.#call(() => run(this.#object, { ...why, redo }));
+  }
+
+  /** Runs the author's code, and stores what it set in status however it ends. No later pass would set that again. */
+  async #call<Result>(work: () => Result): Promise<Awaited<Result>> {
+    let result: Awaited<Result>;
+    try {
+      result = await work();
+    } catch (error) {
+      await this.#stored.storeResults().catch((unstored) => process.emitWarning(messageOf(unstored)));
+      this.#operationFailed = Boolean(this.#operation());
+      throw error;
+    }
+    await this.#stored.storeResults();
+    return result;
+  }
+
+  async #cleanUp(): Promise<PassResult | undefined> {
+    const { cleanUp, scheme } = this.#declaration;
+    const { plan, checkpoints } = this.#attempt;
+    if (!plan.attempt) return undefined;
+    const running = await this.#awaitOperations();
+    if (running || !cleanUp || plan.editHeld) return running;
+    // What an old leader makes after the clean-up would stay for good.
+    if (plan.unfinished.some(({ mayRunForSeconds }) => mayRunForSeconds))
+      return this.#pending(waiting("another replica may still be working on this object"));
+    const { earlier, uncleaned } = await earlierSpecs<T>(plan, this.#object, scheme);
+    this.#uncleaned = uncleaned;
+    if (plan.action === "delete") earlier.push(this.#object);
+    if (earlier.length === 0) return undefined;
+    const ending = await checkpoints.around(() => this.#call(() => cleanUp(this.#object, earlier)));
+    return ending?.outcome === "pending" ? this.#pending(ending) : undefined;
   }
 
   /** An operation that still runs, even one for an abandoned spec, could undo what comes next. */
   async #awaitOperations(): Promise<PassResult | undefined> {
-    const { progress, steps = [], unfinished } = this.#plan;
-    const abandoned = unfinished.flatMap((attempt) => [attempt, ...(attempt.steps ?? [])]);
+    const { plan } = this.#attempt;
+    if (this.#awaited === plan) return undefined;
+    const abandoned = [...plan.unfinished.flatMap((other) => [other, ...(other.steps ?? [])]), plan];
     const operations: { name?: string; progress?: string }[] = [
-      ...[...abandoned, { progress }].map((found) => ({ progress: found.progress })),
-      ...steps,
+      ...abandoned.map(({ progress }) => ({ progress })),
+      ...(plan.abandoned ?? []).map((progress) => ({ progress })),
+      ...(plan.steps ?? []),
     ];
     for (const { name, progress } of operations) {
       if (!progress || !(await this.#declaration.poll?.(this.#object, progress))) continue;
       this.#step = name;
-      return this.#wait(`waiting for the operation ${progress}`);
+      return this.#report({ message: `waiting for the operation ${progress}` });
     }
+    this.#awaited = plan;
     return undefined;
   }
 
-  async #redo(names: string[]): Promise<void> {
-    this.#checkNames(names);
-    if (names.length === 0) return;
-    for (const name of names) this.#done.delete(name);
-    if (this.#plan.attempt) await this.#finish({ outcome: "pending", redo: names });
-    else if (!(await this.#begin(names)).attempt) throw new Superseded();
-    for (const name of names) {
-      const planned = this.#owed.get(name) ?? unplanned(name);
-      const reasons = [...new Set([...planned.reasons, "unfinished" as const])];
-      this.#owed.set(name, { ...planned, reasons, progress: undefined });
-    }
+  /** The operation that the step, or else the clean-up, started in an earlier pass. */
+  #operation(): string | undefined {
+    const { owed, plan } = this.#attempt;
+    return this.#step ? owed.get(this.#step)?.progress : plan.progress;
   }
 
   /** A step that ran only because it always does becomes owed, so that its failure or operation is recorded. */
   async #oweStep(): Promise<void> {
-    if (this.#step && !this.#owed.has(this.#step)) await this.#redo([this.#step]);
+    if (this.#step && !this.#attempt.owed.has(this.#step)) await this.#attempt.redo([this.#step]);
   }
 
-  async #started(progress: string | undefined): Promise<PassResult> {
-    if (!this.#declaration.poll)
-      throw new Error("it left an operation pending: declare poll(), to wait for it");
+  async #pending({ progress, message = "waiting" }: Pending): Promise<PassResult> {
+    if (progress && !this.#declaration.poll)
+      throw new Error(`nothing can tell when the operation ${progress} ends: declare a poll`);
     await this.#oweStep();
-    return this.#wait(`waiting for the operation ${progress}`, progress);
+    if (progress) return this.#report({ message: `waiting for the operation ${progress}`, progress });
+    // `waiting` forgets the stored operation, and the step would then start another.
+    return this.#report({ message, ...(!this.#operation() && { waiting: true }) });
   }
 
-  async #wait(message: string, progress?: string): Promise<PassResult> {
-    await this.#finish({ outcome: "pending", step: this.#step, message, progress });
+  async #report(details: { message: string; progress?: string; waiting?: boolean }): Promise<PassResult> {
+    const { message } = await this.#attempt.finish({ outcome: "pending", step: this.#step, ...details });
     return { outcome: "pending", message: inStep(this.#step, message) };
   }
 
   async #fail(error: unknown): Promise<PassResult> {
     if (isSuperseded(error)) throw error;
     const step = this.#step;
-    const message = messageOf(error);
-    const terminal = error instanceof TerminalError && this.#plan.action !== "delete";
-    // The step has seen how its operation ended, so its next run must start another.
-    const progress = step && this.#owed.get(step)?.progress && !this.#inputErrors.has(step) ? "" : undefined;
+    // Nobody can edit their way out of a deletion, so it is always retried.
+    const terminal = error instanceof TerminalError && this.#attempt.plan.action !== "delete";
+    const report = {
+      step,
+      message: messageOf(error),
+      terminal,
+      progress: this.#operationFailed ? "" : undefined,
+    };
     try {
       await this.#oweStep();
-      await this.#finish({ outcome: "failed", step, message, terminal, progress });
-      if (terminal) return { outcome: "stalled", message: inStep(step, message) };
+      const message = inStep(step, (await this.#attempt.finish({ outcome: "failed", ...report })).message);
+      return terminal ? { outcome: "stalled", message } : { outcome: "failed", message, error };
     } catch {
       // The step's error is the one to see. An unreported attempt stays open, so nothing is lost.
+      return { outcome: "failed", error };
     }
-    return { outcome: "failed", message: inStep(step, message), error };
   }
 
-  async #checkpoint(): Promise<void> {
-    if (this.#unreported && this.#done.size > 0) await this.#send({ outcome: "pending" });
-  }
-
-  #finish(report: PassReport): Promise<FinishReply> {
-    return this.#checkpoints.inTurn(() => this.#send(report));
-  }
-
-  async #send(report: PassReport): Promise<FinishReply> {
-    const { attempt, recheckAfterSeconds } = this.#plan;
-    if (!attempt) return { recheckAfterSeconds };
-    const done = report.outcome === "succeeded" ? {} : { done: [...this.#done] };
-    const reply = await this.#planner.finish({ attempt, ...report, ...done });
-    this.#unreported = false;
-    return reply;
-  }
-
-  /** A view that cannot be read is left out: failing would block this object, and its deletion, for good. */
-  async #earlier(): Promise<T[]> {
-    const { previous, previousApiVersion, unfinished } = this.#plan;
-    const views = [...(previous ? [{ view: previous, apiVersion: previousApiVersion }] : []), ...unfinished];
-    const earlier: T[] = [];
-    for (const view of views) {
-      const first = views.find((it) => it.apiVersion === view.apiVersion && equalJson(it.view, view.view));
-      if (first !== view) continue;
-      try {
-        earlier.push((await decodeView(view, this.#object, this.#declaration.scheme)) as T);
-      } catch (error) {
-        process.emitWarning(leftOut(error));
-      }
-    }
-    return earlier;
-  }
-
-  #checkNames(names: string[]): void {
-    const known = this.#declaration.steps.map(({ name }) => name);
-    const unknown = names.find((name) => !known.includes(name));
-    if (unknown !== undefined)
-      throw new Error(`there is no step "${unknown}": the steps are ${known.join(", ")}`);
+  async #succeed(): Promise<PassResult> {
+    const uncleaned = this.#uncleaned.length > 0 ? { uncleaned: this.#uncleaned } : {};
+    const reply = await this.#attempt.finish({ outcome: "succeeded", ...uncleaned });
+    // Such an input does not make its step owed, but it may have changed.
+    for (const [step, { input, error }] of this.#unread)
+      return { outcome: "failed", message: inStep(step, `cannot read the input ${input}`), error };
+    if (!this.#attempt.plan.editHeld) return { ...reply, outcome: "done" };
+    const [held] = this.#attempt.held;
+    // A redo has ended the hold, and the next plan has the clean-up.
+    if (!held) return { outcome: "superseded" };
+    const message = `step ${held.name} ${held.message ?? `is held (${held.why})`}`;
+    return { outcome: "held", recheckAfterSeconds: reply.recheckAfterSeconds, message };
   }
 }
 
-function isSuperseded(error: unknown): boolean {
-  return error instanceof Superseded || (error instanceof SidecarError && error.superseded);
-}
-
-function inStep(step: string | undefined, message: string): string {
-  return step ? `step ${step}: ${message}` : message;
+/** An error's text may hold a credential, so it is shown only as the sidecar has masked it. */
+function inStep(step: string | undefined, masked = "see the operator's log"): string {
+  return step ? `step ${step}: ${masked}` : masked;
 }

@@ -8,12 +8,17 @@ import type {
 } from "../../api/protocol.ts";
 import { type ChangesOptions, followChanges } from "../changes.ts";
 import { Endpoint } from "../endpoint.ts";
-import type { Resource } from "../scheme.ts";
+
+/** `abandoned`: operations whose spec is not known, as with no sidecar. */
+export type StepsPlan = Plan & { abandoned?: string[] };
 
 /** Decides which steps are owed: the sidecar, or what stands in for it. */
 export type Planner = {
-  begin(request: BeginRequest, object: Resource): Promise<Plan>;
+  begin(request: BeginRequest): Promise<StepsPlan>;
   finish(request: FinishRequest): Promise<FinishReply>;
+  aboutToRun?(step: string): Promise<void>;
+  /** Each step is reported before the next starts. */
+  wantsEveryStep?: boolean;
   changes?(options: ChangesOptions): AsyncIterable<Announcement>;
 };
 

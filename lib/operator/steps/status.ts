@@ -1,72 +1,56 @@
-// What the library writes to the object: the conditions as kstatus reads them, the stamp, and the finalizer.
+// The merge patches of a status: what steps have set, and the conditions as kstatus reads them, with the stamp.
 import { conditionOf, rawConditions, type Stamp } from "../../api/stamp.ts";
 import { replacing } from "../../api/stamp-patch.ts";
-import { equalJson, field, type JsonObject } from "../../json/json.ts";
+import { equalJson, field, isObject, type Json, type JsonObject } from "../../json/json.ts";
 import { formatTime } from "../../json/object.ts";
-import { KubeError } from "../../kube/errors.ts";
-import type { ObjectRef } from "../../kube/resource.ts";
-import { refOf } from "../client.ts";
-import type { Kind, Resource } from "../scheme.ts";
-
-/** The part of `Client` that steps use. */
-export type Writer = {
-  get(kind: Kind, ref: ObjectRef): Promise<Resource | undefined>;
-  patch(object: Resource, patch: object, options?: { subresource?: "status" }): Promise<Resource>;
-};
 
 export type Readiness = {
-  reason: "Applied" | "Progressing" | "Failed" | "Stalled";
+  reason: "Applied" | "Progressing" | "Held" | "Failed" | "Stalled";
   message?: string;
   stamp?: Stamp;
 };
 
 const OUR_CONDITIONS = ["Ready", "Reconciling", "Stalled"];
-// The sidecar writes its stamp once or twice in an attempt, and each write can cost us a conflict.
-const MAX_TRIES = 4;
 const MAX_MESSAGE_LENGTH = 1024;
 
-/** One write, or none if the status says so already. */
-export function writeStatus(writer: Writer, object: Resource, readiness: Readiness): Promise<void> {
-  const { generation } = object.metadata;
-  return update(writer, object, (current) => statusPatch(current, generation, readiness), "status");
-}
-
-export function removeFinalizer(writer: Writer, object: Resource, finalizer: string): Promise<void> {
-  return update(writer, object, ({ metadata: { resourceVersion, finalizers = [] } }) => ({
-    metadata: { resourceVersion, finalizers: finalizers.filter((name) => name !== finalizer) },
-  }));
-}
-
-/** A merge patch replaces a list whole, so each carries the resourceVersion, and a conflict means reading again. */
-async function update(
-  writer: Writer,
-  object: Resource,
-  patchFor: (current: Resource) => object | undefined,
-  subresource?: "status",
-): Promise<void> {
-  let current: Resource | undefined = object;
-  for (let tries = 1; current && current.metadata.uid === object.metadata.uid; tries++) {
-    try {
-      const patch = patchFor(current);
-      if (patch) await writer.patch(current, patch, { subresource });
-      return;
-    } catch (error) {
-      const status = error instanceof KubeError ? error.status : undefined;
-      // The object is gone, or its kind has no status.
-      if (status === 404) return;
-      if (status !== 409 || tries === MAX_TRIES) throw error;
-      current = await writer.get(object, refOf(object));
-    }
+/** Makes in `live` the changes from `before` to `after`. Conditions count one by one, so others' are kept. */
+export function resultsPatch(
+  before: JsonObject,
+  after: JsonObject,
+  live: JsonObject,
+): JsonObject | undefined {
+  // A step that updates its object gets the sidecar's newest stamp, and must not write it back later.
+  const { lastApplied: _, ...patch } = mergePatch(before, after);
+  if (patch.conditions !== undefined) {
+    const typeOf = (condition: Json): string => String(field(condition, "type"));
+    const isChanged = (condition: Json): boolean =>
+      !equalJson(
+        conditionOf({ status: before }, typeOf(condition)),
+        conditionOf({ status: after }, typeOf(condition)),
+      );
+    patch.conditions = [
+      ...rawConditions({ status: live }).filter((condition) => !isChanged(condition)),
+      ...rawConditions({ status: after }).filter(isChanged),
+    ];
   }
+  return Object.keys(patch).length > 0 ? patch : undefined;
 }
 
-function statusPatch(
-  object: Resource,
+function mergePatch(before: JsonObject, after: JsonObject): JsonObject {
+  const changes = Object.keys({ ...before, ...after }).flatMap((key) => {
+    const [old, next] = [field(before, key) ?? null, field(after, key) ?? null];
+    if (equalJson(old, next)) return [];
+    return [[key, isObject(old) && isObject(next) ? mergePatch(old, next) : next]];
+  });
+  return Object.fromEntries(changes);
+}
+
+export function readinessPatch(
+  status: JsonObject,
   generation: number | undefined,
-  readiness: Readiness,
-): object | undefined {
-  const { reason, message = "", stamp } = readiness;
-  const status = field(object, "status");
+  { reason, message = "", stamp }: Readiness,
+): JsonObject | undefined {
+  const observed = generation !== undefined && { observedGeneration: generation };
   const make = (type: string, value: string): JsonObject => {
     const old = conditionOf({ status }, type);
     const since = field(old, "status") === value ? field(old, "lastTransitionTime") : undefined;
@@ -75,7 +59,7 @@ function statusPatch(
       status: value,
       reason,
       message: message.slice(0, MAX_MESSAGE_LENGTH),
-      ...(generation !== undefined && { observedGeneration: generation }),
+      ...observed,
       lastTransitionTime: since ?? formatTime(Date.now()),
     };
   };
@@ -92,11 +76,8 @@ function statusPatch(
     (!stamp || equalJson(stamp as JsonObject, oldStamp));
   if (same) return undefined;
   return {
-    metadata: { resourceVersion: object.metadata.resourceVersion },
-    status: {
-      observedGeneration: generation,
-      conditions: [...ours, ...others],
-      lastApplied: stamp && replacing(oldStamp, stamp as JsonObject),
-    },
+    ...observed,
+    conditions: [...ours, ...others],
+    ...(stamp && { lastApplied: replacing(oldStamp, stamp as JsonObject) }),
   };
 }

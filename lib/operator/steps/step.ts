@@ -1,8 +1,10 @@
 import type { PlannedStep, StepDeclaration } from "../../api/protocol.ts";
+import type { ObjectLike } from "../objects.ts";
 import type { Pending } from "../reconcile.ts";
+import { contentOf, type InputReader } from "./inputs.ts";
 
 /** Why a step runs. The lists are empty when it runs only because it always does. */
-export type StepRun = Omit<PlannedStep, "name"> & {
+export type StepRun = Omit<PlannedStep, "name" | "check"> & {
   /**
    * Makes these steps owed, or with no names all the later ones. Await it before you recreate something that you
    * found gone, so that a crash in between cannot leave them undone.
@@ -13,13 +15,16 @@ export type StepRun = Omit<PlannedStep, "name"> & {
 // biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement must fit
 export type Ending = Pending | void | Promise<Pending | void>;
 
-/** Returns nothing when done, returns `pending(id)` while an operation goes on, and throws for failure. */
+/**
+ * Returns nothing when done, `waiting(reason)` or `pending(id)` when it is not yet, and throws for failure.
+ * What it sets in `object.status` is stored before it counts as done.
+ */
 export type StepFunction<T> = (object: T, run: StepRun) => Ending;
 
 /** Removes what the `earlier` specs made and `object` does not need. On deletion, `earlier` ends with `object`. */
 export type CleanUp<T> = (object: T, earlier: T[]) => Ending;
 
-type ReadInput<T> = (object: T) => string | undefined | Promise<string | undefined>;
+type Read<T, Value> = (object: T) => Value | Promise<Value>;
 
 /** Retrying cannot help. Nothing runs again until the spec, an input, a version or the trigger changes. */
 export class TerminalError extends Error {
@@ -31,9 +36,15 @@ export function pending(operation: string): Pending {
   return { outcome: "pending", progress: operation };
 }
 
-export type Declared<T> = Omit<StepDeclaration, "inputs"> & {
+/** The step runs again shortly, and the reason is shown as Progressing. An edit or a deletion does not wait for it. */
+export function waiting(reason: string): Pending {
+  return { outcome: "pending", message: reason };
+}
+
+export type Declared<T> = Omit<StepDeclaration, "inputs" | "formerInputs" | "doneIf"> & {
   run: StepFunction<T>;
-  readers: Map<string, ReadInput<T>>;
+  readers: Map<string, InputReader<T>>;
+  check?: Read<T, boolean>;
   always?: boolean;
 };
 
@@ -50,9 +61,15 @@ export class Step<T> {
     return this.#set({ on: [...(this.#declared.on ?? []), ...paths] });
   }
 
-  /** It runs when this value changes. The value is stored, so give a Secret's resourceVersion and never its data. */
-  input(name: string, read: ReadInput<T>): this {
-    this.#declared.readers.set(name, read);
+  /** It runs when this value changes. The value is stored, so it must not be secret. */
+  input(name: string, read: Read<T, string | undefined>): this {
+    this.#declared.readers.set(name, async (object) => ({ value: (await read(object)) ?? "" }));
+    return this;
+  }
+
+  /** It runs when the content of the object that `read` gives changes, such as a Secret's data. No content is stored. */
+  inputFrom(name: string, read: Read<T, ObjectLike | undefined>): this {
+    this.#declared.readers.set(name, async (object) => contentOf(await read(object)));
     return this;
   }
 
@@ -71,9 +88,19 @@ export class Step<T> {
     return this.#set({ resyncAfter: duration });
   }
 
-  /** Neither the periodic resync runs it, nor a trigger that does not name it. */
+  /** For work that must not be repeated. It runs only for a cause of its own, and is held when that is in doubt. */
   neverResync(): this {
     return this.resyncAfter("never");
+  }
+
+  /** Answers a doubt, and is asked before a step that a release adds. True counts the step as done, and false runs it. */
+  doneIf(check: Read<T, boolean>): this {
+    return this.#set({ check });
+  }
+
+  /** Users feel it, as they do a restart, so it starts only within the object's window, if that has one. */
+  disruptive(): this {
+    return this.#set({ disruptive: true });
   }
 
   #set(settings: Partial<Declared<T>>): this {

@@ -12,8 +12,9 @@ import type { Fake } from "./fake.ts";
 import { NoSidecar } from "./no-sidecar.ts";
 import { type Declaration, Pass, type PassResult } from "./pass.ts";
 import { type Planner, sidecarPlanner } from "./planner.ts";
-import { type Readiness, removeFinalizer, type Writer, writeStatus } from "./status.ts";
+import type { Readiness } from "./status.ts";
 import { type CleanUp, Step, type StepFunction } from "./step.ts";
+import { StoredObject, type Writer } from "./stored-object.ts";
 
 export type StepsOptions = {
   /** For the finalizer and the status: a file, or client-node's `KubeConfig`. By default, as kubectl finds it. */
@@ -22,7 +23,7 @@ export type StepsOptions = {
   address?: string;
   /** Runs with no sidecar where neither `address` nor RECONCILE_SIDECAR_ADDRESS names one. */
   allowNoSidecar?: boolean;
-  /** False leaves the status to you. */
+  /** False leaves the conditions and the stamp to you. What steps set in status is still stored. */
   writeStatus?: boolean;
   /** Converts and types the earlier specs. */
   scheme?: Scheme;
@@ -31,15 +32,24 @@ export type StepsOptions = {
 };
 
 export type StepsResult = {
-  /** `stale` and `superseded`: the object has moved on. `stalled`: a `TerminalError` has stopped the work. */
-  outcome: "done" | "pending" | "stale" | "superseded" | "stalled" | "paused";
+  /**
+   * `held`: the spec is not applied, because a step may not run yet. `stale` and `superseded`: the object has moved on.
+   * `stalled`: a `TerminalError` has stopped the work.
+   */
+  outcome: "done" | "held" | "pending" | "stale" | "superseded" | "stalled" | "paused";
   /** When to run again if nothing is announced sooner. 0 means no need. */
   requeueAfterSeconds: number;
   /** After a success. */
   stamp?: Stamp;
 };
 
-const REASONS = { done: "Applied", pending: "Progressing", failed: "Failed", stalled: "Stalled" } as const;
+const REASONS = {
+  done: "Applied",
+  held: "Held",
+  pending: "Progressing",
+  failed: "Failed",
+  stalled: "Stalled",
+} as const;
 const REQUEUE_SECONDS = {
   pending: POLL_SECONDS,
   stale: SOON_SECONDS,
@@ -47,6 +57,8 @@ const REQUEUE_SECONDS = {
   stalled: 0,
   paused: 0,
 };
+// No cache lags this far behind.
+const REMEMBER_WRITE_MS = 600_000;
 
 /** The steps of one kind. Each runs when what it depends on has changed, in the order of declaration. */
 export class Steps<T extends ObjectLike> {
@@ -55,6 +67,8 @@ export class Steps<T extends ObjectLike> {
   readonly #declaration: Declaration<T>;
   /** Undefined with no sidecar. */
   readonly #planner?: Planner;
+  /** By uid: the resourceVersion that a copy needs, to have what steps have set in status. */
+  readonly #written = new Map<string | undefined, number>();
   #finalizer?: string;
   #connecting?: Promise<Writer>;
 
@@ -76,7 +90,7 @@ export class Steps<T extends ObjectLike> {
     return new Step(declared);
   }
 
-  /** Edits at these paths need no work. An edit at a path that is named nowhere runs every step. */
+  /** Edits at these paths need no work. An edit at a path that is named nowhere runs every step that allows a resync. */
   ignore(...paths: string[]): void {
     this.#declaration.ignore.push(...paths);
   }
@@ -96,7 +110,9 @@ export class Steps<T extends ObjectLike> {
   async run(given: T): Promise<StepsResult> {
     let object = toResource({ ...given, ...this.#kind }) as T & Resource;
     const finalizer = this.#finalizer;
-    const { deletionTimestamp, finalizers = [] } = object.metadata;
+    const { deletionTimestamp, finalizers = [], uid, resourceVersion } = object.metadata;
+    if (Number(resourceVersion) < (this.#written.get(uid) ?? 0))
+      return { outcome: "stale", requeueAfterSeconds: SOON_SECONDS };
     if (finalizer === undefined || !finalizers.includes(finalizer)) {
       if (deletionTimestamp) return { outcome: "done", requeueAfterSeconds: 0 };
       const held = finalizer === undefined ? object : await this.#addFinalizer(object, finalizer);
@@ -104,21 +120,23 @@ export class Steps<T extends ObjectLike> {
       object = held;
     }
 
-    const planner = this.#planner ?? new NoSidecar(await this.#writer());
-    const result = await new Pass(this.#declaration, planner, object).run();
+    const stored = new StoredObject(object, () => this.#writer());
+    const pass = new Pass(this.#declaration, this.#planner ?? new NoSidecar(stored), stored);
+    const result = await pass.run().finally(() => this.#rememberWrite(uid, Number(stored.resultsVersion)));
     if (result.outcome === "failed") {
-      await this.#writeStatus(object, result).catch((error) => process.emitWarning(messageOf(error)));
+      if (result.message !== undefined)
+        await this.#writeStatus(stored, result).catch((error) => process.emitWarning(messageOf(error)));
       throw result.error;
     }
     if (result.outcome === "done" && deletionTimestamp && finalizer) {
-      await removeFinalizer(await this.#writer(), object, finalizer);
+      await stored.removeFinalizer(finalizer);
     } else {
-      await this.#writeStatus(object, result);
+      await this.#writeStatus(stored, result);
     }
-    if (result.outcome !== "done")
+    if (!("recheckAfterSeconds" in result))
       return { outcome: result.outcome, requeueAfterSeconds: REQUEUE_SECONDS[result.outcome] };
-    const { stamp, recheckAfterSeconds } = result;
-    return { outcome: "done", requeueAfterSeconds: recheckAfterSeconds, ...(stamp && { stamp }) };
+    const { outcome, stamp, recheckAfterSeconds } = result;
+    return { outcome, requeueAfterSeconds: recheckAfterSeconds, ...(stamp && { stamp }) };
   }
 
   /** The objects of this kind that need a run, all of them first. With no sidecar it ends at once. */
@@ -142,10 +160,19 @@ export class Steps<T extends ObjectLike> {
     }
   }
 
-  async #writeStatus(object: Resource, { outcome, ...details }: PassResult): Promise<void> {
+  #rememberWrite(uid: string | undefined, version: number): void {
+    if (!this.#options.fake && version > 0) {
+      this.#written.set(uid, version);
+      setTimeout(
+        () => this.#written.get(uid) === version && this.#written.delete(uid),
+        REMEMBER_WRITE_MS,
+      ).unref();
+    }
+  }
+
+  async #writeStatus(stored: StoredObject, { outcome, ...details }: PassResult): Promise<void> {
     const reason = (REASONS as Record<string, Readiness["reason"]>)[outcome];
-    if (reason && this.#options.writeStatus !== false)
-      await writeStatus(await this.#writer(), object, { reason, ...details });
+    if (reason && this.#options.writeStatus !== false) await stored.writeReadiness({ reason, ...details });
   }
 
   async #writer(): Promise<Writer> {

@@ -58,7 +58,7 @@
     - status: {role: r0}
       expect:
         - run a role=r0
-        - &doubt 'status Ready=False Held: step seed: held (doubt); in the annotation kubectl-reconcile.dev/steps, change "doubt" to "done" or "owed"'
+        - &doubt 'status Ready=False Held: step seed may have been done already: in the annotation kubectl-reconcile.dev/steps, change "doubt" to "done" or "owed"'
         - end
     - expect: [run a role=r0, end]
     - decide: done
@@ -128,7 +128,7 @@
     - patch: {spec: {size: 2}}
       expect:
         - run b
-        - "status Ready=False Held: step restart: held (window); with no sidecar, remove the annotation kubectl-reconcile.dev/window to let it run"
+        - "status Ready=False Held: step restart has a window, which needs the sidecar: remove the annotation kubectl-reconcile.dev/window to let it run"
         - end
     - patch: {metadata: {annotations: {kubectl-reconcile.dev/window: null}}}
       expect: [run restart, run b, status Ready=True Applied, end]

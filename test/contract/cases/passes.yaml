@@ -164,7 +164,8 @@
         - begin
         - poll op-1
         - run a progress=op-1
-        - finish pending step=a waiting
+        # With `waiting`, the sidecar would forget the operation, and the step would start another.
+        - finish pending step=a
         - "status Ready=False Progressing: step a: no address yet"
         - end requeue
     - plans: [{steps: [{name: a, progress: op-1}]}]
@@ -248,19 +249,28 @@
 - title: a doubt keeps Ready false, while the other steps go on
   steps: {a: {always: true}, seed: {never: true}, c: {}}
   passes:
-    - plans: [{steps: [c], held: [{name: seed, why: doubt}], editHeld: true}]
+    - plans: [{steps: [c], held: [{name: seed, why: doubt, message: may have been done}], editHeld: true}]
       expect:
         - begin
         - run a
         - run c
         - finish succeeded
-        - "status Ready=False Held: step seed: held (doubt); see kubectl reconcile explain, and approve"
+        - "status Ready=False Held: step seed may have been done"
         - end
-    - plans: [{action: paused, held: [{name: seed, why: doubt}], editHeld: true}]
+    - plans: [{action: paused, held: [{name: seed, why: doubt, message: may have been done}], editHeld: true}]
       expect: [begin, run a, end]
-    - plans: [{action: paused, held: [{name: seed, why: doubt}], editHeld: true}, {steps: [seed]}]
+    - plans: [{action: paused, held: [{name: seed, why: doubt, message: may have been done}], editHeld: true}, {steps: [seed]}]
       does: {run a: [redo: [seed]]}
       expect: [begin, run a, begin redo=seed, run seed, finish succeeded, status Ready=True Applied, end]
+
+- title: while an edit is held, an abandoned operation is awaited and nothing is cleaned up
+  passes:
+    - plans:
+        - steps: [a]
+          held: [{name: b, why: window}]
+          editHeld: true
+          unfinished: [{spec: {name: now}, steps: [{name: a, progress: op-1}]}]
+      expect: [begin, poll op-1, run a, finish succeeded, "status Ready=False Held: step b is held (window)", end]
 
 - title: a held step does not run although it always does, and a release's held work leaves Ready true
   steps: {restart: {always: true, disruptive: true}, b: {}}
@@ -272,13 +282,13 @@
     - plans: [{action: paused, held: [{name: restart, why: window}], editHeld: true}]
       expect:
         - begin disruptive=restart
-        - "status Ready=False Held: step restart: held (window); see kubectl reconcile explain, and approve"
+        - "status Ready=False Held: step restart is held (window)"
         - end
 
 - title: a redo frees a held step, and the next plan says whether the spec is applied
   steps: {a: {always: true}, seed: {never: true}}
   passes:
-    - plans: [{steps: [a], held: [{name: seed, why: doubt}], editHeld: true}]
+    - plans: [{steps: [a], held: [{name: seed, why: doubt, message: may have been done}], editHeld: true}]
       does: {run a: [redo: []]}
       expect: [begin, run a, finish pending redo=seed, run seed, finish succeeded, end requeue]
 

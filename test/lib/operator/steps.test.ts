@@ -77,7 +77,7 @@ test("a step that fails after its operation has ended forgets that operation", a
 test("an operation that nothing can poll is the step's failure", async (t) => {
   const { steps, step } = declare();
   step("a", () => pending("op-1"));
-  await t.throwsAsync(steps.run(thing()), { message: /declare poll/ });
+  await t.throwsAsync(steps.run(thing()), { message: /declare a poll/ });
 });
 
 test("nothing runs while an object is stale, stalled or paused, and only a stale one is requeued", async (t) => {
