@@ -65,9 +65,10 @@ export function sinceText({ state, since, health }: Assessment, now: number): st
 }
 
 /** Why it is in its state, and what is broken where the state does not say that already. */
-export function whyText(item: Inspected, now: number): string {
-  const { mask, assessment } = item;
-  const { state, evidence, health, steps } = assessment;
+export function whyText(item: Inspected & { cause?: string }, now: number): string {
+  const { mask, assessment, cause } = item;
+  if (cause) return cause;
+  const { state, evidence, health, steps, warning } = assessment;
   const why = state === "Paused" ? assessment.why : withSteps(assessment.why, steps);
   // An operator that reports a failure puts much the same words into its status.
   const reported = state === "Failed" && evidence === "reported";
@@ -75,7 +76,10 @@ export function whyText(item: Inspected, now: number): string {
   const symptom = unwell ? mask.text(health.why) : "";
   const down = isSidecarDown(item, now) && (state === "Pending" || state === "Applying");
   const saysAll = symptom !== "" && (state === "Unknown" || symptom.includes(why));
-  return [!saysAll && why, (saysAll || !why.includes(symptom)) && symptom, down && "its sidecar is down"]
+  const clauses = [!saysAll && why, (saysAll || !why.includes(symptom)) && symptom];
+  // A child's fault, such as `pod/web-1: CrashLoopBackOff`, is the cause of what its owner says.
+  if (/^[a-z][\w.]*\/\S+( and \d+ more)?: /.test(symptom)) clauses.reverse();
+  return [...clauses, down && "its sidecar is down", warning && `warning: ${mask.text(warning)}`]
     .filter(Boolean)
     .join("; ")
     .replaceAll(".; ", "; ");

@@ -14,8 +14,8 @@ import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
 import { counted, listed } from "../text/words.ts";
 import { checkedByStamp } from "./by-stamp.ts";
+import { type Health, healthByVerdict, reading } from "./claims/health.ts";
 import { compareOptionsOf, type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
-import { type Health, healthOf } from "./health.ts";
 import { PAUSED_PATH, pausedByAnnotation, pauseProfileOf, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { type Inference, infer } from "./profiles/inference.ts";
@@ -23,7 +23,7 @@ import { type Progress, progressOf } from "./progress.ts";
 import { type Condition, condition, finalizersOf, said, timeOf } from "./signals.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
-import type { OpenStep } from "./steps.ts";
+import { heldWords, isOnlyHeld, type OpenStep } from "./steps.ts";
 
 export type Assessment = {
   state: State;
@@ -49,8 +49,10 @@ export type Assessment = {
   ready?: Omit<Condition, "message"> & { message?: Unmasked };
   /** Whether it is broken, in the operator's own words, whatever has been applied. */
   health: { health: Health | null; why: Unmasked; since?: number };
+  /** A Warning condition or the like, which changes neither the state nor the health. */
+  warning?: Unmasked;
   /** What the status alone says. Its `code` and `action` say whether waiting can help. */
-  inference: Omit<Inference, "why"> & { why: Unmasked };
+  inference: Omit<Inference, "why" | "health" | "warning"> & { why: Unmasked; health: Health | null };
   /** Both are present when there is a record. */
   observed?: Observed;
   recordStatus?: RecordStatus;
@@ -74,9 +76,10 @@ export function assess(given: Facts, now: number, options?: MaskOptions): Assess
 
 function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker } = facts;
-  const inStatus = checkedByStamp((tracker?.infer ?? infer)(object), object, tracker?.kind.rules.view);
+  const inStatus = checkedByStamp((tracker?.infer ?? infer)(object, now), object, tracker?.kind.rules.view);
   const bySource = judgeBySource(object, inStatus, facts.source);
-  const inference = bySource ? { ...bySource, rule: inStatus.rule } : inStatus;
+  const { health: ownHealth, warning, ...own } = inStatus;
+  const inference = bySource ? { ...bySource, rule: own.rule } : own;
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));
   const options = compareOptionsOf(facts, mask);
@@ -89,7 +92,10 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   if (bySource && progress.state === "Pending") progress.since = bySource.since;
 
   const steps =
-    record && observed && progress.evidence === "reported" ? stepStatuses(record, observed, options) : [];
+    record && observed && progress.evidence === "reported"
+      ? stepStatuses(record, observed, { ...options, rules: tracker.kind.rules, now })
+      : [];
+  if (progress.state === "Pending" && isOnlyHeld(steps)) progress.why = heldWords(steps);
   const settled = progress.state === "Applied";
   const { generation, deletionTimestamp } = object.metadata;
   // The status says that a later generation is applied than the record or the stamp does.
@@ -102,7 +108,11 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     ...comparison,
     changes: comparison.changes.filter(({ path }) => path !== paused),
   };
-  const health = healthOf(object, profile);
+  const health = paused
+    ? reading("Suspended", `by ${paused}`)
+    : bySource?.verdict === "failed"
+      ? healthByVerdict(bySource)
+      : ownHealth;
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,
@@ -118,7 +128,8 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     bySource: bySource?.bySource,
     ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },
     health: { ...health, why: unmasked(health.why) },
-    inference: { ...inference, why: unmasked(inference.why) },
+    warning: warning === undefined ? undefined : unmasked(warning),
+    inference: { ...inference, why: unmasked(inference.why), health: ownHealth.health },
     observed,
     recordStatus,
   };
@@ -126,6 +137,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
 
 /** The hash of the object's view. Without a tracker it takes the default rules, unless the stamp refutes them. */
 export function currentHash(facts: Facts, { observed }: Assessment): string | undefined {
+  if (facts.outline) return facts.outline.hash;
   if (observed) return observed.snapshot.hash;
   const { object, tracker } = facts;
   // A short secret can be guessed from its digest.

@@ -34,6 +34,8 @@ export type Facts = {
   schema?: Schema;
   /** A Flux object's source, or a Certificate's issuer. Absent where it was not looked for. */
   source?: Source;
+  /** The object was cut down after it was assessed, to save memory. This is the hash that it had. */
+  outline?: { hash?: string };
 };
 
 export function recordOf({ object, record }: Facts): Facts["record"] {

@@ -30,7 +30,7 @@ export type PodFault = {
 
 /** The kubelet resets a container's back-off once it has run for this long. */
 const RECOVERED_AFTER_MS = 600_000;
-/** One or two restarts are usual while a dependency comes up. */
+/** Fewer restarts are usual while a dependency comes up. */
 const REPEATED_RESTARTS = 3;
 const STARTING = ["ContainerCreating", "PodInitializing"];
 
@@ -131,12 +131,12 @@ function isBetweenCrashes(status: Json, unreadySince = 0): boolean {
   );
 }
 
-/** The count of restarts is for the pod's whole life, so the last run must also have been a short one. */
+/** The count is for the pod's whole life, so the last run must have been short. One that a probe ends may exit with 0. */
 function repeatedRestarts(status: Json, now = Infinity): PodFault | undefined {
   const exit = field(status, "lastState", "terminated");
   const [startedAt = 0, since = 0] = ["startedAt", "finishedAt"].map((key) => timeOf(text(exit, key)));
   const isRecent = now - since < RECOVERED_AFTER_MS && since - startedAt < RECOVERED_AFTER_MS;
-  if (restartsOf(status) < REPEATED_RESTARTS || !exitCodeOf(exit) || !isRecent) return undefined;
+  if (restartsOf(status) < REPEATED_RESTARTS || !isRecent) return undefined;
   const container = text(status, "name") ?? "";
   const message = `container ${container} has restarted ${restartsOf(status)} times, and last ${exitWords(exit)}`;
   return { code: "Restarting", container, reason: message, message, exit, since };

@@ -10,9 +10,8 @@ import { revisionName } from "../text/words.ts";
 import { verdictOfStamp } from "./by-stamp.ts";
 import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
-import type { Inference } from "./profiles/inference.ts";
 import { foreignStatus } from "./profiles/judge.ts";
-import { timeOf } from "./signals.ts";
+import { type Judgement, timeOf } from "./signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 
 export type Progress = {
@@ -25,7 +24,7 @@ export type Progress = {
 };
 
 type ProgressInput = Facts & {
-  inference: Inference;
+  inference: Judgement;
   recorded: StateInput["recorded"];
   /** The object's own stamp, where it has to stand in for a record that cannot be read. */
   stamp: Stamp | undefined;

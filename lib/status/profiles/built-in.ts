@@ -1,7 +1,7 @@
 // Kubernetes' own kinds other than workloads. Most are settings, in force as soon as they are stored.
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
-import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
+import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
 import {
   applied,
   condition,

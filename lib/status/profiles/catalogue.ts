@@ -13,6 +13,7 @@ import { EXTERNAL_SECRETS } from "./operators/external-secrets.ts";
 import { FLUX } from "./operators/flux.ts";
 import { GARDENER } from "./operators/gardener.ts";
 import { GATEWAY_API } from "./operators/gateway-api.ts";
+import { GLOO } from "./operators/gloo.ts";
 import { OLM } from "./operators/olm.ts";
 import { PLAIN } from "./operators/plain.ts";
 import { PROMETHEUS } from "./operators/prometheus.ts";
@@ -34,6 +35,7 @@ export const PROFILES: Profile[] = [
   GATEWAY_API,
   GARDENER,
   OLM,
+  GLOO,
   ...PLAIN,
   ...UNDATED,
   ...WORKLOADS,
@@ -90,10 +92,10 @@ function builtInProfileOf(object: KubeObject): Profile {
 
 function isOwned({ apiVersion, kind }: KubeObject, owns: string[]): boolean {
   const { group } = splitApiVersion(apiVersion);
+  // As in kubectl, the case of a kind does not matter.
+  const names = [group, `${group}/${kind}`.toLowerCase()];
   return owns.some((pattern) =>
-    pattern.startsWith("*.")
-      ? `.${group}`.endsWith(pattern.slice(1))
-      : [group, `${group}/${kind}`].includes(pattern),
+    pattern.startsWith("*.") ? `.${group}`.endsWith(pattern.slice(1)) : names.includes(pattern.toLowerCase()),
   );
 }
 

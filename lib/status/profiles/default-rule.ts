@@ -1,11 +1,12 @@
+// The verdict on an object that no profile knows better, from the claims of its status.
 import type { KubeObject } from "../../json/object.ts";
-import { isBusy, isUnderWay } from "../health/conditions.ts";
-import { generalHealth } from "../health/general.ts";
-import { meaningOf } from "../health/vocabulary.ts";
+import { bestClaim, type Claim } from "../claims/claim.ts";
+import { isUnderWay } from "../claims/conditions.ts";
+import { lastEdit } from "../edits.ts";
 import {
   applied,
   type Condition,
-  conditionsOf,
+  claimedGenerations,
   failed,
   failedBy,
   type Judgement,
@@ -17,65 +18,80 @@ import {
   workingOn,
 } from "../signals.ts";
 
-/** The status in which a condition of each type speaks against Ready. */
-const FAILING = new Map([
-  ["Stalled", "True"],
-  ["Degraded", "True"],
-  ["Failed", "True"],
-  ["Error", "True"],
-  ["NotReady", "True"],
-  ["Synced", "False"],
-  ["Reconciled", "False"],
-]);
-const BUSY = ["Reconciling", "Progressing"];
-
-/** Ready is True for this generation, and no other condition vetoes it. */
-export function defaultRule(object: KubeObject): Judgement {
+/** Something says that this generation is applied, and nothing says otherwise. */
+export function defaultRule(object: KubeObject, claims: Claim[]): Judgement {
   const { generation } = object.metadata;
-  const conditions = conditionsOf(object);
-  const ready = conditions.findLast(({ type }) => type === "Ready");
-  const failing = conditions.filter(({ type, status }) => FAILING.get(type) === status);
-  const busy = conditions.filter((found) => BUSY.includes(found.type) && isBusy(found));
+  const named = claimedGenerations(object);
+  const stale = notCurrent(object, named.length > 0 ? Math.max(...named) : undefined);
+  const blocked = bestClaim(claims, "blocked");
+  if (stale && !stale.behind) return stale;
+  const current = stale ? [] : currentClaims(object, claims);
+  const failure = failureIn(current);
+  if (failure) return failure;
+  if (blocked?.action) {
+    const pending = { ...working(blocked.why, blocked.since), behind: true, observed: stale?.observed };
+    return needsAction(pending, blocked.action);
+  }
+  if (stale) return refusal(object, claims, stale) ?? stale;
 
-  const named = (ready ? [ready, ...failing, ...busy] : conditions).map((found) => found.generation);
-  const generations = [...named, observedGeneration(object)].filter((found) => found !== undefined);
-  const stale = notCurrent(object, generations.length > 0 ? Math.max(...generations) : undefined);
-  if (stale) return stale;
-
-  const isCurrent = (found: Condition): boolean => found.generation === generation;
-  const failure = failing.find(isCurrent);
-  if (failure?.type === "Stalled") {
-    return needsAction(failedBy(failure), "fix the cause, as the operator has stopped trying");
+  const veto = bestClaim(claims, "working") ?? bestClaim(claims, "failed");
+  const proof = claims.find(({ says }) => says === "applied");
+  const paused = bestClaim(claims, "paused");
+  // What is stopped is not Ready, and that is no failure. Nothing says whether its spec asks for the stop.
+  if (paused && (veto || !proof)) return unknown(`it is not running: ${paused.why}`);
+  if (veto) return working(veto.why, veto.since);
+  if (proof) {
+    const observed = observedGeneration(object);
+    if ((proof.generation ?? observed) === undefined) return unknown("its status names no generation");
+    return current.includes(proof) && (observed ?? generation) === generation
+      ? ended(applied(proof.why, proof.since), proof)
+      : working(`generation ${generation} was seen, and is not yet confirmed`);
   }
-  if (failure) return negative(failure);
-  if (ready?.status === "False" && isCurrent(ready)) {
-    const retrying = [ready, ...busy].some(({ reason }) => meaningOf(reason) === "failing");
-    const { health, why } = generalHealth(object);
-    // What is stopped is not Ready, and that is no failure. Nothing says whether its spec asks for the stop.
-    if (health === "Suspended" && !retrying) return unknown(`it is not running: ${why}`);
-    // Where Ready gives no reason, a phase such as Provisioning may.
-    const atWork = busy.some(isCurrent) || (!ready.reason && health === "Progressing");
-    return atWork && !retrying ? workingOn(ready) : negative(ready);
-  }
-  const veto = busy[0] ?? failing[0];
-  if (veto) return workingOn(veto);
-  if (!ready) return withoutReady(object);
-  if (ready.status !== "True") return workingOn(ready);
-  if (!isCurrent(ready) || (observedGeneration(object) ?? generation) !== generation) {
-    return working(`generation ${generation} was seen, and is not yet confirmed`);
-  }
-  return applied(`Ready is True for generation ${generation}`, ready.since);
+  // A phase may be left over from the last spec, so it shows success only for the first, or at the end of a run.
+  const done = current.find(({ says, final }) => says === "done" && (generation === 1 || final));
+  const broken = bestClaim(claims, "broken");
+  if (done && !broken) return ended(applied(done.why, done.since), done);
+  return unknown(broken?.why ?? "its status does not say that this spec is applied");
 }
 
-/** A phase or another condition may be left over from the last spec, so it shows success only for the first. */
-function withoutReady(object: KubeObject): Judgement {
-  const { generation } = object.metadata;
-  const { health, why, since, conclusive } = generalHealth(object);
-  const current = conditionsOf(object).every((found) => (found.generation ?? generation) === generation);
-  if (health === "Degraded" && conclusive && current) return failed(why, since);
-  if (generation === 1 && health === "Healthy" && conclusive) return applied(why, since);
-  if (generation === 1 && health === "Progressing") return working(why, since);
-  return unknown("its status has no Ready condition");
+/** Those that are about the object's generation, by their own or else by the status's. */
+export function currentClaims(object: KubeObject, claims: Claim[]): Claim[] {
+  const observed = observedGeneration(object);
+  return claims.filter(({ generation = observed }) => generation === object.metadata.generation);
+}
+
+/** In the words of whichever claim tells the most, which may be that of a part. */
+export function failureIn(claims: Claim[]): Judgement | undefined {
+  const failures = claims.filter(({ says }) => says === "failed");
+  const cause = bestClaim(claims, "failed", "broken");
+  if (failures.length === 0 || !cause) return undefined;
+  const stalled = failures.find(({ action }) => action);
+  if (stalled?.action) return needsAction(failed(stalled.why, stalled.since), stalled.action);
+  return ended(
+    failed(cause.why, cause.since ?? failures[0]?.since),
+    failures.find(({ final }) => final),
+  );
+}
+
+function ended(judgement: Judgement, claim: Claim | undefined): Judgement {
+  return claim?.final ? { ...judgement, code: "Final" } : judgement;
+}
+
+/** Many operators raise `observedGeneration` only on success, so a failure since the edit is their answer to it. */
+function refusal(object: KubeObject, claims: Claim[], behind: Judgement): Judgement | undefined {
+  const failure = bestClaim(
+    claims.filter(({ generation }) => generation === undefined),
+    "failed",
+  );
+  if (!failure) return undefined;
+  const [failedAt, editedAt] = [failure.since, lastEdit(object).at];
+  if (failedAt === undefined || editedAt === undefined)
+    return {
+      ...behind,
+      why: `${failure.why}; its status is not yet about generation ${object.metadata.generation}`,
+    };
+  // Both times are whole seconds, and an operator answers within one.
+  return failedAt < editedAt ? undefined : failed(failure.why, failedAt);
 }
 
 /** The verdict of a condition that says no, for the current generation. Many operators say no while they work. */

@@ -1,4 +1,6 @@
 // A user's CEL expression over an object.
+// biome-ignore lint/style/noRestrictedImports: it only bounds the time of a computation.
+import { createContext, Script } from "node:vm";
 import { type ASTNode, Environment } from "@marcbachmann/cel-js";
 import { field, isObject, type Json } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
@@ -12,11 +14,18 @@ const RESULTS = {
   string: { words: "text", example: "status.message" },
 };
 
+/** Without a loop, a regular expression or a binding, the work is no more than the expression's length allows. */
+const COSTLY = /\b(all|exists|exists_one|map|filter|matches|bind)\b/;
+/** Far above what a sound expression takes, even on a loaded machine. */
+const TIME_LIMIT_MS = 1000;
+/** Once it has been too slow, so that it does not cost a second for every object of a list. */
+const LATER_TIME_LIMIT_MS = 25;
+
 export type Expression = {
   /** Which of `metadata`, `spec`, `status` and `data` it reads. */
   variables: string[];
-  /** `error` is there when it cannot be evaluated, as when it reads a field that the object lacks. */
-  evaluate(object: KubeObject): { value?: unknown; error?: string };
+  /** `error` is there when it cannot be evaluated, and `lacksField` when that is because the object lacks a field. */
+  evaluate(object: KubeObject): { value?: unknown; error?: string; lacksField?: boolean };
 };
 
 /** Throws if the expression is not valid, or cannot give that type. `name` is the field that holds it. */
@@ -37,19 +46,39 @@ export function compileExpression(
   }
   const run = environment.parse(source);
   const variables = VARIABLES.filter((variable) => mentions(run.ast, variable));
+  const bounded = COSTLY.test(source) ? timeLimited() : (work: () => unknown) => work();
   return {
     variables,
     evaluate(object) {
       try {
         const present = variables.filter((variable) => field(object, variable) !== undefined);
-        return {
-          value: run(Object.fromEntries(present.map((each) => [each, toCel(field(object, each) as Json)]))),
-        };
+        const values = Object.fromEntries(present.map((each) => [each, toCel(field(object, each) as Json)]));
+        const value = bounded(() => run(values));
+        const fits = typeof value === (result === "bool" ? "boolean" : "string");
+        return fits ? { value } : { error: `it does not give ${RESULTS[result].words}` };
       } catch (cause) {
-        const { summary, message } = cause as Error & { summary?: string };
-        return { error: summary ?? message };
+        const { summary, message, code } = cause as Error & { summary?: string; code?: string };
+        return {
+          error: summary ?? message,
+          lacksField: code === "no_such_key" || code === "unknown_variable",
+        };
       }
     },
+  };
+}
+
+/** The evaluator counts no cost, and only V8's own timeout can stop a regular expression that backtracks. */
+function timeLimited(): (work: () => unknown) => unknown {
+  const [script, context] = [new Script("work()"), createContext()];
+  let timeout = TIME_LIMIT_MS;
+  return (work) => {
+    try {
+      return script.runInContext(Object.assign(context, { work }), { timeout });
+    } catch (error) {
+      if ((error as { code?: string }).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+      timeout = LATER_TIME_LIMIT_MS;
+      throw new Error("it takes too long; use fewer nested loops, or a simpler regular expression");
+    }
   };
 }
 

@@ -1,29 +1,26 @@
 import { readStamp } from "../../api/stamp.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { type ProfileRules, profileRulesOf } from "../../rules/profile-rules.ts";
-import { hasStatus, type Judgement, unknown } from "../signals.ts";
+import { hasStatus, unknown } from "../signals.ts";
 import { KUBERNETES } from "./built-in.ts";
 import { profileOf } from "./catalogue.ts";
-import { judge } from "./judge.ts";
+import { type Inference, judge } from "./judge.ts";
 import type { Profile } from "./profile.ts";
 
-/** What an object's own status says of its current generation. `why` may quote the operator's messages. */
-export type Inference = Judgement & {
-  /** `appliedWhen`, or the name of a profile. */
-  rule: string;
-};
+export type { Inference };
 
 /** `profileOf` is there when the kind's rules add to its profile. */
-export type Inferrer = ((object: KubeObject) => Inference) & { profileOf?: typeof profileOf };
+export type Inferrer = ((object: KubeObject, now?: number) => Inference) & { profileOf?: typeof profileOf };
 
 /** For a kind that a sidecar tracks. Rejects a bad expression. The CEL evaluator is loaded only when there is one. */
 export async function inferrer(rules: ProfileRules = {}): Promise<Inferrer> {
   const own = profileRulesOf(rules);
-  if (Object.keys(own).length === 0) return (object) => inferTracked(object, profileOf(object));
+  if (Object.keys(own).length === 0)
+    return (object, now) => judge(object, trackedProfile(profileOf(object)), now);
   const { compileProfile } = await import("./user-profile.ts");
   const extend = compileProfile(own, { fromRules: true });
   const extended = (object: KubeObject): Profile => extend(trackedProfile(profileOf(object)));
-  return Object.assign((object: KubeObject) => inferTracked(object, extended(object)), {
+  return Object.assign((object: KubeObject, now?: number) => judge(object, extended(object), now), {
     profileOf: extended,
   });
 }
@@ -34,15 +31,9 @@ export function profileFor(object: KubeObject, tracked?: Inferrer): Profile {
 }
 
 /** By the object's profile, or else the default rule. */
-export function infer(object: KubeObject): Inference {
+export function infer(object: KubeObject, now?: number): Inference {
   const profile = profileOf(object);
-  return readStamp(object)
-    ? inferTracked(object, profile)
-    : { ...judge(object, profile), rule: profile.name };
-}
-
-function inferTracked(object: KubeObject, profile: Profile): Inference {
-  return { ...judge(object, trackedProfile(profile)), rule: profile.name };
+  return judge(object, readStamp(object) ? trackedProfile(profile) : profile, now);
 }
 
 /** Kubernetes is done with a ConfigMap or a Service at once, but that says nothing of an operator that acts on it. */
@@ -52,8 +43,9 @@ function trackedProfile(profile: Profile): Profile {
 
 const TRACKED_KUBERNETES: Profile = {
   ...KUBERNETES,
+  health: (object, _, now) => judge(object, KUBERNETES, now).health,
   judge(object) {
-    const found = KUBERNETES.judge(object);
+    const found = KUBERNETES.judge(object, []);
     if (found.verdict !== "applied") return found;
     return unknown(
       hasStatus(object) ? "its status does not say what its operator applied" : "it has no status",

@@ -1,6 +1,9 @@
 import { readStamp } from "../../api/stamp.ts";
 import { field, isObject } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
+import { bestClaim, type Claim } from "../claims/claim.ts";
+import { type HealthReading, healthByClaims, healthByVerdict, reading } from "../claims/health.ts";
+import { claimsOf } from "../claims/read.ts";
 import {
   claimedGenerations,
   conditionsOf,
@@ -11,27 +14,64 @@ import {
   timeOf,
   unknown,
 } from "../signals.ts";
+import { failureIn } from "./default-rule.ts";
 import type { Profile } from "./profile.ts";
 
 // An operator's clock may be a little behind the API server's.
 const CLOCK_SKEW_MS = 5000;
 
+/** What an object's own status says of its current generation. Its words may quote the operator's, and are not masked. */
+export type Inference = Judgement & {
+  /** `appliedWhen`, or the name of a profile. */
+  rule: string;
+  /** Whether or not the object is paused. */
+  health: HealthReading;
+  warning?: string;
+};
+
+/** Reads the status once. Only its health depends on the time, so a verdict may be kept until the object changes. */
+export function judge(object: KubeObject, profile: Profile, now?: number): Inference {
+  const claims = profile.health ? [] : (profile.claims ?? claimsOf)(object, now);
+  const judgement = verdictOf(object, profile, claims);
+  const health =
+    judgement.code === "NotReconciled" ||
+    (judgement.code === "NotEvaluated" && judgement.why.startsWith("failedWhen"))
+      ? reading(null, judgement.why)
+      : judgement.verdict === "failed"
+        ? healthByVerdict(judgement)
+        : (profile.health?.(object, judgement, now) ?? healthByClaims(claims, judgement));
+  return { ...judgement, rule: profile.name, health, warning: bestClaim(claims, "warning")?.why };
+}
+
 /** The profile's verdict, with the rules that hold for every profile. */
-export function judge(object: KubeObject, profile: Profile): Judgement {
-  const found = foreignStatus(object) ?? profile.judge(object);
+export function verdictOf(object: KubeObject, profile: Profile, claims: Claim[]): Judgement {
+  const found = foreignStatus(object) ?? unlessRefuted(object, profile, claims);
   const undated = found.verdict === "unknown" && !found.code && claimedGenerations(object).length === 0;
   if (!undated || !isObject(object.status) || !hasStatus(object) || looksRestored(object)) return found;
 
   // Suppose that the status is about this generation. That is certain for the first, and an error counts anyway.
   const { generation } = object.metadata;
-  const supposed = profile.judge({
+  const dated = {
     ...object,
     metadata: { ...object.metadata, generation: generation ?? 1 },
     status: { ...object.status, observedGeneration: generation ?? 1 },
-  });
+  };
+  const supposed = unlessRefuted(dated, profile, claims);
   if (supposed.verdict === "unknown") return found;
   if (generation === 1) return { code: "NeverEdited", ...supposed };
-  return supposed.verdict === "failed" ? { ...supposed, code: "Undated", action: undefined } : found;
+  if (supposed.verdict === "failed" && supposed.code !== "Final")
+    return { ...supposed, code: "Undated", action: undefined };
+  return supposed.code === "Final" || supposed.code === "NeedsAction" ? supposed : found;
+}
+
+/** Whatever a built-in profile looks at, it may not say applied beside a failure. A user's `appliedWhen` may. */
+function unlessRefuted(object: KubeObject, profile: Profile, claims: Claim[]): Judgement {
+  const found = profile.judge(object, claims);
+  if (found.verdict !== "applied" || found.code === "NotReconciled" || profile.name === "appliedWhen")
+    return found;
+  const failures = claims.filter(({ says, explicit }) => says === "failed" && explicit);
+  const { generation } = object.metadata;
+  return failureIn(failures.filter((claim) => (claim.generation ?? generation) === generation)) ?? found;
 }
 
 /** A restore keeps the status but starts counting generations again. */

@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../json/object.ts";
-import type { HealthReading } from "../health/reading.ts";
+import type { Claim } from "../claims/claim.ts";
+import type { HealthReading } from "../claims/health.ts";
 import type { Judgement } from "../signals.ts";
 import type { Amendment } from "../switches/switches.ts";
 
@@ -10,10 +11,12 @@ export type Profile = {
   owns: string[];
   /** For frameworks whose kinds can be in any group. */
   recognises?: (object: KubeObject) => boolean;
+  /** What its status claims, where the general reading would be wrong. */
+  claims?: (object: KubeObject, now?: number) => Claim[];
   /** Applied, failed, or neither. */
-  judge: (object: KubeObject) => Judgement;
-  /** Only where the general rules and the verdict do not give it. */
-  health?: (object: KubeObject, judgement: Judgement) => HealthReading | undefined;
+  judge: (object: KubeObject, claims: Claim[]) => Judgement;
+  /** For a kind whose status is known exactly. No claims are then read. It is not asked about a failure. */
+  health?: (object: KubeObject, judgement: Judgement, now?: number) => HealthReading;
   /** What a user's profile changes in how the object is paused and triggered. */
   switches?: Amendment[];
   /** Any of them pauses the object. The first that fits is the one to set. */

@@ -10,7 +10,12 @@ const entrySchema = v.pipe(
       v.string(),
       v.regex(/^(\*\.)?[a-z0-9.-]*$/, "expected an API group with no version, such as example.com"),
     ),
-    kind: v.optional(v.pipe(v.string(), v.regex(/^[A-Z]\w*$/, "expected a kind such as Database"))),
+    kind: v.optional(
+      v.pipe(
+        v.string(),
+        v.regex(/^([A-Z]\w*|[a-z]\w*(?<!s))$/, "expected a kind such as Database, and not its plural"),
+      ),
+    ),
     ...PROFILE_FIELDS,
     trigger: v.optional(v.strictObject({ ...TRIGGER_FIELDS, value: v.optional(v.string()) })),
     pause: v.optional(

@@ -14,7 +14,7 @@ import {
 import { amendmentOf } from "../switches/amendment.ts";
 import type { PauseSwitch } from "../switches/switches.ts";
 import { compileExpression, type Expression } from "./expression.ts";
-import { judge } from "./judge.ts";
+import { verdictOf } from "./judge.ts";
 import type { Profile } from "./profile.ts";
 
 /** A profiles file may also name fixed values to write. The rules may not, as they come from a Lease that others wrote. */
@@ -33,16 +33,19 @@ export function compileProfile(user: UserProfile, { fromRules = false } = {}): (
     pause: user.pause,
     trigger: user.trigger,
     isPaused: (object) => isTrue(pausedWhen, object),
-    isHarmful: (object) => isTrue(harmfulWhen, object),
+    isHarmful: (object) => isTrue(harmfulWhen, object) || errorOf(harmfulWhen, object) !== undefined,
     fromRules,
   });
 
   return (base) => ({
     ...base,
     name: appliedWhen ? "appliedWhen" : base.name,
-    judge: (object) =>
+    judge: (object, claims) =>
       (failedWhen && failure(object, failedWhen, message)) ??
-      (appliedWhen ? success(object, appliedWhen, judge(object, base)) : base.judge(object)),
+      notEvaluated("pausedWhen", errorOf(pausedWhen, object)) ??
+      (appliedWhen
+        ? success(object, appliedWhen, verdictOf(object, base, claims))
+        : base.judge(object, claims)),
     switches: [...(base.switches ?? []), amendment],
   });
 }
@@ -51,9 +54,17 @@ function isTrue(expression: Expression | undefined, object: KubeObject): boolean
   return expression?.evaluate(object).value === true;
 }
 
+/** A field that the object lacks is no error here: it makes the expression false. */
+function errorOf(expression: Expression | undefined, object: KubeObject): string | undefined {
+  const { error, lacksField } = expression?.evaluate(object) ?? {};
+  return lacksField ? undefined : error;
+}
+
 function failure(object: KubeObject, failedWhen: Expression, message?: Expression): Judgement | undefined {
   const stale = staleness(object);
-  if (stale?.behind || !isTrue(failedWhen, object)) return undefined;
+  if (stale?.behind) return undefined;
+  const result = failedWhen.evaluate(object);
+  if (result.value !== true) return result.lacksField ? undefined : notEvaluated("failedWhen", result.error);
   const { value } = message?.evaluate(object) ?? {};
   const found = failed(typeof value === "string" && value ? value : "failedWhen is true");
   return stale && object.metadata.generation !== 1 ? { ...found, code: "Undated" } : found;
@@ -64,10 +75,8 @@ function success(object: KubeObject, appliedWhen: Expression, builtIn: Judgement
   const otherwise = (judgement: Judgement): Judgement =>
     builtIn.verdict === "failed" || builtIn.behind ? builtIn : judgement;
   const { value, error } = appliedWhen.evaluate(object);
-  // The code keeps `judge` from trying again with an observedGeneration that the object does not have.
-  if (error !== undefined)
-    return otherwise({ ...unknown(`appliedWhen cannot be evaluated: ${error}`), code: "NotEvaluated" });
-  if (typeof value !== "boolean") return unknown("appliedWhen gives neither true nor false");
+  const doubt = notEvaluated("appliedWhen", error);
+  if (doubt) return otherwise(doubt);
 
   // A phase of Ready may be left over from the last generation, unless something ties it to this one.
   const stale = staleness(object);
@@ -77,6 +86,12 @@ function success(object: KubeObject, appliedWhen: Expression, builtIn: Judgement
     return unknown("appliedWhen is true, but neither it nor the status says for which generation");
   }
   return applied("appliedWhen is true");
+}
+
+/** The code keeps `judge` from trying again with an observedGeneration that the object does not have. */
+function notEvaluated(name: string, error: string | undefined): Judgement | undefined {
+  if (error === undefined) return undefined;
+  return { ...unknown(`${name} cannot be evaluated: ${error}`), code: "NotEvaluated" };
 }
 
 function staleness(object: KubeObject): Judgement | undefined {

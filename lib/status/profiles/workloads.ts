@@ -4,7 +4,7 @@ import { writerOf } from "../../diff/writers.ts";
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { counted } from "../../text/words.ts";
-import { type HealthReading, healthByVerdict, reading } from "../health/reading.ts";
+import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
 import {
   applied,
   condition,

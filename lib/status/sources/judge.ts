@@ -17,6 +17,7 @@ import {
   unknown,
   working,
 } from "../signals.ts";
+import { switchesOf } from "../switches/catalogue.ts";
 import { CLAIM, fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
 
 export type Source = Lookup & {
@@ -136,7 +137,10 @@ function isFirstTry(object: KubeObject, fetched: string): boolean {
   return condition(object, "Ready")?.status === "Unknown" && last !== undefined && last !== fetched;
 }
 
-function hasOpenRequest({ metadata, status }: KubeObject): boolean {
+/** Nothing answers one on an ExternalArtifact. */
+function hasOpenRequest(source: KubeObject): boolean {
+  if (switchesOf(source).trigger?.acknowledgement?.by !== "echo") return false;
+  const { metadata, status } = source;
   const request = text(metadata, "annotations", "reconcile.fluxcd.io/requestedAt");
   return request !== undefined && request !== text(status, "lastHandledReconcileAt");
 }

@@ -55,10 +55,10 @@ export function revisionsOf(object: KubeObject, source?: KubeObject): Revisions 
   if (groupKind(object) === KUSTOMIZATION) {
     return { ...latest, attempted: status("lastAttemptedRevision"), applied: status("lastAppliedRevision") };
   }
-  // A chart from an OCIRepository is known by its digest alone, and the source writes `TAG@DIGEST`.
+  // A chart from an OCIRepository or an ExternalArtifact is known by its digest, and the source writes `TAG@DIGEST`.
   const digest = status("lastAttemptedRevisionDigest");
   const attempted =
-    digest && source?.kind === "OCIRepository"
+    digest && source && source.kind !== "HelmChart"
       ? fetched?.endsWith(digest)
         ? fetched
         : digest

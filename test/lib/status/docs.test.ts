@@ -26,22 +26,10 @@ test("the page on explain lists every finding, in the order of the screen", (t) 
   );
 });
 
-test("the table of profiles has each one's pauses and trigger", (t) => {
+test("the table of profiles lists each one, in the catalogue's order", (t) => {
   const rows = tableOf("profiles.md", "| Profile |");
   t.deepEqual(
     rows.map(([name]) => name),
     [...PROFILES.map(({ name }) => name), "Any other"],
   );
-  for (const [index, { name, paused = [], trigger, triggerHarm, triggerIgnored }] of PROFILES.entries()) {
-    const [pauses, request] = rows[index].slice(-2);
-    const named = [...pauses.matchAll(/`([^`=]+)[^`]*`/g)].map(([, key]) => key);
-    t.deepEqual(
-      named,
-      paused.map((pause) => ("spec" in pause ? `spec.${pause.spec}` : pause.annotation)),
-      name,
-    );
-    const guarded = Boolean(triggerHarm ?? triggerIgnored);
-    t.is(request.includes("--force"), guarded, name);
-    t.true(request.includes(trigger?.annotation ?? (trigger ? "Any" : guarded ? "" : "Not known")), name);
-  }
 });

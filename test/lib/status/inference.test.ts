@@ -174,6 +174,11 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ["failed", "an upgrade is retried", says("Installed=True@2 Progressing=True:Retrying@2")],
     ["failed", "it is blocked", says("Installed=True@2 Progressing=False:Blocked@2")],
   ],
+  "Gloo Edge": [
+    "gateway.solo.io/v1 VirtualService",
+    ["unknown", "it is accepted", { state: 1 }],
+    ["failed", "it is rejected", { state: 2, reason: "no such upstream" }],
+  ],
   KServe: [
     "serving.kserve.io/v1beta1 InferenceService",
     ["applied", "it is Ready", says("Ready=True", seen)],

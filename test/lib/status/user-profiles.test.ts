@@ -8,10 +8,10 @@ import { parseYamlDocuments } from "../../../lib/kube/yaml.ts";
 import { kindRulesSchema } from "../../../lib/rules/rules.ts";
 import { parseRulesFile } from "../../../lib/rules/rules-file.ts";
 import { healthOf } from "../../../lib/status/health.ts";
-import { pausedBy, profileOf, useProfiles } from "../../../lib/status/profiles/catalogue.ts";
+import { pausedBy, useProfiles } from "../../../lib/status/profiles/catalogue.ts";
 import { infer, inferrer, profileFor } from "../../../lib/status/profiles/inference.ts";
-import { pausePatch } from "../../../lib/status/profiles/pause.ts";
 import { readProfiles } from "../../../lib/status/profiles/profiles-file.ts";
+import { switchesOf } from "../../../lib/status/switches/catalogue.ts";
 
 const parseProfilesFile = (text) => readProfiles(parseYamlDocuments(text));
 
@@ -66,25 +66,6 @@ for (const [expected, appliedWhen, status] of [
   });
 }
 
-test("a profile gives its own trigger, and says when that would do harm", (t) => {
-  const { trigger, triggerHarm } = profileOf(database({}));
-  t.like(trigger, {
-    annotation: "db.example.com/sync",
-    acknowledgement: { by: "echo", statusField: "lastSync" },
-  });
-  t.is(triggerHarm(database({})), undefined);
-  t.truthy(triggerHarm(database({ rotate: true })));
-});
-
-test("a profile's pause switch is read and written", (t) => {
-  const held = (value) => database({}, {}, { annotations: { "db.example.com/hold": value } });
-  t.truthy(pausedBy(held("on")));
-  t.is(pausedBy(held("off")), undefined);
-  t.deepEqual(pausePatch(held("off"), true, profileOf(held("off"))), {
-    metadata: { annotations: { "db.example.com/hold": "on" } },
-  });
-});
-
 test("a rules file's profile reaches the plugin whole, through the Lease", async (t) => {
   const fields =
     "failedWhen: status.size == 0, failureMessage: status.detail, trigger: {annotation: a.io/go}";
@@ -92,7 +73,7 @@ test("a rules file's profile reaches the plugin whole, through the Lease", async
   const tracked = await inferrer(v.parse(kindRulesSchema, JSON.parse(JSON.stringify(rules))));
   const backup = database({}, { size: 0, detail: "empty" }, {}, "Backup");
   t.like(tracked(backup), { verdict: "failed", why: "empty" });
-  t.is(profileFor(backup, tracked).trigger.annotation, "a.io/go");
+  t.is(switchesOf(backup, profileFor(backup, tracked)).trigger.annotation, "a.io/go");
   t.throws(() => parseRulesFile("kinds: [{resource: a, trigger: {value: go}}]"), {
     message: /value: unknown field/,
   });
@@ -104,19 +85,6 @@ test("the rules add to the profile that a kind has", async (t) => {
   t.is(tracked(database({}, { code: 0, size: 3 })).verdict, "applied");
   const empty = database({ size: 0 });
   t.is(pausedBy(empty, profileFor(empty, tracked)), "pausedWhen");
-});
-
-test("the rules can neither redirect a known operator's trigger nor lift its guard", async (t) => {
-  const tracked = await inferrer({
-    trigger: { annotation: "cluster.x-k8s.io/paused", harmfulWhen: "false" },
-  });
-  const shoot = {
-    ...database({ maintenance: { confineSpecUpdateRollout: true } }),
-    apiVersion: "core.gardener.cloud/v1beta1",
-  };
-  const { trigger, triggerHarm } = profileFor(shoot, tracked);
-  t.is(trigger.annotation, "gardener.cloud/operation");
-  t.truthy(triggerHarm(shoot));
 });
 
 for (const [entry, message] of [

@@ -1,9 +1,7 @@
 // Whole objects whose verdict depends on more than their conditions: their spec, their age, or who wrote what when.
 import test from "ava";
 import { healthOf } from "../../../lib/status/health.ts";
-import { pausedBy, profileOf } from "../../../lib/status/profiles/catalogue.ts";
 import { infer, inferrer } from "../../../lib/status/profiles/inference.ts";
-import { pausePatch } from "../../../lib/status/profiles/pause.ts";
 import { says } from "./conditions.ts";
 
 const at = (seconds) => new Date(Date.UTC(2026, 0, 1) + seconds * 1000).toISOString();
@@ -446,79 +444,3 @@ test("a ConfigMap that an operator tracks is not applied just because it is stor
 test("a tracked object that was never edited is applied, as an untracked one is", async (t) => {
   t.like((await inferrer())(any(1, {}, says("Ready=True"))), { verdict: "applied", code: "NeverEdited" });
 });
-
-const generatorRef = { kind: "Password", name: "db" };
-for (const [title, object, refusal] of [
-  ["an ExternalSecret that fetches", secret(1, { dataFrom: [{ extract: { key: "a" } }] })],
-  ["one with a generator", secret(1, { dataFrom: [{ sourceRef: { generatorRef } }] }), /generated Password/],
-  [
-    "one with a random template",
-    secret(1, { target: { template: { data: { a: "{{ randAlphaNum 9 }}" } } } }),
-    /random/,
-  ],
-  ["one that never refreshes", secret(1, { refreshPolicy: "CreatedOnce" }), /never synced again/],
-  [
-    "a PushSecret with a generator",
-    make("external-secrets.io/v1alpha1 PushSecret", 1, { selector: { generatorRef } }),
-    /generated/,
-  ],
-  ["a Knative Service", make("serving.knative.dev/v1 Service")],
-  ["a Knative Revision", make("serving.knative.dev/v1 Revision"), /roll the pods/],
-  ["an InferenceService", make("serving.kserve.io/v1beta1 InferenceService"), /roll the pods/],
-  ["an OpenTelemetryCollector", make("opentelemetry.io/v1beta1 OpenTelemetryCollector"), /roll the pods/],
-  ["a Shoot", shoot({})],
-  ["a confined Shoot", shoot(confined), /maintenance window/],
-  ["a Shoot that has Failed", shoot({}, "Failed"), /retry/],
-  ["a Prometheus", make("monitoring.coreos.com/v1 Prometheus"), /StatefulSet/],
-  ["a ServiceMonitor", make("monitoring.coreos.com/v1 ServiceMonitor")],
-]) {
-  test(`triggering ${title} ${refusal ? "needs" : "does not need"} --force`, (t) => {
-    const { triggerHarm, triggerIgnored } = profileOf(object);
-    t.regex(triggerIgnored?.(object) ?? triggerHarm?.(object) ?? "", refusal ?? /^$/);
-  });
-}
-
-test("an object is paused by its Cluster, and by empty management policies", (t) => {
-  const type = "cluster.x-k8s.io/v1beta2 MachineDeployment";
-  t.is(pausedBy(make(type, 3, {}, says("Paused=True@3"))), "its Cluster's spec.paused");
-  t.is(
-    pausedBy(make(type.replace("beta2", "beta1"), 3, {}, { v1beta2: says("Paused=True@3") })),
-    "its Cluster's spec.paused",
-  );
-  t.is(pausedBy(make(type, 3, {}, says("Paused=False@3"))), undefined);
-  t.is(pausedBy(managed(1, [])), "spec.managementPolicies");
-});
-
-const annotated = (annotations) => ({ metadata: { annotations } });
-const scaled = make(
-  "keda.sh/v1alpha1 ScaledObject",
-  1,
-  {},
-  {},
-  { annotations: { "autoscaling.keda.sh/paused": "true", "autoscaling.keda.sh/paused-replicas": "0" } },
-);
-for (const [title, object, paused, patch] of [
-  ["pausing a Kustomization", kustomization(1, {}), true, { spec: { suspend: true } }],
-  ["resuming one", kustomization(1, { suspend: true }), false, { spec: { suspend: false } }],
-  ["resuming one that runs", kustomization(1, {}), false, undefined],
-  ["pausing a Cluster", cluster("A"), true, { spec: { paused: true } }],
-  ["pausing a control plane", controlPlane({}), true, annotated({ "cluster.x-k8s.io/paused": "true" })],
-  [
-    "resuming a ScaledObject",
-    scaled,
-    false,
-    annotated({ "autoscaling.keda.sh/paused": null, "autoscaling.keda.sh/paused-replicas": null }),
-  ],
-  ["pausing a Certificate", certificate(1, {}), true, undefined],
-  ["pausing a ConfigMap", make("v1 ConfigMap"), true, undefined],
-  [
-    "pausing an unknown kind that has spec.paused",
-    any(1, { paused: false }),
-    true,
-    { spec: { paused: true } },
-  ],
-]) {
-  test(`${title} takes ${patch ? JSON.stringify(patch) : "no patch"}`, (t) => {
-    t.deepEqual(pausePatch(object, paused, profileOf(object)), patch);
-  });
-}

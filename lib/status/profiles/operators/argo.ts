@@ -1,9 +1,11 @@
 import { equalJson, field, isObject, type Json } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import { mapChildren } from "../../../json/select.ts";
-import { HEALTHS, type HealthReading, healthByVerdict, reading } from "../../health/reading.ts";
+import { HEALTHS, type HealthReading, healthByVerdict, reading } from "../../claims/health.ts";
+import { meaningOf } from "../../claims/vocabulary.ts";
 import {
   applied,
+  condition,
   conditionsOf,
   count,
   failed,
@@ -65,6 +67,10 @@ function rollout(object: KubeObject): Judgement {
   }
   const phase = text(status, "phase");
   const why = text(status, "message") ?? `its phase is ${phase ?? "not set"}`;
+  // The phase stays as it was when the controller cannot make the new ReplicaSet.
+  const progress = condition(object, "Progressing");
+  if (phase !== "Degraded" && progress?.status === "False" && meaningOf(progress.reason) === "failing")
+    return failedBy(progress);
   if (phase === "Healthy") return applied(`Healthy for generation ${metadata.generation}`);
   if (phase === "Degraded") {
     return field(status, "abort") === true
@@ -124,7 +130,7 @@ function application(object: KubeObject): Judgement {
 function applicationHealth({ status }: KubeObject, judgement: Judgement): HealthReading {
   const own = text(status, "health", "status");
   const health = own === "Missing" ? "Progressing" : HEALTHS.find((each) => each === own);
-  if (!health || judgement.verdict === "failed") return healthByVerdict(judgement);
+  if (!health) return healthByVerdict(judgement);
   const why = text(status, "health", "message") ?? `Argo CD finds it ${own}`;
   return reading(health, why, timeOf(text(status, "health", "lastTransitionTime")));
 }

@@ -1,5 +1,6 @@
 import type { KubeObject } from "../../../json/object.ts";
-import { meaningOf } from "../../health/vocabulary.ts";
+import type { Claim } from "../../claims/claim.ts";
+import { meaningOf } from "../../claims/vocabulary.ts";
 import {
   applied,
   condition,
@@ -24,12 +25,12 @@ export const CERT_MANAGER: Profile = {
   trigger: ANY_ANNOTATION,
 };
 
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Judgement {
   if (object.kind === "CertificateRequest") return request(object);
   if (object.kind === "Order" || object.kind === "Challenge") return acme(object);
   // Ready is False throughout an issuance, and stays True while a renewal fails.
   const issuing = condition(object, "Issuing");
-  if (!issuing || notCurrent(object, issuing.generation)) return defaultRule(object);
+  if (!issuing || notCurrent(object, issuing.generation)) return defaultRule(object, claims);
   if (issuing.status === "True") {
     // Only a success clears the time of the last failure.
     const failedAt = timeOf(text(object.status, "lastFailureTime"));
@@ -38,7 +39,7 @@ function judge(object: KubeObject): Judgement {
     return { ...failed(`the last issuance failed; ${said(issuing)}`, failedAt), code: "Retrying" };
   }
   // A failure has the reason of the request's own condition, which an approver chooses freely.
-  return issuing.reason === "Issued" ? defaultRule(object) : failedBy(issuing);
+  return issuing.reason === "Issued" ? defaultRule(object, claims) : failedBy(issuing);
 }
 
 /** A request cannot be edited, and is never tried again once it has failed. */

@@ -1,6 +1,8 @@
-import { field } from "../../../json/json.ts";
+import { field, isObject } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
-import { namesError } from "../../health/vocabulary.ts";
+import type { Claim } from "../../claims/claim.ts";
+import { claimsOf } from "../../claims/read.ts";
+import { namesError } from "../../claims/vocabulary.ts";
 import {
   applied,
   type Condition,
@@ -10,6 +12,7 @@ import {
   failedBy,
   integer,
   type Judgement,
+  listOf,
   needsAction,
   notCurrent,
   notReconciled,
@@ -26,6 +29,8 @@ export const CLUSTER_API: Profile = {
   name: "Cluster API",
   owns: ["*.cluster.x-k8s.io"],
   judge,
+  claims,
+
   // On a MachineDeployment, `spec.paused` holds only rollouts.
   paused: [
     { spec: "paused", kinds: ["Cluster"] },
@@ -40,11 +45,20 @@ export const CLUSTER_API: Profile = {
 
 const OLD_API = /\/v1(alpha\d|beta1)$/;
 
-function judge(object: KubeObject): Judgement {
+/** TopologyReconciled is False on purpose through every upgrade, so it is left to the verdict. */
+function claims(object: KubeObject, now?: number): Claim[] {
+  if (!isObject(object.status)) return [];
+  const conditions = listOf(object.status.conditions).filter(
+    (each) => text(each, "type") !== "TopologyReconciled",
+  );
+  return claimsOf({ ...object, status: { ...object.status, conditions, v1beta2: null } }, now);
+}
+
+function judge(object: KubeObject, claims: Claim[]): Judgement {
   if (object.kind.endsWith("Template")) return notReconciled();
   const available = find(object, "Available");
   const summary = available ?? condition(object, "Ready");
-  if (!summary) return defaultRule(object);
+  if (!summary) return defaultRule(object, claims);
   const stale =
     notCurrent(object, observedGeneration(object) ?? summary.generation) ??
     notCurrent(object, summary.generation);

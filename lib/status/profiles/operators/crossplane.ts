@@ -1,5 +1,6 @@
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
+import type { Claim } from "../../claims/claim.ts";
 import {
   applied,
   type Condition,
@@ -37,7 +38,7 @@ const SETTINGS =
 /** What packages, their revisions and definitions report in place of Synced and Ready. */
 const PACKAGE_CONDITIONS = /^(Installed|(Revision|Runtime)?Healthy|Established|Offered)$/;
 
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Judgement {
   if (/^(pkg|apiextensions)\.crossplane\.io\//.test(object.apiVersion)) {
     const found = conditionsOf(object).filter(({ type }) => PACKAGE_CONDITIONS.test(type));
     if (found.length > 0) return installed(object, found);
@@ -45,7 +46,7 @@ function judge(object: KubeObject): Judgement {
   const [synced, ready] = [condition(object, "Synced"), condition(object, "Ready")];
   if (!synced) {
     const isSetting = SETTINGS.test(object.kind) && !ready && !field(object.spec, "forProvider");
-    return isSetting ? notReconciled() : defaultRule(object);
+    return isSetting ? notReconciled() : defaultRule(object, claims);
   }
   const stale = notCurrent(object, synced.generation);
   if (stale) return stale;

@@ -1,6 +1,7 @@
 import { parseDuration } from "../../../json/duration.ts";
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
+import type { Claim } from "../../claims/claim.ts";
 import { lastEdit } from "../../edits.ts";
 import {
   condition,
@@ -30,9 +31,9 @@ export const FLUX: Profile = {
   },
 };
 
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Judgement {
   if (isStatic(object)) return notReconciled();
-  const found = defaultRule(object);
+  const found = defaultRule(object, claims);
   const ready = condition(object, "Ready");
   if (!ready || notCurrent(object, ready.generation) || found.code) return found;
   if (ready.status === "False" && /^(Dependency|Source)NotReady$/.test(ready.reason ?? "")) {

@@ -1,7 +1,7 @@
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
-import { generalHealth } from "../../health/general.ts";
-import { type HealthReading, reading } from "../../health/reading.ts";
+import type { Claim } from "../../claims/claim.ts";
+import { claimsOf } from "../../claims/read.ts";
 import {
   applied,
   failed,
@@ -20,7 +20,7 @@ export const GARDENER: Profile = {
   name: "Gardener",
   owns: ["core.gardener.cloud", "extensions.gardener.cloud"],
   judge,
-  health,
+  claims,
   trigger: {
     annotation: "gardener.cloud/operation",
     value: "reconcile",
@@ -59,10 +59,13 @@ function judge(object: KubeObject): Judgement {
 }
 
 /** A confined Shoot's verdict is unknown, though its last operation has succeeded. */
-function health(object: KubeObject, { verdict }: Judgement): HealthReading | undefined {
-  if (verdict !== "unknown" || text(object.status, "lastOperation", "state") !== "Succeeded")
-    return undefined;
-  return generalHealth(object).health ? undefined : reading("Healthy", "its last operation succeeded");
+function claims(object: KubeObject, now?: number): Claim[] {
+  const succeeded = text(object.status, "lastOperation", "state") === "Succeeded";
+  // Its conditions are health checks, which fail without the spec being at fault.
+  const checks = claimsOf(object, now).map(
+    (claim): Claim => (claim.says === "failed" ? { ...claim, says: "broken" } : claim),
+  );
+  return succeeded ? [...checks, { says: "running", why: "its last operation succeeded" }] : checks;
 }
 
 function isConfined({ spec }: KubeObject): boolean {

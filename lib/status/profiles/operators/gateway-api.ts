@@ -1,6 +1,7 @@
 import { field, type Json } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
-import { healthByVerdict } from "../../health/reading.ts";
+import { healthByClaims, healthByVerdict } from "../../claims/health.ts";
+import { claimsOf } from "../../claims/read.ts";
 import {
   applied,
   type Condition,
@@ -22,7 +23,10 @@ export const GATEWAY_API: Profile = {
   owns: ["gateway.networking.k8s.io"],
   judge,
   // The general rules would count a parent that the route has left.
-  health: (_, judgement) => (judgement.verdict === "applied" ? healthByVerdict(judgement) : undefined),
+  health: (object, judgement, now) =>
+    judgement.verdict === "applied"
+      ? healthByVerdict(judgement)
+      : healthByClaims(claimsOf(object, now), judgement),
 };
 
 /** A route has conditions for each parent, a policy for each ancestor, and a Gateway its own and its listeners'. */

@@ -1,4 +1,5 @@
 import type { KubeObject } from "../../../json/object.ts";
+import type { Claim } from "../../claims/claim.ts";
 import {
   applied,
   condition,
@@ -14,9 +15,9 @@ import type { Profile } from "../profile.ts";
 export const OLM: Profile = { name: "OLM", owns: ["olm.operatorframework.io"], judge };
 
 /** Progressing stays True after a success, and Installed stays True while an upgrade fails. */
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Judgement {
   const progress = condition(object, "Progressing");
-  if (!progress) return defaultRule(object);
+  if (!progress) return defaultRule(object, claims);
   const stale = notCurrent(object, progress.generation);
   if (stale) return stale;
   const { reason, status, since } = progress;

@@ -27,9 +27,9 @@ export const PLAIN: Profile[] = [
   {
     name: "Strimzi",
     owns: ["*.strimzi.io"],
-    judge: (object) => {
+    judge: (object, claims) => {
       const proposal = trueCondition(object, "ProposalReady");
-      if (!proposal || notCurrent(object, proposal.generation)) return defaultRule(object);
+      if (!proposal || notCurrent(object, proposal.generation)) return defaultRule(object, claims);
       const found = working("its proposal is ready", proposal.since);
       const automatic = object.metadata.annotations?.["strimzi.io/rebalance-auto-approval"] === "true";
       return automatic ? found : needsAction(found, "annotate it with strimzi.io/rebalance=approve");

@@ -1,7 +1,9 @@
 // Operators whose status names no generation. It can show an error, but success only until the first edit.
+
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
-import { meaningOf } from "../../health/vocabulary.ts";
+import type { Claim } from "../../claims/claim.ts";
+import { meaningOf } from "../../claims/vocabulary.ts";
 import {
   applied,
   condition,
@@ -33,8 +35,8 @@ export const UNDATED: Profile[] = [
   {
     name: "KEDA",
     owns: ["keda.sh"],
-    judge: (object) =>
-      object.kind.endsWith("TriggerAuthentication") ? notReconciled() : undated(keda)(object),
+    judge: (object, claims) =>
+      object.kind.endsWith("TriggerAuthentication") ? notReconciled() : undated(keda)(object, claims),
     paused: [
       { annotation: "autoscaling.keda.sh/paused", value: "true", matches: /^(?!(0|f|false)$)/i },
       { annotation: "autoscaling.keda.sh/paused-replicas" },
@@ -60,9 +62,9 @@ export const UNDATED: Profile[] = [
 
 /** judge.ts asks again with `status.observedGeneration` filled in, where it is safe to assume one. */
 function undated(judge: Profile["judge"]): Profile["judge"] {
-  return (object) => {
+  return (object, claims) => {
     const observed = observedGeneration(object);
-    if (observed !== undefined) return notCurrent(object, observed) ?? judge(object);
+    if (observed !== undefined) return notCurrent(object, observed) ?? judge(object, claims);
     return unknown(
       hasStatus(object) ? "its operator does not say which spec it applied" : "it has no status",
     );
@@ -78,16 +80,16 @@ function cloudNativePg({ status }: KubeObject): Judgement {
   return (meaningOf(phase) === "failing" ? failed : working)(why);
 }
 
-function keda(object: KubeObject): Judgement {
+function keda(object: KubeObject, claims: Claim[]): Judgement {
   const fallback = trueCondition(object, "Fallback");
-  return fallback ? failedBy(fallback) : defaultRule(object);
+  return fallback ? failedBy(fallback) : defaultRule(object, claims);
 }
 
-function ack(object: KubeObject): Judgement {
+function ack(object: KubeObject, claims: Claim[]): Judgement {
   const error = trueCondition(object, "ACK.Terminal") ?? trueCondition(object, "ACK.Recoverable");
   if (error?.type === "ACK.Terminal") return needsAction(failedBy(error), "correct its spec");
   if (error) return failedBy(error);
   const synced = condition(object, "ACK.ResourceSynced");
-  if (!synced) return defaultRule(object);
+  if (!synced) return defaultRule(object, claims);
   return (synced.status === "True" ? applied : working)(said(synced), synced.since);
 }

@@ -9,24 +9,31 @@ const FAULT = anyOf(`
   invalid degraded unhealthy broken crash\\w* back.?off abort(ed)? cancell?ed stalled stuck terminal
   denied rejected refused forbidden unauthori[sz]ed exceeded time.?out timed.out expired insufficient
   not.found missing unable cannot could.not conflict(ed|s)? mismatch unsupported misconfigured bad
-  unreachable unrecoverable irreconcilable unschedulable disconnected lost non.?compliant retry(ing)?`);
-const NO_FAULT = /\b(no|not|without) (\w+ )?(errors?|fail\w*|conflicts?|degraded|stalled|expired|missing)\b/g;
+  unreachable unrecoverable irreconcilable unschedulable disconnected lost non.?compliant retry(ing)?
+  fault(ed|y) loss corrupt\\w* violat(ed|ions?) rolled.?back unsuccessful critical evicted oom.?killed outage dead
+  no.matching not.(allowed|supported|permitted) limit.reached exhausted incompatible malformed unresolv(ed|able) inaccessible`);
+const NO_FAULT =
+  /\b(no|not|without) (\w+ )?(errors?|fail\w*|conflicts?|degraded|stalled|expired|missing|loss|violations?)\b/g;
 const BUSY = anyOf(`
-  (in)?progress(ing)? pending a?wait(ing)? queued requested ongoing not.yet
+  (in)?progress(ing)? pending a?wait(ing)? queued submitted requested ongoing not.yet
   (re)?(reconcil|creat|updat|upgrad|install|provision|initiali[sz]|start|deploy|scal|sync|issu|roll|process)ing
-  (re)?(apply|build|configur|prepar|bootstrapp|restor|migrat|resiz|balanc|delet|terminat|stopp|finali[sz])ing`);
+  (re)?(apply|build|configur|prepar|bootstrapp|restor|migrat|resiz|balanc|delet|terminat|stopp|finali[sz])ing
+  (re)?(launch|schedul|import|clon|attach|promot|recover|modify|validat|synchroni[sz]|activat)ing`);
 const PAUSED = anyOf("paused suspended hibernat(ed|ion) stopped");
 const GOOD_WORDS = `
   ready available healthy succeeded success(ful(ly)?)? completed? deployed installed established provisioned
   running active bound synced synchroni[sz]ed reconciled created applied accepted programmed valid compliant
-  ok online up green stable done finished connected operational normal published configured resolved admitted`;
+  ok online up green stable done finished connected operational normal published configured resolved admitted
+  initiali[sz]ed registered launched scheduled issued promoted attached reachable serving enforced passed
+  updated upgraded released in.sync up.to.date at.latest.known`;
 const GOOD = anyOf(GOOD_WORDS);
 const NEGATIVE = new RegExp(
-  `\\b(not|no|non|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down)\\b`,
+  `\\b(not|no|non|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down|out.of.sync)\\b`,
 );
 
 /** These may name a topic, as in ErrorBudget or RetryPolicy. Words such as Failed and Invalid never do. */
-const TOPICS = /\b(errors?|failures?|fail|exceptions?|time.?outs?|retry|conflicts?|crash|back.?off)\b/g;
+const TOPICS =
+  /\b(errors?|failures?|fail|exceptions?|time.?outs?|retry|conflicts?|crash|back.?off|critical|loss)\b/g;
 const ENDS_WELL = new RegExp(
   `${
     anyOf(`
@@ -37,6 +44,10 @@ const ENDS_WELL = new RegExp(
 );
 /** In ErrorWaitingForReady, the last word is what was not reached. */
 const UNREACHED = /\b(not|no|non|to|for|until|before|while|getting|becoming|being)\b/;
+
+/** The operator's own work on a spec. A failure of anything else, such as a backup, leaves the spec applied. */
+const WORK =
+  /\b(reconcil|appl(y|ied)|sync|updat|upgrad|install|deploy|creat|provision|releas|roll|scal|spec\b|config|valid|invalid)/;
 
 // A message can be as long as its object, and what it is about comes first.
 const MAX_LENGTH = 500;
@@ -65,6 +76,12 @@ export function meaningOf(text: string | undefined): Meaning | undefined {
 export function meaningOfName(name: string): Meaning | undefined {
   const meaning = meaningOf(name);
   const words = wordsOf(name);
+  if (meaning === "busy" && !UNREACHED.test(words)) {
+    // ScalingActive and ProvisioningSucceeded say nothing of work under way.
+    if (/ (disabled|limited|allowed|supported)$/.test(words)) return undefined;
+    if (ENDS_WELL.test(words) || / (active|succeeded|successful|completed?|done|finished)$/.test(words))
+      return "good";
+  }
   if (meaning !== "failing" || !ENDS_WELL.test(words) || UNREACHED.test(words)) return meaning;
   return meaningOf(words.replace(TOPICS, "")) === "failing" ? "failing" : "good";
 }
@@ -72,4 +89,8 @@ export function meaningOfName(name: string): Meaning | undefined {
 /** Narrower than `failing`: something that is missing or timed out may be optional, but an error is an error. */
 export function namesError(text: string | undefined): boolean {
   return ERROR.test(wordsOf(text).replace(NO_FAULT, ""));
+}
+
+export function namesWork(text: string): boolean {
+  return WORK.test(wordsOf(text));
 }
