@@ -78,7 +78,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker } = facts;
   const inStatus = checkedByStamp((tracker?.infer ?? infer)(object, now), object, tracker?.kind.rules.view);
   const bySource = judgeBySource(object, inStatus, facts.source);
-  const { health: ownHealth, warning, ...own } = inStatus;
+  const { health: ownHealth = reading(null, inStatus.why), warning, ...own } = inStatus;
   const inference = bySource ? { ...bySource, rule: own.rule } : own;
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));

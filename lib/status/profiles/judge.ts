@@ -25,12 +25,16 @@ export type Inference = Judgement & {
   /** `appliedWhen`, or the name of a profile. */
   rule: string;
   /** Whether or not the object is paused. */
-  health: HealthReading;
+  health?: HealthReading;
   warning?: string;
 };
 
 /** Reads the status once. Only its health depends on the time, so a verdict may be kept until the object changes. */
-export function judge(object: KubeObject, profile: Profile, now?: number): Inference {
+export function judge(
+  object: KubeObject,
+  profile: Profile,
+  now?: number,
+): Inference & { health: HealthReading } {
   const claims = profile.health ? [] : (profile.claims ?? claimsOf)(object, now);
   const judgement = verdictOf(object, profile, claims);
   const health =
