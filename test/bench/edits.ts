@@ -18,7 +18,7 @@ import {
   statusWrites,
 } from "./measure.ts";
 import { type Operator, startGoOperator, startKopf } from "./operators.ts";
-import { rounds, size } from "./sizes.ts";
+import { rounds, runCases, size } from "./sizes.ts";
 
 export const EDITS = size(2_000);
 const ROUNDS = rounds(2);
@@ -53,19 +53,20 @@ export async function benchEdits(): Promise<Figure[]> {
     );
   const kopf = (handlers: number): Promise<Result> =>
     withCluster(async (cluster) => bursts(cluster, await startKopf(cluster, handlers), HANDLED));
-  const results = {
-    "three steps": await ours(3),
-    "kopf, three handlers": await kopf(3),
-    "one step": await ours(1),
-    "kopf, one handler": await kopf(1),
-    "begin and finish": await ours(0),
-    "no sidecar": await withCluster(async (cluster) =>
-      bursts(cluster, await startGoOperator(cluster), OBSERVED),
-    ),
-  };
+  const results = await runCases({
+    "three steps": () => ours(3),
+    "kopf, three handlers": () => kopf(3),
+    "one step": () => ours(1),
+    "kopf, one handler": () => kopf(1),
+    "begin and finish": () => ours(0),
+    "no sidecar": () =>
+      withCluster(async (cluster) => bursts(cluster, await startGoOperator(cluster), OBSERVED)),
+  });
   type Name = keyof typeof results;
   const compared = (name: Name, base: Name): Figure[] => {
-    const [{ ms, podMs }, rival] = [results[name], results[base]];
+    const [own, rival] = [results[name], results[base]];
+    if (!own || !rival) return [];
+    const { ms, podMs } = own;
     return [
       ratio(`Edits applied and stamped: ${name}, over ${base}`, ms, rival.ms),
       ratio("  the pod's CPU for an edit", podMs, rival.podMs),

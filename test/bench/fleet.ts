@@ -8,6 +8,7 @@ import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS, inRepo } from "../examples/rig.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
 import { type Sidecar, type SidecarOptions, startSidecar } from "../harness/sidecar.ts";
+import { FLAGS } from "./sizes.ts";
 
 export const OPERATOR = "bench";
 const NAMESPACES = 10;
@@ -81,6 +82,7 @@ export async function withSidecar<Result>(
   const sidecar = await startSidecar(cluster, {
     operator: OPERATOR,
     track: ["buckets.demo.example.com"],
+    ...(FLAGS.profile && { nodeArgs: ["--cpu-prof", `--cpu-prof-dir=${FLAGS.profile}`] }),
     ...options,
   });
   try {

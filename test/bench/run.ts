@@ -1,4 +1,4 @@
-// `npm run bench [-- [--tiny] GROUP...]`. docs/performance.md gives the method.
+// `npm run bench [-- [--tiny] [--only REGEX] [--profile DIR] GROUP...]`. docs/performance.md gives the method.
 import { cpus } from "node:os";
 import { benchDiff } from "./diff.ts";
 import { benchEdits } from "./edits.ts";
@@ -6,6 +6,7 @@ import { benchGrowth } from "./growth.ts";
 import { benchOnCall } from "./on-call.ts";
 import { benchQueries } from "./queries.ts";
 import { benchScale } from "./scale.ts";
+import { GROUP_NAMES as wanted } from "./sizes.ts";
 
 const GROUPS = {
   diff: benchDiff,
@@ -16,7 +17,6 @@ const GROUPS = {
   scale: benchScale,
 };
 
-const wanted = process.argv.slice(2).filter((word) => word !== "--tiny");
 const unknown = wanted.find((name) => !Object.hasOwn(GROUPS, name));
 if (unknown) throw new Error(`there is no group "${unknown}"; choose from ${Object.keys(GROUPS).join(", ")}`);
 

@@ -10,18 +10,26 @@ import { editBuckets, withCluster, withSidecar } from "./fleet.ts";
 import { clusterWrites, type Figure, megabytes, ratio } from "./measure.ts";
 import { startGoOperator } from "./operators.ts";
 import { seedApplied } from "./seed.ts";
-import { size } from "./sizes.ts";
+import { runCases, size } from "./sizes.ts";
 
 const IDLE_MS = size(5_000);
 
 type Run = { startMs: number; peak: number; own: number; disk: number; quietWrites: number };
 
 export async function benchScale(): Promise<Figure[]> {
-  const small = await withCluster((cluster) => run(cluster, size(5_000)));
-  const large = await withCluster((cluster) => run(cluster, size(50_000)));
+  const { small, large } = await runCases({
+    small: () => withCluster((cluster) => run(cluster, size(5_000))),
+    large: () => withCluster((cluster) => run(cluster, size(50_000))),
+  });
   const shown = (value: number): string => `${value.toFixed(0)} MB`;
+  const peak = (name: string, { peak, own }: Run): Figure => ({
+    name: `Peak memory at ${name}, MB`,
+    value: peak,
+    from: `${shown(own)} of it not files`,
+  });
+  if (!small || !large) return [small ? peak("5,000", small) : peak("50,000", large as Run)];
   return [
-    { name: "Peak memory at 5,000, MB", value: small.peak, from: `${shown(small.own)} of it not files` },
+    peak("5,000", small),
     {
       name: "Peak memory at 50,000, over 5,000",
       value: large.peak / small.peak,

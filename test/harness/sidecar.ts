@@ -13,7 +13,7 @@ import type {
   Inputs,
   Plan,
 } from "../../lib/api/protocol.ts";
-import { recordRights, subjectRights } from "../../lib/api/rights.ts";
+import { EVENT_RIGHT, recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { parseRulesFile, rulesForTypes } from "../../lib/rules/rules-file.ts";
@@ -35,6 +35,7 @@ export type SidecarOptions = {
   /** A proxy's URL. */
   server?: string;
   args?: string[];
+  nodeArgs?: string[];
   env?: Record<string, string>;
   /** A command that ends by executing its arguments, which are the sidecar's. */
   wrapper?: string[];
@@ -95,7 +96,13 @@ export async function startSidecar(cluster: ControlPlane, options: SidecarOption
     ...(options.args ?? []),
   ];
   const env = { ...cluster.env, KUBECONFIG: kubeconfig, POD_NAME: `${operator}-pod`, ...options.env };
-  const [program = "", ...words] = [...(options.wrapper ?? []), process.execPath, programs.sidecar, ...args];
+  const [program = "", ...words] = [
+    ...(options.wrapper ?? []),
+    process.execPath,
+    ...(options.nodeArgs ?? []),
+    programs.sidecar,
+    ...args,
+  ];
   const child = execa(program, words, {
     env,
     reject: false,
@@ -173,11 +180,7 @@ export async function installSidecar(cluster: ControlPlane, options: SidecarOpti
     RECORD_CRD,
     ...grant("records", recordRights(operator), namespace),
     ...scopes.flatMap((scope) =>
-      grant(
-        "subjects",
-        types.flatMap((type) => subjectRights(type)),
-        scope,
-      ),
+      grant("subjects", [...types.flatMap((type) => subjectRights(type)), EVENT_RIGHT], scope),
     ),
   ]);
 }
