@@ -6,10 +6,8 @@ import { preferredVersions } from "../../lib/kube/discovery/type-names.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { hasStatus } from "../../lib/status/signals.ts";
-import { listed } from "../../lib/text/words.ts";
-import { type Target, type TargetError, typeTarget } from "../kubectl/selection.ts";
+import { type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
-import { isForbidden } from "./operators.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
 
 /** Kubernetes' own API groups. Its other projects, such as the Gateway API, use `k8s.io` for CRDs too. */
@@ -35,14 +33,17 @@ const SUPPORTING = [
   "nodes",
   "persistentvolumes",
   "apiservices.apiregistration.k8s.io",
+  "poddisruptionbudgets.policy",
+  "validatingwebhookconfigurations.admissionregistration.k8s.io",
+  "mutatingwebhookconfigurations.admissionregistration.k8s.io",
 ];
 
 export type Everything = {
   targets: Target[];
   /** Whether an object that no other row stands for gets one of its own. */
   shows(item: Inspected, now: number): boolean;
-  /** One line on the types that could not be listed, if there are any. */
-  unread(errors: TargetError[]): string | undefined;
+  /** The API versions that are registered but did not answer, so that not even their types are known. */
+  broken: string[];
 };
 
 export async function findEverything(reader: ClusterReader, flags: SelectionFlags): Promise<Everything> {
@@ -61,32 +62,24 @@ export async function findEverything(reader: ClusterReader, flags: SelectionFlag
       ...tracked.values(),
       ...(await Promise.all(others.map((type) => typeTarget(reader.session, toType(type), flags)))),
     ],
-    shows({ object, type, tracker, assessment }, now) {
+    shows({ object, type, tracker, assessment, outline }, now) {
       if (tracker || needsAttention(assessment, now)) return true;
       if (!type || SUPPORTING.includes(resourceName(type)) || assessment.inference.code === "NotReconciled")
         return false;
       // A type that declares a status expects one, so its lack may mean that the operator is down.
-      return withStatus.has(resourceName(type)) || hasStatus(object);
+      return withStatus.has(resourceName(type)) || (outline?.hasStatus ?? hasStatus(object));
     },
-    unread: (errors) => unreadLine(errors, broken),
+    broken,
   };
 }
 
 /** A custom type without a status subresource may be reconciled all the same, as Argo CD's Application is. */
-function isReconciled(entry: CatalogEntry): boolean {
+export function isReconciled(entry: CatalogEntry): boolean {
   if (!entry.verbs.includes("list") || !entry.verbs.includes("watch") || entry.group === RECORD_TYPE.group)
     return false;
-  return !BUILT_IN_GROUP.test(entry.group) || [...WORKLOADS, ...SUPPORTING].includes(resourceName(entry));
+  return !isBuiltInGroup(entry.group) || [...WORKLOADS, ...SUPPORTING].includes(resourceName(entry));
 }
 
-function unreadLine(errors: TargetError[], brokenVersions: string[]): string | undefined {
-  const nameOf = ({ target }: TargetError): string => resourceName(target.type);
-  const parts: [names: string[], why: string][] = [
-    [errors.filter(isForbidden).map(nameOf), "forbidden"],
-    [[...errors.filter((error) => !isForbidden(error)).map(nameOf), ...brokenVersions], "the server failed"],
-  ];
-  const clauses = parts
-    .filter(([names]) => names.length > 0)
-    .map(([names, why]) => `${listed(names)} (${why})`);
-  return clauses.length > 0 ? `Could not read ${clauses.join(", or ")}.` : undefined;
+export function isBuiltInGroup(group: string): boolean {
+  return BUILT_IN_GROUP.test(group);
 }

@@ -81,9 +81,13 @@ export class Join {
   }
 
   /** Undefined when the object is gone, or is another operator's. */
-  facts(key: string, { history, restored }: RecordOptions = {}): Facts | undefined {
+  facts(key: string, options?: RecordOptions): Facts | undefined {
     const object = this.objects.get(key);
-    if (!object) return undefined;
+    return object && this.factsOf(object, options);
+  }
+
+  /** The same, for an object that the join need not keep. */
+  factsOf(object: KubeObject, { history, restored }: RecordOptions = {}): Facts | undefined {
     const inScope = this.#all.flatMap(({ tracker }) =>
       tracker && !outOfScope(tracker.operator, object) ? tracker : [],
     );
@@ -98,7 +102,7 @@ export class Join {
       missingRecord: { cause, why },
     });
     if (this.unreadable) return { object, tracker, missingRecord: this.unreadable };
-    const stored = this.#records.get(key);
+    const stored = this.#records.get(objectKey(object.metadata));
     if (!stored) {
       const when =
         object.metadata.generation === undefined

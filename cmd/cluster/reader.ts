@@ -13,7 +13,15 @@ import { groupKind } from "../../lib/status/related.ts";
 import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import { resolveTargets, type Target, type TargetError, tryFetchTarget } from "../kubectl/selection.ts";
+import {
+  concernsOneTarget,
+  errorOf,
+  pagesOf,
+  resolveTargets,
+  type Target,
+  type TargetError,
+  tryFetchTarget,
+} from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isOutrun, Join, type RecordOptions } from "./join.ts";
@@ -27,10 +35,12 @@ import { Sidecars } from "./sidecars.ts";
 export type Inspected = Assessed & {
   /** Absent for a saved object. */
   type?: ResourceType;
+  /** The object was fine, and has been cut down to its outline. This is what was known of the whole. */
+  outline?: { hash?: string; hasStatus?: boolean };
 };
 
 /** One that was read from a cluster, and so can be written to. */
-export type InCluster = Assessed & { type: ResourceType };
+export type InCluster = Inspected & { type: ResourceType };
 
 type Inspection = { found: InCluster[]; errors: TargetError[] };
 
@@ -40,7 +50,12 @@ type InspectOptions = MaskOptions &
   RecordOptions & {
     /** NAME or NAMESPACE/NAME. */
     operator?: string;
+    /** Gives what is kept of each object, such as its outline, as soon as it is assessed. By default all is kept. */
+    keep?: <Item extends Inspected>(item: Item) => Item;
   };
+
+/** Gives what is kept of an object, if anything is. */
+type Keep = (item: InCluster) => InCluster | undefined;
 
 // A cluster may have hundreds of types to list. The server's fairness queues take this many from one user.
 const CONCURRENT_TARGETS = 24;
@@ -50,14 +65,18 @@ export class ClusterReader {
   readonly sidecars: Sidecars;
   readonly session: Session;
   /** The sources of Flux objects, and the issuers of Certificates. */
-  readonly #related: RelatedObjects;
+  readonly related: RelatedObjects;
+  readonly keep: NonNullable<InspectOptions["keep"]>;
+  /** Of every `inspect` so far. */
+  readonly errors: TargetError[] = [];
   readonly #options: InspectOptions;
   readonly #schemas = new Map<string, Promise<Schema | undefined>>();
 
   constructor(session: Session, options: InspectOptions = {}) {
     this.session = session;
     this.#options = options;
-    this.#related = new RelatedObjects(session);
+    this.related = new RelatedObjects(session);
+    this.keep = options.keep ?? ((item) => item);
     this.sidecars = new Sidecars(session, options.operator);
   }
 
@@ -71,10 +90,14 @@ export class ClusterReader {
   }
 
   /** It goes on past a missing or forbidden object: report each of `errors`. */
-  async inspect(targets: Target[]): Promise<Inspection> {
-    const parts = await pLimit(CONCURRENT_TARGETS).map(targets, (target) => this.#inspectTarget(target));
+  async inspect(targets: Target[], keep: Keep = this.keep): Promise<Inspection> {
+    const parts = await pLimit(CONCURRENT_TARGETS).map(targets, (target) =>
+      this.#inspectTarget(target, keep),
+    );
     await this.sidecars.operators;
-    return { found: parts.flatMap(({ found }) => found), errors: parts.flatMap(({ errors }) => errors) };
+    const errors = parts.flatMap((part) => part.errors);
+    this.errors.push(...errors);
+    return { found: parts.flatMap(({ found }) => found), errors };
   }
 
   /** Assesses facts. For an added field it first finds out whether that is only a new default. */
@@ -110,34 +133,48 @@ export class ClusterReader {
     return { ...source, mask, source: source.source && (await this.#withMasker(source.source)) };
   }
 
-  /** Each page is assessed while the server makes the next. */
-  async #inspectTarget(target: Target): Promise<Inspection> {
+  /** Each page is assessed while the server makes the next, and no more than those two are held. */
+  async #inspectTarget(target: Target, keep: Keep): Promise<Inspection> {
     const joins = early(this.#joinsOf(target));
     const pages: Promise<InCluster[]>[] = [];
-    // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
-    const { errors } = await tryFetchTarget(this.session, target, (objects) =>
-      pages.push(early(this.#inspectPage(target, objects, joins))),
-    );
-    return { found: errors.length > 0 ? [] : (await Promise.all(pages)).flat(), errors };
+    try {
+      // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
+      for await (const objects of pagesOf(this.session, target)) {
+        await pages.at(-1);
+        pages.push(early(this.#inspectPage(target, objects, joins, keep)));
+      }
+    } catch (error) {
+      if (!concernsOneTarget(error)) throw error;
+      return { found: [], errors: [errorOf(target, error)] };
+    }
+    return { found: (await Promise.all(pages)).flat(), errors: [] };
   }
 
   async #inspectPage(
     target: Target,
     objects: KubeObject[],
     filling: Promise<Filled[]>,
+    keep: Keep,
   ): Promise<InCluster[]> {
     // The request for the next page goes out first.
     await setImmediate();
     const [joins, sources] = await Promise.all([
       filling,
-      readSources(objects, (wanted) => this.#related.get(wanted)),
+      readSources(objects, (wanted) => this.related.get(wanted)),
     ]);
     const found: InCluster[] = [];
     for (const [position, object] of objects.entries()) {
       for (const { join, isAsAsked, missingRecord } of joins) {
-        if (isAsAsked) join.setObject(object);
-        const facts = missingRecord ? { object, missingRecord } : await this.#currentFacts(join, object);
-        if (facts) found.push(await this.assess(target.type, { ...facts, source: sources[position] }));
+        const joined = isAsAsked
+          ? join.factsOf(object, this.#options)
+          : join.facts(objectKey(object.metadata), this.#options);
+        const facts = missingRecord
+          ? { object, missingRecord }
+          : joined && isOutrun(joined)
+            ? await this.#readAgain(joined)
+            : joined;
+        const kept = facts && keep(await this.assess(target.type, { ...facts, source: sources[position] }));
+        if (kept) found.push(kept);
       }
     }
     return found;
@@ -162,13 +199,12 @@ export class ClusterReader {
     return { join, isAsAsked, missingRecord: error && { cause: "unreadable", why } };
   }
 
-  async #currentFacts(join: Join, { metadata }: KubeObject): Promise<Facts | undefined> {
-    const facts = join.facts(objectKey(metadata), this.#options);
-    if (!facts?.tracker || !isOutrun(facts)) return facts;
-    const ref = { namespace: metadata.namespace, name: metadata.name ?? "" };
-    const newer = await (await this.session.client())
-      .get(facts.tracker.kind.type, ref)
-      .catch(() => undefined);
+  async #readAgain(facts: Facts): Promise<Facts> {
+    const { namespace, name = "" } = facts.object.metadata;
+    const client = await this.session.client();
+    const newer =
+      facts.tracker &&
+      (await client.get(facts.tracker.kind.type, { namespace, name }).catch(() => undefined));
     return { ...facts, object: newer ?? facts.object };
   }
 

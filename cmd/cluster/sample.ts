@@ -1,5 +1,4 @@
-import type { KubeObject } from "../../lib/json/object.ts";
-import { Deadline } from "../../lib/kube/deadline.ts";
+import { pause } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { Activity, type Busy } from "../../lib/loops/activity.ts";
 import { MIN_RUN_MS } from "../../lib/loops/write-run.ts";
@@ -8,7 +7,7 @@ import { secretPathsOf } from "../../lib/masker/schema.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { errorOf, type Target, type TargetError } from "../kubectl/selection.ts";
 import { note } from "../output/print.ts";
-import { follow, type Watch, watchesFor } from "./follow.ts";
+import { type Follower, follow, watchesFor } from "./follow.ts";
 import { concernsOneRead } from "./operators.ts";
 import type { ClusterReader } from "./reader.ts";
 
@@ -37,42 +36,35 @@ export async function sampleActivity(
   if (process.stderr.isTTY) note(`Watching for ${durationMs / 1000}s…`);
   const minRunMs = Math.min(MIN_RUN_MS, durationMs / 2);
   const activity = new Activity({ values: true, showSecrets, minRunMs, limit: MAX_NAMED });
-  const watches = watchesFor(targets);
-  const listed = new Set<Target>();
   const outages = new Map<Target, KubeError | undefined>();
   const counts = { objects: 0, writes: 0 };
   const stop = new AbortController();
-  const deadline = new Deadline(stop.signal);
 
-  const sample = async ({ target, names }: Watch): Promise<void> => {
+  const sample = async (target: Target): Promise<void> => {
     const trackers = await reader.sidecars.trackers(target.type);
     const secretPaths = showSecrets ? [] : secretPathsOf(await reader.schema(target.type));
     const redact = [...trackers.flatMap(({ kind }) => kind.rules.view.redact), ...secretPaths];
-    const changed = (object: KubeObject): void => {
-      if (names && !names.has(object.metadata.name ?? "")) return;
-      counts[listed.has(target) ? "writes" : "objects"]++;
-      activity.observe(object, serverNow(), redact);
-    };
-    const onListed = (): void => {
-      if (listed.has(target)) return;
-      if (listed.add(target).size === watches.length) deadline.start(durationMs, () => new Error("sampled"));
-    };
-    const deleted = (object: KubeObject): void => activity.forget(object);
-    const interrupted = (error?: KubeError): void => void outages.set(target, error);
-    return follow(client, target, { changed, deleted, listed: onListed, interrupted }, deadline.signal).catch(
-      (error) => {
-        if (!onUnread || !concernsOneRead(error)) throw error;
-        onUnread(errorOf(target, error));
-        onListed();
+    let listed = false;
+    const follower: Follower = {
+      changed(object, gone) {
+        if (gone) return activity.forget(object);
+        counts[listed ? "writes" : "objects"]++;
+        activity.observe(object, serverNow(), redact);
       },
-    );
+      interrupted: (error) => void outages.set(target, error),
+      failed: (error) =>
+        onUnread && concernsOneRead(error) ? onUnread(errorOf(target, error)) : stop.abort(error),
+    };
+    await follow(client, target, follower, stop.signal);
+    listed = true;
   };
 
   try {
-    await Promise.all(watches.map(sample));
+    await Promise.all(watchesFor(targets).map(sample));
+    await pause(durationMs, stop.signal);
+    stop.signal.throwIfAborted();
   } finally {
     stop.abort();
-    deadline.release();
   }
   // Silence from a broken watch is no sign of a quiet object.
   const outage = [...outages.values()].find(Boolean);

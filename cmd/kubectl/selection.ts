@@ -22,8 +22,6 @@ export function errorOf(target: Target, error: KubeError): TargetError {
   return Object.assign(error, { target });
 }
 
-type OnPage = (objects: KubeObject[]) => void;
-
 type Fetched = { objects: KubeObject[]; errors: TargetError[] };
 
 type Word = { type: string; name?: string; single?: boolean };
@@ -68,45 +66,46 @@ export async function typeTarget(
 }
 
 /**
- * Like kubectl, it goes on past an object that is missing or forbidden: pass each of `errors` to `reportError`.
- * What would fail every target alike, such as an expired login, is thrown instead.
+ * Like kubectl, a command goes on past an object that is missing or forbidden, and a type that the server fails to
+ * list. What would fail every target alike, such as an expired login, is not such an error.
  */
-export async function tryFetchTarget(session: Session, target: Target, onPage?: OnPage): Promise<Fetched> {
+export function concernsOneTarget(error: unknown): error is KubeError {
+  // The server waits for a conversion webhook that hangs for longer than we wait for the server.
+  return error instanceof KubeError && (![0, 400, 401].includes(error.status) || error.reason === "Timeout");
+}
+
+/** Pass each of `errors` to `reportError`. */
+export async function tryFetchTarget(session: Session, target: Target): Promise<Fetched> {
   try {
-    return { objects: await fetchTarget(session, target, onPage), errors: [] };
+    return { objects: await fetchTarget(session, target), errors: [] };
   } catch (error) {
-    if (!(error instanceof KubeError) || [0, 400, 401].includes(error.status)) throw error;
+    if (!concernsOneTarget(error)) throw error;
     return { objects: [], errors: [errorOf(target, error)] };
   }
 }
 
-export async function fetchTarget(session: Session, target: Target, onPage?: OnPage): Promise<KubeObject[]> {
-  try {
-    const pages: KubeObject[][] = [];
-    for await (const page of pagesOf(session, target)) {
-      pages.push(page);
-      onPage?.(page);
-    }
-    return pages.flat();
-  } catch (error) {
-    // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
-    if (isStatus(error, 404) && !error.details.name) {
-      await (await session.discovery()).refresh();
-    }
-    throw error;
-  }
+export async function fetchTarget(session: Session, target: Target): Promise<KubeObject[]> {
+  const pages: KubeObject[][] = [];
+  for await (const page of pagesOf(session, target)) pages.push(page);
+  return pages.flat();
 }
 
-async function* pagesOf(session: Session, target: Target): AsyncIterable<KubeObject[]> {
+export async function* pagesOf(session: Session, target: Target): AsyncIterable<KubeObject[]> {
   const { type, namespace, name, selector } = target;
   const client = await session.client();
-  if (name) {
-    const object = await client.get(type, { namespace, name });
-    if (!object) throw notFound(target);
-    if (!selector) return yield [object];
+  try {
+    if (name) {
+      const object = await client.get(type, { namespace, name });
+      if (!object) throw notFound(target);
+      if (!selector) return yield [object];
+    }
+    const query = { namespace, labelSelector: selector, fieldSelector: nameSelector(target) };
+    for await (const { items } of client.pages(type, query)) yield items;
+  } catch (error) {
+    // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
+    if (isStatus(error, 404) && !error.details.name) await (await session.discovery()).refresh();
+    throw error;
   }
-  const query = { namespace, labelSelector: selector, fieldSelector: nameSelector(target) };
-  for await (const { items } of client.pages(type, query)) yield items;
 }
 
 /** The field selector that narrows a list or a watch to the target's name. */

@@ -4,6 +4,7 @@ import type { KubeClient } from "../../lib/kube/client.ts";
 import { kubeFolder } from "../../lib/kube/config/paths.ts";
 import type { ConnectionFlags } from "../../lib/kube/config/settings.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
+import { scrubByDefault } from "../../lib/masker/server.ts";
 import { printable } from "../output/printable.ts";
 import { writeErr } from "../output/streams.ts";
 import { useClockOf } from "./clock.ts";
@@ -26,6 +27,7 @@ export class Session {
       connect(this.flags, {
         userAgent: `kubectl-reconcile/${VERSION}`,
         onWarning: (text) => this.#warn(text),
+        scrubByDefault,
       }).then(useClockOf),
     );
     return this.#client;

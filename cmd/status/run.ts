@@ -1,17 +1,17 @@
 import { readStamp } from "../../lib/api/stamp.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { counted } from "../../lib/text/words.ts";
-import { load } from "../cluster/load.ts";
-import type { Inspected } from "../cluster/reader.ts";
+import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { namesNothing } from "../cluster/select.ts";
+import { survey } from "../cluster/survey.ts";
+import { surveyNamed } from "../cluster/survey-named.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
+import { setExitCode } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, noteClauses, print, printData } from "../output/print.ts";
 import { namesOf, statusItem, worstFirst } from "../render/status.ts";
-import { loadEverything } from "./everything.ts";
 import { statusLines } from "./print.ts";
-import { withChildren } from "./workloads.ts";
 
 type StatusFlags = InspectFlags & { headers: boolean; problems?: boolean };
 
@@ -19,7 +19,12 @@ const MAX_NOTES = 5;
 
 export async function showStatus(session: Session, args: string[], flags: StatusFlags): Promise<void> {
   const everything = namesNothing(args, flags) && !flags.local && !flags.operator;
-  const found = everything ? await loadEverything(session, flags) : await loadNamed(session, args, flags);
+  const hashes = !flags.problems && (isData(flags.output) || flags.output === "wide");
+  const { rows: found, unread } = everything
+    ? await survey(new ClusterReader(session, flags), flags, { hashes })
+    : await surveyNamed(session, args, flags);
+  // The answer is not whole, so a script must not take it for one.
+  if (flags.problems && unread.length > 0) setExitCode(1);
   const now = serverNow();
   const items = worstFirst(
     flags.problems ? found.filter(({ assessment }) => needsAttention(assessment, now)) : found,
@@ -46,11 +51,6 @@ export async function showStatus(session: Session, args: string[], flags: Status
   // That a type has no sidecar is the ordinary case, and worth a line only under a table of types that were named.
   if (!flags.local)
     noteMissingRecords(everything ? items.filter(hasSidecar) : items, { untracked: !output && !everything });
-}
-
-async function loadNamed(session: Session, args: string[], flags: StatusFlags): Promise<Inspected[]> {
-  const { reader, found } = await load(session, args, flags);
-  return reader ? withChildren(reader, found) : found;
 }
 
 function noteMissingRecords(items: Inspected[], { untracked }: { untracked: boolean }): void {

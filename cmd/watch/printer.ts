@@ -17,12 +17,12 @@ import {
   whyText,
   worstFirst,
 } from "../render/status.ts";
-import type { RowListener } from "./rows.ts";
+import type { View } from "./causes.ts";
 
 type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean };
 
 /** Prints each object, worst first, and then a line whenever what it would say of one changes. */
-export class Printer implements RowListener {
+export class Printer implements View {
   readonly #options: PrinterOptions;
   readonly #shown = new Map<string, { item: Followed; said: string }>();
   #ready = false;

@@ -1,15 +1,20 @@
 import { needsAttention } from "../../lib/status/attention.ts";
 import { findEverything } from "../cluster/everything.ts";
 import { watchesFor } from "../cluster/follow.ts";
+import { outliner, withWhole } from "../cluster/outlines.ts";
 import { ClusterReader } from "../cluster/reader.ts";
+import { Rows } from "../cluster/rows.ts";
 import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
+import { forbiddenLine } from "../cluster/unread.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
+import type { TargetError } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
+import { Causes, type View } from "./causes.ts";
+import { Coverage } from "./coverage.ts";
 import { Printer } from "./printer.ts";
-import { type RowListener, Rows } from "./rows.ts";
 
 type WatchFlags = InspectFlags & { summary?: number; plain?: boolean; problems?: boolean };
 
@@ -19,7 +24,8 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
   if (flags.summary !== undefined && flags.summary < 1000) {
     throw new UsageError("--summary: it takes at least 1s to see a loop");
   }
-  const reader = new ClusterReader(session, flags);
+  const keep = outliner({ ...flags, hashes: flags.output === "json" });
+  const reader = new ClusterReader(session, { ...flags, keep });
   const everything =
     namesNothing(args, flags) && !flags.operator ? await findEverything(reader, flags) : undefined;
   const targets = everything?.targets ?? (await selectTargets(reader, args, flags));
@@ -29,26 +35,34 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
     return showSummary(reader, targets, { ...flags, durationMs: flags.summary, everything });
   }
 
-  const cluster = new ClusterWatch(reader);
+  const cluster = new ClusterWatch(reader, { descendants: !everything });
+  const coverage = everything && new Coverage(cluster, everything, flags);
   const stop = new AbortController();
-  const run = async (listener: RowListener): Promise<void> => {
-    const rows = new Rows(listener, {
-      fold: everything !== undefined,
-      shows(item) {
-        const asked = everything ? everything.shows(item, serverNow()) : !isUnasked(item, args, flags);
-        return asked && (!flags.problems || needsAttention(item.assessment, serverNow()));
-      },
-      ready(errors) {
-        const unread = new Set(errors.map(({ target }) => target));
-        if (rows.size > 0 || unread.size < watchesFor(targets).length) {
-          return everything ? listener.ready([], everything.unread(errors)) : listener.ready(errors);
-        }
+  const run = async (view: View): Promise<void> => {
+    const ready = async (errors: TargetError[]): Promise<void> => {
+      const unread = new Set(errors.map(({ target }) => target));
+      if (rows.items.length === 0 && unread.size >= watchesFor(targets).length) {
         errors.slice(0, everything ? 1 : undefined).forEach(reportError);
-        stop.abort();
+        return stop.abort();
+      }
+      if (!coverage) return view.ready(errors);
+      await coverage.showUnread(view);
+      view.ready([], forbiddenLine(errors));
+      await coverage.keepUp(view, stop.signal);
+    };
+    const causes = new Causes(view, { ready, complete: (some) => withWhole(reader, some) });
+    const rows = new Rows(causes, {
+      rootsOnly: everything !== undefined,
+      shows(row) {
+        const asked = coverage ? coverage.everything.shows(row, serverNow()) : !isUnasked(row, args, flags);
+        return asked && (!flags.problems || needsAttention(row.assessment, serverNow()));
       },
     });
     const timer = setInterval(() => rows.refresh(), REFRESH_MS);
-    await cluster.run(targets, rows, stop.signal).finally(() => clearInterval(timer));
+    await cluster.run(targets, rows, stop.signal).finally(() => {
+      clearInterval(timer);
+      stop.abort();
+    });
   };
   const terminal = process.stdout.isTTY && process.stdin.isTTY && process.env.TERM !== "dumb";
   if (!terminal || flags.plain || flags.output) {

@@ -5,11 +5,14 @@ import type { Everything } from "../cluster/everything.ts";
 import type { ClusterReader } from "../cluster/reader.ts";
 import { sampleActivity } from "../cluster/sample.ts";
 import { spansNamespaces } from "../cluster/select.ts";
+import { forbiddenLine, unreadRows } from "../cluster/unread.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError } from "../kubectl/exit.ts";
 import { type Target, type TargetError, tryFetchTarget } from "../kubectl/selection.ts";
 import { note, print, printData } from "../output/print.ts";
 import { cut, table } from "../output/table.ts";
+import { whyText } from "../render/status.ts";
 
 const VALUE_LIMIT = 30;
 // Enough to hide the latency of a long `-f` list, and few enough for the server's fairness queues.
@@ -33,8 +36,10 @@ export async function showSummary(
   const unread: TargetError[] = [];
   const onUnread = flags.everything && ((error: TargetError) => void unread.push(error));
   const { busy, objects, writes } = await sampleActivity(reader, targets, { ...flags, onUnread });
-  const leftOut = flags.everything?.unread(unread);
-  if (leftOut) note(leftOut);
+  const forbidden = forbiddenLine(unread);
+  if (forbidden) note(forbidden);
+  for (const row of await unreadRows(reader, unread, flags.everything?.broken))
+    note(`warning: ${whyText(row, serverNow())}`);
   if (flags.output) return printData({ items: busy.map(summaryItem) }, "json");
   if (busy.length > 0) return print(summaryLines(busy, spansNamespaces(targets)));
   note(`No loop or fight: ${counted(writes, "write")} to ${counted(objects, "object")} in ${seconds}.`);

@@ -1,5 +1,6 @@
 import { field, type Json, stringifyJson } from "../json/json.ts";
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../json/object.ts";
+import type { Scrub } from "../masker/server.ts";
 import { pause } from "./deadline.ts";
 import { isStatus, KubeError } from "./errors.ts";
 import { badAnswer, parseAnswer } from "./http/response.ts";
@@ -16,6 +17,7 @@ export type RequestOptions = Abortable & {
   accept?: string;
   contentType?: string;
   maxBytes?: number;
+  scrub?: Scrub;
 };
 
 type ListOptions = Abortable & {
@@ -30,7 +32,12 @@ type ListOptions = Abortable & {
   metadataOnly?: boolean;
 };
 
-export type WriteOptions = Abortable & { dryRun?: boolean; fieldManager?: string; strict?: boolean };
+export type WriteOptions = Abortable & {
+  dryRun?: boolean;
+  fieldManager?: string;
+  strict?: boolean;
+  scrub?: Scrub;
+};
 type ReplaceOptions = WriteOptions & { subresource?: string };
 type PatchOptions = ReplaceOptions & { type: keyof typeof PATCH_TYPES; force?: boolean };
 type DeleteOptions = Abortable & { preconditions?: { uid?: string; resourceVersion?: string } };
@@ -172,7 +179,7 @@ export class KubeClient {
   }
 
   async requestBytes(options: RequestOptions): Promise<Buffer> {
-    const { method = "GET", path, query, maxBytes, signal } = options;
+    const { method = "GET", path, query, maxBytes, scrub, signal } = options;
     const body = options.body === undefined ? undefined : stringifyJson(options.body);
     const headers = {
       accept: options.accept ?? "application/json",
@@ -182,7 +189,7 @@ export class KubeClient {
     const giveUpAt = performance.now() + (this.transport.timeoutMs || Infinity);
     for (let retries = 0; ; retries++) {
       try {
-        return await this.transport.bytes({ method, path, query, headers, body, maxBytes, signal });
+        return await this.transport.bytes({ method, path, query, headers, body, maxBytes, scrub, signal });
       } catch (error) {
         const delay = retries < MAX_RETRIES ? retryDelay(error, method, retries) : undefined;
         if (delay === undefined || performance.now() + delay > giveUpAt) throw error;
@@ -215,8 +222,8 @@ export class KubeClient {
       force: options.force || undefined,
     };
     const contentType = options.type && PATCH_TYPES[options.type];
-    const { signal } = options;
-    return (await this.#requestObject({ method, path, query, body, contentType, signal })) as T;
+    const { scrub, signal } = options;
+    return (await this.#requestObject({ method, path, query, body, contentType, scrub, signal })) as T;
   }
 }
 

@@ -8,7 +8,7 @@ import { createAgent } from "./http/agent.ts";
 import { chooseProxy } from "./http/proxy.ts";
 import { Transport, type TransportOptions } from "./transport.ts";
 
-type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest" | "onWarning"> & {
+type ConnectOptions = Pick<TransportOptions, "userAgent" | "onRequest" | "onWarning" | "scrubByDefault"> & {
   /** Whether `~/.kube/config` is read when neither `--kubeconfig` nor KUBECONFIG is set. Default true. */
   homeKubeconfig?: boolean;
   /** A parsed kubeconfig, in place of any file. Its relative paths are from the current folder. */

@@ -1,6 +1,7 @@
 import type { Agent, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { ConnectionOptions } from "node:tls";
 import { getOrCreate } from "../json/get-or-create.ts";
+import type { Scrub } from "../masker/server.ts";
 import { Credentials, impersonationHeaders } from "./auth/credentials.ts";
 import type { Credential } from "./config/kubeconfig.ts";
 import type { Settings } from "./config/settings.ts";
@@ -21,6 +22,8 @@ type HttpRequest = {
   body?: string;
   /** A longer answer is dropped, and throws with the reason `TooLarge`. */
   maxBytes?: number;
+  /** Masks the server's refusal and warnings, in place of `scrubByDefault`. */
+  scrub?: Scrub;
   signal?: AbortSignal;
 };
 
@@ -32,8 +35,10 @@ export type TransportOptions = {
   proxy?: URL;
   /** Called for every request sent. The status is 0 when there was no answer. */
   onRequest?: (info: { method: string; status: number }) => void;
-  /** Called for each of the server's warnings. The text may quote the object that was written. */
+  /** Called for each of the server's warnings. */
   onWarning?: (text: string) => void;
+  /** Masks the server's refusals and warnings, which may quote the object that was written. */
+  scrubByDefault?: (method: string) => Scrub;
 };
 
 // Go's limit.
@@ -126,7 +131,13 @@ export class Transport {
         (await abortable(this.#credentials.renew(credential), deadline.signal))
       )
         continue;
-      throw responseError(status, body, request.path, response.headers["retry-after"]);
+      throw responseError(
+        status,
+        body,
+        request.path,
+        response.headers["retry-after"],
+        this.#scrubOf(request),
+      );
     }
   }
 
@@ -134,7 +145,7 @@ export class Transport {
     let url = new URL(this.server + request.path + queryString(request.query));
     for (let redirects = 0; ; redirects++) {
       const response = await this.#send(url, request, credential, signal);
-      for (const text of warningsOf(response)) this.#options.onWarning?.(text);
+      for (const text of warningsOf(response)) this.#options.onWarning?.(this.#scrubOf(request)(text));
       if (!isRedirect(response) || redirects === MAX_REDIRECTS) return response;
       await readBody(response);
       url = redirectTarget(response, request.method, url);
@@ -170,6 +181,10 @@ export class Transport {
     } finally {
       this.#options.onRequest?.({ method, status });
     }
+  }
+
+  #scrubOf({ scrub, method }: HttpRequest): Scrub {
+    return scrub ?? this.#options.scrubByDefault?.(method) ?? ((said) => said);
   }
 
   #limit(deadline: Deadline, ms: number): void {

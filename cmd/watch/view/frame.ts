@@ -146,11 +146,12 @@ function hang(line: string, columns: number): string[] {
   return wrapped.map((part, index) => (index === 0 ? label : " ".repeat(indent)) + part);
 }
 
-function footer(screen: Screen, { columns }: Frame): string[] {
+function footer(screen: Screen, { columns, lines }: Frame): string[] {
   const { asking, message, typing, filter, open } = screen;
-  const wrapped = (text: string): string[] => wrapAnsi(text, columns, { hard: true }).split("\n").slice(0, 4);
+  const wrapped = (text: string): string[] => wrapAnsi(text, columns, { hard: true }).split("\n");
   if (asking) return wrapped(chalk.yellow(`${printable(asking.question)} [y/N]`));
-  if (message) return wrapped((message.bad ? chalk.red : chalk.green)(printable(message.text)));
+  if (message)
+    return wrapped((message.bad ? chalk.red : chalk.green)(printable(message.text))).slice(0, lines);
   const actions = `d diff  t trigger  ${screen.row?.item.assessment.pausedBy ? "r resume" : "p pause"}  u undo`;
   if (open) return [chalk.dim(`↑↓ scroll  e explain  ${actions}  esc back`)];
 

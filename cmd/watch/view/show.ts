@@ -5,7 +5,9 @@ import type { ClusterWatch } from "../../cluster/watch.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
-import type { RowListener } from "../rows.ts";
+import { heading } from "../../render/status.ts";
+import type { View } from "../causes.ts";
+import { isUnreadKey } from "../coverage.ts";
 import { clusterActions } from "./actions.ts";
 import { Board } from "./board.ts";
 import { frameLines } from "./frame.ts";
@@ -18,7 +20,7 @@ type Live = {
   /** No type was named. */
   everything: boolean;
   /** Follows the objects until `quit`. */
-  run(listener: RowListener): Promise<void>;
+  run(view: View): Promise<void>;
   quit(): void;
 };
 
@@ -41,7 +43,18 @@ export async function showLive({ cluster, targets, everything, run, quit }: Live
   let drawnAt = -Infinity;
 
   const redraw = (): void => terminal?.redraw();
-  const screen = new Screen(board, { ...clusterActions(cluster), redraw, quit });
+  const actions = clusterActions(cluster);
+  const screen = new Screen(board, {
+    page: async (page, key) =>
+      isUnreadKey(key) ? [board.get(key)?.why ?? "The fault is over."] : actions.page(page, key),
+    async propose(write, row) {
+      const item = row.outline ? await cluster.withHistory(row.key) : row;
+      if (!item) throw new Error(`${heading(row, true)} is gone, or cannot be read`);
+      return actions.propose(write, item);
+    },
+    redraw,
+    quit,
+  });
   const lines = (size: { columns: number; lines: number }): string[] => {
     const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? caveat);
     return frameLines(screen, { ...size, now: serverNow(), title, namespaces, warning });

@@ -56,7 +56,7 @@ function inNamespace(namespace) {
     const made = await cluster.client.create(type, {
       apiVersion,
       kind,
-      metadata: { name, namespace, ownerReferences },
+      metadata: { name, namespace, ownerReferences, labels: owner && TEMPLATE.metadata.labels },
       spec,
     });
     return status ? setStatus(made, status) : made;

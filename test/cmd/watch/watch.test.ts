@@ -217,7 +217,7 @@ test.serial(
     await view.shows(/Not up to date/);
     await s.create("photos", { name: "photos" });
     lift();
-    t.notRegex(await view.shows(/> photos[\s\S]*1\/1$/), /Not up to date/);
+    await view.shows(/> photos(?![\s\S]*Not up to date)[\s\S]*1\/1$/);
     view.kill("SIGTERM");
     t.like(await view.ended(), { exitCode: 143, ...RESTORED });
   },

@@ -1,45 +1,40 @@
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
-import type { Followed, WatchListener } from "../cluster/watch.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { TargetError } from "../kubectl/selection.ts";
-
-/** What draws or prints the rows. `withdrawn` is also called for a row that no longer needs showing. */
-export type RowListener = Omit<WatchListener, "ready" | "withdrawn"> & {
-  /** `item` is the object as it is now, unless it has another key by now. */
-  withdrawn(key: string, item?: Followed): void;
-  /** `unread` is a line on the types that are left out. */
-  ready(errors: KubeError[], unread?: string): void;
-};
+import type { Followed, WatchListener } from "./watch.ts";
 
 type RowOptions = {
-  /** Fold children into their owners. */
-  fold: boolean;
-  shows(item: Followed): boolean;
-  ready(errors: TargetError[]): void;
+  /** Only objects with no owner have a row. Otherwise all have one but those that are watched as descendants. */
+  rootsOnly?: boolean;
+  shows?(row: Followed): boolean;
 };
 
-/** Turns the changes of objects into changes of rows. */
+/** Turns the changes of objects into changes of rows, each of which stands for all that its object owns. */
 export class Rows implements WatchListener {
-  readonly #listener: RowListener;
+  readonly #listener: WatchListener;
   readonly #options: RowOptions;
   readonly #tree = new OwnerTree<Followed>();
   readonly #items = new Map<string, Followed>();
+  /** The uids of the objects that were asked for, which may come a second time as another's descendants. */
+  readonly #asked = new Set<string | undefined>();
   readonly #shown = new Set<string>();
   #ready = false;
 
-  constructor(listener: RowListener, options: RowOptions) {
+  constructor(listener: WatchListener, options: RowOptions = {}) {
     this.#listener = listener;
     this.#options = options;
   }
 
-  /** How many objects there are, with a row or without. */
-  get size(): number {
-    return this.#items.size;
+  /** Every object, with a row or without. */
+  get items(): Followed[] {
+    return [...this.#items.values()];
   }
 
   changed(item: Followed): void {
-    this.#replace(item.key, item);
+    const { uid } = item.object.metadata;
+    if (item.isDescendant && this.#asked.has(uid)) this.#replace(item.key);
+    else this.#replace(item.key, item);
   }
 
   deleted(key: string): void {
@@ -55,7 +50,7 @@ export class Rows implements WatchListener {
   ready(errors: TargetError[]): void {
     this.#ready = true;
     this.refresh();
-    this.#options.ready(errors);
+    this.#listener.ready(errors);
   }
 
   interrupted(error?: KubeError): void {
@@ -73,24 +68,35 @@ export class Rows implements WatchListener {
     const old = this.#items.get(key);
     const affected = old && this.#ready ? [tree.rootOf(old)] : [];
     if (old) tree.remove(old);
-    if (item && this.#options.fold) tree.add(item);
-    if (item) this.#items.set(key, item);
-    else this.#items.delete(key);
+    if (old && !old.isDescendant) this.#asked.delete(old.object.metadata.uid);
+    if (item) {
+      tree.add(item);
+      this.#items.set(key, item);
+      if (!item.isDescendant && !this.#options.rootsOnly) this.#asked.add(item.object.metadata.uid);
+    } else this.#items.delete(key);
     if (!this.#ready) return;
 
     if (item) affected.push(item, tree.rootOf(item));
     // An owner that comes or goes takes over its children's rows, or gives them back.
-    if (item?.object.metadata.uid !== old?.object.metadata.uid) {
+    if (this.#options.rootsOnly && item?.object.metadata.uid !== old?.object.metadata.uid) {
       for (const owner of [old, item]) if (owner) affected.push(...tree.childrenOf(owner));
     }
     for (const each of new Set(affected)) if (this.#items.get(each.key) === each) this.#update(each);
   }
 
   #update(item: Followed): void {
-    const row = this.#tree.rootOf(item) === item ? this.#tree.folded(item, serverNow()) : undefined;
-    if (row && this.#options.shows(row)) {
+    const { rootsOnly, shows = () => true } = this.#options;
+    const hasRow = rootsOnly ? this.#tree.rootOf(item) === item : !item.isDescendant;
+    const row = hasRow ? this.#tree.folded(item, serverNow()) : undefined;
+    if (row && shows(row)) {
       this.#shown.add(item.key);
-      this.#listener.changed(row);
+      this.#listener.changed({ ...row, descendants: () => this.#descendantsOf(item) });
     } else if (this.#shown.delete(item.key)) this.#listener.withdrawn(item.key, row);
+  }
+
+  #descendantsOf(owner: Followed): Followed[] {
+    const found = new Set([owner]);
+    for (const each of found) for (const child of this.#tree.childrenOf(each)) found.add(child);
+    return [...found].slice(1);
   }
 }

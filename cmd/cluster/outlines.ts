@@ -1,0 +1,75 @@
+// Nearly all of a big cluster is fine. Such an object is assessed whole, and then only its outline is kept.
+
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { field } from "../../lib/json/json.ts";
+import type { ResourceType } from "../../lib/kube/resource.ts";
+import { type MaskOptions, maskerOf } from "../../lib/masker/masker.ts";
+import { currentHash } from "../../lib/status/assess.ts";
+import { needsAttention } from "../../lib/status/attention.ts";
+import { hasStatus, listOf, text, timeOf } from "../../lib/status/signals.ts";
+import { serverNow } from "../kubectl/clock.ts";
+import type { Target } from "../kubectl/selection.ts";
+import { outlineOf } from "./outline-fields.ts";
+import type { ClusterReader, Inspected } from "./reader.ts";
+
+// A pod that restarted this lately may be between two crashes.
+const RECENT_MS = 15 * 60_000;
+// Past this many objects of a type, one list is quicker than a GET of each.
+const MAX_GETS = 100;
+
+/** For `ClusterReader`'s `keep`. With `hashes`, an outline can still show its hash, which takes time to compute. */
+export function outliner({ hashes, ...masking }: MaskOptions & { hashes: boolean }): ClusterReader["keep"] {
+  // It knows no object's values, so `withWhole` comes before any message is shown.
+  const mask = maskerOf({ redact: [] }, masking);
+  return (item) => {
+    if (!isFine(item)) return item;
+    const hash = hashes ? currentHash(item, item.assessment) : undefined;
+    return {
+      ...item,
+      object: outlineOf(item.object),
+      mask,
+      outline: { hash, hasStatus: hasStatus(item.object) },
+    };
+  };
+}
+
+/** Time alone cannot make it a problem. */
+function isFine({ object, tracker, source, assessment }: Inspected): boolean {
+  const { state, health } = assessment;
+  if (tracker || source || health.health === "Progressing" || needsAttention(assessment, Infinity))
+    return false;
+  const restarted = listOf(field(object.status, "containerStatuses")).some(
+    (each) => serverNow() - (timeOf(text(each, "lastState", "terminated", "finishedAt")) ?? 0) < RECENT_MS,
+  );
+  return !restarted && (state === "Applied" || state === "Unknown");
+}
+
+/** The rows, with the whole object read again for each that is an outline and needs attention for its children's sake. */
+export async function withWhole<Row extends Inspected>(reader: ClusterReader, rows: Row[]): Promise<Row[]> {
+  const now = serverNow();
+  const byType = new Map<ResourceType, Row[]>();
+  for (const row of rows) {
+    if (row.outline && row.type && needsAttention(row.assessment, now))
+      getOrCreate(byType, row.type, () => []).push(row);
+  }
+  if (byType.size === 0) return rows;
+  const targets = [...byType].flatMap(([type, some]): Target[] => {
+    const named = some.map(({ object: { metadata } }) => ({
+      type,
+      namespace: metadata.namespace,
+      name: metadata.name,
+    }));
+    if (named.length <= MAX_GETS) return named;
+    const [namespace, another] = new Set(named.map((each) => each.namespace));
+    return [{ type, namespace: another ? undefined : namespace }];
+  });
+  const wanted = new Set([...byType.values()].flat().map(({ object }) => object.metadata.uid));
+  const { found } = await reader.inspect(targets, (item) =>
+    wanted.has(item.object.metadata.uid) ? item : undefined,
+  );
+  const wholes = new Map(found.map((item) => [item.object.metadata.uid, item]));
+  return rows.map((row) => {
+    const whole = wholes.get(row.object.metadata.uid);
+    return whole ? { ...row, object: whole.object, mask: whole.mask, outline: undefined } : row;
+  });
+}
