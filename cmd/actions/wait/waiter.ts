@@ -19,6 +19,8 @@ type AwaitOptions = {
   judgeFor(item: Followed): Judge | undefined;
   /** Ends everything at the first such outcome. */
   stopAt?: Outcome;
+  /** Prints outcomes, and no progress. */
+  quiet?: boolean;
 };
 
 type AwaitedObject = {
@@ -33,12 +35,18 @@ type AwaitedObject = {
 // More would scroll the results away.
 const MAX_WITH_PROGRESS = 10;
 
-/** Follows the objects until each has its outcome, prints those, and sets the exit code. Gives how many there were, and whether any could not be read. */
+/** The first lists get this long whatever the timeout, so that even one of 0 gives an answer. */
+const FIRST_READ_MS = 10_000;
+
+/**
+ * Follows the objects until each has its outcome, prints those, and sets the exit code. Gives how many there were,
+ * their outcomes, and whether any could not be read.
+ */
 export async function awaitOutcomes(
   reader: ClusterReader,
   targets: Target[],
   options: AwaitOptions,
-): Promise<{ total: number; unread: boolean }> {
+): Promise<{ total: number; unread: boolean; outcomes: Outcome[] }> {
   const waiter = new Waiter(options);
   try {
     await new ClusterWatch(reader).run(targets, waiter, waiter.signal);
@@ -51,17 +59,20 @@ export async function awaitOutcomes(
 class Waiter implements WatchListener {
   total = 0;
   unread = false;
-  readonly #options: AwaitOptions;
+  readonly outcomes: Outcome[] = [];
+ readonly #options: AwaitOptions;
   readonly #open = new Map<string, AwaitedObject>();
   readonly #seen = new Set<string>();
   readonly #done = new AbortController();
   readonly #timeout = new Deadline();
   readonly #startedAt = performance.now();
-  #ready = false;
+  readonly #firstRead: NodeJS.Timeout;
+ #ready = false;
   #outage?: KubeError;
 
   constructor(options: AwaitOptions) {
     this.#options = options;
+    this.#firstRead = setTimeout(() => this.#giveUp(), Math.min(Math.max(options.timeoutMs, FIRST_READ_MS), 2 ** 31 - 1));
   }
 
   get signal(): AbortSignal {
@@ -98,7 +109,8 @@ class Waiter implements WatchListener {
   }
 
   ready(errors: KubeError[]): void {
-    errors.forEach(reportError);
+    clearTimeout(this.#firstRead);
+ errors.forEach(reportError);
     this.unread = errors.length > 0;
     this.#ready = true;
     this.total = this.#open.size;
@@ -110,7 +122,7 @@ class Waiter implements WatchListener {
     if (this.#open.size === 0) this.#done.abort();
     if (this.signal.aborted) return;
     if (this.total > MAX_WITH_PROGRESS) note(`Waiting for ${this.#open.size} of ${this.total} objects.`);
-    // The first lists are always read, so that even a timeout of 0 gives an answer.
+    
     const left = this.#startedAt + this.#options.timeoutMs - performance.now();
     this.#timeout.signal.addEventListener("abort", () => this.#expire());
     this.#timeout.start(Math.max(left, 1), () => new Error("timed out"));
@@ -124,6 +136,7 @@ class Waiter implements WatchListener {
 
   release(): void {
     this.#timeout.release();
+ clearTimeout(this.#firstRead);
     for (const { timer } of this.#open.values()) clearTimeout(timer);
   }
 
@@ -143,7 +156,7 @@ class Waiter implements WatchListener {
       awaited.timer ??= setTimeout(() => this.#close(key, awaited), result.finalAfterMs);
     }
     const progress = result.progress ?? result.why;
-    const quiet = this.total > MAX_WITH_PROGRESS || this.#options.timeoutMs === 0;
+    const quiet = this.#options.quiet || this.total > MAX_WITH_PROGRESS || this.#options.timeoutMs === 0;
     if (progress !== awaited.shown && !quiet) note(`${awaited.name}: ${progress}`);
     awaited.shown = progress;
   }
@@ -156,9 +169,20 @@ class Waiter implements WatchListener {
     if (outcome === "succeeded") printLine(`${name} ${why}`);
     else note(`error: ${name}: ${outcome}: ${why}`);
     setExitCode(OUTCOMES[outcome]);
+ this.outcomes.push(outcome);
     const stop = outcome === this.#options.stopAt;
     if (stop && this.#open.size > 0) note(`Did not wait for ${counted(this.#open.size, "other object")}.`);
     if (stop || this.#open.size === 0) this.#done.abort();
+  }
+
+  /** The first lists have not come, as when a conversion webhook hangs. */
+  #giveUp(): void {
+    const why = this.#outage?.message ?? "the API server did not answer in time, as when a conversion webhook hangs";
+    note(`error: cannot be known: ${why}`);
+    setExitCode(OUTCOMES["cannot be known"]);
+    this.outcomes.push("cannot be known");
+    this.unread = true;
+    this.#done.abort();
   }
 
   #expire(): void {
