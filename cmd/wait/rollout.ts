@@ -25,7 +25,11 @@ const DOUBTS = {
 };
 
 /** Ends when every rollout is through, or one has stopped. */
-export async function awaitRollouts(reader: ClusterReader, targets: Target[], timeoutMs: number): Promise<void> {
+export async function awaitRollouts(
+  reader: ClusterReader,
+  targets: Target[],
+  timeoutMs: number,
+): Promise<void> {
   const startedAt = performance.now();
   const firstSeen = new Map<string, number>();
   const shown = new Map<string, string>();
@@ -38,8 +42,11 @@ export async function awaitRollouts(reader: ClusterReader, targets: Target[], ti
       return { name, ...resultOf(status) };
     });
     const isFinal = ({ finalAfterMs }: WaitResult): boolean => finalAfterMs === 0;
-    const limit = results.some(({ outlastsTimeout }) => outlastsTimeout) ? Math.max(timeoutMs, NEW_REPORT_MS) : timeoutMs;
-    const hasEnded = results.every(isFinal) || results.some((each) => isFinal(each) && each.outcome !== "succeeded");
+    const limit = results.some(({ outlastsTimeout }) => outlastsTimeout)
+      ? Math.max(timeoutMs, NEW_REPORT_MS)
+      : timeoutMs;
+    const hasEnded =
+      results.every(isFinal) || results.some((each) => isFinal(each) && each.outcome !== "succeeded");
     if (hasEnded || performance.now() - startedAt >= limit) {
       for (const { name, outcome, why } of results) {
         if (outcome === "succeeded") printLine(`${name}: ${why}`);
@@ -63,7 +70,9 @@ async function trackersOf(reader: ClusterReader, target: Target): Promise<Tracke
   if (trackers.length > 0) return trackers;
   const { blind } = await reader.sidecars.operators;
   const why = blind ?? `no sidecar tracks ${resourceName(target.type)}`;
-  throw new Error(`${why}, and --rollout needs the sidecar's Lease; without it, wait for the objects themselves`);
+  throw new Error(
+    `${why}, and --rollout needs the sidecar's Lease; without it, wait for the objects themselves`,
+  );
 }
 
 function resultOf(status: RolloutStatus): WaitResult {

@@ -20,7 +20,9 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   const targets = await selectTargets(reader, args, flags);
   if (flags.rollout) {
     if (targets.length === 0 || targets.some(({ name, selector }) => name || selector))
-      throw new UsageError("--rollout waits for a whole type; name only that, as in `kubectl reconcile wait TYPE -A --rollout`");
+      throw new UsageError(
+        "--rollout waits for a whole type; name only that, as in `kubectl reconcile wait TYPE -A --rollout`",
+      );
     return awaitRollouts(reader, targets, flags.timeout);
   }
   const { total, unread } = await awaitOutcomes(reader, targets, {

@@ -130,6 +130,8 @@ function withoutRecord(
   if (!stamp) return inStatus;
   if (!verdict) return { ...inStatus, fromStamp: operatorCalls };
   if (verdict.state === "Unknown") return verdict;
+  // The status may have the reason for a wait, which the stamp lacks.
+  if (verdict.state === "Applying" && inStatus.state === "Applying") verdict.why = inStatus.why;
   if (verdict.state !== "Pending") return { ...verdict, evidence: "reported", fromStamp: true };
 
   // Only the operator's report says that its work succeeded, unless nothing is left to copy that into the stamp.

@@ -31,19 +31,27 @@ export function judgeApplied(item: Awaited, now: number, flags: GateFlags): Wait
 
   // An error that names no generation may be from before the last edit.
   const isCurrent = assessment.inference.code !== "Undated" || evidence === "reported";
-  const stops = ended || assessment.steps.some((step) => step.state === "stalled") || (flags.failFast && isCurrent);
+  const stops =
+    ended || assessment.steps.some((step) => step.state === "stalled") || (flags.failFast && isCurrent);
   return failing(withSteps(assessment.progress.why, assessment.steps), stops ? finalAfterMs : undefined);
 }
 
 function succeeded({ object, source, assessment, mask }: Awaited, finalAfterMs: number): WaitResult {
   const { progress, inference, steps, warning } = assessment;
   const { evidence, why, fromStamp } = progress;
-  if (evidence === "inferred" && (inference.code === "NotReconciled" || inference.code === "WaitsForConsumer"))
+  if (
+    evidence === "inferred" &&
+    (inference.code === "NotReconciled" || inference.code === "WaitsForConsumer")
+  )
     return { outcome: "succeeded", why: `applied: ${why || "nothing reconciles it"}`, finalAfterMs: 0 };
   const commit = appliedRevisionOf(object, source);
   const revision = `${revisionName(object.metadata.generation, "its current content")}${commit ? ` at revision ${commit}` : ""}`;
   const whose = evidence === "reported" ? "reported by the operator" : "inferred from its status";
-  const clauses = [`applied: ${revision}, ${whose}`, heldWords(steps), warning && `warning: ${mask.text(warning)}`];
+  const clauses = [
+    `applied: ${revision}, ${whose}`,
+    heldWords(steps),
+    warning && `warning: ${mask.text(warning)}`,
+  ];
   return {
     outcome: "succeeded",
     why: clauses.filter(Boolean).join("; "),
@@ -54,7 +62,10 @@ function succeeded({ object, source, assessment, mask }: Awaited, finalAfterMs: 
 }
 
 /** A pause hides an object's health, and does not mend it. */
-function degraded({ assessment, mask }: Awaited, { appliedOnly, failFast }: GateFlags): WaitResult | undefined {
+function degraded(
+  { assessment, mask }: Awaited,
+  { appliedOnly, failFast }: GateFlags,
+): WaitResult | undefined {
   const { health, inference } = assessment;
   if (appliedOnly || (health.health !== "Degraded" && inference.health !== "Degraded")) return undefined;
   const symptom = health.health === "Degraded" ? `: ${mask.text(health.why)}` : "";
@@ -70,7 +81,8 @@ function unfinished(item: Awaited, now: number, { failFast }: GateFlags): WaitRe
     return { outcome: "paused", why, progress: `paused by ${pausedBy}` };
   }
   // Until the operator has picked up the edit, a pod's fault is that of the last spec.
-  const pod = failFast && progress.state !== "Pending" && podThatCannotStart(item, item.descendants?.() ?? []);
+  const pod =
+    failFast && progress.state !== "Pending" && podThatCannotStart(item, item.descendants?.() ?? []);
   if (pod) return failing(pod, SETTLE_MS);
 
   const why = withSteps(progress.why, steps);
@@ -80,7 +92,9 @@ function unfinished(item: Awaited, now: number, { failFast }: GateFlags): WaitRe
     const doubt = clauses.filter(Boolean).join("; ");
     return { outcome: "cannot be known", why: missingRecord ? `${doubt}, and ${missingRecord.why}` : doubt };
   }
-  const advice = isSidecarDown(item, now) ? "its sidecar is down" : progress.evidence === "inferred" && inference.action;
+  const advice = isSidecarDown(item, now)
+    ? "its sidecar is down"
+    : progress.evidence === "inferred" && inference.action;
   return { outcome: "timed out", why: [...clauses, advice].filter(Boolean).join("; ") };
 }
 

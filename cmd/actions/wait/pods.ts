@@ -21,14 +21,16 @@ export function podThatCannotStart(root: Assessed, descendants: Assessed[]): str
     const isLive = assessment.state !== "Deleting" && assessment.inference.code !== "Final";
     if (!fault || !isLive || !CANNOT_START.includes(fault.code)) continue;
     const owner = ownerOf(object);
-    if (!isOutdated(object, owner, ownerOf(owner))) return `${objectName(object)}: ${mask.text(unmasked(fault.message))}`;
+    if (!isOutdated(object, owner, ownerOf(owner)))
+      return `${objectName(object)}: ${mask.text(unmasked(fault.message))}`;
   }
   return undefined;
 }
 
 function isOutdated(pod: KubeObject, owner?: KubeObject, grandparent?: KubeObject): boolean {
   const label = (key: string): string | undefined => text(pod.metadata, "labels", key);
-  const annotation = (of: KubeObject | undefined, key: string): string | undefined => text(of?.metadata, "annotations", key);
+  const annotation = (of: KubeObject | undefined, key: string): string | undefined =>
+    text(of?.metadata, "annotations", key);
   const pairs = [
     [annotation(owner, DEPLOYMENT_REVISION), annotation(grandparent, DEPLOYMENT_REVISION)],
     [label("controller-revision-hash"), text(owner?.status, "updateRevision")],

@@ -35,8 +35,8 @@ type AwaitedObject = {
 // More would scroll the results away.
 const MAX_WITH_PROGRESS = 10;
 
-/** The first lists get this long whatever the timeout, so that even one of 0 gives an answer. */
-const FIRST_READ_MS = 10_000;
+/** The first lists get at least this long, so that a short timeout still gives an answer. One of 0 waits for them. */
+const FIRST_READ_MS = 5000;
 
 /**
  * Follows the objects until each has its outcome, prints those, and sets the exit code. Gives how many there were,
@@ -60,19 +60,20 @@ class Waiter implements WatchListener {
   total = 0;
   unread = false;
   readonly outcomes: Outcome[] = [];
- readonly #options: AwaitOptions;
+  readonly #options: AwaitOptions;
   readonly #open = new Map<string, AwaitedObject>();
   readonly #seen = new Set<string>();
   readonly #done = new AbortController();
   readonly #timeout = new Deadline();
   readonly #startedAt = performance.now();
-  readonly #firstRead: NodeJS.Timeout;
- #ready = false;
+  
+  #ready = false;
   #outage?: KubeError;
 
   constructor(options: AwaitOptions) {
     this.#options = options;
-    this.#firstRead = setTimeout(() => this.#giveUp(), Math.min(Math.max(options.timeoutMs, FIRST_READ_MS), 2 ** 31 - 1));
+    this.#timeout.signal.addEventListener("abort", () => (this.#ready ? this.#expire() : this.#giveUp()));
+    this.#timeout.start(options.timeoutMs && Math.max(options.timeoutMs, FIRST_READ_MS), () => new Error("timed out"));
   }
 
   get signal(): AbortSignal {
@@ -109,8 +110,8 @@ class Waiter implements WatchListener {
   }
 
   ready(errors: KubeError[]): void {
-    clearTimeout(this.#firstRead);
- errors.forEach(reportError);
+    if (this.signal.aborted) return;
+    errors.forEach(reportError);
     this.unread = errors.length > 0;
     this.#ready = true;
     this.total = this.#open.size;
@@ -122,9 +123,9 @@ class Waiter implements WatchListener {
     if (this.#open.size === 0) this.#done.abort();
     if (this.signal.aborted) return;
     if (this.total > MAX_WITH_PROGRESS) note(`Waiting for ${this.#open.size} of ${this.total} objects.`);
-    
+
     const left = this.#startedAt + this.#options.timeoutMs - performance.now();
-    this.#timeout.signal.addEventListener("abort", () => this.#expire());
+    
     this.#timeout.start(Math.max(left, 1), () => new Error("timed out"));
   }
 
@@ -136,7 +137,7 @@ class Waiter implements WatchListener {
 
   release(): void {
     this.#timeout.release();
- clearTimeout(this.#firstRead);
+    
     for (const { timer } of this.#open.values()) clearTimeout(timer);
   }
 
@@ -169,7 +170,7 @@ class Waiter implements WatchListener {
     if (outcome === "succeeded") printLine(`${name} ${why}`);
     else note(`error: ${name}: ${outcome}: ${why}`);
     setExitCode(OUTCOMES[outcome]);
- this.outcomes.push(outcome);
+    this.outcomes.push(outcome);
     const stop = outcome === this.#options.stopAt;
     if (stop && this.#open.size > 0) note(`Did not wait for ${counted(this.#open.size, "other object")}.`);
     if (stop || this.#open.size === 0) this.#done.abort();
@@ -177,7 +178,8 @@ class Waiter implements WatchListener {
 
   /** The first lists have not come, as when a conversion webhook hangs. */
   #giveUp(): void {
-    const why = this.#outage?.message ?? "the API server did not answer in time, as when a conversion webhook hangs";
+    const why =
+      this.#outage?.message ?? "the API server did not answer in time, as when a conversion webhook hangs";
     note(`error: cannot be known: ${why}`);
     setExitCode(OUTCOMES["cannot be known"]);
     this.outcomes.push("cannot be known");

@@ -5,7 +5,7 @@ export type Claim = {
     /** What the object stands for does not work, though its spec may be applied. */
     | "broken"
     | "paused"
-    /** Nothing will happen until a person acts. */
+    /** An edit waits, as for a restart, an approval or a window. */
     | "blocked"
     | "working"
     | "warning"

@@ -28,9 +28,9 @@ export function defaultRule(object: KubeObject, claims: Claim[]): Judgement {
   const current = stale ? [] : currentClaims(object, claims);
   const failure = failureIn(current);
   if (failure) return failure;
-  if (blocked?.action) {
+  if (blocked && (blocked.action || current.includes(blocked))) {
     const pending = { ...working(blocked.why, blocked.since), behind: true, observed: stale?.observed };
-    return needsAction(pending, blocked.action);
+    return blocked.action ? needsAction(pending, blocked.action) : pending;
   }
   if (stale) return refusal(object, claims, stale) ?? stale;
 
