@@ -13,7 +13,10 @@ const DEPLOYMENT_REVISION = "deployment.kubernetes.io/revision";
 export function podThatCannotStart(root: Assessed, descendants: Assessed[]): string | undefined {
   const byUid = new Map([root, ...descendants].map(({ object }) => [object.metadata.uid, object]));
   const ownerOf = (object?: KubeObject): KubeObject | undefined => {
-    const uid = object?.metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
+    const uid = text(
+      object?.metadata.ownerReferences?.find(({ controller }) => controller),
+      "uid",
+    );
     return uid ? byUid.get(uid) : undefined;
   };
   for (const { object, mask, assessment } of descendants) {

@@ -66,14 +66,17 @@ class Waiter implements WatchListener {
   readonly #done = new AbortController();
   readonly #timeout = new Deadline();
   readonly #startedAt = performance.now();
-  
+
   #ready = false;
   #outage?: KubeError;
 
   constructor(options: AwaitOptions) {
     this.#options = options;
     this.#timeout.signal.addEventListener("abort", () => (this.#ready ? this.#expire() : this.#giveUp()));
-    this.#timeout.start(options.timeoutMs && Math.max(options.timeoutMs, FIRST_READ_MS), () => new Error("timed out"));
+    this.#timeout.start(
+      options.timeoutMs && Math.max(options.timeoutMs, FIRST_READ_MS),
+      () => new Error("timed out"),
+    );
   }
 
   get signal(): AbortSignal {
@@ -125,7 +128,7 @@ class Waiter implements WatchListener {
     if (this.total > MAX_WITH_PROGRESS) note(`Waiting for ${this.#open.size} of ${this.total} objects.`);
 
     const left = this.#startedAt + this.#options.timeoutMs - performance.now();
-    
+
     this.#timeout.start(Math.max(left, 1), () => new Error("timed out"));
   }
 
@@ -137,7 +140,7 @@ class Waiter implements WatchListener {
 
   release(): void {
     this.#timeout.release();
-    
+
     for (const { timer } of this.#open.values()) clearTimeout(timer);
   }
 

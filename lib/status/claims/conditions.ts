@@ -43,9 +43,9 @@ export function conditionClaims(all: Condition[], phase?: Claim["says"]): Claim[
     if (namesFailure(found.reason) || found.severity === "Error") return "failed";
     if (found === summary && PAUSE_REASON.test(wordsOf(found.reason))) return "paused";
     if (found.reason === "Held") return "blocked";
- if (isPaused) return undefined;
+    if (isPaused) return undefined;
     const isOnPurpose = found.severity === "Info" || found.reason === "Progressing";
- if (!isOnPurpose && ERROR_MESSAGE.test(found.message ?? "")) return "failed";
+    if (!isOnPurpose && ERROR_MESSAGE.test(found.message ?? "")) return "failed";
     const name = wordsOf(found.type);
     const isUnfinished = /^(completed?|finished)$/.test(name) || (name.startsWith("succe") && isRunning);
     if (isUnfinished && !namesFailure(found.message)) return "working";
