@@ -34,6 +34,7 @@ export class LocalReplica {
     this.#servingSince = clock.now();
     store.database.setMeta("servingSince", this.#servingSince);
     store.queue.evaluateAll();
+    store.database.commit();
   }
 
   /** The uids whose last plan the operator has not finished. It may still be at work on these, and on no others. */

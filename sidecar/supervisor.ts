@@ -77,6 +77,7 @@ export class Supervisor {
         },
         ...engine.tasks(),
       ]);
+      database.commit();
     } catch (error) {
       if (signal.aborted) return;
       if (needsRebuild(error)) database.destroy();

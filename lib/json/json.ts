@@ -91,12 +91,20 @@ export function field(value: unknown, ...keys: string[]): Json | undefined {
 
 export function equalJson(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
+  // Every decision compares views, so this makes no closures and no lists of keys.
   if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => equalJson(item, b[index]));
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!equalJson(a[index], b[index])) return false;
+    return true;
   }
   if (!isObject(a) || !isObject(b)) return false;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => equalJson(a[key], field(b, key)));
+  let surplus = 0;
+  for (const key in a) {
+    if (!equalJson(a[key], Object.hasOwn(b, key) ? b[key] : undefined)) return false;
+    surplus++;
+  }
+  for (const _ in b) surplus--;
+  return surplus === 0;
 }
 
 export function nestsDeeper(value: unknown, levels: number): boolean {

@@ -36,8 +36,21 @@ export function formatSegment(segment: Segment, position: number): string {
   return `[${segment.match.map(([key, value]) => `${quote(key, WHOLE_NAME)}=${quote(value, WHOLE_BARE)}`).join(",")}]`;
 }
 
-/** The inverse of `formatPath`. */
+/** The paths of rules and steps are parsed for every decision. Those of diffs are not, so the map is emptied when full. */
+const parsed = new Map<string, Path>();
+const MAX_PARSED = { paths: 2048, length: 256 };
+
+/** The inverse of `formatPath`. Callers share the result. */
 export function parsePath(text: string): Path {
+  const known = parsed.get(text);
+  if (known) return known;
+  const path = readPath(text);
+  if (parsed.size >= MAX_PARSED.paths) parsed.clear();
+  if (text.length <= MAX_PARSED.length) parsed.set(text, path);
+  return path;
+}
+
+function readPath(text: string): Path {
   let at = 0;
   const fail = (): never => {
     throw new SyntaxError(

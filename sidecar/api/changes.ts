@@ -46,6 +46,7 @@ export async function streamChanges(
   if (response.destroyed) return;
   response.writeHead(200, { "content-type": "application/x-ndjson" });
   queue.on("announce", ring);
+  const stopListening = engine.store.turns.listen(only);
   try {
     await runTaskGroup(closing, [
       send,
@@ -54,6 +55,7 @@ export async function streamChanges(
     ]);
   } finally {
     queue.off("announce", ring);
+    stopListening();
     // Not `end`, which would wait for a reader that has stopped reading.
     response.destroy();
   }

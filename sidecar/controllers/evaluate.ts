@@ -2,7 +2,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import { decideAnnouncement } from "../../lib/plan/announce.ts";
 import { decisionInputOf, ownRecord } from "../../lib/plan/begin.ts";
 import { nextWorkAt } from "../../lib/plan/schedule.ts";
-import { decodeRecord, decodeState, orUnreadable } from "../../lib/record/codec.ts";
+import { orUnreadable } from "../../lib/record/codec.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../../lib/record/record-status.ts";
 import { progressStateOf, type State, stateOf } from "../../lib/status/state.ts";
@@ -15,6 +15,7 @@ import { isStorageError } from "../store/database.ts";
 import type { Store } from "../store/store.ts";
 import type { Evaluation, QueueItem } from "../store/work-queue.ts";
 import type { WatchedKind } from "../watch/kind.ts";
+import type { RecordClient } from "../watch/records.ts";
 import type { Controller, ExistingObject, QueuedObject } from "./controller.ts";
 import { RELOAD } from "./reload.ts";
 import { timeToApply, waitingSince } from "./waiting-time.ts";
@@ -23,6 +24,7 @@ const UNREADABLE = "unreadable";
 
 type Deps = Pick<Context, "lease" | "log" | "metrics"> & {
   store: Store;
+  records: RecordClient;
   local: LocalReplica;
   controllers: Controller[];
 };
@@ -78,10 +80,11 @@ export class Evaluator {
 
   /** History is most of the cost, and only inference reads it. So the result must never be written. */
   #decode(key: string, resource: KubeObject): ObjectRecord {
-    const state = decodeState(resource);
+    const { records, store } = this.#deps;
+    const state = records.decodedState(resource);
     return wasCalled(state)
       ? { ...state, history: [] }
-      : decodeRecord(this.#deps.store.cache.record(key) ?? resource);
+      : records.decoded(store.cache.record(key) ?? resource);
   }
 
   /** `found` is the stored record, which may be of an earlier object of the same name. */

@@ -58,12 +58,11 @@ function evaluateBatch({ store, clock, evaluator }: Deps, kind: WatchedKind): vo
   const items = store.queue.dueEvaluations(kind.id, clock.now(), BATCH.items);
   if (items.length === 0) return;
   const deadline = clock.elapsed() + BATCH.ms;
-  store.database.transaction(() => {
-    for (const item of items) {
-      evaluator.evaluate(kind, item);
-      if (clock.elapsed() > deadline) break;
-    }
-  });
+  for (const item of items) {
+    evaluator.evaluate(kind, item);
+    if (clock.elapsed() > deadline) break;
+  }
+  store.database.commitIfDue();
 }
 
 async function runWrites(deps: Deps, signal: AbortSignal): Promise<void> {

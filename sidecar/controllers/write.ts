@@ -1,7 +1,7 @@
 import { backoffMs } from "../../lib/kube/backoff.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { ownRecord } from "../../lib/plan/begin.ts";
-import { decodeRecord, RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
+import { RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";
 import type { Context } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";
@@ -64,7 +64,7 @@ export async function runWrite(
   }
 }
 
-function load({ store, local }: WriteDeps, kind: WatchedKind, key: string): QueuedObject {
+function load({ store, local, records }: WriteDeps, kind: WatchedKind, key: string): QueuedObject {
   const cached = store.cache.object(key);
   const resource = store.cache.record(key);
   const object = { kind, key, resource, replica: local.for(kind) };
@@ -72,6 +72,6 @@ function load({ store, local }: WriteDeps, kind: WatchedKind, key: string): Queu
   return {
     ...object,
     cached,
-    record: ownRecord(resource && decodeRecord(resource), cached.observed.subject, object.replica),
+    record: ownRecord(resource && records.decoded(resource), cached.observed.subject, object.replica),
   };
 }

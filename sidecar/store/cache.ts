@@ -7,6 +7,7 @@ import type { Observed } from "../../lib/record/observe.ts";
 import type { Inference } from "../../lib/status/profiles/inference.ts";
 import { type Database, parseCell } from "./database.ts";
 import { Eviction } from "./eviction.ts";
+import { RecentRecords } from "./recent-records.ts";
 
 /** All that is kept of an object. Its status is reduced to verdicts, as it may repeat a redacted value. */
 export type CacheEntry = {
@@ -47,6 +48,7 @@ type ObjectRow = ListEpoch & {
 export class Cache {
   readonly #database: Database;
   readonly #eviction: Eviction;
+  readonly #recent = new RecentRecords();
 
   constructor(database: Database, maxBytes: number) {
     this.#database = database;
@@ -182,20 +184,30 @@ export class Cache {
     return this.#database.all<{ key: string }>(sql, JSON.stringify(kinds)).map(({ key }) => key);
   }
 
+  /** Callers share the result, and must not change it. */
   record(key: string): KubeObject | undefined {
-    return this.#record("SELECT resource, history FROM records WHERE key = ? AND NOT evicted", key);
+    const recent = this.#recent.get(key);
+    return recent?.whole ? recent.resource : this.#readRecord(key, true);
   }
 
-  /** For `decodeState`, which has no use for what is most of a record. The result must never be written. */
+  /** For a reader of the state, which has no use for what is most of a record. The result must never be written. */
   recordWithoutHistory(key: string): KubeObject | undefined {
-    return this.#record("SELECT resource, '' AS history FROM records WHERE key = ? AND NOT evicted", key);
+    return this.#recent.get(key)?.resource ?? this.#readRecord(key, false);
   }
 
-  #record(sql: string, key: string): KubeObject | undefined {
-    const row = this.#database.get<{ resource: string; history: string | null }>(sql, key);
+  forgetRecent(): void {
+    this.#recent.clear();
+  }
+
+  #readRecord(key: string, whole: boolean): KubeObject | undefined {
+    const sql = whole
+      ? "SELECT bytes, resource, history FROM records WHERE key = ? AND NOT evicted"
+      : "SELECT bytes, resource, '' AS history FROM records WHERE key = ? AND NOT evicted";
+    const row = this.#database.get<{ bytes: number; resource: string; history: string | null }>(sql, key);
     if (!row) return undefined;
     const resource = parseCell<KubeObject & { spec: JsonObject }>(row.resource);
     resource.spec.history = row.history;
+    this.#recent.set(key, { resource, whole }, row.bytes);
     return resource;
   }
 
@@ -204,20 +216,24 @@ export class Cache {
    * A new epoch trusts its list instead, as a restored etcd counts from an earlier version.
    * Returns whether the row now holds another version.
    */
-  putRecord({ apiVersion, kind, metadata, spec }: KubeObject, epoch: number): boolean {
-    const { managedFields: _, ...kept } = metadata;
-    const version = Number(metadata.resourceVersion);
+  putRecord(record: KubeObject, epoch: number): boolean {
+    const { name = "", resourceVersion } = record.metadata;
+    const version = Number(resourceVersion);
     const old = this.#database.get<{ epoch: number; version: number; evicted: number }>(
       "SELECT epoch, version, evicted FROM records WHERE key = ?",
-      metadata.name,
+      name,
     );
     if (old?.epoch === epoch && (old.evicted ? old.version > version : old.version >= version)) return false;
+    const { apiVersion, kind, spec } = record;
+    const { managedFields: _, ...metadata } = record.metadata;
     const { history, ...rest } = isObject(spec) ? spec : ({} as JsonObject);
-    const resource = stringifyJson({ apiVersion, kind, metadata: kept, spec: rest });
+    const resource = stringifyJson({ apiVersion, kind, metadata, spec: rest });
     const bytes = resource.length + (typeof history === "string" ? history.length : 0);
     this.#database.run(
-      "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?, 0, ?, ?)",
-      metadata.name,
+      `INSERT INTO records VALUES (?, ?, ?, ?, ?, 0, ?, ?)
+       ON CONFLICT DO UPDATE SET epoch = excluded.epoch, version = excluded.version, bytes = excluded.bytes,
+         turn = excluded.turn, evicted = 0, resource = excluded.resource, history = excluded.history`,
+      name,
       epoch,
       version,
       bytes,
@@ -225,11 +241,22 @@ export class Cache {
       resource,
       typeof history === "string" ? history : null,
     );
+    // Only a record that is being worked on is kept, and not every one of a list.
+    if (this.#recent.get(name) && isObject(spec))
+      this.#recent.set(name, { resource: { apiVersion, kind, metadata, spec }, whole: true }, bytes);
+    else this.#recent.delete(name);
     return old?.version !== version;
+  }
+
+  /** What `record` gives, if it can do so without reading it. */
+  recentRecord(key: string): KubeObject | undefined {
+    const recent = this.#recent.get(key);
+    return recent?.whole ? recent.resource : undefined;
   }
 
   /** Leaves a row that is newer than what was seen to go. */
   removeRecord({ metadata }: KubeObject): void {
+    this.#recent.delete(metadata.name ?? "");
     this.#database.run(
       "DELETE FROM records WHERE key = ? AND version <= ?",
       metadata.name,

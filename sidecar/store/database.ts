@@ -44,15 +44,23 @@ const IN_MEMORY = ":memory:";
 const PAGE_BYTES = 4096;
 /** Free pages up to the first number are kept for reuse. The second bounds how long one `shrink` holds up calls. */
 const FREE_PAGES = { kept: 32, perStep: 2048 };
+/** How long writes gather before a commit. It bounds the journal during a list, or a flood of large objects. */
+const GATHER_MS = 50;
 
 class DamagedCell extends Error {}
 
-/** The SQLite file. It is a cache: nothing in it is needed for a right answer, so it is never migrated, only rebuilt. */
+/**
+ * The SQLite file. It is a cache: nothing in it is needed for a right answer, so it is never migrated, only rebuilt.
+ *
+ * Writes gather in one open transaction, as a commit costs more than most of them. A killed process loses the last
+ * moments, which its next list brings back. What the operator is about to be told goes through `transaction`.
+ */
 export class Database {
   readonly #file: string;
   readonly #sqlite: Sqlite.Database;
-  readonly #atomically: (work: () => unknown) => unknown;
   readonly #statements = new Map<string, Sqlite.Statement>();
+  /** When the first write since the last commit was made. */
+  #openedAt = 0;
 
   /** A file made under other `settings` is rebuilt, as it may hold what the new rules redact. */
   static open(file: string, settings: string): Database {
@@ -70,10 +78,8 @@ export class Database {
     found.destroy();
     const fresh = new Database(file);
     try {
-      fresh.#tuned().transaction(() => {
-        fresh.#sqlite.exec(SCHEMA);
-        fresh.setMeta("settings", settings);
-      });
+      fresh.#tuned().#sqlite.exec(`BEGIN; ${SCHEMA}`);
+      fresh.transaction(() => fresh.setMeta("settings", settings));
       return fresh;
     } catch (error) {
       fresh.destroy();
@@ -95,7 +101,6 @@ export class Database {
     }
     this.#file = file;
     this.#sqlite = new Sqlite(file, { timeout: 0 });
-    this.#atomically = this.#sqlite.transaction((work: () => unknown) => work());
     this.#sqlite.pragma("locking_mode = EXCLUSIVE");
   }
 
@@ -109,6 +114,10 @@ export class Database {
   }
 
   run(sql: string, ...values: unknown[]): number {
+    if (!this.#sqlite.inTransaction) {
+      this.#statement("BEGIN").run();
+      this.#openedAt = performance.now();
+    }
     return this.#statement(sql).run(...values).changes;
   }
 
@@ -120,8 +129,20 @@ export class Database {
     return this.#statement(sql).all(...values) as Row[];
   }
 
+  /** When it returns, this work and every write before it would outlast a killed process. */
   transaction<Result>(work: () => Result): Result {
-    return this.#atomically(work) as Result;
+    const result = work();
+    this.commit();
+    return result;
+  }
+
+  commit(): void {
+    if (this.#sqlite.inTransaction) this.#statement("COMMIT").run();
+  }
+
+  /** For loops that write much. */
+  commitIfDue(): void {
+    if (performance.now() > this.#openedAt + GATHER_MS) this.commit();
   }
 
   meta<Value>(name: string): Value | undefined {
@@ -147,6 +168,7 @@ export class Database {
   /** Gives some free pages back to the disk. False if there are too few to bother with. */
   shrink(): boolean {
     if (this.#pages("freelist_count") <= FREE_PAGES.kept) return false;
+    this.commit();
     this.#sqlite.exec(`PRAGMA incremental_vacuum(${FREE_PAGES.perStep}); PRAGMA wal_checkpoint(TRUNCATE);`);
     return true;
   }

@@ -5,6 +5,8 @@ const MIN_BYTES = 2048;
 /** Rows that have just been read again must last until they are evaluated, however small the limit is. */
 const KEEP_NEWEST = 8;
 
+const MAX_HEADROOM = 2 ** 20;
+
 const STRIP = {
   objects:
     "entry = json_object('observed', json_object('subject', entry -> '$.observed.subject')), managedFields = NULL",
@@ -16,6 +18,8 @@ export class Eviction {
   readonly #database: Database;
   readonly #maxBytes: number;
   #turn: number;
+  /** How much may still be stored before the file's size is asked for again. */
+  #headroom = 0;
 
   constructor(database: Database, maxBytes: number) {
     this.#database = database;
@@ -27,7 +31,12 @@ export class Eviction {
   /** Makes room for a row of this size, and returns its `turn` to be evicted. Null means never. */
   admit(bytes: number): number | null {
     if (bytes < MIN_BYTES) return null;
-    while (this.#database.usedBytes() + bytes > this.#maxBytes && this.#evictOldest());
+    this.#headroom -= bytes;
+    if (this.#headroom < 0) {
+      while (this.#database.usedBytes() + bytes > this.#maxBytes && this.#evictOldest());
+      // Small rows and indexes grow the file too, and are not counted here.
+      this.#headroom = Math.min((this.#maxBytes - this.#database.usedBytes() - bytes) / 8, MAX_HEADROOM);
+    }
     return ++this.#turn;
   }
 

@@ -32,8 +32,6 @@ type Wanted = { name: string; version?: string; cause: string };
 type Line = {
   /** The standings cover every object. */
   current: boolean;
-  /** The open change streams. */
-  listeners: number;
   joinedAt: number;
 };
 
@@ -42,6 +40,8 @@ export class Turns {
   readonly #standings: Standings;
   readonly #queue: WorkQueue;
   readonly #lines = new Map<string, Line>();
+  /** How many change streams are open for each kind, and for all kinds at once. */
+  readonly #streams = new Map<string | undefined, number>();
 
   constructor(database: Database, standings: Standings, queue: WorkQueue) {
     this.#database = database;
@@ -69,12 +69,13 @@ export class Turns {
       // No order is needed where there is room for all that may ask.
       waiting + this.#standings.unplanned(kind.id) <= free ||
       // A caller without a change stream hears no offer, and asks again by itself.
-      (line.listeners === 0 && isInLine && now >= this.#opensAt(line, through, now));
+      (!this.#isHeard(kind.id) && isInLine && now >= this.#opensAt(line, through, now));
     if (free > 0 && isNext) {
       this.#database.run(
         "INSERT OR REPLACE INTO turns VALUES (:key, :kind, :until, coalesce((SELECT version FROM records WHERE key = :key), 0))",
         { key, kind: kind.id, until: now + TAKEN_MS },
       );
+      this.#database.commit();
       return true;
     }
     if (this.#database.run("DELETE FROM turns WHERE key = ? AND recordVersion IS NULL", key) > 0)
@@ -94,16 +95,14 @@ export class Turns {
     const opensAt = this.#opensAt(line, through, now);
     if (now < opensAt) return opensAt;
 
-    return this.#database.transaction(() => {
-      const open = this.#openTurns(kind.id, now);
-      const room = Math.min(placesAfter(through, kind.rules.maxInFlight) - inFlight, MAX_OFFERS) - open;
-      const keys = room > 0 && line.listeners > 0 ? this.#standings.nextInLine(kind.id, room) : [];
-      for (const key of keys) {
-        this.#database.run("INSERT INTO turns VALUES (?, ?, ?, NULL)", key, kind.id, now + OFFER_MS);
-        this.#queue.announce(key);
-      }
-      return open + keys.length > 0 ? now + OFFER_MS / 10 : Infinity;
-    });
+    const open = this.#openTurns(kind.id, now);
+    const room = Math.min(placesAfter(through, kind.rules.maxInFlight) - inFlight, MAX_OFFERS) - open;
+    const keys = room > 0 && this.#isHeard(kind.id) ? this.#standings.nextInLine(kind.id, room) : [];
+    for (const key of keys) {
+      this.#database.run("INSERT INTO turns VALUES (?, ?, ?, NULL)", key, kind.id, now + OFFER_MS);
+      this.#queue.announce(key);
+    }
+    return open + keys.length > 0 ? now + OFFER_MS / 10 : Infinity;
   }
 
   /** Stores what an evaluation found. `old` is the object's row in the standings. */
@@ -134,13 +133,16 @@ export class Turns {
   }
 
   /** Returns what to call when the stream closes. An operator that comes or goes may be making way for a release. */
-  listen(kind: string): () => void {
-    const line = this.#line(kind);
-    if (line.listeners++ === 0) this.#standings.startSession(kind);
-    this.#queue.emit("evaluate");
-    return () => {
-      if (--line.listeners === 0) this.#standings.startSession(kind);
+  listen(kind: string | undefined): () => void {
+    const count = (change: number): void => {
+      const before = [...this.#lines.keys()].filter((each) => this.#isHeard(each));
+      this.#streams.set(kind, (this.#streams.get(kind) ?? 0) + change);
+      for (const each of this.#lines.keys())
+        if (this.#isHeard(each) !== before.includes(each)) this.#standings.startSession(each);
     };
+    count(1);
+    this.#queue.emit("evaluate");
+    return () => count(-1);
   }
 
   /** While a watch lists or is broken, places may be taken that the standings do not show. No turn is given. */
@@ -195,6 +197,10 @@ export class Turns {
     return this.#database.get<{ count: number }>(sql, kind)?.count ?? 0;
   }
 
+  #isHeard(kind: string): boolean {
+    return Boolean(this.#streams.get(kind) || this.#streams.get(undefined));
+  }
+
   #isTaken(key: string): boolean {
     return (
       this.#database.get("SELECT 1 FROM turns WHERE key = ? AND recordVersion IS NOT NULL", key) !== undefined
@@ -202,6 +208,6 @@ export class Turns {
   }
 
   #line(kind: string): Line {
-    return getOrCreate(this.#lines, kind, () => ({ current: false, listeners: 0, joinedAt: -Infinity }));
+    return getOrCreate(this.#lines, kind, () => ({ current: false, joinedAt: -Infinity }));
   }
 }

@@ -46,10 +46,9 @@ export async function* followIntoCache(
   for await (const event of inform(client, type, { ...options, ...PAGING }, writer)) {
     if (options.signal.aborted) return;
     if (event.type === "listing" || event.type === "failed") store.turns.suspend();
-    store.database.transaction(() => {
-      if (event.type === "changed") for (const object of event.objects) put(object, event.fromList);
-      if (event.type === "deleted") for (const object of event.objects) writer.drop(empty(object));
-    });
+    if (event.type === "changed") for (const object of event.objects) put(object, event.fromList);
+    if (event.type === "deleted") for (const object of event.objects) writer.drop(empty(object));
+    store.database.commitIfDue();
     yield event;
     if (["listed", "failed", "watching"].includes(event.type)) store.queue.emit("evaluate");
   }

@@ -1,10 +1,12 @@
 import { KIND_LABEL, RECORD_TYPE } from "../../lib/api/names.ts";
 import { SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
 import { OWN_PREFIX } from "../../lib/diff/view.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import { equalJson, field, type Json } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { isStatus, KubeError } from "../../lib/kube/errors.ts";
-import { encodeRecord } from "../../lib/record/codec.ts";
-import type { ObjectRecord } from "../../lib/record/record.ts";
+import { decodeRecord, decodeState, encodeRecord } from "../../lib/record/codec.ts";
+import type { ObjectRecord, RecordState } from "../../lib/record/record.ts";
 import type { ClusterApi, Context } from "../context.ts";
 import { refusalOf } from "../refused-write.ts";
 import type { Store } from "../store/store.ts";
@@ -20,12 +22,24 @@ export class RecordClient implements CacheWriter {
   readonly #context: Deps;
   readonly #store: Store;
   readonly #writing = new Set<string>();
+  readonly #decoded = new WeakMap<KubeObject, ObjectRecord>();
+  readonly #states = new WeakMap<KubeObject, RecordState>();
   #epoch: number;
 
   constructor({ store, ...context }: Deps & { store: Store }) {
     this.#context = context;
     this.#store = store;
     this.#epoch = store.database.nextEpoch();
+  }
+
+  /** `decodeRecord`, once for each resource. Callers share the result, and must not change it. */
+  decoded(resource: KubeObject): ObjectRecord {
+    return getOrCreate(this.#decoded, resource, () => decodeRecord(resource));
+  }
+
+  /** The same for `decodeState`. */
+  decodedState(resource: KubeObject): RecordState {
+    return this.#decoded.get(resource) ?? getOrCreate(this.#states, resource, () => decodeState(resource));
   }
 
   async read(name: string): Promise<KubeObject | undefined> {
@@ -56,6 +70,7 @@ export class RecordClient implements CacheWriter {
         ? client.replace(RECORD_TYPE, resource, options)
         : client.create(RECORD_TYPE, resource, options);
       this.put(await written);
+      this.#keepDecoded(record, resource);
       this.#store.refusals.remove(name, "record");
       return true;
     } catch (error) {
@@ -105,6 +120,17 @@ export class RecordClient implements CacheWriter {
   drop(resource: KubeObject): void {
     this.#store.cache.removeRecord(resource);
     this.#enqueue(resource, false);
+  }
+
+  /**
+   * Spares the decoding of a record that was just encoded. Only a compressed one may have lost history on the way, and
+   * only one at generation 1 may count as restored.
+   */
+  #keepDecoded(record: ObjectRecord, sent: KubeObject): void {
+    const stored = this.#store.cache.recentRecord(sent.metadata.name ?? "");
+    if (!stored || field(sent.spec, "encoding") !== "json" || stored.metadata.generation === 1) return;
+    if (equalJson(stored.spec as Json, sent.spec as Json))
+      this.#decoded.set(stored, { ...record, restoredAt: undefined });
   }
 
   #enqueue({ metadata }: KubeObject, announce: boolean): void {
