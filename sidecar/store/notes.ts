@@ -1,6 +1,7 @@
 import type { Stamp } from "../../lib/api/stamp.ts";
 import { stringifyJson } from "../../lib/json/json.ts";
 import type { LocalState } from "../../lib/plan/replica.ts";
+import type { Tokens } from "../token-bucket.ts";
 import { type Database, parseCell } from "./database.ts";
 
 /** What has been done about an object's stamp. */
@@ -18,7 +19,10 @@ export type StampNote = {
   strikes?: { fingerprint: string; count: number };
 };
 
-type Values = { localState: LocalState; stamp: StampNote; hadOwner: true };
+/** What Events have said of each step, and how many more the object may have. */
+type EventsNote = { told: Record<string, string>; tokens?: Tokens };
+
+type Values = { localState: LocalState; stamp: StampNote; hadOwner: true; events: EventsNote };
 
 /** What this replica alone knows of an object. A note left by an earlier object of the same name is ignored. */
 export class Notes {

@@ -11,6 +11,7 @@ export type CountedStep = RolloutName & {
   /** For the metrics. `why` goes with `held`. */
   state?: "done" | "owed" | "held" | "running" | "failed";
   why?: string;
+  stalled?: boolean;
   /** Absent if the step is neither done nor part of a release's work, as when an edit calls for it. */
   count?: RolloutCount;
   /** For a new default that is done: the schema that had it. */

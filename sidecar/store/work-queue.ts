@@ -48,23 +48,24 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
       database.get<{ last: number | null }>("SELECT max(announced) AS last FROM queue")?.last ?? 0;
   }
 
-  enqueue(key: string, kind: string, reannounce?: Reannounce): void {
+  enqueue(key: string, kind: string, reannounce?: Reannounce, at = 0): void {
     this.#database.run(
-      `INSERT INTO queue (key, kind, evaluateAt, reannounce) VALUES (:key, :kind, 0, :reannounce)
-       ON CONFLICT DO UPDATE SET evaluateAt = 0, reannounce = iif(reannounce = 'always', reannounce, coalesce(:reannounce, reannounce))`,
-      { key, kind, reannounce: reannounce ?? null },
+      `INSERT INTO queue (key, kind, evaluateAt, reannounce) VALUES (:key, :kind, :at, :reannounce)
+       ON CONFLICT DO UPDATE SET evaluateAt = min(coalesce(evaluateAt, :at), :at),
+         reannounce = iif(reannounce = 'always', reannounce, coalesce(:reannounce, reannounce))`,
+      { key, kind, at, reannounce: reannounce ?? null },
     );
     this.emit("evaluate");
   }
 
-  /** For work that has just begun. Most of it ends within moments, and one evaluation then serves for both. */
-  enqueueSoon(key: string, kind: string, now: number): void {
-    this.#database.run(
-      `INSERT INTO queue (key, kind, evaluateAt) VALUES (:key, :kind, :at)
-       ON CONFLICT DO UPDATE SET evaluateAt = min(coalesce(evaluateAt, :at), :at)`,
-      { key, kind, at: now + SOON_MS },
-    );
-    this.emit("evaluate");
+  /**
+   * For work that has just begun, or succeeded. Its `finish`, or the operator's write to status, follows within
+   * moments, and one evaluation then serves for both. An object whose place in a rollout another awaits is not kept waiting.
+   */
+  enqueueSoon(key: string, kind: string, now: number, reannounce?: Reannounce): void {
+    const sql = `SELECT 1 FROM turns WHERE key = :key UNION ALL SELECT 1 FROM standings WHERE key = :key AND place IS NOT NULL`;
+    const freesPlace = reannounce !== undefined && this.#database.get(sql, { key }) !== undefined;
+    this.enqueue(key, kind, reannounce, freesPlace ? 0 : now + SOON_MS);
   }
 
   evaluateAll(): void {
