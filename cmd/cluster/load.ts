@@ -4,7 +4,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import { assess } from "../../lib/status/assess.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
-import { serverNow, useClockOf } from "../kubectl/clock.ts";
+import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
@@ -23,7 +23,7 @@ export async function load(
   args: string[],
   flags: InspectFlags & RecordOptions,
 ): Promise<Loaded> {
-  if (flags.local) return loadSaved(args, flags);
+  if (flags.local) return loadSaved(session, args, flags);
   const reader = new ClusterReader(session, flags);
   const targets = await reader.targets(args, flags);
   const inspection = await reader.inspect(targets);
@@ -59,18 +59,12 @@ export function selectedBy<Item>(
   return selected;
 }
 
-async function loadSaved(args: string[], flags: InspectFlags): Promise<Loaded> {
+async function loadSaved(session: Session, args: string[], flags: InspectFlags): Promise<Loaded> {
   if (!flags.filename) throw new UsageError("--local judges saved objects: give -f FILE");
-  const { readSaved } = await import("../../lib/kube/saved/read.ts");
-  const { checkSaved, namedAmong, savedAt } = await import("./saved.ts");
-  const { SavedObjects } = await import("../../lib/explain/causes/saved.ts");
-  const files = await readSaved(flags.filename);
-  const objects = files.objects.map(checkSaved);
-  if (objects.length === 0) throw new Error(`no objects in ${flags.filename.join(", ")}`);
-  const asOf = savedAt(objects);
-  if (asOf) useClockOf({ serverNow: () => asOf });
-  const saved = new SavedObjects(objects, files.logs);
-  const selected = selectedBy(flags, namedAmong(objects, args), (object) => object);
+  const { inNamespace, namedAmong, openSaved } = await import("./saved.ts");
+  const saved = await openSaved(flags.filename);
+  const candidates = inNamespace(saved.objects, flags.allNamespaces ? undefined : session.flags.namespace);
+  const selected = selectedBy(flags, namedAmong(candidates, args, saved.objects), (object) => object);
   const sources = await readSources(selected, (references) => saved.get(references));
   const missingRecord: MissingRecord = { cause: "hidden", why: "a saved object comes without its record" };
   const found = selected.map((object, index) =>

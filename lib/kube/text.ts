@@ -4,3 +4,8 @@ import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
 }
+
+/** For a file that is cut up before it is decoded. */
+export function toUtf8(bytes: Buffer): Buffer {
+  return getBOMEncoding(bytes)?.startsWith("utf-16") ? Buffer.from(decodeText(bytes)) : bytes;
+}

@@ -19,7 +19,7 @@ const plain = (tag: string, test: RegExp, resolve: ScalarTag["resolve"]): Scalar
 });
 
 /** Every unquoted scalar that kubectl does not read as text. */
-const SCALARS: ScalarTag[] = [
+export const SCALARS: ScalarTag[] = [
   plain("null", /^(?:~|null|Null|NULL|)$/, () => null),
   plain("bool", /^(?:y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/, () => true),
   plain("bool", /^(?:n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/, () => false),

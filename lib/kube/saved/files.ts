@@ -6,6 +6,7 @@ import { pipeline } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { cannotRead } from "../manifests.ts";
 import { MAX_FILES, MAX_UNPACKED_BYTES, TooLarge } from "./limits.ts";
+import type { Sink } from "./sinks.ts";
 
 export type SavedFile = {
   name: string;
@@ -15,10 +16,7 @@ export type SavedFile = {
   size?: number;
 };
 
-/** Takes one file's bytes. With `tail`, it needs only that many of the last ones. */
-export type Sink = { tail?: number; write(chunk: Buffer): void; end(): void };
-/** Undefined for a file that need not be read. */
-export type Visitor = (file: SavedFile) => Sink | undefined;
+type Visitor = (file: SavedFile) => Sink;
 
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 const TAR_MAGIC = { at: 257, text: "ustar" };
@@ -54,8 +52,7 @@ function walk(folder: string, visit: Visitor): void {
       else {
         const stats = statSync(name, { throwIfNoEntry: false });
         if (!stats?.isFile()) continue;
-        const sink = visit({ name, isMember: true, size: stats.size });
-        if (sink) pour(name, stats.size, sink);
+        pour(name, stats.size, visit({ name, isMember: true, size: stats.size }));
       }
     } catch (cause) {
       throw cannotRead(name, cause);
@@ -69,8 +66,7 @@ function pour(path: string, size: number, sink: Sink): void {
     for (let at = Math.max(0, size - (sink.tail ?? size)); at < size; ) {
       const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - at));
       const length = readSync(descriptor, chunk, 0, chunk.length, at);
-      if (length === 0) break;
-      sink.write(chunk.subarray(0, length));
+      if (length === 0 || !sink.write(chunk.subarray(0, length))) break;
       at += length;
     }
   } finally {
@@ -88,8 +84,8 @@ async function unpack(file: SavedFile, stream: AsyncIterable<Buffer>, visit: Vis
   const sink = head.toString("latin1", TAR_MAGIC.at).startsWith(TAR_MAGIC.text)
     ? await archiveSink(file.name, visit)
     : visit(isCompressed ? { ...file, size: undefined } : file);
-  for await (const chunk of bytes) sink?.write(chunk);
-  sink?.end();
+  for await (const chunk of bytes) sink.write(chunk);
+  sink.end();
 }
 
 /** The first block, and all of the stream again. */
@@ -135,6 +131,7 @@ async function archiveSink(archive: string, visit: Visitor): Promise<Sink> {
       if (!hasEnded) parser.write(chunk);
       unpacked += chunk.length;
       if (unpacked > MAX_UNPACKED_BYTES) throw new TooLarge("unpacked");
+      return true;
     },
     end: () => parser.end(),
   };

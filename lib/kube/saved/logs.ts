@@ -7,6 +7,8 @@ export type LogName = { namespace?: string; pod?: string; container: string; pre
 const NEWLINE = 0x0a;
 const START = "==== START logs for container ";
 const START_LINE = /^==== START logs for container (\S+) of pod ([^\s/]+)\/(\S+) ====\r?$/;
+/** A must-gather asks for each line's time, which the kubelet writes to the nanosecond. */
+const KUBELET_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{9}(?:Z|[+-]\d\d:\d\d) /gm;
 
 /** The end of each log, in whole lines. It is not masked. */
 export class SavedLogs {
@@ -19,16 +21,14 @@ export class SavedLogs {
     const lineEnd = from > 0 ? whole.subarray(0, -1).indexOf(NEWLINE, from - 1) : -1;
     // A copy, which lets go of the file.
     const tail = Buffer.from(whole.subarray(lineEnd < 0 ? Math.max(from, 0) : lineEnd + 1));
+    // A must-gather leaves an empty file where a request failed, beside the one from its second try.
+    if (tail.length === 0 && this.#logs.has(keyOf(name))) return;
     this.#logs.set(keyOf(name), tail);
     this.bytes += tail.length;
   }
 
   get(name: LogName): string | undefined {
-    return this.#logs.get(keyOf(name))?.toString();
-  }
-
-  get size(): number {
-    return this.#logs.size;
+    return this.#logs.get(keyOf(name))?.toString().replace(KUBELET_TIME, "");
   }
 }
 

@@ -1,0 +1,97 @@
+// js-yaml is ten times as fast as the `yaml` package, and gets what programs print. What people write with anchors,
+// merges and tags goes to `yaml`, which can follow kubectl there, and so does every error.
+
+import { defineMappingTag, defineScalarTag, FAILSAFE_SCHEMA, loadAll, NOT_RESOLVED } from "js-yaml";
+import { type Document, isScalar, parseAllDocuments, visit } from "yaml";
+import { type Json, type JsonObject, MAX_DEPTH } from "../../json/json.ts";
+import { messageOf } from "../errors.ts";
+import { KUBECTL_YAML, SCALARS } from "../yaml.ts";
+import { TextError } from "./parsed.ts";
+
+/** `yaml` takes over a hundred times a text's size in memory, and js-yaml about thirty. An object has 1.5 MiB at most. */
+const MAX_PIECE = 16 * 2 ** 20;
+
+const scalar = defineScalarTag("!kubectl", {
+  implicit: true,
+  implicitFirstChars: ["", ..."~nNyYtTfFoO+-.0123456789"],
+  identify: () => false,
+  resolve: (text) => {
+    const tag = SCALARS.find(({ test }) => test?.test(text));
+    return tag ? tag.resolve(text, giveUp, {}) : NOT_RESOLVED;
+  },
+});
+
+const mapping = defineMappingTag<JsonObject>("tag:yaml.org,2002:map", {
+  create: () => ({}),
+  identify: () => false,
+  addPair(map, key, value) {
+    if (typeof key !== "string" || key === "<<" || key === "__proto__") return "a key that needs care";
+    map[key] = value as Json;
+    return "";
+  },
+  has: (map, key) => Object.hasOwn(map, key as string),
+  keys: Object.keys,
+  get: (map, key) => map[key as string],
+});
+
+const PRINTED = {
+  schema: FAILSAFE_SCHEMA.withTags(scalar, mapping),
+  json: true,
+  maxAliases: 0,
+  maxDepth: MAX_DEPTH,
+};
+
+function giveUp(message: string): never {
+  throw new Error(message);
+}
+
+/** The documents in a part of a file, which starts at `offset`. */
+export function parsePiece(text: string, offset: number): Json[] {
+  if (text.length > MAX_PIECE) {
+    const limit = `${MAX_PIECE / 2 ** 20} MiB`;
+    throw new TextError(
+      offset,
+      `this YAML has over ${limit}, and is no List as kubectl prints one; use JSON`,
+    );
+  }
+  try {
+    return loadAll(text, PRINTED) as Json[];
+  } catch {
+    return parseWritten(text, offset);
+  }
+}
+
+function parseWritten(text: string, offset: number): Json[] {
+  return parseAllDocuments(text, KUBECTL_YAML).map((document) => {
+    const [error] = document.errors;
+    try {
+      if (error) throw error;
+      followKubectlAliases(document);
+      // Far above what manifests use, and still a quick refusal of aliases nested to explode.
+      return document.toJS({ maxAliasCount: 10_000 });
+    } catch (cause) {
+      const at = error?.pos[0] ?? document.contents?.range[0] ?? 0;
+      throw new TextError(offset + at, messageOf(cause), { cause });
+    }
+  });
+}
+
+/** An anchor may not contain itself, and a merge key overrides the keys above it, whatever YAML says. */
+function followKubectlAliases(document: Document): void {
+  visit(document, {
+    Alias(_key, alias, ancestors) {
+      const inside = ancestors.find((node) => "anchor" in node && node.anchor === alias.source);
+      if (inside && alias.resolve(document) === inside)
+        throw new Error(`the anchor &${alias.source} contains itself`);
+    },
+    Pair(_key, { key }) {
+      if (!isScalar(key) || !key.addToJSMap) return;
+      const merge = key.addToJSMap;
+      key.addToJSMap = (context, map, sources) => {
+        const merged = {};
+        merge(context, merged, sources);
+        Object.defineProperties(map, Object.getOwnPropertyDescriptors(merged));
+      };
+    },
+  });
+}
