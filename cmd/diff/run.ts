@@ -1,6 +1,11 @@
+import { cannotTell, type Difference } from "../../lib/history/difference.ts";
 import { revisionsDiff } from "../../lib/history/revisions.ts";
+import { templatesDiff, waitingTemplate } from "../../lib/history/workloads/difference.ts";
+import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
 import { counted, listed } from "../../lib/text/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { keptRevisions } from "../history/kept.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { setExitCode, UsageError } from "../kubectl/exit.ts";
@@ -54,11 +59,17 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
   if (ranged) requireSelection("diff --from N", args, flags);
   // With nothing waiting, one object's history points to its last change. For a fleet that is not worth decoding.
   const single = args.length === 2 || (args.length === 1 && args.join().includes("/"));
-  const { found } = await load(session, args, { ...flags, history: ranged || single, restored: true });
-  return found.map((item) => ({
-    subject: item,
-    difference: ranged ? revisionsDiff(item, flags) : waitingWithCaveats(item, serverNow()),
-  }));
+  const loaded = await load(session, args, { ...flags, history: ranged || single, restored: true });
+  const kept = await keptRevisions(loaded);
+  const differenceFor = (item: Inspected): Difference => {
+    const revisions = kept.get(item);
+    if (!revisions) return ranged ? revisionsDiff(item, flags) : waitingWithCaveats(item, serverNow());
+    if (typeof revisions === "string") return cannotTell(revisions);
+    return ranged ? templatesDiff(item, revisions, flags) : waitingTemplate(item, revisions);
+  };
+  // Saved files hold every kind, and only a workload's earlier spec.
+  const items = flags.local && args.length === 0 && kept.size > 0 ? [...kept.keys()] : loaded.found;
+  return items.map((item) => ({ subject: item, difference: differenceFor(item) }));
 }
 
 function printPaths(compared: Compared[], flags: DiffFlags): void {
@@ -72,7 +83,10 @@ function printPaths(compared: Compared[], flags: DiffFlags): void {
   const few = new Set(compared.map(({ subject }) => subject.object.metadata.uid)).size === 1;
   const untracked = few ? [] : compared.filter(isUntracked);
   const rest = few ? compared : compared.filter((each) => !isUntracked(each));
-  const shown = rest.filter(({ difference }) => few || flags.preview || difference.verdict !== "none");
+  const shown = rest.filter(
+    ({ difference }) =>
+      few || flags.preview || difference.verdict !== "none" || difference.steps.some(({ hold }) => hold),
+  );
   const quiet = rest.length - shown.length;
   const names = listed(untracked.map(({ subject }) => heading(subject, style.namespaces)));
   const others = counted(quiet, shown.length > 0 ? "other object" : "object");
@@ -88,5 +102,6 @@ function printPaths(compared: Compared[], flags: DiffFlags): void {
 }
 
 function isUntracked({ subject, difference }: Compared): boolean {
+  if (workloadKindOf(subject.object)) return false;
   return difference.verdict === "unknown" && subject.missingRecord?.cause === "untracked";
 }

@@ -1,7 +1,7 @@
 import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
 import { type HistoryRow, isCut } from "../../lib/history/timeline.ts";
-import { age, ago } from "../../lib/text/words.ts";
+import { age, ago, listed } from "../../lib/text/words.ts";
 import { changesWithin } from "../output/embedded.ts";
 import { type Cell, type Paint, table } from "../output/table.ts";
 import { signedText } from "../output/values.ts";
@@ -14,6 +14,7 @@ const OUTCOME_PAINT: Record<HistoryRow["outcome"], Paint> = {
   failed: chalk.red,
   applying: chalk.cyan,
   waiting: chalk.yellow,
+  replaced: chalk.dim,
   superseded: chalk.dim,
   seen: chalk.reset,
   "not seen": chalk.dim,
@@ -28,51 +29,65 @@ export function historyLines(
   entries: HistoryRow[],
   { now, wide }: { now: number; wide?: boolean },
 ): string[] {
+  const ofTemplates = entries.some(({ revision }) => revision !== undefined);
   const rows = entries.flatMap((entry): Cell[][] => {
-    const { firstGeneration, generation, at, durationMs, hash } = entry;
+    const { firstGeneration, generation, revision, at, durationMs, hash } = entry;
+    const took = entry.outcome === "applied" && durationMs !== undefined ? age(durationMs) : "-";
     const [first = "", ...rest] = changeLines(entry, wide);
     const cells: Cell[] = [
-      firstGeneration === generation ? `${generation ?? "-"}` : `${firstGeneration}-${generation}`,
+      firstGeneration === generation
+        ? `${generation ?? revision ?? "-"}`
+        : `${firstGeneration}-${generation}`,
       at === undefined ? "-" : ago(at, now),
       authorText(entry, wide),
-      [outcomeText(entry), OUTCOME_PAINT[entry.outcome]],
-      entry.outcome === "applied" && durationMs !== undefined ? age(durationMs) : "-",
+      outcomeCell(entry),
+      ofTemplates ? "" : took,
       stepsText(entry),
-      wide ? shortHash(hash ?? "-") : "",
+      wide && !ofTemplates ? shortHash(hash ?? "-") : "",
     ];
     return [[...cells, first], ...rest.map((line) => [...cells.map(() => ""), line])];
   });
-  const steps = entries.some((entry) => entry.steps) ? "STEPS" : "";
-  return table([["GEN", "WHEN", "BY", "OUTCOME", "TOOK", steps, wide ? "HASH" : "", "CHANGE"], ...rows]);
+  const steps = entries.some((entry) => entry.steps ?? entry.held) ? "STEPS" : "";
+  const header = ofTemplates
+    ? ["REV", "WHEN", "BY", "OUTCOME", "", "", "", "CHANGE"]
+    : ["GEN", "WHEN", "BY", "OUTCOME", "TOOK", steps, wide ? "HASH" : "", "CHANGE"];
+  return table([header, ...rows]);
 }
 
-function stepsText({ steps = [], step, outcome }: HistoryRow): string {
+function stepsText({ steps = [], held = [], step, outcome }: HistoryRow): string {
   const marked = (name: string): string =>
     name === step && outcome === "failed" ? `${name} (failed)` : name;
-  return steps.map(marked).join(", ");
+  return [...steps.map(marked), ...held.map((name) => `${name} (held)`)].join(", ");
 }
 
-function authorText({ managers, reasons }: HistoryRow, wide?: boolean): string {
+export function authorText({ managers, reasons, approval }: HistoryRow, wide?: boolean): string {
   if (managers.length > 1 && !wide) return `${managers.length} writers`;
-  return managers.join(", ") || (reasons.includes("triggered") ? "trigger" : "-");
+  return managers.join(", ") || approval?.by || (reasons.includes("triggered") ? "trigger" : "-");
 }
 
-function outcomeText({ outcome, failures, evidence }: HistoryRow): string {
+export function outcomeCell({
+  outcome,
+  failures,
+  evidence,
+}: Pick<HistoryRow, "outcome" | "failures" | "evidence">): Cell {
   const inferred =
     evidence === "inferred" && !["waiting", "superseded", "seen"].includes(outcome) ? " (inferred)" : "";
-  return `${outcome}${outcome === "failed" && failures > 1 ? ` ×${failures}` : ""}${inferred}`;
+  return [
+    `${outcome}${outcome === "failed" && failures > 1 ? ` ×${failures}` : ""}${inferred}`,
+    OUTCOME_PAINT[outcome],
+  ];
 }
 
-function changeLines(entry: HistoryRow, wide?: boolean): string[] {
+export function changeLines(entry: HistoryRow, wide?: boolean): string[] {
   const { changes, moreChanges, outcome, count, message, failures } = entry;
   const arrow = outcome === "flapping" ? "⇄" : undefined;
-  const listed = changes.slice(0, wide ? undefined : MAX_CHANGES).map((change) => {
+  const parts = changes.slice(0, wide ? undefined : MAX_CHANGES).map((change) => {
     const whole = entry.wholeChanges?.find(({ path }) => path === change.path) ?? change;
     // The lines of a value that history has only the start of would be taken for all that changed.
     return whole === change && isCut(change) ? [change] : changesWithin(whole);
   });
-  const shown = listed.flatMap((within) => within.slice(0, wide ? undefined : MAX_WITHIN));
-  const more = changes.length - listed.length + listed.flat().length - shown.length + moreChanges;
+  const shown = parts.flatMap((within) => within.slice(0, wide ? undefined : MAX_WITHIN));
+  const more = changes.length - parts.length + parts.flat().length - shown.length + moreChanges;
   const [first = occasion(entry), ...rest] = shown.map(
     (change) => `${change.path} ${signedText(change, wide ? 5 * VALUE_LIMIT : VALUE_LIMIT, arrow)}`,
   );
@@ -80,17 +95,36 @@ function changeLines(entry: HistoryRow, wide?: boolean): string[] {
     count > 1 ? `${first}, ${count} times` : first,
     ...rest,
     ...(more > 0 ? [`and ${more} more`] : []),
-    ...(shown.length > 0 && entry.reverts !== undefined ? [`(reverts generation ${entry.reverts})`] : []),
+    ...(shown.length > 0 ? remarks(entry) : []),
+    ...(entry.changeCause ? [`(change-cause: ${entry.changeCause})`] : []),
+    ...approvalLines(entry),
     ...(message && outcome !== "applied" && outcome !== "flapping" ? [`(${message})`] : []),
     ...(outcome === "applied" && failures > 0 ? [`(after failing ×${failures})`] : []),
   ];
 }
 
+function remarks({ reverts, switched, sameAs, action }: HistoryRow): string[] {
+  if (switched) return [`(${switched})`];
+  if (reverts !== undefined) return [`(reverts generation ${reverts})`];
+  if (sameAs !== undefined) return [`(back to revision ${sameAs})`];
+  return action === "initial" ? ["(nothing was applied before)"] : [];
+}
+
+function approvalLines({ approval }: HistoryRow): string[] {
+  if (!approval) return [];
+  const steps = listed(approval.steps, approval.steps.length);
+  return [approval.skip ? `(${approval.by} counted ${steps} as done)` : `(${approval.by} approved ${steps})`];
+}
+
 /** For work that no visible edit caused. */
-function occasion({ action, reasons, outcome, reverts }: HistoryRow): string {
+function occasion(entry: HistoryRow): string {
+  const { action, reasons, outcome, firstGeneration = 1, revision = 1 } = entry;
   if (action === "delete") return "(deletion)";
-  if (action === "initial") return `(${reasons[0] ?? "first seen"})`;
-  if (reverts !== undefined) return `(reverts generation ${reverts})`;
+  if (revision > 1 && action === "initial") return "(earlier revisions are not kept)";
+  const [origin = "first seen"] = reasons;
+  if (action === "initial" && (origin !== "created" || firstGeneration === 1)) return `(${origin})`;
+  const [remark] = remarks(entry);
+  if (remark) return remark;
   if (outcome === "not seen") return "";
   if (outcome === "no change") return "(nothing that the rules track)";
   if (reasons.includes("edited")) return "(a redacted value may have changed)";
@@ -102,6 +136,10 @@ export function historyItem(subject: TrackedObject, entries: HistoryRow[]): obje
   return {
     ...identity(subject),
     operator: operatorOf(subject) ?? null,
-    revisions: entries.map(({ at, wholeChanges: _, ...entry }) => ({ ...entry, time: timestamp(at) })),
+    revisions: entries.map(rowItem),
   };
+}
+
+export function rowItem({ at, wholeChanges: _, ...row }: HistoryRow): object {
+  return { ...row, time: timestamp(at) };
 }

@@ -1,6 +1,7 @@
 import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
 import type { Difference, HalfApplied, Side } from "../../lib/history/difference.ts";
+import { holdWords } from "../../lib/plan/hold.ts";
 import { stepWords } from "../../lib/status/steps.ts";
 import { counted, revisionName } from "../../lib/text/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
@@ -52,18 +53,20 @@ export function diffLines(
   ]);
   const title = chalk.bold(printable(`${heading(subject, style.namespaces)}: ${summary(difference)}`));
   const touched = style.groups && groups.length > 0 ? [`Groups touched: ${groups.join(", ")}`] : [];
-  const toRun = steps.length > 0 ? [`Steps to run: ${steps.map(stepWords).join(", ")}`] : [];
-  const closing = [...touched, ...toRun, ...notes].map(printable);
+  const unheld = steps.filter(({ hold }) => !hold);
+  const toRun = unheld.length > 0 ? [`Steps to run: ${unheld.map(stepWords).join(", ")}`] : [];
+  const held = steps.flatMap(({ name, hold }) => (hold ? `Held: step ${name} ${holdWords(hold)}.` : []));
+  const closing = [...touched, ...toRun, ...held, ...notes].map(printable);
   if (difference.verdict !== "changes") return [title, ...closing];
   return paragraphs([[title], table([...rows, ...unseen]), halfAppliedLines(halfApplied), closing]);
 }
 
-function summary({ verdict, from, to }: Difference): string {
+function summary({ verdict, from, to, steps }: Difference): string {
   if (verdict === "unknown") return "cannot tell";
   if (verdict === "changes") return [from, to].flatMap((side) => (side ? sideText(side) : [])).join(" → ");
   if (from && to && !to.label.startsWith("current"))
     return `no difference between ${sideText(from)} and ${to.label}`;
-  return `nothing waits${to ? ` at ${sideText(to).replace("current ", "")}` : ""}`;
+  return `${steps.some(({ hold }) => hold) ? "no edit" : "nothing"} waits${to ? ` at ${sideText(to).replace("current ", "")}` : ""}`;
 }
 
 export function sideText({ label, hash }: Side): string {
@@ -93,8 +96,10 @@ export function diffItem(
   subject: TrackedObject,
   { verdict, from, to, changes, ...rest }: Difference,
 ): object {
-  const side = (found?: Side): object | null =>
-    found?.hash ? { generation: found.generation ?? null, hash: found.hash } : null;
+  const side = (found?: Side): object | null => {
+    if (found?.revision !== undefined) return { revision: found.revision };
+    return found?.hash ? { generation: found.generation ?? null, hash: found.hash } : null;
+  };
   return {
     ...identity(subject),
     operator: operatorOf(subject) ?? null,

@@ -3,10 +3,10 @@ import type { JsonObject } from "../json/json.ts";
 import type { Attempt } from "../record/record.ts";
 import type { Edit } from "../status/edits.ts";
 import type { OpenStep } from "../status/steps.ts";
-import { revisionName } from "../text/words.ts";
+import { capitalised, revisionName, sentence } from "../text/words.ts";
 
-/** `label` is such as `applied generation 1`. */
-export type Side = { label: string; generation?: number; hash?: string; view: JsonObject };
+/** `label` is such as `applied generation 1`. A workload's kept template has a `revision`, and no generation. */
+export type Side = { label: string; generation?: number; hash?: string; revision?: number; view: JsonObject };
 
 export type HalfApplied = { generation?: number; outcome: Attempt["outcome"]; changes: Change[] };
 
@@ -38,4 +38,9 @@ export function sideOf(
 
 export function differenceOf(verdict: Difference["verdict"], parts: Partial<Difference>): Difference {
   return { verdict, changes: [], redacted: [], halfApplied: [], groups: [], steps: [], notes: [], ...parts };
+}
+
+/** `why` is a clause. */
+export function cannotTell(why: string): Difference {
+  return differenceOf("unknown", { notes: [sentence(capitalised(why))] });
 }

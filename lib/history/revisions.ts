@@ -7,8 +7,8 @@ import { maskValue } from "../secrets/mask.ts";
 import { HIDDEN, isMarkedCopy, marksNew } from "../secrets/shapes.ts";
 import type { Assessed } from "../status/assess.ts";
 import { recordOf } from "../status/facts.ts";
-import { capitalised, listed, sentence } from "../text/words.ts";
-import { type Difference, differenceOf, type Side } from "./difference.ts";
+import { listed } from "../text/words.ts";
+import { cannotTell, type Difference, differenceOf, type Side } from "./difference.ts";
 
 type Kept = Pick<Revision, "generation" | "hash" | "previousHash" | "view" | "changes"> & {
   applied: boolean;
@@ -21,16 +21,14 @@ type Kept = Pick<Revision, "generation" | "hash" | "previousHash" | "view" | "ch
  */
 export function revisionsDiff(item: Assessed, range: { from?: number; to?: number }): Difference {
   const kept = keptOf(item);
-  const cannot = (why: string): Difference =>
-    differenceOf("unknown", { notes: [sentence(capitalised(why))] });
-  if (kept.length === 0) return cannot(item.missingRecord?.why ?? "it has no history");
+  if (kept.length === 0) return cannotTell(item.missingRecord?.why ?? "it has no history");
   const generations = [...new Set(kept.flatMap(({ generation }) => generation ?? []))].sort((a, b) => a - b);
-  if (generations.length === 0) return cannot(`a ${item.object.kind} has no generations to name`);
+  if (generations.length === 0) return cannotTell(`a ${item.object.kind} has no generations to name`);
   const missing = [range.from, range.to].find(
     (wanted) => wanted !== undefined && !generations.includes(wanted),
   );
   if (missing !== undefined) {
-    return cannot(
+    return cannotTell(
       `generation ${missing} is not in its history, which has ${listed(generations.map(String), 30)}`,
     );
   }
@@ -48,7 +46,8 @@ export function revisionsDiff(item: Assessed, range: { from?: number; to?: numbe
   const before = kept[start];
   if (!before) {
     // Its baseline has left the history, or was folded into it.
-    if (!made?.changes.length) return cannot(`its history has nothing before generation ${after.generation}`);
+    if (!made?.changes.length)
+      return cannotTell(`its history has nothing before generation ${after.generation}`);
     const notes = ["The earlier revision is no longer kept; these are the changes as history lists them."];
     return differenceOf("changes", { to: keptSide(after), changes: made.changes, notes });
   }

@@ -1,11 +1,15 @@
 import { UNDO_MANAGER } from "../api/managers.ts";
 import { type Change, diffViews } from "../diff/diff.ts";
+import { field } from "../json/json.ts";
+import { formatPath } from "../json/path.ts";
 import { unmasked } from "../masker/masker.ts";
 import { specOnly } from "../plan/seen-edits.ts";
 import type { Revision } from "../record/record.ts";
 import type { Assessed } from "../status/assess.ts";
 import { withWriters } from "../status/edits.ts";
 import { recordOf } from "../status/facts.ts";
+import { pauseProfileOf } from "../status/pause-note.ts";
+import { switchPaths } from "../status/profiles/pause.ts";
 
 /** One row of `history`. */
 export type HistoryRow = Pick<
@@ -13,7 +17,19 @@ export type HistoryRow = Pick<
   "changes" | "moreChanges" | "managers" | "failures" | "count" | "reasons"
 > &
   Partial<
-    Pick<Revision, "action" | "evidence" | "hash" | "at" | "durationMs" | "message" | "steps" | "step">
+    Pick<
+      Revision,
+      | "action"
+      | "evidence"
+      | "hash"
+      | "at"
+      | "durationMs"
+      | "message"
+      | "steps"
+      | "step"
+      | "held"
+      | "approval"
+    >
   > & {
     /** The changes of long strings, which `changes` has only the start of, where both views are still kept. */
     wholeChanges?: Change[];
@@ -21,7 +37,15 @@ export type HistoryRow = Pick<
     generation?: number;
     /** The generation that this one takes back: an unfinished edit, or any by `undo`. */
     reverts?: number;
+    /** The edit only turned the operator's pause switch. */
+    switched?: "paused" | "resumed";
+    /** In place of a generation, for a pod template that Kubernetes keeps. */
+    revision?: number;
+    /** The earlier such revision with the same template. */
+    sameAs?: number;
+    changeCause?: string;
     outcome:
+      | "replaced"
       | "applied"
       | "flapping"
       | "failed"
@@ -33,7 +57,7 @@ export type HistoryRow = Pick<
       | "no change";
   };
 
-const EMPTY = { changes: [], moreChanges: 0, managers: [], failures: 0, count: 1, reasons: [] };
+export const EMPTY_ROW = { changes: [], moreChanges: 0, managers: [], failures: 0, count: 1, reasons: [] };
 
 /** The record's revisions, newest first, with the generations between them that the operator never worked on. */
 export function timelineOf(item: Assessed): HistoryRow[] {
@@ -43,7 +67,7 @@ export function timelineOf(item: Assessed): HistoryRow[] {
   let reached: number | undefined;
   const skipTo = (generation: number | undefined, outcome: HistoryRow["outcome"]): void => {
     if (reached === undefined || generation === undefined || generation <= reached) return;
-    entries.push({ ...EMPTY, firstGeneration: reached + 1, generation, outcome });
+    entries.push({ ...EMPTY_ROW, firstGeneration: reached + 1, generation, outcome });
     reached = generation;
   };
   const before = (generation: number | undefined): number | undefined => generation && generation - 1;
@@ -70,10 +94,14 @@ export function timelineOf(item: Assessed): HistoryRow[] {
     } = revision;
     const firstGeneration = first?.generation ?? revision.generation;
     skipTo(before(firstGeneration), "not seen");
+    const earlier = history[index - 1];
+    const switched = earlier && switchedBy(revision, earlier, item);
     entries.push({
       ...kept,
+      ...(earlier && changesOverUnapplied(revision, earlier, item)),
       firstGeneration,
-      reverts: revertedBy(revision, history[index - 1]),
+      switched,
+      reverts: switched ? undefined : revertedBy(revision, earlier),
       outcome: flapping ? "flapping" : outcomeOf(revision, revision === history.at(-1)),
       message: message && item.mask.text(unmasked(message)),
       ...(revision === unsettled && revision.outcome === "pending" && outcomeNow(item)),
@@ -85,14 +113,16 @@ export function timelineOf(item: Assessed): HistoryRow[] {
   const { generation } = item.object.metadata;
   const { recordStatus, progress } = item.assessment;
   const changes = recordStatus?.comparison?.changes ?? [];
+  const held = item.assessment.steps.filter(({ hold }) => hold).map(({ name }) => name);
   skipTo(record?.applied?.snapshot.generation, "no change");
   if (recordStatus?.state === "Pending" && progress.state !== "Applied" && !unsettled) {
     skipTo(before(generation), "not seen");
     entries.push({
-      ...EMPTY,
+      ...EMPTY_ROW,
       firstGeneration: generation,
       generation,
       ...outcomeNow(item),
+      ...(held.length > 0 && { held }),
       evidence: progress.evidence,
       at: progress.since,
       managers: [...new Set(withWriters(item.object, changes).flatMap(({ manager }) => manager ?? []))],
@@ -103,7 +133,7 @@ export function timelineOf(item: Assessed): HistoryRow[] {
 }
 
 /** How far the current spec has come. `seen` is for an operator whose status does not say. */
-function outcomeNow({ assessment: { progress } }: Assessed): Pick<HistoryRow, "outcome" | "message"> {
+export function outcomeNow({ assessment: { progress } }: Assessed): Pick<HistoryRow, "outcome" | "message"> {
   if (progress.state === "Failed") return { outcome: "failed", message: progress.why };
   const outcomes = { Applied: "applied", Applying: "applying", Pending: "waiting", Unknown: "seen" } as const;
   return { outcome: outcomes[progress.state] };
@@ -121,6 +151,29 @@ function wholeChangesOf({ changes, previousHash, view }: Revision, item: Assesse
   return diffViews(before.view, view, { listKeys: item.tracker?.kind.listKeys }).filter(({ path }) =>
     paths.includes(path),
   );
+}
+
+/** While nothing is applied there is no baseline, so a record has no changes for an edit. The two views tell. */
+function changesOverUnapplied(
+  revision: Revision,
+  before: Revision,
+  item: Assessed,
+): Partial<HistoryRow> | undefined {
+  if (revision.action !== "initial" || before.action !== "initial" || before.outcome === "succeeded")
+    return undefined;
+  return { changes: diffViews(before.view, revision.view, { listKeys: item.tracker?.kind.listKeys }) };
+}
+
+/** A resume takes the pause's edit back, and is still no revert. */
+function switchedBy({ view, hash }: Revision, before: Revision, item: Assessed): HistoryRow["switched"] {
+  const switches = switchPaths(pauseProfileOf(item));
+  const turned = switches.filter((path) => field(view, ...path) !== field(before.view, ...path));
+  if (hash === before.hash || turned.length === 0) return undefined;
+  const paths = turned.map(formatPath);
+  if (diffViews(before.view, view).some(({ path }) => !paths.includes(path))) return undefined;
+  return turned.some((path) => ![undefined, false, "false"].includes(field(view, ...path) as string))
+    ? "paused"
+    : "resumed";
 }
 
 /** A reported revision's changes start from the baseline, and an inferred one's from the revision before it. */

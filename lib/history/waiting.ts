@@ -96,7 +96,7 @@ function sidesOf(
   return { from: side(word, snapshot, current), to: side("current", current, snapshot) };
 }
 
-function stateNote({ assessment: { state, why, evidence } }: Assessed): string {
+export function stateNote({ assessment: { state, why, evidence } }: Assessed): string {
   return sentence(`Its state is ${state}${evidence === "inferred" ? " (inferred)" : ""}${why && `: ${why}`}`);
 }
 

@@ -29,6 +29,8 @@ export type WorkloadRevisions = {
   all: TemplateRevision[];
   /** That of the workload's spec. There is none while an edit waits for the controller, as under a pause. */
   current?: TemplateRevision;
+  /** The workload's template, while it has no revision. A Rollout's lacks defaults, so it cannot be compared. */
+  waiting?: JsonObject;
   /** The one that is known to have worked last. It is `current` once that has rolled out. */
   applied?: TemplateRevision;
 };
@@ -49,18 +51,20 @@ export function revisionsOf(workload: KubeObject, related: KubeObject[]): Worklo
   const current =
     all.findLast((each) => equalJson(each.template, template)) ??
     all.findLast((each) => isObserved(workload) && kind.isNewest(workload, each.keptIn, each === all.at(-1)));
+  const waiting = current || workload.kind === "Rollout" ? undefined : template;
   const newest = all.at(-1);
   dateReturns(all, current === newest ? workload : undefined);
 
   // The status is about the newest revision, even while a later edit waits.
   const isNewestKept =
     current !== undefined || !isObserved(workload) || field(workload.spec, "paused") === true;
-  if (isNewestKept && workload.status && kind.isRolledOut(workload)) return { all, current, applied: newest };
+  if (isNewestKept && workload.status && kind.isRolledOut(workload))
+    return { all, current, waiting, applied: newest };
   const pods = owned.filter((object) => object.kind === "Pod");
   const standing = ({ keptIn }: TemplateRevision): number => kind.standing(workload, keptIn, pods);
   // Some pods of the newest revision may be up, and it has still not rolled out.
   const earlier = all.filter((each) => each !== newest && standing(each) > 0);
-  return { all, current, applied: earlier.toSorted((a, b) => standing(a) - standing(b)).at(-1) };
+  return { all, current, waiting, applied: earlier.toSorted((a, b) => standing(a) - standing(b)).at(-1) };
 }
 
 /** A ReplicaSet whose template comes back gets a new number, and lists its earlier ones. */

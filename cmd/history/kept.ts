@@ -1,0 +1,34 @@
+import { readStamp } from "../../lib/api/stamp.ts";
+import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
+import { revisionsOf } from "../../lib/history/workloads/revisions.ts";
+import type { Loaded } from "../cluster/load.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { type ReadRevisions, readRevisions } from "./read-revisions.ts";
+
+/**
+ * What Kubernetes keeps of each workload that no sidecar tracks. A sidecar knows more, and its rules may redact what
+ * a ReplicaSet shows. A workload with no revision is left out.
+ */
+export async function keptRevisions({
+  found,
+  reader,
+  saved,
+}: Omit<Loaded, "targets">): Promise<Map<Inspected, ReadRevisions>> {
+  const items = found.filter(
+    ({ object, tracker }) => workloadKindOf(object) && !tracker && !readStamp(object),
+  );
+  const workloads = items.map(({ object }) => object);
+  const all = reader
+    ? await readRevisions(await reader.session.client(), workloads)
+    : await Promise.all(
+        workloads.map(async (each) => saved && revisionsOf(each, (await saved.children(each)).objects)),
+      );
+  return new Map(
+    items.flatMap((item, index) => {
+      const revisions = all[index];
+      return revisions && (typeof revisions === "string" || revisions.all.length > 0)
+        ? [[item, revisions]]
+        : [];
+    }),
+  );
+}
