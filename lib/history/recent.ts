@@ -31,18 +31,21 @@ const SAME_EDIT_MS = 2_000;
 export function changesSince(since: number, object: KubeObject, remembered: Remembered = {}): RecentChange[] {
   const { recorded = [], templates = [], fetched = [] } = remembered;
   const writes = writesOf(object);
-  const isAbout = (write: RecentChange, row: HistoryRow): boolean =>
-    Math.abs(write.at - (row.at ?? 0)) <= SAME_EDIT_MS ||
+  const isAbout = ({ at, managers }: RecentChange, row: HistoryRow): boolean => {
+    const isNear = Math.abs(at - (row.at ?? 0)) <= SAME_EDIT_MS;
+    if (!managers.some((name) => row.managers.includes(name)))
+      return isNear && (row.managers.length === 0 || managers.length === 0);
     // An operator may begin long after the write.
-    (recorded.includes(row) &&
-      write.at <= (row.at ?? 0) &&
-      write.managers.some((name) => row.managers.includes(name)));
+    return isNear || (recorded.includes(row) && at <= (row.at ?? 0));
+  };
+  const creators = writes.find(({ at }) => at === timeOf(object.metadata.creationTimestamp))?.managers ?? [];
   const rows = [...recorded.filter(isChange), ...templates];
   const known = rows.flatMap((row): RecentChange[] => {
-    const { at, managers } = row;
+    const { at } = row;
+    const managers = row.revision === 1 ? creators : row.managers;
     return at === undefined
       ? []
-      : [{ source: recorded.includes(row) ? "record" : "revision", at, managers, row }];
+      : [{ source: recorded.includes(row) ? "record" : "revision", at, managers, row: { ...row, managers } }];
   });
   const revisions = fetched.flatMap((revision): RecentChange[] =>
     revision.at === undefined ? [] : [{ source: "flux", at: revision.at, managers: [], revision }],

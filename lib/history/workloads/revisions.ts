@@ -62,8 +62,8 @@ export function revisionsOf(workload: KubeObject, related: KubeObject[]): Worklo
     return { all, current, waiting, applied: newest };
   const pods = owned.filter((object) => object.kind === "Pod");
   const standing = ({ keptIn }: TemplateRevision): number => kind.standing(workload, keptIn, pods);
-  // Some pods of the newest revision may be up, and it has still not rolled out.
-  const earlier = all.filter((each) => each !== newest && standing(each) > 0);
+  // Some pods of the current revision may be up, and it has still not rolled out.
+  const earlier = all.filter((each) => each !== current && standing(each) > 0);
   return { all, current, waiting, applied: earlier.toSorted((a, b) => standing(a) - standing(b)).at(-1) };
 }
 
