@@ -5,6 +5,7 @@ import { benchEdits } from "./edits.ts";
 import { benchGrowth } from "./growth.ts";
 import { benchOnCall } from "./on-call.ts";
 import { benchQueries } from "./queries.ts";
+import { benchSaved } from "./saved.ts";
 import { benchScale } from "./scale.ts";
 import { GROUP_NAMES as wanted } from "./sizes.ts";
 
@@ -15,6 +16,7 @@ const GROUPS = {
   growth: benchGrowth,
   edits: benchEdits,
   scale: benchScale,
+  saved: benchSaved,
 };
 
 const unknown = wanted.find((name) => !Object.hasOwn(GROUPS, name));
