@@ -1,9 +1,10 @@
 // When the change stream names an object.
 
-import type { Plan, Reason } from "../api/protocol.ts";
+import type { HeldStep, Plan, Reason } from "../api/protocol.ts";
 import type { Observed } from "../record/observe.ts";
 import { decide } from "./decide.ts";
-import type { DecisionInput } from "./decision.ts";
+import type { Decision, DecisionInput } from "./decision.ts";
+import { heldSteps, isPausedByUser } from "./plan.ts";
 import type { Replica } from "./replica.ts";
 
 /** Announce at the next evaluation even if the needed work is the same: if there is any, or in any case. */
@@ -28,11 +29,16 @@ export function decideAnnouncement(
   last: LastAnnouncement,
   replica: Replica,
 ): AnnounceDecision {
-  const { action, work, canWait, rewrite, reasons, observed } = decide(decisionInput, replica);
+  return announcementOf(decide(decisionInput, replica), last);
+}
+
+export function announcementOf(decision: Decision, last: LastAnnouncement): AnnounceDecision {
+  const { action, work, canWait, rewrite, reasons, observed } = decision;
   // An object that was paused from the start has no record to say that its operator has steps.
-  const isPaused = action === "paused" || (observed.paused === true && last.need === PAUSED);
-  const needsCall = (work && !canWait) || (action === "none" && rewrite);
-  const need = isPaused ? PAUSED : needsCall ? workOf(observed, reasons) : undefined;
+  const isPaused = isPausedByUser(decision) || (observed.paused === true && last.need === PAUSED);
+  // The operator is told of a held edit too, as it has to show that the object is not ready.
+  const needsCall = (work && !canWait) || action === "paused" || (action === "none" && rewrite);
+  const need = isPaused ? PAUSED : needsCall ? workOf(observed, reasons, heldSteps(decision)) : undefined;
   const isNews =
     isPaused !== (last.need === PAUSED) ||
     (!isPaused && need !== undefined && (need !== last.need || last.reannounce !== null));
@@ -40,20 +46,24 @@ export function decideAnnouncement(
 }
 
 /**
- * What the operator knows once it has this plan. One without work voids the last announcement, which a
- * lagging cache may have made: should that same work come to be needed after all, it is news again.
- * Such a plan must not itself cause an evaluation, or the two would chase each other while the cache lags.
+ * What the operator knows once it has this plan. A lagging cache may have announced work that the plan does not have.
+ * The plan then voids that announcement, so that the same work is announced again if it comes to be needed after all.
+ * A plan without work must not cause an evaluation, or plans and announcements would alternate while the cache lags.
  */
 export function knownAfter(plan: Plan, observed: Observed): string {
-  if (plan.action === "paused") return PAUSED;
-  return plan.attempt ? workOf(observed, plan.reasons) : "";
+  if (plan.action === "paused" && !plan.held) return PAUSED;
+  return plan.attempt || plan.action === "paused" ? workOf(observed, plan.reasons, plan.held) : "";
 }
 
 /**
  * Text that changes when the work that an object needs does. It stays the same through `begin`, failures
  * and `pending`, none of which may wake the operator again.
  */
-function workOf({ subject, snapshot, trigger, deleting }: Observed, reasons: Reason[]): string {
+function workOf(
+  { subject, snapshot, trigger, deleting, approval }: Observed,
+  reasons: Reason[],
+  held: HeldStep[] = [],
+): string {
   const generation = snapshot.redacted.length > 0 ? snapshot.generation : undefined;
   return JSON.stringify([
     subject.uid,
@@ -63,5 +73,7 @@ function workOf({ subject, snapshot, trigger, deleting }: Observed, reasons: Rea
     trigger,
     deleting,
     reasons.includes("due"),
+    approval?.id,
+    ...held.map(({ name, why }) => `${name} ${why}`),
   ]);
 }

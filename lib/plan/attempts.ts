@@ -14,7 +14,7 @@ export function graceEnd(
   return hasStopped?.(attempt.replica, subject.uid) ? 0 : (attempt.supersededAt ?? Infinity) + graceMs;
 }
 
-/** Whether `later` began after all that `earlier` can have done, so that its success settles both. */
+/** Whether `earlier` had stopped for certain when `later` began. A success of `later` then clears both. */
 export function settles(later: Attempt, earlier: Attempt, record: RecordState, replica: Replica): boolean {
   return (
     earlier.acted < later.begun &&
@@ -22,7 +22,10 @@ export function settles(later: Attempt, earlier: Attempt, record: RecordState, r
   );
 }
 
-/** Drops what a success would have settled, had it known by then that the other replica had stopped cleanly. */
+/**
+ * Another replica's attempt is kept in case that replica still works on it. Once the Lease shows that it stopped
+ * cleanly, this drops those that a later success has cleaned up after.
+ */
 export function withoutStopped<State extends RecordState>(record: State, replica: Replica): State {
   const attempts = record.attempts.filter(
     (attempt) => !(isCovered(record, attempt) && replica.hasStopped?.(attempt.replica, record.subject.uid)),
@@ -31,8 +34,9 @@ export function withoutStopped<State extends RecordState>(record: State, replica
 }
 
 /**
- * The attempts that call for work now: those that acted after the last plan, and those whose grace period is over.
- * `own` adds this replica's others, which any success of a new attempt here would settle.
+ * The attempts whose remaining steps a new attempt must take over: those that acted after the last plan, and those
+ * whose grace period is over. `own` adds this replica's other attempts. They are no reason for work, but a success
+ * here would clear them, so work that is done anyway must answer for them.
  */
 export function toTakeOver(record: RecordState, replica: Replica, { own = false } = {}): Attempt[] {
   const { attempts } = record;
@@ -47,7 +51,7 @@ export function toTakeOver(record: RecordState, replica: Replica, { own = false 
 }
 
 /** The attempts that no plan has followed since they last acted: the newest, and any that finished late. */
-export function unplannedAttempts(record: RecordState): Attempt[] {
+function unplannedAttempts(record: RecordState): Attempt[] {
   return record.attempts.filter((attempt) => isUnplanned(record, attempt));
 }
 
@@ -57,7 +61,7 @@ function isUnplanned(record: RecordState, attempt: Attempt): boolean {
 
 /**
  * Keeps a record small while a failing spec goes back and forth, or passes from pod to pod.
- * A later attempt with the same view says all that an earlier one that it settles did.
+ * An attempt is dropped if it has no operation, and a later one with the same view began after it had stopped.
  */
 export function withoutRepeats(record: RecordState, replica: Replica): Attempt[] {
   const twins = new Map<string, Attempt[]>();

@@ -1,4 +1,5 @@
-import type { Plan, WorkAction } from "../api/protocol.ts";
+// The answer to `begin`: the plan, and the record that must be stored before the operator sees it.
+import type { Plan, Reason, WorkAction } from "../api/protocol.ts";
 import type { Subject } from "../api/subject.ts";
 import type { ManagedFieldsEntry } from "../json/object.ts";
 import { closeRevision, type HistoryOptions, openRevision } from "../record/history.ts";
@@ -11,14 +12,15 @@ import {
 } from "../record/record.ts";
 import { inheritedBy } from "../record/restored.ts";
 import { named, remainingSteps } from "../record/steps.ts";
+import { storedAlike } from "../record/stored.ts";
 import { withoutRepeats, withoutStopped } from "./attempts.ts";
 import { sameValues } from "./completions.ts";
 import { decide, isWrittenAhead } from "./decide.ts";
 import type { Call, Decision, DecisionInput } from "./decision.ts";
-import { inOrder } from "./owed.ts";
-import { planOf } from "./plan.ts";
+import type { ReleaseWork } from "./hold.ts";
+import { heldSteps, planOf, stepsToRun } from "./plan.ts";
 import { betweenAttempts, type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
-import { withRevisionSteps } from "./step-report.ts";
+import { withHolds, withRevisionSteps } from "./revision-steps.ts";
 import { encodeTicket } from "./ticket.ts";
 
 export type BeginInput = Call &
@@ -28,6 +30,8 @@ export type BeginInput = Call &
     managedFields?: ManagedFieldsEntry[];
     /** Unique; used if an attempt is made. */
     newId: string;
+    /** Asked if a release's work waits only for the object's turn. True reserves a place in the rollout. */
+    takeTurn?(work: ReleaseWork[]): boolean;
   };
 
 /** `write` must be durable, and then `localState` kept, before the operator sees `plan`. */
@@ -37,17 +41,16 @@ export type Begun = { plan: Plan; write?: ObjectRecord; localState: LocalState }
 export function begin(input: BeginInput, replica: Replica): Begun {
   const { localState } = input;
   const decisionInput = decisionInputOf(input, replica);
-  const decision = decide(decisionInput, replica);
+  const held = decide(decisionInput, replica);
+  const hasTurn = held.wantsTurn && input.takeTurn?.(held.wantsTurn);
+  const decision = hasTurn ? decide({ ...decisionInput, turn: true }, replica) : held;
   const { subject, trigger } = decision.observed;
   const record: ObjectRecord = { ...decisionInput.record, ...decision.record, subject };
   const options = { ...replica, managedFields: input.managedFields };
   const bare = planOf(decision, localState, replica);
-  if (decision.action === "none" && decision.rewrite) {
-    return { plan: bare, write: appliedAsItIs(record, decision, input, options), localState };
-  }
-  if (!decision.work) return { plan: bare, localState };
+  if (!decision.work) return { plan: bare, write: withoutWork(record, decision, input, options), localState };
 
-  const resumed = decision.open?.replica === replica.id ? decision.open : undefined;
+  const { resumed } = decision;
   const attempt = resumed ?? newAttempt(decision, input, replica);
   const number = Math.max((localState.run?.number ?? 0) + 1, replica.now);
   const run = { attempt: attempt.id, number, trigger };
@@ -60,7 +63,12 @@ export function begin(input: BeginInput, replica: Replica): Begun {
     attempt: encodeTicket({ subject, attempt: attempt.id, run: number, steps, groups }),
     progress: attempt.progress,
   };
-  if (resumed) return { plan, localState: { ...localState, run } };
+  if (resumed) {
+    // The last run may have ended with no report. The next report would hide that, so it is stored first.
+    const hasLearnt = !storedAlike(resumed.steps, decisionInput.record.attempts.at(-1)?.steps);
+    if (!hasLearnt && !decision.rewrite) return { plan, localState: { ...localState, run } };
+    return { plan, write: record, localState: { ...localState, run, unwritten: undefined } };
+  }
 
   const next = { ...betweenAttempts(localState), run };
   if (!isWrittenAhead(decision) && !decisionInput.restored) {
@@ -70,7 +78,13 @@ export function begin(input: BeginInput, replica: Replica): Begun {
   }
   const attempts = withoutRepeats(record, replica).map((earlier) => handedOver(earlier, attempt));
   const opened = openRevision(withAttempt({ ...record, attempts }, attempt), attempt, options);
-  return { plan, write: withRevisionSteps(opened, attempt, record), localState: next };
+  const names = heldSteps(decision).map(({ name }) => name);
+  const write = withHolds(
+    withRevisionSteps(opened, attempt, record),
+    { attempt, held: names, skip: decision.skip },
+    record,
+  );
+  return { plan, write, localState: next };
 }
 
 export function decisionInputOf<State extends RecordState>(
@@ -99,32 +113,32 @@ export function ownRecord<State extends RecordState>(
   return record?.subject.uid === subject.uid ? record : emptyRecord(operator, subject);
 }
 
-/** No step is owed, so the object's view is applied already. */
-function appliedAsItIs(
+/** What a plan with no attempt must store, if anything. With `none`, the object's view is applied as it is. */
+function withoutWork(
   record: ObjectRecord,
-  { observed: { snapshot }, comparison }: Decision,
+  { action, rewrite, observed: { snapshot }, status: { comparison } }: Decision,
   { inputs, newId }: BeginInput,
   options: HistoryOptions,
-): ObjectRecord {
+): ObjectRecord | undefined {
+  if (!rewrite || action === "stalled") return undefined;
+  // A clock above 0 says that the operator calls, which ends inference.
+  if (action === "paused") return { ...record, clock: Math.max(record.clock, 1) };
   const applied = record.applied && { ...record.applied, snapshot, inputs };
-  const reasons = inOrder([
-    ...(comparison?.edited ? (["edited"] as const) : []),
-    ...(comparison?.schemaChanged ? (["schema-changed"] as const) : []),
-    ...(comparison?.rulesChanged ? (["rules-changed"] as const) : []),
-  ]);
+  const reasons: Reason[] = [];
+  if (comparison?.edited) reasons.push("edited");
+  if (comparison?.schemaChanged) reasons.push("schema-changed");
+  if (comparison?.rulesChanged) reasons.push("rules-changed");
   if (reasons.length === 0) return { ...record, applied };
-  const action: WorkAction = comparison?.edited ? "update" : "resync";
-  const work = { id: newId, action, reasons, snapshot, begunAt: options.now, failures: 0, steps: [] };
+  const kind: WorkAction = comparison?.edited ? "update" : "resync";
+  const work = { id: newId, action: kind, reasons, snapshot, begunAt: options.now, failures: 0, steps: [] };
   return { ...withRevisionSteps(closeRevision(record, work, "succeeded", options), work), applied };
 }
 
-function newAttempt(
-  { action, reasons, open, observed, record, steps }: Decision,
-  { inputs, newId }: BeginInput,
-  replica: Replica,
-): Attempt {
+function newAttempt(decision: Decision, { inputs, newId }: BeginInput, replica: Replica): Attempt {
+  const { action, reasons, open, observed, record } = decision;
   // Another replica's operation for the same work goes on here, so it keeps that attempt's token.
   const inherited = open?.progress === undefined ? undefined : open;
+  const steps = decision.steps && stepsToRun(decision).map(({ entry }) => entry);
   const pendingStep = steps?.find(({ progress }) => progress !== undefined);
   return {
     id: newId,
@@ -141,8 +155,8 @@ function newAttempt(
     failures: 0,
     begunAt: replica.now,
     updatedAt: replica.now,
-    steps: action === "delete" ? undefined : steps?.map(({ isNew: _, ...step }) => step),
-    cleansUp: steps && action !== "delete" ? stepsWithOtherValues(record, observed.snapshot) : undefined,
+    steps,
+    cleansUp: steps && !record.editHeld ? stepsWithOtherValues(record, observed.snapshot) : undefined,
     step: pendingStep?.name,
   };
 }

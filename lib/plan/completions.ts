@@ -1,23 +1,31 @@
 // What each step was last done with.
 import type { Inputs } from "../api/protocol.ts";
 import { hashOf } from "../diff/hash.ts";
-import { equalJson, field, type Json, type JsonObject } from "../json/json.ts";
+import { getOrCreate } from "../json/get-or-create.ts";
+import { field, type Json, type JsonObject } from "../json/json.ts";
 import { parsePath } from "../json/path.ts";
 import { pick } from "../json/select.ts";
-import type { RecordState, Snapshot } from "../record/record.ts";
-import type { Completion, Declaration, Step } from "../record/steps.ts";
+import type { Snapshot } from "../record/record.ts";
+import type { Completion, Step } from "../record/steps.ts";
 
-export function valuesOf({ on }: Step, view: JsonObject): Json {
+/** One edit is decided on several times, from the same views. */
+const hashes = new WeakMap<JsonObject, Map<string, string>>();
+
+export function valuesOf({ on }: Pick<Step, "on">, view: JsonObject): Json {
   return pick(view, on.map(parsePath)) ?? {};
 }
 
 export function sameValues(step: Step, a: Snapshot, b: Snapshot): boolean {
-  return a.hash === b.hash || equalJson(valuesOf(step, a.view), valuesOf(step, b.view));
+  return a.hash === b.hash || hashOfValues(step, a) === hashOfValues(step, b);
 }
 
 /** It covers the values and not the list of paths, so naming a field that is not set changes nothing. */
-export function hashOfValues(step: Step, { view }: Snapshot): string {
-  return hashOf(valuesOf(step, view)).slice("sha256:".length, "sha256:".length + 32);
+export function hashOfValues(step: Pick<Step, "on">, { view }: Snapshot): string {
+  return getOrCreate(
+    getOrCreate(hashes, view, () => new Map()),
+    step.on.join("\n"),
+    () => hashOf(valuesOf(step, view)).slice("sha256:".length, "sha256:".length + 32),
+  );
 }
 
 export function completionOf(step: Step, snapshot: Snapshot, at: number): Completion {
@@ -26,21 +34,10 @@ export function completionOf(step: Step, snapshot: Snapshot, at: number): Comple
 }
 
 /**
- * The declared steps' completions. A record that has none is of an operator that applied whole views, so each step
- * counts as done with the applied view. That is all that groups ever have, and it lets an operator take up steps
- * without running them again.
+ * The step's inputs, each with the value that it had in `before`. One that is not there counts as unchanged, unless
+ * `before` has a value that none of `steps` accounts for: it may then be that input under a new name.
  */
-export function completionsOf({ completed, applied }: RecordState, { steps }: Declaration): Completion[] {
-  if (completed) return completed.filter((done) => steps.some(({ name }) => name === done.name));
-  if (!applied) return [];
-  return steps.map((step) => ({
-    ...completionOf(step, applied.snapshot, applied.at),
-    inputs: appliedInputs(step, steps, applied.inputs),
-  }));
-}
-
-/** An input that the operator did not send before counts as unchanged, unless it may be an old one under a new name. */
-function appliedInputs({ inputs }: Step, steps: Step[], before: Inputs): Inputs {
+export function earlierInputs({ inputs }: Step, steps: Step[], before: Inputs): Inputs {
   const current = steps.flatMap((step) => Object.entries(step.inputs));
   const [, unmatched] =
     Object.entries(before).find(

@@ -1,87 +1,82 @@
-import { type Inputs, REASONS, type Reason } from "../api/protocol.ts";
-import { equalJson } from "../json/json.ts";
+// What an object needs: the table of actions in docs/protocol.md, below `stale`. It is worked out from the record
+// and the object alone, so every replica, and the plugin, comes to the same answer.
+//
+// There is one way to that answer. First the steps say what is owed: those that the operator declares
+// (declared-steps.ts), or else one implicit step for the whole view (whole-view.ts). This file then names the action.
+import type { Reason } from "../api/protocol.ts";
+import { compareSnapshots } from "../record/compare.ts";
 import { observedFor } from "../record/observe.ts";
 import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, recordStatusOf } from "../record/record-status.ts";
-import { graceEnd } from "./attempts.ts";
-import { decideSteps } from "./decide-steps.ts";
-import { type Decision, type DecisionInput, isEdit, originOf } from "./decision.ts";
+import type { Decision, DecisionInput, Work } from "./decision.ts";
+import { workOfSteps } from "./declared-steps.ts";
+import { inOrder } from "./owed.ts";
 import type { LocalState, Replica } from "./replica.ts";
-import { dueAt } from "./schedule.ts";
+import { workOfWholeView } from "./whole-view.ts";
 
-/** What an object needs: the table of actions in docs/protocol.md, below `stale`. */
-export function decide(input: DecisionInput, replica: Replica): Decision {
-  const declared = input.declared ?? (input.inputs ? undefined : input.record.declared);
-  if (!declared) {
-    // An operator that has given up its steps would not keep their completions true.
-    const record = { ...input.record, declared: undefined, completed: undefined };
-    return { ...decideWhole({ ...input, record }, replica), rewrite: input.record.declared !== undefined };
+const ORIGINS: Reason[] = ["created", "adopted", "replaced", "restored"];
+const UPDATES: Reason[] = ["new", "edited", "inputs-changed", "version-changed"];
+
+export function decide(asked: DecisionInput, replica: Replica): Decision {
+  // Every call has inputs, if only an empty map.
+  const declared = asked.declared ?? (asked.inputs ? undefined : asked.record.declared);
+  const { deleting, paused } = asked.observed;
+  const input = {
+    ...asked,
+    observed: observedFor(deleting && declared ? asked.record : { declared }, asked.observed),
+  };
+  const work = deleting
+    ? workOfDeletion(input, replica)
+    : declared
+      ? workOfSteps(input, declared, replica)
+      : workOfWholeView(input, replica);
+  const { need, record, open, resumed } = work;
+  const unfinished = record.attempts.filter((attempt) => attempt !== (need === "stalled" ? open : resumed));
+  const decision = { ...work, observed: input.observed, declared, unfinished, work: need === "work" };
+
+  if (declared && paused) {
+    const idle = { work: false, rewrite: false, reasons: [], unfinished: [], wantsTurn: undefined };
+    return { ...decision, ...idle, action: "paused", record: asked.record };
   }
-  const observed = observedFor({ declared }, input.observed);
-  if (observed.paused) {
-    const { record } = input;
-    return {
-      action: "paused",
-      work: false,
-      reasons: [],
-      record,
-      observed,
-      unfinished: [],
-      canWait: false,
-      steps: [],
-    };
-  }
-  if (observed.deleting)
-    return {
-      ...decideWhole({ ...input, observed: observedFor(input.record, input.observed) }, replica),
-      steps: [],
-    };
-  return decideSteps({ ...input, observed }, declared, replica);
+  if (deleting)
+    return { ...decision, action: "delete", reasons: unfinished.length > 0 ? ["unfinished"] : [] };
+  if (need !== "work") return { ...decision, action: need, reasons: open?.reasons ?? [] };
+  const reasons = reasonsOf(input, work, unfinished);
+  const isEdited = (attempt: Attempt): boolean =>
+    compareSnapshots(attempt, input.observed.snapshot, replica).edited;
+  const isUpdate =
+    reasons.some((reason) => UPDATES.includes(reason)) || work.hasOtherInputs || unfinished.some(isEdited);
+  return { ...decision, action: !record.applied ? "initial" : isUpdate ? "update" : "resync", reasons };
 }
 
-/** For work on the view as a whole: a deletion, or anything of an operator without steps. */
-function decideWhole(input: DecisionInput, replica: Replica): Decision {
-  const { record, localState, observed, inputs } = input;
-  const { comparison, current, triggered } = recordStatusOf(record, observed, replica);
-  const differ = (others: Inputs): boolean => inputs !== undefined && !equalJson(inputs, others);
-  const open = current && !differ(current.inputs) && !current.steps ? current : undefined;
+function reasonsOf(
+  input: DecisionInput,
+  { record, status, resumed, reasons }: Work,
+  unfinished: Attempt[],
+): Reason[] {
+  const all = [...reasons, ...(resumed?.reasons ?? [])];
+  if (input.restored) all.push("restored");
+  else if (!record.applied) all.push(originOf(input));
+  if (status.comparison?.edited) all.push("edited");
+  if (unfinished.length > 0) all.push("unfinished");
+  if (record.applied?.evidence === "inferred") all.push("unconfirmed");
+  return inOrder(all);
+}
+
+/** The first attempt's answer stands, as the old record or the first list that gave it may be gone. */
+function originOf({ record, origin }: DecisionInput): Reason {
+  return (
+    record.attempts.flatMap(({ reasons }) => reasons).find((reason) => ORIGINS.includes(reason)) ?? origin
+  );
+}
+
+/** A deletion runs no step, so nothing holds it. */
+function workOfDeletion({ record, localState, observed }: DecisionInput, replica: Replica): Work {
+  const status = recordStatusOf(record, observed, replica);
+  const open = status.current;
   const resumed = open?.replica === replica.id ? open : undefined;
-  const unfinished = record.attempts.filter((attempt) => attempt !== resumed);
-  const common = { record, observed, comparison, open, unfinished };
-
-  if (observed.deleting) {
-    const reasons: Reason[] = unfinished.length > 0 ? ["unfinished"] : [];
-    return { ...common, action: "delete", work: !isDeleted(record, localState), reasons, canWait: false };
-  }
-
-  const { applied } = record;
-  // Work that goes on acknowledges only the token that it began with.
-  const continues = resumed ?? (open?.progress === undefined ? undefined : open);
-  const applies: Partial<Record<Reason, boolean>> = {
-    [input.restored ? "restored" : originOf(input)]: !applied || input.restored,
-    edited: comparison?.edited,
-    "inputs-changed": applied?.evidence === "reported" && differ(applied.inputs),
-    unfinished: unfinished.length > 0,
-    triggered: triggered && (!continues || continues.trigger === observed.trigger),
-    due: dueAt(record, localState, replica) <= replica.now,
-    "schema-changed": comparison?.schemaChanged,
-    "rules-changed": comparison?.rulesChanged,
-    unconfirmed: applied?.evidence === "inferred",
-  };
-  const reasons = REASONS.filter((reason) => applies[reason] || resumed?.reasons.includes(reason));
-
-  const differsFrom = (attempt: Attempt): boolean =>
-    differ(attempt.inputs) || isEdit(attempt, observed, replica);
-  let action: Decision["action"] = reasons.length > 0 ? "resync" : "none";
-  if (!applied) action = "initial";
-  else if (applies.edited || applies["inputs-changed"] || unfinished.some(differsFrom)) action = "update";
-
-  const canWait =
-    reasons.join() === "unfinished" &&
-    record.attempts.every(
-      (attempt) => isCovered(record, attempt) && replica.now < graceEnd(attempt, record, replica),
-    );
-  return { ...common, action, work: action !== "none", reasons, canWait };
+  const need = isDeleted(record, localState) ? "none" : "work";
+  return { need, reasons: [], record, rewrite: false, status, open, resumed };
 }
 
 function isDeleted(record: RecordState, { success }: LocalState): boolean {
@@ -93,6 +88,12 @@ function isDeleted(record: RecordState, { success }: LocalState): boolean {
  * Whether a new attempt must be stored in the cluster before the operator hears of it. A deletion and a periodic
  * resync make nothing that the record does not list already, so they are spared that write.
  */
-export function isWrittenAhead({ action, reasons, rewrite }: Decision): boolean {
-  return action !== "delete" && (reasons.join() !== "due" || rewrite === true);
+export function isWrittenAhead({ action, reasons, rewrite, record }: Decision): boolean {
+  return action !== "delete" && (reasons.join() !== "due" || rewrite || record.editHeld === true);
+}
+
+/** Whether `begin` writes the record. An attempt that it resumes may still cost a write that this does not foresee. */
+export function writesRecord(decision: Decision): boolean {
+  if (decision.action === "stalled") return false;
+  return decision.work && !decision.resumed ? isWrittenAhead(decision) : decision.rewrite;
 }

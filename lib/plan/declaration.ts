@@ -7,6 +7,7 @@ import { formatPath } from "../json/path.ts";
 import { InvalidInput } from "../json/validate.ts";
 import { type Declaration, named, type Step } from "../record/steps.ts";
 import type { KindRules } from "../rules/rules.ts";
+import type { Call } from "./decision.ts";
 
 type StepsRequest = Omit<BeginRequest, "object">;
 
@@ -30,6 +31,15 @@ export function declarationOf(request: StepsRequest, schema?: Schema): Declarati
   return declared;
 }
 
+/** What `begin` decides from. The former inputs change with every write to their source, so they are never stored. */
+export function callOf(request: StepsRequest, declared: Declaration | undefined): Call {
+  const { inputs = {}, redo, steps = [] } = request;
+  const formerInputs = steps.flatMap(({ name, formerInputs: former }) =>
+    former ? { name, inputs: former } : [],
+  );
+  return { inputs, declared, redo, formerInputs };
+}
+
 export function declarationOfGroups({ groups, groupResyncAfterMs }: KindRules): Declaration {
   const steps = Object.entries(groups).map(([name, on]) => ({
     name,
@@ -50,7 +60,7 @@ export function checkRedo(names: string[], { steps }: Declaration): void {
 }
 
 function stepOf(
-  { name, on = [], inputs, version, resyncAfter }: StepDeclaration,
+  { name, on = [], inputs, version, resyncAfter, disruptive, doneIf }: StepDeclaration,
   shared: StepsRequest,
   schema: Schema | undefined,
 ): Step {
@@ -61,6 +71,8 @@ function stepOf(
     inputs: { ...shared.inputs, ...inputs },
     ...(version && { version }),
     ...(resyncAfter && { resyncAfterMs: reading(`${place}.resyncAfter`, () => parsePeriod(resyncAfter)) }),
+    ...(disruptive && { disruptive }),
+    ...(doneIf && { doneIf }),
   };
 }
 

@@ -1,3 +1,4 @@
+// The answer to `finish`, and the record that must be stored before the operator sees it.
 import type { FinishReply } from "../api/protocol.ts";
 import type { KubeObject } from "../json/object.ts";
 import { storedMessage } from "../masker/message.ts";
@@ -7,13 +8,16 @@ import type { Attempt, ObjectRecord } from "../record/record.ts";
 import { newestOpen } from "../record/record-status.ts";
 import { appliedStamp } from "../record/stamp-of.ts";
 import { remainingSteps } from "../record/steps.ts";
+import { storedAlike } from "../record/stored.ts";
 import { settles } from "./attempts.ts";
 import { ownRecord } from "./begin.ts";
 import { checkRedo } from "./declaration.ts";
+import { uncleanedAfter } from "./earlier-views.ts";
 import { betweenAttempts, type LocalState, type Replica, withUnwritten } from "./replica.ts";
 import { finishLate, reported } from "./reported.ts";
+import { withRevisionSteps } from "./revision-steps.ts";
 import { nextWorkAt, secondsUntil } from "./schedule.ts";
-import { completedBy, type FinishReport, isCheckpoint, newlyDone, withRevisionSteps } from "./step-report.ts";
+import { completedBy, type FinishReport, isCheckpoint, newlyDone } from "./step-report.ts";
 import type { Ticket } from "./ticket.ts";
 
 const FAILURE_WRITE_INTERVAL_MS = 60_000;
@@ -35,7 +39,15 @@ export type Finished = { reply?: FinishReply; write?: ObjectRecord; localState: 
 const ACCEPTED: FinishReply = { recheckAfterSeconds: 0 };
 
 export function finish(input: FinishInput, replica: Replica): Finished {
-  const { record: found, localState, ticket } = input;
+  const known = withUnwritten(ownRecord(input.record, input.ticket.subject, replica), input.localState);
+  const message = messageOf(input, known, replica);
+  const finished = takeReport({ ...input, report: { ...input.report, message } }, replica);
+  return finished.reply && message ? { ...finished, reply: { ...finished.reply, message } } : finished;
+}
+
+/** The report's message is masked by now. */
+function takeReport(input: FinishInput, replica: Replica): Finished {
+  const { record: found, localState, ticket, report } = input;
   const stored = ownRecord(found, ticket.subject, replica);
   // A record of another uid may be that of a newer object, which an old attempt must not replace.
   if (found && found !== stored && localState.unwritten?.id !== ticket.attempt) return { localState };
@@ -46,7 +58,6 @@ export function finish(input: FinishInput, replica: Replica): Finished {
     return { reply: ACCEPTED, localState };
 
   const record = withUnwritten(stored, localState);
-  const report = { ...input.report, message: messageOf(input, record, replica) };
   const attempt = newestOpen(record);
   if (attempt?.id !== ticket.attempt) {
     const write = finishLate(stored, localState, ticket, report, replica);
@@ -83,7 +94,9 @@ function succeed(
 ): Finished {
   const deleted = attempt.action === "delete";
   const done = newlyDone(attempt, {});
-  if (record !== stored) {
+  if (record.editHeld && !deleted) return park(record, attempt, localState, replica);
+  const uncleaned = deleted ? record.uncleaned : uncleanedAfter(record, attempt, report.uncleaned);
+  if (record !== stored && storedAlike(uncleaned, record.uncleaned)) {
     const success = { attempt: attempt.id, at: replica.now, clock: stored.clock, deleted };
     const next = { success, resynced: resyncedNow(localState, ticket.groups ?? done, replica) };
     return { reply: deleted ? ACCEPTED : successReply(stored, next, replica), localState: next };
@@ -98,7 +111,10 @@ function succeed(
   );
   const write: ObjectRecord = {
     ...withRevisionSteps(closed, { steps: attempt.steps }),
-    completed: completedBy(record, attempt, done, replica.now),
+    ...completedBy(record, attempt, done, replica.now),
+    uncleaned,
+    turn: undefined,
+    foundInUse: undefined,
     confirmed: attempt.begun,
     applied: deleted ? record.applied : { snapshot, inputs, evidence: "reported", at: replica.now },
     attempts: record.attempts.filter(
@@ -110,6 +126,32 @@ function succeed(
   };
   const next = { resynced: localState.resynced };
   return { reply: successReply(write, next, replica), write, localState: next };
+}
+
+/**
+ * A success while an edit or a doubt is held completes the attempt's steps, and answers its trigger. It applies no
+ * view, and has cleaned up after none, so every attempt stays in the record.
+ */
+function park(record: ObjectRecord, attempt: Attempt, { resynced }: LocalState, replica: Replica): Finished {
+  const parked: Attempt = {
+    ...attempt,
+    parked: true,
+    outcome: "pending",
+    steps: attempt.steps?.map(({ name, reasons }) => ({ name, reasons, done: true })),
+    step: undefined,
+    message: undefined,
+    progress: undefined,
+    updatedAt: replica.now,
+  };
+  const write: ObjectRecord = {
+    ...withRevisionSteps(closeRevision(record, parked, "pending", replica), parked),
+    ...completedBy(record, attempt, newlyDone(attempt, parked), replica.now),
+    attempts: record.attempts.with(-1, parked),
+    turn: undefined,
+    trigger: attempt.trigger ?? record.trigger,
+    succeeded: [...record.succeeded, attempt.id].slice(-REMEMBERED_SUCCESSES),
+  };
+  return { reply: ACCEPTED, write, localState: { resynced } };
 }
 
 function stayOpen(
@@ -139,22 +181,23 @@ function stayOpen(
   }
   const shown = ["outcome", "failedTrigger", "step", "terminal"] as const;
   const isRepeat = done.length === 0 && shown.every((key) => updated[key] === attempt[key]);
-  const canWait = !failed || replica.now < attempt.updatedAt + FAILURE_WRITE_INTERVAL_MS;
+  const hasNews = failed || (report.waiting === true && updated.message !== attempt.message);
+  const canWait = !hasNews || replica.now < attempt.updatedAt + FAILURE_WRITE_INTERVAL_MS;
   if (nothingToKeep && isRepeat && canWait) {
     return { reply: ACCEPTED, localState: { ...localState, run, failures: unwrittenFailures } };
   }
   const write = {
     ...withRevisionSteps(closeRevision(record, updated, updated.outcome, replica), updated),
     attempts,
-    completed: completedBy(record, attempt, done, replica.now),
+    ...completedBy(record, updated, done, replica.now),
   };
   return { reply: ACCEPTED, write, localState: { ...betweenAttempts(localState), run } };
 }
 
-/** Text that changes with what must survive this replica: the operations, and which steps are owed besides `done`. */
+/** Text that changes when something must outlast this replica: an operation, or a `redo`. It leaves out the steps in `done`. */
 function keptOf(attempt: Attempt, done: string[]): string {
   const owed = remainingSteps(attempt).filter(({ name }) => !done.includes(name));
-  return JSON.stringify([attempt.progress, owed.map(({ name, progress }) => [name, progress])]);
+  return JSON.stringify([attempt.progress, owed.map(({ name, progress, asked }) => [name, progress, asked])]);
 }
 
 function resyncedNow({ resynced }: LocalState, names: string[], { now }: Replica): LocalState["resynced"] {
@@ -183,7 +226,7 @@ function messageOf(
 }
 
 function successReply(record: ObjectRecord, localState: LocalState, replica: Replica): FinishReply {
-  if (!record.applied || record.deleted || localState.success?.deleted) return ACCEPTED;
+  if (!record.applied || record.editHeld || record.deleted || localState.success?.deleted) return ACCEPTED;
   return {
     stamp: appliedStamp(record),
     recheckAfterSeconds: secondsUntil(nextWorkAt(record, localState, replica), replica),

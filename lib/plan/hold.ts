@@ -1,7 +1,9 @@
 // Why a step that is owed does not run yet, and how to say so.
+
+import type * as v from "valibot";
 import type { HoldReason } from "../api/protocol.ts";
 import { formatTime } from "../json/object.ts";
-import type { Doubt } from "../record/steps.ts";
+import type { Doubt, releaseWorkSchema } from "../record/steps.ts";
 
 export type Hold = {
   why: HoldReason;
@@ -14,8 +16,7 @@ export type Hold = {
   error?: string;
 };
 
-/** A step that a release of the operator calls for. A new step has the cause `version`. */
-export type ReleaseWork = { name: string; version?: string; cause: "version" | "default" };
+export type ReleaseWork = v.InferOutput<typeof releaseWorkSchema>;
 
 const DOUBTS: Record<Doubt, string> = {
   "no-record": "an operator has worked on this object, and no record says whether it did this step",

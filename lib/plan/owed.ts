@@ -1,90 +1,76 @@
-// Which steps are owed, and why: the table in docs/protocol.md#steps.
+// Which steps are owed, and why: docs/protocol.md#steps. holds.ts then decides which of them may run.
+import { triggeredSteps } from "../api/annotations.ts";
 import { REASONS, type Reason } from "../api/protocol.ts";
-import type { CompareOptions } from "../record/compare.ts";
-import type { Attempt, RecordState } from "../record/record.ts";
 import { newestOpen } from "../record/record-status.ts";
-import { type AttemptStep, type Declaration, named, remainingSteps } from "../record/steps.ts";
-import { allowsResync, changedSteps, type StepChanges } from "./step-changes.ts";
+import { allowsResync, named, remainingSteps, type Step, type StepEntry } from "../record/steps.ts";
+import { lastAttempt } from "./begun.ts";
+import { type Causes, causesOfResyncable, type OwedInput } from "./causes.ts";
+import { causesOfNeverResync } from "./never-resync.ts";
+import { isSpent } from "./spent.ts";
 
-type OwedInput = {
-  record: RecordState;
-  declared: Declaration;
-  changes: StepChanges;
-  /** The attempts whose remaining steps are owed. */
-  takenOver: Attempt[];
-  /** Further reasons for a step, such as `due`. */
-  extra(name: string): Reason[];
+export type OwedStep = Pick<Causes, "lasting" | "sincePlanned" | "isUnderWay"> & {
+  step: Step;
+  /** As an attempt would store it. */
+  entry: StepEntry;
+  /** Why the step's hash differs from that of its last completion. */
+  sinceDone: Reason[];
+  /** The newest attempt covers it, so resuming that attempt would do. */
+  goesOn: boolean;
 };
 
-/** `isNew`: the newest attempt does not cover it, so resuming that attempt would not do. */
-export type OwedStep = AttemptStep & { isNew: boolean };
-
-export function owedSteps({ record, declared, changes, takenOver, extra }: OwedInput): OwedStep[] {
-  const newest = newestOpen(record);
+export function owedSteps(input: OwedInput): OwedStep[] {
+  const { record, declared, changes } = input;
+  const [inLast, inOpen] = [remainingSteps(lastAttempt(record)), remainingSteps(newestOpen(record))];
   return declared.steps.flatMap((step) => {
     const { name } = step;
-    const open = named(remainingSteps(newest), name);
-    const owing = takenOver.filter(
-      (attempt) =>
-        named(remainingSteps(attempt), name) || (attempt !== newest && changes.mayBeUndoneBy(attempt, step)),
-    );
-    // A step that is about to run anyway has no need of a resync.
-    const causes = [
-      ...changes.sincePlanned(step),
-      ...extra(name).filter((reason) => !open || reason !== "due"),
+    const [deferred, planned, open] = [
+      named(record.deferred, name),
+      named(inLast, name),
+      named(inOpen, name),
     ];
-    const reasons = inOrder([...changes.sinceDone(step), ...causes, ...(owing.length > 0 ? UNFINISHED : [])]);
-    if (reasons.length === 0) return [];
-    // An operation that was started before a new cause cannot answer it.
+    const earlier = deferred && planned ? merged(deferred, planned) : (deferred ?? planned);
+    const facts = { step, sinceDone: changes.sinceDone(step), earlier, open, asks: asksFor(step, input) };
+    const causes = allowsResync(step) ? causesOfResyncable(facts, input) : causesOfNeverResync(facts, input);
+    if (!causes) return [];
+
+    const { sinceDone } = facts;
+    const { fresh, lasting, sincePlanned, isUnderWay, doubt } = causes;
     const goesOn =
-      open &&
-      causes.length === 0 &&
-      owing.every((attempt) => attempt === newest) &&
-      changes.isAsPlanned(step);
+      open !== undefined && fresh.length === 0 && !causes.isTakenOver && changes.isAsPlanned(step);
     const changedInputs = changes.changedInputs(step);
-    return {
+    const entry: StepEntry = {
       name,
-      reasons: goesOn ? inOrder([...open.reasons, ...UNFINISHED]) : reasons,
-      ...(changedInputs.length > 0 && { changedInputs }),
-      ...(goesOn && open.progress !== undefined && { progress: open.progress }),
-      isNew: !goesOn,
+      reasons: inOrder(goesOn ? [...open.reasons, "unfinished"] : [...sinceDone, ...fresh, ...lasting]),
+      changedInputs: changedInputs.length > 0 ? changedInputs : undefined,
+      progress: goesOn ? open.progress : undefined,
+      asked: earlier?.asked || facts.asks.length > 0 || undefined,
+      // A cause of its own replaces a doubt. Should that cause be taken back, `begun` brings the doubt back.
+      begun: earlier?.begun ?? (earlier?.doubt && !doubt ? "maybe" : undefined),
+      doubt,
+      approval: earlier?.approval,
     };
+    return { step, entry, sinceDone, lasting, sincePlanned, isUnderWay, goesOn };
   });
 }
 
-const UNFINISHED: Reason[] = ["unfinished"];
+/** A parked attempt still lists a step that has been deferred since. The deferred entry is the newer of the two. */
+function merged(deferred: StepEntry, planned: StepEntry): StepEntry {
+  return { ...deferred, asked: deferred.asked ?? planned.asked, begun: deferred.begun ?? planned.begun };
+}
+
+/** The requests that name the step. */
+function asksFor({ name }: Step, { record, changes, trigger, redo }: OwedInput): Reason[] {
+  const isNamed =
+    trigger !== undefined &&
+    changes.isTriggered &&
+    triggeredSteps(trigger).includes(name) &&
+    !isSpent(record.spent, trigger);
+  return [
+    ...(isNamed ? (["triggered"] as const) : []),
+    ...(redo.includes(name) ? (["unfinished"] as const) : []),
+  ];
+}
 
 export function inOrder(reasons: Reason[]): Reason[] {
   return REASONS.filter((reason) => reasons.includes(reason));
-}
-
-/**
- * Gives each attempt its list of steps. One that was begun without steps has none, so it counts as having run those
- * that its edit touched, and, unless an edit was its only reason, all that allow a resync.
- */
-export function withAttemptSteps(
-  record: RecordState,
-  declared: Declaration,
-  options: CompareOptions,
-): RecordState {
-  const attempts = record.attempts.map((attempt) => {
-    if (attempt.action === "delete" || (attempt.steps && record.completed)) return attempt;
-    const touched = changedSteps(
-      { ...record, attempts: [] },
-      declared,
-      { snapshot: attempt.snapshot },
-      options,
-    );
-    const isResync = attempt.reasons.some((reason) => reason !== "edited");
-    const steps = declared.steps
-      .filter(
-        (step) =>
-          touched.includes(step.name) ||
-          named(remainingSteps(attempt), step.name) ||
-          (isResync && allowsResync(step)),
-      )
-      .map(({ name }) => ({ name, reasons: UNFINISHED }));
-    return { ...attempt, steps, cleansUp: touched };
-  });
-  return { ...record, attempts };
 }

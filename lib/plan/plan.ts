@@ -1,9 +1,10 @@
 // A decision, as the operator is told it.
-import type { Plan, PlannedStep, Unfinished } from "../api/protocol.ts";
-import type { Attempt } from "../record/record.ts";
-import { named, remainingSteps } from "../record/steps.ts";
+import type { HeldStep, Plan, PlannedStep } from "../api/protocol.ts";
 import type { Decision } from "./decision.ts";
+import { earlierViewsOf } from "./earlier-views.ts";
 import { neededGroups } from "./groups.ts";
+import { holdWords } from "./hold.ts";
+import type { SortedStep } from "./holds.ts";
 import type { LocalState, Replica } from "./replica.ts";
 import { nextWorkAt, secondsUntil } from "./schedule.ts";
 
@@ -19,43 +20,66 @@ export const STALE_PLAN: Plan = {
 
 /** The plan without its attempt. */
 export function planOf(decision: Decision, localState: LocalState, replica: Replica): Plan {
-  const { action, reasons, comparison, record, observed, open } = decision;
+  const { action, reasons, status, record, observed, open, declared } = decision;
   const groups = neededGroups(decision, localState, replica);
-  const waitsForUser = action === "delete" || action === "stalled" || action === "paused";
+  const held = heldSteps(decision);
+  const earlier = earlierViewsOf(decision, replica);
   return {
     action,
     hash: observed.snapshot.hash,
     reasons,
-    recheckAfterSeconds: waitsForUser ? 0 : secondsUntil(nextWorkAt(record, localState, replica), replica),
-    previous: record.applied?.snapshot.view ?? null,
-    previousApiVersion: record.applied?.snapshot.apiVersion,
-    changes: action === "none" ? [] : (comparison?.changes ?? []),
+    recheckAfterSeconds: secondsUntil(recheckAt(decision, localState, replica), replica),
+    ...earlier,
+    changes: action === "none" || isPausedByUser(decision) ? [] : (status.comparison?.changes ?? []),
     groups,
     skippedGroups: Object.keys(replica.rules.groups).filter((name) => !groups.includes(name)),
-    unfinished: unfinishedOf(decision),
-    ...(decision.steps && { steps: plannedSteps(decision) }),
+    ...(declared && { steps: stepsToRun(decision).map((step) => plannedStep(step, decision)) }),
+    ...(held.length > 0 && { held, ...(record.editHeld && { editHeld: true }) }),
     ...(action === "stalled" && { failure: { step: open?.step, message: open?.message } }),
   };
 }
 
-function plannedSteps({ steps = [], record, changes }: Decision): PlannedStep[] {
-  return steps.map(({ name, reasons, changedInputs = [], progress }) => {
-    const step = named(record.declared?.steps, name);
-    return { name, reasons, changes: (step && changes?.changes(step)) ?? [], changedInputs, progress };
-  });
+/** As against `paused` for a hold. */
+export function isPausedByUser({ action, observed }: Decision): boolean {
+  return action === "paused" && observed.paused === true;
 }
 
-/** Entries that would say the same, as those of each pod that has failed at one view, are given once. */
-function unfinishedOf({ unfinished, steps: planned }: Decision): Unfinished[] {
-  const entryOf = (attempt: Attempt): [string, Unfinished] => {
-    const { snapshot, outcome, progress } = attempt;
-    const steps = remainingSteps(attempt).flatMap(({ name, progress: operation }) =>
-      operation === undefined || operation === named(planned, name)?.progress
-        ? []
-        : [{ name, progress: operation }],
-    );
-    const entry = { apiVersion: snapshot.apiVersion, outcome, progress, ...(steps.length > 0 && { steps }) };
-    return [JSON.stringify([snapshot.hash, entry]), { view: snapshot.view, ...entry }];
+export function stepsToRun({ action, steps = [] }: Decision): SortedStep[] {
+  return action === "paused" ? [] : steps.filter(({ hold }) => !hold);
+}
+
+export function heldSteps(decision: Decision): HeldStep[] {
+  if (isPausedByUser(decision)) return [];
+  return (decision.steps ?? []).flatMap(({ step: { name }, hold }) =>
+    hold ? { name, why: hold.why, message: holdWords(hold) } : [],
+  );
+}
+
+/** When a window that holds a step next opens. */
+export function opensAtOf({ steps }: Decision): number | undefined {
+  return steps?.find(({ hold }) => hold?.opensAt !== undefined)?.hold?.opensAt;
+}
+
+/** A caller that reads no change stream learns of its turn only by asking again. */
+const ASK_FOR_TURN_MS = 60_000;
+
+function recheckAt(decision: Decision, localState: LocalState, replica: Replica): number {
+  const { action, record, steps } = decision;
+  if (action === "delete" || action === "stalled" || isPausedByUser(decision)) return Infinity;
+  const turnAt = steps?.some(({ hold }) => hold?.why === "rollout")
+    ? replica.now + ASK_FOR_TURN_MS
+    : Infinity;
+  return Math.min(nextWorkAt(record, localState, replica), opensAtOf(decision) ?? Infinity, turnAt);
+}
+
+function plannedStep({ step, entry }: SortedStep, { changes }: Decision): PlannedStep {
+  const { name, reasons, changedInputs = [], progress, check } = entry;
+  return {
+    name,
+    reasons,
+    changes: changes?.changes(step) ?? [],
+    changedInputs,
+    progress,
+    ...(check && { check }),
   };
-  return [...new Map(unfinished.map(entryOf)).values()];
 }

@@ -1,6 +1,6 @@
 // An attempt after a report that leaves it open.
 import type { Attempt, ObjectRecord, RecordState } from "../record/record.ts";
-import { named } from "../record/steps.ts";
+import { allowsResync, named } from "../record/steps.ts";
 import type { LocalState, Replica } from "./replica.ts";
 import { type FinishReport, isCheckpoint, reportedSteps } from "./step-report.ts";
 import type { Ticket } from "./ticket.ts";
@@ -14,7 +14,7 @@ export function reported(
   // A name that is no step's, such as that of a clean-up, is only shown. Its progress is the attempt's.
   const step = attempt.steps && named(declared?.steps, report.step)?.name;
   const terminal = attempt.steps && report.outcome === "failed" && report.terminal;
-  const steps = attempt.steps && reportedSteps(attempt.steps, { ...report, step, terminal });
+  const steps = attempt.steps && reportedSteps(attempt.steps, { ...report, step, terminal }, declared);
   if (isCheckpoint(report)) {
     // A retry's checkpoint leaves the last failure showing, until the step that failed is done.
     const isOver =
@@ -26,7 +26,9 @@ export function reported(
     ...attempt,
     outcome: report.outcome === "succeeded" ? attempt.outcome : report.outcome,
     message: report.message,
-    progress: step ? attempt.progress : (report.progress ?? attempt.progress) || undefined,
+    progress: step
+      ? attempt.progress
+      : (!report.waiting && (report.progress ?? attempt.progress)) || undefined,
     updatedAt: now,
     steps,
     step: (declared && report.step) || undefined,
@@ -54,8 +56,8 @@ export function finishLate(
     const attempts = record.attempts.map((other) => (other.id === ticket.attempt ? late(other) : other));
     return { ...record, clock, attempts };
   }
-  // No success was told of an unwritten attempt, whose view may have ceased to be the baseline's since.
-  // Any other's view was cleared by a success that was told of it, or is that of a later attempt.
+  // The record does not have the attempt, so one is made up to stand for it. An unwritten attempt was in no plan, so
+  // its own view must be listed. Any other's view has been cleaned up after, or is still listed, and any view will do.
   const source =
     unwritten?.id === ticket.attempt && record.applied
       ? unwritten
@@ -63,6 +65,8 @@ export function finishLate(
   // With no baseline, the next plan of an operator without steps is a full one anyway.
   if (!source) return undefined;
   const ran = ticket.steps && new Set([...ticket.steps, ...(report.done ?? [])]);
+  const isOnce = (name: string): boolean =>
+    record.declared?.steps.some((step) => step.name === name && !allowsResync(step)) === true;
   const forgotten: Attempt = {
     id: ticket.attempt,
     replica: replica.id,
@@ -76,7 +80,14 @@ export function finishLate(
     failures: 0,
     begunAt: replica.now,
     updatedAt: replica.now,
-    steps: ran && [...ran].map((name) => ({ name, reasons: ["unfinished"] })),
+    // The values that it ran with are no longer known.
+    steps:
+      ran &&
+      [...ran].map((name) => ({
+        name,
+        reasons: ["unfinished"],
+        ...(isOnce(name) && { doubt: "overtaken" }),
+      })),
   };
   return { ...record, clock, attempts: [late(forgotten), ...record.attempts] };
 }

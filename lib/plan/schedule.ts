@@ -13,13 +13,18 @@ export function dueAt(record: RecordState, local: LocalState, replica: Replica):
   const groups = rules.groupResyncAfterMs ? declarationOfGroups(rules).steps : [];
   return Math.min(
     nextSlot(record, rules.resyncAfterMs, Math.max(record.applied.at, local.success?.at ?? 0), replica),
-    ...groups.map((group) => stepDueAt(group, record, local, replica)),
+    ...groups.map((group) => stepDueAt(group, record, local, replica, record.applied)),
   );
 }
 
-/** For a step or a group. A group has no completion, and counts as done at the last success. */
-export function stepDueAt(step: Step, record: RecordState, local: LocalState, replica: Replica): number {
-  const done = record.completed ? named(record.completed, step.name) : record.applied;
+/** `done` is the step's completion. A group has none, and counts as done with the applied view. */
+export function stepDueAt(
+  step: Step,
+  record: RecordState,
+  local: LocalState,
+  replica: Replica,
+  done: { at: number } | undefined,
+): number {
   if (!done) return Infinity;
   const lastDone = Math.max(done.at, named(local.resynced, step.name)?.at ?? 0);
   return nextSlot(record, step.resyncAfterMs ?? replica.rules.resyncAfterMs, lastDone, replica);
@@ -38,7 +43,9 @@ function nextSlot({ subject }: RecordState, period: number, lastSuccess: number,
 
 /** The next time, after now, at which time alone makes work. */
 export function nextWorkAt(record: RecordState, localState: LocalState, replica: Replica): number {
-  const slots = record.declared?.steps.map((step) => stepDueAt(step, record, localState, replica));
+  const slots = record.declared?.steps.map((step) =>
+    stepDueAt(step, record, localState, replica, named(record.completed, step.name)),
+  );
   const times = [
     ...(slots ?? [dueAt(record, localState, replica)]),
     ...record.attempts.map((attempt) => graceEnd(attempt, record, replica)),

@@ -1,7 +1,11 @@
 // Where an object stands, step by step: what rollouts, metrics and Events are counted from.
 import type { HoldReason } from "../api/protocol.ts";
+import { named } from "../record/steps.ts";
+import { lastAttempt } from "./begun.ts";
+import type { Decision } from "./decision.ts";
 import type { ReleaseWork } from "./hold.ts";
-import type { StepStatus } from "./step-status.ts";
+import { opensAtOf } from "./plan.ts";
+import { type StepStatus, statusesOf } from "./step-status.ts";
 
 export type StepStanding = {
   name: string;
@@ -22,3 +26,23 @@ export type Standing = {
   /** When a window that holds a step next opens. */
   opensAt?: number;
 };
+
+export function standingOf(decision: Decision): Standing {
+  const { record, observed } = decision;
+  if (observed.deleting) return { steps: [], inFlight: false };
+  if (!decision.declared) return { steps: [wholeViewStanding(decision)], inFlight: false };
+  const statuses = statusesOf(decision);
+  const turn = lastAttempt(record) && record.turn;
+  const steps = decision.declared.steps.map(({ name, version }): StepStanding => {
+    const { state = "done", hold, release, message } = named(statuses, name) ?? {};
+    return { name, version, state, why: hold?.why, release: release ?? named(turn, name)?.cause, message };
+  });
+  // Work that a window has stopped before it began leaves its place to others.
+  const isAtWork = turn?.some(({ name }) => named(steps, name)?.state !== "held") === true;
+  return { steps, inFlight: isAtWork && !observed.paused, opensAt: opensAtOf(decision) };
+}
+
+function wholeViewStanding({ work, canWait, status: { current } }: Decision): StepStanding {
+  if (current) return { name: "", state: current.outcome, message: current.message };
+  return { name: "", state: work && !canWait ? "owed" : "done" };
+}

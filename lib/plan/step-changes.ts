@@ -4,27 +4,25 @@ import type { Reason } from "../api/protocol.ts";
 import { equalButForDefaults } from "../diff/defaults.ts";
 import type { Change } from "../diff/diff.ts";
 import { differsOutside } from "../diff/outside.ts";
-import { NEVER } from "../json/duration.ts";
 import { getOrCreate } from "../json/get-or-create.ts";
 import { equalJson } from "../json/json.ts";
 import { covers, overlaps, parsePath } from "../json/path.ts";
 import { type CompareOptions, type Comparison, compareSnapshots } from "../record/compare.ts";
 import type { Observed } from "../record/observe.ts";
 import type { Attempt, Baseline, RecordState } from "../record/record.ts";
-import { type Completion, type Declaration, named, type Step } from "../record/steps.ts";
-import { changedInputs, completionsOf, hashOfValues, sameValues, valuesOf } from "./completions.ts";
+import { allowsResync, type Completion, type Declaration, named, type Step } from "../record/steps.ts";
+import { lastAttempt } from "./begun.ts";
+import { changedInputs, completionOf, hashOfValues, sameValues, valuesOf } from "./completions.ts";
 
-export function allowsResync({ resyncAfterMs }: Step): boolean {
-  return resyncAfterMs !== NEVER;
-}
+export { allowsResync };
 
 /** The newest view that was planned for. Every step is either done with it or listed as owed. */
-export function lastPlanned({ attempts, confirmed, applied }: RecordState): Attempt | Baseline | undefined {
-  return attempts.findLast(({ begun, action }) => begun > confirmed && action !== "delete") ?? applied;
+export function lastPlanned(record: RecordState): Attempt | Baseline | undefined {
+  return lastAttempt(record) ?? record.applied;
 }
 
+/** `record.completed` must be as carry-over.ts leaves it for these steps, and `record.declared` still the old one. */
 export class StepChanges {
-  readonly completions: Completion[];
   readonly #record: RecordState;
   readonly #declared: Declaration;
   readonly #observed: Pick<Observed, "snapshot" | "trigger">;
@@ -43,15 +41,14 @@ export class StepChanges {
     this.#declared = declared;
     this.#observed = observed;
     this.#options = options;
-    this.completions = completionsOf(record, declared);
     this.#last = lastPlanned(record);
     this.#ofEveryStep = this.#last ? this.#unnamedEdit(this.#since(this.#last)) : [];
   }
 
   /** Why the step's hash differs from that of its last completion. */
   sinceDone(step: Step): Reason[] {
-    const done = named(this.completions, step.name);
-    if (!done) return ["new"];
+    const done = named(this.#record.completed, step.name);
+    if (!done) return this.#isEditedSinceApplied(step) ? ["new", "edited"] : ["new"];
     const reasons: Reason[] = [];
     const isSettled = this.#last === this.#record.applied && this.#keepsView(step);
     if (!isSettled && done.values !== hashOfValues(step, this.#observed.snapshot)) {
@@ -69,13 +66,33 @@ export class StepChanges {
     return reasons;
   }
 
-  /** What has happened since the last plan that no hash shows. It is lost unless the next plan is written ahead. */
+  /** What has happened since the last plan that no hash shows. The next attempt must store it, or it is lost. */
   sincePlanned(step: Step): Reason[] {
     const reasons = [...this.#ofEveryStep];
-    const redacted = this.#last ? this.#since(this.#last).redacted : [];
-    if (redacted.some((path) => touches(step, path))) reasons.push("edited");
+    if (this.#namesRedacted(step)) reasons.push("edited");
     if (this.isTriggered && this.#triggers(step)) reasons.push("triggered");
     return reasons;
+  }
+
+  /** Whether a field that no step names was edited since the last plan. */
+  get hasUnnamedEdit(): boolean {
+    return this.#ofEveryStep.includes("edited");
+  }
+
+  /** Whether the step's own values may have been edited since the last plan, though its hash cannot show that. */
+  mayHideEdit(step: Step): boolean {
+    const namesContent = step.on.some((path) => !path.startsWith("metadata."));
+    return (namesContent && this.#ofEveryStep.includes("schema-changed")) || this.#namesRedacted(step);
+  }
+
+  /** Whether one edit is why both steps are owed. It counts even if it was taken back after an attempt began on it. */
+  shareEdit(a: Step, b: Step): boolean {
+    const { applied, attempts } = this.#record;
+    return [...(applied ? [applied] : []), ...attempts].some((entry) => {
+      const { changes, redacted } = this.#since(entry);
+      const paths = [...redacted, ...changes.map(({ path }) => path)];
+      return paths.some((path) => touches(a, path) && touches(b, path));
+    });
   }
 
   /** Whether there is a token that no plan has seen. */
@@ -95,23 +112,27 @@ export class StepChanges {
     return (
       planned.version === step.version &&
       equalJson(planned.inputs, step.inputs) &&
-      equalJson(valuesOf(planned, this.#last.snapshot.view), valuesOf(step, this.#observed.snapshot.view))
+      hashOfValues(planned, this.#last.snapshot) === hashOfValues(step, this.#observed.snapshot)
     );
   }
 
+  hasValuesOf({ snapshot }: Attempt, step: Step): boolean {
+    return sameValues(step, snapshot, this.#observed.snapshot);
+  }
+
   /** Whether the attempt's clean-up, if it ran late, may have removed what the step has to make now. */
-  mayBeUndoneBy({ cleansUp, snapshot }: Attempt, step: Step): boolean {
-    return cleansUp?.includes(step.name) === true && !sameValues(step, snapshot, this.#observed.snapshot);
+  mayBeUndoneBy(attempt: Attempt, step: Step): boolean {
+    return attempt.cleansUp?.includes(step.name) === true && !this.hasValuesOf(attempt, step);
   }
 
   changedInputs(step: Step): string[] {
-    const done = named(this.completions, step.name);
+    const done = named(this.#record.completed, step.name);
     return done ? changedInputs(done.inputs, step.inputs) : [];
   }
 
   /** The user's edits at the step's paths since it was last done. This makes a diff. */
   changes(step: Step): Change[] {
-    const from = this.#viewDone(named(this.completions, step.name));
+    const from = this.#viewDone(named(this.#record.completed, step.name));
     return from ? this.#since(from).changes.filter(({ path }) => touches(step, path)) : [];
   }
 
@@ -121,8 +142,26 @@ export class StepChanges {
     return attempts.find(({ snapshot }) => snapshot.hash === done?.hash) ?? applied;
   }
 
-  /** Spares an idle object the hashing. */
+  /** Whether an input was added to the step or removed from it, and none of the others has changed. */
+  hasOnlyOtherInputs(step: Step): boolean {
+    const before = named(this.#record.completed, step.name)?.inputs ?? {};
+    return this.changedInputs(step).every(
+      (name) => Object.hasOwn(before, name) !== Object.hasOwn(step.inputs, name),
+    );
+  }
+
+  #isEditedSinceApplied(step: Step): boolean {
+    const { applied } = this.#record;
+    return applied !== undefined && this.#edits(step, this.#since(applied));
+  }
+
+  #namesRedacted(step: Step): boolean {
+    return this.#last !== undefined && this.#since(this.#last).redacted.some((path) => touches(step, path));
+  }
+
+  /** Spares an idle object the hashing. A step that is held is not done with the applied view, so it is hashed. */
   #keepsView({ name, on }: Step): boolean {
+    if (named(this.#record.deferred, name)) return false;
     const before = named(this.#record.declared?.steps, name);
     return this.#last?.snapshot.hash === this.#observed.snapshot.hash && equalJson(before?.on, on);
   }
@@ -169,10 +208,18 @@ export function isIgnored({ steps, ignore }: Declaration, path: string): boolean
   return isListed && !steps.some((step) => touches(step, path));
 }
 
-/** The steps that the object's edits and its trigger call for, whatever else is owed. */
-export function changedSteps(...input: ConstructorParameters<typeof StepChanges>): string[] {
-  const changes = new StepChanges(...input);
-  return input[1].steps
+/** The steps that an edit of the applied view, or a new trigger, calls for. Each counts as done with that view. */
+export function changedSteps(
+  record: RecordState,
+  declared: Declaration,
+  observed: Pick<Observed, "snapshot" | "trigger">,
+  options: CompareOptions,
+): string[] {
+  const { applied } = record;
+  const completed = applied && declared.steps.map((step) => completionOf(step, applied.snapshot, applied.at));
+  const settled = { ...record, attempts: [], declared: undefined, completed };
+  const changes = new StepChanges(settled, declared, observed, options);
+  return declared.steps
     .filter((step) => changes.sinceDone(step).length + changes.sincePlanned(step).length > 0)
     .map(({ name }) => name);
 }

@@ -1,29 +1,55 @@
 // What a `finish` says of single steps.
 import type { FinishRequest } from "../api/protocol.ts";
-import type { Attempt, ObjectRecord, RecordState } from "../record/record.ts";
-import { type AttemptStep, type Completion, named, remainingSteps } from "../record/steps.ts";
+import type { Attempt, RecordState } from "../record/record.ts";
+import { type Declaration, isCostly, named, remainingSteps, type StepEntry } from "../record/steps.ts";
 import { completionOf } from "./completions.ts";
+import { unlessEmpty } from "./deferred.ts";
 import { inOrder } from "./owed.ts";
 
 export type FinishReport = Omit<FinishRequest, "attempt">;
 
 /** A report from the middle of a run: it only says which steps are done, or owed. */
-export function isCheckpoint({ outcome, step, progress, done = [], redo = [] }: FinishReport): boolean {
-  return outcome === "pending" && !step && progress === undefined && done.length + redo.length > 0;
+export function isCheckpoint({
+  outcome,
+  step,
+  progress,
+  waiting,
+  done = [],
+  redo = [],
+}: FinishReport): boolean {
+  return (
+    outcome === "pending" && !step && !waiting && progress === undefined && done.length + redo.length > 0
+  );
 }
 
 /** The attempt's steps after the report. `step` is owed even if the plan did not list it, as it has run in part. */
-export function reportedSteps(steps: AttemptStep[], report: FinishReport): AttemptStep[] {
+export function reportedSteps(steps: StepEntry[], report: FinishReport, declared?: Declaration): StepEntry[] {
   const { step: current, redo = [], done = [] } = report;
   const added = [...new Set([...redo, ...(current ? [current] : [])])].filter((name) => !named(steps, name));
-  return [...steps, ...added.map((name): AttemptStep => ({ name, reasons: ["unfinished"] }))].map((step) => {
-    const { done: wasDone, progress, ...rest } = step;
-    if (step.name === current) {
-      const kept = report.terminal ? undefined : (report.progress ?? progress);
-      return { ...rest, ...(kept && { progress: kept }) };
+  return [...steps, ...added.map((name): StepEntry => ({ name, reasons: ["unfinished"] }))].map((stored) => {
+    const { done: wasDone, progress, ...rest } = stored;
+    const { name } = stored;
+    // After a `redo` the step runs, and a check could no longer tell done from half done.
+    const entry = redo.includes(name)
+      ? {
+          ...rest,
+          reasons: inOrder([...rest.reasons, "unfinished"]),
+          asked: true,
+          check: undefined,
+          doubt: undefined,
+        }
+      : rest;
+    if (name === current) {
+      const step = named(declared?.steps, name);
+      const kept = report.terminal || report.waiting ? undefined : (report.progress ?? progress);
+      return {
+        ...entry,
+        ...(kept && { progress: kept }),
+        ...(step && isCostly(step) && !entry.check && { begun: "yes" }),
+      };
     }
-    if (redo.includes(step.name)) return { ...rest, reasons: inOrder([...step.reasons, "unfinished"]) };
-    return wasDone || done.includes(step.name) ? { ...rest, done: true } : step;
+    if (redo.includes(name)) return entry;
+    return wasDone || done.includes(name) ? { ...rest, done: true } : stored;
   });
 }
 
@@ -34,30 +60,21 @@ export function newlyDone(before: Attempt, after: Pick<Attempt, "steps">): strin
     .filter((name) => !named(remainingSteps(after), name));
 }
 
-/** The record's steps are those that its newest attempt was planned with, and only that attempt completes any. */
+/**
+ * The record's lists once the attempt has done these steps. `declared` is what the newest attempt was planned with, and
+ * only that attempt completes any. A held step that a `redo` has brought into the attempt is no longer deferred.
+ */
 export function completedBy(
-  { declared, completed }: RecordState,
-  { snapshot }: Attempt,
+  { declared, completed, deferred }: RecordState,
+  { snapshot, steps }: Attempt,
   names: string[],
   now: number,
-): Completion[] | undefined {
-  if (names.length === 0) return completed;
-  return declared?.steps.flatMap((step) =>
+): Pick<RecordState, "completed" | "deferred"> {
+  const rest = deferred && unlessEmpty(deferred.filter(({ name }) => !named(steps, name)));
+  if (names.length === 0 || !declared) return { completed, deferred: rest };
+  const current = declared.steps.flatMap((step) =>
     names.includes(step.name) ? completionOf(step, snapshot, now) : (named(completed, step.name) ?? []),
   );
-}
-
-/** Names the attempt's steps in the newest revision. Where that took the place of one in `before`, it keeps those too. */
-export function withRevisionSteps(
-  record: ObjectRecord,
-  { steps, step }: Pick<Attempt, "steps" | "step">,
-  before?: ObjectRecord,
-): ObjectRecord {
-  const [revision, earlier] = [record.history.at(-1), before?.history.at(-1)];
-  if (!steps || !revision) return record;
-  const isRetry =
-    earlier?.at === revision.at && earlier.hash === revision.hash && earlier.outcome !== "succeeded";
-  const ran = [...((isRetry ? earlier : revision).steps ?? []), ...steps.map(({ name }) => name)];
-  const names = (record.declared?.steps ?? []).map(({ name }) => name).filter((name) => ran.includes(name));
-  return { ...record, history: record.history.with(-1, { ...revision, steps: names, step }) };
+  const dropped = (completed ?? []).filter(({ name }) => !named(declared.steps, name));
+  return { completed: [...current, ...dropped], deferred: rest };
 }

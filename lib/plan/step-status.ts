@@ -1,19 +1,21 @@
-// What the plugin shows of an object's steps. It needs no sidecar, so it knows nothing of periodic resyncs.
+// What people are shown of an object's steps. The plugin needs no sidecar for it, and so knows nothing of periodic resyncs.
 import type { Reason } from "../api/protocol.ts";
+import { NEVER } from "../json/duration.ts";
 import type { CompareOptions } from "../record/compare.ts";
 import { type Observed, observedFor } from "../record/observe.ts";
 import type { RecordState } from "../record/record.ts";
-import { recordStatusOf } from "../record/record-status.ts";
 import { named } from "../record/steps.ts";
 import type { KindRules } from "../rules/rules.ts";
-import { unplannedAttempts } from "./attempts.ts";
+import { lastAttempt } from "./begun.ts";
+import { completionOf } from "./completions.ts";
+import { decide } from "./decide.ts";
+import type { Decision } from "./decision.ts";
 import type { Hold, ReleaseWork } from "./hold.ts";
-import { owedSteps, withAttemptSteps } from "./owed.ts";
-import { changedSteps, StepChanges } from "./step-changes.ts";
+import type { Replica } from "./replica.ts";
 
 export type StepStatus = {
   name: string;
-  /** `pending` waits for an operation. `running` is the first step that an attempt has not reported as done. */
+  /** `pending` waits for an operation, or for what its message says. `running` is the first step that an attempt has not reported as done. */
   state: "owed" | "running" | "pending" | "failed" | "stalled" | "held";
   reasons: Reason[];
   changedInputs: string[];
@@ -28,55 +30,91 @@ export type StepStatus = {
 export type StatusOptions = CompareOptions & {
   /** The kind's rules, from the Lease. Without them a release's work counts as paced, and there is no default window. */
   rules?: Pick<KindRules, "rollout" | "window">;
+  /** Without it, a window is as it was when the operator last worked on the object. */
   now?: number;
 };
 
 /** The steps that are not done, in the operator's order. None for an operator without steps, or during a deletion. */
 export function stepStatuses(
-  stored: RecordState,
+  record: RecordState,
   object: Observed,
   options: StatusOptions = {},
 ): StepStatus[] {
-  const { declared } = stored;
-  if (!declared || object.deleting) return [];
-  const observed = observedFor(stored, object);
-  const record = withAttemptSteps(stored, declared, options);
-  const changes = new StepChanges(record, declared, observed, options);
-  const { current } = recordStatusOf(record, observed, options);
-  const owed = owedSteps({
-    record,
-    declared,
-    changes,
-    takenOver: unplannedAttempts(record),
-    extra: () => [],
-  });
-  const active = current?.outcome === "running" ? owed.find(({ isNew }) => !isNew)?.name : current?.step;
-  return owed.map(({ name, reasons, changedInputs = [], isNew }) => {
+  return record.declared && !object.deleting ? statusesOf(decideAsReader(record, object, options)) : [];
+}
+
+export function statusesOf({ steps = [], status: { current }, record, changes }: Decision): StepStatus[] {
+  const running = steps.find(({ goesOn, hold }) => goesOn && !hold)?.step.name;
+  const active = current?.outcome === "running" ? running : current?.step;
+  return steps.map(({ step: { name, version }, entry, goesOn, hold, release }) => {
+    const cause = (release ?? named(record.turn, name))?.cause;
     const status = {
       name,
-      reasons: (!isNew && named(current?.steps, name)?.reasons) || reasons,
-      changedInputs,
+      reasons: (goesOn && named(current?.steps, name)?.reasons) || entry.reasons,
+      changedInputs: entry.changedInputs ?? [],
+      ...(version !== undefined && { version }),
+      ...(cause && { release: cause }),
     };
+    if (hold) return { ...status, state: "held", hold };
     if (!current || name !== active) return { ...status, state: "owed" };
-    const state = current.terminal && !changes.isTriggered ? "stalled" : current.outcome;
+    const state = current.terminal && !changes?.isTriggered ? "stalled" : current.outcome;
     return { ...status, state, message: current.message };
   });
 }
 
 /**
- * The steps that would run if the object became `next`, apart from those that are owed already.
+ * The steps that an edit to `next` would make owed, apart from those that are owed already. Some may then be held.
  * Give `next` the generation that it would have: with the same one, a difference counts as a new default.
  */
 export function stepsToRun(
   record: RecordState,
   live: Observed,
   next: Observed,
-  options: CompareOptions = {},
+  options: StatusOptions = {},
 ): string[] {
-  const { declared } = record;
-  if (!declared) return [];
-  const [from, to] = [observedFor(record, live), observedFor(record, next)];
-  const applied = { snapshot: from.snapshot, inputs: {}, evidence: "reported" as const, at: 0 };
-  const settled = { ...record, applied, attempts: [], completed: undefined, trigger: from.trigger };
-  return changedSteps(settled, declared, to, options);
+  return stepsAfterEdit(record, live, next, options).map(({ name }) => name);
+}
+
+/** The same steps, each `owed` or `held`. */
+export function stepsAfterEdit(
+  record: RecordState,
+  live: Observed,
+  next: Observed,
+  options: StatusOptions = {},
+): StepStatus[] {
+  const { snapshot, trigger } = observedFor(record, live);
+  const settled: RecordState = {
+    ...record,
+    applied: { snapshot, inputs: {}, evidence: "reported", at: 0 },
+    completed: record.declared?.steps.map((step) => completionOf(step, snapshot, 0)),
+    attempts: [],
+    deferred: undefined,
+    trigger,
+  };
+  return stepStatuses(settled, next, options);
+}
+
+/** Decides as the replica that made the last attempt would, if it had heard of no run since that attempt's last report. */
+function decideAsReader(record: RecordState, observed: Observed, options: StatusOptions): Decision {
+  const { rollout, window } = options.rules ?? { rollout: "paced" };
+  const last = lastAttempt(record);
+  const replica: Replica = {
+    ...options,
+    operator: record.operator,
+    id: last?.replica ?? "",
+    now: options.now ?? last?.updatedAt ?? record.applied?.at ?? 0,
+    rules: {
+      resource: "",
+      view: observed.snapshot.rules,
+      groups: {},
+      resyncAfterMs: NEVER,
+      rollout,
+      window,
+    } as KindRules,
+    graceMs: Infinity,
+    servingSince: Infinity,
+  };
+  const run =
+    last && last.outcome !== "running" ? { attempt: last.id, number: 0, outcome: last.outcome } : undefined;
+  return decide({ record, observed, localState: { run }, origin: "adopted" }, replica);
 }

@@ -8,7 +8,7 @@ import { joinApiVersion, type KubeObject } from "../json/object.ts";
 import { parsePath } from "../json/path.ts";
 import { validate } from "../json/validate.ts";
 import { chain, unchain } from "./chain.ts";
-import { formatOf, NEWEST_FORMAT } from "./format.ts";
+import { FORMATS, formatOf, NEWEST_FORMAT } from "./format.ts";
 import { type Attempt, type ObjectRecord, type RecordState, revisionSchema, stateSchema } from "./record.ts";
 import { restoredAt } from "./restored.ts";
 import { storedObject } from "./stored.ts";
@@ -35,7 +35,7 @@ export class RecordTooLarge extends Error {}
 export class UnreadableRecord extends Error {}
 
 const envelopeSchema = storedObject({
-  format: v.picklist([1, NEWEST_FORMAT]),
+  format: v.picklist(FORMATS),
   operator: v.string(),
   subject: subjectSchema,
   encoding: v.picklist(["json", "brotli"]),
@@ -51,8 +51,8 @@ export function encodeRecord(
   limit = SIZE_LIMITS.finish,
 ): KubeObject {
   const { operator, subject } = record;
-  const { linked, ...body } = encodeBody(record, limit);
-  const format = unknownSpec || linked ? NEWEST_FORMAT : formatOf(record);
+  const body = encodeBody(record, limit);
+  const format = formatOf(record);
   return {
     apiVersion: joinApiVersion(RECORD_TYPE),
     kind: RECORD_TYPE.kind,
@@ -61,9 +61,9 @@ export function encodeRecord(
   };
 }
 
-/** `linked`: an attempt whose view is stored already refers to that copy, which takes format 2. */
-type Body = Pick<Envelope, "encoding" | "state" | "history"> & { linked: boolean };
+type Body = Pick<Envelope, "encoding" | "state" | "history">;
 
+/** `linked`: an attempt whose view is stored already refers to that copy. */
 function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const { operator: _, subject, history, ...rest } = record;
   const base = record.applied?.snapshot;
@@ -71,12 +71,13 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const firstCopy = (index: number): number =>
     hashes[index] === hashes[index + 1] ? index : Math.min(hashes.indexOf(hashes[index + 1]), index);
   const attempts = chain(rest.attempts, "snapshot", base, linked ? firstCopy : undefined);
-  const stateText = stringifyJson({ ...rest, attempts });
+  const uncleaned = rest.uncleaned && chain(rest.uncleaned, "snapshot", base);
+  const stateText = stringifyJson({ ...rest, attempts, uncleaned });
   const revisions = chain(history.toReversed(), "view", base?.view);
   const texts = newestThatFit(revisions);
   const historyText = `[${texts.join()}]`;
   if (stateText.length + historyText.length <= COMPRESS_ABOVE && texts.length === revisions.length) {
-    return { encoding: "json", state: stateText, history: historyText, linked };
+    return { encoding: "json", state: stateText, history: historyText };
   }
 
   const state = compress(stateText);
@@ -91,8 +92,7 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   for (let count = texts.length; fits(room, "[]", NO_HISTORY); count >>= 1) {
     const keptText = `[${texts.slice(0, count).join()}]`;
     const kept = compress(keptText);
-    if (count === 0 || fits(limit, keptText, kept))
-      return { encoding: "brotli", state, history: kept, linked };
+    if (count === 0 || fits(limit, keptText, kept)) return { encoding: "brotli", state, history: kept };
   }
 
   if (!linked && new Set(hashes).size < hashes.length) return encodeBody(record, limit, true);
@@ -167,17 +167,20 @@ function stateOf(envelope: Envelope, { metadata }: KubeObject): RecordState {
 }
 
 function parseState(envelope: Envelope): StoredState {
-  const stored = expand(envelope, envelope.state) as JsonObject;
-  const state = validate(stateSchema, { ...stored, attempts: [] });
+  const { attempts, uncleaned, ...rest } = expand(envelope, envelope.state) as JsonObject;
+  const state = validate(stateSchema, { ...rest, attempts: [] });
   const base = state.applied?.snapshot;
   const { item: attemptSchema } = stateSchema.entries.attempts;
-  state.attempts = unchain(stored.attempts, "snapshot", base, (item) => validate(attemptSchema, item));
+  state.attempts = unchain(attempts, "snapshot", base, (item) => validate(attemptSchema, item));
+  const { item: uncleanedSchema } = stateSchema.entries.uncleaned.wrapped;
+  if (uncleaned)
+    state.uncleaned = unchain(uncleaned, "snapshot", base, (item) => validate(uncleanedSchema, item));
   if (base && hashOf(base.view) !== base.hash) throw new Error("the applied view does not match its hash");
   for (const path of storedPaths(state)) parsePath(path);
   return state;
 }
 
-function storedPaths({ applied, attempts, declared }: StoredState): Set<string> {
+function storedPaths({ applied, attempts, declared, completed = [] }: StoredState): Set<string> {
   const snapshots = [...(applied ? [applied] : []), ...attempts].map(({ snapshot }) => snapshot);
   return new Set([
     ...snapshots.flatMap(({ rules, redacted }) => [
@@ -186,6 +189,7 @@ function storedPaths({ applied, attempts, declared }: StoredState): Set<string> 
       ...rules.redact,
       ...redacted,
     ]),
+    ...completed.flatMap(({ on = [] }) => on),
     ...(declared ? [...declared.ignore, ...declared.steps.flatMap(({ on }) => on)] : []),
   ]);
 }

@@ -1,10 +1,12 @@
-import { isPaused, TRIGGER_ANNOTATION, triggeredSteps } from "../api/annotations.ts";
+import { isPaused, TRIGGER_ANNOTATION, triggeredSteps, WINDOW_ANNOTATION } from "../api/annotations.ts";
+import { type Approval, readApproval } from "../api/approval.ts";
 import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
 import type { ViewRules } from "../diff/view-rules.ts";
 import { type JsonObject, MAX_DEPTH, nestsDeeper } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
+import { isInUse } from "./in-use.ts";
 import type { Snapshot } from "./record.ts";
 import { rulesFor, type Trackable, trackableMetadata } from "./step-metadata.ts";
 import type { Declaration } from "./steps.ts";
@@ -18,6 +20,11 @@ export type Observed = {
   trigger?: string;
   /** By our own annotation, which only an operator with steps honours. */
   paused?: boolean;
+  /** The text of the window annotation. */
+  window?: string;
+  approval?: Approval;
+  /** An operator has worked on the object, whether or not a record says so. */
+  inUse?: boolean;
   snapshot: Snapshot;
   /** For steps that name a label or an annotation. */
   metadata?: Trackable;
@@ -35,6 +42,9 @@ export function observe(object: KubeObject, rules: ViewRules): Observed {
     );
   }
   const { view, redacted } = viewOf(tooDeep ? { metadata } : object, rules);
+  // A window that is longer than this is refused, and so is its start.
+  const window = metadata.annotations?.[WINDOW_ANNOTATION]?.trim().slice(0, 300);
+  const approval = tooDeep ? undefined : readApproval(object);
   return {
     subject: {
       apiVersion,
@@ -48,6 +58,9 @@ export function observe(object: KubeObject, rules: ViewRules): Observed {
     deleting: Boolean(metadata.deletionTimestamp),
     trigger: triggerOf(metadata.annotations),
     ...(isPaused(metadata.annotations) && { paused: true }),
+    ...(window !== undefined && { window }),
+    ...(approval && { approval }),
+    ...(isInUse(object) && { inUse: true }),
     metadata: trackableMetadata(metadata, rules),
     snapshot: { apiVersion, generation: metadata.generation, hash: hashOf(view), view, rules, redacted },
   };

@@ -22,7 +22,11 @@ export function withoutSecrets(
  */
 export function purgeRedacted(record: ObjectRecord, redact: string[]): ObjectRecord {
   const newTo = ({ rules }: Snapshot): string[] => redact.filter((path) => !rules.redact.includes(path));
-  const snapshots = [...record.attempts, ...(record.applied ? [record.applied] : [])].map((w) => w.snapshot);
+  const snapshots = [
+    ...record.attempts,
+    ...(record.uncleaned ?? []),
+    ...(record.applied ? [record.applied] : []),
+  ].map(({ snapshot }) => snapshot);
   // Revisions do not say which rules they were taken under, so without a snapshot any rule may be new.
   const added = snapshots.length > 0 ? [...new Set(snapshots.flatMap(newTo))] : redact;
   if (added.length === 0) return record;
@@ -43,6 +47,7 @@ export function purgeRedacted(record: ObjectRecord, redact: string[]): ObjectRec
         ? { ...attempt, snapshot: purged(attempt.snapshot), message: undefined }
         : attempt,
     ),
+    uncleaned: record.uncleaned?.map((entry) => ({ ...entry, snapshot: purged(entry.snapshot) })),
     completed: record.completed?.map((done) => purgedCompletion(done, record, purged)),
     // Revisions have the value in their changes and messages too, and a hash of it.
     history: [],
@@ -58,8 +63,12 @@ function purgedCompletion(
   const source = [applied, ...attempts].find((entry) => entry?.snapshot.hash === done.hash);
   // A step that was done with an older view has had the same values since.
   const snapshot = (source ?? applied)?.snapshot;
-  const paths = named(declared?.steps, done.name)?.on.map(parsePath) ?? [];
-  const isClean = snapshot && equalJson(pick(snapshot.view, paths), pick(purged(snapshot).view, paths));
+  const paths = (done.on ?? named(declared?.steps, done.name)?.on ?? []).map(parsePath);
+  // The values of a step that is no longer declared may be in no view that is left.
+  const isClean =
+    snapshot &&
+    (source || !done.on) &&
+    equalJson(pick(snapshot.view, paths), pick(purged(snapshot).view, paths));
   return { ...done, values: isClean ? done.values : "", hash: source ? purged(source.snapshot).hash : "" };
 }
 

@@ -30,7 +30,12 @@ export function recordStatusOf(
 
   let state: RecordStatus["state"] = "Applied";
   if (current) state = current.outcome === "failed" ? "Failed" : "Applying";
-  else if (!comparison || comparison.edited || others.some((other) => !isCovered(record, other)))
+  else if (
+    !comparison ||
+    comparison.edited ||
+    record.editHeld ||
+    others.some((other) => !isCovered(record, other))
+  )
     state = "Pending";
   else if (mayHideEdit(record, observed, comparison)) state = "Pending";
   return { state, comparison, current, others, triggered };
@@ -39,7 +44,9 @@ export function recordStatusOf(
 /** The one attempt that may still be resumed or finished. */
 export function newestOpen(record: RecordState): Attempt | undefined {
   const last = record.attempts.at(-1);
-  return last && last.begun > record.confirmed && last.acted === last.begun ? last : undefined;
+  return last && last.begun > record.confirmed && last.acted === last.begun && !last.parked
+    ? last
+    : undefined;
 }
 
 function worksOn(attempt: Attempt, observed: Observed): boolean {
@@ -48,7 +55,7 @@ function worksOn(attempt: Attempt, observed: Observed): boolean {
   );
 }
 
-/** Whether a later success was told of all that this attempt is known to have done. */
+/** Whether a later success has cleaned up after all that this attempt is known to have done. record.ts has an example. */
 export function isCovered(record: RecordState, attempt: Attempt): boolean {
   return attempt.acted < record.confirmed;
 }

@@ -1,4 +1,24 @@
 // The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
+//
+// A record holds the view that was last applied, and each attempt that has been begun and not cleaned up after. The
+// replicas' wall clocks cannot order those attempts, so the record has a counter, `clock`. An attempt has its value
+// when it was `begun`, and when it last `acted`. `confirmed` is the `begun` of the last attempt that succeeded.
+//
+// Here view A is applied, and the leader changes from one pod to another while the first is still at work:
+//
+//                                    clock  confirmed  applied  attempts, as begun/acted
+//   A has succeeded                  1      1          A
+//   Pod 1 begins B                   2      1          A        B 2/2
+//   Pod 2 begins C                   3      1          A        B 2/2, C 3/3
+//   C succeeds                       3      3          C        B 2/2
+//   Pod 1 finishes B, and gets 409   4      3          C        B 2/4
+//   Pod 2 begins C again             5      3          C        B 2/4, C 5/5
+//   C succeeds                       5      5          C        B 2/4
+//
+// After C's first success, B is *covered*: it acted before `confirmed`, so that success cleaned up after all that B is
+// known to have done, and the object is Applied. B stays only because pod 1 may still be working. Its late finish
+// shows that it was, and may have undone C. That moves `acted` past `confirmed`, so the object is Pending and C runs
+// again. B goes with the first success that begins after its grace period, or once pod 1 has stopped cleanly.
 
 import * as v from "valibot";
 import { WORK_ACTIONS } from "../api/protocol.ts";
@@ -7,7 +27,7 @@ import type { Subject } from "../api/subject.ts";
 import { viewRulesSchema } from "../diff/view-rules.ts";
 import { isObject, type Json, type JsonObject } from "../json/json.ts";
 import { stringMap } from "../json/validate.ts";
-import { attemptStepSchema, completionSchema, declarationSchema } from "./steps.ts";
+import { completionSchema, declarationSchema, releaseWorkSchema, stepEntrySchema } from "./steps.ts";
 import { storedReasons as reasons, storedObject } from "./stored.ts";
 
 const view = v.custom<JsonObject>(isObject, "expected an object");
@@ -58,13 +78,15 @@ const attemptSchema = storedObject({
   /** When another replica first began work after this attempt. Its grace period starts here. */
   supersededAt: v.optional(v.number()),
   /** Present if the operator sent steps. */
-  steps: v.optional(v.array(attemptStepSchema)),
+  steps: v.optional(v.array(stepEntrySchema)),
   /** The steps that had other values in `previous` or `unfinished`, whose results its clean-up may remove. */
   cleansUp: v.optional(v.array(v.string())),
   /** The step that failed or is pending. */
   step: v.optional(v.string()),
   /** The operator has said that retrying cannot help. */
   terminal: v.optional(v.boolean()),
+  /** It has done what a hold lets it do, and is never resumed. It stays so that its view is cleaned up after. */
+  parked: v.optional(v.boolean()),
 });
 export type Attempt = v.InferOutput<typeof attemptSchema>;
 
@@ -85,6 +107,18 @@ export const stateSchema = storedObject({
   /** The steps that the operator last sent. */
   declared: v.optional(declarationSchema),
   completed: v.optional(v.array(completionSchema)),
+  /** The steps that are owed and in no attempt: those that are held, and those that a release has dropped. */
+  deferred: v.optional(v.array(stepEntrySchema)),
+  /** An edit or a doubt is held, so the object is not applied, and a success does not change that. */
+  editHeld: v.optional(v.boolean()),
+  /** An operator had worked on the object before its first plan with steps. It is kept until the first success. */
+  foundInUse: v.optional(v.boolean()),
+  /** The release's work for which the object took a place in a rollout. A success gives the place up. */
+  turn: v.optional(v.array(releaseWorkSchema)),
+  /** The id of the last approval that was seen. */
+  approval: v.optional(v.string()),
+  /** Digests of the last approvals, and trigger tokens that name steps. One that is put back asks for nothing. */
+  spent: v.optional(v.array(v.string())),
   /** Earlier views that the operator could not read, and so has not cleaned up after. They cause no work. */
   uncleaned: v.optional(v.array(storedObject({ snapshot: snapshotSchema }))),
 });

@@ -7,8 +7,8 @@ import type { RecordState, Snapshot } from "./record.ts";
 const CLOCK_SKEW_MS = 600_000;
 
 /**
- * When the record was restored, if no sidecar has written it since. A sidecar creates a record with one attempt and
- * nothing else, and each later write raises its generation. So more than that at generation 1 came from a backup.
+ * When the record was restored, if no sidecar has written it since. A sidecar creates a record with one attempt, or
+ * with a doubt that is held, and nothing else, and each later write raises its generation. So more than that at generation 1 came from a backup.
  */
 export function restoredAt(
   state: RecordState,
@@ -20,9 +20,10 @@ export function restoredAt(
   const isAsCreated =
     state.clock === 1 &&
     !state.applied &&
-    first !== undefined &&
-    (first.outcome === "running" || first.action === "delete") &&
-    createdAt < first.updatedAt + CLOCK_SKEW_MS;
+    (first
+      ? (first.outcome === "running" || first.action === "delete") &&
+        createdAt < first.updatedAt + CLOCK_SKEW_MS
+      : state.editHeld === true);
   return isAsCreated ? undefined : createdAt;
 }
 

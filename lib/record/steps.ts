@@ -1,9 +1,12 @@
-// What a record holds of an operator's steps.
+// What a record holds of an operator's steps: how they are declared, what each was last done with, and which are owed.
 import * as v from "valibot";
+import type { HoldReason } from "../api/protocol.ts";
+import { NEVER } from "../json/duration.ts";
 import { stringMap } from "../json/validate.ts";
-import { storedObject, storedReasons } from "./stored.ts";
+import { storedObject, storedReasons, storedWord } from "./stored.ts";
 
 const strings = v.array(v.string());
+const flag = v.optional(v.boolean());
 
 const stepSchema = storedObject({
   name: v.string(),
@@ -13,6 +16,8 @@ const stepSchema = storedObject({
   version: v.optional(v.string()),
   /** Absent means the kind's period. */
   resyncAfterMs: v.optional(v.number()),
+  disruptive: flag,
+  doneIf: flag,
 });
 export type Step = v.InferOutput<typeof stepSchema>;
 
@@ -25,6 +30,8 @@ export const completionSchema = storedObject({
   name: v.string(),
   /** A hash of the values at the step's paths. A new `redact` rule may empty this and `hash`. */
   values: v.string(),
+  /** Those paths, if the record's declaration no longer gives them, as after a release has dropped the step. */
+  on: v.optional(strings),
   inputs: stringMap,
   version: v.optional(v.string()),
   /** The hash of the whole view, by which the record may still find that view. */
@@ -37,17 +44,57 @@ export type Completion = v.InferOutput<typeof completionSchema>;
 export type Doubt =
   "no-record" | "without-steps" | "taken-back" | "overtaken" | "hidden-edit" | "unnamed-edit";
 
-/** A step that an attempt was to run. It is owed until it is `done`. */
-export const attemptStepSchema = storedObject({
+/** An approval, tied to one step as it was when the sidecar first saw that approval. */
+const stepApprovalSchema = storedObject({
+  by: v.string(),
+  /** The holds that it lifts. */
+  answers: v.array(storedWord<HoldReason>()),
+  /** A digest of the step's values, inputs and version. */
+  for: v.string(),
+  /** A digest of the view, for an edit that shows in no step's values. */
+  view: v.string(),
+});
+export type StepApproval = v.InferOutput<typeof stepApprovalSchema>;
+
+/**
+ * A step that is owed. An attempt lists those that it is to run, and the record's `deferred` lists the rest.
+ * Whatever an entry says passes from one list to the next until the step is done.
+ */
+export const stepEntrySchema = storedObject({
   name: v.string(),
   reasons: storedReasons,
   changedInputs: v.optional(strings),
   progress: v.optional(v.string()),
-  done: v.optional(v.boolean()),
+  /** The attempt has reported it, so it is no longer owed. */
+  done: flag,
+  /** A `redo` or a trigger has named it, so nothing holds it. */
+  asked: flag,
+  /** It has started since it was last done. With `maybe`, a run that never reported may have come as far. */
+  begun: v.optional(storedWord<"yes" | "maybe">()),
+  doubt: v.optional(storedWord<Doubt>()),
+  /** The operator is to check whether it is done, and to send `redo` before it runs it. */
+  check: flag,
+  approval: v.optional(stepApprovalSchema),
 });
-export type AttemptStep = v.InferOutput<typeof attemptStepSchema>;
+export type StepEntry = v.InferOutput<typeof stepEntrySchema>;
 
-export function remainingSteps(attempt: { steps?: AttemptStep[] } | undefined): AttemptStep[] {
+/** A step that a release of the operator calls for. A new step has the cause `version`. */
+export const releaseWorkSchema = storedObject({
+  name: v.string(),
+  version: v.optional(v.string()),
+  cause: storedWord<"version" | "default">(),
+});
+
+export function allowsResync({ resyncAfterMs }: Step): boolean {
+  return resyncAfterMs !== NEVER;
+}
+
+/** Whether a needless run does harm, so that it matters whether the step has begun. */
+export function isCostly(step: Step): boolean {
+  return !allowsResync(step) || step.disruptive === true;
+}
+
+export function remainingSteps(attempt: { steps?: StepEntry[] } | undefined): StepEntry[] {
   return attempt?.steps?.filter(({ done }) => !done) ?? [];
 }
 

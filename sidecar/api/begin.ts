@@ -5,11 +5,11 @@ import type { Plan } from "../../lib/api/protocol.ts";
 import type { ManagedFieldsEntry, ObjectMeta } from "../../lib/json/object.ts";
 import { InvalidInput } from "../../lib/json/validate.ts";
 import { decisionInputOf } from "../../lib/plan/begin.ts";
-import { isWrittenAhead } from "../../lib/plan/decide.ts";
+import { writesRecord } from "../../lib/plan/decide.ts";
 import type { Call } from "../../lib/plan/decision.ts";
 import { planOf, STALE_PLAN } from "../../lib/plan/plan.ts";
 import { isNewEdit, skipsGeneration } from "../../lib/plan/stale.ts";
-import { decodeRecord, decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
+import { orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
 import { type Observed, observedFor } from "../../lib/record/observe.ts";
 import { withoutSecrets } from "../../lib/record/purge.ts";
 import { unlessOwned } from "../restored.ts";
@@ -32,7 +32,7 @@ export async function answerBegin(
 
 /** The cache may answer `none`, and only that. Otherwise it can tell whether a write is likely. */
 function guessFromCache(
-  { store, local, planner }: CallDeps,
+  { store, records, local, planner }: CallDeps,
   target: CallTarget,
   caller: ObjectMeta,
   call: Call,
@@ -41,7 +41,7 @@ function guessFromCache(
   const observed = store.cache.object(key)?.observed;
   if (!target.watched || !observed) return { writes: false };
   const resource = store.cache.recordWithoutHistory(key);
-  const record = resource && orUnreadable(() => decodeState(resource));
+  const record = resource && orUnreadable(() => records.decodedState(resource));
   if (resource ? !record : store.cache.isEvicted(key)) return { writes: false };
 
   const replica = local.for(kind);
@@ -52,13 +52,16 @@ function guessFromCache(
   );
   const decision = planner.decide(decisionInput, replica);
   const stale = planner.isStale(caller, observed, call.declared);
-  if (decision.action === "none" && !decision.rewrite && !stale) {
+  const hasTurn =
+    !stale && decision.wantsTurn && store.turns.take(key, kind, decision.wantsTurn, replica.now);
+  if (decision.action === "none" && !decision.rewrite && !stale && !hasTurn) {
     if (kind.statusSubresource && skipsGeneration(decisionInput.record, observed)) return { writes: false };
     const plan = planOf(decision, localState, replica);
     store.queue.markKnown(key, planner.knownAfter(plan, observed));
+    store.turns.notePlanned(key, kind.id, replica.now);
     return { plan, writes: false };
   }
-  const writes = decision.work ? !decision.open && isWrittenAhead(decision) : decision.rewrite === true;
+  const writes = hasTurn || writesRecord(decision);
   if (!writes || stale) return { writes: false };
   const managedFields = record && isNewEdit(record, localState, observed) && store.cache.managedFields(key);
   return { writes, current: managedFields ? { observed, managedFields } : undefined };
@@ -91,13 +94,14 @@ async function beginLive(
     const replica = local.for(kind);
     const { plan, write, localState } = planner.begin(
       {
-        record: resource && withoutSecrets(unlessOwned(notes, resource, decodeRecord(resource)), replica),
+        record: resource && withoutSecrets(unlessOwned(notes, resource, records.decoded(resource)), replica),
         localState: notes.get(key, "localState", uid) ?? {},
         observed,
         ...call,
         origin: local.initialReason(kind, observed, cache.identity(key)),
         managedFields,
         newId: randomBytes(8).toString("hex"),
+        takeTurn: (work) => store.turns.take(key, kind, work, replica.now),
       },
       replica,
     );
@@ -111,6 +115,7 @@ async function beginLive(
       if (plan.attempt) queue.enqueueSoon(key, kind.id, replica.now);
       else if (write || mayHaveResumed) queue.enqueue(key, kind.id);
       queue.markKnown(key, planner.knownAfter(plan, observedFor(call, observed)));
+      store.turns.notePlanned(key, kind.id, replica.now);
     });
     return plan;
   }

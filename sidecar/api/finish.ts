@@ -5,7 +5,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import type { Finished } from "../../lib/plan/finish.ts";
 import type { FinishReport } from "../../lib/plan/step-report.ts";
 import type { Ticket } from "../../lib/plan/ticket.ts";
-import { decodeRecord, decodeSubject, orUnreadable } from "../../lib/record/codec.ts";
+import { decodeSubject, orUnreadable } from "../../lib/record/codec.ts";
 import { withoutSecrets } from "../../lib/record/purge.ts";
 import { type CallDeps, type CallTarget, contended, MAX_ROUNDS } from "./call.ts";
 
@@ -23,7 +23,7 @@ export async function answerFinish(
   const object = mayQuoteRedacted ? await client.get(kind.type, ticket.subject) : undefined;
   const finishFrom = (resource: KubeObject | undefined): Finished => {
     const localState = notes.get(key, "localState", ticket.subject.uid) ?? {};
-    const record = resource && withoutSecrets(decodeRecord(resource), local.for(kind));
+    const record = resource && withoutSecrets(records.decoded(resource), local.for(kind));
     return planner.finish({ record, localState, ticket, report, object }, local.for(kind));
   };
 

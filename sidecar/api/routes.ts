@@ -1,5 +1,6 @@
 // Finds the object that a call is about, takes its lock, and counts and logs the answer.
 import type { BeginRequest, FinishReply, FinishRequest, Plan } from "../../lib/api/protocol.ts";
+import { callOf } from "../../lib/plan/declaration.ts";
 import { decodeTicket } from "../../lib/plan/ticket.ts";
 import type { Engine } from "../engine.ts";
 import { answerBegin } from "./begin.ts";
@@ -16,7 +17,7 @@ export async function postBegin(engine: Engine, request: BeginRequest): Promise<
   const target = await targetOf(engine, { ...request.object, namespace, name });
   const schema = await callerSchema(engine.context, target.kind, apiVersion);
   const declared = checkedDeclaration(request, schema, target.kind.resource, engine.context.problems);
-  const call = { inputs: request.inputs ?? {}, declared, redo: request.redo };
+  const call = callOf(request, declared);
   const plan = await engine.callLock.run(target.key, () => answerBegin(engine.calls, target, metadata, call));
   engine.context.metrics.plans.inc({ resource: target.kind.resource, action: plan.action });
   engine.context.log.debug({ ...target.subject, action: plan.action, reasons: plan.reasons }, "begin");

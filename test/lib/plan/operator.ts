@@ -1,6 +1,6 @@
 import { TRIGGER_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { begin } from "../../../lib/plan/begin.ts";
-import { declarationOf } from "../../../lib/plan/declaration.ts";
+import { callOf, declarationOf } from "../../../lib/plan/declaration.ts";
 import { finish } from "../../../lib/plan/finish.ts";
 import { decodeTicket } from "../../../lib/plan/ticket.ts";
 import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
@@ -19,6 +19,8 @@ export function world(entry = {}) {
     writes: 0,
     schema: undefined,
     stopped: [],
+    /** Whether a rollout has a place for the object. */
+    turn: false,
     resource: undefined,
     rules: undefined,
     object: {
@@ -50,9 +52,8 @@ export function world(entry = {}) {
         record: self.record,
         localState: memos[on] ?? {},
         observed: self.observed,
-        inputs,
-        declared: declarationOf({ inputs, ...request }, self.schema),
-        redo: request.redo,
+        ...callOf({ inputs, ...request }, declarationOf({ inputs, ...request }, self.schema)),
+        takeTurn: () => self.turn,
         origin: "created",
         newId: `id${self.now++}`,
       };

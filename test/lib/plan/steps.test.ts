@@ -48,12 +48,7 @@ for (const [title, spec, changed, expected] of [
   ["a grant", B, {}, { roles: "edited" }],
   ["the name", { ...A, name: "b" }, {}, { seed: "edited", roles: "edited", password: "edited" }],
   ["an ignored field", { ...A, description: "x" }, {}, {}],
-  [
-    "a field that no step names",
-    { ...A, tier: 1 },
-    {},
-    { seed: "edited", roles: "edited", password: "edited" },
-  ],
+  ["a field that no step names", { ...A, tier: 1 }, {}, { roles: "edited", password: "edited" }],
   ["an input", A, { password: { inputs: { secret: "2" } } }, { password: "inputs-changed" }],
   ["a version", A, { roles: { version: "2" } }, { roles: "version-changed" }],
   ["a step's paths, by one that is not set", A, { seed: { on: ["spec.name", "spec.more"] } }, {}],
@@ -252,7 +247,7 @@ for (const clean of [true, false]) {
   });
 }
 
-test("moving from groups to steps runs nothing again, and only then takes format 2", (t) => {
+test("moving from groups to steps runs nothing again", (t) => {
   const w = world({ groups: { storage: ["spec.name"], access: ["spec.roles"] } });
   w.edit(A);
   w.finish(w.begin({ inputs: { credentials: "1" } }));
@@ -260,7 +255,6 @@ test("moving from groups to steps runs nothing again, and only then takes format
   const grouped = w.begin({ inputs: { credentials: "1" } });
   t.like(grouped, { groups: ["access"], skippedGroups: ["storage"], steps: undefined });
   w.finish(grouped, "failed");
-  t.is(w.resource.spec.format, 1);
   const plan = w.begin(request());
   t.deepEqual(names(plan), ["roles"]);
   w.finish(plan);

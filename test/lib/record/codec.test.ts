@@ -103,7 +103,7 @@ test("a damaged or newer record is refused, with its name and the fix", (t) => {
   const w = world();
   w.apply({ name: "a" });
   const open = (spec) => () => decodeRecord({ ...w.resource, spec: { ...w.resource.spec, ...spec } });
-  t.throws(open({ format: 3 }), { instanceOf: UnreadableRecord, message: /has format 3.*upgrade/ });
+  t.throws(open({ format: 4 }), { instanceOf: UnreadableRecord, message: /has format 4.*upgrade/ });
   for (const spec of [
     { state: "{" },
     { state: "{}" },

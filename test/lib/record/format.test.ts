@@ -27,13 +27,11 @@ for (const [place, change] of Object.entries({
   history: ({ history }) => Object.assign(history[1], { later: "kept" }),
   "history's reasons": ({ history }) => history[1].reasons.push("kept"),
 })) {
-  test(`what a later release added to a record's ${place} survives a write, as format 2`, (t) => {
+  test(`what a later release added to a record's ${place} survives a write`, (t) => {
     const w = failing();
-    t.is(w.resource.spec.format, 1);
     rewrite(w, change);
     w.apply({ name: "c" }, "failed");
     t.regex(JSON.stringify(w.resource), /kept/);
-    t.is(w.resource.spec.format, 2);
   });
 }
 

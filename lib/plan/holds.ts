@@ -1,0 +1,129 @@
+// Which of the owed steps may run now. Each is held for a reason of its own, or waits for an earlier one that is.
+import type { HoldReason, Reason } from "../api/protocol.ts";
+import type { WindowState } from "../api/window.ts";
+import type { RecordState } from "../record/record.ts";
+import type { RolloutMode } from "../rules/rules.ts";
+import type { Hold, ReleaseWork } from "./hold.ts";
+import type { OwedStep } from "./owed.ts";
+import type { StepChanges } from "./step-changes.ts";
+
+export type HoldInput = {
+  record: RecordState;
+  changes: StepChanges;
+  mode: RolloutMode;
+  window: WindowState;
+};
+
+/** An owed step, and its fate. It runs unless it has a `hold`. */
+export type SortedStep = OwedStep & {
+  hold?: Hold;
+  /** Present if a release is all that calls for the step. */
+  release?: ReleaseWork;
+};
+
+type Sorted = {
+  steps: SortedStep[];
+  /** The release's work that runs if the object has a turn, and is held otherwise. */
+  wantsTurn: ReleaseWork[];
+};
+
+export function applyHolds(owed: OwedStep[], input: HoldInput, hasTurn: boolean): Sorted {
+  const withTurn = sorted(owed, input, true);
+  const wantsTurn = withTurn.flatMap((each) => (!each.hold && needsTurn(each, input) && each.release) || []);
+  if (wantsTurn.length === 0 || hasTurn) return { steps: withTurn, wantsTurn };
+  const steps = sorted(owed, input, false);
+  // A user's edit is never paced. If it needs a step that must follow the release's work, all of that runs with it.
+  const delaysUser = steps.some(({ hold, release }, at) => hold && !release && !withTurn[at]?.hold);
+  return delaysUser ? { steps: withTurn, wantsTurn: [] } : { steps, wantsTurn };
+}
+
+function sorted(owed: OwedStep[], input: HoldInput, hasTurn: boolean): SortedStep[] {
+  const steps: SortedStep[] = [];
+  for (const each of owed) {
+    const release = releaseOf(each, input);
+    const check = needsCheck(each, input.record) || undefined;
+    const step: SortedStep = { ...each, entry: { ...each.entry, check }, release };
+    const own = ownHold(step, input, hasTurn);
+    // A step's own doubt, approval or window is what a person can answer. A turn is no use while it has to wait.
+    const earlier =
+      own && own.why !== "rollout" ? undefined : steps.find((other) => waitsFor(step, other, input));
+    const isBehind = earlier?.hold && earlier.hold.why !== own?.why;
+    step.hold = isBehind
+      ? { ...(earlier.hold as Hold), after: earlier.hold?.after ?? earlier.step.name }
+      : own;
+    steps.push(step);
+  }
+  return steps;
+}
+
+/** The first that applies. An object that waits for a person or a window thus takes no place in a rollout. */
+export function ownHold(step: SortedStep, input: HoldInput, hasTurn: boolean): Hold | undefined {
+  const { entry, release } = step;
+  const { record, mode, window } = input;
+  if (entry.asked) return undefined;
+  if (entry.doubt && !entry.check && !isApproved(step, "doubt")) return { why: "doubt", doubt: entry.doubt };
+  if (release && mode === "manual" && !isApproved(step, "approval")) return { why: "approval" };
+  const isNewObject = !record.applied && !record.foundInUse;
+  const isFelt = step.step.disruptive && !isNewObject && entry.begun !== "yes";
+  if (isFelt && !window.isOpen && !isApproved(step, "window")) {
+    return { why: "window", opensAt: window.opensAt, error: window.error };
+  }
+  return !hasTurn && needsTurn(step, input) ? { why: "rollout" } : undefined;
+}
+
+function needsTurn(step: SortedStep, { mode }: HoldInput): boolean {
+  return step.release !== undefined && mode !== "immediate" && !isApproved(step, "rollout");
+}
+
+function isApproved({ entry }: OwedStep, why: HoldReason): boolean {
+  return entry.approval?.answers.includes(why) === true;
+}
+
+/** The operator's check answers a doubt, and is asked before a step that a release adds. */
+function needsCheck(owed: OwedStep, { applied }: RecordState): boolean {
+  const { step, entry, sinceDone } = owed;
+  if (!step.doneIf || entry.asked) return false;
+  if (entry.doubt) return !isApproved(owed, "doubt");
+  return applied !== undefined && sinceDone.includes("new") && !entry.begun;
+}
+
+const RESYNCS: Reason[] = ["due", "restored", "unconfirmed", "unfinished"];
+
+/** A resync does not make a release's work the user's. Anything else does, such as an edit or a trigger. */
+function releaseOf(owed: OwedStep, { record, changes }: HoldInput): ReleaseWork | undefined {
+  const { step, entry, sinceDone, sincePlanned, lasting, isUnderWay } = owed;
+  if (!record.applied || sinceDone.length === 0 || entry.doubt || entry.asked || isUnderWay) return undefined;
+  if (sincePlanned.length > 0 || lasting.some((reason) => !RESYNCS.includes(reason))) return undefined;
+  if (sinceDone.includes("edited") || !changes.hasOnlyOtherInputs(step)) return undefined;
+  const isVersion = sinceDone.includes("new") || sinceDone.includes("version-changed");
+  return { name: step.name, version: step.version, cause: isVersion ? "version" : "default" };
+}
+
+/** Whether `later` is owed for a change that is held at `earlier`. An operation that is pending is seen to its end. */
+function waitsFor(later: SortedStep, earlier: SortedStep, input: HoldInput): boolean {
+  if (!earlier.hold || later.entry.asked || later.entry.progress !== undefined) return false;
+  const isEdit = holdsEdit(earlier, input);
+  if (!isEdit && earlier.sinceDone.length === 0) return false;
+  if (later.sinceDone.includes("new") || later.sinceDone.includes("version-changed")) return true;
+  if (later.release && earlier.release) return later.step.on.some((path) => earlier.step.on.includes(path));
+  if (!isEdit) return false;
+  if (later.entry.changedInputs?.some((name) => earlier.entry.changedInputs?.includes(name))) return true;
+  if (hasUnnamedEdit(later, input) && hasUnnamedEdit(earlier, input)) return true;
+  const isOwedForEdit = later.entry.reasons.some((reason) => reason === "edited" || reason === "unfinished");
+  return isOwedForEdit && input.changes.shareEdit(later.step, earlier.step);
+}
+
+function hasUnnamedEdit({ entry, sincePlanned, lasting }: OwedStep, { changes }: HoldInput): boolean {
+  return (
+    (changes.hasUnnamedEdit && sincePlanned.includes("edited")) ||
+    (!entry.doubt && lasting.includes("edited"))
+  );
+}
+
+/** Whether holding this step leaves the user's spec unapplied, as holding a release's work or a resync does not. */
+export function holdsEdit(step: SortedStep, { record, changes }: HoldInput): boolean {
+  const { entry, sincePlanned, lasting } = step;
+  if (entry.doubt || record.applied?.evidence !== "reported") return true;
+  const isHidden = [...sincePlanned, ...lasting].includes("schema-changed");
+  return isHidden || entry.reasons.includes("edited") || !changes.hasOnlyOtherInputs(step.step);
+}
