@@ -28,6 +28,7 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
   const { total, unread } = await awaitOutcomes(reader, targets, {
     timeoutMs: flags.timeout,
     namespaces: spansNamespaces(targets),
+    descendants: !flags.appliedOnly || flags.failFast,
     stopAt: flags.failFast ? "failed" : undefined,
     judgeFor: (first) =>
       isUnasked(first, args, flags) ? undefined : (item) => judgeApplied(item, serverNow(), flags),

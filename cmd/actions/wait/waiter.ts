@@ -2,6 +2,7 @@ import { Deadline } from "../../../lib/kube/deadline.ts";
 import type { KubeError } from "../../../lib/kube/errors.ts";
 import { counted } from "../../../lib/text/words.ts";
 import type { ClusterReader } from "../../cluster/reader.ts";
+import { Rows } from "../../cluster/rows.ts";
 import { ClusterWatch, type Followed, type WatchListener } from "../../cluster/watch.ts";
 import { reportError, setExitCode } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
@@ -21,6 +22,8 @@ type AwaitOptions = {
   stopAt?: Outcome;
   /** Prints outcomes, and no progress. */
   quiet?: boolean;
+  /** Watches all that the objects own too, so that each has the health that `status` gives it. */
+  descendants?: boolean;
 };
 
 type AwaitedObject = {
@@ -49,7 +52,12 @@ export async function awaitOutcomes(
 ): Promise<{ total: number; unread: boolean; outcomes: Outcome[] }> {
   const waiter = new Waiter(options);
   try {
-    await new ClusterWatch(reader).run(targets, waiter, waiter.signal);
+    const { descendants } = options;
+    await new ClusterWatch(reader, { descendants }).run(
+      targets,
+      descendants ? new Rows(waiter) : waiter,
+      waiter.signal,
+    );
   } finally {
     waiter.release();
   }

@@ -13,6 +13,8 @@ export const HELM_RELEASE = "helm.toolkit.fluxcd.io/HelmRelease";
 export const CLAIM = "/PersistentVolumeClaim";
 const HELM_CHART = `${FLUX_SOURCES}/HelmChart`;
 
+export const FLUX_CONSUMERS = [KUSTOMIZATION, HELM_RELEASE, HELM_CHART];
+
 /** The object that must be read too, to know this one's state. */
 export function sourceOf(object: KubeObject): Reference | undefined {
   if (groupKind(object) === CLAIM && isUnassigned(object)) {
