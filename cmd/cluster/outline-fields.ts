@@ -3,13 +3,16 @@
 import { field, type Json, type JsonObject, stringifyJson } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { groupKind } from "../../lib/status/related.ts";
-import { listOf, text } from "../../lib/status/signals.ts";
+import { hasStatus, listOf, text } from "../../lib/status/signals.ts";
 
 /** These are few or small, and their links are in their spec. */
 const LINKING =
-  /^(\/(Service|Node|PersistentVolumeClaim)|networking\.k8s\.io\/Ingress|policy\/PodDisruptionBudget|(autoscaling|(admission|api)registration\.k8s\.io|gateway\.networking\.k8s\.io|route\.openshift\.io)\/\w+)$/;
+  /^(\/(Service|Node|PersistentVolume(Claim)?)|networking\.k8s\.io\/Ingress|policy\/PodDisruptionBudget|(autoscaling|(admission|api)registration\.k8s\.io|gateway\.networking\.k8s\.io|route\.openshift\.io)\/\w+)$/;
 // Siblings are neighbours in a list, so a short memory finds nearly every repeat.
 const MAX_SHARED = 2000;
+
+/** Stands for any status, so that the outline does not look like an object that no operator has seen. */
+const SOME_STATUS = { outlined: true };
 
 const outlines = new WeakSet<KubeObject>();
 const shared = new Map<string, unknown>();
@@ -50,7 +53,8 @@ function linking(object: KubeObject, metadata: KubeObject["metadata"]): KubeObje
   return { ...object, metadata, status };
 }
 
-function bare({ apiVersion, kind, spec, status }: KubeObject, metadata: KubeObject["metadata"]): KubeObject {
+function bare(object: KubeObject, metadata: KubeObject["metadata"]): KubeObject {
+  const { apiVersion, kind, spec, status } = object;
   if (apiVersion === "v1" && kind === "Pod") {
     const containers = (key: string): Json =>
       share(listOf(field(spec, key)).map((each) => picked(each, "name", "ports", "restartPolicy")));
@@ -70,7 +74,7 @@ function bare({ apiVersion, kind, spec, status }: KubeObject, metadata: KubeObje
     };
   }
   const labels = field(spec, "template", "metadata", "labels");
-  if (!labels) return { apiVersion, kind, metadata };
+  if (!labels) return { apiVersion, kind, metadata, status: hasStatus(object) ? SOME_STATUS : undefined };
   return {
     apiVersion,
     kind,

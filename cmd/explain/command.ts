@@ -5,9 +5,10 @@ import { lazyAction } from "../kubectl/session.ts";
 
 export function explainCommand(): Command {
   return withInspection(withSelection(new Command("explain")))
-    .summary("say why an object is in its state, and what to do next")
+    .summary("say what is broken, why, and what to do next")
     .description(
-      "Gives the verdict on an object and the evidence for it, follows a failure to its cause, and gives one next step.",
+      "With no argument: each root cause in the namespace once, worst first, with what it affects, what changed, and the next step.\n" +
+        "With an object: the verdict on it, the evidence, the chain to its cause, and the next step.",
     )
     .addOption(outputOption("json", "yaml"))
     .addOption(localOption())
@@ -19,6 +20,8 @@ export function explainCommand(): Command {
     .addHelpText(
       "after",
       examples({
+        "What is broken, and why": "explain -n shop",
+        "The same for the whole cluster": "explain -A",
         "Why has my change not taken effect?": "explain bucket/photos -n prod",
         "Is something rewriting it? This needs no sidecar": "explain deployment/web --sample 10s",
         "Saved objects and Events, with no cluster": "explain --local -f incident.json kustomization/web",

@@ -1,4 +1,5 @@
 import chalk from "chalk";
+import type { NamedFinding } from "../../lib/explain/findings/catalogue.ts";
 import type { Explanation } from "../../lib/explain/findings/explain.ts";
 import type { Finding } from "../../lib/explain/findings/finding.ts";
 import type { Inspected } from "../cluster/reader.ts";
@@ -49,12 +50,7 @@ export function explanationItem(item: Inspected, { verdict, findings, causes, ne
     ...statusItem(item),
     operator: operatorOf(item) ?? null,
     verdict,
-    findings: findings.map(({ name, evidence, heading, lines, changes }) => ({
-      name,
-      evidence,
-      message: [...(heading ? [heading] : []), ...lines].join("\n"),
-      changes: changes?.map(({ at, ...change }) => ({ ...change, time: timestamp(at) })),
-    })),
+    findings: findings.map(findingItem),
     causes: causes.map(({ apiVersion, kind, namespace, name, message, log }) => ({
       apiVersion,
       kind,
@@ -64,5 +60,14 @@ export function explanationItem(item: Inspected, { verdict, findings, causes, ne
       log,
     })),
     next: next ?? null,
+  };
+}
+
+export function findingItem({ name, evidence, heading, lines, changes }: NamedFinding): object {
+  return {
+    name,
+    evidence,
+    message: [...(heading ? [heading] : []), ...lines].join("\n"),
+    changes: changes?.map(({ at, ...change }) => ({ ...change, time: timestamp(at) })),
   };
 }

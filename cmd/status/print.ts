@@ -1,7 +1,9 @@
 import { shortHash } from "../../lib/diff/hash.ts";
+import { withoutMiddle } from "../../lib/explain/findings/middle.ts";
 import { currentHash } from "../../lib/status/assess.ts";
 import { objectName } from "../../lib/text/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
+import { printable } from "../output/printable.ts";
 import { type Cell, table } from "../output/table.ts";
 import {
   appliedHash,
@@ -23,6 +25,11 @@ type StatusOptions = {
   namespaces?: boolean;
   width?: number;
 };
+
+// With less room than this, WHY has lines of its own.
+const MIN_WHY_WIDTH = 60;
+const WHY_LINES = 3;
+const MIN_ROOM = 20;
 
 export function statusLines(items: Inspected[], options: StatusOptions): string[] {
   const { now, wide, namespaces, width } = options;
@@ -51,7 +58,21 @@ export function statusLines(items: Inspected[], options: StatusOptions): string[
   ];
   const shown = columns.filter(([, isShown]) => isShown);
   const rows = items.map((item) => shown.map(([, , cell]) => cell(item)));
-  return table([shown.map(([title]) => title), ...rows], { width: wide ? undefined : width });
+  const titles = shown.map(([title]) => title);
+  if (wide || !width) return table([titles, ...rows]);
+  const whys = items.map((item) => printable(whyText(item, now)));
+  const [header = "", ...starts] = table([titles, ...rows].map((row) => row.slice(0, -1)));
+  const used = starts.reduce((most, line) => Math.max(most, line.length), header.length) + 2;
+  const fits = width - used >= MIN_WHY_WIDTH || whys.every((why) => used + why.length <= width);
+  if (fits) return table([titles, ...rows], { width });
+  return [header, ...starts.flatMap((line, index) => [line, ...below(whys[index] ?? "", width)])];
+}
+
+/** WHY under its row, broken between words. */
+function below(why: string, width: number): string[] {
+  const room = Math.max(width - 2, MIN_ROOM);
+  const pattern = new RegExp(`\\S.{0,${room - 1}}(?= |$)|\\S{${room}}`, "gu");
+  return (withoutMiddle(why, room * WHY_LINES).match(pattern) ?? []).map((line) => `  ${line}`);
 }
 
 function healthCell({ assessment }: Inspected): Cell {

@@ -1,16 +1,16 @@
 import { readStamp } from "../../lib/api/stamp.ts";
-import { needsAttention } from "../../lib/status/attention.ts";
 import { counted } from "../../lib/text/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { namesNothing } from "../cluster/select.ts";
 import { survey } from "../cluster/survey.ts";
 import { surveyNamed } from "../cluster/survey-named.ts";
+import { withCauses } from "../explain/search.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { setExitCode } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { isData, note, noteClauses, print, printData } from "../output/print.ts";
-import { namesOf, statusItem, worstFirst } from "../render/status.ts";
+import { namesOf, statusItem } from "../render/status.ts";
 import { statusLines } from "./print.ts";
 
 type StatusFlags = InspectFlags & { headers: boolean; problems?: boolean };
@@ -20,15 +20,15 @@ const MAX_NOTES = 5;
 export async function showStatus(session: Session, args: string[], flags: StatusFlags): Promise<void> {
   const everything = namesNothing(args, flags) && !flags.local && !flags.operator;
   const hashes = !flags.problems && (isData(flags.output) || flags.output === "wide");
-  const { rows: found, unread } = everything
-    ? await survey(new ClusterReader(session, flags), flags, { hashes })
+  const reader = everything ? new ClusterReader(session, flags) : undefined;
+  const surveyed = reader
+    ? { ...(await survey(reader, flags, { hashes })), reader }
     : await surveyNamed(session, args, flags);
+  const { rows: found } = await withCauses(surveyed, flags);
   // The answer is not whole, so a script must not take it for one.
-  if (flags.problems && unread.length > 0) setExitCode(1);
+  if (flags.problems && surveyed.unread.length > 0) setExitCode(1);
   const now = serverNow();
-  const items = worstFirst(
-    flags.problems ? found.filter(({ assessment }) => needsAttention(assessment, now)) : found,
-  );
+  const items = flags.problems ? found.filter(({ isProblem }) => isProblem) : found;
 
   const { output } = flags;
   if (isData(output)) await printData({ items: items.map(statusItem) }, output);

@@ -30,13 +30,18 @@ export class OwnerTree<Item extends Assessed> {
 
   /** The item whose row stands for this one. A tracked object always has its own, as do owners of one another. */
   rootOf(item: Item): Item {
-    const chain = new Set([item]);
-    for (let root = item; ; ) {
-      const owner = root.tracker ? undefined : this.#items.get(ownerUid(root) ?? "");
-      if (!owner) return root;
-      if (chain.has(owner)) return item;
-      chain.add(owner);
-      root = owner;
+    return this.ownersOf(item).at(-1) ?? item;
+  }
+
+  /** Its owner, then that one's, and so on up to its root. */
+  ownersOf(item: Item): Item[] {
+    const owners: Item[] = [];
+    for (let last = item; ; ) {
+      const owner = last.tracker ? undefined : this.#items.get(ownerUid(last) ?? "");
+      if (!owner) return owners;
+      if (owner === item || owners.includes(owner)) return [];
+      owners.push(owner);
+      last = owner;
     }
   }
 
@@ -65,7 +70,7 @@ export class OwnerTree<Item extends Assessed> {
   /** The deepest such objects. One that has ended counts only as the newest of its kind, as a CronJob's last Job. */
   #deepest(owner: Item, root: Item, matches: (child: Assessment) => boolean, now: number): Item[] {
     if (hasEnded(owner)) return [];
-    const children = this.childrenOf(owner).filter((child) => child !== root && this.rootOf(child) === root);
+    const children = this.childrenOf(owner).filter((child) => child !== root && !child.tracker);
     const newest = new Map<string, string>();
     for (const { object } of children) {
       const { creationTimestamp = "" } = object.metadata;

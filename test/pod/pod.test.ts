@@ -3,7 +3,8 @@ import { join } from "node:path";
 import test from "ava";
 import { parse } from "yaml";
 import { eventually } from "../harness/eventually.ts";
-import { apply, CLOUD, describeSite, kubectl, prepareSite } from "./site.ts";
+import { apply, kubectl } from "./kubectl.ts";
+import { CLOUD, describeSite, prepareSite } from "./site.ts";
 
 const PATIENCE = { timeoutMs: 180_000 };
 
@@ -96,6 +97,18 @@ test.serial("a trigger makes the operator do the work again", async (t) => {
   const before = calls("access two");
   await kubectl("reconcile trigger bucket/photos --wait --timeout 3m");
   t.true(calls("access two") > before);
+});
+
+test.serial("an edit that waits for an operator at zero replicas leads to that operator", async (t) => {
+  await kubectl("scale deployment/bucket-operator --replicas=0");
+  await eventually(async () => (await pods()).length === 0, PATIENCE);
+  await edit({ name: "idle" });
+  const [{ causes, next }] = JSON.parse(await kubectl("reconcile explain bucket/photos -o json")).items;
+  t.like(causes, [{ kind: "Deployment", name: "bucket-operator" }]);
+  await edit({ name: "two" });
+  await kubectl(next.replace(/^kubectl /, ""));
+  await rolledOut(1);
+  await applied();
 });
 
 test.serial("a pod that is deleted mid-attempt loses neither the attempt nor the old spec", async (t) => {

@@ -2,30 +2,14 @@
 import { chmodSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
-import { linkPrograms } from "../harness/programs.ts";
+import { apply, kubectl, STATE } from "./kubectl.ts";
 
-const { STATE, IMAGES } = process.env;
-// Outside that cluster, KUBECONFIG would be the user's own.
-if (!STATE || !IMAGES || process.env.KUBECONFIG !== join(STATE, "kubeconfig")) {
-  throw new Error("run this suite with `npm run test:pod`");
-}
+const { IMAGES } = process.env;
 
 /** The folder that the operator takes for a cloud. It outlives the pods. */
 export const CLOUD = join(STATE, "cloud");
 
-const env = { PATH: `${join(STATE, "bin")}:${process.env.PATH}` };
-
-export async function kubectl(words: string | string[], input?: string): Promise<string> {
-  const args = typeof words === "string" ? words.split(" ") : words;
-  return (await execa("kubectl", args, { env, input })).stdout;
-}
-
-export function apply(manifests: string | object): Promise<string> {
-  return kubectl("apply -f -", typeof manifests === "string" ? manifests : JSON.stringify(manifests));
-}
-
 export async function prepareSite(): Promise<void> {
-  await linkPrograms(join(STATE, "bin"));
   for (const name of ["sidecar", "operator"])
     await execa("ctr", ["images", "import", join(IMAGES, `${name}.tar`)]);
   await kubectl("apply -f examples/bucket/crd.yaml -f examples/bucket/role.yaml");

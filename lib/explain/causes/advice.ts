@@ -17,7 +17,9 @@ const WORKLOADS =
 /** The last object of a chain, with what was read of it besides. */
 export type Root = {
   cause: Cause;
-  /** Its owner, then that one's, and so on. */
+  /** The object that asks for it, if it does not exist. */
+  asker?: KubeObject;
+  /** Its owner or the asker's, then that one's, and so on. */
   owners: KubeObject[];
   /** Absent where no log was read. It has no `line` if it was empty. */
   log?: { container: string; previous: boolean; line?: string };
@@ -27,7 +29,9 @@ export type Root = {
 export function adviceFor(root: Root, { withName }: { withName: boolean }): string | undefined {
   const { id, object = stubOf(id), problem, namedBy } = root.cause;
   if (!problem) return undefined;
-  const place = namedBy && `${quoted(namedBy.field)} of ${nameOf(namedBy.id)}`;
+  const place = namedBy
+    ? `${quoted(namedBy.field)} of ${nameOf(namedBy.id)}`
+    : root.asker && `that name in ${placeToEdit(root.asker, root.owners)}`;
   switch (problem.code) {
     case "Absent":
       return `create the ${quoted(id.kind)} ${quoted(id.name)}${id.namespace ? ` in ${quoted(id.namespace)}` : ""}${place ? `, or correct ${place}` : ""}`;
@@ -47,6 +51,7 @@ export function adviceFor(root: Root, { withName }: { withName: boolean }): stri
         problem.action ??
         (problem.correct && `${problem.correct} in ${placeToEdit(object, root.owners)}`) ??
         logAdvice(object, root) ??
+        nodeAdvice(object) ??
         manifestAdvice(object) ??
         specAdvice(object, problem.message)
       );
@@ -111,6 +116,11 @@ function logAdvice(pod: KubeObject, { cause: { problem }, owners, log }: Root): 
   if (log && log.line === undefined)
     return `its log is empty, so check the command and the settings of container ${quoted(log.container)} in ${placeToEdit(pod, owners)}`;
   return kubectl("logs", pod, `--container=${wanted.container}`, ...(wanted.previous ? ["--previous"] : []));
+}
+
+function nodeAdvice(object: KubeObject): string | undefined {
+  if (groupKind(object) !== "/Node" || condition(object, "Ready")?.status !== "Unknown") return undefined;
+  return `see that the machine is up, and that its kubelet runs and reaches the API server: ${kubectl("describe", object)}`;
 }
 
 /** The fault is in what the Kustomization applies, and not in the Kustomization. */

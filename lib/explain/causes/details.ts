@@ -7,11 +7,12 @@ import { field } from "../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import type { Masker } from "../../masker/masker.ts";
 import { foundObject, type ObjectReader, stubOf } from "../../status/related.ts";
-import { listOf, text } from "../../status/signals.ts";
+import { listOf, text, timeOf } from "../../status/signals.ts";
 import { childSelector, isOwnedBy } from "../../status/well-known-types.ts";
 import type { Root } from "./advice.ts";
 import { isReady } from "./kinds/containers.ts";
 import { logTail, tellingLine } from "./log-line.ts";
+import { referenceTo } from "./references.ts";
 import type { Cause } from "./tree.ts";
 
 // Pod, ReplicaSet, Deployment, and two levels of custom resources.
@@ -50,13 +51,14 @@ export async function readLog(
   reader: ObjectReader,
   hide: (text: string) => string,
 ): Promise<Pick<Root, "log"> & { unread?: string }> {
-  if (!object || !problem?.log) return {};
+  // For a pod with no node, the API server gives an empty log.
+  if (!object || !problem?.log || !text(object.spec, "nodeName")) return {};
   const { container } = problem.log;
   // In a back-off both are the last run's. A dump has only the current one.
   for (const previous of problem.log.previous ? [true, false] : [false]) {
-    const { text, unread } = await reader.log(object, container, { previous });
+    const { text: log, unread } = await reader.log(object, container, { previous });
     if (unread) return { unread };
-    if (text !== undefined) return { log: { ...problem.log, line: tellingLine(hide(logTail(text))) } };
+    if (log !== undefined) return { log: { ...problem.log, line: tellingLine(hide(logTail(log))) } };
   }
   return {};
 }
@@ -68,16 +70,21 @@ export async function readChanged(
   reader: ObjectReader,
   { now, maskerFor }: { now: number; maskerFor(object: KubeObject): Masker },
 ): Promise<Changed> {
-  // A node or a webhook fails whatever the workload above it asks for.
-  const isOutside = chain.some(({ id }, index) => index > 0 && id.kind === "Node") || cause.problem?.sharedBy;
+  // A node or a scheduler fails whatever the workload above it asks for.
+  const isOutside = cause.id.kind === "Node" || cause.problem?.sharedBy;
+  // Its template does not matter while it is scaled to zero.
+  const isIdle = cause.problem?.code === "Broken" && workloadKindOf(cause.id);
   const lastJump = chain.findLastIndex(({ relation }) => relation === "controller" || relation === "backend");
   const near = [...chain.slice(Math.max(lastJump, 0)).flatMap(({ object }) => object ?? []), ...owners];
-  const workload = isOutside ? undefined : near.findLast(workloadKindOf);
+  const workload = isOutside || isIdle ? undefined : near.findLast(workloadKindOf);
   const [edit, configs] = await Promise.all([
     workload && readEdit(workload, reader, maskerFor),
     cause.object && cause.problem?.log ? readConfigWrites(cause.object, owners[0], reader) : [],
   ]);
-  const isNews = edit && (!edit.isRolledOut || now - (edit.at ?? 0) < RECENT_EDIT_MS);
+  // A pod of an earlier revision did not fail after this edit. Both times are whole seconds.
+  const madeAt = cause.id.kind === "Pod" ? timeOf(cause.object?.metadata.creationTimestamp) : undefined;
+  const isBefore = (edit?.at ?? 0) <= (madeAt ?? now) + 1000;
+  const isNews = edit && isBefore && (!edit.isRolledOut || now - (edit.at ?? 0) < RECENT_EDIT_MS);
   return { edit: isNews ? edit : undefined, configs };
 }
 
@@ -127,12 +134,5 @@ async function readConfigWrites(
 }
 
 export async function readWhole(outline: KubeObject, reader: ObjectReader): Promise<KubeObject> {
-  const { apiVersion, kind, metadata } = outline;
-  const reference = {
-    from: outline,
-    kinds: [kind],
-    group: splitApiVersion(apiVersion).group,
-    name: metadata.name ?? "",
-  };
-  return foundObject((await reader.get([reference]))[0]) ?? outline;
+  return foundObject((await reader.get([referenceTo(outline)]))[0]) ?? outline;
 }

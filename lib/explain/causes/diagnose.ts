@@ -7,6 +7,7 @@ import type { Root } from "./advice.ts";
 import { type Changed, readChanged, readLog, readOwners, readWhole } from "./details.ts";
 import { eventCount, eventWords, lastSeen } from "./events.ts";
 import { followLinks, type GraphNode, type SearchOptions } from "./follow.ts";
+import { failsSilently } from "./kinds/examine.ts";
 import { type Cause, causeTree, isStuck, mainChain, rootCause } from "./tree.ts";
 
 const MAX_WARNINGS = 3;
@@ -30,11 +31,14 @@ export type DiagnoseOptions = SearchOptions & { maskerFor(object: KubeObject): M
 
 /** Follows an object's problem through its children and references, to the deepest cause. */
 export async function diagnose(
-  subject: Assessed,
+  given: Assessed,
   reader: ObjectReader,
   options: DiagnoseOptions,
 ): Promise<Diagnosis> {
   const { details, maskerFor } = options;
+  // An outline has neither the values that masking must know, nor its field managers.
+  const whole = given.outline && !failsSilently(given.object) && (await readWhole(given.object, reader));
+  const subject = whole ? { ...given, object: whole, mask: maskerFor(whole) } : given;
   const [{ start, nodes, operator, unread }, events] = await Promise.all([
     followLinks(subject, reader, options),
     details ? reader.warnings(subject.object) : undefined,
@@ -42,7 +46,10 @@ export async function diagnose(
   const found = causeTree(start);
   const last = rootCause(found);
   const seen = nodes.flatMap(({ object }) => object ?? []);
-  const above = last.problem && last.object ? await readOwners(last.object, seen, reader) : [];
+  // An object that is missing has no owners. The name may be wrong in the one that asks for it.
+  const asker = last.problem?.code === "Absent" ? mainChain(found).at(-2)?.object : undefined;
+  const from = asker ?? (last.problem && last.object);
+  const above = from ? await readOwners(from, seen, reader) : [];
   // The advice needs the annotations, which an outline lacks.
   const top =
     details && above.length > 0 ? [await readWhole(above.at(-1) ?? subject.object, reader)] : above.slice(-1);
@@ -57,7 +64,7 @@ export async function diagnose(
   quotable.delete(subject.object);
   const hide = scrubbedBy(subject.mask, ...[...quotable].map(maskerFor));
   const tree = masked(found, hide);
-  const root: Root = { cause: rootCause(tree), owners };
+  const root: Root = { cause: rootCause(tree), asker, owners };
   const warnings = (events?.objects ?? [])
     .slice(0, MAX_WARNINGS)
     .map((event) => ({ words: hide(eventWords(event)), count: eventCount(event), at: lastSeen(event) }));

@@ -72,6 +72,11 @@ export function builtInReferences(from: KubeObject): Reference[] {
   ];
 }
 
+export function referenceTo(object: KubeObject): Reference {
+  const { group } = splitApiVersion(object.apiVersion);
+  return { from: object, kinds: [object.kind], group, name: object.metadata.name ?? "" };
+}
+
 export function claimsOf(pod: KubeObject): string[] {
   return listOf(field(pod.spec, "volumes")).flatMap((volume) =>
     field(volume, "ephemeral")

@@ -51,7 +51,7 @@ export class SavedObjects implements ObjectReader {
   readonly #lists = new Map<string, KubeObject[]>();
   readonly #byLabel = new Map<KubeObject[], Map<string, KubeObject[]>>();
   /** By name. */
-  readonly #notFound = new Map<string, Reference[]>();
+  #missing?: Map<string, Reference[]>;
   readonly #types: ResourceType[];
   readonly #warnings: (object: KubeObject) => KubeObject[];
 
@@ -60,9 +60,6 @@ export class SavedObjects implements ObjectReader {
     this.#logs = logs;
     const types = new Map<string, ResourceType>();
     for (const object of objects) {
-      for (const missing of notFoundIn(messagesOf(object, isEvent(object) ? [object] : []), object)) {
-        getOrCreate(this.#notFound, missing.name, () => []).push(missing);
-      }
       const [type, { namespace }] = [groupKind(object), object.metadata];
       getOrCreate(types, type, () => assumedType(object.apiVersion, object.kind, Boolean(namespace)));
       for (const scope of namespace ? [namespace, ""] : [""])
@@ -83,7 +80,7 @@ export class SavedObjects implements ObjectReader {
     const id = targetOf(reference, type);
     const object = this.#byKey.get(keyOf(id));
     if (object) return { result: "found", id, object };
-    const isMissing = this.#notFound
+    const isMissing = this.#notFound()
       .get(id.name)
       ?.some(
         ({ kinds: [kind = ""], from }) =>
@@ -129,6 +126,16 @@ export class SavedObjects implements ObjectReader {
   async log(pod: KubeObject, container: string, { previous = false } = {}): Promise<{ text?: string }> {
     const { namespace, name } = pod.metadata;
     return { text: this.#logs?.get({ namespace, pod: name, container, previous }) };
+  }
+
+  #notFound(): Map<string, Reference[]> {
+    if (this.#missing) return this.#missing;
+    this.#missing = new Map();
+    for (const object of this.objects) {
+      for (const missing of notFoundIn(messagesOf(object, isEvent(object) ? [object] : []), object))
+        getOrCreate(this.#missing, missing.name, () => []).push(missing);
+    }
+    return this.#missing;
   }
 
   /** Those with the selector's rarest label. Without this, each Service would be compared with each pod. */

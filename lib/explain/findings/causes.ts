@@ -73,8 +73,7 @@ export function precedingChanges({ diagnosis, now }: FindingInput): Finding | un
   return {
     label: "Changed",
     evidence: "observed",
-    heading:
-      edit && `revision ${edit.revision} of ${objectName(edit.workload)} came before the failure${when}`,
+    heading: edit && `revision ${edit.revision} of ${objectName(edit.workload)} came before this${when}`,
     changes: edit?.changes,
     lines: writes,
   };
@@ -138,7 +137,7 @@ export function causeWords({ tree, root: { cause } }: Diagnosis): string {
   return `${name}${likely}${cause.problem?.message ?? ""}`;
 }
 
-export function nameOf({ id, count }: Cause, home: string | undefined): string {
+export function nameOf({ id, count }: Pick<Cause, "id" | "count">, home: string | undefined): string {
   const where = id.namespace && id.namespace !== home ? ` in ${id.namespace}` : "";
   return `${objectName(stubOf(id))}${count > 1 ? ` and ${count - 1} more` : ""}${where}`;
 }

@@ -73,6 +73,10 @@ export function readiness(found: FindingInput): Finding | undefined {
   };
 }
 
+export function statusWarning({ assessment: { warning }, mask }: FindingInput): Finding | undefined {
+  return warning && { label: "Warning", evidence: "reported", lines: [mask.text(warning)] };
+}
+
 export function warningEvents({ diagnosis, saved, now }: FindingInput): Finding | undefined {
   const recent = diagnosis?.warnings.filter(({ at }) => saved || now - at < RECENT_MS) ?? [];
   const lines = recent.map(

@@ -1,6 +1,7 @@
 // The operator and its sidecar, as the Lease shows them.
 import { isAlive } from "../../api/lease.ts";
 import { problemsOf } from "../../status/facts.ts";
+import { isOnlyHeld } from "../../status/steps.ts";
 import { age, ago, capitalised, commandLine, counted, objectName, sentence } from "../../text/words.ts";
 import { DOCTOR, type Finding, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -33,6 +34,8 @@ export function silentOperator(found: FindingInput): Finding | undefined {
   if (!tracker || !isAlive(tracker.operator, now) || sidecarProblems(found)) return undefined;
   // The operator may call for other kinds, and leave this one to be inferred from its status.
   if (assessment.evidence === "inferred" && assessment.recordStatus) return undefined;
+  // It has nothing to call for while all that is owed is held.
+  if (isOnlyHeld(assessment.steps)) return undefined;
   const { namespace, pod, lastCallAt } = tracker.operator;
   if (lastCallAt === undefined || !["Pending", "Applying", "Deleting"].includes(assessment.state))
     return undefined;

@@ -1,8 +1,10 @@
+import { getOrCreate } from "../../json/get-or-create.ts";
 import { field } from "../../json/json.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { needsAttention } from "../../status/attention.ts";
+import { groupKind } from "../../status/related.ts";
 import { listOf, text } from "../../status/signals.ts";
-import { awaitsOperator, isUnanswered } from "../causes/controller/links.ts";
+import { awaitsOperator } from "../causes/controller/links.ts";
 import { restartedLately } from "../causes/follow.ts";
 
 /** Whether a row is worth the requests that following it takes: it, or something that it owns, is not plainly well. */
@@ -11,12 +13,7 @@ export function suspectsAmong(items: Assessed[], now: number): (row: Assessed) =
     const { state, health, inference } = item.assessment;
     if (inference.code === "Final") return false;
     const isUnready = health.health === "Degraded" || health.health === "Progressing";
-    return (
-      isUnready ||
-      (state === "Applying" && health.health === null) ||
-      restartedLately(item.object, now) ||
-      (awaitsOperator(item) && isUnanswered(item, now))
-    );
+    return isUnready || (state === "Applying" && health.health === null) || restartedLately(item.object, now);
   };
   const doubtful = items.filter(isDoubtful);
   const byUid = new Map(doubtful.length > 0 ? items.map((item) => [item.object.metadata.uid, item]) : []);
@@ -31,4 +28,14 @@ export function suspectsAmong(items: Assessed[], now: number): (row: Assessed) =
   return (row) =>
     marked.has((byUid.get(row.object.metadata.uid ?? "") ?? row).object) ||
     needsAttention(row.assessment, now);
+}
+
+/** Rows that no operator has written a status for, by kind. Many kinds never get one, so one row tells for the rest. */
+export function untouchedAmong<Item extends Assessed>(rows: Item[]): Item[][] {
+  const byKind = new Map<string, Item[]>();
+  for (const row of rows) {
+    if (row.assessment.state === "Unknown" && awaitsOperator(row))
+      getOrCreate(byKind, groupKind(row.object), () => []).push(row);
+  }
+  return [...byKind.values()];
 }

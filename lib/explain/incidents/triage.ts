@@ -2,14 +2,14 @@
 import { getOrCreate } from "../../json/get-or-create.ts";
 import { unmasked } from "../../masker/masker.ts";
 import type { Assessed } from "../../status/assess.ts";
-import { needsAttention, severity } from "../../status/attention.ts";
+import { isBroken, needsAttention, severity } from "../../status/attention.ts";
 import { idOf, keyOf, type ObjectReader } from "../../status/related.ts";
 import { type DiagnoseOptions, type Diagnosis, diagnose } from "../causes/diagnose.ts";
 import { failsSilently } from "../causes/kinds/examine.ts";
 import { isFound } from "../causes/problem.ts";
 import { type Cause, isStuck, mainChain } from "../causes/tree.ts";
 import { causeWords } from "../findings/causes.ts";
-import { suspectsAmong } from "./suspects.ts";
+import { suspectsAmong, untouchedAmong } from "./suspects.ts";
 
 /** Each takes a few requests. More than this many at once have a common cause, which the first ones show. */
 export const MAX_FOLLOWED = 500;
@@ -30,7 +30,7 @@ export type Incident<Item> = [Triaged<Item>, ...Triaged<Item>[]];
 export type Triage<Item> = {
   /** Worst first. */
   incidents: Incident<Item>[];
-  /** Every row: the incidents' rows in their order, then the others, worst first. */
+  /** Every row: those of incidents that are broken or have a cause, in their order, then the others, worst first. */
   rows: Triaged<Item>[];
   /** How many rows in trouble were past `MAX_FOLLOWED`. */
   unfollowed: number;
@@ -45,18 +45,24 @@ export async function triage<Item extends Assessed>(
   const { now } = options;
   const bySeverity = (a: Assessed, b: Assessed): number => severity(a.assessment) - severity(b.assessment);
   const suspects = given.filter(suspectsAmong(items, now)).sort(bySeverity);
+  const diagnoses = new Map<Item, Diagnosis>();
+  const follow = async (row: Item): Promise<Diagnosis> => {
+    const diagnosis = await diagnose(unfolded(row, options), reader, options);
+    diagnoses.set(row, diagnosis);
+    return diagnosis;
+  };
   // Checking a Service that works takes no request, once the pods have been listed.
   const followed = new Set([
     ...suspects.slice(0, MAX_FOLLOWED),
     ...given.filter(({ object }) => failsSilently(object)),
   ]);
-  const diagnoses = new Map(
-    await Promise.all(
-      [...followed].map(
-        async (row) => [row, await diagnose(unfolded(row, options), reader, options)] as const,
-      ),
-    ),
-  );
+  await Promise.all([
+    ...[...followed].map(follow),
+    ...untouchedAmong(given.filter((row) => !followed.has(row))).map(async ([first, ...rest]) => {
+      if (first && isStuck((await follow(first)).tree))
+        await Promise.all(rest.slice(0, MAX_FOLLOWED).map(follow));
+    }),
+  ]);
   const rows = given.map((row) => withCause(row, diagnoses.get(row), now));
 
   const groups = new Map<string, Triaged<Item>[]>();
@@ -71,9 +77,14 @@ export async function triage<Item extends Assessed>(
     (a, b) => a.weights.map((weight, index) => weight - (b.weights[index] ?? 0)).find(Boolean) ?? 0,
   );
   const ordered = weighed.map(({ incident }) => incident);
+  const first = new Set(
+    ordered
+      .filter((incident) => incident.some(({ cause, assessment }) => cause || isBroken(assessment)))
+      .flat(),
+  );
   return {
     incidents: ordered,
-    rows: [...ordered.flat(), ...rows.filter(({ isProblem }) => !isProblem).sort(bySeverity)],
+    rows: [...first, ...rows.filter((row) => !first.has(row)).sort(bySeverity)],
     unfollowed: Math.max(suspects.length - MAX_FOLLOWED, 0),
   };
 }
@@ -99,7 +110,7 @@ export function withCause<Item extends Assessed>(
     ({ relation }) => relation && relation !== "child" && relation !== "backend",
   );
   const own = outside < 0 ? chain : chain.slice(0, outside);
-  const isBroken = own.some(
+  const isFaulty = own.some(
     (each, index) => each.problem?.code === "Broken" || (index > 0 && each.problem?.code === "Absent"),
   );
   // A Kustomization that is Ready has done its part. The workload that fails has a row of its own.
@@ -107,7 +118,7 @@ export function withCause<Item extends Assessed>(
   if (!problem || !isAffected || (problem.once && !isProblem)) return { ...row, isProblem, diagnosis };
 
   const cause = chain.length > 1 || isFound(problem) ? causeWords(diagnosis) : undefined;
-  const isDegraded = isBroken && assessment.state !== "Deleting" && assessment.health.health !== "Degraded";
+  const isDegraded = isFaulty && assessment.state !== "Deleting" && assessment.health.health !== "Degraded";
   const health = { health: "Degraded" as const, why: unmasked(cause ?? "") };
   return {
     ...row,
@@ -139,9 +150,7 @@ function distance({ diagnosis }: Triaged<Assessed>): number {
 /** Lower is worse: what is broken, then what is proven, then what affects most. */
 function weightsOf(incident: Incident<Assessed>): number[] {
   const worst = incident.reduce((least, { assessment }) => Math.min(least, severity(assessment)), Infinity);
-  const isBroken = incident.some(
-    ({ assessment }) => assessment.state === "Failed" || assessment.health.health === "Degraded",
-  );
+  const isDown = incident.some(({ assessment }) => isBroken(assessment));
   const isLikely = incident[0].diagnosis?.root.cause.problem?.likely === true;
-  return [Number(!isBroken), Number(isLikely), -incident.filter(({ isSymptom }) => !isSymptom).length, worst];
+  return [Number(!isDown), Number(isLikely), -incident.filter(({ isSymptom }) => !isSymptom).length, worst];
 }

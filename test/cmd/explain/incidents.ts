@@ -169,13 +169,12 @@ export function incidentTests(cluster: () => ControlPlane): void {
     },
   );
 
-  test.serial("explain --local leaves out Events and children, and takes a name", async (t) => {
+  test.serial("explain --local gives the causes in a saved namespace, and takes a name", async (t) => {
     const input = JSON.stringify({ apiVersion: "v1", kind: "List", items: recorded("quota") });
     const local = (...words: string[]) =>
       cluster().kubectl(["reconcile", "explain", "--local", "-f", "-", ...words], { input, reject: false });
     const { stdout } = await local();
-    t.deepEqual(stdout.match(/^# .*/gm), ["# deployment/web", "# resourcequota/small"]);
-    t.is(stdout.match(/^Record/gm).length, 1);
+    t.regex(stdout, /^resourcequota\/small in \w+: it is exceeded.*\n +Affects +deployment\/web\n/);
     t.is(
       JSON.parse((await local("replicasets", "-o", "json")).stdout).items[0].causes[0].kind,
       "ResourceQuota",

@@ -192,6 +192,18 @@ const TABLE: [name: string, when: string, facts: object, says?: RegExp, options?
     diagnosis({ tree: { ...self, causes: [failing] } }),
   ],
   [
+    "statusWarning",
+    "a condition warns",
+    {
+      object: bucket(
+        1,
+        {},
+        { status: { conditions: [{ type: "Warning", status: "True", message: "soon gone" }] } },
+      ),
+    },
+    /soon gone/,
+  ],
+  [
     "ownFault",
     "a closer look found it",
     {},
@@ -330,8 +342,8 @@ for (const [name, when, facts, says, options] of TABLE) {
 test("every finding has a row in the table", (t) => {
   t.deepEqual(
     FINDING_NAMES.filter((name) => !TABLE.some((row) => row[0] === name && row[3])),
-    // It is tested with a real sidecar, in test/cmd/explain/faults.ts.
-    ["openSteps"],
+    // These are tested with a real sidecar, in test/cmd/explain.
+    ["openSteps", "heldSteps", "unnamedEdit", "uncleanedSpecs"],
   );
 });
 

@@ -10,7 +10,7 @@ import { listOf, text } from "../../../status/signals.ts";
 import { assumedType } from "../../../status/well-known-types.ts";
 
 /** With neither, nothing is known. Several workloads are those that the traces cannot tell apart. */
-export type Operator = { workloads: KubeObject[]; lease?: KubeObject };
+export type Operator = { workloads: KubeObject[]; lease?: KubeObject; holdsLease?: boolean };
 
 /** A field manager is named for its program, and these are the names that frameworks give to every program. */
 const GENERIC_MANAGER =
@@ -33,7 +33,7 @@ export async function findOperator({ object, tracker }: Facts, reader: ObjectRea
   const holder = text(lease?.spec, "holderIdentity")?.split("_")[0] ?? "";
   const beside = lease ? await workloadsIn(lease.metadata.namespace, reader) : [];
   const holding = beside.filter((workload) => isPodOf(holder, workload));
-  if (holding.length > 0) return { workloads: holding, lease };
+  if (holding.length > 0) return { workloads: holding, lease, holdsLease: true };
 
   const isNamed = (workload: KubeObject): boolean => telling.some((manager) => runs(workload, manager));
   const entitled = await entitledWorkloads(object, reader);

@@ -5,6 +5,7 @@ import type { Assessed } from "../../../status/assess.ts";
 import { lastEdit } from "../../../status/edits.ts";
 import type { ObjectReader } from "../../../status/related.ts";
 import { count, hasStatus, integer, listOf, text, timeOf } from "../../../status/signals.ts";
+import { isOnlyHeld } from "../../../status/steps.ts";
 import { isBuiltIn } from "../../../status/well-known-types.ts";
 import { ago, kubectl, quoted } from "../../../text/words.ts";
 import { broken } from "../kinds/examination.ts";
@@ -32,7 +33,7 @@ export function awaitsOperator({ object, assessment, tracker }: Assessed): boole
 /** Whether the operator has had time to answer, and has written nothing. */
 export function isUnanswered({ object, assessment }: Assessed, now: number): boolean {
   const since = assessment.since ?? lastEdit(object).at ?? timeOf(object.metadata.creationTimestamp) ?? 0;
-  return assessment.state !== "Applying" && now - since > ANSWERED_WITHIN_MS;
+  return assessment.state !== "Applying" && !isOnlyHeld(assessment.steps) && now - since > ANSWERED_WITHIN_MS;
 }
 
 /** `running` is the operator's workload, where it is known and nothing is seen to be wrong with it. */
@@ -41,7 +42,7 @@ export async function readOperator(
   reader: ObjectReader,
   now: number,
 ): Promise<{ links: Link[]; running?: KubeObject }> {
-  const { workloads, lease } = await findOperator(item, reader);
+  const { workloads, lease, holdsLease } = await findOperator(item, reader);
   const what = `it is the operator of ${item.object.kind}s, and`;
   const lapse = lease && lapseOf(lease, now);
   // Of several that may be the operator, one that runs may be the one.
@@ -55,13 +56,13 @@ export async function readOperator(
     return { links: [{ ...linkTo("controller", only, { ...problem, action }), mentioned }] };
   }
   // It may run elsewhere, as on its author's machine.
-  if (lease && !lapse) return { links: [] };
+  if (lease && !lapse && !holdsLease && text(lease.spec, "holderIdentity")) return { links: [] };
   const links = workloads.map((workload) => {
     const isOff = integer(field(workload.spec, "replicas")) === 0;
     const waiting: Problem = { code: "Waiting", message: `${what} has no pod that is ready`, stuck: false };
     return { ...linkTo("controller", workload, isOff ? scaledToZero(workload, what) : waiting), mentioned };
   });
-  if (links.length > 0 || !lease) return { links };
+  if (links.length > 0 || !lease || !lapse) return { links };
   const action = `start the operator of ${quoted(item.object.kind)}s, as no workload in ${quoted(lease.metadata.namespace ?? "")} is seen to run it`;
   return {
     links: [

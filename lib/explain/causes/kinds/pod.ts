@@ -86,7 +86,10 @@ function imageProblem(
   const pull = /Back-off pulling image "[^"]*"$/.test(message) ? saying(/^Failed to pull image/) : undefined;
   // Each layer of the runtime names the image again.
   const error = /.*(?:image|reference) "[^"]*": (.+)/s.exec(pull?.includes(image) ? pull : message)?.[1];
-  const words = error && image ? `container ${container} is in ${reason} for ${image}: ${error}` : message;
+  const words =
+    error && image
+      ? `container ${container} is in ${reason} for ${image}: ${error.replace(`${image}: `, "")}`
+      : message;
   const subject = `container ${quoted(container)}`;
   const secrets = listOf(field(pod.spec, "imagePullSecrets")).flatMap((each) => text(each, "name") ?? []);
   const unreadSecret = /\((.*?)\)/.exec(saying(/^Unable to retrieve some image pull secrets/) ?? "")?.[1];
@@ -103,7 +106,7 @@ function imageProblem(
           correct: `add imagePullSecrets, or correct the image of ${subject}`,
         });
   }
-  if (/no such host/.test(words))
+  if (/no such host|name resolution|server misbehaving/.test(words))
     return broken(words, { correct: `correct the registry in the image of ${subject}` });
   if (/dial (tcp|udp)|timeout|x509|toomanyrequests/.test(words))
     return broken(words, {

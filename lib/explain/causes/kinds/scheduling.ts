@@ -92,7 +92,7 @@ function closedNodes(pod: KubeObject, counts: string, selected: KubeObject[]): O
   if (culprits.length > 0 && (taints.length === 0 || selected.some((node) => ownTaints(node).length > 0))) {
     const links = culprits.slice(0, MAX_NODE_LINKS).map((node) => {
       const message = "it is cordoned, and a pod has no other node that it may run on";
-      const action = `once its maintenance is over: ${commandLine("kubectl", "uncordon", "--", node.metadata.name ?? "")}`;
+      const action = `once its maintenance is over: ${kubectl("uncordon", node)}`;
       const isOnlyCordoned = isCordoned(node) && condition(node, "Ready")?.status === "True";
       return linkTo("reference", node, isOnlyCordoned ? broken(message, { action }) : undefined);
     });
@@ -135,7 +135,7 @@ function shortage(pod: KubeObject, lacking: string[], usable: KubeObject[]): Obs
       ...sizes.map((node) => amountOf(field(node.status, "allocatable", resource)) ?? 0),
     );
     const has = `the largest node has ${amountText(resource, largest)}${asked > largest ? "" : ", of which other pods request too much"}`;
-    return `${amountText(resource, asked)} of ${resource}, and ${sizes.length > 0 ? has : "no node has that much free"}`;
+    return `${amountText(resource, asked)} ${resource}, and ${sizes.length > 0 ? has : "no node has that much free"}`;
   });
   return {
     why: `it requests ${clauses.join("; and ")}`,

@@ -33,7 +33,7 @@ export async function examineService(examined: Examined): Promise<Examination> {
   const pods = objects.filter((pod) => !hasEnded(pod) && !pod.metadata.deletionTimestamp);
   if (pods.length === 0)
     return withoutPods(examined, labels, { mayBeElsewhere: unsaved || objects.length > 0 });
-  const problem = unnamedPort(service, pods) ?? (await undeclaredPort(examined, pods));
+  const problem = (await unnamedPort(examined, pods)) ?? (await undeclaredPort(examined, pods));
   if (problem) return { problem };
   if (pods.some(isReady) || field(service.spec, "publishNotReadyAddresses") === true) return {};
   return {
@@ -88,7 +88,12 @@ async function withoutPods(
     (!nearest && (isHeadless(service) || ageOf(service, now) < NEW_MS));
   if (mayBeIdle && !isCalled) return {};
   const message = `its selector ${labels} matches no pod${nearest ? `; the nearest pods have ${nearest}` : ""}`;
-  return { problem: broken(message, { correct: "correct the selector", likely: !nearest && !isCalled }) };
+  return {
+    problem: broken(message, {
+      correct: `${nearest ? "" : "start the pods that it is for, or "}correct the selector`,
+      likely: !nearest && !isCalled,
+    }),
+  };
 }
 
 export function scaledToZero(workload: KubeObject, what = "it"): Problem {
@@ -116,7 +121,8 @@ function nearestLabel(service: KubeObject, pairs: [string, Json][], pods: KubeOb
 }
 
 /** Kubernetes makes no endpoint for a name that no container has. Charts leave such a port in for a feature that is off. */
-function unnamedPort(service: KubeObject, pods: KubeObject[]): Problem | undefined {
+async function unnamedPort(examined: Examined, pods: KubeObject[]): Promise<Problem | undefined> {
+  const { object: service } = examined;
   const declared = pods.flatMap(runningContainers).flatMap(portsOf);
   const ports = listOf(field(service.spec, "ports"));
   const missing = ports.filter(
@@ -125,9 +131,31 @@ function unnamedPort(service: KubeObject, pods: KubeObject[]): Problem | undefin
   const [first] = missing;
   const matters =
     missing.length === ports.length || missing.some((port) => !SIDE_PORT.test(String(targetOf(port))));
-  if (!first || !matters) return undefined;
+  if (!first || !matters || (await hasEndpoint(examined, first))) return undefined;
   const message = `its targetPort ${portWords(first)} names no port of its pods, which have ${declaredWords(declared)}`;
   return broken(message, { correct: "correct the targetPort", likely: missing.length < ports.length });
+}
+
+/** What Kubernetes has resolved is better evidence than our reading of the pods. Older dumps have only Endpoints. */
+async function hasEndpoint({ object: { metadata, spec }, reader }: Examined, port: Json): Promise<boolean> {
+  const labels = `kubernetes.io/service-name=${metadata.name}`;
+  const slices = await reader.list(
+    { kinds: ["EndpointSlice"], group: "discovery.k8s.io" },
+    metadata.namespace,
+    { labels },
+  );
+  const fields = { "metadata.name": metadata.name ?? "" };
+  const older =
+    slices.unsaved &&
+    (await reader.list({ kinds: ["Endpoints"], group: "" }, metadata.namespace, { fields }));
+  const groups = older ? older.objects.flatMap((each) => listOf(field(each, "subsets"))) : slices.objects;
+  const isOnly = listOf(field(spec, "ports")).length === 1;
+  const isResolved = (each: Json): boolean =>
+    Boolean(field(each, "port")) && (isOnly || text(each, "name") === text(port, "name"));
+  // Endpoints list an address only under a port that was resolved.
+  return groups.some(
+    (group) => (isOnly && field(group, "addresses")) || listOf(field(group, "ports")).some(isResolved),
+  );
 }
 
 /**

@@ -29,7 +29,7 @@ const INCIDENTS: [file: string, subject: string, chain: string, root: RegExp, ne
     "Certificate/web",
     "CertificateRequest Issuer Secret",
     /does not exist/,
-    /^create the Secret root-ca in ca$/,
+    /^create the Secret root-ca in ca, or correct that name in issuer\/internal$/,
   ],
   [
     "wrong-branch",
@@ -100,7 +100,7 @@ const INCIDENTS: [file: string, subject: string, chain: string, root: RegExp, ne
     "StatefulSet/db",
     "Pod PersistentVolumeClaim StorageClass",
     /does not exist/,
-    /^create the StorageClass fast$/,
+    /^create the StorageClass fast, or correct that name in /,
   ],
   [
     "failed-job",
@@ -194,7 +194,7 @@ test("a rollout whose Pod is only starting may be waited for, until a warning sa
   t.notRegex(stale.verdict, /cause/);
   t.like(await explainAmong([...objects, warning(1)], "Deployment/web"), {
     kinds: "ReplicaSet Pod ConfigMap",
-    next: "create the ConfigMap tls in image",
+    next: "create the ConfigMap tls in image, or correct that name in deployment/web",
   });
 });
 
@@ -329,7 +329,8 @@ test("a Pod that has lost Ready with its containers unchanged leads to its Node"
   ];
   const node = { apiVersion: "v1", kind: "Node", metadata: { name: "n1" }, status: { conditions } };
   const { kinds, next } = await explainAmong([pod, node], `Pod/${pod.metadata.name}`);
-  t.deepEqual([kinds, next], ["Node", "kubectl describe node/n1"]);
+  t.is(kinds, "Node");
+  t.regex(next, /its kubelet runs.*: kubectl describe node\/n1$/);
 });
 
 test("a namespace that an unavailable API holds leads to its APIService", async (t) => {

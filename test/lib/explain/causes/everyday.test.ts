@@ -37,7 +37,7 @@ for (const [expected, ready, printableStatus] of [
   ["Unknown Suspended", "Ready=False:VMINotExists@1", "Stopped"],
   ["Unknown Suspended", "Ready=False:Hibernated@1", undefined],
   ["Failed Degraded problem", "Ready=False:VMINotExists@1", "CrashLoopBackOff"],
-  ["Failed Suspended problem", "Ready=False:StartFailed@1", "Stopped"],
+  ["Failed Degraded problem", "Ready=False:StartFailed@1", "Stopped"],
 ]) {
   test(`a machine with ${ready} that shows ${printableStatus} is ${expected}`, async (t) => {
     const status = says(ready, printableStatus ? { printableStatus } : {});

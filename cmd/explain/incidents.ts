@@ -1,0 +1,80 @@
+// `explain` with no object: each root cause once, worst first.
+import chalk from "chalk";
+import type { Diagnosis } from "../../lib/explain/causes/diagnose.ts";
+import { isFound } from "../../lib/explain/causes/problem.ts";
+import { isStuck } from "../../lib/explain/causes/tree.ts";
+import type { FindingName } from "../../lib/explain/findings/catalogue.ts";
+import { causeWords, nameOf, shortened } from "../../lib/explain/findings/causes.ts";
+import type { Explanation } from "../../lib/explain/findings/explain.ts";
+import type { Incident } from "../../lib/explain/incidents/triage.ts";
+import { idOf, keyOf, type ObjectId } from "../../lib/status/related.ts";
+import { listed, objectName } from "../../lib/text/words.ts";
+import type { Inspected } from "../cluster/reader.ts";
+import { printable } from "../output/printable.ts";
+import { identity, stateText, whyText } from "../render/status.ts";
+import { findingItem, labelled, linesOf } from "./print.ts";
+
+/** The explanation and the diagnosis are those of its first row. */
+export type Explained = { rows: Incident<Inspected>; diagnosis: Diagnosis; explanation: Explanation };
+
+const MAX_AFFECTED = 6;
+/** The findings that say more about a cause, or what changed before it. */
+const SHOWN: FindingName[] = [
+  "containerLog",
+  "precedingChanges",
+  "waitingEdits",
+  "openSteps",
+  "heldSteps",
+  "undoAdvice",
+  "unreadLinks",
+];
+
+/** `home` is the namespace that was asked about, which goes without saying. */
+export function incidentLines(incident: Explained, { now, home }: { now: number; home?: string }): string[] {
+  const { rows, explanation } = incident;
+  const { id, count, message } = rootOf(incident, now);
+  const where = ({ object }: Inspected): string | undefined => object.metadata.namespace;
+  const affected = rows.filter(({ object }) => keyOf(idOf(object)) !== keyOf(id));
+  const names = affected.map((row) => {
+    const isElsewhere = where(row) && where(row) !== (home ?? id.namespace);
+    return `${objectName(row.object)}${isElsewhere ? ` in ${where(row)}` : ""}`;
+  });
+  const findings = explanation.findings.filter(({ name }) => SHOWN.includes(name));
+  const details = [
+    ...findings
+      .filter(({ name }) => name === "containerLog")
+      .flatMap((each) => labelled(each.label, linesOf(each, now))),
+    ...labelled("Affects", names.length > 0 ? [printable(listed(names, MAX_AFFECTED))] : []),
+    ...findings
+      .filter(({ name }) => name !== "containerLog")
+      .flatMap((each) => labelled(each.label, linesOf(each, now))),
+    ...labelled("Next", explanation.next ? [printable(explanation.next)] : []),
+  ];
+  const title = `${chalk.bold(printable(nameOf({ id, count }, home)))}: ${printable(shortened(message))}`;
+  return [title, ...details.map((line) => `  ${line}`)];
+}
+
+export function incidentItem(incident: Explained, now: number): object {
+  const { rows, diagnosis, explanation } = incident;
+  const { id, message } = rootOf(incident, now);
+  return {
+    cause: { ...id, namespace: id.namespace ?? null, message, log: diagnosis.root.log?.line },
+    likely: diagnosis.root.cause.problem?.likely === true,
+    affects: rows.map(identity),
+    findings: explanation.findings.filter(({ name }) => SHOWN.includes(name)).map(findingItem),
+    next: explanation.next ?? null,
+  };
+}
+
+/** Where the search found nothing beyond the object's status, it is its own cause, in the words of `status`. */
+function rootOf(
+  { rows: [row], diagnosis }: Explained,
+  now: number,
+): { id: ObjectId; count: number; message: string } {
+  const { tree, root } = diagnosis;
+  const { id, count, problem } = root.cause;
+  if (problem && isStuck(tree) && (root.cause !== tree || isFound(problem)))
+    return { id, count, message: causeWords({ ...diagnosis, tree: root.cause }) };
+  const why = problem?.code === "Warning" ? problem.message : whyText(row, now);
+  return { id: idOf(row.object), count: 1, message: `${stateText(row.assessment)}${why ? `: ${why}` : ""}` };
+}
