@@ -1,7 +1,7 @@
 // What a list of conditions claims.
 import { type Condition, said } from "../signals.ts";
 import type { Claim } from "./claim.ts";
-import { meaningOf, meaningOfName, namesError, namesWork, wordsOf } from "./vocabulary.ts";
+import { ERROR_MESSAGE, meaningOf, meaningOfName, namesError, namesWork, wordsOf } from "./vocabulary.ts";
 
 /** Types that speak for the whole object, best first. */
 const SUMMARIES = [
@@ -20,7 +20,7 @@ const REFUSAL =
   /\b(changes?|updates?|edits?)\b.*\b(ignored|rejected|not (be )?(allowed|supported|applied))\b/;
 const NEEDS_PERSON =
   /^(?:\w+ )?(restart|reboot|approval|intervention) (?:is )?(?:required|needed)$|^(?:needs|requires) (restart|reboot|approval)$/;
-const ERROR_MESSAGE = /^(error|failed|unable) /i;
+
 const FIRST_START = /\b(creat|initiali|provision|install|start|pending)/;
 /** The whole reason, as ContainerStopped may be a crash. */
 const PAUSE_REASON = /^(paused|suspended|hibernated|stopped)$/;
@@ -60,18 +60,24 @@ export function conditionClaims(all: Condition[], phase?: Claim["says"]): Claim[
     if (severity === "Info" || OPTIONAL.test(wordsOf(reason))) return undefined;
     if (APPLIED.test(name) || REQUIRED.test(name)) return unmet(found, "failed");
     const meaning = meaningOfName(type);
-    // An operator may leave the reason of a failure that it has cleared.
-    if (meaning === "failing" || meaning === "negative") return undefined;
+    if (meaning === "failing" || meaning === "negative") {
+      // Some operators list a condition only while it holds, and give it no status.
+      if (status !== "False")
+        return namesError(type) && found.message && !isUnderWay(found) ? "failed" : undefined;
+      // The reason may be left from a failure that has cleared, so only a good one counts.
+      return meaningOf(reason) === "good" ? "running" : undefined;
+    }
     if (summary && isTrue(summary)) {
       // Beside a summary that is True, any other may be about an optional feature.
       if (status !== "False") return undefined;
-      if (name === "progressing" && namesFailure(reason)) return "failed";
+      const isEssential = name === "progressing" || summary.type === "Deployed";
+      if (isEssential && namesFailure(reason)) return "failed";
       if (namesError(reason)) return namesWork(`${type} ${reason}`) ? "failed" : "broken";
       if (!/(^| )healthy$|^available$/.test(name)) return undefined;
       return namesFailure(reason) ? "broken" : unmet(found, "broken");
     }
     if (status === "False" && (namesFailure(reason) || severity === "Error")) return "failed";
-    if (meaning !== "good") return undefined;
+    if (meaning !== "good" || (name === "running" && meaningOf(reason) === "good")) return undefined;
     // It is only here for its words, which may tell more than the summary's.
     if (summary) return "working";
     return unmet(found, name.endsWith("running") && !reason ? "working" : "broken");
@@ -184,7 +190,8 @@ export function isUnderWay({ reason, message, severity }: Condition): boolean {
 }
 
 /** Progressing=True with a reason such as Succeeded or NewReplicaSetAvailable says that the work is done. */
-function isBusy({ type, status, reason }: Condition): boolean {
+function isBusy({ type, status, reason, message = "" }: Condition): boolean {
+  if (!reason && /\bsuccessfully\b/.test(message)) return false;
   const isDone =
     meaningOf(reason) === "good" && !/\b(created|updated|scheduled|initiali[sz]ed)$/.test(wordsOf(reason));
   return status === "True" && meaningOfName(type) === "busy" && !isDone;

@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject } from "../../json/json.ts";
 import { integer, text } from "../signals.ts";
 import type { Claim } from "./claim.ts";
-import { type Meaning, meaningOf, namesWork, wordsOf } from "./vocabulary.ts";
+import { ERROR_MESSAGE, type Meaning, meaningOf, namesWork, wordsOf } from "./vocabulary.ts";
 
 /** A field that is about the past or the goal, and not about now. */
 export const NOT_NOW =
@@ -22,6 +22,10 @@ const WHOLE_PHASES = new Map<string, Meaning>([
   ["yellow", "busy"],
   ["new", "busy"],
   ["missing", "busy"],
+  ["started", "good"],
+  ["exists", "good"],
+  ["enabled", "good"],
+  ["approved", "good"],
 ]);
 
 /** `main` is the claim of the object's own phase. Beside that or Ready, one such as `backupStatus` counts only if it fails. */
@@ -80,6 +84,7 @@ function meaningOfField(key: string, name: string, value: Json): Meaning | undef
     if (!/^\w+( to use)?$|^failed /.test(name) || /^(retry|timeout|fail|backoff|critical)$/.test(name))
       return undefined;
     if (/^true$/i.test(String(value))) return meaningOf(firstWord);
+    if (name === "valid" || name === "healthy") return "negative";
     return DONE.test(firstWord) ? "busy" : undefined;
   }
   const words = wordsOf(String(value));
@@ -117,6 +122,13 @@ export function errorClaim(status: JsonObject): Claim | undefined {
       return { says: "failed", why, explicit: true, detail: 2 };
   }
   return undefined;
+}
+
+/** For a status that says nothing else: a `lastError`, or a message that begins as an error does. */
+export function hintOfError(status: JsonObject): Claim | undefined {
+  const message = text(status, "message");
+  const why = text(status, "lastError") ?? (ERROR_MESSAGE.test(message ?? "") ? message : undefined);
+  return why ? { says: "broken", why, explicit: true, detail: 2 } : undefined;
 }
 
 /** A count or a list of parts that have failed, such as `failedTasks`. During work, a count may be of tries. */

@@ -5,7 +5,7 @@ import { condition, hasStatus, readConditions, text, timeOf } from "../signals.t
 import { bestClaim, type Claim } from "./claim.ts";
 import { conditionClaims } from "./conditions.ts";
 import { countClaim } from "./counts.ts";
-import { errorClaim, failedPartsClaim, NOT_NOW, phaseClaims } from "./fields.ts";
+import { errorClaim, failedPartsClaim, hintOfError, NOT_NOW, phaseClaims } from "./fields.ts";
 import { wordsOf } from "./vocabulary.ts";
 
 // Enough for `status.connectors[0].tasks[1].state`.
@@ -23,7 +23,10 @@ export function claimsOf(object: KubeObject, now?: number): Claim[] {
   // The parts of a run that succeeded are history, as are the tries that it took.
   if (end && end.says !== "failed") return own;
   const parts = isTooLarge(status) ? [] : partClaims(status, own);
-  return [...own, ...parts, expiry(object, now), unaskedPause(object)].filter((claim) => claim !== undefined);
+  const hint = own.length + parts.length === 0 ? hintOfError(status) : undefined;
+  return [...own, ...parts, hint, expiry(object, now), unaskedPause(object)].filter(
+    (claim) => claim !== undefined,
+  );
 }
 
 function ownClaims(status: JsonObject, { spec, isPart }: { spec?: Json; isPart?: boolean }): Claim[] {

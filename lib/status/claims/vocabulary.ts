@@ -11,7 +11,7 @@ const FAULT = anyOf(`
   not.found missing unable cannot could.not conflict(ed|s)? mismatch unsupported misconfigured bad
   unreachable unrecoverable irreconcilable unschedulable disconnected lost non.?compliant retry(ing)?
   fault(ed|y) loss corrupt\\w* violat(ed|ions?) rolled.?back unsuccessful critical evicted oom.?killed outage dead
-  no.matching not.(allowed|supported|permitted) limit.reached exhausted incompatible malformed unresolv(ed|able) inaccessible`);
+  no.matching not.(allowed|supported|permitted|set) already.(exists|claimed) limit.reached exhausted incompatible malformed unresolv(ed|able) inaccessible`);
 const NO_FAULT =
   /\b(no|not|without) (\w+ )?(errors?|fail\w*|conflicts?|degraded|stalled|expired|missing|loss|violations?)\b/g;
 const BUSY = anyOf(`
@@ -48,6 +48,8 @@ const UNREACHED = /\b(not|no|non|to|for|until|before|while|getting|becoming|bein
 /** The operator's own work on a spec. A failure of anything else, such as a backup, leaves the spec applied. */
 const WORK =
   /\b(reconcil|appl(y|ied)|sync|updat|upgrad|install|deploy|creat|provision|releas|roll|scal|spec\b|config|valid|invalid)/;
+
+export const ERROR_MESSAGE = /^(error:?|failed|unable) /i;
 
 // A message can be as long as its object, and what it is about comes first.
 const MAX_LENGTH = 500;
