@@ -53,26 +53,36 @@ export const ERROR_MESSAGE = /^(error:?|failed|unable) /i;
 
 // A message can be as long as its object, and what it is about comes first.
 const MAX_LENGTH = 500;
+const MAX_REMEMBERED = 5000;
+const MAX_REMEMBERED_LENGTH = 100;
+
+/** Every object of a kind has the same few keys, types and reasons. */
+function remembered<T>(read: (text: string) => T): (text: string | undefined) => T {
+  const known = new Map<string, T>();
+  return (text = "") => {
+    if (text.length > MAX_REMEMBERED_LENGTH) return read(text.slice(0, MAX_LENGTH));
+    if (known.size >= MAX_REMEMBERED) known.clear();
+    if (!known.has(text)) known.set(text, read(text));
+    return known.get(text) as T;
+  };
+}
 
 /** `ImagePullBackOff`, `CREATE_FAILED` and `example.com/app-ready` as lower-case words. */
-export function wordsOf(text = ""): string {
-  return text
-    .slice(0, MAX_LENGTH)
+export const wordsOf = remembered((text): string => text
     .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " ")
     .replace(/[^a-z\d]+/gi, " ")
     .toLowerCase()
-    .trim();
-}
+    .trim());
 
 /** The worst meaning wins, so `ProvisioningFailed` is failing. `NotReady` is only negative: it gives no cause. */
-export function meaningOf(text: string | undefined): Meaning | undefined {
+export const meaningOf = remembered((text): Meaning | undefined => {
   const words = wordsOf(text).replace(NO_FAULT, "ok");
   if (ERROR.test(words) || FAULT.test(words)) return "failing";
   if (BUSY.test(words)) return "busy";
   if (NEGATIVE.test(words)) return "negative";
   if (PAUSED.test(words) && !/\bnot\b/.test(words)) return "paused";
   return GOOD.test(words) ? "good" : undefined;
-}
+});
 
 /** For a condition's type or a flag's name, whose last word says what is claimed: FailureDomainsReady is good. */
 export function meaningOfName(name: string): Meaning | undefined {
@@ -86,6 +96,10 @@ export function meaningOfName(name: string): Meaning | undefined {
   }
   if (meaning !== "failing" || !ENDS_WELL.test(words) || UNREACHED.test(words)) return meaning;
   return meaningOf(words.replace(TOPICS, "")) === "failing" ? "failing" : "good";
+}
+
+export function namesFailure(text: string | undefined): boolean {
+  return meaningOf(text) === "failing";
 }
 
 /** Narrower than `failing`: something that is missing or timed out may be optional, but an error is an error. */

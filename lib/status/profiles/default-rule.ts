@@ -1,7 +1,7 @@
 // The verdict on an object that no profile knows better, from the claims of its status.
 import type { KubeObject } from "../../json/object.ts";
 import { bestClaim, type Claim } from "../claims/claim.ts";
-import { isUnderWay } from "../claims/conditions.ts";
+import { isUnderWay } from "../claims/condition-types.ts";
 import { lastEdit } from "../edits.ts";
 import {
   applied,
@@ -55,7 +55,7 @@ export function defaultRule(object: KubeObject, claims: Claim[]): Judgement {
 }
 
 /** Those that are about the object's generation, by their own or else by the status's. */
-export function currentClaims(object: KubeObject, claims: Claim[]): Claim[] {
+function currentClaims(object: KubeObject, claims: Claim[]): Claim[] {
   const observed = observedGeneration(object);
   return claims.filter(({ generation = observed }) => generation === object.metadata.generation);
 }

@@ -144,7 +144,9 @@ for (const [title, object, expected, words] of [
     "Applying Progressing",
   ],
   ["Available and done Progressing", make(says("Available=True@2 Progressing=False@2")), "Applied Healthy"],
-  ["Available alone", make(says("Available=True@2")), "Unknown Healthy"],
+  ["a part that is Synced", current("CacheSynced=True"), "Unknown Healthy"],
+["a Ready that is held", listing([at("Ready=False:Held", 1, "step seed waits")]), "Pending !", /step seed waits/],
+["Available alone", make(says("Available=True@2")), "Unknown Healthy"],
 
   [
     "a log that ends with Ready",
