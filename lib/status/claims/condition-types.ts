@@ -58,5 +58,7 @@ export function isUnderWay({ reason, message, severity }: Condition): boolean {
 export function isBusy({ type, status, reason, message = "" }: Condition): boolean {
   if (status !== "True" || meaningOfName(type) !== "busy") return false;
   if (!reason) return !/\bsuccessfully (rolled out|progressed)/.test(message);
-  return meaningOf(reason) !== "good" || /\b(created|updated|scheduled|initiali[sz]ed)$/.test(wordsOf(reason));
+  return (
+    meaningOf(reason) !== "good" || /\b(created|updated|scheduled|initiali[sz]ed)$/.test(wordsOf(reason))
+  );
 }

@@ -1,11 +1,28 @@
 // What a list of conditions claims. Each condition makes at most one claim.
 import { type Condition, said } from "../signals.ts";
 import type { Claim } from "./claim.ts";
-import { APPLIED, isBusy, isUnderWay, presentConditions, REQUIRED, summaryOf, WARNING } from "./condition-types.ts";
-import { ERROR_MESSAGE, meaningOf, meaningOfName, namesError, namesFailure, namesWork, wordsOf } from "./vocabulary.ts";
+import {
+  APPLIED,
+  isBusy,
+  isUnderWay,
+  presentConditions,
+  REQUIRED,
+  summaryOf,
+  WARNING,
+} from "./condition-types.ts";
+import {
+  ERROR_MESSAGE,
+  meaningOf,
+  meaningOfName,
+  namesError,
+  namesFailure,
+  namesWork,
+  wordsOf,
+} from "./vocabulary.ts";
 
 const FEATURE_IS_OFF = /\b(disabled|not (enabled|configured|required|needed|requested|applicable)|skipped)\b/;
-const REFUSAL = /\b(changes?|updates?|edits?)\b.*\b(ignored|rejected|not (be )?(allowed|supported|applied))\b/;
+const REFUSAL =
+  /\b(changes?|updates?|edits?)\b.*\b(ignored|rejected|not (be )?(allowed|supported|applied))\b/;
 const NEEDS_PERSON =
   /^(?:\w+ )?(restart|reboot|approval|intervention) (?:is )?(?:required|needed)$|^(?:needs|requires) (restart|reboot|approval)$/;
 /** The whole reason, as ContainerStopped may be a crash. */
@@ -37,7 +54,8 @@ export function conditionClaims(all: Condition[], phase: Says): Claim[] {
   return [...new Set([summary ?? [], conditions].flat())].flatMap((found) => {
     const says = found.status === "True" ? whenTrue(found, context) : whenNotTrue(found, context);
     // What names its own generation is not left over from another.
-    const proves = says === "done" && found.generation !== undefined && (found.type !== "Available" || hasProgress);
+    const proves =
+      says === "done" && found.generation !== undefined && (found.type !== "Available" || hasProgress);
     return says ? claimOf(found, proves ? "applied" : says) : [];
   });
 }
@@ -85,7 +103,8 @@ function whenNotTrue(found: Condition, context: Context): Says {
     // Some operators list a condition only while it holds, and give it no status.
     return namesError(type) && message && !isUnderWay(found) ? "failed" : undefined;
   }
-  if (context.summary?.status === "True") return status === "False" ? besideSuccess(found, context) : undefined;
+  if (context.summary?.status === "True")
+    return status === "False" ? besideSuccess(found, context) : undefined;
   if (status === "False" && (namesFailure(reason) || severity === "Error")) return "failed";
   if (meaning !== "good" || (name === "running" && meaningOf(reason) === "good")) return undefined;
   // The summary decides. This one is here for its words, which may tell more.
@@ -104,7 +123,11 @@ function besideSuccess(found: Condition, context: Context): Says {
 }
 
 /** A condition that should be True. With no word of a failure, a pause or work under way explains it. */
-function whenUnmet(found: Condition, { summary, isPaused, isAtWork, isRunning }: Context, otherwise: Says): Says {
+function whenUnmet(
+  found: Condition,
+  { summary, isPaused, isAtWork, isRunning }: Context,
+  otherwise: Says,
+): Says {
   const { type, status, reason, message = "", severity } = found;
   if (status !== "False") return namesError(reason) ? "failed" : "working";
   if (namesFailure(reason) || severity === "Error") return "failed";
@@ -123,7 +146,8 @@ function claimOf(found: Condition, says: Claim["says"]): Claim {
   const listsOthers = /^\w+=\w+(, \w+=\w+)*$/.test(message ?? "");
   const detail = !message || listsOthers ? 0 : explicit || namesFailure(message) ? 2 : 1;
   const [, need = "", otherNeed = ""] = NEEDS_PERSON.exec(wordsOf(type)) ?? [];
-  const action = type === "Stalled" ? "fix the cause, as the operator has stopped trying" : ACTIONS[need + otherNeed];
+  const action =
+    type === "Stalled" ? "fix the cause, as the operator has stopped trying" : ACTIONS[need + otherNeed];
   // Without a reason, such a message does not say what is needed.
   const why = says === "blocked" && message && !reason ? `${type}: ${message}` : said(found);
   return { says, why, since, generation, explicit, detail, action };

@@ -68,11 +68,13 @@ function remembered<T>(read: (text: string) => T): (text: string | undefined) =>
 }
 
 /** `ImagePullBackOff`, `CREATE_FAILED` and `example.com/app-ready` as lower-case words. */
-export const wordsOf = remembered((text): string => text
+export const wordsOf = remembered((text): string =>
+  text
     .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " ")
     .replace(/[^a-z\d]+/gi, " ")
     .toLowerCase()
-    .trim());
+    .trim(),
+);
 
 /** The worst meaning wins, so `ProvisioningFailed` is failing. `NotReady` is only negative: it gives no cause. */
 export const meaningOf = remembered((text): Meaning | undefined => {

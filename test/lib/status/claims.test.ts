@@ -145,8 +145,13 @@ for (const [title, object, expected, words] of [
   ],
   ["Available and done Progressing", make(says("Available=True@2 Progressing=False@2")), "Applied Healthy"],
   ["a part that is Synced", current("CacheSynced=True"), "Unknown Healthy"],
-["a Ready that is held", listing([at("Ready=False:Held", 1, "step seed waits")]), "Pending !", /step seed waits/],
-["Available alone", make(says("Available=True@2")), "Unknown Healthy"],
+  [
+    "a Ready that is held",
+    listing([at("Ready=False:Held", 1, "step seed waits")]),
+    "Pending !",
+    /step seed waits/,
+  ],
+  ["Available alone", make(says("Available=True@2")), "Unknown Healthy"],
 
   [
     "a log that ends with Ready",
