@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { approveCommand } from "./approve/command.ts";
 import { crdsCommand } from "./crds/command.ts";
 import { diffCommand } from "./diff/command.ts";
 import { doctorCommand } from "./doctor/command.ts";
@@ -30,6 +31,7 @@ const COMMANDS: (() => Command)[] = [
   pauseCommand,
   resumeCommand,
   undoCommand,
+  approveCommand,
   waitCommand,
   watchCommand,
   crdsCommand,

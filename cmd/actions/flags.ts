@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 
@@ -26,9 +26,25 @@ export function dryRunSuffix(dryRun: DryRun | undefined): string {
 }
 
 export function checkWaitFlags(command: Command): void {
-  const { wait, dryRun } = command.opts();
-  if (!wait && command.getOptionValueSource("timeout") === "cli") {
-    throw new UsageError("--timeout limits --wait: give both, or neither");
+  const { wait, paced, dryRun } = command.opts();
+  if (!wait && !paced && command.getOptionValueSource("timeout") === "cli") {
+    const flags = command.options.flatMap(({ long }) =>
+      long === "--wait" || long === "--paced" ? long : [],
+    );
+    throw new UsageError(`--timeout limits ${flags.join(" or ")}: give both, or neither`);
   }
   if (wait && dryRun) throw new UsageError("--dry-run requests nothing, so there is nothing to --wait for");
+}
+
+export function stepNames(text: string, previous: string[] = []): string[] {
+  const names = text.split(",");
+  if (names.every((name) => /^\w[\w.-]*$/.test(name))) return [...previous, ...names];
+  throw new InvalidArgumentError("Give a step's name, as history shows it.");
+}
+
+export function pacedOption(): Option {
+  return new Option(
+    "--paced",
+    "a few objects at a time, waiting up to --timeout for each; stop when too many fail",
+  );
 }

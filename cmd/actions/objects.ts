@@ -6,7 +6,7 @@ import { isUnasked, namesNothing, selectTargets } from "../cluster/select.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { WriteFlags } from "./flags.ts";
-import { Refused } from "./patch.ts";
+import { Refused } from "./refusal.ts";
 
 /** One object, as each operator that tracks it sees it. */
 export type Views = [InCluster, ...InCluster[]];
@@ -44,16 +44,21 @@ export function identityOf({ type, object: { metadata } }: InCluster): string {
   return [type.group, type.plural, metadata.namespace, metadata.name].join("/");
 }
 
-/** Reports an object that is refused, missing or forbidden, and goes on. Gives the results of the others. */
+/** Goes on past an object that is refused, missing or forbidden. Gives the results of the others. */
 export async function writeEach<T>(objects: Views[], write: (views: Views) => Promise<T>): Promise<T[]> {
-  const results = await pLimit(CONCURRENT_WRITES).map(objects, async (views): Promise<T[]> => {
-    try {
-      return [await write(views)];
-    } catch (error) {
-      if (!(error instanceof Refused) && !concernsOneRead(error)) throw error;
-      reportError(error);
-      return [];
-    }
-  });
-  return results.flat();
+  const results = await pLimit(CONCURRENT_WRITES).map(objects, (views) =>
+    reportingRefusal(() => write(views)),
+  );
+  return results.filter((result) => result !== undefined);
+}
+
+/** Undefined, once it is reported, for an error that concerns only this object. */
+export async function reportingRefusal<T>(write: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await write();
+  } catch (error) {
+    if (!(error instanceof Refused) && !concernsOneRead(error)) throw error;
+    reportError(error);
+    return undefined;
+  }
 }

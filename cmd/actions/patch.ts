@@ -1,35 +1,39 @@
+// The patch that turns an object into what an action means it to be.
+import { withoutMetadata } from "../../lib/diff/view.ts";
+import { contentOf } from "../../lib/history/undo/restore.ts";
+import { equalJson, field, isObject, type Json } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
-import type { KubeClient } from "../../lib/kube/client.ts";
-import { isStatus } from "../../lib/kube/errors.ts";
-import type { ObjectRef, ResourceType } from "../../lib/kube/resource.ts";
-import { objectName } from "../../lib/text/words.ts";
-import { notFound } from "../kubectl/selection.ts";
 
-const MAX_CONFLICTS = 10;
+type Patch = { type: "json" | "merge"; body: object };
 
-/** The command will not write to this object. The message names it, and says why. */
-export class Refused extends Error {}
-
-export function refusal(object: KubeObject, why: string): Refused {
-  return new Refused(`${objectName(object)}: ${why}`);
+/** It conflicts with any write since `before`. It is a JSON patch, as a merge patch cannot write `null`. */
+export function guardedPatch(before: KubeObject, meant: KubeObject): Patch {
+  const guard = { op: "replace", path: "/metadata/resourceVersion", value: before.metadata.resourceVersion };
+  const [from, to] = [before, meant].map((object): Json => {
+    const { labels, annotations } = object.metadata;
+    const metadata = { ...(labels && { labels }), ...(annotations && { annotations }) };
+    return { ...withoutMetadata(contentOf(object)), metadata };
+  });
+  return { type: "json", body: [guard, ...operations(from, to, "")] };
 }
 
-/** Runs `write` on the object, and after each conflict again on a fresh copy. */
-export async function retryOnConflict<T>(
-  client: KubeClient,
-  type: ResourceType,
-  first: KubeObject,
-  write: (object: KubeObject, ref: ObjectRef) => Promise<T>,
-): Promise<T> {
-  const ref = { namespace: first.metadata.namespace, name: first.metadata.name ?? "" };
-  for (let object = first, conflicts = 0; ; conflicts++) {
-    try {
-      return await write(object, ref);
-    } catch (error) {
-      if (!isStatus(error, 409) || conflicts === MAX_CONFLICTS) throw error;
-      const fresh = await client.get(type, ref);
-      if (!fresh) throw notFound({ type, ...ref });
-      object = fresh;
-    }
-  }
+/** It never conflicts, so it also gets through on an object that is written without end. */
+export function annotationsPatch(before: KubeObject, meant: KubeObject): Patch {
+  const changed = Object.entries(meant.metadata.annotations ?? {}).filter(
+    ([key, value]) => before.metadata.annotations?.[key] !== value,
+  );
+  return { type: "merge", body: { metadata: { annotations: Object.fromEntries(changed) } } };
+}
+
+function operations(from: Json | undefined, to: Json | undefined, path: string): object[] {
+  if (equalJson(from, to)) return [];
+  if (to === undefined) return [{ op: "remove", path }];
+  if (!isObject(from) || !isObject(to)) return [{ op: "add", path, value: to }];
+  return [...new Set([...Object.keys(from), ...Object.keys(to)])].flatMap((key) =>
+    operations(
+      field(from, key),
+      field(to, key),
+      `${path}/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`,
+    ),
+  );
 }

@@ -27,7 +27,8 @@ export function healthChecks(tool: GitOpsTool, types: StampedType[]): object {
       kind: type.kind,
       ...FLUX[place],
     }));
-    return { spec: { healthCheckExprs } };
+    // Flux evaluates the expressions only for objects that it waits for.
+    return { spec: { wait: true, healthCheckExprs } };
   }
   const keyOf = ({ group, kind }: StampedType["type"]): string =>
     `resource.customizations.health.${group ? `${group}_` : ""}${kind}`;

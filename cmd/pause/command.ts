@@ -11,7 +11,7 @@ const MAX_REASON_LENGTH = 500;
 export function withPauseFlags(command: Command): Command {
   return withDryRun(withInspection(withSelection(command)), "say what would be done, and change nothing")
     .option("--all", "every object of the type")
-    .option("--force", "write the switch even if Flux, Argo CD or Helm owns it");
+    .option("--force", "go on although the switch is a guess, does harm, or may be set back");
 }
 
 export function pauseCommand(): Command {

@@ -1,5 +1,5 @@
-import { Command, InvalidArgumentError } from "commander";
-import { checkWaitFlags, withDryRun } from "../actions/flags.ts";
+import { Command } from "commander";
+import { checkWaitFlags, pacedOption, stepNames, withDryRun } from "../actions/flags.ts";
 import { exitCodes, timeoutOption } from "../actions/wait/flags.ts";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
@@ -21,23 +21,19 @@ export function triggerCommand(): Command {
       "--with-source",
       "for Flux: have the source fetch too; with --wait, succeed only once that revision is applied",
     )
+    .addOption(pacedOption())
     .addOption(timeoutOption())
-    .option("--force", "annotate even where no annotation is known to be harmless")
+    .option("--force", "annotate even where that would do harm, or nothing")
     .addHelpText("after", exitCodes())
     .addHelpText(
       "after",
       examples({
         "Reconcile one object, and wait for the result": "trigger bucket/photos --wait",
         "Is my commit live?": "trigger kustomization/web --with-source --wait",
+        "Go through a fleet, and stop if it starts to fail": "trigger helmreleases --all -A --paced",
         "See what a selector would trigger, and by which annotation": "trigger buckets -l app=web --dry-run",
       }),
     )
     .hook("preAction", checkWaitFlags)
     .action(lazyAction(async () => (await import("./run.ts")).trigger));
-}
-
-function stepNames(text: string, previous: string[] = []): string[] {
-  const names = text.split(",");
-  if (names.every((name) => /^\w[\w.-]*$/.test(name))) return [...previous, ...names];
-  throw new InvalidArgumentError("Give a step's name, as history shows it.");
 }

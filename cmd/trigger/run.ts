@@ -1,83 +1,123 @@
-import { dryRunSuffix, type WriteFlags } from "../actions/flags.ts";
+import { awaitWritten, earlierView } from "../actions/await-written.ts";
+import type { WriteFlags } from "../actions/flags.ts";
 import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
+import { judgeHealthy } from "../actions/paced/healthy.ts";
+import { runPaced } from "../actions/paced/run.ts";
+import { performer } from "../actions/performer.ts";
 import { Acknowledgement } from "../actions/trigger/acknowledgement.ts";
-import { caveatsOf, conventionOf, type Request, requestReconcile } from "../actions/trigger/request.ts";
-import { sourceTargets, withSourceOutcome } from "../actions/trigger/sources.ts";
-import { GONE, OUTCOMES } from "../actions/wait/outcome.ts";
-import { awaitOutcomes } from "../actions/wait/waiter.ts";
-import { ClusterReader } from "../cluster/reader.ts";
+import { conventionOf, type Request, triggerAction } from "../actions/trigger/request.ts";
+import { sourceTargets, upstreamTargets, withSourceOutcome } from "../actions/trigger/sources.ts";
+import type { WaitResult } from "../actions/wait/outcome.ts";
+import { ClusterReader, type InCluster } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
-import { reportError, setExitCode } from "../kubectl/exit.ts";
+import { reportError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
-import { note, noteClauses, printLine } from "../output/print.ts";
-import { heading, operatorOf } from "../render/status.ts";
 
-type TriggerFlags = WriteFlags & { step?: string[]; wait?: boolean; withSource?: boolean; timeout: number };
+type TriggerFlags = WriteFlags & {
+  step?: string[];
+  wait?: boolean;
+  paced?: boolean;
+  withSource?: boolean;
+  timeout: number;
+};
+
+/** What every part of one `trigger` needs. */
+type Run = {
+  reader: ClusterReader;
+  request(views: Views): Promise<Request>;
+  namespaces: boolean;
+  /** What is left of `--timeout`. */
+  timeLeft(): number;
+};
 
 export async function trigger(session: Session, args: string[], flags: TriggerFlags): Promise<void> {
   const reader = new ClusterReader(session, flags);
   const { targets, asked } = await selectToWrite(reader, args, flags, "triggered");
-  const sources = flags.withSource && asked.length > 0 ? await sourceTargets(session, asked) : [];
-  const ofSources = await reader.inspect(sources);
-  ofSources.errors.forEach(reportError);
-  const sourceViews = viewsByObject(ofSources.found);
-  const others = [...viewsByObject(asked).values()].filter(([view]) => !sourceViews.has(identityOf(view)));
-  const all = [...sources, ...targets];
-  const namespaces = spansNamespaces(all);
-  // If a source cannot be triggered, a success of its object would say nothing of the latest commit.
-  const requests = await requestAll(session, [...sourceViews.values()], flags, namespaces);
-  if (requests.length < sources.length) return;
-  requests.push(...(await requestAll(session, others, flags, namespaces)));
-  if (flags.wait && requests.length > 0) await awaitAnswers(reader, all, requests, flags);
-}
-
-async function requestAll(
-  session: Session,
-  objects: Views[],
-  flags: TriggerFlags,
-  namespaces: boolean,
-): Promise<Request[]> {
-  const client = await session.client();
-  const requests = await writeEach(objects, async (views) => {
-    const request = await requestReconcile(client, views, flags);
-    const name = heading({ object: views[0].object }, namespaces);
-    const annotations = [...new Set(views.map((each) => conventionOf(each).annotation))].join(", ");
-    // With --wait, standard output has only the successes.
-    if (flags.wait) note(`${name} triggered by ${annotations}`);
-    else printLine(`${name} triggered by ${annotations}${dryRunSuffix(flags.dryRun)}`);
-    return request;
-  });
-  noteClauses(requests.flatMap(({ views }) => views.flatMap((each) => caveatsOf(each, flags))));
-  return requests;
-}
-
-async function awaitAnswers(
-  reader: ClusterReader,
-  targets: Target[],
-  requests: Request[],
-  flags: TriggerFlags,
-): Promise<void> {
-  const byObject = new Map(requests.map((request) => [identityOf(request.views[0]), request]));
-  const unseen = new Set(requests);
-  const namespaces = spansNamespaces(targets);
-  const wanted = ({ type, name, namespace }: Target): boolean =>
-    !name || byObject.has([type.group, type.plural, namespace, name].join("/"));
-  const { unread } = await awaitOutcomes(reader, targets.filter(wanted), {
-    timeoutMs: flags.timeout,
+  const withSource = flags.withSource && asked.length > 0;
+  const sources = withSource ? await sourceTargets(session, asked) : [];
+  const upstream = withSource ? await upstreamTargets(session, asked) : [];
+  const namespaces = spansNamespaces([...upstream.flat(), ...sources, ...targets]);
+  const isPaced = flags.paced && !flags.dryRun;
+  const wait = flags.wait || isPaced;
+  const perform = performer(await session.client(), flags, { namespaces, toStderr: wait });
+  const giveUpAt = performance.now() + flags.timeout;
+  const run: Run = {
+    reader,
     namespaces,
-    judgeFor(first) {
-      const request = byObject.get(identityOf(first));
-      if (!request) return undefined;
-      unseen.delete(request);
-      const view = request.views.find((each) => operatorOf(each) === operatorOf(first)) ?? first;
-      const answer = new Acknowledgement(request, view);
-      return (item) => withSourceOutcome(answer.judge(item, serverNow()), item);
+    timeLeft: () => Math.max(0, giveUpAt - performance.now()),
+    async request(views) {
+      const { written } = await perform(triggerAction(views, { step: flags.step, wait }));
+      return { views, before: views[0].object, after: views[0].object, ...written };
     },
-  });
-  for (const { after } of unread ? [] : unseen) {
-    note(`error: ${heading({ object: after }, namespaces)}: ${GONE.outcome}: ${GONE.why}`);
-    setExitCode(OUTCOMES[GONE.outcome]);
+  };
+
+  // If a source cannot be triggered, a success of its object would say nothing of the latest commit.
+  const triggered = new Set<string>();
+  const requestAll = async (stage: Target[]): Promise<Request[] | undefined> => {
+    const { found, errors } = await reader.inspect(stage);
+    errors.forEach(reportError);
+    const requests = await writeEach([...viewsByObject(found).values()], run.request);
+    for (const { views } of requests) triggered.add(identityOf(views[0]));
+    return requests.length === stage.length ? requests : undefined;
+  };
+  // An ExternalArtifact does not show that its maker is at work, so each of these must answer before the next is asked.
+  for (const stage of upstream) {
+    const requests = await requestAll(stage);
+    if (!requests || (wait && !(await awaitAnswers(run, stage, requests)))) return;
   }
+  const requests = await requestAll(sources);
+  if (!requests) return;
+  const others = [...viewsByObject(asked).values()].filter(([view]) => !triggered.has(identityOf(view)));
+  if (isPaced) {
+    if (await awaitAnswers(run, sources, requests)) await triggerPaced(run, others, flags.timeout);
+    return;
+  }
+  requests.push(...(await writeEach(others, run.request)));
+  if (wait) await awaitAnswers(run, [...sources, ...targets], requests);
+}
+
+/** Whether all of them succeeded. */
+function awaitAnswers(run: Run, targets: Target[], requests: Request[]): Promise<boolean> {
+  const { reader, namespaces } = run;
+  return awaitWritten(reader, targets, requests, {
+    timeoutMs: run.timeLeft(),
+    namespaces,
+    judgeFor: answerTo,
+  });
+}
+
+async function triggerPaced(
+  { reader, request, namespaces }: Run,
+  waiting: Views[],
+  timeoutMs: number,
+): Promise<void> {
+  await runPaced(reader, {
+    waiting,
+    timeoutMs,
+    namespaces,
+    async start(views) {
+      const made = await request(views);
+      return (first) => {
+        const judgeAnswer = answerTo(made, earlierView(made, first));
+        const { reported, acknowledgement } = conventionOf(first);
+        return (item) => {
+          const answer = judgeAnswer(item);
+          if (answer.outcome === "cannot be known" && !reported && !acknowledgement)
+            return judgeHealthy(item, made.before);
+          if (answer.outcome !== "succeeded") return answer;
+          // The operator may be done while what it has restarted is not.
+          const health = judgeHealthy(item);
+          return health.outcome === "failed" || health.outcome === "timed out" ? health : answer;
+        };
+      };
+    },
+    advice: "Mend them first. Running the command again triggers every object anew.",
+  });
+}
+
+function answerTo(request: Request, earlier: InCluster): (item: InCluster) => WaitResult {
+  const answer = new Acknowledgement(request, earlier);
+  return (item) => withSourceOutcome(answer.judge(item, serverNow()), item);
 }

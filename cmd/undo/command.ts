@@ -7,9 +7,16 @@ import { lazyAction } from "../kubectl/session.ts";
 export function undoCommand(): Command {
   return withDryRun(withInspection(new Command("undo")), "show the diff, and change nothing")
     .summary("put back the last applied spec")
-    .description("Puts back the last applied spec, or the one before it if the current one is applied.")
+    .description(
+      "Puts back the last applied spec, or the one before it if the current one is applied. " +
+        "Without a sidecar, it puts back a workload's pod template.",
+    )
     .argument("[objects...]", "TYPE/NAME, or TYPE NAME")
-    .option("--to <generation>", "put back this generation, as history shows it", generationArgument)
+    .option(
+      "--to <generation>",
+      "put back this generation or revision, as history shows it",
+      generationArgument,
+    )
     .option("--force", "go on although the result may not be the spec that you want, or may not last")
     .option("--wait", "succeed only once the operator has applied it")
     .addOption(timeoutOption())

@@ -1,4 +1,4 @@
-// The tools that apply manifests from a source, and so put back a field that is edited in the cluster.
+// Who puts back a field that is edited in the cluster: a tool that applies manifests from a source, or an owner.
 
 import { writersOf } from "../diff/writers.ts";
 import type { KubeObject } from "../json/object.ts";
@@ -11,6 +11,20 @@ const TOOLS = new Map([
   ["argocd-application-controller", "Argo CD"],
   ["helm", "Helm"],
 ]);
+
+export function isApplier(manager: string): boolean {
+  return TOOLS.has(manager);
+}
+
+/** A clause, if the object has a controlling owner. */
+export function controlledByOwner({ metadata }: KubeObject): string[] {
+  return (metadata.ownerReferences ?? [])
+    .filter(({ controller }) => controller === true)
+    .map(
+      ({ kind, name }) =>
+        `the ${kind} ${name} controls it and may set it back at once, so change that instead`,
+    );
+}
 
 /** A clause for each tool that owns some of these paths, alone or with other managers. */
 export function ownedBySource({ metadata }: KubeObject, paths: string[]): string[] {

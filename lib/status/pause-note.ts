@@ -12,9 +12,14 @@ import { type Facts, recordOf } from "./facts.ts";
 import { withoutGuessedPause } from "./profiles/catalogue.ts";
 import { profileFor } from "./profiles/inference.ts";
 import type { Profile } from "./profiles/profile.ts";
+import { switchesOf } from "./switches/catalogue.ts";
+import { pathOf } from "./switches/pause.ts";
+import type { Switches } from "./switches/switches.ts";
 
 /** `pause` writes it beside the switch, as JSON. */
 export const PAUSE_NOTE_ANNOTATION = `${OWN_PREFIX}pause-note`;
+/** The time at which `resume --paced` resumed the object. By it, a later run knows which objects are its own. */
+export const RESUMED_ANNOTATION = `${OWN_PREFIX}resumedAt`;
 export const PAUSED_PATH = formatPath(["metadata", "annotations", PAUSED_ANNOTATION]);
 
 const noteSchema = v.object({
@@ -41,6 +46,15 @@ export function pauseNoteOf({ metadata }: KubeObject, path: string): PauseNote |
 export function pauseProfileOf(facts: Facts): Profile {
   const profile = profileFor(facts.object, facts.tracker?.infer);
   return recordOf(facts)?.declared ? withoutGuessedPause(profile) : profile;
+}
+
+export function honouredSwitches(facts: Facts): Switches {
+  return switchesOf(facts.object, pauseProfileOf(facts));
+}
+
+/** Where those switches are, whether or not they are on. */
+export function switchPaths(facts: Facts): string[][] {
+  return honouredSwitches(facts).pauses?.map(pathOf) ?? [];
 }
 
 /** Only an operator with steps honours our annotation. Without the record, a note shows that `pause` checked that. */

@@ -7,7 +7,7 @@ import { diagnoseInCluster } from "../../explain/diagnose.ts";
 import { explanationLines } from "../../explain/print.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { diffLines } from "../../render/diff.ts";
-import { PROPOSALS } from "./proposals.ts";
+import { propose } from "./proposals.ts";
 import type { Actions } from "./screen.ts";
 
 const DIAGNOSE_EVERY_MS = 10_000;
@@ -40,6 +40,6 @@ export function clusterActions(cluster: ClusterWatch): Omit<Actions, "redraw" | 
       const options = { now, diagnosis: diagnosisOf(item, now) };
       return explanationLines(explain(item, options), now);
     },
-    propose: (write, item) => PROPOSALS[write](cluster, item),
+    propose: (write, item) => propose(cluster, write, item),
   };
 }

@@ -1,11 +1,11 @@
-// What else an undo that is possible would do, or may have missed.
+// Why an undo that is possible may not be the one that is meant.
 import { isAlive } from "../../api/lease.ts";
 import { UNDO_MANAGER } from "../../api/managers.ts";
-import { writerOf, writersOf } from "../../diff/writers.ts";
-import { field } from "../../json/json.ts";
-import type { KubeObject, ManagedFieldsEntry } from "../../json/object.ts";
+import { writersOf } from "../../diff/writers.ts";
+import type { KubeObject } from "../../json/object.ts";
+import type { Revision } from "../../record/record.ts";
 import type { Assessed } from "../../status/assess.ts";
-import { type Facts, recordOf } from "../../status/facts.ts";
+import { recordOf } from "../../status/facts.ts";
 import { kubectl, revisionName } from "../../text/words.ts";
 
 const HAS_ROLLOUTS = ["Deployment", "StatefulSet", "DaemonSet"];
@@ -18,7 +18,24 @@ export function missedSince(item: Assessed, from: number | undefined, now: numbe
   // A sidecar that has run since then saw the later generations. It is about to write them, or they changed no tracked field.
   const isWatched = operator && isAlive(operator, now) && operator.acquiredAt <= recordedAt;
   const end = isWatched ? history.at(-1)?.generation : item.object.metadata.generation;
-  if (applied?.evidence !== "inferred" || from === undefined || end === undefined) return [];
+  return applied?.evidence === "inferred" ? gapIn(history, from, end) : [];
+}
+
+/** The same, for the generations between two revisions that were applied one after the other. */
+export function missedBetween(item: Assessed, earlier: Revision, later: Revision, now: number): string[] {
+  const { operator } = item.tracker ?? {};
+  // History also leaves out the generations that changed no tracked field.
+  const wasWatched = operator && isAlive(operator, now) && operator.acquiredAt <= earlier.at;
+  if (wasWatched || later.evidence !== "inferred") return [];
+  return gapIn(
+    recordOf(item)?.history ?? [],
+    earlier.generation,
+    later.first?.generation ?? later.generation,
+  );
+}
+
+function gapIn(history: Revision[], from: number | undefined, end: number | undefined): string[] {
+  if (from === undefined || end === undefined) return [];
   let next = from + 1;
   for (const { first, generation = 0 } of history) {
     if ((first?.generation ?? generation) <= next) next = Math.max(next, generation + 1);
@@ -34,29 +51,6 @@ export function reversesUndo({ object, assessment }: Assessed, paths: string[]):
   return isUndo && state !== "Failed" && state !== "Applied"
     ? ["this would reverse an undo that is not applied yet"]
     : [];
-}
-
-export function reversesScaling(object: KubeObject, paths: string[]): string[] {
-  return paths.length > 1 && paths.includes("spec.replicas") && scalersOf(object).length > 0
-    ? ["this also takes back what `kubectl scale` set"]
-    : [];
-}
-
-/** Where a manifest that is applied server-side leaves `replicas` out, the API server records no manager for scaling. */
-export function isAutoscaled({ object, schema }: Facts): boolean {
-  const { managedFields = [] } = object.metadata;
-  const replicas = field(object.spec, "replicas");
-  const byDefault = schema?.properties?.spec?.properties?.replicas?.default ?? 1;
-  if (managedFields.length > 0 && !writerOf(managedFields, "spec.replicas"))
-    return replicas !== undefined && replicas !== byDefault;
-  return scalersOf(object).some(({ manager }) => !manager?.startsWith("kubectl"));
-}
-
-/** The managers that set `spec.replicas` through the scale subresource. */
-function scalersOf({ metadata }: KubeObject): ManagedFieldsEntry[] {
-  return (metadata.managedFields ?? []).filter(
-    ({ subresource, fieldsV1 }) => subresource === "scale" && field(fieldsV1, "f:spec", "f:replicas"),
-  );
 }
 
 /** Kubernetes keeps a workload's earlier pod templates itself, credentials included. */

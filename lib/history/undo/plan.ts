@@ -1,43 +1,34 @@
 // Which revision `undo` goes back to, and what the object is then.
 import { equalButForDefaults } from "../../diff/defaults.ts";
-import type { Change } from "../../diff/diff.ts";
 import { hashOf } from "../../diff/hash.ts";
 import { viewOf, withoutMetadata } from "../../diff/view.ts";
 import type { ViewRules } from "../../diff/view-rules.ts";
 import { equalJson, type JsonObject } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
-import { type Path, parsePath } from "../../json/path.ts";
+import { formatPath, parsePath } from "../../json/path.ts";
 import { omit } from "../../json/select.ts";
 import { isSpecOnly } from "../../record/compare.ts";
+import { lastEditIn } from "../../record/fold.ts";
 import type { Baseline, Revision, Snapshot } from "../../record/record.ts";
 import { maskValue } from "../../secrets/mask.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { recordOf } from "../../status/facts.ts";
-import { pauseProfileOf } from "../../status/pause-note.ts";
-import { switchPaths } from "../../status/profiles/pause.ts";
+import { switchPaths } from "../../status/pause-note.ts";
 import { listed, revisionName } from "../../text/words.ts";
-import { laterConflicts, ownedBySource } from "../appliers.ts";
-import { isAutoscaled, missedSince, reversesScaling, reversesUndo, rolloutUndo } from "./caveats.ts";
+import { missedBetween, missedSince, reversesUndo, rolloutUndo } from "./caveats.ts";
+import { type Kept, scaledBy, withKept } from "./kept.ts";
+import { outcomeOf, type UndoPlan } from "./outcome.ts";
 import { contentOf, maskedPaths, restore } from "./restore.ts";
 
-export type UndoPlan = {
-  generation?: number;
-  hash: string;
-  /** The object with that revision put back. It is not masked. */
-  restored: KubeObject;
-  /** From the object to `restored`. Masked. */
-  changes: Change[];
-  /** Clauses that say why the result may not be that revision, or may not last. Going on takes `--force`. */
-  obstacles: string[];
-  /** Clauses that say what else it does. */
-  caveats: string[];
-  /** Some value could not be put back. */
-  isPartial: boolean;
-};
+/** Putting a revision back would change nothing. It may differ in what an undo keeps. */
+type Unchanged = { kept: Kept[] };
+/** A string says why all that differs cannot be put back. */
+type PutBack = UndoPlan | Unchanged | string;
 
 /** What a record keeps of an earlier spec. */
 type Earlier = Pick<Snapshot, "generation" | "hash" | "view" | "rules" | "redacted"> & {
   evidence: Baseline["evidence"];
+  at: number;
   /** A value that history hides may differ from the current one. These are their paths. */
   masked: string[];
   /** The paths of values that history hides, and that the object no longer has. */
@@ -61,53 +52,103 @@ export function planUndo(item: Assessed, now: number, to?: number): UndoPlan | s
     baseline?.hash === revision.hash
       ? { ...baseline, generation: revision.generation }
       : fromHistory(revision, item, current);
-  const planFor = (earlier: Earlier): UndoPlan | string | undefined => putBack(item, current, earlier);
+  const planFor = (revision: Revision): PutBack => putBack(item, current, earlierOf(revision));
 
   if (to !== undefined) {
     const revision = history.findLast(({ generation }) => generation === to);
     const earlier = baseline?.generation === to ? baseline : revision && earlierOf(revision);
-    if (earlier) return planFor(earlier) ?? `it already has the spec of generation ${to}`;
-    const kept = [...new Set(history.flatMap(({ generation }) => generation ?? []))].map(String);
-    return `generation ${to} is not in its history, which has ${listed(kept, 30) || "no generations"}`;
+    if (earlier) {
+      const plan = putBack(item, current, earlier);
+      return isUnchanged(plan) ? withWords(`it already has the spec of generation ${to}`, plan.kept) : plan;
+    }
+    const known = [...new Set(history.flatMap(({ generation }) => generation ?? []))].map(String);
+    return `generation ${to} is not in its history, which has ${listed(known, 30) || "no generations"}`;
   }
   if (!baseline)
     return "no spec of it is known to have been applied; give --to GENERATION for one in its history";
-  const toBaseline = planFor(baseline);
+  const toBaseline = putBack(item, current, baseline);
   if (typeof toBaseline === "string") return toBaseline;
-  if (toBaseline) {
+  if (!isUnchanged(toBaseline)) {
     const paths = toBaseline.changes.map(({ path }) => path);
     const doubts = [...missedSince(item, baseline.generation, now), ...reversesUndo(item, paths)];
-    return { ...toBaseline, obstacles: [...doubts, ...toBaseline.obstacles] };
+    return { ...toBaseline, risks: [...doubts, ...toBaseline.risks] };
   }
 
   // A second undo, given before the operator has caught up with the first, must not go further back.
   const { state } = item.assessment.progress;
   const unfinished = history.slice(history.findLastIndex(({ outcome }) => outcome === "succeeded") + 1);
-  if (state === "Failed" || (state !== "Applied" && unfinished.some((each) => planFor(earlierOf(each))))) {
-    return "as far as its record shows, it already has the last applied spec; give --to GENERATION for an earlier one";
+  if (state === "Failed" || (state !== "Applied" && unfinished.some((each) => !isUnchanged(planFor(each))))) {
+    const why = withWords(
+      "as far as its record shows, it already has the last applied spec",
+      toBaseline.kept,
+    );
+    return `${why}; give --to GENERATION for an earlier one`;
   }
-  for (const revision of history.toReversed()) {
-    const plan = revision.outcome === "succeeded" && planFor(earlierOf(revision));
+  return beforeBaseline(item, planFor, toBaseline, now);
+}
+
+/**
+ * Goes back edit by edit, until one has changed something that an undo can put back. Each edit names the hash of the
+ * spec that it replaced, which proves that no applied spec is passed over.
+ */
+function beforeBaseline(
+  item: Assessed,
+  planFor: (revision: Revision) => PutBack,
+  { kept }: Unchanged,
+  now: number,
+): UndoPlan | string {
+  const history = recordOf(item)?.history ?? [];
+  const doubts: string[] = [];
+  const switches = switchPaths(item).map(formatPath);
+  const isLeftAlone = ({ path }: { path: string }): boolean =>
+    switches.includes(path) || scaledBy(item, path) === "autoscaled";
+  let rest = history;
+  for (let found = lastEditIn(rest); found; found = lastEditIn(rest)) {
+    const [edit, replaced] = [found.edit, rest[found.replacedAt]];
+    // Folding has dropped one side of an autoscaler's or a pause's back and forth, and nothing of it is needed.
+    if (!replaced && edit.count > 1 && edit.moreChanges === 0 && edit.changes.every(isLeftAlone)) {
+      rest = rest.slice(0, rest.indexOf(edit));
+      continue;
+    }
+    rest = rest.slice(0, found.replacedAt + 1);
+    if (!replaced) {
+      const lost = `its history no longer has the spec that ${revisionName(edit.generation)} replaced`;
+      return `${withWords(lost, kept)}; give --to GENERATION for one that it has`;
+    }
+    doubts.push(...missedBetween(item, replaced, edit, now));
+    const plan = planFor(replaced);
     if (typeof plan === "string") return plan;
-    // Here a gap is common, as history also leaves out the generations that changed no tracked field.
-    if (plan) return { ...plan, caveats: [...missedSince(item, plan.generation, now), ...plan.caveats] };
+    if (!isUnchanged(plan)) {
+      const passed = kept.filter(({ isByPerson }) => isByPerson);
+      if (passed.length > 0) doubts.push(withWords("this takes back an earlier edit than the last", passed));
+      return { ...plan, risks: [...doubts, ...plan.risks] };
+    }
+    kept = plan.kept;
   }
-  return "its history has no applied spec that differs from the current one";
+  return withWords("its history has no applied spec that differs from the current one", kept);
+}
+
+function isUnchanged(plan: PutBack): plan is Unchanged {
+  return typeof plan !== "string" && "kept" in plan;
+}
+
+function withWords(clause: string, kept: Kept[]): string {
+  return kept.length > 0 ? `${clause}, given that ${kept.map(({ words }) => words).join(", and ")}` : clause;
 }
 
 /** Why a plain `undo` would not write, if it would not. `item` should have its history. */
 export function whyNotUndo(item: Assessed, now: number): string | undefined {
   const plan = planUndo(item, now);
-  return typeof plan === "string" ? plan : plan.obstacles[0];
+  return typeof plan === "string" ? plan : plan.risks[0];
 }
 
-function fromBaseline({ snapshot, evidence }: Baseline, current: Snapshot): Earlier {
+function fromBaseline({ snapshot, evidence, at }: Baseline, current: Snapshot): Earlier {
   const recast = snapshot.apiVersion !== current.apiVersion && snapshot.hash !== current.hash;
   // At the same generation only the API server can have changed the content, by a default or a conversion.
   const isSame = current.generation !== undefined && snapshot.generation === current.generation;
   const { metadata } = snapshot.view;
   const view = isSame ? { ...withoutMetadata(current.view), ...(metadata && { metadata }) } : snapshot.view;
-  return { ...snapshot, view, evidence, masked: [], absent: [], recast: recast && !isSame };
+  return { ...snapshot, view, evidence, at, masked: [], absent: [], recast: recast && !isSame };
 }
 
 /** History is masked. The current values are filled in, and the revision's hash tells whether they are the right ones. */
@@ -139,18 +180,18 @@ function fromHistory(revision: Revision, item: Assessed, current: Snapshot): Ear
   };
 }
 
-/** Undefined if that would change nothing, and a string if all that differs cannot be put back. */
-function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan | string | undefined {
-  const { object, tracker, mask, schema } = item;
+function putBack(item: Assessed, current: Snapshot, earlier: Earlier): PutBack {
+  const { object, tracker, schema } = item;
   const listKeys = tracker?.kind.listKeys;
   // A view of format 1 ends at `spec`, so it does not show that a field beside it was absent.
   const unrecorded = isSpecOnly(earlier.view)
     ? Object.keys(withoutMetadata(current.view)).filter((key) => key !== "spec")
     : [];
-  const kept = [...leftAlone(item), ...unrecorded.map((key) => [key])];
+  // An undo neither pauses nor resumes.
+  const leftAlone = [...switchPaths(item), ...unrecorded.map((key) => [key])];
   // A field is put back only if it was tracked then, and is now. An inferred revision says nothing of metadata.
   const narrow = (view: JsonObject, rules: ViewRules): JsonObject => {
-    const tracked = omit(viewOf(view, repeatable(rules)).view, kept) as JsonObject;
+    const tracked = omit(viewOf(view, repeatable(rules)).view, leftAlone) as JsonObject;
     return earlier.evidence === "inferred" ? withoutMetadata(tracked) : tracked;
   };
   const [seen, wanted] = [narrow(current.view, earlier.rules), narrow(earlier.view, current.rules)];
@@ -159,9 +200,9 @@ function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan 
     { live: object as JsonObject, seen, wanted },
     { listKeys, partialItems },
   );
-  const restored = value as KubeObject;
+  const { restored, kept } = withKept(item, value as KubeObject);
 
-  const name = revisionName(earlier.generation, "that revision");
+  const name = revisionName(earlier.generation, "its earlier content");
   const redacted = [...new Set([...current.redacted, ...earlier.redacted])];
   const stays = (paths: string[], why: string): string[] =>
     paths.length > 0 ? [`the current value of ${listed(paths, 10)} stays, as ${why}`] : [];
@@ -178,26 +219,24 @@ function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan 
     equalButForDefaults(withoutMetadata(after), withoutMetadata(before), schema);
   const isPartial = lost.length > 0;
   if (isPartial) lost.push(...rolloutUndo(object));
-  if (isSame) return isPartial ? `nothing of ${name} can be put back: ${lost.join("; ")}` : undefined;
+  if (isSame) return isPartial ? `nothing of ${name} can be put back: ${lost.join("; ")}` : { kept };
 
-  // The diff is of views, so that it shows no redacted value.
-  const changes = mask.diff(current.view, viewOf(restored, current.rules).view, { listKeys });
-  const paths = changes.map(({ path }) => path);
-  const obstacles = [
-    ...lost,
-    ...stays(unrecorded, "the record may have left it out"),
-    ...stays(redacted, "it is redacted"),
-    ...(earlier.recast ? [`the schema or the rules have changed since ${name}, so it may lack fields`] : []),
-    ...ownedBySource(object, paths),
-  ];
-  const caveats = [...reversesScaling(object, paths), ...laterConflicts(object, paths)];
+  const outcome = outcomeOf(item, restored, earlier.at);
   return {
-    generation: earlier.generation,
+    ...outcome,
+    name,
+    currentName: revisionName(object.metadata.generation, "content"),
     hash: earlier.hash,
-    restored,
-    changes,
-    obstacles,
-    caveats,
+    risks: [
+      ...lost,
+      ...stays(unrecorded, "the record may have left it out"),
+      ...stays(redacted, "it is redacted"),
+      ...(earlier.recast
+        ? [`the schema or the rules have changed since ${name}, so it may lack fields`]
+        : []),
+      ...outcome.risks,
+    ],
+    caveats: [...kept.map(({ words }) => words), ...outcome.caveats],
     isPartial,
   };
 }
@@ -206,9 +245,4 @@ function putBack(item: Assessed, current: Snapshot, earlier: Earlier): UndoPlan 
 function repeatable(rules: ViewRules): ViewRules {
   const byName = (path: string): boolean => typeof parsePath(path).at(-1) !== "number";
   return { ...rules, ignore: rules.ignore.filter(byName), redact: rules.redact.filter(byName) };
-}
-
-/** An undo neither pauses nor resumes, and does not take back an autoscaler's work. */
-function leftAlone(item: Assessed): Path[] {
-  return [...switchPaths(pauseProfileOf(item)), ...(isAutoscaled(item) ? [["spec", "replicas"]] : [])];
 }

@@ -33,10 +33,10 @@ export function withoutGuess(base: Switches): Switches {
 function withTrigger(base: Switches, { trigger, fromRules }: UserSwitches): Switches {
   if (!trigger) return {};
   const { annotation, value, echoedIn } = trigger;
-  if ((base.trigger?.annotation || base.noTrigger) && (fromRules || !annotation)) return {};
+  if (base.trigger?.annotation && (fromRules || !annotation)) return {};
   const acknowledgement = echoedIn ? ({ by: "echo", statusField: echoedIn } as const) : undefined;
   return {
     trigger: { annotation, value, acknowledgement },
-    ...(annotation && { triggerIgnored: undefined, noTrigger: undefined }),
+    ...(annotation && { triggerIgnored: undefined }),
   };
 }

@@ -27,7 +27,7 @@ export function argo(object: KubeObject): Switches | undefined {
     case "AppProject":
       return {
         noPause: ignoresPause(object, "its Applications"),
-        noTrigger: "Argo CD refreshes no AppProject; trigger its Applications instead",
+        triggerIgnored: "Argo CD refreshes no AppProject; trigger its Applications instead",
       };
     default:
       return undefined;

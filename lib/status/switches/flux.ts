@@ -15,19 +15,19 @@ export function flux(object: KubeObject): Switches {
     const instead = maker && name ? `${maker.toLowerCase()}/${name}` : "the object that makes it";
     return {
       noPause: ignoresPause(object, instead),
-      noTrigger: `nothing answers a request on an ExternalArtifact; trigger ${instead} instead`,
+      triggerIgnored: `nothing answers a request on an ExternalArtifact; trigger ${instead} instead`,
     };
   }
   if (kind === "HelmRepository" && text(spec, "type") === "oci") {
     const why = "a HelmRepository of type oci is only an address";
     return {
       noPause: `${why}; pause its HelmReleases instead`,
-      noTrigger: `${why}; trigger its HelmCharts instead`,
+      triggerIgnored: `${why}; trigger its HelmCharts instead`,
     };
   }
   // These are read for each event, and are no longer reconciled.
   if ((kind === "Alert" || kind === "Provider") && !/\/v1beta[12]$/.test(apiVersion)) {
-    return { pauses: SUSPEND, noTrigger: `nothing answers a request on a Flux ${kind}` };
+    return { pauses: SUSPEND, triggerIgnored: `nothing answers a request on a Flux ${kind}` };
   }
   return { pauses: SUSPEND, trigger: REQUEST };
 }

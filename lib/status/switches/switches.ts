@@ -21,8 +21,6 @@ export type Switches = {
   pausedOtherwise?: OtherPause;
   /** Absent where nothing is known of how the operator wakes. */
   trigger?: Trigger;
-  /** Why no annotation on this object can ever be answered, and what to trigger instead. */
-  noTrigger?: string;
   /** Why a trigger would harm this object. It takes `--force`. */
   triggerHarm?: string;
   /** Why the operator would not act on a trigger. It takes `--force`. */

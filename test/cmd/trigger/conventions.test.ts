@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
+import { openCrd } from "../actions/kinds.ts";
 import { annotate, annotation } from "../buckets.ts";
 import { lastLine, triggering } from "../running.ts";
 import { stage } from "../screens/stage.ts";
@@ -19,27 +20,6 @@ test.before(async () => {
   await cluster.apply([FLUX, ARGO, GARDENER, ESO, KEDA].map(({ crd }) => crd));
 });
 test.after.always(() => cluster?.stop());
-
-/** A CRD that takes any spec and status, to stand in for an operator that a profile knows by its group. */
-function openCrd(group: string, kind: string, { subresource = true } = {}) {
-  const plural = `${kind.toLowerCase()}s`;
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  const subresources = subresource ? { status: {} } : {};
-  return {
-    type: { group, version: "v1", kind, plural, namespaced: true },
-    crd: {
-      apiVersion: "apiextensions.k8s.io/v1",
-      kind: "CustomResourceDefinition",
-      metadata: { name: `${plural}.${group}` },
-      spec: {
-        group,
-        scope: "Namespaced",
-        names: { kind, plural },
-        versions: [{ name: "v1", served: true, storage: true, schema, subresources }],
-      },
-    },
-  };
-}
 
 test.serial("Flux's echo counts only with a good status, and never while suspended", async (t) => {
   const s = await stage(t, cluster, "flux", FLUX.type);

@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import test from "ava";
 import { execa } from "execa";
 import { parse } from "yaml";
@@ -6,18 +7,12 @@ import { PAUSED_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";
+import { builtIn, fails } from "../actions/kinds.ts";
 import { annotate, annotation, applied, viewRole } from "../buckets.ts";
 import { running } from "../running.ts";
 import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { inTerminal } from "../watch/terminal.ts";
 
-const typeOf = (group, kind) => ({
-  group,
-  version: "v1",
-  kind,
-  plural: `${kind.toLowerCase()}s`,
-  namespaced: true,
-});
 const STEPS = { steps: [{ name: "storage", on: ["spec"] }] };
 
 let cluster: ControlPlane;
@@ -39,13 +34,8 @@ async function racing(t, s, words, edit) {
 const asViewer = async (s, words) => s.run(words, { env: { KUBECONFIG: await cluster.viewerKubeconfig() } });
 const specOf = async (s, name) => (await s.get(name)).spec;
 
-function fails(t, { exitCode, stderr }, pattern) {
-  t.regex(stderr, pattern);
-  t.is(exitCode, 1);
-}
-
 test.serial("pause by the operator's own switch says who and why, and resume shows what waits", async (t) => {
-  const s = await stage(t, cluster, "own", typeOf("apps", "Deployment"));
+  const s = await stage(t, cluster, "own", builtIn("apps", "Deployment"));
   await s.sidecar({ track: ["deployments.apps"] });
   await cluster.kubectl(["create", "deployment", "web", "--image=web:1", "-n", "own"]);
   const { stdout: user } = await cluster.kubectl([
@@ -190,7 +180,7 @@ test.serial("undo of an applied spec never writes a masked value, and leaves a p
   };
   await edit({ retentionDays: 60 });
   t.is((await s.run("pause bucket/photos --reason --dry-run")).exitCode, 2);
-  t.regex((await s.run("pause bucket/photos")).stdout, /paused by spec.suspend/);
+  t.regex((await s.run("pause bucket/photos --force")).stdout, /paused by spec.suspend/);
   t.notRegex((await s.run("status buckets --problems")).stdout, /photos/);
   t.regex((await s.run("undo bucket/photos")).stderr, /^It stays paused/);
   t.like(await specOf(s, "photos"), { retentionDays: 30, suspend: true });
@@ -242,14 +232,14 @@ test.serial("undo puts back a string around a credential only if the hash confir
 });
 
 test.serial("undo stops where the sidecar missed a generation, and says what else it does", async (t) => {
-  const s = await stage(t, cluster, "missed", typeOf("apps", "Deployment"));
+  const s = await stage(t, cluster, "missed", builtIn("apps", "Deployment"));
   const kubectl = (words, input?) => cluster.kubectl([...words.split(" "), "-n", "missed"], { input });
   const apply = async (image) => {
     const { stdout } = await kubectl(`create deployment web --image=${image} --dry-run=client -o yaml`);
     await kubectl("apply --server-side -f -", stdout.replaceAll(/^ *replicas: 1\n/gm, ""));
   };
   await apply("web:1");
-  fails(t, await s.run("undo deployment/web"), /kubectl rollout undo deployment.apps\/web -n missed/);
+  fails(t, await s.run("undo deployment/web"), /no pod template of it is known to have worked/);
   const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
   const status = JSON.stringify({ status: { observedGeneration: 1, ...counts } });
   await kubectl(`patch deployment web --subresource status --type merge -p ${status}`);
@@ -273,8 +263,8 @@ test.serial("undo stops where the sidecar missed a generation, and says what els
 
   await s.edit("web", { replicas: 3, minReadySeconds: 5 });
   await kubectl("scale deployment web --replicas 4");
-  t.regex((await s.run("undo deployment/web --to 1")).stderr, /takes back what `kubectl scale` set/);
-  t.like(await specOf(s, "web"), { replicas: 1 });
+  t.regex((await s.run("undo deployment/web --to 1")).stderr, /replicas stays, as `kubectl scale` set it/);
+  t.like(await specOf(s, "web"), { replicas: 4, minReadySeconds: undefined });
 });
 
 test.serial("undo keeps a redacted value, and needs the right to patch", async (t) => {
@@ -297,7 +287,9 @@ test.serial("undo keeps a redacted value, and needs the right to patch", async (
 test.serial("the live view pauses, undoes and resumes, each after a yes", async (t) => {
   const { s } = await applied(t, cluster, "keys", "photos");
   await s.edit("photos", { retentionDays: 1 });
-  const view = inTerminal(t, ["watch", "buckets", "-n", "keys"], cluster.env);
+  const profiles = join(cluster.dir, "profiles.yaml");
+  writeFileSync(profiles, "profiles: [{group: demo.example.com, pause: {spec: suspend}}]");
+  const view = inTerminal(t, ["watch", "buckets", "-n", "keys", "--profiles", profiles], cluster.env);
   const press = async (key, shown) => {
     view.type(key);
     await view.shows(shown);

@@ -1,0 +1,33 @@
+// When an object has come through its turn. Resuming or triggering often raises no generation, so a status that says
+// "applied" may be from before, and only time can show that it holds.
+import { equalJson } from "../../../lib/json/json.ts";
+import type { KubeObject } from "../../../lib/json/object.ts";
+import type { Inspected } from "../../cluster/reader.ts";
+import { serverNow } from "../../kubectl/clock.ts";
+import { judgeApplied } from "../wait/applied.ts";
+import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
+
+/** Long enough for an operator to take an object from its queue, and to begin what shows in the status. */
+export const QUIET_MS = 10_000;
+
+/** `before` is the object before the write, and absent if that was long ago. */
+export function judgeHealthy(item: Inspected, before?: KubeObject): WaitResult {
+  const applied = judgeApplied(item, serverNow(), { failFast: true });
+  const { health, evidence, pausedBy } = item.assessment;
+  const said = item.mask.text(health.why);
+  if (applied.outcome === "deleted") return applied;
+  if (pausedBy) return { outcome: "paused", why: `it is paused by ${pausedBy}` };
+  const isStale =
+    before !== undefined && evidence !== "reported" && equalJson(before.status, item.object.status);
+  const finalAfterMs = isStale ? QUIET_MS : SETTLE_MS;
+  if (applied.outcome === "failed") return { ...applied, finalAfterMs };
+  // Some operators never say which generation their status is about.
+  const isUndated = applied.outcome === "cannot be known" && health.health === "Healthy";
+  if (applied.outcome !== "succeeded" && !isUndated) return applied;
+  if (health.health === "Progressing") return { outcome: "timed out", why: `under way: ${said}` };
+  if (isStale) {
+    const why = `looks well: its status has not changed for ${QUIET_MS / 1000}s`;
+    return { outcome: "succeeded", why, finalAfterMs, outlastsTimeout: true };
+  }
+  return isUndated ? { outcome: "succeeded", why: `looks well: ${said}`, finalAfterMs } : applied;
+}

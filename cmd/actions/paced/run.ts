@@ -1,0 +1,102 @@
+// `--paced`: a write for each object in its turn, and a wait for what comes of it.
+import { sha256 } from "../../../lib/diff/hash.ts";
+import { isBroken } from "../../../lib/status/attention.ts";
+import { counted, listed } from "../../../lib/text/words.ts";
+import type { ClusterReader, InCluster } from "../../cluster/reader.ts";
+import { setExitCode } from "../../kubectl/exit.ts";
+import { note } from "../../output/print.ts";
+import { heading } from "../../render/status.ts";
+import { identityOf, reportingRefusal, type Views } from "../objects.ts";
+import { OUTCOMES, type WaitResult } from "../wait/outcome.ts";
+import { awaitOutcomes } from "../wait/waiter.ts";
+import { pace, type Tally, type Turn } from "./pace.ts";
+
+/** Gives a judge for each operator's view of one object. */
+type JudgeFor = (first: InCluster) => (item: InCluster) => WaitResult;
+
+type PacedRun = {
+  waiting: Views[];
+  /** What an earlier run has left: the objects that are not through yet, and how many are. */
+  begun?: Views[];
+  through?: number;
+  /** Makes the write, unless the object is one of `begun`. Undefined if there is nothing to wait for. */
+  start(views: Views): Promise<JudgeFor | undefined>;
+  /** For each object. */
+  timeoutMs: number;
+  namespaces: boolean;
+  /** What to do once it has stopped, as a sentence. */
+  advice: string;
+};
+
+const PROGRESS_EVERY_MS = 1000;
+
+/** Whether every object had its turn, and came through. */
+export async function runPaced(reader: ClusterReader, run: PacedRun): Promise<boolean> {
+  const { begun = [], through = 0, namespaces } = run;
+  const total = run.waiting.length + begun.length + through;
+  const earlier = new Set(begun);
+  let due: NodeJS.Timeout | undefined;
+  const tally = await pace<Views>({
+    waiting: scattered(run.waiting),
+    begun,
+    through,
+    async run(views) {
+      const turn = await takeTurn(reader, views, run);
+      // A failure that was there before says nothing of what this run lets loose.
+      const wasFailing = !earlier.has(views) && views.some(({ assessment }) => isBroken(assessment));
+      return turn === "failed" && wasFailing ? "aside" : turn;
+    },
+    onProgress(latest) {
+      due ??= setTimeout(() => {
+        due = undefined;
+        note(progressWords(latest, total));
+      }, PROGRESS_EVERY_MS);
+    },
+  }).finally(() => clearTimeout(due));
+
+  note(progressWords(tally, total));
+  if (tally.waiting > 0) {
+    const names = tally.failed.map(([{ object }]) => heading({ object }, namespaces));
+    const left = counted(tally.waiting, "object");
+    note(
+      `error: stopped with ${left} untouched, as ${listed(names, 10)} did not come through. ${run.advice}`,
+    );
+    setExitCode(OUTCOMES.failed);
+  }
+  return tally.through === total;
+}
+
+async function takeTurn(reader: ClusterReader, views: Views, run: PacedRun): Promise<Turn> {
+  const judgeFor = await reportingRefusal(() => run.start(views));
+  if (!judgeFor) return "aside";
+  const [{ type, object }] = views;
+  const { namespace, name } = object.metadata;
+  const { timeoutMs, namespaces } = run;
+  const target = { type, namespace, name };
+  const { outcomes } = await awaitOutcomes(reader, [target], {
+    timeoutMs,
+    namespaces,
+    judgeFor,
+    quiet: true,
+  });
+  // An object that could not be read may well have failed.
+  if (outcomes.length === 0) return "failed";
+  if (outcomes.every((outcome) => outcome === "succeeded")) return "through";
+  return outcomes.some((outcome) => outcome === "paused" || outcome === "deleted") ? "aside" : "failed";
+}
+
+/** So that one broken tenant does not fill the first places. */
+function scattered(objects: Views[]): Views[] {
+  return objects
+    .map((views) => ({ views, key: sha256(identityOf(views[0])) }))
+    .sort((a, b) => (a.key < b.key ? -1 : 1))
+    .map(({ views }) => views);
+}
+
+function progressWords({ through, running, failed, aside }: Tally<Views>, total: number): string {
+  const rest = Object.entries({ running, failed: failed.length, "set aside": aside.length });
+  return [
+    `${through} of ${total} done`,
+    ...rest.flatMap(([word, count]) => (count > 0 ? `${count} ${word}` : [])),
+  ].join(", ");
+}

@@ -1,0 +1,104 @@
+import { isPaused, PAUSED_ANNOTATION } from "../../../lib/api/annotations.ts";
+import { PAUSE_MANAGER } from "../../../lib/api/managers.ts";
+import { writerOf } from "../../../lib/diff/writers.ts";
+import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.ts";
+import type { Difference } from "../../../lib/history/difference.ts";
+import { edited } from "../../../lib/history/undo/with-value.ts";
+import { waitingOf } from "../../../lib/history/waiting.ts";
+import type { KubeObject } from "../../../lib/json/object.ts";
+import { formatPath } from "../../../lib/json/path.ts";
+import {
+  honouredSwitches,
+  PAUSE_NOTE_ANNOTATION,
+  pauseNoteOf,
+  RESUMED_ANNOTATION,
+} from "../../../lib/status/pause-note.ts";
+import { pathOf, switchesOn } from "../../../lib/status/switches/pause.ts";
+import type { PauseSwitch, Switches } from "../../../lib/status/switches/switches.ts";
+import type { InCluster, Inspected } from "../../cluster/reader.ts";
+import { type Action, refuseIfEdited, type Write } from "../action.ts";
+import type { Views } from "../objects.ts";
+import { refusal } from "../refusal.ts";
+import { annotationPath, clauses } from "../switches.ts";
+
+/** Turns off every switch that is on. `resumedAt` is noted on the object, for a paced run that is started again. */
+export function resumeAction(views: Views, resumedAt?: string): Action {
+  const item = viewToResume(views);
+  return { item, plan: (object) => planResume(item, object, resumedAt) };
+}
+
+/** An operator without steps may honour a switch that one with steps does not. */
+export function viewToResume(views: Views): InCluster {
+  return views.find(({ record }) => !record?.declared) ?? views[0];
+}
+
+/** The switches that `resume` turns off. */
+export function switchesToClear(item: Inspected, object = item.object): PauseSwitch[] {
+  const own = switchesOn(object, honouredSwitches({ ...item, object }));
+  return isPaused(object.metadata.annotations) ? [...own, { annotation: PAUSED_ANNOTATION }] : own;
+}
+
+/** The edits that wait, without the switches themselves. Undefined if there are none, or it is not paused. */
+export function letThrough(item: Inspected): Difference | undefined {
+  const paths = switchesToClear(item).map((pause) => formatPath(pathOf(pause)));
+  if (paths.length === 0) return undefined;
+  const waiting = waitingOf(item);
+  const changes = waiting.changes.filter(({ path }) => !paths.includes(path));
+  const count = changes.length + waiting.redacted.length + waiting.halfApplied.length;
+  return waiting.verdict === "unknown" || count > 0 ? { ...waiting, changes } : undefined;
+}
+
+function planResume(item: InCluster, object: KubeObject, resumedAt?: string): Write | string {
+  const switches = honouredSwitches({ ...item, object });
+  const on = switchesToClear(item, object);
+  if (on.length === 0) return notPaused(item, switches);
+  // That edit would be let through unseen.
+  refuseIfEdited(item, object, "it stays paused");
+
+  const paths = on.map((pause) => formatPath(pathOf(pause)));
+  const isOurs = paths.every(
+    (path) => writerOf(object.metadata.managedFields, path)?.manager === PAUSE_MANAGER,
+  );
+  const other = switches.pausedOtherwise;
+  return {
+    meant: edited(object, [
+      ...on.map((pause): [string[], false | undefined] => [pathOf(pause), offValue(object, pause)]),
+      [annotationPath(PAUSE_NOTE_ANNOTATION), undefined],
+      [annotationPath(RESUMED_ANNOTATION), switches.triggerHarm ? undefined : resumedAt],
+    ]),
+    manager: PAUSE_MANAGER,
+    // Ending a pause that `pause` made gives the object back to its owner.
+    risks: [
+      ...(isOurs ? [] : [...clauses(switches.setBy), ...controlledByOwner(object)]),
+      ...ownedBySource(object, paths),
+    ],
+    caveats: clauses(
+      switches.resumeCaveat,
+      object.metadata.deletionTimestamp && "an object that is being deleted can now go",
+      other && `${other.by} pauses it too; to end that, ${other.toEnd}`,
+    ),
+    done: other ? `resumed, but still paused by ${other.by}` : "resumed",
+  };
+}
+
+/** `false` in the place of a field that was absent would be an edit for the operator to apply. */
+function offValue(object: KubeObject, pause: PauseSwitch): false | undefined {
+  if (!("spec" in pause)) return undefined;
+  return pauseNoteOf(object, formatPath(pathOf(pause)))?.added === pause.spec ? undefined : false;
+}
+
+/** Whatever `status` calls Paused or Suspended is never said not to be. */
+function notPaused(
+  { object, assessment: { health }, mask }: Inspected,
+  { pausedOtherwise }: Switches,
+): string {
+  if (pausedOtherwise) {
+    const { by, toEnd } = pausedOtherwise;
+    throw refusal(object, `it is paused by ${by}, which resume cannot turn off; ${toEnd}`);
+  }
+  if (health.health !== "Suspended") return "is not paused";
+  throw refusal(
+    object,
+    `its status says that it is suspended (${mask.text(health.why)}), but no switch that is known is on; if its operator has one, name it in a profile (--profiles)`,
+  );
+}

@@ -1,0 +1,83 @@
+// An undo without a sidecar, from the pod templates that Kubernetes keeps for a workload.
+import { equalJson, field } from "../../json/json.ts";
+import type { Assessed } from "../../status/assess.ts";
+import { text } from "../../status/signals.ts";
+import { listed } from "../../text/words.ts";
+import type { TemplateRevision, WorkloadRevisions } from "../workloads/revisions.ts";
+import { baselineOf } from "../workloads/template-edit.ts";
+import { reversesUndo } from "./caveats.ts";
+import { withKept } from "./kept.ts";
+import { outcomeOf, type UndoPlan } from "./outcome.ts";
+import { edited } from "./with-value.ts";
+
+const NO_TIME = ["spec", "template", "metadata", "creationTimestamp"];
+
+/** `to` is a revision, as `kubectl rollout history` numbers them. A string says why nothing can be put back. */
+export function planTemplateUndo(
+  item: Assessed,
+  revisions: WorkloadRevisions,
+  to?: number,
+): UndoPlan | string {
+  const { object } = item;
+  if (object.metadata.deletionTimestamp) return "it is being deleted";
+  const [kind, referent] = ["kind", "name"].map((key) => text(object.spec, "workloadRef", key));
+  if (referent) return `its pod template is that of the ${kind ?? "workload"} ${referent}; undo that instead`;
+  const target = to === undefined ? defaultTarget(revisions) : numbered(revisions, to);
+  if (typeof target === "string") return target;
+
+  const name = `revision ${target.revision}`;
+  const { restored, kept } = withKept(
+    item,
+    edited(object, [
+      [["spec", "template"], target.template],
+      // Older API servers write this `null` into every template.
+      [NO_TIME, field(object, ...NO_TIME)],
+    ]),
+  );
+  const stays = kept.map(({ words }) => words);
+  if (equalJson(restored.spec, object.spec))
+    return [`it already has the pod template of ${name}`, ...stays].join("; ");
+  const outcome = outcomeOf(item, restored, target.at);
+  const reversal =
+    to === undefined
+      ? reversesUndo(
+          item,
+          outcome.changes.map(({ path }) => path),
+        )
+      : [];
+  const hasWorked = target.keptIn === revisions.applied?.keptIn;
+  return {
+    ...outcome,
+    name,
+    currentName: revisions.current ? `revision ${revisions.current.revision}` : "pod template",
+    risks: [...reversal, ...outcome.risks],
+    caveats: [
+      `only the pod template is put back, as Kubernetes keeps no more of ${name}${hasWorked ? "" : ", nor whether it worked"}`,
+      ...stays,
+      ...outcome.caveats,
+    ],
+    isPartial: false,
+  };
+}
+
+function defaultTarget(revisions: WorkloadRevisions): TemplateRevision | string {
+  const { current, applied } = revisions;
+  const advice = "give --to REVISION for one in its history";
+  if (!current) return applied ?? `no pod template of it is known to have worked; ${advice}`;
+  // A second undo, given while the first rolls out, must not put the bad template back.
+  if (applied && applied !== current && applied.keptIn === current.keptIn) {
+    return `it is already going back to the pod template that worked last; ${advice}`;
+  }
+  return baselineOf(revisions, current) ?? "Kubernetes keeps no earlier pod template of it";
+}
+
+function numbered({ all }: WorkloadRevisions, to: number): TemplateRevision | string {
+  const kept =
+    listed(
+      all.map(({ revision }) => String(revision)),
+      30,
+    ) || "none";
+  return (
+    all.find(({ revision }) => revision === to) ?? `revision ${to} is not in its history, which has ${kept}`
+  );
+}
