@@ -5,6 +5,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { fetchSchema } from "../../lib/kube/discovery/openapi.ts";
 import { objectPath } from "../../lib/kube/resource.ts";
+import type { Scrub } from "../../lib/masker/server.ts";
 import { ownsContent } from "../../lib/status/edits.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { clientSidePatch } from "./apply-patch.ts";
@@ -16,14 +17,14 @@ export async function dryRun(
   client: KubeClient,
   target: Target,
   live: KubeObject | undefined,
-  manager?: string,
+  { manager, scrub }: { manager?: string; scrub: Scrub },
 ): Promise<KubeObject> {
   const { type, namespace, name = "" } = target;
   const appliers = (live?.metadata.managedFields ?? [])
     .filter((entry) => entry.operation === "Apply" && !entry.subresource && ownsContent(entry))
     .map((entry) => entry.manager);
   const last = appliers.includes("kubectl") || manager ? undefined : lastApplied(live);
-  if (last) return applyClientSide(client, target, last, live as Json);
+  if (last) return applyClientSide(client, target, { last, live: live as Json }, scrub);
   const fieldManager = manager ?? (appliers.length === 1 ? appliers[0] : undefined) ?? "kubectl";
   return client.patch(type, { namespace, name }, target.manifest, {
     dryRun: true,
@@ -31,6 +32,7 @@ export async function dryRun(
     type: "apply",
     force: true,
     fieldManager,
+    scrub,
   });
 }
 
@@ -46,8 +48,8 @@ export function lastApplied(live: KubeObject | undefined): JsonObject | undefine
 async function applyClientSide(
   client: KubeClient,
   target: Target,
-  last: Json,
-  live: Json,
+  { last, live }: { last: Json; live: Json },
+  scrub: Scrub,
 ): Promise<KubeObject> {
   const { type, namespace, name = "" } = target;
   const manifest = target.manifest as KubeObject;
@@ -58,6 +60,7 @@ async function applyClientSide(
     method: "PATCH",
     path: objectPath(type, { namespace, name }),
     query: { dryRun: "All", fieldValidation: "Strict" },
+    scrub,
     ...clientSidePatch({ last, live, next }, await fetchSchema(client, type)),
   })) as KubeObject;
 }

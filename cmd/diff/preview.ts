@@ -5,7 +5,7 @@ import type { Json } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { isStatus, type KubeError } from "../../lib/kube/errors.ts";
-import { type Masker, unmasked } from "../../lib/masker/masker.ts";
+import { scrubbedBy } from "../../lib/masker/server.ts";
 import { maskerFor, type Tracker } from "../../lib/status/facts.ts";
 import { objectName } from "../../lib/text/words.ts";
 import { selectedBy } from "../cluster/load.ts";
@@ -34,8 +34,7 @@ export async function preview(session: Session, args: string[], flags: PreviewFl
       previews.push(...(await previewTarget(await session.client(), reader, target, flags)));
     } catch (error) {
       if (!concernsOneRead(error)) throw error;
-      const schema = await reader.schema(target.type);
-      reportRefusal(error, manifest, maskerFor({ object: manifest, schema }, flags));
+      reportRefusal(error, manifest);
     }
   }
   return previews;
@@ -49,7 +48,8 @@ async function previewTarget(
 ): Promise<Compared[]> {
   const { type, namespace, name = "" } = target;
   const manifest = target.manifest as KubeObject;
-  const mask = maskerFor({ object: manifest, schema: await reader.schema(type) }, flags);
+  const schema = await reader.schema(type);
+  const mask = maskerFor({ object: manifest, schema }, flags);
   // Its keys can have any name, so masking by name would not hide them.
   if (type.group === "" && type.kind === "Secret" && mask.hides) {
     const notes = ["A Secret is previewed only with --show-secrets."];
@@ -57,15 +57,20 @@ async function previewTarget(
   }
   const live = await client.get(type, { namespace, name });
   const caveats: string[] = [];
-  const result = await dryRun(client, target, live, flags.fieldManager).catch((error) => {
+  const byRules = await reader.maskers();
+  const placed = { ...manifest, metadata: { ...manifest.metadata, ...(namespace && { namespace }) } };
+  const quoted = live ? [placed, live] : [placed];
+  const scrub = scrubbedBy(
+    ...quoted.flatMap((object) => [byRules(object), maskerFor({ object, schema }, flags)]),
+  );
+  const result = await dryRun(client, target, live, { manager: flags.fieldManager, scrub }).catch((error) => {
     const noNamespace = isStatus(error, 404) && error.details.kind === "namespaces";
     if (noNamespace)
       caveats.push(`The namespace ${namespace} does not exist yet, so defaults and webhooks are left out.`);
     else if (live && isStatus(error, 422)) {
-      reportRefusal(error, manifest, mask);
+      reportRefusal(error, manifest);
       caveats.push("The server would refuse this change.");
     } else throw error;
-    const placed = { ...manifest, metadata: { ...manifest.metadata, ...(namespace && { namespace }) } };
     return overlay(placed as Json, live as Json | undefined, lastApplied(live)) as KubeObject;
   });
   const trackers = (await reader.sidecars.trackers(type)).filter(
@@ -90,6 +95,6 @@ async function previewTarget(
   });
 }
 
-function reportRefusal({ message }: KubeError, manifest: KubeObject, mask: Masker): void {
-  reportError(new Error(`${objectName(manifest)}: ${mask.text(unmasked(message))}`));
+function reportRefusal({ message }: KubeError, manifest: KubeObject): void {
+  reportError(new Error(`${objectName(manifest)}: ${message}`));
 }

@@ -104,7 +104,11 @@ export function timelineOf(item: Assessed): HistoryRow[] {
       reverts: switched ? undefined : revertedBy(revision, earlier),
       outcome: flapping ? "flapping" : outcomeOf(revision, revision === history.at(-1)),
       message: message && item.mask.text(unmasked(message)),
-      ...(revision === unsettled && revision.outcome === "pending" && outcomeNow(item)),
+      ...(revision === unsettled &&
+        (revision.outcome === "pending" || hasRecovered(item)) && {
+          message: undefined,
+          ...outcomeNow(item),
+        }),
       wholeChanges: wholeChangesOf(revision, item),
     });
     reached = revision.generation;
@@ -130,6 +134,11 @@ export function timelineOf(item: Assessed): HistoryRow[] {
     });
   }
   return entries.reverse();
+}
+
+/** A status that names no generation is never recorded as applied, so its health is all that ends a failure. */
+function hasRecovered({ assessment: { progress, health } }: Assessed): boolean {
+  return progress.state === "Applied" || (progress.state === "Unknown" && health.health === "Healthy");
 }
 
 /** How far the current spec has come. `seen` is for an operator whose status does not say. */

@@ -9,6 +9,14 @@ const JSON_START = /^\s*(\[\s*)?\{\s*"/;
 /** One JSON value, or several in a row as `jq` prints them. Anything else is left for YAML to judge. */
 export function parseJsonStream(text: string): Parsed[] | undefined {
   if (!/^\s*[{[]/.test(text)) return undefined;
+  try {
+    return [{ value: parseJson(text), at: text.search(/\S/) }];
+  } catch {
+    return parseEach(text);
+  }
+}
+
+function parseEach(text: string): Parsed[] | undefined {
   const documents: Parsed[] = [];
   const visible = /\S/g;
   for (let found = visible.exec(text); found; found = visible.exec(text)) {

@@ -3,7 +3,7 @@
 
 import { defineMappingTag, defineScalarTag, FAILSAFE_SCHEMA, loadAll, NOT_RESOLVED } from "js-yaml";
 import { type Document, isScalar, parseAllDocuments, visit } from "yaml";
-import { type Json, type JsonObject, MAX_DEPTH } from "../../json/json.ts";
+import { type Json, type JsonObject, MAX_DEPTH, parseJson, stringifyJson } from "../../json/json.ts";
 import { messageOf } from "../errors.ts";
 import { KUBECTL_YAML, SCALARS } from "../yaml.ts";
 import { TextError } from "./parsed.ts";
@@ -55,7 +55,8 @@ export function parsePiece(text: string, offset: number): Json[] {
     );
   }
   try {
-    return loadAll(text, PRINTED) as Json[];
+    // By way of JSON, the values take half the memory, and do not keep the text that they were cut from.
+    return parseJson(stringifyJson(loadAll(text, PRINTED))) as Json[];
   } catch {
     return parseWritten(text, offset);
   }
