@@ -95,7 +95,7 @@ export function changeLines(entry: HistoryRow, wide?: boolean): string[] {
     count > 1 ? `${first}, ${count} times` : first,
     ...rest,
     ...(more > 0 ? [`and ${more} more`] : []),
-    ...(shown.length > 0 ? remarks(entry) : []),
+    ...(shown.length > 0 && entry.switched !== "paused" ? remarks(entry) : []),
     ...(entry.changeCause ? [`(change-cause: ${entry.changeCause})`] : []),
     ...approvalLines(entry),
     ...(message && outcome !== "applied" && outcome !== "flapping" ? [`(${message})`] : []),

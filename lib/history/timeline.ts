@@ -8,8 +8,7 @@ import type { Revision } from "../record/record.ts";
 import type { Assessed } from "../status/assess.ts";
 import { withWriters } from "../status/edits.ts";
 import { recordOf } from "../status/facts.ts";
-import { pauseProfileOf } from "../status/pause-note.ts";
-import { switchPaths } from "../status/profiles/pause.ts";
+import { switchPaths } from "../status/pause-note.ts";
 
 /** One row of `history`. */
 export type HistoryRow = Pick<
@@ -175,7 +174,7 @@ function changesOverUnapplied(
 
 /** A resume takes the pause's edit back, and is still no revert. */
 function switchedBy({ view, hash }: Revision, before: Revision, item: Assessed): HistoryRow["switched"] {
-  const switches = switchPaths(pauseProfileOf(item));
+  const switches = switchPaths(item);
   const turned = switches.filter((path) => field(view, ...path) !== field(before.view, ...path));
   if (hash === before.hash || turned.length === 0) return undefined;
   const paths = turned.map(formatPath);

@@ -43,13 +43,49 @@ test("a resume is no revert", async (t) => {
   const labels = { app: "a" };
   const template = { metadata: { labels }, spec: { containers: [{ name: "a", image: "a" }] } };
   await s.create("a", { selector: { matchLabels: labels }, template });
-  await newest(s, "deploy/a", /^1 /);
+  const counts = { replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 };
+  await s.setStatus("a", { observedGeneration: 1, ...counts });
+  await newest(s, "deploy/a", /^1 .*applied/);
   await s.run("pause deploy/a");
-  t.regex(await newest(s, "deploy/a", /^2 .*spec.paused/), /\(paused\)/);
+  await newest(s, "deploy/a", /^2 .*reconcile-pause.*spec.paused/);
   await s.run("resume deploy/a");
   const row = await newest(s, "deploy/a", /^3 .*spec.paused/);
   t.regex(row, /\(resumed\)/);
   t.notRegex(row, /reverts/);
+});
+
+test("diff says which step is held and why, and history who approved it", async (t) => {
+  const s = await stage(t, cluster, "held");
+  const sidecar = await s.sidecar();
+  const steps = [
+    { name: "label", paths: ["spec.description"] },
+    { name: "rename", paths: ["spec.name"], disruptive: true },
+  ];
+  const reconcile = async () => {
+    const plan = await eventually(async () => {
+      const begun = await sidecar.beginSteps(await s.get("a"), { steps });
+      return begun.attempt && begun;
+    });
+    await sidecar.finish(plan);
+  };
+  await s.create("a", { name: "first" }, { annotations: { "kubectl-reconcile.dev/window": "manual" } });
+  await reconcile();
+  await s.edit("a", { name: "second", description: "new" });
+  await eventually(async () => /Steps to run: label\n/.test((await s.run("diff bucket/a")).stdout));
+  await reconcile();
+  const held = await s.run("diff bucket/a");
+  t.is(held.exitCode, 1);
+  t.regex(
+    held.stdout,
+    /"first" → "second".*\nHeld: step rename waits for approval, as its window is manual\./s,
+  );
+  t.regex((await s.run("history bucket/a")).stdout, /\n2 .*rename \(held\)/);
+
+  t.like(await s.run("approve bucket/a"), { exitCode: 0 });
+  await reconcile();
+  const { stdout } = await s.run("history bucket/a");
+  t.log(stdout);
+  t.regex(stdout, /\(\S+ approved rename\)/);
 });
 
 test("a failed row is corrected when a status that names no generation recovers", async (t) => {
