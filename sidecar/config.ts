@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { checkOperatorName } from "../lib/api/names.ts";
 import { STATUS_MODES, type StatusMode } from "../lib/api/placement.ts";
+import { parseWindow } from "../lib/api/window.ts";
 import { parseDuration } from "../lib/json/duration.ts";
 import { decodeText } from "../lib/kube/text.ts";
 import { type KindRules, ROLLOUT_MODES, type RolloutMode } from "../lib/rules/rules.ts";
@@ -110,6 +111,7 @@ async function readRules(file: string): Promise<KindRules[]> {
         throw new Error(`kinds[${index}]: ${error.message}`);
       });
     }
+    for (const { window } of kinds) if (window) parseWindow(window);
     return kinds;
   } catch (cause) {
     throw new Error(`${file}: ${(cause as Error).message}`, { cause });

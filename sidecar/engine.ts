@@ -5,6 +5,7 @@ import type { Context } from "./context.ts";
 import { createControllers } from "./controllers/all.ts";
 import { collectUntracked } from "./controllers/collect-untracked.ts";
 import { Evaluator } from "./controllers/evaluate.ts";
+import { StepEvents } from "./controllers/events.ts";
 import { reportRefusals } from "./controllers/refusal-problems.ts";
 import { runQueue } from "./controllers/run-queue.ts";
 import { KeyedLock } from "./keyed-lock.ts";
@@ -17,6 +18,7 @@ import type { WatchedKind } from "./watch/kind.ts";
 import { KindWatcher } from "./watch/kind-watcher.ts";
 import { RecordWatcher } from "./watch/record-watcher.ts";
 import { RecordClient } from "./watch/records.ts";
+import { SourcePoller } from "./watch/sources.ts";
 
 /** Wires the watches, calls and controllers to one SQLite file, and lasts as long as that file works. */
 export class Engine {
@@ -48,10 +50,11 @@ export class Engine {
   tasks(): Task[] {
     const deps = { ...this.context, ...this.calls, callLock: this.callLock };
     const controllers = createControllers(deps);
+    const sources = new SourcePoller({ ...this.context, store: this.store, kinds: () => this.kinds() });
     const queueDeps = {
       ...deps,
       controllers,
-      evaluator: new Evaluator({ ...deps, controllers }),
+      evaluator: new Evaluator({ ...deps, sources, controllers, events: new StepEvents(deps) }),
       syncedKinds: () => this.#syncedKinds(),
       recordsFail: () => this.recordWatcher.health.failing,
       isAnswering: () => this.callLock.busy,
@@ -66,6 +69,7 @@ export class Engine {
       (signal) => runQueue(queueDeps, signal),
       (signal) => reportRefusals({ ...deps, kinds: () => this.kinds() }, signal),
       (signal) => collectUntracked(queueDeps, signal),
+      (signal) => sources.run(signal),
       (signal) => keepHouse(deps, signal),
     ];
   }

@@ -1,5 +1,6 @@
 import { checkOperatorName } from "../../lib/api/names.ts";
 import type { StatusMode } from "../../lib/api/placement.ts";
+import { parseWindow } from "../../lib/api/window.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import { readManifestFiles } from "../../lib/kube/manifests.ts";
 import type { KindRules, RolloutMode } from "../../lib/rules/rules.ts";
@@ -96,6 +97,7 @@ export async function readRules({ config, track = [] }: InjectFlags): Promise<Ki
     if (config === undefined) return rulesForTypes(track.flatMap((types) => types.split(",")));
     const kinds = parseRulesFile(files.map(({ text }) => text).join("\n---\n"));
     await Promise.all(kinds.map((rules) => inferrer(rules)));
+    for (const { window } of kinds) if (window) parseWindow(window);
     return kinds;
   } catch (cause) {
     throw new Error(`${config ?? "--track"}: ${messageOf(cause)}`, { cause });

@@ -1,33 +1,34 @@
 import type { KubeObject } from "../../lib/json/object.ts";
-import { decideAnnouncement } from "../../lib/plan/announce.ts";
+import { announcementOf } from "../../lib/plan/announce.ts";
 import { decisionInputOf, ownRecord } from "../../lib/plan/begin.ts";
+import { decide } from "../../lib/plan/decide.ts";
 import { nextWorkAt } from "../../lib/plan/schedule.ts";
 import { orUnreadable } from "../../lib/record/codec.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../../lib/record/record-status.ts";
 import { progressStateOf, type State, stateOf } from "../../lib/status/state.ts";
 import type { Context } from "../context.ts";
-import type { LocalReplica } from "../local-replica.ts";
 import { logUnexpected } from "../problems.ts";
 import { noteOwner, unlessOwned } from "../restored.ts";
 import type { CachedObject } from "../store/cache.ts";
 import { isStorageError } from "../store/database.ts";
-import type { Store } from "../store/store.ts";
 import type { Evaluation, QueueItem } from "../store/work-queue.ts";
 import type { WatchedKind } from "../watch/kind.ts";
 import type { RecordClient } from "../watch/records.ts";
+import type { SourcePoller } from "../watch/sources.ts";
 import type { Controller, ExistingObject, QueuedObject } from "./controller.ts";
+import { noteStanding, noteUnwatched, type StandingDeps } from "./note-standing.ts";
 import { RELOAD } from "./reload.ts";
 import { timeToApply, waitingSince } from "./waiting-time.ts";
 
 const UNREADABLE = "unreadable";
 
-type Deps = Pick<Context, "lease" | "log" | "metrics"> & {
-  store: Store;
-  records: RecordClient;
-  local: LocalReplica;
-  controllers: Controller[];
-};
+type Deps = Pick<Context, "config" | "lease" | "log" | "metrics"> &
+  StandingDeps & {
+    records: RecordClient;
+    controllers: Controller[];
+    sources?: SourcePoller;
+  };
 
 /** Works out from the cache alone what an object needs: its state, an announcement, and the next background write. */
 export class Evaluator {
@@ -64,11 +65,17 @@ export class Evaluator {
       refusals.remove(key);
       turns.remove(key, kind.id);
     } else if (!cached) {
+      const { config, records } = this.#deps;
+      const state =
+        config.selector && resource ? orUnreadable(() => records.decodedState(resource)) : undefined;
+      noteUnwatched(this.#deps, object, state);
       queue.saveEvaluation(item, { write: this.#nextWrite(object) });
     } else {
       const found = resource && orUnreadable(() => unlessOwned(notes, resource, this.#decode(key, resource)));
       const record = ownRecord(found, cached.observed.subject, object.replica);
       const unreadable = resource && !found;
+      // Nothing can be said of its steps, and nothing runs there.
+      if (unreadable) turns.remove(key, kind.id);
       queue.saveEvaluation(
         item,
         unreadable
@@ -96,12 +103,17 @@ export class Evaluator {
     const localState = store.notes.get(key, "localState", uid) ?? {};
     const origin = local.initialReason(kind, observed, cached);
     const input = decisionInputOf({ record: found, localState, observed, origin }, replica);
-    const { announce, need, reasons } = decideAnnouncement(input, item, replica);
-    const status = found === record ? recordStatusOf(record, observed, replica) : undefined;
+    const decision = decide(input, replica);
+    const { announce, need, reasons } = announcementOf(decision, item);
+    // The decision also knows of attempts that are not in the record, which no reader of the record would see.
+    const stored = (): RecordStatus =>
+      input.record === record ? decision.status : recordStatusOf(record, observed, replica);
+    const status = found === record ? stored() : undefined;
     const state = this.#stateOf(object, status);
     if (status?.state === "Applied") this.#countApplied(object);
     return {
       evaluateAt: Math.min(
+        noteStanding(this.#deps, object, decision),
         nextWorkAt(input.record, localState, replica),
         resource && status ? noteOwner(store.notes, resource, record, replica.now) : Infinity,
       ),
@@ -114,11 +126,11 @@ export class Evaluator {
     };
   }
 
-  #stateOf({ cached, record }: ExistingObject, status: RecordStatus | undefined): State {
+  #stateOf({ key, cached, record }: ExistingObject, status: RecordStatus | undefined): State {
     const { observed } = cached;
     const paused = record.declared ? cached.pausedWithSteps === true : cached.paused;
     const { state } = progressStateOf({
-      inference: cached,
+      inference: this.#deps.sources?.verdictOf(key, cached) ?? cached,
       recorded: status && { record, status },
       recordExpected: this.#deps.lease.called,
       sidecarWorks: true,

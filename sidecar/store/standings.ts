@@ -11,7 +11,7 @@ export type Place = "waiting" | "in-flight" | null;
 export type Standing = { steps: string; place: Place };
 
 /** `session` is the last in which the operator asked about the object. It is negative until that has been evaluated. */
-type Row = Standing & { session: number; rank: number | null };
+export type StandingRow = Standing & { session: number; rank: number | null };
 
 type Totals = {
   steps: StepCounts;
@@ -26,7 +26,7 @@ type Totals = {
 
 /** Ranks start below this. An object that has been offered its turn goes behind all that have not. */
 const OFFERED = 2 ** 32;
-const NO_ROW: Row = { steps: "", place: null, session: 0, rank: null };
+const NO_ROW: StandingRow = { steps: "", place: null, session: 0, rank: null };
 
 /**
  * Where each object stands in its steps and in a rollout, as its last evaluation found. The totals follow every
@@ -58,12 +58,15 @@ export class Standings {
     return worked - planned;
   }
 
-  get(key: string): Row | undefined {
-    return this.#database.get<Row>("SELECT steps, place, session, rank FROM standings WHERE key = ?", key);
+  get(key: string): StandingRow | undefined {
+    return this.#database.get<StandingRow>(
+      "SELECT steps, place, session, rank FROM standings WHERE key = ?",
+      key,
+    );
   }
 
   /** `old` is what `get` gives. */
-  set(key: string, kind: string, old: Row | undefined, { steps, place }: Standing): void {
+  set(key: string, kind: string, old: StandingRow | undefined, { steps, place }: Standing): void {
     if (old?.steps === steps && old.place === place && old.session >= 0) return;
     // Names tell tenants apart, so the order is by a hash. Each release has its own, and so its own first objects.
     const rank = place === "waiting" ? Number.parseInt(sha256(key + steps).slice(0, 8), 16) : null;
@@ -87,7 +90,7 @@ export class Standings {
   notePlanned(key: string, kind: string, now: number): void {
     const { session } = this.#of(kind);
     const old = this.get(key);
-    if (Math.abs(old?.session ?? 0) === session) return;
+    if (this.wasPlanned(kind, old)) return;
     // Counted any sooner, the last object would make a rollout look through before its work shows.
     const sign = this.#queue.isEvaluatedSoon(key, now) ? -1 : 1;
     this.#put(key, kind, old, { ...(old ?? NO_ROW), session: sign * session });
@@ -103,18 +106,22 @@ export class Standings {
     return keys;
   }
 
-  wasOffered(row: Row | undefined): boolean {
+  wasPlanned(kind: string, row: StandingRow | undefined): boolean {
+    return Math.abs(row?.session ?? 0) === this.#of(kind).session;
+  }
+
+  wasOffered(row: StandingRow | undefined): boolean {
     return (row?.rank ?? 0) >= OFFERED;
   }
 
-  #put(key: string, kind: string, old: Row | undefined, row: Row): void {
+  #put(key: string, kind: string, old: StandingRow | undefined, row: StandingRow): void {
     const sql = "INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?, ?)";
     this.#database.run(sql, key, kind, row.session, row.place, row.rank, row.steps);
     this.#count(kind, row, 1);
     if (old) this.#count(kind, old, -1);
   }
 
-  #count(kind: string, { steps, place, session }: Row, objects: number): void {
+  #count(kind: string, { steps, place, session }: StandingRow, objects: number): void {
     const totals = this.#of(kind);
     totals.steps.add(steps, objects);
     if (place === "waiting") totals.waiting += objects;

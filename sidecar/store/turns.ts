@@ -11,7 +11,7 @@ import { placesAfter } from "../../lib/rollout/pace.ts";
 import { type RolloutReport, totalOf } from "../../lib/rollout/report.ts";
 import type { KindRules } from "../../lib/rules/rules.ts";
 import type { Database } from "./database.ts";
-import type { Standing, Standings } from "./standings.ts";
+import type { Standing, StandingRow, Standings } from "./standings.ts";
 import type { RolloutName } from "./step-counts.ts";
 import type { WorkQueue } from "./work-queue.ts";
 
@@ -109,7 +109,8 @@ export class Turns {
   noteStanding(
     key: string,
     kind: string,
-    [old, standing]: [ReturnType<Standings["get"]>, Standing],
+    old: StandingRow | undefined,
+    standing: Standing,
     now: number,
   ): void {
     if (standing.place === "waiting" && old?.place !== "waiting") this.#line(kind).joinedAt = now;

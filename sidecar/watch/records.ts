@@ -112,7 +112,7 @@ export class RecordClient implements CacheWriter {
    */
   put(resource: KubeObject, fromList = false): void {
     const changed = this.#store.cache.putRecord(resource, this.#epoch);
-    const foreign = resource.metadata.annotations?.[WRITER_ANNOTATION] !== this.#context.replica;
+    const foreign = writerOf(resource) !== this.#context.replica;
     const awaited = !foreign && this.#writing.has(resource.metadata.name ?? "");
     if (fromList || (changed && !awaited)) this.#enqueue(resource, changed && foreign);
   }
@@ -137,6 +137,11 @@ export class RecordClient implements CacheWriter {
     const kind = metadata.labels?.[KIND_LABEL] ?? "";
     this.#store.queue.enqueue(metadata.name ?? "", kind, announce ? "always" : undefined);
   }
+}
+
+/** The replica that last wrote the record. */
+export function writerOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[WRITER_ANNOTATION];
 }
 
 /** Backup tools and the like label what they handle. */
