@@ -12,6 +12,7 @@ import { ADD_SIDECAR } from "./cluster-checks.ts";
 import type { KindCase } from "./kind-case.ts";
 import { type Check, type CheckResult, failed, ok, skipped, warning } from "./result.ts";
 import { erasedStamps, stampPlace, stampWrite } from "./stamp-checks.ts";
+import { unnamedFields } from "./step-checks.ts";
 
 export const KIND_CHECKS: Record<string, Check<KindCase>> = {
   tracking,
@@ -21,6 +22,7 @@ export const KIND_CHECKS: Record<string, Check<KindCase>> = {
   "stamp-erased": erasedStamps,
   inference,
   rules,
+  steps: unnamedFields,
 };
 
 async function tracking({ lease, blind, sample }: KindCase): Promise<CheckResult[]> {
@@ -54,7 +56,7 @@ async function userRights({ client, type, sample }: KindCase): Promise<CheckResu
   if (denied.length === 0) {
     return [ok(`you may read and trigger its objects${scopes[0] ? ` in ${scopes.join(", ")}` : ""}`)];
   }
-  const needs = denied.every(({ verb }) => verb === "patch") ? "only trigger needs" : "the plugin needs";
+  const needs = denied.every(({ verb }) => verb === "patch") ? "only the commands that write need" : "the plugin needs";
   return [
     warning(`you may not ${describeRights(denied)}, which ${needs}`, "ask a cluster administrator for that"),
   ];

@@ -1,12 +1,14 @@
 import { isAlive, leaseName, type ProblemCause } from "../../lib/api/lease.ts";
-import { recordRights, subjectRights } from "../../lib/api/rights.ts";
+import { EVENT_RIGHT, recordRights, subjectRights } from "../../lib/api/rights.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import { age, ago, commandLine, objectName, quoted } from "../../lib/text/words.ts";
 import { READER_RIGHTS, readerRoleName } from "../inject/companions.ts";
 import { accountOf, podOf } from "../inject/pod-spec.ts";
 import { SIDECAR } from "../inject/sidecar.ts";
+import { isStandalone } from "../inject/standalone.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { describeRights, review, rightsIn } from "./access.ts";
 import { INSTALL_CRD } from "./cluster-checks.ts";
@@ -20,6 +22,7 @@ export const OPERATOR_CHECKS: Record<string, Check<OperatorCase>> = {
   heartbeat,
   problems,
   "sidecar-rights": sidecarRights,
+  "sidecar-events": eventRight,
   "your-rights": readerRights,
 };
 
@@ -94,7 +97,7 @@ function refusedRecordFix({ resource }: ProblemCause, examined: OperatorCase): s
 async function sidecarRights(examined: OperatorCase): Promise<CheckResult[]> {
   const { client, name, namespace, lease, workload } = examined;
   if (!workload) return [skipped("its workload was not found, so its ServiceAccount is unknown")];
-  const account = { namespace: workload.metadata.namespace ?? "", name: accountOf(podOf(workload)) };
+  const account = serviceAccountOf(workload);
   const needed = [
     ...rightsIn(recordRights(name), namespace),
     ...(lease?.kinds ?? []).flatMap(({ type, stamp }) =>
@@ -109,6 +112,26 @@ async function sidecarRights(examined: OperatorCase): Promise<CheckResult[]> {
   if (unasked.length === needed.length) return [skipped(`you may not ask about the rights of ${who}`)];
   if (unasked.length > 0) return [skipped(`you may not ask whether ${who} may ${describeRights(unasked)}`)];
   return [ok(`${who} has every right that ${lease ? "the sidecar needs" : "its records and Lease need"}`)];
+}
+
+/** Events are about steps, which no operator sends to a sidecar in a pod of its own. */
+async function eventRight({ client, lease, workload }: OperatorCase): Promise<CheckResult[]> {
+  if (!workload || !lease?.kinds.length || isStandalone(workload)) return [];
+  const account = serviceAccountOf(workload);
+  // The Events of an object that has no namespace go to `default`.
+  const scopes = lease.kinds.flatMap(({ type }) => (type.namespaced ? watchedNamespaces(type, lease) : ["default"]));
+  const needed = [...new Set(scopes)].flatMap((scope) => rightsIn([EVENT_RIGHT], scope));
+  const { denied, unasked } = await review(client, needed, account);
+  const who = `the ServiceAccount ${account.name}`;
+  if (denied.length > 0) {
+    return [warning(`${who} may not ${describeRights(denied)}, so no Event says when a step fails or is held`, GRANT)];
+  }
+  if (unasked.length > 0) return [skipped(`you may not ask whether ${who} may ${describeRights(unasked)}`)];
+  return [ok(`${who} may create Events`)];
+}
+
+function serviceAccountOf(workload: KubeObject): { namespace: string; name: string } {
+  return { namespace: workload.metadata.namespace ?? "", name: accountOf(podOf(workload)) };
 }
 
 async function readerRights({ client, name, namespace }: OperatorCase): Promise<CheckResult[]> {

@@ -1,7 +1,7 @@
 import { resourceName } from "../../lib/kube/resource.ts";
 import { setExitCode, UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isData, print, printData } from "../output/print.ts";
+import { isData, note, print, printData } from "../output/print.ts";
 import { CLUSTER_CHECKS } from "./cluster-checks.ts";
 import { type GitOpsTool, healthChecks } from "./health-checks.ts";
 import { kindCase } from "./kind-case.ts";
@@ -32,6 +32,9 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
       return { type, place: (await kindCase(client, type, undefined, kind).placement()).place };
     });
     const checks = healthChecks(flags.healthCheck, await Promise.all(placed));
+    if (flags.healthCheck === "flux") {
+      note("With wait: true, Flux waits for all that it applies. If you use healthChecks, list these objects there instead.");
+    }
     return printData(checks, flags.output === "json" ? "json" : "yaml");
   }
 

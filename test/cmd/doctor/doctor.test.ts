@@ -37,7 +37,7 @@ test.serial("a sound installation passes every check, and doctor stores nothing"
   t.deepEqual(new Set(items.map(({ result }) => result)), new Set(["ok"]));
   t.is(
     items.map(({ check }) => check).join(" "),
-    "crd sidecars heartbeat problems sidecar-rights your-rights tracking your-rights stamp-place stamp-write stamp-erased inference rules",
+    "crd sidecars heartbeat problems sidecar-rights sidecar-events your-rights tracking your-rights stamp-place stamp-write stamp-erased inference rules",
   );
   t.deepEqual(await r.get(), before);
   const writes = r.proxy.requests.filter(
@@ -49,7 +49,7 @@ test.serial("a sound installation passes every check, and doctor stores nothing"
   );
   t.regex(
     (await run(r)).stdout,
-    /^ {2}ok +sidecar-rights +.* has every right.*\n\n0 failed, 0 warnings, 0 skipped, 13 ok$/ms,
+    /^ {2}ok +sidecar-rights +.* has every right.*\n\n0 failed, 0 warnings, 0 skipped, 14 ok$/ms,
   );
 });
 
