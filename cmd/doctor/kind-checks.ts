@@ -56,7 +56,9 @@ async function userRights({ client, type, sample }: KindCase): Promise<CheckResu
   if (denied.length === 0) {
     return [ok(`you may read and trigger its objects${scopes[0] ? ` in ${scopes.join(", ")}` : ""}`)];
   }
-  const needs = denied.every(({ verb }) => verb === "patch") ? "only the commands that write need" : "the plugin needs";
+  const needs = denied.every(({ verb }) => verb === "patch")
+    ? "only the commands that write need"
+    : "the plugin needs";
   return [
     warning(`you may not ${describeRights(denied)}, which ${needs}`, "ask a cluster administrator for that"),
   ];

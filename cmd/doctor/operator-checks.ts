@@ -119,12 +119,19 @@ async function eventRight({ client, lease, workload }: OperatorCase): Promise<Ch
   if (!workload || !lease?.kinds.length || isStandalone(workload)) return [];
   const account = serviceAccountOf(workload);
   // The Events of an object that has no namespace go to `default`.
-  const scopes = lease.kinds.flatMap(({ type }) => (type.namespaced ? watchedNamespaces(type, lease) : ["default"]));
+  const scopes = lease.kinds.flatMap(({ type }) =>
+    type.namespaced ? watchedNamespaces(type, lease) : ["default"],
+  );
   const needed = [...new Set(scopes)].flatMap((scope) => rightsIn([EVENT_RIGHT], scope));
   const { denied, unasked } = await review(client, needed, account);
   const who = `the ServiceAccount ${account.name}`;
   if (denied.length > 0) {
-    return [warning(`${who} may not ${describeRights(denied)}, so no Event says when a step fails or is held`, GRANT)];
+    return [
+      warning(
+        `${who} may not ${describeRights(denied)}, so no Event says when a step fails or is held`,
+        GRANT,
+      ),
+    ];
   }
   if (unasked.length > 0) return [skipped(`you may not ask whether ${who} may ${describeRights(unasked)}`)];
   return [ok(`${who} may create Events`)];

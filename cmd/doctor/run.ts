@@ -33,7 +33,9 @@ export async function runDoctor(session: Session, words: string[], flags: Doctor
     });
     const checks = healthChecks(flags.healthCheck, await Promise.all(placed));
     if (flags.healthCheck === "flux") {
-      note("With wait: true, Flux waits for all that it applies. If you use healthChecks, list these objects there instead.");
+      note(
+        "With wait: true, Flux waits for all that it applies. If you use healthChecks, list these objects there instead.",
+      );
     }
     return printData(checks, flags.output === "json" ? "json" : "yaml");
   }

@@ -41,7 +41,11 @@ export async function unnamedFields(examined: KindCase): Promise<CheckResult[]> 
 async function declarationsOf({ client, type, lease, tracked }: KindCase): Promise<Declaration[]> {
   if (!tracked || lease?.lastCallAt === undefined) return [];
   const { namespace, selector } = recordTarget({ operator: lease, kind: tracked, infer }, { type });
-  for await (const { items } of client.pages(RECORD_TYPE, { namespace, labelSelector: selector, limit: RECORDS_READ }))
+  for await (const { items } of client.pages(RECORD_TYPE, {
+    namespace,
+    labelSelector: selector,
+    limit: RECORDS_READ,
+  }))
     return items.flatMap(declaredIn);
   return [];
 }
@@ -70,11 +74,20 @@ function unnamedWithin(path: Path, schema: Schema | undefined, values: Json[], n
     const ofValues = schema.additionalProperties === true ? undefined : schema.additionalProperties;
     return unnamedWithin([...path, { any: true }], ofValues, [], named);
   }
-  const keys = new Set([schema?.properties, ...values].flatMap((each) => (isObject(each as Json) ? Object.keys(each ?? {}) : [])));
+  const keys = new Set(
+    [schema?.properties, ...values].flatMap((each) =>
+      isObject(each as Json) ? Object.keys(each ?? {}) : [],
+    ),
+  );
   return [...keys]
     .filter((key) => path.length > 0 || isIntent(key))
     .sort()
     .flatMap((key) =>
-      unnamedWithin([...path, key], schema?.properties?.[key], values.map((value) => field(value, key) ?? null), named),
+      unnamedWithin(
+        [...path, key],
+        schema?.properties?.[key],
+        values.map((value) => field(value, key) ?? null),
+        named,
+      ),
     );
 }

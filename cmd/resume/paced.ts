@@ -1,14 +1,13 @@
 // `resume --paced`. All that a later run needs is on the objects, so anyone can go on with one that was interrupted.
 import { writerOf } from "../../lib/diff/writers.ts";
 import { formatPath } from "../../lib/json/path.ts";
-import { isBroken } from "../../lib/status/attention.ts";
 import { RESUMED_ANNOTATION } from "../../lib/status/pause-note.ts";
 import { timeOf } from "../../lib/status/signals.ts";
 import { pathOf } from "../../lib/status/switches/pause.ts";
 import { counted } from "../../lib/text/words.ts";
 import type { Performed } from "../actions/action.ts";
 import type { Views } from "../actions/objects.ts";
-import { judgeHealthy, QUIET_MS } from "../actions/paced/healthy.ts";
+import { isFailing, judgeHealthy, QUIET_MS } from "../actions/paced/healthy.ts";
 import { runPaced } from "../actions/paced/run.ts";
 import { switchesToClear, viewToResume } from "../actions/pause/resume.ts";
 import { switchesFor } from "../actions/switches.ts";
@@ -47,8 +46,10 @@ export async function resumePaced(
         return () => (item) => judgeHealthy(item, before);
       }
       // One that was failing already holds no place in a later run either.
-      const wasFailing = views.some(({ assessment }) => isBroken(assessment));
-      const { written } = await resume(views, wasFailing ? undefined : new Date(serverNow()).toISOString());
+      const { written } = await resume(
+        views,
+        isFailing(views) ? undefined : new Date(serverNow()).toISOString(),
+      );
       return written && (() => (item) => judgeHealthy(item, written.before));
     },
     advice: "Mend them, or leave them out of the selection, and run the same command again.",

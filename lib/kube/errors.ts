@@ -1,4 +1,5 @@
 import { field, type Json, type JsonObject, parseJson } from "../json/json.ts";
+import { maskText } from "../secrets/mask.ts";
 
 /** The `details` of the server's Status. `kind` usually holds the plural. */
 type StatusDetails = {
@@ -66,10 +67,18 @@ export function responseError(
     : scrub(body.trim().slice(0, 2000)).slice(0, 200);
   const answer = { ...parsed, message };
   const seconds = Number.parseInt(retryAfter ?? "", 10);
-  return statusError(answer, path, status, seconds >= 0 ? { retryAfterSeconds: seconds } : {});
+  return errorOf(answer, path, status, seconds >= 0 ? { retryAfterSeconds: seconds } : {});
 }
 
-export function statusError(answer: Json, path: string, code?: number, extra?: StatusDetails): KubeError {
+/** For a Status that ends a watch. */
+export function statusError(answer: Json, path: string): KubeError {
+  return errorOf(
+    { ...(answer as JsonObject), message: maskText(String(field(answer, "message") ?? "")) },
+    path,
+  );
+}
+
+function errorOf(answer: Json, path: string, code?: number, extra?: StatusDetails): KubeError {
   const status = code ?? Number(field(answer, "code") ?? 500);
   const details = { ...(field(answer, "details") as StatusDetails | undefined), ...extra };
   details.causes &&= details.causes.map((cause) => ({ reason: cause.reason, field: cause.field }));

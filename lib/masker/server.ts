@@ -10,7 +10,19 @@ export function scrubbedBy(...maskers: Masker[]): Scrub {
   return (said) => maskers.reduce((text, mask) => mask.text(unmasked(text)), said);
 }
 
-/** For a request that brings no `Scrub` of its own. */
-export function scrubByDefault(_method: string): Scrub {
-  return maskText;
+/** The API server's own wordings for a missing right, a missing object, a conflict and an old API. None has a value. */
+const NAMES_ONLY = [
+  /^\S+( "[^"]*")? is forbidden: User "[^"]*" cannot \w+ resource /,
+  /^\S+ "[^"]*" not found$/,
+  /^Operation cannot be fulfilled on \S+ "[^"]*": the object has been modified/,
+  /^\S+ \w+ is deprecated\b/,
+  /^$/,
+];
+
+/** For a request that brings no `Scrub`. The answer to a write may then quote values of which nothing here knows. */
+export function scrubByDefault(method: string): Scrub {
+  return (said) =>
+    method === "GET" || NAMES_ONLY.some((wording) => wording.test(said))
+      ? maskText(said)
+      : "the API server's message is not shown, as it may quote the object";
 }

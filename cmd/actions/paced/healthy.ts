@@ -4,11 +4,20 @@ import { equalJson } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import type { Inspected } from "../../cluster/reader.ts";
 import { serverNow } from "../../kubectl/clock.ts";
+import { switchesToClear } from "../pause/resume.ts";
 import { judgeApplied } from "../wait/applied.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 
 /** Long enough for an operator to take an object from its queue, and to begin what shows in the status. */
 export const QUIET_MS = 10_000;
+
+/** Whether it had failed or was Degraded, even under a pause. */
+export function isFailing(views: Inspected[]): boolean {
+  return views.some(
+    ({ assessment: { progress, health, inference } }) =>
+      progress.state === "Failed" || health.health === "Degraded" || inference.health === "Degraded",
+  );
+}
 
 /** `before` is the object before the write, and absent if that was long ago. */
 export function judgeHealthy(item: Inspected, before?: KubeObject): WaitResult {
@@ -16,7 +25,11 @@ export function judgeHealthy(item: Inspected, before?: KubeObject): WaitResult {
   const { health, evidence, pausedBy } = item.assessment;
   const said = item.mask.text(health.why);
   if (applied.outcome === "deleted") return applied;
-  if (pausedBy) return { outcome: "paused", why: `it is paused by ${pausedBy}` };
+  if (pausedBy && switchesToClear(item).length > 0) {
+    return { outcome: "paused", why: `it is paused by ${pausedBy}`, finalAfterMs: 0 };
+  }
+  // Its status may say so only because the operator has not looked at it yet.
+  if (pausedBy) return { outcome: "timed out", why: `it is still paused by ${pausedBy}` };
   const isStale =
     before !== undefined && evidence !== "reported" && equalJson(before.status, item.object.status);
   const finalAfterMs = isStale ? QUIET_MS : SETTLE_MS;

@@ -1,6 +1,5 @@
 // `--paced`: a write for each object in its turn, and a wait for what comes of it.
 import { sha256 } from "../../../lib/diff/hash.ts";
-import { isBroken } from "../../../lib/status/attention.ts";
 import { counted, listed } from "../../../lib/text/words.ts";
 import type { ClusterReader, InCluster } from "../../cluster/reader.ts";
 import { setExitCode } from "../../kubectl/exit.ts";
@@ -9,6 +8,7 @@ import { heading } from "../../render/status.ts";
 import { identityOf, reportingRefusal, type Views } from "../objects.ts";
 import { OUTCOMES, type WaitResult } from "../wait/outcome.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
+import { isFailing } from "./healthy.ts";
 import { pace, type Tally, type Turn } from "./pace.ts";
 
 /** Gives a judge for each operator's view of one object. */
@@ -43,7 +43,7 @@ export async function runPaced(reader: ClusterReader, run: PacedRun): Promise<bo
     async run(views) {
       const turn = await takeTurn(reader, views, run);
       // A failure that was there before says nothing of what this run lets loose.
-      const wasFailing = !earlier.has(views) && views.some(({ assessment }) => isBroken(assessment));
+      const wasFailing = !earlier.has(views) && isFailing(views);
       return turn === "failed" && wasFailing ? "aside" : turn;
     },
     onProgress(latest) {

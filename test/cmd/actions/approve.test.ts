@@ -25,14 +25,19 @@ test.after.always(() => cluster?.stop());
 async function held(t, namespace, ...names) {
   const s = await stage(t, cluster, namespace);
   const sidecar = await s.sidecar();
-  const begin = async (name) => sidecar.beginSteps(await s.get(name), { steps: STEPS, ignore: ["spec.suspend"] });
+  const begin = async (name) =>
+    sidecar.beginSteps(await s.get(name), { steps: STEPS, ignore: ["spec.suspend"] });
   const planned = (name, isWanted = (plan) => plan.attempt) =>
     eventually(async () => {
       const plan = await begin(name);
       return isWanted(plan) && plan;
     });
   for (const name of names) {
-    await s.create(name, { name, tier: "cold" }, { annotations: { "kubectl-reconcile.dev/window": "manual" } });
+    await s.create(
+      name,
+      { name, tier: "cold" },
+      { annotations: { "kubectl-reconcile.dev/window": "manual" } },
+    );
     await sidecar.finish(await planned(name));
     if (name === "idle") continue;
     await s.edit(name, { tier: "hot", retentionDays: 7 });
@@ -46,7 +51,10 @@ const namesOf = (steps = []) => steps.map(({ name }) => name);
 test.serial("approve shows what is held, lets one step run, and waits until it is done", async (t) => {
   const s = await held(t, "approved", "photos", "idle");
   const dry = await s.run("approve buckets --all --dry-run");
-  t.regex(dry.stdout, /spec.tier +"cold" → "hot"[\s\S]*step restart waits for approval[\s\S]*may run \(dry run\)$/);
+  t.regex(
+    dry.stdout,
+    /spec.tier +"cold" → "hot"[\s\S]*step restart waits for approval[\s\S]*may run \(dry run\)$/,
+  );
   t.regex(dry.stderr, /Leaving out 1 object/);
   t.is(await annotation(s, "photos", APPROVAL_ANNOTATION), undefined);
   t.is((await s.run("approve bucket/idle")).stdout, "bucket/idle has no held step");
@@ -102,5 +110,8 @@ test.serial("doctor lists the fields that no step names", async (t) => {
     const { stdout } = await s.run("doctor buckets -o json --operator unnamed-system/unnamed-operator");
     return JSON.parse(stdout).items.find(({ check }) => check === "steps");
   });
-  t.regex(message, /^no step names spec.password, spec.passwordSecret, spec.seedObjects and spec.users\[\*\].role,/);
+  t.regex(
+    message,
+    /^no step names spec.password, spec.passwordSecret, spec.seedObjects and spec.users\[\*\].role,/,
+  );
 });

@@ -105,3 +105,15 @@ test("where the operator acknowledges nothing, a status that stays healthy ends 
   t.is(stdout, "kafka/o0 looks well: its status has not changed for 10s");
   t.is(exitCode, 0);
 });
+
+test("objects that were failing before their pause do not stop the run", async (t) => {
+  const s = await fleet(t, "failing", FLUX, 4, async (s, name) => {
+    await broken(s, name);
+    await s.edit(name, { suspend: true });
+    await broken(s, name);
+  });
+  const { exitCode, stderr } = await s.run("resume kustomizations --all --paced --timeout 1s");
+  t.regex(stderr, /0 of 4 done, 4 set aside$/);
+  t.not(exitCode, 0);
+  t.is((await s.names(isResumed)).length, 4);
+});

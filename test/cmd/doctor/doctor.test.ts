@@ -107,6 +107,18 @@ test.serial(
   },
 );
 
+test.serial("a sidecar that may not create Events gets a warning, and doctor still passes", async (t) => {
+  const r = await rig(t);
+  await addWorkload(r);
+  const drop =
+    '[{"op": "test", "path": "/rules/2/resources/0", "value": "events"}, {"op": "remove", "path": "/rules/2"}]';
+  await r.cluster.kubectl(["patch", "clusterrole", `${r.operator}-subjects`, "--type=json", "-p", drop]);
+  const report = await doctorOnce(r, "sidecar-events", "warning");
+  t.regex(report.of("sidecar-events").message, /may not create events cluster-wide/);
+  t.like(report.of("sidecar-rights"), { result: "ok" });
+  t.is(report.exitCode, 0);
+});
+
 test.serial("a user who may not read records is given a command that lets them", async (t) => {
   const r = await rig(t);
   await r.cluster.apply(await addWorkload(r));
