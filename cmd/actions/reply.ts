@@ -21,13 +21,18 @@ export function compareReply(
   const isDefault = ({ op, path, new: value }: Change): boolean =>
     op === "add" && !equalJson(intended.get(path)?.new, value);
   const missed = fromMeant(after)
-    .filter((change) => places.overlaps(parsePath(change.path)) && !isDefault(change))
+    .filter((change) => places.overlaps(parsePath(change.path)) && !isDefault(change) && !isOmitted(change))
     .map(({ path }) => path);
   const overruled = new PathSet(missed.map(parsePath));
   return { missed, stored: [...intended.keys()].filter((path) => !overruled.overlaps(parsePath(path))) };
 }
 
-/** Kubernetes' own kinds store an empty map, an empty list and `null` as it suits them. */
+/** Kubernetes' own kinds leave out most fields that are false, zero or empty, as in a Deployment's `paused: false`. */
+function isOmitted({ op, old }: Change): boolean {
+  return op === "remove" && !old;
+}
+
+/** They also store an empty map, an empty list and `null` as it suits them. */
 function isNothing({ old, new: value }: Change): boolean {
   const isEmpty = (side: Json | undefined): boolean =>
     side === undefined || (typeof side === "object" && Object.keys(side ?? {}).length === 0);
