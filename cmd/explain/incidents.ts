@@ -7,11 +7,13 @@ import type { FindingName } from "../../lib/explain/findings/catalogue.ts";
 import { causeWords, nameOf, shortened } from "../../lib/explain/findings/causes.ts";
 import type { Explanation } from "../../lib/explain/findings/explain.ts";
 import type { Incident } from "../../lib/explain/incidents/triage.ts";
+import { getOrCreate } from "../../lib/json/get-or-create.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { idOf, keyOf, type ObjectId } from "../../lib/status/related.ts";
-import { listed, objectName } from "../../lib/text/words.ts";
+import { counted, listed, objectName } from "../../lib/text/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { printable } from "../output/printable.ts";
-import { identity, stateText, whyText } from "../render/status.ts";
+import { identity, whyText } from "../render/status.ts";
 import { findingItem, labelled, linesOf } from "./print.ts";
 
 /** The explanation and the diagnosis are those of its first row. */
@@ -33,25 +35,35 @@ const SHOWN: FindingName[] = [
 export function incidentLines(incident: Explained, { now, home }: { now: number; home?: string }): string[] {
   const { rows, explanation } = incident;
   const { id, count, message } = rootOf(incident, now);
-  const where = ({ object }: Inspected): string | undefined => object.metadata.namespace;
-  const affected = rows.filter(({ object }) => keyOf(idOf(object)) !== keyOf(id));
-  const names = affected.map((row) => {
-    const isElsewhere = where(row) && where(row) !== (home ?? id.namespace);
-    return `${objectName(row.object)}${isElsewhere ? ` in ${where(row)}` : ""}`;
-  });
+  const affected = rows.map(({ object }) => object).filter((object) => keyOf(idOf(object)) !== keyOf(id));
   const findings = explanation.findings.filter(({ name }) => SHOWN.includes(name));
+  const linesFor = (isLog: boolean): string[] =>
+    findings
+      .filter(({ name }) => (name === "containerLog") === isLog)
+      .flatMap((finding) => labelled(finding.label, linesOf(finding, now)));
   const details = [
-    ...findings
-      .filter(({ name }) => name === "containerLog")
-      .flatMap((each) => labelled(each.label, linesOf(each, now))),
-    ...labelled("Affects", names.length > 0 ? [printable(listed(names, MAX_AFFECTED))] : []),
-    ...findings
-      .filter(({ name }) => name !== "containerLog")
-      .flatMap((each) => labelled(each.label, linesOf(each, now))),
+    ...linesFor(true),
+    ...labelled("Affects", affectedLines(affected, home ?? id.namespace)),
+    ...linesFor(false),
     ...labelled("Next", explanation.next ? [printable(explanation.next)] : []),
   ];
   const title = `${chalk.bold(printable(nameOf({ id, count }, home)))}: ${printable(shortened(message))}`;
   return [title, ...details.map((line) => `  ${line}`)];
+}
+
+/** A line for each namespace. */
+function affectedLines(objects: KubeObject[], home: string | undefined): string[] {
+  const names = new Map<string | undefined, string[]>();
+  for (const object of objects)
+    getOrCreate(names, object.metadata.namespace ?? home, () => []).push(objectName(object));
+  const lines = [...names].map(
+    ([namespace, some]) => `${listed(some, MAX_AFFECTED)}${namespace === home ? "" : ` in ${namespace}`}`,
+  );
+  const more = lines.length - MAX_AFFECTED;
+  return [
+    ...lines.slice(0, MAX_AFFECTED),
+    ...(more > 0 ? [`and others in ${counted(more, "more namespace")}`] : []),
+  ].map(printable);
 }
 
 export function incidentItem(incident: Explained, now: number): object {
@@ -75,6 +87,8 @@ function rootOf(
   const { id, count, problem } = root.cause;
   if (problem && isStuck(tree) && (root.cause !== tree || isFound(problem)))
     return { id, count, message: causeWords({ ...diagnosis, tree: root.cause }) };
+  const { health } = row.assessment.health;
+  const state = health === "Degraded" && row.assessment.state !== "Deleting" ? health : row.assessment.state;
   const why = problem?.code === "Warning" ? problem.message : whyText(row, now);
-  return { id: idOf(row.object), count: 1, message: `${stateText(row.assessment)}${why ? `: ${why}` : ""}` };
+  return { id: idOf(row.object), count: 1, message: [state, why].filter(Boolean).join(": ") };
 }

@@ -96,13 +96,16 @@ type RowOptions = {
 
 /** `item` has the health that `status` gives. The verdict is about the object's own word, and names its causes apart. */
 async function explainRow(
-  row: Inspected,
+  row: Inspected & { branch?: number },
   { objects, options }: Search,
   { saved, details = true, durationMs, busy = [] }: RowOptions,
 ): Promise<Omit<Explained, "rows"> & { item: Inspected }> {
   const { now } = options;
   const own = unfolded(row, options);
-  const [diagnosis, sampled] = await Promise.all([diagnose(own, objects, { ...options, details }), busy]);
+  const [diagnosis, sampled] = await Promise.all([
+    diagnose(own, objects, { ...options, details, branch: row.branch }),
+    busy,
+  ]);
   const { kind, metadata } = row.object;
   const found = sampled.find(
     (each) => each.kind === kind && each.name === metadata.name && each.namespace === metadata.namespace,

@@ -30,7 +30,11 @@ export type Surveyed = Pick<Survey, "rows" | "items" | "listed"> & {
 
 export type Search = { objects: ObjectReader; options: DiagnoseOptions };
 
-type SearchFlags = MaskOptions & { allNamespaces?: boolean };
+type SearchFlags = MaskOptions & {
+  allNamespaces?: boolean;
+  problems?: boolean;
+  note?: (text: string) => void;
+};
 
 /** The objects share their reads, and the limit on them. */
 export async function searchAmong(
@@ -84,7 +88,7 @@ export async function withCauses(
   const search = await searchAmong({ ...surveyed, rows: all }, flags);
   const found = await triage({ rows: all, items }, search.objects, search.options);
   if (found.unfollowed > 0)
-    note(
+    (flags.note ?? note)(
       `Only the worst ${MAX_FOLLOWED} were followed to their cause, and ${counted(found.unfollowed, "other")} not.`,
     );
   // Its cause must not hide that a whole type is missing from the answer.
@@ -93,6 +97,8 @@ export async function withCauses(
     if (row?.cause) row.cause += `; ${mask.text(assessment.health.why)}`;
   }
   const isShown = (row: Triage<Inspected>["rows"][number]): boolean =>
-    shown.has(idOf(row)) || (row.isProblem && !row.isSymptom);
+    row.isSymptom
+      ? shown.has(idOf(row)) && !(flags.problems && surveyed.saved)
+      : shown.has(idOf(row)) || row.isProblem;
   return { ...found, rows: found.rows.filter(isShown), search };
 }

@@ -27,7 +27,11 @@ export type Diagnosis = {
   unread: string[];
 };
 
-export type DiagnoseOptions = SearchOptions & { maskerFor(object: KubeObject): Masker };
+export type DiagnoseOptions = SearchOptions & {
+  maskerFor(object: KubeObject): Masker;
+  /** Follow only this one of the object's branches, by its position. */
+  branch?: number;
+};
 
 /** Follows an object's problem through its children and references, to the deepest cause. */
 export async function diagnose(
@@ -35,7 +39,7 @@ export async function diagnose(
   reader: ObjectReader,
   options: DiagnoseOptions,
 ): Promise<Diagnosis> {
-  const { details, maskerFor } = options;
+  const { details, maskerFor, branch } = options;
   // An outline has neither the values that masking must know, nor its field managers.
   const whole = given.outline && !failsSilently(given.object) && (await readWhole(given.object, reader));
   const subject = whole ? { ...given, object: whole, mask: maskerFor(whole) } : given;
@@ -43,7 +47,8 @@ export async function diagnose(
     followLinks(subject, reader, options),
     details ? reader.warnings(subject.object) : undefined,
   ]);
-  const found = causeTree(start);
+  const all = causeTree(start);
+  const found = branch ? { ...all, causes: all.causes.slice(branch, branch + 1) } : all;
   const last = rootCause(found);
   const seen = nodes.flatMap(({ object }) => object ?? []);
   // An object that is missing has no owners. The name may be wrong in the one that asks for it.

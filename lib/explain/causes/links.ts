@@ -76,6 +76,8 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
     const link = { ...linkTo(relation, lookup.id), field };
     if (lookup.result === "found") links.push(...explaining({ ...link, object: lookup.object }, input));
     else if (lookup.result === "unread") unread.push(lookup.why);
+    // Kubernetes soon deletes the pods of a node that is gone, so that is no cause to act on.
+    else if (lookup.id.kind === "Node" && object.kind === "Pod") continue;
     // A finished Job is deleted from under its inventory, and that harms nobody.
     else if (problem && (relation !== "inventory" || link.mentioned)) {
       links.push({ ...link, problem: ABSENT });

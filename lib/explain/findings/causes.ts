@@ -3,7 +3,7 @@
 import { pausedBy } from "../../status/profiles/catalogue.ts";
 import { foundObject, keyOf, stubOf } from "../../status/related.ts";
 import { fluxSourceOf, revisionsOf, shortRevision } from "../../status/sources/source.ts";
-import { ago, commandLine, kubectl, listed, objectName, sentence } from "../../text/words.ts";
+import { ago, capitalised, commandLine, kubectl, listed, objectName, sentence } from "../../text/words.ts";
 import { adviceFor } from "../causes/advice.ts";
 import type { Diagnosis } from "../causes/diagnose.ts";
 import { isFound } from "../causes/problem.ts";
@@ -44,7 +44,7 @@ export function causeChain({ diagnosis, assessment, source }: FindingInput): Fin
 }
 
 /** What a closer look found at the object itself, and its status does not say. */
-export function ownFault({ diagnosis }: FindingInput): Finding | undefined {
+export function ownFault({ diagnosis, assessment }: FindingInput): Finding | undefined {
   const problem = diagnosis?.tree.causes.length === 0 ? diagnosis.tree.problem : undefined;
   if (!diagnosis || !problem || !(isFound(problem) || problem.log)) return undefined;
   return {
@@ -52,6 +52,10 @@ export function ownFault({ diagnosis }: FindingInput): Finding | undefined {
     evidence: problem.likely ? "inferred" : "observed",
     lines: [`${problem.likely ? "likely: " : ""}${problem.message}`],
     but: problem.message,
+    also:
+      problem.stuck && assessment.state === "Applying"
+        ? sentence(capitalised(shortened(problem.message)))
+        : undefined,
     next: problem.stuck ? adviceFor(diagnosis.root, { withName: false }) : undefined,
   };
 }

@@ -3,7 +3,8 @@ import { getOrCreate } from "../../json/get-or-create.ts";
 import { unmasked } from "../../masker/masker.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { isBroken, needsAttention, severity } from "../../status/attention.ts";
-import { idOf, keyOf, type ObjectReader } from "../../status/related.ts";
+import { idOf, keyOf, type ObjectReader, stubOf } from "../../status/related.ts";
+import { knownChildKinds } from "../../status/well-known-types.ts";
 import { type DiagnoseOptions, type Diagnosis, diagnose } from "../causes/diagnose.ts";
 import { failsSilently } from "../causes/kinds/examine.ts";
 import { isFound } from "../causes/problem.ts";
@@ -14,6 +15,8 @@ import { suspectsAmong, untouchedAmong } from "./suspects.ts";
 /** Each takes a few requests. More than this many at once have a common cause, which the first ones show. */
 export const MAX_FOLLOWED = 500;
 
+const MAX_BRANCHES = 10;
+
 export type Triaged<Item> = Item & {
   /** What is at the end of its chain, masked. Absent where that is only what its own status says. */
   cause?: string;
@@ -22,6 +25,8 @@ export type Triaged<Item> = Item & {
   /** It only passes requests on, to something that has a row of its own. */
   isSymptom?: boolean;
   diagnosis?: Diagnosis;
+  /** Set where the row stands in an incident for a cause other than its first. */
+  branch?: number;
 };
 
 /** The rows that have one root cause. The first is the nearest to it. */
@@ -43,7 +48,6 @@ export async function triage<Item extends Assessed>(
   options: DiagnoseOptions,
 ): Promise<Triage<Item>> {
   const { now } = options;
-  const bySeverity = (a: Assessed, b: Assessed): number => severity(a.assessment) - severity(b.assessment);
   const suspects = given.filter(suspectsAmong(items, now)).sort(bySeverity);
   const diagnoses = new Map<Item, Diagnosis>();
   const follow = async (row: Item): Promise<Diagnosis> => {
@@ -65,28 +69,56 @@ export async function triage<Item extends Assessed>(
   ]);
   const rows = given.map((row) => withCause(row, diagnoses.get(row), now));
 
-  const groups = new Map<string, Triaged<Item>[]>();
-  for (const row of rows) if (row.isProblem) getOrCreate(groups, causeKey(row), () => []).push(row);
-  const incidents = [...groups.values()].map((group) => {
-    group.sort((a, b) => distance(a) - distance(b) || bySeverity(a, b));
-    for (const row of group.slice(1)) row.isSymptom = failsSilently(row.object) && distance(row) > 0;
-    return group as Incident<Item>;
-  });
-  const weighed = incidents.map((incident) => ({ incident, weights: weightsOf(incident) }));
-  weighed.sort(
-    (a, b) => a.weights.map((weight, index) => weight - (b.weights[index] ?? 0)).find(Boolean) ?? 0,
+  const further = await Promise.all(
+    [...diagnoses].flatMap(([row, { tree }]) =>
+      separateBranches(tree).map(async (branch) => {
+        const diagnosis = await diagnose(unfolded(row, options), reader, { ...options, branch });
+        return { ...withCause(row, diagnosis, now), branch };
+      }),
+    ),
   );
-  const ordered = weighed.map(({ incident }) => incident);
+  const incidents = grouped(
+    [...rows, ...further.filter(({ cause }) => cause)].filter(({ isProblem }) => isProblem),
+  );
+  const isUrgent = ({ cause, assessment }: Triaged<Item>): boolean =>
+    cause !== undefined || isBroken(assessment);
   const first = new Set(
-    ordered
-      .filter((incident) => incident.some(({ cause, assessment }) => cause || isBroken(assessment)))
-      .flat(),
+    incidents.flatMap((all) => (all.some(isUrgent) ? all.filter(({ branch }) => !branch) : [])),
   );
   return {
-    incidents: ordered,
+    incidents,
     rows: [...first, ...rows.filter((row) => !first.has(row)).sort(bySeverity)],
     unfollowed: Math.max(suspects.length - MAX_FOLLOWED, 0),
   };
+}
+
+/** Two workloads of one operator's resource, or two backends of one Ingress, may each fail for a reason of their own. */
+function separateBranches({ id, causes }: Cause): number[] {
+  if (knownChildKinds(stubOf(id))?.length || id.kind === "Service") return [];
+  const isOwn = (cause: Cause): boolean =>
+    (cause.relation === "child" || cause.relation === "backend") && isStuck(cause);
+  return causes.flatMap((cause, index) => (index > 0 && index < MAX_BRANCHES && isOwn(cause) ? index : []));
+}
+
+function grouped<Item extends Assessed>(problems: Triaged<Item>[]): Incident<Item>[] {
+  const groups = new Map<string, Triaged<Item>[]>();
+  for (const row of problems) {
+    const group = getOrCreate(groups, causeKey(row), () => []);
+    if (!row.branch || !group.some(({ object }) => object === row.object)) group.push(row);
+  }
+  const weighed = [...groups.values()].map((group) => {
+    group.sort((a, b) => distance(a) - distance(b) || bySeverity(a, b));
+    for (const row of group.slice(1)) row.isSymptom = failsSilently(row.object) && distance(row) > 0;
+    const incident = group as Incident<Item>;
+    return { incident, weights: weightsOf(incident) };
+  });
+  return weighed
+    .sort((a, b) => a.weights.map((weight, index) => weight - (b.weights[index] ?? 0)).find(Boolean) ?? 0)
+    .map(({ incident }) => incident);
+}
+
+function bySeverity(a: Assessed, b: Assessed): number {
+  return severity(a.assessment) - severity(b.assessment);
 }
 
 /** The search starts from the object's own word, and finds its children's itself. */

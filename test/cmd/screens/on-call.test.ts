@@ -3,7 +3,9 @@ import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { faultTests } from "../explain/faults.ts";
+import { holdTests } from "../explain/holds.ts";
 import { incidentTests } from "../explain/incidents.ts";
+import { namespaceTests } from "../explain/namespace.ts";
 import { golden, timeless } from "./golden.ts";
 import { BUCKET_CRD, stage } from "./stage.ts";
 
@@ -297,3 +299,5 @@ test.serial("an inferred baseline gives a diff, and does not keep a failing obje
 
 incidentTests(() => cluster);
 faultTests(() => cluster);
+holdTests(() => cluster);
+namespaceTests(() => cluster);

@@ -1,9 +1,11 @@
 // When an object waits and nothing answers: whether its operator is scaled to zero, crashing or forbidden.
+
+import { LEASE_TYPE } from "../../../api/lease.ts";
 import { field } from "../../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../../json/object.ts";
 import type { Assessed } from "../../../status/assess.ts";
 import { lastEdit } from "../../../status/edits.ts";
-import type { ObjectReader } from "../../../status/related.ts";
+import { foundObject, type ObjectReader } from "../../../status/related.ts";
 import { count, hasStatus, integer, listOf, text, timeOf } from "../../../status/signals.ts";
 import { isOnlyHeld } from "../../../status/steps.ts";
 import { isBuiltIn } from "../../../status/well-known-types.ts";
@@ -25,6 +27,7 @@ const RECENT_LINES = 20;
 export function awaitsOperator({ object, assessment, tracker }: Assessed): boolean {
   const { state, inference, bySource } = assessment;
   if (inference.code === "NotReconciled" || inference.code === "NeedsAction") return false;
+  if (isOwnWorkload(object)) return inference.behind === true;
   if (isBuiltIn(splitApiVersion(object.apiVersion).group) && !tracker) return false;
   if (bySource && bySource !== "NewRevision") return false;
   return ["Pending", "Applying", "Deleting"].includes(state) || (state === "Unknown" && !hasStatus(object));
@@ -42,6 +45,8 @@ export async function readOperator(
   reader: ObjectReader,
   now: number,
 ): Promise<{ links: Link[]; running?: KubeObject }> {
+  if (isOwnWorkload(item.object))
+    return { links: isUnanswered(item, now) ? await readControllerManager(item, reader, now) : [] };
   const { workloads, lease, holdsLease } = await findOperator(item, reader);
   const what = `it is the operator of ${item.object.kind}s, and`;
   const lapse = lease && lapseOf(lease, now);
@@ -72,6 +77,30 @@ export async function readOperator(
       },
     ],
   };
+}
+
+function isOwnWorkload({ apiVersion }: KubeObject): boolean {
+  return splitApiVersion(apiVersion).group === "apps";
+}
+
+/** A managed control plane shows no pods, but its Lease can be read. */
+async function readControllerManager(
+  { object }: Assessed,
+  reader: ObjectReader,
+  now: number,
+): Promise<Link[]> {
+  const name = "kube-controller-manager";
+  const reference = {
+    from: object,
+    kinds: [LEASE_TYPE.kind],
+    group: LEASE_TYPE.group,
+    namespace: "kube-system",
+    name,
+  };
+  const lease = foundObject((await reader.get([reference]))[0]);
+  const lapse = lease && lapseOf(lease, now);
+  const action = `see why ${name} does not run on the control plane`;
+  return lease && lapse ? [linkTo("controller", lease, broken(`${name} ${lapse}`, { action }))] : [];
 }
 
 function lapseOf({ metadata, spec }: KubeObject, now: number): string | undefined {

@@ -88,7 +88,7 @@ function imageProblem(
   const error = /.*(?:image|reference) "[^"]*": (.+)/s.exec(pull?.includes(image) ? pull : message)?.[1];
   const words =
     error && image
-      ? `container ${container} is in ${reason} for ${image}: ${error.replace(`${image}: `, "")}`
+      ? `container ${container} is in ${reason} for ${image}: ${error.replace(`${image}: `, "").replace(/^failed to do request: \w+ "[^"]*": /, "")}`
       : message;
   const subject = `container ${quoted(container)}`;
   const secrets = listOf(field(pod.spec, "imagePullSecrets")).flatMap((each) => text(each, "name") ?? []);

@@ -31,8 +31,8 @@ export async function killingProbe({
     const restarts = integer(field(status, "restartCount")) ?? 0;
     if (!exit || restarts === 0 || text(exit, "reason") === "OOMKilled") continue;
     const [startedAt = 0, endedAt = 0] = ["startedAt", "finishedAt"].map((key) => timeOf(text(exit, key)));
-    const isServing = field(status, "ready") === true;
-    if (isServing && (restarts < 2 || now - endedAt > EVENT_GAP_MS)) continue;
+    const hasRecovered = field(status, "state", "running") && now - endedAt > EVENT_GAP_MS;
+    if (hasRecovered || (field(status, "ready") === true && restarts < 2)) continue;
     const failures = (probe: Probe): KubeObject[] => failuresOf(pod, name, probe, warnings);
     if (failures("liveness").length + failures("startup").length === 0) continue;
 

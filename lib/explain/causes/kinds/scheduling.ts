@@ -47,8 +47,10 @@ type Obstacle = Pick<Examination, "links"> & { why?: string; correct?: string };
  */
 function obstacle(pod: KubeObject, counts: string, nodes: KubeObject[]): Obstacle {
   const wanted = nodeSelectors(pod);
-  const selected = nodes.filter(({ metadata }) =>
-    wanted.some((each) => matchesSelector(each, metadata.labels)),
+  const only = pinnedNode(pod);
+  const selected = nodes.filter(
+    ({ metadata: { name, labels } }) =>
+      (only ?? name) === name && wanted.some((each) => matchesSelector(each, labels)),
   );
   const usable = selected.filter((node) => !isCordoned(node) && untolerated(pod, node).length === 0);
   if (/anti-affinity/.test(counts)) {
@@ -66,9 +68,9 @@ function obstacle(pod: KubeObject, counts: string, nodes: KubeObject[]): Obstacl
   if (/Too many pods/.test(counts)) return {};
 
   const isUnmatched = /node affinity\/selector|node selector/.test(counts);
-  if (isUnmatched && wanted.join("") === "")
+  if (isUnmatched && !only && wanted.join("") === "")
     return { why: "its node affinity matches no schedulable node", correct: "correct the node affinity" };
-  if (nodes.length > 0 && selected.length === 0) return unmatched(pod, wanted, nodes);
+  if (nodes.length > 0 && selected.length === 0 && !only) return unmatched(pod, wanted, nodes);
   return usable.length === 0 || /taint/.test(counts) ? closedNodes(pod, counts, selected) : {};
 }
 
@@ -168,12 +170,22 @@ async function unseen({ object: pod, reader, now }: Examined): Promise<Examinati
   };
 }
 
-/** A node must match one of them. */
-function nodeSelectors({ spec }: KubeObject): string[] {
+function affinityTerms({ spec }: KubeObject): Json[] {
   const required = field(spec, "affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution");
-  const terms = listOf(field(required, "nodeSelectorTerms")).map(selectorText);
-  const labels = labelsText(field(spec, "nodeSelector"));
+  return listOf(field(required, "nodeSelectorTerms"));
+}
+
+/** A node must match one of them. */
+function nodeSelectors(pod: KubeObject): string[] {
+  const terms = affinityTerms(pod).map(selectorText);
+  const labels = labelsText(field(pod.spec, "nodeSelector"));
   return (terms.length > 0 ? terms : [""]).map((term) => [labels, term].filter(Boolean).join(","));
+}
+
+/** A DaemonSet ties each pod to its node by name. */
+function pinnedNode(pod: KubeObject): Json | undefined {
+  const [byName] = affinityTerms(pod).flatMap((term) => listOf(field(term, "matchFields")));
+  return text(byName, "operator") === "In" ? listOf(field(byName, "values"))[0] : undefined;
 }
 
 function untolerated(pod: KubeObject, node: KubeObject): string[] {

@@ -100,3 +100,14 @@ for (const [when, ...objects] of [
     t.regex((await causeOf([database("manager"), ...objects, ...operator(OFF)])).cause, /^database\/db/);
   });
 }
+
+test("a Deployment that nobody picks up leads to kube-controller-manager, if its Lease has run out", async (t) => {
+  const [deployment] = workload("web", { metadata: { generation: 2 } });
+  const causeWith = async (renewed) => {
+    const held = lease("kube-controller-manager", "kube-controller-manager", renewed);
+    held.metadata.namespace = "kube-system";
+    return (await incidentsAmong([deployment, held]))[0].cause;
+  };
+  t.regex(await causeWith(600), /^lease\/kube-controller-manager: .*10m ago$/);
+  t.regex(await causeWith(2), /^deployment\/web/);
+});

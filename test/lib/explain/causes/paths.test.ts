@@ -179,3 +179,14 @@ test("a field that leaves out its kind's prefix is followed", async (t) => {
   ]);
   t.deepEqual(rows, ["sqlinstance/main", "sqldatabase/app"]);
 });
+
+test("two workloads of one owner that fail are two incidents", async (t) => {
+  const failing = ["db", "proxy"].flatMap((name) =>
+    workload(name, { state: CRASHING, metadata: ownedBy(OPERATOR) }),
+  );
+  const incidents = await incidentsAmong([OPERATOR, ...failing]);
+  t.deepEqual(incidents.map(({ cause, rows }) => `${cause.split("-")[0]} ${rows}`).sort(), [
+    "pod/db database/db",
+    "pod/proxy database/db",
+  ]);
+});

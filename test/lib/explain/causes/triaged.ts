@@ -21,7 +21,11 @@ export async function incidentsAmong(objects, { now = RECORDED_AT, logs = undefi
   return Promise.all(
     incidents.map(async (incident) => {
       const item = unfolded(incident[0], options);
-      const diagnosis = await diagnose(item, saved, { ...options, details: true });
+      const diagnosis = await diagnose(item, saved, {
+        ...options,
+        details: true,
+        branch: incident[0].branch,
+      });
       const { next, findings } = explain(item, { now, diagnosis, saved: true });
       const { id, problem } = diagnosis.root.cause;
       return {
