@@ -108,11 +108,13 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     ...comparison,
     changes: comparison.changes.filter(({ path }) => path !== paused),
   };
-  const health = paused
-    ? reading("Suspended", `by ${paused}`)
-    : bySource?.verdict === "failed"
-      ? healthByVerdict(bySource)
-      : ownHealth;
+  let health = ownHealth;
+  // A step that waits with no operation does so for something that is not up yet, such as its pods.
+  const { outcome, step, progress: operation, begunAt } = recordStatus?.current ?? {};
+  if (outcome === "pending" && step && !operation && health.health !== "Degraded")
+    health = reading("Progressing", progress.why, begunAt);
+  if (bySource?.verdict === "failed") health = healthByVerdict(bySource);
+  if (paused) health = reading("Suspended", `by ${paused}`);
   const ready = condition(object, "Ready") ?? condition(object, "Available");
   return {
     ...progress,

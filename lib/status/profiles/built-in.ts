@@ -30,7 +30,6 @@ export const KUBERNETES: Profile = {
   owns: ["", "apps", "autoscaling", "batch", "policy", ...GROUPS.map((group) => `${group}.k8s.io`)],
   judge: (object) => JUDGES.get(object.kind)?.(object) ?? notReconciled(),
   health: (object, judgement) => HEALTH_RULES.get(object.kind)?.(object) ?? healthByVerdict(judgement),
-  paused: [{ spec: "suspend", kinds: ["CronJob"] }],
 };
 
 const JUDGES = new Map<string, (object: KubeObject) => Judgement | undefined>([

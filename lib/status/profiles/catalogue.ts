@@ -15,8 +15,8 @@ import { GARDENER } from "./operators/gardener.ts";
 import { GATEWAY_API } from "./operators/gateway-api.ts";
 import { GLOO } from "./operators/gloo.ts";
 import { OLM } from "./operators/olm.ts";
-import { PLAIN } from "./operators/plain.ts";
 import { PROMETHEUS } from "./operators/prometheus.ts";
+import { STRIMZI } from "./operators/strimzi.ts";
 import { UNDATED } from "./operators/undated.ts";
 import { JOB, POD } from "./pods.ts";
 import type { Profile } from "./profile.ts";
@@ -36,7 +36,7 @@ export const PROFILES: Profile[] = [
   GARDENER,
   OLM,
   GLOO,
-  ...PLAIN,
+  STRIMZI,
   ...UNDATED,
   ...WORKLOADS,
   JOB,
@@ -49,13 +49,7 @@ export const DEFAULT_PROFILE: Profile = {
   name: "the default rule",
   owns: [],
   judge: defaultRule,
-  paused: [{ spec: "suspend" }, { spec: "paused" }],
 };
-
-/** Whether the profile's switches are only the usual names of such a field. */
-export function guessesPause(profile: Profile): boolean {
-  return profile.paused === DEFAULT_PROFILE.paused;
-}
 
 /** For an operator with steps. It runs them whatever `spec.suspend` says, unless a profile names that field. */
 export function withoutGuessedPause(profile: Profile): Profile {

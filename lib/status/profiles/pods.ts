@@ -21,15 +21,13 @@ import {
   working,
   workingOn,
 } from "../signals.ts";
-import { ANY_ANNOTATION, type Profile } from "./profile.ts";
+import type { Profile } from "./profile.ts";
 
 export const JOB: Profile = {
   name: "Job",
   owns: ["batch/Job"],
   judge: job,
   health: jobHealth,
-  paused: [{ spec: "suspend" }],
-  trigger: ANY_ANNOTATION,
 };
 
 export const POD: Profile = { name: "Pod", owns: ["/Pod"], judge: pod, health: podHealth };

@@ -21,7 +21,7 @@ import {
   trueCondition,
   working,
 } from "../signals.ts";
-import { ANY_ANNOTATION, COPIED_ANNOTATION, type Profile } from "./profile.ts";
+import type { Profile } from "./profile.ts";
 
 // The Deployment controller answers a new number of replicas within this time, even across a change of leader.
 const SCALE_LAG_MS = 30_000;
@@ -32,17 +32,14 @@ export const WORKLOADS: Profile[] = [
     owns: ["apps/Deployment"],
     judge: deployment,
     health: deploymentHealth,
-    paused: [{ spec: "paused" }],
-    trigger: COPIED_ANNOTATION,
   },
-  { name: "StatefulSet", owns: ["apps/StatefulSet"], judge: statefulSet, health, trigger: ANY_ANNOTATION },
-  { name: "DaemonSet", owns: ["apps/DaemonSet"], judge: daemonSet, health, trigger: ANY_ANNOTATION },
+  { name: "StatefulSet", owns: ["apps/StatefulSet"], judge: statefulSet, health },
+  { name: "DaemonSet", owns: ["apps/DaemonSet"], judge: daemonSet, health },
   {
     name: "ReplicaSet",
     owns: ["apps/ReplicaSet", "/ReplicationController"],
     judge: replicaSet,
     health,
-    trigger: ANY_ANNOTATION,
   },
 ];
 

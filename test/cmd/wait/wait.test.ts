@@ -136,7 +136,7 @@ test.serial("wait -f follows many objects on one watch, and outlasts a lost conn
   const command = running(s.run("wait -f -", { input, env: { KUBECONFIG: proxy.kubeconfig } }));
   await command.says(/Waiting for 12 of 12/);
   await eventually(() => proxy.requests.some(({ watch, status }) => watch && status));
-  t.is(proxy.requests.filter(({ watch }) => watch).length, 1);
+  t.is(proxy.requests.filter(({ watch, path }) => watch && path.includes("/buckets")).length, 1);
 
   const lift = proxy.fault({ action: "reset" });
   proxy.resetWatches();

@@ -1,16 +1,16 @@
 import test from "ava";
 import fc from "fast-check";
 import { healthOf } from "../../../lib/status/health.ts";
-import { PROFILES, pausedBy, profileOf } from "../../../lib/status/profiles/catalogue.ts";
+import { PROFILES, profileOf } from "../../../lib/status/profiles/catalogue.ts";
 import { infer, inferrer } from "../../../lib/status/profiles/inference.ts";
 import { says } from "./conditions.ts";
 
 const seen = { observedGeneration: 2 };
 
 /** Always at generation 2. */
-function object(type: string, status?: unknown, spec: object = {}, annotations = {}) {
+function object(type: string, status?: unknown, spec: object = {}) {
   const [apiVersion, kind] = type.split(" ");
-  return { apiVersion, kind, metadata: { generation: 2, annotations }, spec, status };
+  return { apiVersion, kind, metadata: { generation: 2 }, spec, status };
 }
 
 const source = { repoURL: "https://example.com/r", path: "app" };
@@ -41,6 +41,7 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ["working", "it is Progressing", says("Ready=True@2 Progressing=True")],
     ["working", "an older generation is Degraded", says("Ready=True@2 Degraded=True@1")],
     ["working", "the reason is one of progress", says("Ready=False:Provisioning@2")],
+    ["working", "Ready is Unknown", says("Ready=Unknown", seen)],
     ["failed", "Ready is False", says("Ready=False:AccessDenied@2")],
     ["failed", "progress itself failed", says("Ready=False:ProvisioningFailed@2")],
     ["failed", "it is Stalled", says("Ready=True@2 Stalled=True@2")],
@@ -74,12 +75,6 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     ["applied", "it is Ready", says("Ready=True@2")],
     ["working", "it issues", says("Ready=False:DoesNotExist@2 Issuing=True@2")],
     ["failed", "a renewal fails", says("Ready=True@2 Issuing=False:Failed@2")],
-  ],
-  Knative: [
-    "serving.knative.dev/v1 Service",
-    ["applied", "it is Ready", says("Ready=True", seen)],
-    ["working", "Ready is Unknown", says("Ready=Unknown", seen)],
-    ["failed", "its revision is missing", says("Ready=False:RevisionMissing", seen)],
   ],
   Strimzi: [
     "kafka.strimzi.io/v1 Kafka",
@@ -178,14 +173,6 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
     "gateway.solo.io/v1 VirtualService",
     ["unknown", "it is accepted", { state: 1 }],
     ["failed", "it is rejected", { state: 2, reason: "no such upstream" }],
-  ],
-  KServe: [
-    "serving.kserve.io/v1beta1 InferenceService",
-    ["applied", "it is Ready", says("Ready=True", seen)],
-  ],
-  OpenTelemetry: [
-    "opentelemetry.io/v1beta1 OpenTelemetryCollector",
-    ["unknown", "it has a version", { version: "1" }],
   ],
   Kubernetes: [
     "policy/v1 PodDisruptionBudget",
@@ -314,35 +301,8 @@ test("a Crossplane composite is recognised in any group, and a look-alike group 
     profileOf(object("db.example.com/v1 Database", says("Synced=True:ReconcileSuccess@2"))).name,
     "Crossplane",
   );
-  t.is(profileOf(object("notknative.dev/v1 Service")).name, "the default rule");
+  t.is(profileOf(object("notcert-manager.io/v1 Certificate")).name, "the default rule");
 });
-
-for (const [name, spec, annotations, path] of [
-  ["Flux", { suspend: true }, {}, "spec.suspend"],
-  ["Flux", { suspend: false, paused: true }, {}, undefined],
-  [
-    "Strimzi",
-    {},
-    { "strimzi.io/pause-reconciliation": "true" },
-    'metadata.annotations["strimzi.io/pause-reconciliation"]',
-  ],
-  ["Crossplane", {}, { "crossplane.io/paused": "false" }, undefined],
-  ["Cluster API", {}, { "cluster.x-k8s.io/paused": "" }, 'metadata.annotations["cluster.x-k8s.io/paused"]'],
-  [
-    "CloudNativePG",
-    {},
-    { "cnpg.io/reconciliationLoop": "disabled" },
-    'metadata.annotations["cnpg.io/reconciliationLoop"]',
-  ],
-  ["KEDA", {}, { "autoscaling.keda.sh/paused": "yes" }, 'metadata.annotations["autoscaling.keda.sh/paused"]'],
-  ["KEDA", {}, { "autoscaling.keda.sh/paused": "false" }, undefined],
-  ["Deployment", { paused: true }, {}, "spec.paused"],
-  ["the default rule", { suspend: true }, {}, "spec.suspend"],
-] as const) {
-  test(`${name} is ${path ? "" : "not "}paused by ${JSON.stringify({ ...spec, ...annotations })}`, (t) => {
-    t.is(pausedBy(object(TABLE[name][0], undefined, spec, annotations)), path);
-  });
-}
 
 const READY = 'status.phase == "Ready" && status.observedGeneration == metadata.generation';
 for (const [expected, expression, status, spec] of [

@@ -23,14 +23,12 @@ import {
   unknown,
   working,
 } from "../../signals.ts";
-import { COPIED_ANNOTATION, type Profile } from "../profile.ts";
+import type { Profile } from "../profile.ts";
 
 export const ARGO_ROLLOUTS: Profile = {
   name: "Argo Rollouts",
   owns: ["argoproj.io/Rollout"],
   judge: rollout,
-  paused: [{ spec: "paused" }],
-  trigger: COPIED_ANNOTATION,
 };
 
 export const ARGO_CD: Profile = {
@@ -38,19 +36,6 @@ export const ARGO_CD: Profile = {
   owns: ["argoproj.io/Application", "argoproj.io/AppProject"],
   judge: (object) => (object.kind === "AppProject" ? notReconciled() : application(object)),
   health: applicationHealth,
-  paused: [
-    {
-      annotation: "argocd.argoproj.io/skip-reconcile",
-      value: "true",
-      matches: /^(1|t|true)$/i,
-      kinds: ["Application"],
-    },
-  ],
-  trigger: {
-    annotation: "argocd.argoproj.io/refresh",
-    value: "normal",
-    acknowledgement: { by: "removal", when: "after the work" },
-  },
 };
 
 function rollout(object: KubeObject): Judgement {

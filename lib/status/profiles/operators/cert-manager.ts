@@ -16,13 +16,12 @@ import {
   workingOn,
 } from "../../signals.ts";
 import { defaultRule } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import type { Profile } from "../profile.ts";
 
 export const CERT_MANAGER: Profile = {
   name: "cert-manager",
   owns: ["*.cert-manager.io"],
   judge,
-  trigger: ANY_ANNOTATION,
 };
 
 function judge(object: KubeObject, claims: Claim[]): Judgement {

@@ -23,24 +23,13 @@ import {
   workingOn,
 } from "../../signals.ts";
 import { defaultRule } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import type { Profile } from "../profile.ts";
 
 export const CLUSTER_API: Profile = {
   name: "Cluster API",
   owns: ["*.cluster.x-k8s.io"],
   judge,
   claims,
-
-  // On a MachineDeployment, `spec.paused` holds only rollouts.
-  paused: [
-    { spec: "paused", kinds: ["Cluster"] },
-    { annotation: "cluster.x-k8s.io/paused", value: "true" },
-  ],
-  pausedOtherwise: (object) =>
-    object.kind !== "Cluster" && find(object, "Paused")?.status === "True"
-      ? "its Cluster's spec.paused"
-      : undefined,
-  trigger: ANY_ANNOTATION,
 };
 
 const OLD_API = /\/v1(alpha\d|beta1)$/;

@@ -25,12 +25,6 @@ export const CROSSPLANE: Profile = {
   owns: ["*.crossplane.io", "*.upbound.io"],
   recognises: (object) => /^Reconcile(Success|Error|Paused)$/.test(condition(object, "Synced")?.reason ?? ""),
   judge,
-  paused: [{ annotation: "crossplane.io/paused", value: "true", matches: /^true$/ }],
-  pausedOtherwise: (object) => (policiesOf(object)?.length === 0 ? "spec.managementPolicies" : undefined),
-  trigger: {
-    annotation: "crossplane.io/reconcile-requested-at",
-    acknowledgement: { by: "echo", statusField: "lastHandledReconcileAt", sometimes: true },
-  },
 };
 
 const SETTINGS =

@@ -24,11 +24,6 @@ export const FLUX: Profile = {
   name: "Flux",
   owns: ["*.toolkit.fluxcd.io"],
   judge,
-  paused: [{ spec: "suspend" }],
-  trigger: {
-    annotation: "reconcile.fluxcd.io/requestedAt",
-    acknowledgement: { by: "echo", statusField: "lastHandledReconcileAt" },
-  },
 };
 
 function judge(object: KubeObject, claims: Claim[]): Judgement {

@@ -21,17 +21,6 @@ export const GARDENER: Profile = {
   owns: ["core.gardener.cloud", "extensions.gardener.cloud"],
   judge,
   claims,
-  trigger: {
-    annotation: "gardener.cloud/operation",
-    value: "reconcile",
-    acknowledgement: { by: "removal", when: "before the work" },
-  },
-  triggerHarm: (object) =>
-    isConfined(object)
-      ? "it would roll out the edits that confineSpecUpdateRollout holds for the maintenance window"
-      : undefined,
-  triggerIgnored: (object) =>
-    hasGivenUp(object) ? "a Shoot that has Failed takes only gardener.cloud/operation=retry" : undefined,
 };
 
 function judge(object: KubeObject): Judgement {

@@ -14,7 +14,7 @@ import {
   working,
 } from "../../signals.ts";
 import { negative } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import type { Profile } from "../profile.ts";
 
 const SERVERS = ["Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"];
 
@@ -22,12 +22,6 @@ export const PROMETHEUS: Profile = {
   name: "Prometheus",
   owns: ["monitoring.coreos.com"],
   judge: (object) => (SERVERS.includes(object.kind) ? server(object) : configuration(object)),
-  paused: [{ spec: "paused", kinds: SERVERS }],
-  trigger: ANY_ANNOTATION,
-  triggerHarm: ({ kind }) =>
-    SERVERS.includes(kind)
-      ? "annotations feed the hash of its StatefulSet, so a new one updates that too"
-      : undefined,
 };
 
 function server(object: KubeObject): Judgement {

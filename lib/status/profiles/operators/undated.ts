@@ -22,32 +22,24 @@ import {
   working,
 } from "../../signals.ts";
 import { defaultRule } from "../default-rule.ts";
-import { ANY_ANNOTATION, type Profile } from "../profile.ts";
+import type { Profile } from "../profile.ts";
 
 export const UNDATED: Profile[] = [
   {
     name: "CloudNativePG",
     owns: ["postgresql.cnpg.io/Cluster"],
     judge: undated(cloudNativePg),
-    paused: [{ annotation: "cnpg.io/reconciliationLoop", value: "disabled", matches: /^disabled$/ }],
-    trigger: { annotation: "cnpg.io/reloadedAt" },
   },
   {
     name: "KEDA",
     owns: ["keda.sh"],
     judge: (object, claims) =>
       object.kind.endsWith("TriggerAuthentication") ? notReconciled() : undated(keda)(object, claims),
-    paused: [
-      { annotation: "autoscaling.keda.sh/paused", value: "true", matches: /^(?!(0|f|false)$)/i },
-      { annotation: "autoscaling.keda.sh/paused-replicas" },
-    ],
-    triggerIgnored: () => "the only annotations that wake it also change how it scales",
   },
   {
     name: "ACK",
     owns: ["*.services.k8s.aws"],
     judge: undated(ack),
-    triggerIgnored: () => "it ignores annotations: only a new generation wakes it",
   },
   {
     name: "Helm operator",
@@ -56,7 +48,6 @@ export const UNDATED: Profile[] = [
       field(object.status, "deployedRelease") !== undefined ||
       Boolean(condition(object, "Initialized") && condition(object, "ReleaseFailed")),
     judge: undated(defaultRule),
-    trigger: ANY_ANNOTATION,
   },
 ];
 
