@@ -37,9 +37,9 @@ const scores = (objects, profile) => [
   score(objects, profile, "Healthy", "Degraded"),
 ];
 
-test("on held-out kinds, 70% of the Degraded and of the Healthy are right, and at most 5% are the opposite", (t) => {
+test("on held-out kinds, 80% of the Degraded and of the Healthy are right, and at most 5% are the opposite", (t) => {
   for (const { all, right, wrong } of scores(SETS[0][1], DEFAULT_PROFILE)) {
-    t.true(right / all >= 0.7, `${right} of ${all} are right`);
+    t.true(right / all >= 0.8, `${right} of ${all} are right`);
     t.true(wrong / all <= 0.05, `${wrong} of ${all} are wrong`);
   }
 });

@@ -25,6 +25,7 @@ const GOOD_WORDS = `
   running active bound synced synchroni[sz]ed reconciled created applied accepted programmed valid compliant
   ok online up green stable done finished connected operational normal published configured resolved admitted
   initiali[sz]ed registered launched scheduled issued promoted attached reachable serving enforced passed
+  discovered discoverable generated loaded adopted verified signed mounted uploaded allocated assigned associated
   updated upgraded released in.sync up.to.date at.latest.known`;
 const GOOD = anyOf(GOOD_WORDS);
 const NEGATIVE = new RegExp(

@@ -15,7 +15,7 @@ const restart = { name: "restart", on: ["spec.image"], disruptive: true };
 const seed = { name: "seed", on: ["spec.data"], resyncAfter: "never" };
 
 function appliedWith(steps, metadata = {}) {
-  const w = world();
+  const w = world({ rollout: "paced" });
   Object.assign(w.object.metadata, metadata);
   w.edit({ size: 1, image: "a", data: "a" });
   w.finish(w.begin({ steps }));
