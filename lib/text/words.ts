@@ -36,10 +36,15 @@ export function revisionName(generation: number | undefined, otherwise = "the cu
   return generation === undefined ? otherwise : `generation ${generation}`;
 }
 
+/** Given to kubectl without a group, each of these means Kubernetes' own kind. */
+const BUILT_IN_KINDS =
+  /^(Service|Node|Pod|Ingress|Deployment|StatefulSet|DaemonSet|Job|CronJob|Secret|ConfigMap|Role|Namespace|Event)$/;
+
 /** `bucket/photos`, or with its group as `kubectl get -o name` prints it. */
 export function objectName({ apiVersion, kind, metadata }: KubeObject, qualified = false): string {
   const { group } = splitApiVersion(apiVersion);
-  return `${kind.toLowerCase()}${qualified && group ? `.${group}` : ""}/${metadata.name ?? "(unnamed)"}`;
+  const isNamesake = BUILT_IN_KINDS.test(kind) && group.includes(".") && !group.endsWith(".k8s.io");
+  return `${kind.toLowerCase()}${(qualified || isNamesake) && group ? `.${group}` : ""}/${metadata.name ?? "(unnamed)"}`;
 }
 
 /** A command for the reader to paste into a shell. */

@@ -6,6 +6,7 @@ import { needsAttention } from "../../../lib/status/attention.ts";
 import { profileOf, useProfiles } from "../../../lib/status/profiles/catalogue.ts";
 import { inferrer } from "../../../lib/status/profiles/inference.ts";
 import { readProfiles } from "../../../lib/status/profiles/profiles-file.ts";
+import { objectName } from "../../../lib/text/words.ts";
 import { says } from "./conditions.ts";
 import { iso, NOW, wrote } from "./fixtures.ts";
 
@@ -412,4 +413,11 @@ test("a profile's kind matches in any case", (t) => {
     "appliedWhen",
     "the default rule",
   ]);
+});
+
+test("a custom kind that is named as a built-in one is shown with its group", (t) => {
+  const names = ["v1 Service", "serving.knative.dev/v1 Service"].map((type) =>
+    objectName(make({}, { type })),
+  );
+  t.deepEqual(names, ["service/a", "service.serving.knative.dev/a"]);
 });

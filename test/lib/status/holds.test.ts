@@ -25,10 +25,9 @@ function appliedWith(steps, metadata = {}) {
 /** An hour later, as: the state, the health, `!` if it is a problem, and what `wait` would end with. */
 function shown(w) {
   const now = w.now + HOUR;
-  const item = assess(
-    { object: w.object, record: w.record, tracker: tracker({ renewedAt: now }, w.rules) },
-    now,
-  );
+  const tracked = tracker({ renewedAt: now });
+  tracked.kind.rules = w.rules;
+  const item = assess({ object: w.object, record: w.record, tracker: tracked }, now);
   const { state, health } = item.assessment;
   const marks = [
     state,
