@@ -24,7 +24,7 @@ const CLOCK_SKEW_MS = 5000;
 export type Inference = Judgement & {
   /** `appliedWhen`, or the name of a profile. */
   rule: string;
-  /** Whether or not the object is paused. */
+  /** Whether or not the object is paused. Absent where the rules of its kind cannot be read. */
   health?: HealthReading;
   warning?: string;
 };

@@ -1,1 +1,0 @@
-export { switchPaths } from "../pause-note.ts";
