@@ -30,11 +30,14 @@ type Error struct {
 	// Code is the API's error code, such as "untracked".
 	Code    string `json:"code"`
 	Message string `json:"message"`
-	// A sidecar from before steps sends no Reconcile-Features header.
-	beforeSteps bool
 }
 
+const tooOld = "too-old"
+
 func (e *Error) Error() string {
+	if e.Code == tooOld {
+		return e.Message
+	}
 	return fmt.Sprintf("the sidecar answered %d: %s", e.Status, e.Message)
 }
 
@@ -75,7 +78,7 @@ func newEndpoint(address string) (*endpoint, error) {
 }
 
 // post also retries a lost reply, since both of the API's calls are safe to repeat.
-func (e *endpoint) post(ctx context.Context, path string, request, reply any) error {
+func (e *endpoint) post(ctx context.Context, path string, request, reply any, needsHolds bool) error {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return err
@@ -83,7 +86,7 @@ func (e *endpoint) post(ctx context.Context, path string, request, reply any) er
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	for retries := 0; ; retries++ {
-		err := e.postOnce(ctx, path, body, reply)
+		err := e.postOnce(ctx, path, body, reply, needsHolds)
 		if err == nil || isPermanent(err) || retries == maxRetries {
 			return err
 		}
@@ -93,8 +96,8 @@ func (e *endpoint) post(ctx context.Context, path string, request, reply any) er
 	}
 }
 
-func (e *endpoint) postOnce(ctx context.Context, path string, body []byte, reply any) error {
-	response, err := e.open(ctx, http.MethodPost, path, body)
+func (e *endpoint) postOnce(ctx context.Context, path string, body []byte, reply any, needsHolds bool) error {
+	response, err := e.open(ctx, http.MethodPost, path, body, needsHolds)
 	if err != nil {
 		return err
 	}
@@ -107,7 +110,7 @@ func (e *endpoint) postOnce(ctx context.Context, path string, body []byte, reply
 }
 
 // open returns the body of a 200.
-func (e *endpoint) open(ctx context.Context, method, path string, body []byte) (io.ReadCloser, error) {
+func (e *endpoint) open(ctx context.Context, method, path string, body []byte, needsHolds bool) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, method, e.baseURL+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -117,6 +120,11 @@ func (e *endpoint) open(ctx context.Context, method, path string, body []byte) (
 	if err != nil {
 		return nil, e.unreachable(err)
 	}
+	// A sidecar with no holds would run a step that must not be repeated, or one that its window forbids.
+	if needsHolds && response.StatusCode <= http.StatusBadRequest && !strings.Contains(response.Header.Get("Reconcile-Features"), "holds") {
+		response.Body.Close()
+		return nil, &Error{Status: http.StatusBadRequest, Code: tooOld, Message: "the sidecar at " + e.address + " is too old for this library: upgrade its image"}
+	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
 	}
@@ -125,7 +133,7 @@ func (e *endpoint) open(ctx context.Context, method, path string, body []byte) (
 	if err := json.NewDecoder(response.Body).Decode(&reply); err != nil || reply.Error == nil {
 		return nil, e.unreachable(fmt.Errorf("something else answered %s", response.Status))
 	}
-	reply.Error.Status, reply.Error.beforeSteps = response.StatusCode, response.Header.Get("Reconcile-Features") == ""
+	reply.Error.Status = response.StatusCode
 	return nil, reply.Error
 }
 

@@ -25,7 +25,7 @@ const (
 	None Action = "none"
 	// Stalled means that the work failed terminally, and nothing has changed since. Only steps get it.
 	Stalled Action = "stalled"
-	// Paused means that someone has asked for no work on the object. Only steps get it.
+	// Paused means that someone has asked for no work on the object, or that all its work is held. Only steps get it.
 	Paused Action = "paused"
 )
 
@@ -43,6 +43,10 @@ type Plan struct {
 	SkippedGroups []string `json:"skippedGroups"`
 	// Steps are those to run, if the request declared any.
 	Steps []PlannedStep `json:"steps"`
+	// Held are the steps that are owed, and must not run yet.
+	Held []HeldStep `json:"held"`
+	// EditHeld says that an edit or a doubt is held. Clean nothing up. A success does not apply the spec.
+	EditHeld bool `json:"editHeld"`
 	// Failure is why the plan is [Stalled].
 	Failure Failure `json:"failure"`
 	// Previous is the applied view, or nil.
@@ -74,6 +78,30 @@ type PlannedStep struct {
 	ChangedInputs []string `json:"changedInputs"`
 	// Progress is the operation that the step last left pending.
 	Progress string `json:"progress"`
+	// Check says to ask first whether the step is done. If it is not, report a redo for it before it runs.
+	Check bool `json:"check"`
+}
+
+// Hold is why a step is held.
+type Hold string
+
+const (
+	// HoldDoubt means that the step must not be repeated, and may have been done.
+	HoldDoubt Hold = "doubt"
+	// HoldRollout means that a release calls for the step, and this object's turn has not come.
+	HoldRollout Hold = "rollout"
+	// HoldWindow means that the step is disruptive, and the object's window is closed.
+	HoldWindow Hold = "window"
+	// HoldApproval means that a release calls for the step, and rollouts are manual.
+	HoldApproval Hold = "approval"
+)
+
+// HeldStep is a step that is owed, and must not run yet.
+type HeldStep struct {
+	Name string `json:"name"`
+	Why  Hold   `json:"why"`
+	// Message says what the step waits for, and follows its name in a sentence.
+	Message string `json:"message"`
 }
 
 // Failure is a terminal error, as it was reported.
@@ -100,6 +128,8 @@ type Unfinished struct {
 	Progress string
 	// Steps has the name and progress of each step that left an operation pending.
 	Steps []PlannedStep
+	// MayRunFor is how much longer another replica may be at work on it. Do not clean up for a deletion until then.
+	MayRunFor time.Duration
 }
 
 // UnmarshalJSON reads a plan as the sidecar sends it.
@@ -110,12 +140,15 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 		RecheckAfterSeconds int64            `json:"recheckAfterSeconds"`
 		Previous            *json.RawMessage `json:"previous"`
 		PreviousAPIVersion  string           `json:"previousApiVersion"`
+		PreviousID          string           `json:"previousId"`
 		Unfinished          []struct {
-			View       json.RawMessage `json:"view"`
-			APIVersion string          `json:"apiVersion"`
-			Outcome    string          `json:"outcome"`
-			Progress   string          `json:"progress"`
-			Steps      []PlannedStep   `json:"steps"`
+			ID               string          `json:"id"`
+			MayRunForSeconds float64         `json:"mayRunForSeconds"`
+			View             json.RawMessage `json:"view"`
+			APIVersion       string          `json:"apiVersion"`
+			Outcome          string          `json:"outcome"`
+			Progress         string          `json:"progress"`
+			Steps            []PlannedStep   `json:"steps"`
 		} `json:"unfinished"`
 	}{plain: (*plain)(p)}
 	if err := json.Unmarshal(data, &wire); err != nil {
@@ -127,11 +160,12 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 	p.RecheckAfter = time.Duration(wire.RecheckAfterSeconds) * time.Second
 	p.Previous, p.Unfinished = nil, nil
 	if wire.Previous != nil {
-		p.Previous = &View{APIVersion: wire.PreviousAPIVersion, Raw: *wire.Previous}
+		p.Previous = &View{ID: wire.PreviousID, APIVersion: wire.PreviousAPIVersion, Raw: *wire.Previous}
 	}
 	for _, attempt := range wire.Unfinished {
-		view := View{APIVersion: attempt.APIVersion, Raw: attempt.View}
-		p.Unfinished = append(p.Unfinished, Unfinished{view, attempt.Outcome, attempt.Progress, attempt.Steps})
+		view := View{ID: attempt.ID, APIVersion: attempt.APIVersion, Raw: attempt.View}
+		mayRunFor := time.Duration(attempt.MayRunForSeconds * float64(time.Second))
+		p.Unfinished = append(p.Unfinished, Unfinished{view, attempt.Outcome, attempt.Progress, attempt.Steps, mayRunFor})
 	}
 	return nil
 }

@@ -33,6 +33,10 @@ type Report struct {
 	Redo []string `json:"redo,omitempty"`
 	// Terminal, with a failure, says that retrying cannot help.
 	Terminal bool `json:"terminal,omitempty"`
+	// Waiting, with a pending outcome, says that no operation has been started.
+	Waiting bool `json:"waiting,omitempty"`
+	// Uncleaned, with a success, has the IDs of the views that could not be read. The sidecar keeps them.
+	Uncleaned []string `json:"uncleaned,omitempty"`
 }
 
 // Succeeded makes the attempt's view the baseline, whatever the object holds by now.
@@ -62,6 +66,8 @@ type Reply struct {
 	// Stamp is set after a success, except that of a delete.
 	Stamp               *stamp.Stamp `json:"stamp"`
 	RecheckAfterSeconds int64        `json:"recheckAfterSeconds"`
+	// Message is the report's, masked, and so safe to put in a condition.
+	Message string `json:"message"`
 }
 
 // RecheckAfter is when the object next needs work after a success. Otherwise it is zero.

@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -106,6 +105,12 @@ type Step struct {
 	Version string            `json:"version,omitempty"`
 	// ResyncAfter is a duration, or [Never].
 	ResyncAfter string `json:"resyncAfter,omitempty"`
+	// FormerInputs are what an earlier release would send now. A step that was done with those has no new input.
+	FormerInputs map[string]string `json:"formerInputs,omitempty"`
+	// Disruptive steps start only within the object's window.
+	Disruptive bool `json:"disruptive,omitempty"`
+	// DoneIf says that the caller can check whether the step is done.
+	DoneIf bool `json:"doneIf,omitempty"`
 }
 
 // Never is the ResyncAfter of a step that runs only when something it depends on changes.
@@ -134,11 +139,7 @@ func (c *Client) Begin(ctx context.Context, object client.Object, options ...Beg
 		option(&request)
 	}
 	plan := &Plan{}
-	if err := c.endpoint.post(ctx, "/v1/begin", request, plan); err != nil {
-		var refusal *Error
-		if errors.As(err, &refusal) && refusal.Status == http.StatusBadRequest && refusal.beforeSteps && len(request.Steps) > 0 {
-			err = fmt.Errorf("the sidecar at %s is too old for steps: upgrade its image (%w)", c.endpoint.address, err)
-		}
+	if err := c.endpoint.post(ctx, "/v1/begin", request, plan, len(request.Steps) > 0); err != nil {
 		return nil, fmt.Errorf("beginning %s %s: %w", kind.Kind, client.ObjectKeyFromObject(object), err)
 	}
 	plan.bindViews(ctx, c.scheme, object)
@@ -156,7 +157,7 @@ func (c *Client) Finish(ctx context.Context, plan *Plan, report Report) (Reply, 
 		Report
 	}{plan.Attempt, report}
 	var reply Reply
-	if err := c.endpoint.post(ctx, "/v1/finish", request, &reply); err != nil {
+	if err := c.endpoint.post(ctx, "/v1/finish", request, &reply, false); err != nil {
 		return Reply{}, fmt.Errorf("reporting that the attempt is %s: %w", report.Outcome, err)
 	}
 	return reply, nil

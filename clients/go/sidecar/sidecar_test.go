@@ -115,7 +115,7 @@ func TestOnlyAGroupThatTheSidecarSkipsIsSkipped(t *testing.T) {
 
 func TestASidecarFromBeforeStepsIsToBeUpgraded(t *testing.T) {
 	withSteps := func(request *BeginRequest) { request.Steps = []Step{{Name: "a"}} }
-	for features, want := range map[string]bool{"": true, "steps": false} {
+	for features, want := range map[string]bool{"": true, "steps": true, "steps, holds": false} {
 		_, err := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Reconcile-Features", features)
 			answer(400, `{"error": {"code": "invalid"}}`)(w, r)

@@ -79,7 +79,7 @@ func (s *changeSource) readOnce(ctx context.Context, path string, queue queue) e
 	defer cancel(nil)
 	stall := time.AfterFunc(s.stallTimeout, func() { cancel(errStalled) })
 	defer stall.Stop()
-	body, err := s.client.endpoint.open(ctx, http.MethodGet, path, nil)
+	body, err := s.client.endpoint.open(ctx, http.MethodGet, path, nil, false)
 	if err != nil {
 		return err
 	}

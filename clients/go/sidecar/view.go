@@ -20,8 +20,10 @@ import (
 
 // View is the tracked part of an earlier object, in the shape of APIVersion.
 type View struct {
-	APIVersion  string
-	Raw         json.RawMessage
+	APIVersion string
+	Raw        json.RawMessage
+	// ID is for [Report.Uncleaned].
+	ID          string
 	scheme      *runtime.Scheme
 	undecodable bool
 }

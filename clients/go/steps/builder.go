@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,16 +24,25 @@ import (
 
 // Builder is ctrl.NewControllerManagedBy(mgr).For(object), with watches on the sidecar and on the objects
 // of [Step.InputFrom]. Status writes do not wake it. Add your own watches and options, and call Complete.
-// The predicates, if any, must also pass for an event of the object.
+//
+// The predicates, if any, must also pass for an event of the object. They choose this operator's objects too, as for
+// a shard: nothing is done for one that a predicate refuses both as created and as unchanged, whatever woke it.
+// The builder's own WithEventFilter cannot do that.
 func (r *Reconciler[T]) Builder(mgr manager.Manager, predicates ...predicate.Predicate) *builder.Builder {
 	b := builder.ControllerManagedBy(mgr)
 	err := r.check()
+	r.predicates = predicates
+	wakeFor := func(change predicate.Predicate) builder.Predicates {
+		// The sidecar does not announce an object again because it has moved to this shard.
+		joined := predicate.Funcs{UpdateFunc: func(update event.UpdateEvent) bool { return !r.admits(update.ObjectOld) }}
+		return builder.WithPredicates(predicate.And(predicates...), predicate.Or(change, joined))
+	}
 	if r.options.Sidecar == nil {
 		mgr.GetLogger().Info("Running without a sidecar, so nothing is cleaned up after earlier specs")
-		b.For(r.object, builder.WithPredicates(append(predicates, predicate.Funcs{UpdateFunc: edited})...))
+		b.For(r.object, wakeFor(predicate.Funcs{UpdateFunc: edited}))
 	} else {
-		b.For(r.object, builder.WithPredicates(append(predicates, predicate.GenerationChangedPredicate{})...))
-		b.WatchesRawSource(r.options.Sidecar.Source(mgr.GetCache(), r.object))
+		b.For(r.object, wakeFor(predicate.GenerationChangedPredicate{}))
+		b.WatchesRawSource(r.options.Sidecar.Source(admitted{mgr.GetCache(), r.admits}, r.object))
 	}
 	for _, step := range r.steps {
 		for _, input := range step.inputs {
@@ -52,11 +62,33 @@ func (r *Reconciler[T]) Builder(mgr manager.Manager, predicates ...predicate.Pre
 	return b
 }
 
+// admits asks about two events, because a predicate that only filters events, such as one that ignores
+// creations or wants a changed label, refuses one of them for every object.
+func (r *Reconciler[T]) admits(object client.Object) bool {
+	return !slices.ContainsFunc(r.predicates, func(p predicate.Predicate) bool {
+		return !p.Create(event.CreateEvent{Object: object}) && !p.Update(event.UpdateEvent{ObjectOld: object, ObjectNew: object})
+	})
+}
+
+// admitted is a cache that lacks the objects of other shards.
+type admitted struct {
+	client.Reader
+	admits func(client.Object) bool
+}
+
+func (a admitted) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	err := a.Reader.Get(ctx, key, object, options...)
+	if err == nil && !a.admits(object) {
+		return errors.New("a predicate refuses the object")
+	}
+	return err
+}
+
 // edited stands in for the sidecar, which announces an edit to a label or annotation that a step names.
 func edited(update event.UpdateEvent) bool {
 	annotations := func(object client.Object) map[string]string {
 		others := maps.Clone(object.GetAnnotations())
-		delete(others, doneAnnotation)
+		delete(others, memoryAnnotation)
 		return others
 	}
 	before, after := update.ObjectOld, update.ObjectNew
@@ -74,7 +106,9 @@ func (r *Reconciler[T]) watchInput(mgr manager.Manager, b *builder.Builder, inpu
 		list := empty.DeepCopyObject().(client.ObjectList)
 		err := mgr.GetCache().List(ctx, list, client.InNamespace(changed.GetNamespace()), client.MatchingFields{index: changed.GetName()})
 		err = errors.Join(err, meta.EachListItem(list, func(item runtime.Object) error {
-			users = append(users, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(item.(client.Object))})
+			if user := item.(client.Object); r.admits(user) {
+				users = append(users, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(user)})
+			}
 			return nil
 		}))
 		if err != nil {

@@ -13,7 +13,7 @@ var checkpointAfter = time.Second
 // checkpointSoon reports the steps that are done: now if that is due, or else when it falls due while the next
 // step runs. A fast pass reports nothing. Call stop when that step has ended.
 func (p *pass[T]) checkpointSoon(ctx context.Context) (stop func(), err error) {
-	wait := checkpointAfter - time.Since(p.checkpointFrom)
+	wait := time.Until(p.checkpointFrom.Add(checkpointAfter))
 	if wait <= 0 {
 		p.checkpointFrom = time.Now()
 		return func() {}, p.checkpoint(ctx)

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,19 +11,22 @@ import (
 // Pending is what a step returns when it has started an operation that outlasts the pass. The id is stored,
 // and [Reconciler.Poll] is asked about it. When it has ended, the step runs again, with the id in the
 // Progress of [Current], to check the result.
-//
-// With an empty id, the step just runs again shortly, as when it waits for something else to be ready.
+// An edit or a deletion waits for the operation too. An empty id is [Waiting] with no reason.
 func Pending(operation string) error { return &pending{operation: operation} }
 
+// Waiting is what a step returns while something else is not ready, such as its pods. The step runs again shortly,
+// and the reason is shown as Progressing. An edit or a deletion does not wait for it.
+func Waiting(reason string) error { return &pending{reason: reason} }
+
 type pending struct {
-	operation string
+	operation, reason string
 	// The operation is stored already, and may belong to another step or attempt.
 	stored bool
 }
 
 func (p *pending) Error() string {
 	if p.operation == "" {
-		return "waiting"
+		return cmp.Or(p.reason, "waiting")
 	}
 	return "waiting for the operation " + p.operation
 }

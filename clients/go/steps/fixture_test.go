@@ -19,7 +19,7 @@ import (
 	"kubectl-reconcile.dev/clients/go/stamp"
 )
 
-// These tests script the plans. `npm run test:interop` runs the package against the real sidecar.
+// These tests have what is particular to Go. test/contract has the pass itself, and `npm run test:interop` runs it.
 
 type thing struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -53,11 +53,10 @@ var ctx = context.Background()
 // fixture is an operator with the steps a, b and c. A step or "clean" does what `does` has for it.
 type fixture struct {
 	*Reconciler[*thing]
-	t       *testing.T
-	step    map[string]*Step[*thing]
-	does    map[string]func(context.Context, *thing) error
-	running map[string]bool
-	ran     []string
+	t    *testing.T
+	step map[string]*Step[*thing]
+	does map[string]func(context.Context, *thing) error
+	ran  []string
 }
 
 // setUp makes an operator with no sidecar if plans is nil.
@@ -72,7 +71,7 @@ func setUp(t *testing.T, plans *fake.Sidecar) *fixture {
 	}
 	f := &fixture{
 		Reconciler: For(cluster, &thing{}, options), t: t, step: map[string]*Step[*thing]{},
-		does: map[string]func(context.Context, *thing) error{}, running: map[string]bool{},
+		does: map[string]func(context.Context, *thing) error{},
 	}
 	do := func(ctx context.Context, name, detail string, o *thing) error {
 		f.ran = append(f.ran, name+detail)
@@ -91,12 +90,7 @@ func setUp(t *testing.T, plans *fake.Sidecar) *fixture {
 		}
 		return do(ctx, "clean", names, o)
 	})
-	f.Poll(func(_ context.Context, _ *thing, id string) (bool, error) { return f.running[id], nil })
 	return f
-}
-
-func (f *fixture) returns(name string, err error) {
-	f.does[name] = func(context.Context, *thing) error { return err }
 }
 
 // pass reconciles once, and checks what ran and how the pass ended: "ok", "requeue" or the error.

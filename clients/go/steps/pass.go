@@ -12,7 +12,7 @@ import (
 	"kubectl-reconcile.dev/clients/go/sidecar"
 )
 
-// A report outlives the manager's stop by this much, well within a pod's default 30 s to terminate.
+// A report or a status write outlives the manager's stop by this much, well within a pod's default 30 s to terminate.
 const reportTimeout = 10 * time.Second
 
 // planner is the sidecar, or what stands in for it.
@@ -25,17 +25,28 @@ type planner interface {
 type pass[T client.Object] struct {
 	*Reconciler[T]
 	planner planner
-	// The steps get current, and may change it. The plan is for original.
-	current, original T
-	declared          []sidecar.Step
-	inputErrors       map[string]error
+	// Nil with a sidecar.
+	standalone *standalone
+	stored     *stored[T]
+	// The plan is for this copy, which no step can change.
+	original T
+	declared []sidecar.Step
+	// By step.
+	unread map[string]*unreadInput
 
 	plan *sidecar.Plan
 	// The planned steps that have not been done in this pass.
 	owed map[string]sidecar.PlannedStep
+	held []sidecar.HeldStep
 	done []string
 	// Whether every stored operation is known to have ended.
 	awaited bool
+	// The step that the pass has come to.
+	step string
+	// Whether that step, or the clean-up, has failed after its operation ended. Its next run must start another.
+	operationFailed bool
+	// The ids of the earlier specs that cannot be read.
+	uncleaned []string
 
 	// Held for a report while a step runs, as a checkpoint that overtook a redo would mark those steps as done again.
 	reporting sync.Mutex
@@ -46,15 +57,18 @@ type pass[T client.Object] struct {
 }
 
 func (r *Reconciler[T]) newPass(ctx context.Context, object T) *pass[T] {
-	p := &pass[T]{Reconciler: r, planner: r.options.Sidecar, current: object, original: clone(object), inputErrors: map[string]error{}}
+	p := &pass[T]{Reconciler: r, planner: r.options.Sidecar, original: clone(object), unread: map[string]*unreadInput{}}
+	p.stored = &stored[T]{client: r.client, kind: r.object, current: object, live: p.original, baseline: statusOf(object)}
 	if r.options.Sidecar == nil {
-		p.planner = &standalone{client: r.client}
+		hasStatus := len(mergePatch(statusOf(r.object), p.stored.baseline)) > 0
+		p.standalone = &standalone{patchMetadata: p.stored.patchMetadata, hasStatus: hasStatus}
+		p.planner = p.standalone
 	}
 	for _, step := range r.steps {
 		declared := step.declared
 		// A Secret is often deleted together with the object.
 		if object.GetDeletionTimestamp() == nil {
-			declared, p.inputErrors[declared.Name] = step.withInputs(ctx, object)
+			declared, p.unread[declared.Name] = step.withInputs(ctx, object)
 		}
 		p.declared = append(p.declared, declared)
 	}
@@ -76,6 +90,7 @@ func (p *pass[T]) begin(ctx context.Context, redo ...string) error {
 		return fmt.Errorf("the sidecar's action %q is unknown: upgrade the steps library", plan.Action)
 	}
 	p.plan, p.owed, p.done, p.awaited = plan, map[string]sidecar.PlannedStep{}, nil, false
+	p.held = slices.Clone(plan.Held)
 	for _, step := range plan.Steps {
 		if plan.Action != sidecar.Delete {
 			p.owed[step.Name] = step
@@ -92,9 +107,8 @@ func (p *pass[T]) finish(ctx context.Context, report sidecar.Report) (sidecar.Re
 	if report.Outcome != sidecar.OutcomeSucceeded {
 		report.Done = slices.Clone(p.done)
 	}
-	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	detached, cancel := outlasting(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(reportTimeout, cancel) })()
 	reply, err := p.planner.Finish(detached, p.plan, report)
 	if err == nil {
 		p.unreported = false
@@ -117,12 +131,25 @@ func (p *pass[T]) redo(ctx context.Context, names ...string) error {
 	if !p.plan.HasWork() {
 		return p.begin(ctx, names...)
 	}
+	// Owed before the call, which may take effect although it fails.
 	p.done = slices.DeleteFunc(p.done, func(name string) bool { return slices.Contains(names, name) })
+	p.held = slices.DeleteFunc(p.held, func(held sidecar.HeldStep) bool { return slices.Contains(names, held.Name) })
 	for _, name := range names {
-		if _, planned := p.owed[name]; !planned {
-			p.owed[name] = sidecar.PlannedStep{Name: name, Reasons: []string{"unfinished"}}
+		// An operation or a check from before is of no use now: it was for what has been found gone.
+		planned := p.owed[name]
+		planned.Name, planned.Progress, planned.Check = name, "", false
+		if !slices.Contains(planned.Reasons, "unfinished") {
+			planned.Reasons = append(slices.Clip(planned.Reasons), "unfinished")
 		}
+		p.owed[name] = planned
 	}
 	_, err := p.finish(ctx, sidecar.Report{Outcome: sidecar.OutcomePending, Redo: names})
 	return err
+}
+
+// outlasting gives a context that ends only a while after this one does.
+func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
+	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(reportTimeout, cancel) })
+	return detached, func() { stop(); cancel() }
 }

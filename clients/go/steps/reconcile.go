@@ -1,10 +1,9 @@
 package steps
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"strconv"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +16,9 @@ import (
 
 // Long enough for a cache to catch up.
 var soon = reconcile.Result{RequeueAfter: time.Second}
+
+// No cache lags this far behind.
+const rememberWriteFor = 10 * time.Minute
 
 // errStale ends a pass whose copy of the object is no longer the live one.
 var errStale = errors.New("the object has changed")
@@ -31,7 +33,7 @@ func (r *Reconciler[T]) Reconcile(ctx context.Context, request reconcile.Request
 }
 
 // Run makes one pass over the object. Return its results from your own Reconcile.
-// What the steps set in the object's status is written with the conditions.
+// What the steps set in the object's status is stored as each ends.
 func (r *Reconciler[T]) Run(ctx context.Context, object T) (reconcile.Result, error) {
 	result, err := r.run(ctx, object)
 	if errors.Is(err, errStale) || sidecar.IsSuperseded(err) {
@@ -44,6 +46,13 @@ func (r *Reconciler[T]) run(ctx context.Context, object T) (none reconcile.Resul
 	if err := r.check(); err != nil {
 		return none, err
 	}
+	// A requeue or a watch of your own passes no predicate, and the object may have moved to another shard since.
+	if !r.admits(object) {
+		return none, nil
+	}
+	if r.isBehind(object) {
+		return none, errStale
+	}
 	if object.GetDeletionTimestamp() == nil {
 		if err := r.editFinalizer(ctx, object, controllerutil.AddFinalizer); err != nil {
 			return none, err
@@ -53,40 +62,40 @@ func (r *Reconciler[T]) run(ctx context.Context, object T) (none reconcile.Resul
 	}
 
 	p := r.newPass(ctx, object)
-	if err := p.begin(ctx); err != nil || p.plan.Action == sidecar.Paused {
+	if err := p.begin(ctx); err != nil {
 		return none, err
+	}
+	// A hold is no pause: the cheap steps that are not held still run.
+	if p.plan.Action == sidecar.Paused && len(p.held) == 0 {
+		return none, nil
 	}
 	if failure := p.plan.Failure; p.plan.Action == sidecar.Stalled {
-		report := sidecar.Report{Outcome: sidecar.OutcomeFailed, Terminal: true, Step: failure.Step, Message: failure.Message}
-		return none, p.writeStatus(ctx, report, nil)
+		return none, p.writeStatus(ctx, readiness{reason: "Stalled", message: inStep(failure.Step, failure.Message)})
 	}
-
-	report, workErr := p.work(ctx)
-	if errors.Is(workErr, errStale) || sidecar.IsSuperseded(workErr) {
-		return none, workErr
-	}
-	reply, err := p.finish(ctx, report)
-	if err == nil && report.Outcome == sidecar.OutcomeSucceeded && p.plan.Action == sidecar.Delete {
-		return none, r.editFinalizer(ctx, object, controllerutil.RemoveFinalizer)
-	}
-	if err == nil {
-		err = p.writeStatus(ctx, report, reply.Stamp)
-	}
+	err = p.work(ctx)
+	r.rememberWrite(object, p.stored.resultsVersion)
 	switch {
-	case err != nil && workErr != nil:
-		// Not wrapped, as a terminal error would stop the retry that records it.
-		return none, fmt.Errorf("%w, after: %v", err, workErr)
-	case err != nil:
+	case err == nil:
+		return p.succeed(ctx)
+	case errors.Is(err, errStale) || sidecar.IsSuperseded(err):
 		return none, err
-	case report.Outcome == sidecar.OutcomePending:
-		return reconcile.Result{RequeueAfter: cmp.Or(r.options.PollInterval, soon.RequeueAfter)}, nil
-	case workErr != nil:
-		return none, workErr
 	}
-	if !p.plan.HasWork() {
-		return reconcile.Result{RequeueAfter: p.plan.RecheckAfter}, nil
+	return p.stayOpen(ctx, err)
+}
+
+// isBehind is true of a cached copy that lacks what a step has set in status, which the next steps may need.
+func (r *Reconciler[T]) isBehind(object T) bool {
+	written, ok := r.written.Load(object.GetUID())
+	version, err := strconv.ParseUint(object.GetResourceVersion(), 10, 64)
+	return ok && err == nil && version < written.(uint64)
+}
+
+func (r *Reconciler[T]) rememberWrite(object T, resourceVersion string) {
+	if version, err := strconv.ParseUint(resourceVersion, 10, 64); err == nil && object.GetUID() != "" {
+		uid := object.GetUID()
+		r.written.Store(uid, version)
+		time.AfterFunc(rememberWriteFor, func() { r.written.CompareAndDelete(uid, version) })
 	}
-	return reconcile.Result{RequeueAfter: reply.RecheckAfter()}, nil
 }
 
 // editFinalizer patches, because an Update would drop the spec fields that the Go type lacks.

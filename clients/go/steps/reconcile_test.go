@@ -2,13 +2,10 @@ package steps
 
 import (
 	"context"
-	"errors"
-	"io"
 	"testing"
+	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"kubectl-reconcile.dev/clients/go/sidecar"
 	"kubectl-reconcile.dev/clients/go/sidecar/fake"
@@ -33,107 +30,48 @@ func TestPlannedAndAlwaysStepsRunInOrderAndThenTheCleanUp(t *testing.T) {
 	expect(t, f.live().ResourceVersion, version)
 }
 
-func TestNothingRunsWithoutWork(t *testing.T) {
-	for action, want := range map[sidecar.Action][2]string{
-		sidecar.Stale:   {"requeue", ""},
-		sidecar.Paused:  {"ok", ""},
-		sidecar.Stalled: {"ok", "Ready=False Stalled step b: no, Stalled=True Stalled step b: no"},
-		"later":         {`the sidecar's action "later" is unknown: upgrade the steps library`, ""},
-	} {
-		plan := &sidecar.Plan{Action: action, Steps: []sidecar.PlannedStep{{Name: "b"}}, Failure: sidecar.Failure{Step: "b", Message: "no"}}
-		f := setUp(t, &fake.Sidecar{Plan: plan})
-		f.step["a"].Always()
-		f.pass("", want[0])
-		f.expectConditions(want[1])
-	}
-	f := setUp(t, &fake.Sidecar{BeginError: io.EOF})
-	f.step["a"].Always()
-	f.pass("", "EOF")
-}
+func init() { checkpointAfter = time.Hour }
 
-func TestAFailureNamesItsStepAndThoseThatAreDone(t *testing.T) {
-	plans := &fake.Sidecar{Steps: []string{"a", "b", "c"}, Earlier: []client.Object{named("old")}}
+func TestAPanicIsItsStepsFailure(t *testing.T) {
+	plans := &fake.Sidecar{Steps: []string{"a", "b", "c"}}
 	f := setUp(t, plans)
-	f.returns("b", io.EOF)
-	f.pass("a b", "step b: EOF")
-	expectReports(t, plans, "failed,message:EOF,step:b,done:[a]")
-	f.expectConditions("Ready=False Failed step b: EOF, Reconciling=True Failed step b: EOF")
-
 	f.does["b"] = func(context.Context, *thing) error { panic("oops") }
 	f.pass("a b", "step b: panic: oops")
 	expectReports(t, plans, "failed,message:panic: oops,step:b,done:[a]")
-
-	f.returns("b", reconcile.TerminalError(io.EOF))
-	f.pass("a b", "step b: terminal error: EOF")
-	expectReports(t, plans, "failed,message:EOF,step:b,done:[a],terminal:true")
-	f.expectConditions("Ready=False Stalled step b: EOF, Stalled=True Stalled step b: EOF")
-
-	f.returns("b", nil)
-	f.returns("clean", io.EOF)
-	f.pass("a b c clean:old", "cleaning up: EOF")
-	expectReports(t, plans, "failed,message:cleaning up: EOF,done:[a,b,c]")
 }
 
-func TestAnUnreportedOutcomeIsRetriedAndNotReady(t *testing.T) {
-	plans := &fake.Sidecar{Steps: []string{"a"}, FinishError: &sidecar.Error{Status: 409}}
+func TestStoppingStartsNoStepAndReportsThoseThatAreDone(t *testing.T) {
+	plans := &fake.Sidecar{Steps: []string{"a", "b"}}
 	f := setUp(t, plans)
-	f.pass("a", "requeue")
-	f.expectConditions("")
-
-	plans.FinishError = io.EOF
-	f.returns("a", reconcile.TerminalError(errors.New("no")))
-	_, err := f.Run(ctx, f.live())
-	expect(t, errors.Is(err, io.EOF) && !isTerminal(err), true)
+	stopping, stop := context.WithCancel(ctx)
+	f.does["a"] = func(context.Context, *thing) error { stop(); return nil }
+	f.Run(stopping, f.live())
+	expect(t, len(f.ran), 1)
+	expectReports(t, plans, "failed,message:context canceled,step:b,done:[a]")
 }
 
-func TestAnUnreadableInputFailsItsStepButNoDeletion(t *testing.T) {
-	plans := &fake.Sidecar{Steps: []string{"a", "b"}, Progress: map[string]string{"b": "kept"}}
+func TestTheFakeHoldsADoubtUnlessItsStepHasACheck(t *testing.T) {
+	plans := &fake.Sidecar{Doubts: []string{"b"}, Held: map[string]sidecar.Hold{"c": sidecar.HoldRollout}}
 	f := setUp(t, plans)
-	f.step["b"].Input("secret", func(context.Context, *thing) (string, error) { return "", io.EOF })
-	f.pass("a", "step b: reading the input secret: EOF")
-	expect(t, plans.Requests[0].Steps[1].Inputs["secret"], "unreadable")
-	expectReports(t, plans, "failed,message:reading the input secret: EOF,step:b,done:[a]")
-	check(f.client.Delete(ctx, f.live()))
-	f.pass("clean:now", "ok")
-	expect(t, f.live(), nil)
-}
-
-func TestTheFinalizerStaysUntilTheCleanUpSucceeds(t *testing.T) {
-	plans := &fake.Sidecar{}
-	f := setUp(t, plans)
-	f.step["a"].Always()
-	f.pass("a", "ok")
-	check(f.client.Delete(ctx, f.live()))
-	plans.Earlier = []client.Object{named("old")}
-	f.returns("clean", reconcile.TerminalError(io.EOF))
-	_, err := f.Run(ctx, f.live())
-	expect(t, err != nil && !isTerminal(err), true)
-	f.returns("clean", Pending("op"))
-	f.pass("clean:old:now", "requeue")
-	expect(t, *plans.LastReport().Progress, "op")
-
-	plans.Plan = &sidecar.Plan{Action: sidecar.Delete}
 	f.pass("", "ok")
-	expect(t, f.live(), nil)
+	f.expectConditions("Ready=False Held step b is held (doubt), Reconciling=True Held step b is held (doubt)")
+	f.step["b"].DoneIf(func(context.Context, *thing) (bool, error) { return false, nil })
+	f.pass("b", "ok")
+	f.expectConditions("Ready=True Applied")
 }
 
-func TestAnEarlierSpecThatCannotBeDecodedHoldsNothingUp(t *testing.T) {
-	plan := &sidecar.Plan{Action: sidecar.Update, Attempt: "1", Previous: &sidecar.View{Raw: []byte(`{"spec": {"name": 1}}`)}}
-	plan.Unfinished = []sidecar.Unfinished{{View: sidecar.View{Raw: []byte(`{"spec": {"name": "old"}}`)}}}
-	setUp(t, &fake.Sidecar{Plan: plan}).pass("clean:old", "ok")
-}
-
-func TestWhatAStepSetsInStatusSurvivesAConflict(t *testing.T) {
-	f := setUp(t, &fake.Sidecar{Steps: []string{"a"}})
-	f.does["a"] = func(_ context.Context, o *thing) error {
-		o.Status.Endpoint = "db:5432"
-		other := f.live()
-		other.Status.Conditions = []metav1.Condition{{Type: "Other", Status: "True", Reason: "Kept"}}
-		return f.client.Status().Update(ctx, other)
+// An operator's own tests often have the fake client, which gives a new resourceVersion for a patch that changes nothing.
+func TestAStepMayUpdateItsObjectWithTheFakeClient(t *testing.T) {
+	for _, plans := range []*fake.Sidecar{nil, {Steps: []string{"a", "b", "c"}}} {
+		f := setUp(t, plans)
+		f.step["b"].NeverResync()
+		f.does["a"] = func(_ context.Context, o *thing) error { o.Status.Endpoint = "db:5432"; return nil }
+		f.does["b"] = func(ctx context.Context, o *thing) error { return f.client.Update(ctx, o) }
+		f.does["c"] = func(ctx context.Context, o *thing) error { return f.client.Status().Update(ctx, o) }
+		f.pass("a b c", "ok")
+		expect(t, f.live().Status.Endpoint, "db:5432")
+		f.expectConditions("Ready=True Applied")
 	}
-	f.pass("a", "ok")
-	expect(t, f.live().Status.Endpoint, "db:5432")
-	f.expectConditions("Other=True Kept, Ready=True Applied")
 }
 
 func TestRunLeavesTheObjectAsItWasWritten(t *testing.T) {

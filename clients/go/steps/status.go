@@ -8,93 +8,95 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"kubectl-reconcile.dev/clients/go/sidecar"
 	"kubectl-reconcile.dev/clients/go/stamp"
 )
 
-// writeStatus writes, at once, what the steps set in status, the conditions, observedGeneration and the
-// stamp. Of the last three it writes those that the type has.
-func (p *pass[T]) writeStatus(ctx context.Context, report sidecar.Report, applied *stamp.Stamp) error {
+// readiness is what the conditions say. Its message must be one that the sidecar has masked.
+type readiness struct {
+	reason, message string
+	stamp           *stamp.Stamp
+}
+
+// writeStatus writes, at once, those of the conditions, observedGeneration and the stamp that the type has.
+func (p *pass[T]) writeStatus(ctx context.Context, ready readiness) error {
 	if p.options.SkipStatus {
 		return nil
 	}
-	generation := p.original.GetGeneration()
-	err := p.patchStatus(ctx, p.original, p.current, report, applied)
-	if !apierrors.IsConflict(err) {
-		return client.IgnoreNotFound(err)
+	generation, version := p.original.GetGeneration(), p.stored.live.GetResourceVersion()
+	err := p.stored.patchStatus(ctx, func(live fields) (fields, error) {
+		status := statusOf(p.stored.live)
+		conditions, _ := status["conditions"].([]any)
+		status["conditions"], status["observedGeneration"] = setConditions(conditions, ready, generation), generation
+		if ready.stamp != nil {
+			status["lastApplied"] = ready.stamp
+		}
+		// Decoding drops the fields that the type lacks.
+		after := clone(p.object)
+		if untyped, ok := any(after).(*unstructured.Unstructured); ok {
+			untyped.Object["status"] = status
+		} else if err := recode(fields{"status": status}, after); err != nil {
+			return nil, fmt.Errorf("the status of %T cannot hold standard conditions (%w): set Options.SkipStatus", after, err)
+		}
+		return mergePatch(live, statusOf(after)), nil
+	})
+	// As any write does, so that the caller of Run can write again.
+	if err == nil && p.stored.live.GetResourceVersion() != version {
+		reflect.ValueOf(p.stored.current).Elem().Set(reflect.ValueOf(p.stored.live).Elem())
 	}
-	// The sidecar writes status during a slow step, so a conflict is common. No later pass would repeat
-	// what a finished step has set, so that part goes without a lock. The reply is the live object.
-	live := clone(p.current)
-	live.SetResourceVersion(p.original.GetResourceVersion())
-	// With a uid in it, the patch is refused by a new object of the same name.
-	base := clone(p.original)
-	base.SetUID("")
-	if err := p.client.Status().Patch(ctx, live, client.MergeFrom(base)); err != nil {
-		return asStale(err)
-	}
-	if live.GetGeneration() != generation {
-		return errStale
-	}
-	return asStale(p.patchStatus(ctx, live, live, report, applied))
+	return client.IgnoreNotFound(err)
 }
 
-func (p *pass[T]) patchStatus(ctx context.Context, before, current T, report sidecar.Report, applied *stamp.Stamp) error {
-	var old, content, kept map[string]any
-	if err := recode(current, &content); err != nil {
-		return err
+// resultsPatch makes in live the changes from before to after. Conditions count one by one, so others' are kept.
+func resultsPatch(before, after, live fields) fields {
+	patch := mergePatch(before, after)
+	// A step that updates its object gets the sidecar's newest stamp, and must not write it back later.
+	delete(patch, "lastApplied")
+	if _, changed := patch["conditions"]; !changed {
+		return patch
 	}
-	status, _ := content["status"].(map[string]any)
-	if status == nil {
-		status = map[string]any{}
+	withType := func(status fields, name string) []any {
+		return slices.DeleteFunc(conditionsOf(status), func(other any) bool { return !hasType(name)(other) })
 	}
-	conditions, _ := status["conditions"].([]any)
-	generation := p.original.GetGeneration()
-	status["conditions"], status["observedGeneration"] = setConditions(conditions, report, generation), generation
-	if applied != nil {
-		status["lastApplied"] = applied
+	isChanged := func(condition any) bool {
+		name := textAt(condition, "type")
+		return !slices.EqualFunc(withType(before, name), withType(after, name), reflect.DeepEqual)
 	}
-	content["status"] = status
-	// Decoding drops the fields that the type lacks.
-	after := reflect.New(reflect.TypeOf(current).Elem()).Interface().(T)
-	if err := recode(content, after); err != nil {
-		return fmt.Errorf("the status of %T cannot hold standard conditions (%w): set Options.SkipStatus", after, err)
+	changed := slices.DeleteFunc(conditionsOf(after), func(condition any) bool { return !isChanged(condition) })
+	patch["conditions"] = append(slices.DeleteFunc(conditionsOf(live), isChanged), changed...)
+	return patch
+}
+
+func mergePatch(before, after fields) fields {
+	patch := fields{}
+	for key, old := range before {
+		if old != nil && after[key] == nil {
+			patch[key] = nil
+		}
 	}
-	if err := recode([]T{before, after}, &[]any{&old, &kept}); err != nil || reflect.DeepEqual(old["status"], kept["status"]) {
-		return err
+	for key, next := range after {
+		oldFields, wasObject := before[key].(fields)
+		nextFields, isObject := next.(fields)
+		switch {
+		case reflect.DeepEqual(before[key], next):
+		case wasObject && isObject:
+			patch[key] = mergePatch(oldFields, nextFields)
+		default:
+			patch[key] = next
+		}
 	}
-	if err := p.client.Status().Patch(ctx, after, lockedPatch(before)); err != nil {
-		return err
-	}
-	// As any write does, so that the caller of Run can write again.
-	reflect.ValueOf(p.current).Elem().Set(reflect.ValueOf(after).Elem())
-	return nil
+	return patch
 }
 
 // setConditions follows kstatus: Reconciling and Stalled are there only while they are true.
-func setConditions(conditions []any, report sidecar.Report, generation int64) []any {
-	reason, abnormal := "Failed", "Reconciling"
-	switch {
-	case report.Outcome == sidecar.OutcomeSucceeded:
-		reason, abnormal = "Applied", ""
-	case report.Outcome == sidecar.OutcomePending:
-		reason = "Progressing"
-	case report.Terminal:
-		reason, abnormal = "Stalled", "Stalled"
-	}
-	message := report.Message
-	if report.Step != "" {
-		message = fmt.Sprintf("step %s: %s", report.Step, message)
-	}
+func setConditions(conditions []any, ready readiness, generation int64) []any {
 	set := func(name, status string) {
-		condition := map[string]any{
-			"type": name, "status": status, "reason": reason, "message": message, "observedGeneration": generation,
-			"lastTransitionTime": time.Now().UTC().Format(time.RFC3339),
+		condition := fields{
+			"type": name, "status": status, "reason": ready.reason, "message": fmt.Sprintf("%.1024s", ready.message),
+			"observedGeneration": generation, "lastTransitionTime": time.Now().UTC().Format(time.RFC3339),
 		}
 		index := slices.IndexFunc(conditions, hasType(name))
 		if index < 0 {
@@ -106,9 +108,10 @@ func setConditions(conditions []any, report sidecar.Report, generation int64) []
 		}
 		conditions[index] = condition
 	}
-	set("Ready", map[bool]string{true: "True", false: "False"}[abnormal == ""])
-	for _, name := range []string{"Reconciling", "Stalled"} {
-		if name == abnormal {
+	applied, stalled := ready.reason == "Applied", ready.reason == "Stalled"
+	set("Ready", map[bool]string{true: "True", false: "False"}[applied])
+	for name, isTrue := range map[string]bool{"Reconciling": !applied && !stalled, "Stalled": stalled} {
+		if isTrue {
 			set(name, "True")
 		} else {
 			conditions = slices.DeleteFunc(conditions, hasType(name))
@@ -117,13 +120,28 @@ func setConditions(conditions []any, report sidecar.Report, generation int64) []
 	return conditions
 }
 
+// statusOf is a copy of the object's status, as JSON has it.
+func statusOf(object client.Object) fields {
+	var content struct {
+		Status fields `json:"status"`
+	}
+	// An object that came from the API server can be encoded, and a status that is no object counts as none.
+	_ = recode(object, &content)
+	return orEmpty(content.Status)
+}
+
+func conditionsOf(status fields) []any {
+	conditions, _ := status["conditions"].([]any)
+	return append([]any{}, conditions...)
+}
+
 func hasType(name string) func(any) bool {
 	return func(condition any) bool { return textAt(condition, "type") == name }
 }
 
 func textAt(condition any, key string) string {
-	fields, _ := condition.(map[string]any)
-	text, _, _ := unstructured.NestedString(fields, key)
+	object, _ := condition.(fields)
+	text, _ := object[key].(string)
 	return text
 }
 

@@ -2,8 +2,6 @@ package steps
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,17 +13,10 @@ import (
 type Step[T client.Object] struct {
 	declared sidecar.Step
 	run      func(context.Context, T) error
+	doneIf   func(context.Context, T) (bool, error)
 	client   client.Reader
 	always   bool
 	inputs   []input[T]
-}
-
-type input[T client.Object] struct {
-	name    string
-	version func(context.Context, T) (string, error)
-	// Set by InputFrom.
-	kind   client.Object
-	nameOf func(T) string
 }
 
 // On runs the step when one of these fields changes. A path looks like spec.roles[*].name or
@@ -41,8 +32,8 @@ func (s *Step[T]) Version(version string) *Step[T] {
 	return s
 }
 
-// Always runs the step on every pass, except while the object is stalled, paused or being deleted.
-// It is for cheap work.
+// Always runs the step on every pass, except while the object is stalled, paused or being deleted,
+// the step is held, or an operation runs. It is for cheap work.
 func (s *Step[T]) Always() *Step[T] {
 	s.always = true
 	return s
@@ -54,48 +45,53 @@ func (s *Step[T]) ResyncAfter(period time.Duration) *Step[T] {
 	return s
 }
 
-// NeverResync keeps the step out of periodic resyncs, and out of triggers that do not name it.
+// NeverResync is for work that must not be repeated. The step runs only for a cause of its own, and is held
+// when that is in doubt. No resync runs it, nor a trigger that does not name it.
 func (s *Step[T]) NeverResync() *Step[T] {
 	s.declared.ResyncAfter = sidecar.Never
+	return s
+}
+
+// DoneIf answers a doubt in code, such as by looking whether a table has rows. It is also asked before a step that
+// a release adds. True counts the step as done, false runs it, and an error is retried.
+func (s *Step[T]) DoneIf(check func(ctx context.Context, object T) (bool, error)) *Step[T] {
+	s.doneIf, s.declared.DoneIf = check, check != nil
+	return s
+}
+
+// Disruptive marks a step that users feel, such as a restart. It starts only within the object's window,
+// if that has one.
+func (s *Step[T]) Disruptive() *Step[T] {
+	s.declared.Disruptive = true
 	return s
 }
 
 // Input runs the step when the version of something outside the object changes. The version is stored,
 // so it must not be secret. An error is the step's failure. Waking the controller is up to you.
 func (s *Step[T]) Input(name string, version func(ctx context.Context, object T) (string, error)) *Step[T] {
-	s.inputs = append(s.inputs, input[T]{name: name, version: version})
+	read := func(ctx context.Context, object T) (value, former string, err error) {
+		value, err = version(ctx, object)
+		return value, "", err
+	}
+	s.inputs = append(s.inputs, input[T]{name: name, read: read})
 	return s
 }
 
-// InputFrom runs the step when another object in the same namespace changes, such as a Secret.
+// InputFrom runs the step when the content of another object in the same namespace changes, such as a Secret's data,
+// or that object is replaced. Its metadata does not count, and no content is stored.
 // [Reconciler.Builder] watches its kind. nameOf may return "" for none. If it is missing, the step fails.
 func (s *Step[T]) InputFrom(name string, kind client.Object, nameOf func(object T) string) *Step[T] {
-	version := func(ctx context.Context, object T) (string, error) {
-		key := client.ObjectKey{Namespace: object.GetNamespace(), Name: nameOf(object)}
+	read := func(ctx context.Context, object T) (value, former string, err error) {
+		key, other := client.ObjectKey{Namespace: object.GetNamespace(), Name: nameOf(object)}, clone(kind)
 		if key.Name == "" {
-			return "", nil
+			return "", "", nil
 		}
-		other := clone(kind)
-		err := s.client.Get(ctx, key, other)
-		return other.GetResourceVersion(), err
+		if err := s.client.Get(ctx, key, other); err != nil {
+			return "", "", err
+		}
+		value, err = contentOf(other)
+		return value, other.GetResourceVersion(), err
 	}
-	s.inputs = append(s.inputs, input[T]{name, version, kind, nameOf})
+	s.inputs = append(s.inputs, input[T]{name, read, kind, nameOf})
 	return s
-}
-
-// unreadable stands for an input that cannot be read. It differs from the last version, so the step is planned.
-const unreadable = "unreadable"
-
-// withInputs returns the declaration for this object, and the errors of its inputs.
-func (s *Step[T]) withInputs(ctx context.Context, object T) (declared sidecar.Step, failure error) {
-	declared = s.declared
-	declared.Inputs = map[string]string{}
-	for _, input := range s.inputs {
-		version, err := input.version(ctx, object)
-		if err != nil {
-			version, failure = unreadable, errors.Join(failure, fmt.Errorf("reading the input %s: %w", input.name, err))
-		}
-		declared.Inputs[input.name] = version
-	}
-	return declared, failure
 }

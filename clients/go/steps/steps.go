@@ -16,9 +16,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"kubectl-reconcile.dev/clients/go/sidecar"
 )
@@ -28,12 +30,12 @@ type Options struct {
 	// Sidecar is a fake, or a client for another address than RECONCILE_SIDECAR_ADDRESS.
 	Sidecar sidecar.Interface
 	// AllowNoSidecar lets the operator work alone if Sidecar is nil and RECONCILE_SIDECAR_ADDRESS is not set.
-	// Steps then run on every pass, or once for each generation if they never resync, and earlier specs
+	// Steps then run on every pass, or for a cause of their own if they never resync, and earlier specs
 	// are not cleaned up. A sidecar that is down never causes this.
 	AllowNoSidecar bool
-	// SkipStatus leaves status to the operator.
+	// SkipStatus leaves the conditions and the stamp to the operator. What steps set in status is still stored.
 	SkipStatus bool
-	// PollInterval is how soon a pending step is looked at again. The default is a second.
+	// PollInterval is how soon a pending or waiting step is looked at again. The default is a second.
 	PollInterval time.Duration
 }
 
@@ -47,6 +49,10 @@ type Reconciler[T client.Object] struct {
 	finalizer string
 	cleanUp   func(context.Context, T, []T) error
 	poll      func(context.Context, T, string) (bool, error)
+	// Those that Builder was given.
+	predicates []predicate.Predicate
+	// By uid: the resourceVersion that a copy needs, to have what steps have set in status.
+	written sync.Map
 	// Mistakes in the declaration. They fail the manager's start, and every pass.
 	err error
 }
@@ -61,7 +67,8 @@ func For[T client.Object](c client.Client, object T, options Options) *Reconcile
 }
 
 // Step adds a step. Steps run in the order of declaration, and the first that does not return nil ends the pass.
-// It may return an error to be retried, a reconcile.TerminalError, or [Pending].
+// It may return an error to be retried, a reconcile.TerminalError, [Waiting] or [Pending].
+// What it sets in the object's status is stored before it counts as done.
 //
 // A step must be safe to repeat, as the process can die before it reports. Its name is stored: a renamed
 // step is a new one.
@@ -74,7 +81,8 @@ func (r *Reconciler[T]) Step(name string, run func(ctx context.Context, object T
 	return step
 }
 
-// Ignore names fields whose edits need no work. An edit to a field that nothing names runs every step.
+// Ignore names fields whose edits need no work. An edit to a field that nothing names runs every step
+// that allows a resync.
 func (r *Reconciler[T]) Ignore(paths ...string) { r.ignore = append(r.ignore, paths...) }
 
 // CleanUp keeps the finalizer on each object, and has the function remove what earlier specs made.
@@ -91,7 +99,7 @@ func (r *Reconciler[T]) CleanUp(finalizer string, cleanUp func(ctx context.Conte
 }
 
 // Poll tells whether an operation that was given to [Pending] still runs. While one does, even for a
-// spec that has since been abandoned, no planned step and no clean-up starts.
+// spec that has since been abandoned, no step and no clean-up starts.
 // An operation that has failed or is unknown does not run: return false, and no error.
 func (r *Reconciler[T]) Poll(running func(ctx context.Context, object T, operation string) (bool, error)) {
 	r.poll = running

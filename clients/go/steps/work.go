@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -16,67 +15,88 @@ import (
 	"kubectl-reconcile.dev/clients/go/sidecar"
 )
 
-// work runs the steps and then the clean-up. The error goes with a report of failure.
-func (p *pass[T]) work(ctx context.Context) (sidecar.Report, error) {
+// work runs the steps and then the clean-up. It returns what the one that ended the pass returned.
+// test/contract says what it must do.
+func (p *pass[T]) work(ctx context.Context) error {
 	p.checkpointFrom = time.Now()
 	for index, step := range p.steps {
 		name := step.declared.Name
 		_, owed := p.owed[name]
-		if p.plan.Action == sidecar.Delete || !owed && !step.always {
+		isHeld := slices.ContainsFunc(p.held, func(held sidecar.HeldStep) bool { return held.Name == name })
+		if p.plan.Action == sidecar.Delete || isHeld || !owed && !step.always {
 			continue
 		}
-		if owed {
-			if err := p.awaitOperations(ctx); err != nil {
-				return reportOf(name, err, false)
-			}
+		if err := p.awaitOperations(ctx); err != nil {
+			return err
 		}
 		stop, err := p.checkpointSoon(ctx)
 		if err != nil {
-			return reportOf("", err, false)
+			return err
 		}
+		p.step = name
 		err = p.runStep(ctx, index)
 		stop()
 		if err != nil {
-			return p.stepEnded(ctx, name, err)
+			return err
 		}
-		// An Always step counts only if it was planned before it started.
+		p.step = ""
+		// An Always step answers only a plan that was made before it started.
 		if owed {
 			delete(p.owed, name)
 			p.done, p.unreported = append(p.done, name), true
 		}
+		// With no sidecar, a checkpoint while a step runs would make that step's own update of the object fail.
+		if step.declared.ResyncAfter == sidecar.Never || p.standalone != nil {
+			p.checkpointFrom = time.Time{}
+		}
 	}
 	// A step has asked to redo an earlier one.
-	if len(p.owed) > 0 {
-		return reportOf("", Pending(""), false)
-	}
-	if !p.plan.HasWork() {
-		return sidecar.Succeeded(), nil
-	}
-	if err := p.awaitOperations(ctx); err != nil {
-		return reportOf("", err, false)
-	}
-	if len(p.plan.Views()) > 0 {
-		stop, err := p.checkpointSoon(ctx)
-		if err != nil {
-			return reportOf("", err, false)
+	var again []string
+	for _, step := range p.declared {
+		if _, owed := p.owed[step.Name]; owed {
+			again = append(again, step.Name)
 		}
-		defer stop()
 	}
-	err := p.checkPending(p.runCleanUp(ctx))
-	// Nobody can edit their way out of a deletion, so it is always retried.
-	if p.plan.Action == sidecar.Delete && isTerminal(err) {
-		err = errors.New(err.Error())
+	if len(again) > 0 {
+		return Waiting(strings.Join(again, ", ") + " must run again")
 	}
-	return reportOf("", err, p.plan.Progress != "")
+	return p.runCleanUp(ctx)
 }
 
 func (p *pass[T]) runStep(ctx context.Context, index int) error {
-	name := p.steps[index].declared.Name
-	if err := errors.Join(p.inputErrors[name], ctx.Err()); err != nil {
-		return &notStarted{err}
+	step, name := p.steps[index], p.step
+	if unread := p.unread[name]; unread != nil {
+		return unread
 	}
-	planned := p.owed[name]
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	logger := log.FromContext(ctx).WithValues("step", name)
+	ctx = log.IntoContext(ctx, logger)
+	if p.owed[name].Check && step.doneIf != nil {
+		var done bool
+		err := p.call(ctx, func() (err error) {
+			done, err = step.doneIf(ctx, p.stored.current)
+			return err
+		})
+		if done || err != nil {
+			return err
+		}
+		// From here on the step may have run in part, which a check could take for done.
+		if err := p.redo(ctx, name); err != nil {
+			return err
+		}
+	}
+	if p.standalone != nil {
+		if err := p.standalone.aboutToRun(ctx, name); err != nil {
+			return err
+		}
+	}
+	planned, owed := p.owed[name]
 	planned.Name = name
+	if owed {
+		logger.Info("Running step", "reasons", planned.Reasons)
+	}
 	redo := func(ctx context.Context, names []string) error {
 		if len(names) == 0 {
 			for _, later := range p.declared[index+1:] {
@@ -85,31 +105,37 @@ func (p *pass[T]) runStep(ctx context.Context, index int) error {
 		}
 		return p.redo(ctx, names...)
 	}
-	logger := log.FromContext(ctx).WithValues("step", name)
-	if _, owed := p.owed[name]; owed {
-		logger.Info("Running step", "reasons", planned.Reasons)
-	}
-	ctx = context.WithValue(log.IntoContext(ctx, logger), runningKey{}, runningStep{planned, redo})
-	return p.checkPending(recovering(ctx, func() error { return p.steps[index].run(ctx, p.current) }))
+	ctx = context.WithValue(ctx, runningKey{}, runningStep{planned, redo})
+	return p.call(ctx, func() error { return step.run(ctx, p.stored.current) })
 }
 
-// stepEnded reports a step that failed or is pending.
-func (p *pass[T]) stepEnded(ctx context.Context, name string, err error) (sidecar.Report, error) {
-	planned, owed := p.owed[name]
-	// The sidecar keeps the failure or operation of an Always step only once that step is planned.
-	if !owed && !errors.Is(err, errStale) {
-		if redoErr := p.redo(ctx, name); redoErr != nil {
-			err = fmt.Errorf("%w, after: %v", redoErr, err)
+// call runs the author's code, and stores what it set in status however it ends. No later pass would set that again.
+func (p *pass[T]) call(ctx context.Context, run func() error) error {
+	err := recovering(ctx, run)
+	unstored := p.stored.storeResults(ctx)
+	var waiting *pending
+	switch {
+	case err != nil && !errors.As(err, &waiting):
+		// A step that was interrupted may not have seen how its operation ended.
+		p.operationFailed = p.operation() != "" && ctx.Err() == nil
+		if unstored != nil {
+			log.FromContext(ctx).Error(unstored, "Cannot store the status that a failed step set")
 		}
+	case unstored != nil:
+		return unstored
+	case waiting != nil && waiting.operation != "" && p.poll == nil:
+		return fmt.Errorf("nothing can tell when the operation %s ends: declare a poll", waiting.operation)
 	}
-	var skipped *notStarted
-	return reportOf(name, err, planned.Progress != "" && !errors.As(err, &skipped) && ctx.Err() == nil)
+	return err
 }
 
-// notStarted is the failure of a step that was not called, and so has not seen how its operation ended.
-type notStarted struct{ error }
-
-func (e *notStarted) Unwrap() error { return e.error }
+// operation is the one that the step, or else the clean-up, started in an earlier pass.
+func (p *pass[T]) operation() string {
+	if p.step == "" {
+		return p.plan.Progress
+	}
+	return p.owed[p.step].Progress
+}
 
 // awaitOperations returns a pending error while a stored operation runs, as it could undo what comes next.
 func (p *pass[T]) awaitOperations(ctx context.Context) error {
@@ -117,17 +143,21 @@ func (p *pass[T]) awaitOperations(ctx context.Context) error {
 	if p.awaited || p.poll == nil {
 		return nil
 	}
-	stored := append([]sidecar.PlannedStep{{Progress: p.plan.Progress}}, p.plan.Steps...)
+	var operations []sidecar.PlannedStep
 	for _, attempt := range p.plan.Unfinished {
-		stored = append(append(stored, sidecar.PlannedStep{Progress: attempt.Progress}), attempt.Steps...)
+		operations = append(operations, sidecar.PlannedStep{Progress: attempt.Progress})
+		for _, abandoned := range attempt.Steps {
+			operations = append(operations, sidecar.PlannedStep{Progress: abandoned.Progress})
+		}
 	}
-	for _, step := range stored {
+	for _, step := range slices.Concat(operations, []sidecar.PlannedStep{{Progress: p.plan.Progress}}, p.plan.Steps) {
 		if step.Progress == "" {
 			continue
 		}
-		if running, err := p.poll(ctx, p.current, step.Progress); err != nil {
-			return fmt.Errorf("polling the operation %s: %w", step.Progress, err)
+		if running, err := p.poll(ctx, p.stored.current, step.Progress); err != nil {
+			return err
 		} else if running {
+			p.step = step.Name
 			return &pending{operation: step.Progress, stored: true}
 		}
 	}
@@ -135,75 +165,28 @@ func (p *pass[T]) awaitOperations(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass[T]) checkPending(err error) error {
-	var waiting *pending
-	if errors.As(err, &waiting) && waiting.operation != "" && p.poll == nil {
-		return fmt.Errorf("nothing can tell when the operation %s ends: declare Poll", waiting.operation)
-	}
-	return err
-}
-
-func (p *pass[T]) runCleanUp(ctx context.Context) error {
-	if p.cleanUp == nil {
-		return nil
-	}
-	var earlier []T
-	for _, view := range p.plan.Views() {
-		object := clone(p.object)
-		// No retry or edit would cure these errors, so they must not hold up the object.
-		err := view.Into(object)
-		if errors.Is(err, sidecar.ErrOtherVersion) {
-			log.FromContext(ctx).Error(err, "Cleaning up after an earlier spec with only the fields that fit")
-			err = (&sidecar.View{Raw: view.Raw}).Into(object)
-		}
-		if err != nil {
-			log.FromContext(ctx).Error(err, "Not cleaning up after an earlier spec")
-			continue
-		}
-		object.SetNamespace(p.original.GetNamespace())
-		object.SetName(p.original.GetName())
-		object.SetUID(p.original.GetUID())
-		if !slices.ContainsFunc(earlier, func(other T) bool { return reflect.DeepEqual(other, object) }) {
-			earlier = append(earlier, object)
-		}
-	}
-	if p.plan.Action == sidecar.Delete {
-		earlier = append(earlier, clone(p.original))
-	}
-	if len(earlier) == 0 {
-		return nil
-	}
-	ctx = context.WithValue(ctx, runningKey{}, runningStep{planned: sidecar.PlannedStep{Progress: p.plan.Progress}})
-	if err := recovering(ctx, func() error { return p.cleanUp(ctx, p.current, earlier) }); err != nil {
-		return fmt.Errorf("cleaning up: %w", err)
-	}
-	return nil
-}
-
-// reportOf turns what a step returned into a report. hadOperation says that the step has seen its operation end.
-func reportOf(step string, err error, hadOperation bool) (sidecar.Report, error) {
+// reportOf turns how the work ended into a report.
+func (p *pass[T]) reportOf(err error) sidecar.Report {
 	if err == nil {
-		return sidecar.Succeeded(), nil
+		return sidecar.Report{Outcome: sidecar.OutcomeSucceeded, Uncleaned: p.uncleaned}
 	}
-	report := sidecar.Failed(err)
-	report.Step, report.Terminal = step, isTerminal(err)
-	// The report says that in a field. The limit is well below that of a condition's message.
-	report.Message = fmt.Sprintf("%.1000s", strings.Replace(report.Message, "terminal error: ", "", 1))
-	if hadOperation {
-		report = report.WithProgress("")
-	}
+	// The report says in a field that the error is terminal.
+	message := fmt.Sprintf("%.8000s", strings.Replace(err.Error(), "terminal error: ", "", 1))
+	report := sidecar.Report{Outcome: sidecar.OutcomePending, Step: p.step, Message: message}
 	var waiting *pending
-	if errors.As(err, &waiting) {
-		report.Outcome, report.Terminal = sidecar.OutcomePending, false
-		if !waiting.stored && waiting.operation != "" {
-			report = report.WithProgress(waiting.operation)
+	switch {
+	case !errors.As(err, &waiting):
+		report.Outcome, report.Terminal = sidecar.OutcomeFailed, isTerminal(err)
+		if p.operationFailed {
+			return report.WithProgress("")
 		}
-		return report, nil
+	case waiting.operation == "":
+		// Waiting forgets the stored operation, and the step would then start another.
+		report.Waiting = p.operation() == ""
+	case !waiting.stored:
+		return report.WithProgress(waiting.operation)
 	}
-	if step != "" {
-		err = fmt.Errorf("step %s: %w", step, err)
-	}
-	return report, err
+	return report
 }
 
 func isTerminal(err error) bool { return errors.Is(err, reconcile.TerminalError(nil)) }

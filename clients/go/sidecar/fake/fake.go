@@ -21,6 +21,10 @@ import (
 type Sidecar struct {
 	// Steps are the names of those to run.
 	Steps []string
+	// Held has why a step is held, by its name. With a rollout or an approval, the spec counts as applied.
+	Held map[string]sidecar.Hold
+	// Doubts are the names of the steps that are in doubt. One with DoneIf is checked, and any other is held.
+	Doubts []string
 	// Earlier are the specs to clean up after: the applied one, and then those of unfinished attempts.
 	Earlier []client.Object
 	// Progress has the operation that a step left pending, by the step's name.
@@ -54,11 +58,30 @@ func (s *Sidecar) Begin(_ context.Context, object client.Object, options ...side
 	}
 
 	plan := &sidecar.Plan{Action: sidecar.Update, Attempt: "fake"}
-	for _, name := range slices.Concat(s.Steps, request.Redo) {
+	scripted := slices.Concat(s.Steps, s.Doubts, request.Redo)
+	for name := range s.Held {
+		scripted = append(scripted, name)
+	}
+	for _, name := range scripted {
 		if !slices.ContainsFunc(request.Steps, func(step sidecar.Step) bool { return step.Name == name }) {
 			return nil, fmt.Errorf("the fake is to plan the step %q, which the reconciler does not declare", name)
 		}
-		plan.Steps = append(plan.Steps, sidecar.PlannedStep{Name: name, Progress: s.Progress[name]})
+	}
+	for _, step := range request.Steps {
+		name, why := step.Name, s.Held[step.Name]
+		inDoubt := slices.Contains(s.Doubts, name)
+		if inDoubt && !step.DoneIf {
+			why = sidecar.HoldDoubt
+		}
+		switch {
+		case slices.Contains(request.Redo, name):
+			plan.Steps = append(plan.Steps, sidecar.PlannedStep{Name: name})
+		case why != "" && object.GetDeletionTimestamp() == nil:
+			plan.Held = append(plan.Held, sidecar.HeldStep{Name: name, Why: why})
+			plan.EditHeld = plan.EditHeld || why == sidecar.HoldDoubt || why == sidecar.HoldWindow
+		case slices.Contains(scripted, name):
+			plan.Steps = append(plan.Steps, sidecar.PlannedStep{Name: name, Progress: s.Progress[name], Check: inDoubt})
+		}
 	}
 	for _, earlier := range s.Earlier {
 		raw, err := json.Marshal(earlier)
@@ -74,6 +97,8 @@ func (s *Sidecar) Begin(_ context.Context, object client.Object, options ...side
 	}
 	if object.GetDeletionTimestamp() != nil {
 		plan.Action = sidecar.Delete
+	} else if len(plan.Steps) == 0 && plan.EditHeld {
+		plan.Action, plan.Attempt = sidecar.Paused, ""
 	} else if len(plan.Steps) == 0 && plan.Previous == nil {
 		plan.Action, plan.Attempt = sidecar.None, ""
 	}
@@ -86,7 +111,7 @@ func (s *Sidecar) Finish(_ context.Context, _ *sidecar.Plan, report sidecar.Repo
 	defer s.mutex.Unlock()
 	s.Reports = append(s.Reports, report)
 	if s.FinishError != nil || report.Outcome != sidecar.OutcomeSucceeded {
-		return sidecar.Reply{}, s.FinishError
+		return sidecar.Reply{Message: report.Message}, s.FinishError
 	}
 	return s.Reply, nil
 }
