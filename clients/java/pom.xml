@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>dev.kubectl-reconcile</groupId>
   <artifactId>kubectl-reconcile</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <name>kubectl-reconcile</name>
   <description>Steps for the Java Operator SDK: each runs only when what it depends on has changed</description>
   <licenses>

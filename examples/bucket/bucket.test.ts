@@ -10,13 +10,13 @@ import { Cloud } from "./cloud.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "cloud-"));
 const cloud = new Cloud(folder);
-const noSecret = (): undefined => undefined;
+const noCluster = { secretOf: (): undefined => undefined, gateway: (): void => {} };
 after(() => rmSync(folder, { recursive: true }));
 
 test("a rename removes the old bucket", async () => {
   await cloud.create("old", "prod/photos");
   const fake = new Fake().plan({ earlier: [{ spec: { name: "old" } }] });
-  const steps = bucketSteps(cloud, noSecret, { fake });
+  const steps = bucketSteps(cloud, noCluster, { fake });
 
   await steps.run({ metadata: { namespace: "prod", name: "photos" }, spec: { name: "new" } });
 

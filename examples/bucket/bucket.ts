@@ -1,5 +1,5 @@
 import type { KubernetesObject, V1Secret } from "@kubernetes/client-node";
-import { type StepRun, Steps, type StepsOptions, TerminalError } from "kubectl-reconcile";
+import { type StepFunction, type StepRun, Steps, type StepsOptions, TerminalError } from "kubectl-reconcile";
 import { type Cloud, InvalidRequest } from "./cloud.ts";
 
 export const BUCKET = { apiVersion: "demo.example.com/v1", kind: "Bucket" };
@@ -8,6 +8,8 @@ export type Bucket = KubernetesObject & {
   spec: {
     name: string;
     description?: string;
+    retain?: boolean;
+    image?: string;
     tier?: string;
     retentionDays?: number;
     seedObjects?: number;
@@ -16,17 +18,26 @@ export type Bucket = KubernetesObject & {
   };
 };
 
-/** Undefined for a Bucket that names no Secret. */
-type SecretOf = (bucket: Bucket) => V1Secret | undefined;
+/** What reads or writes the cluster. */
+type Cluster = {
+  /** Undefined for a Bucket that names no Secret. */
+  secretOf(bucket: Bucket): V1Secret | undefined;
+  gateway: StepFunction<Bucket>;
+};
 
-export function bucketSteps(cloud: Cloud, secretOf: SecretOf, options: StepsOptions): Steps<Bucket> {
+export function bucketSteps(
+  cloud: Cloud,
+  { secretOf, gateway }: Cluster,
+  options: StepsOptions,
+): Steps<Bucket> {
   const steps = new Steps<Bucket>(BUCKET, options);
   steps.step("bucket", ensure).on("spec.name").always();
   steps.step("storage", storage).on("spec.name", "spec.tier", "spec.retentionDays");
-  steps.step("seed", seed).on("spec.name", "spec.seedObjects").neverResync();
+  steps.step("seed", seed).on("spec.name", "spec.seedObjects").neverResync().doneIf(isSeeded);
   steps.step("access", access).on("spec.name", "spec.users").version("2");
-  steps.step("password", password).on("spec.name", "spec.passwordSecret").input("secret", secretVersion);
-  steps.ignore("spec.description");
+  steps.step("password", password).on("spec.name", "spec.passwordSecret").inputFrom("secret", secretOf);
+  steps.step("gateway", gateway).on("spec.image").always().disruptive();
+  steps.ignore("spec.description", "spec.retain");
   steps.cleanUp("demo.example.com/bucket", sweep);
   return steps;
 
@@ -48,6 +59,10 @@ export function bucketSteps(cloud: Cloud, secretOf: SecretOf, options: StepsOpti
     await cloud.seed(spec.name, spec.seedObjects);
   }
 
+  function isSeeded({ spec }: Bucket): Promise<boolean> {
+    return cloud.isSeeded(spec.name);
+  }
+
   async function access({ spec }: Bucket): Promise<void> {
     await cloud.setAccess(spec.name, spec.users).catch(stopIfInvalid);
   }
@@ -57,11 +72,8 @@ export function bucketSteps(cloud: Cloud, secretOf: SecretOf, options: StepsOpti
     await cloud.setPassword(bucket.spec.name, Buffer.from(encoded, "base64").toString());
   }
 
-  function secretVersion(bucket: Bucket): string | undefined {
-    return secretOf(bucket)?.metadata?.resourceVersion;
-  }
-
   async function sweep(bucket: Bucket, earlier: Bucket[]): Promise<void> {
+    if (bucket.spec.retain) return;
     for (const { spec } of earlier) {
       if (spec.name === bucket.spec.name && !bucket.metadata?.deletionTimestamp) continue;
       // An attempt may have failed because the name was someone else's.

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { appendFile, mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
@@ -58,6 +59,10 @@ export class Cloud {
       `${objects}
 `,
     );
+  }
+
+  async isSeeded(name: string): Promise<boolean> {
+    return existsSync(join(await this.#call("look", name), "objects"));
   }
 
   async setPassword(name: string, password: string): Promise<void> {

@@ -21,6 +21,8 @@ spec:
               properties:
                 name: { type: string, pattern: "^[a-z0-9][a-z0-9-]*$", maxLength: 63 }
                 description: { type: string }
+                retain: { type: boolean }
+                image: { type: string }
                 tier: { type: string }
                 retentionDays: { type: integer, format: int64 }
                 password: { type: string }

@@ -2,8 +2,10 @@
 //   operator.ts --cloud FOLDER [--namespace NS] [--allow-no-sidecar]
 import { parseArgs } from "node:util";
 import * as k8s from "@kubernetes/client-node";
+import { connect } from "kubectl-reconcile";
 import { BUCKET, type Bucket, bucketSteps } from "./bucket.ts";
 import { Cloud } from "./cloud.ts";
+import { gatewayStep } from "./gateway.ts";
 import { Queue } from "./queue.ts";
 
 const RECONNECT_MS = 1000;
@@ -20,7 +22,8 @@ const onError = (error: Error): void => console.error(error.message);
 
 const kubeconfig = new k8s.KubeConfig();
 kubeconfig.loadFromDefault();
-const steps = bucketSteps(new Cloud(flags.cloud), secretOf, { kubeconfig, allowNoSidecar });
+const gateway = gatewayStep(await connect({ kubeconfig }), (name) => deployments.get(name, namespace));
+const steps = bucketSteps(new Cloud(flags.cloud), { secretOf, gateway }, { kubeconfig, allowNoSidecar });
 
 const queue = new Queue(async ({ name, namespace }) => {
   const bucket = buckets.get(name, namespace);
@@ -29,6 +32,11 @@ const queue = new Queue(async ({ name, namespace }) => {
 
 const api = k8s.KubernetesObjectApi.makeApiClient(kubeconfig);
 const secrets = informer<k8s.V1Secret>(`/api/v1/namespaces/${namespace}/secrets`, "v1", "Secret");
+const deployments = informer<k8s.V1Deployment>(
+  `/apis/apps/v1/namespaces/${namespace}/deployments`,
+  "apps/v1",
+  "Deployment",
+);
 const buckets = informer<Bucket>(
   `/apis/${BUCKET.apiVersion}/namespaces/${namespace}/buckets`,
   BUCKET.apiVersion,
@@ -49,10 +57,16 @@ secrets.on("change", (secret) => {
     if (spec.passwordSecret === secret.metadata?.name) queue.add(metadata);
   }
 });
+deployments.on("change", ({ metadata }) => {
+  for (const { kind, name } of metadata?.ownerReferences ?? []) {
+    if (kind === BUCKET.kind) queue.add({ namespace, name });
+  }
+});
 
 // A step that is under way gets to report, so that the next pod repeats nothing.
 process.once("SIGTERM", () => queue.stop().then(() => process.exit()));
 await secrets.start();
+await deployments.start();
 await buckets.start();
 // The sidecar announces what a generation misses: annotations, triggers and due times.
 for await (const change of steps.changes({ onError })) queue.add(change);

@@ -19,6 +19,9 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, watch, create, update, patch, delete]
   # Leader election, in the Go example.
   - apiGroups: [coordination.k8s.io]
     resources: [leases]

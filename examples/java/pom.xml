@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>com.example</groupId>
   <artifactId>bucket-operator</artifactId>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
@@ -19,7 +19,7 @@
     <dependency>
       <groupId>dev.kubectl-reconcile</groupId>
       <artifactId>kubectl-reconcile</artifactId>
-      <version>0.1.0</version>
+      <version>0.3.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

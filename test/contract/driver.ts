@@ -228,6 +228,8 @@ class Driver {
     const refused = { status: /\/status\b/, secret: /\/secrets\// }[this.#pass?.refuse];
     if (refused?.test(url))
       return [403, { kind: "Status", apiVersion: "v1", code: 403, reason: "Forbidden" }];
+    if (method === "PATCH" && this.#pass.outage-- > 0)
+      return [503, { kind: "Status", apiVersion: "v1", code: 503 }];
     const before = method !== "GET" && (await this.#get());
     const { url: server, token, certFile } = this.#cluster;
     const sent = httpsRequest(`${server}${url}`, {

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Example } from "./example.ts";
 import { BUCKETS, bucketFile, inRepo } from "./rig.ts";
@@ -18,7 +18,7 @@ export function bucketExample(command: Example["command"]): Example {
     role: bucketFile("role.yaml"),
     command,
     withoutSidecar: ["--allow-no-sidecar"],
-    steps: { seed: "seed", roles: "access", password: "password" },
+    steps: { seed: "seed", roles: "access", password: "password", child: "gateway" },
     spec: (name, passwordSecret, grant) => ({ name, passwordSecret, users: [USERS[grant]] }),
     newField: { name: "seedObjects", default: 3, step: "seed" },
     resources: (rig) => rig.buckets(),
@@ -27,6 +27,10 @@ export function bucketExample(command: Example["command"]): Example {
         .read(".calls")
         .split("\n")
         .filter((line) => line === `${step} ${bucket}`).length,
+    setBroken(rig, bucket, isBroken) {
+      rmSync(join(rig.cloud, bucket, "access"), { recursive: true, force: true });
+      if (isBroken) mkdirSync(join(rig.cloud, bucket, "access"));
+    },
     destroy: (rig, bucket) => rmSync(join(rig.cloud, bucket), { recursive: true }),
   };
 }

@@ -7,13 +7,26 @@ import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 /** What made an earlier release of the operator differ. Each function edits its argument. */
 export type Release = { request?(begin): void; reply?(plan): void };
 
+/** The steps libraries of 0.2.0, as the sidecar sees them: they send none of these fields, and read none. */
+export const RELEASED_LIBRARY: Release = {
+  request({ steps }) {
+    for (const step of steps) {
+      Object.assign(step.inputs ?? {}, step.formerInputs);
+      for (const field of ["formerInputs", "doneIf", "disruptive"]) delete step[field];
+    }
+  },
+  reply(plan) {
+    for (const field of ["held", "editHeld"]) delete plan[field];
+  },
+};
+
 /**
  * Stands between an operator and its sidecar. It sees when the operator has nothing left to do, and it turns
  * today's example into an earlier release of itself, so that no example needs a flag for tests.
  */
 export class Relay {
   release: Release = {};
-  /** Each plan's action and each accepted outcome, after the object's name, as in `photos succeeded`. */
+  /** Each plan's action, `held` for a plan that holds a step, and each accepted outcome, after the object's name, as in `photos succeeded`. */
   readonly seen = new Set<string>();
   readonly #objects = new Map<string, string>();
   readonly #server = createServer((incoming, outgoing) => {
@@ -44,6 +57,7 @@ export class Relay {
     if (!body || answer.statusCode !== 200) return pipeline(answer, outgoing);
     const reply = parseJson(await text(answer));
     if (path === "/v1/begin") {
+      if (reply.held) this.seen.add(`${body.object.metadata.name} held`);
       release.reply?.(reply);
       this.#objects.set(reply.attempt, body.object.metadata.name);
     }

@@ -112,9 +112,9 @@ export class Rig<D extends Deployment = Deployment> {
 
   /** Without a `dataDir` it is a new replica, as in a replaced pod. */
   async startSidecar(
-    options: { resyncAfter?: string; dataDir?: string; version?: string } = {},
+    options: { resyncAfter?: string; dataDir?: string; version?: string; args?: string[] } = {},
   ): Promise<void> {
-    const { resyncAfter, dataDir, version } = options;
+    const { resyncAfter, dataDir, version, args = [] } = options;
     const { plural, group, kind } = this.example.type;
     const resource = [plural, version, group].filter(Boolean).join(".");
     const rules = this.example.rules ?? (resyncAfter && `kinds:\n  - resource: ${resource}\n`);
@@ -126,7 +126,7 @@ export class Rig<D extends Deployment = Deployment> {
       track: [resource],
       rules: rules && rules + (resyncAfter ? `    resyncAfter: ${resyncAfter}\n` : ""),
       dataDir,
-      args: ["--listen", this.address, "--grace-period", "2s"],
+      args: ["--listen", this.address, "--grace-period", "2s", ...args],
     });
   }
 

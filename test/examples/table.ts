@@ -1,82 +1,21 @@
-import assert from "node:assert/strict";
-import { join } from "node:path";
 import test from "ava";
 import { parse } from "yaml";
 import type { Example } from "./example.ts";
-import { Relay } from "./relay.ts";
+import { testHolds } from "./holds.ts";
+import { RELEASED_LIBRARY } from "./relay.ts";
 import type { Rig } from "./rig.ts";
+import { testRollouts } from "./rollouts.ts";
+import { DEPLOYMENTS, ONCE, SECRETS, stageOf } from "./stage.ts";
 
 export type { Example };
-
-const ONCE = { seed: 1, roles: 1, password: 1 };
 
 /** What every operator with steps must do, in whatever language. The rig's sidecar must be on a socket. */
 export function testStepsTable(rig: Rig<Example>): void {
   const { cluster, namespace, example } = rig;
   const { plural, group } = example.type;
-  const relay = new Relay(rig.address.slice("unix:".length));
-  const relaySocket = join(cluster.dir, `${namespace}-relay.sock`);
-
-  const runs = async (resource) => {
-    const count = (step) => example.runs(rig, example.steps[step], resource);
-    return { seed: await count("seed"), roles: await count("roles"), password: await count("password") };
-  };
-  const resources = async (prefix) =>
-    (await example.resources(rig)).filter((name) => name.startsWith(prefix));
-  const setSecret = (name, password) =>
-    cluster.apply({
-      apiVersion: "v1",
-      kind: "Secret",
-      metadata: { namespace, name },
-      stringData: { password },
-    });
-  const set = (name, grant = "good", resource = name) => rig.set(name, example.spec(resource, name, grant));
-  const conditions = async (name) => {
-    const { metadata, status } = await rig.get(name);
-    const current = status.conditions.filter((found) => found.observedGeneration === metadata.generation);
-    return Object.fromEntries(current.map((found) => [found.type, found]));
-  };
-  const becomes = (name, reason) => rig.until(async () => (await conditions(name)).Ready.reason === reason);
-  const applied = async (name) => {
-    await becomes(name, "Applied");
-    await rig.applied(name);
-  };
-  /** Each test leaves no object behind, and so also tests a deletion. */
-  const create = async (t, name, grant = "good") => {
-    await setSecret(name, "first");
-    await set(name, grant);
-    t.teardown(async () => {
-      await rig.remove(name);
-      assert.deepEqual(await resources(name), []);
-    });
-    if (grant === "good") await applied(name);
-  };
-  /** Waits until a pass that followed `cause` has left nothing to do. */
-  const settled = async (name, cause, ends = ["none", "succeeded"]) => {
-    relay.seen.clear();
-    await cause();
-    await rig.until(() => ends.some((end) => relay.seen.has(`${name} ${end}`)));
-  };
-  const restartSidecar = async (options = {}) => {
-    await rig.sidecar.stop();
-    relay.seen.clear();
-    await rig.startSidecar({ dataDir: rig.sidecar.dataDir, ...options });
-  };
-  const stopPod = async () => {
-    await rig.operator.stop();
-    await rig.sidecar.stop();
-    relay.seen.clear();
-  };
-  const replacePod = async (options = {}) => {
-    await stopPod();
-    await rig.startSidecar(options);
-    await rig.startOperator();
-  };
-  const upgrade = async () => {
-    await stopPod();
-    relay.release = {};
-    await replacePod();
-  };
+  const stage = stageOf(rig);
+  const { relay, runs, resources, setSecret, set, conditions, becomes, applied, create, settled } = stage;
+  const { restartSidecar, stopPod, replacePod, upgrade, useRelay } = stage;
   const editCrd = (edit) => {
     const crd = parse(example.crd);
     edit(crd.spec.versions[0].schema.openAPIV3Schema.properties.spec.properties, crd.spec.versions);
@@ -90,9 +29,7 @@ export function testStepsTable(rig: Rig<Example>): void {
     await set("renamed", "good", "renamed2");
     await set("renamed", "good", "renamed3");
     // From here on, every call passes through the relay.
-    await relay.listen(relaySocket);
-    rig.operatorAddress = `unix:${relaySocket}`;
-    await rig.startOperator();
+    await useRelay();
     await applied("renamed");
     t.deepEqual(await resources("renamed"), ["renamed3"]);
     t.deepEqual(await runs("renamed3"), ONCE);
@@ -107,8 +44,7 @@ export function testStepsTable(rig: Rig<Example>): void {
   });
 
   test.serial("pause holds an edit and a deletion, and resume lets each through", async (t) => {
-    const plugin = async (...words) =>
-      (await cluster.kubectl(["reconcile", ...words, `${plural}.${group}/held`, "-n", namespace])).stdout;
+    const plugin = (...words) => stage.plugin(...words, `${plural}.${group}/held`);
     await create(t, "held");
     await settled("held", () => plugin("pause", "--reason", "by hand"), ["paused"]);
     await settled("held", () => set("held", "other"), ["paused"]);
@@ -130,6 +66,49 @@ export function testStepsTable(rig: Rig<Example>): void {
     await settled("rotated", () => setSecret("rotated", "second"), ["succeeded"]);
     t.deepEqual(await runs("rotated"), { ...ONCE, password: 2 });
   });
+
+  test.serial("neither upgrading the library nor annotating a Secret runs the password step", async (t) => {
+    relay.release = RELEASED_LIBRARY;
+    await create(t, "annotated");
+    await settled("annotated", upgrade);
+    const patch = { metadata: { annotations: { seen: "1" } } };
+    await settled("annotated", () =>
+      cluster.client.patch(SECRETS, { namespace, name: "annotated" }, patch, { type: "merge" }),
+    );
+    t.deepEqual(await runs("annotated"), ONCE);
+  });
+
+  test.serial("a policy that is changed while the operator is down counts for the clean-up", async (t) => {
+    await create(t, "retained");
+    t.teardown(() => example.destroy(rig, "retained"));
+    await rig.operator.stop();
+    await rig.set("retained", { ...example.spec("retained2", "retained", "good"), retain: true });
+    await rig.startOperator();
+    await applied("retained");
+    t.deepEqual(await resources("retained"), ["retained", "retained2"]);
+    await rig.apply("retained", example.spec("retained2", "retained", "good"));
+  });
+
+  test.serial(
+    "a child is waited for and heals, and neither an edit nor a deletion waits for it",
+    async (t) => {
+      const waitsFor = async (image) => {
+        await rig.until(async () => (await stage.imageOf("parent")) === image);
+        await becomes("parent", "Progressing");
+        t.regex((await conditions("parent")).Ready.message, /the Deployment parent is not ready/);
+      };
+      await create(t, "parent");
+      for (const image of ["wrong", "right"]) {
+        await rig.set("parent", { ...example.spec("parent", "parent", "good"), image });
+        await waitsFor(image);
+      }
+      await stage.setReady("parent", true);
+      await applied("parent");
+      await cluster.client.delete(DEPLOYMENTS, { namespace, name: "parent" });
+      await waitsFor("right");
+      t.deepEqual(await runs("parent"), ONCE);
+    },
+  );
 
   test.serial("a Secret that cannot be read fails its step, after the others have run", async (t) => {
     await set("unread");
@@ -268,6 +247,9 @@ export function testStepsTable(rig: Rig<Example>): void {
     t.deepEqual(await resources("moved"), ["moved2"]);
   });
 
+  testHolds(rig, stage);
+  testRollouts(rig, stage);
+
   test.serial(
     "an operator that may run with no sidecar does not fall back when its own is down",
     async (t) => {
@@ -283,7 +265,7 @@ export function testStepsTable(rig: Rig<Example>): void {
     },
   );
 
-  test.serial("with no sidecar, seed runs once for each generation, and deletion works", async (t) => {
+  test.serial("with no sidecar, seed runs only for its own fields, and deletion works", async (t) => {
     t.teardown(() => Object.assign(rig, { operatorAddress: rig.address }));
     await stopPod();
     rig.operatorAddress = undefined;
@@ -296,6 +278,9 @@ export function testStepsTable(rig: Rig<Example>): void {
     await rig.until(async () => (await runs("alone")).password > password);
     t.is((await runs("alone")).seed, 1);
     await set("alone", "other");
+    await becomes("alone", "Applied");
+    t.is((await runs("alone")).seed, 1);
+    await rig.set("alone", { ...example.spec("alone", "alone", "other"), [example.newField.name]: 1 });
     await becomes("alone", "Applied");
     t.is((await runs("alone")).seed, 2);
     await rig.remove("alone");

@@ -29,7 +29,7 @@ const example = {
     ...[program, "--namespace", namespace],
   ],
   withoutSidecar: ["--allow-no-sidecar"],
-  steps: { seed: "seed", roles: "roles", password: "password" },
+  steps: { seed: "seed", roles: "roles", password: "password", child: "pooler" },
   spec: (name, passwordSecret, grant) => ({
     name,
     passwordSecret,
@@ -40,6 +40,10 @@ const example = {
   // Each step's own work logs the database as it starts.
   runs: ({ log }, step, name) =>
     log.filter((line) => line.includes(`"step":"${step}"`) && line.includes(`"database":"${name}"`)).length,
+  setBroken: (_, PGDATABASE, isBroken) =>
+    postgres.sql(`ALTER TABLE IF EXISTS ${isBroken ? "items RENAME TO hidden" : "hidden RENAME TO items"}`, {
+      PGDATABASE,
+    }),
   destroy: (_, name) => postgres.sql(`DROP DATABASE ${name} WITH (FORCE)`),
 };
 const rig = await new Rig(cluster, "go", example).start();

@@ -1,8 +1,10 @@
-import { readdirSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readdirSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import test from "ava";
 import { execa } from "execa";
+import { testContract } from "../contract/driver.ts";
 import { bucketExample } from "../examples/buckets.ts";
 import { testBucketOperator, testBucketOwnership } from "../examples/contract.ts";
 import { inRepo, Rig, releasedBucket } from "../examples/rig.ts";
@@ -17,13 +19,15 @@ const maven = (folder, goal) =>
     env: { MAVEN_OPTS: QUICK.join(" ") },
   });
 const libraries = inRepo("examples/java/target/dependency/*");
-const java = (classes, namespace, cloud) => [
-  ...["java", ...QUICK, "-cp", [classes, libraries].join(delimiter)],
-  ...["com.example.bucket.Main", cloud, namespace],
-];
+const jvm = (classes) => ["java", ...QUICK, "-cp", [classes, libraries].join(delimiter)];
+const java = (classes, namespace, cloud) => [...jvm(classes), "com.example.bucket.Main", cloud, namespace];
 
+// A jar of an earlier version would stay there, and be on the class path too.
+rmSync(inRepo("examples/java/target/dependency"), { recursive: true, force: true });
 const builds = [await maven("clients/java", "install"), await maven("examples/java", "test")];
 const cluster = await startControlPlane();
+const puppetClasses = join(cluster.dir, "puppet");
+await execa("javac", ["-cp", libraries, "-d", puppetClasses, inRepo("test/contract/java/Puppet.java")]);
 const example = bucketExample((...where) => java(inRepo("examples/java/target/classes"), ...where));
 const rig = await new Rig(cluster, "java", example).start();
 const releasedClasses = join(cluster.dir, "released");
@@ -41,6 +45,19 @@ test.serial("the library's unit tests pass, and so does the example's with the f
   for (const { stdout } of builds) t.regex(stdout, /Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0/);
 });
 
+testContract(cluster, {
+  command: [...jvm(puppetClasses), "Puppet"],
+  requiredStatus: true,
+  releasedHash(uid, generation, secret) {
+    // Java's UUID.nameUUIDFromBytes.
+    const bytes = createHash("md5")
+      .update(JSON.stringify([uid, generation, null, `{secret=${secret}}`]))
+      .digest();
+    bytes[6] = (bytes[6] & 0x0f) | 0x30;
+    bytes[8] = (bytes[8] & 0x3f) | 0x80;
+    return bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+  },
+});
 testBucketOwnership(rig);
 testStepsTable(rig);
 

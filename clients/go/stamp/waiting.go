@@ -31,6 +31,10 @@ func (s *Stamp) Waiting(object any) (fields []string, known bool) {
 		return nil, false
 	}
 	for name, hash := range s.Fields {
+		// The stamp also has the labels and annotations that steps name.
+		if strings.HasPrefix(name, "metadata.labels.") || strings.HasPrefix(name, "metadata.annotations.") {
+			continue
+		}
 		if value, ok := current.Spec[name]; !ok || fieldHash(value) != hash {
 			fields = append(fields, name)
 		}

@@ -1,6 +1,7 @@
 // The steps' copy of the object, and the library's writes to the cluster's.
+import { setTimeout } from "node:timers/promises";
 import { equalJson, field, type JsonObject, parseJson, stringifyJson } from "../../json/json.ts";
-import { isStatus } from "../../kube/errors.ts";
+import { isStatus, KubeError } from "../../kube/errors.ts";
 import type { ObjectRef } from "../../kube/resource.ts";
 import { refOf } from "../client.ts";
 import type { Kind, Resource } from "../scheme.ts";
@@ -15,6 +16,7 @@ export type Writer = {
 
 // The sidecar writes its stamp once or twice in an attempt, and each write can cost us a conflict.
 const MAX_TRIES = 8;
+const RETRY_STEP_MS = 100;
 
 export class StoredObject<T extends Resource = Resource> {
   /** What the steps get, and may change. */
@@ -106,11 +108,17 @@ export class StoredObject<T extends Resource = Resource> {
         if (patch) this.#live = await (await this.#writer()).patch(this.#live, patch, { subresource });
         return;
       } catch (error) {
-        if (!isStatus(error, 409) || tries === MAX_TRIES) throw error;
-        if (!(await this.read())) throw new Superseded();
+        if (tries === MAX_TRIES || !(isStatus(error, 409) || isOutage(error))) throw error;
+        // A write that fails makes its step run again, so a short outage is waited out.
+        if (isOutage(error)) await setTimeout(tries * RETRY_STEP_MS);
+        else if (!(await this.read())) throw new Superseded();
       }
     }
   }
+}
+
+function isOutage(error: unknown): boolean {
+  return error instanceof KubeError && (error.status >= 500 || error.reason === "Unreachable");
 }
 
 /** A 404 also means that the kind has no status. */

@@ -28,6 +28,13 @@
       does: {run b: [set: {role: r1}, pending: op-2]}
       expect: [begin, run b, finish failed step=b, end error]
 
+- title: a short outage of the API server does not make a step run again
+  passes:
+    - plans: [{steps: [a]}]
+      outage: 2
+      does: {run a: [set: {role: r1}]}
+      expect: [begin, run a, status role=r1, finish succeeded, status Ready=True Applied, end]
+
 - title: a step whose status the CRD drops is not done
   passes:
     - plans: [{steps: [a]}]

@@ -14,6 +14,10 @@ type DatabaseSpec struct {
 	Name string `json:"name"`
 	// Description is for people.
 	Description string `json:"description,omitempty"`
+	// Retain keeps a database that is no longer needed.
+	Retain bool `json:"retain,omitempty"`
+	// Image is that of a connection pooler to run.
+	Image string `json:"image,omitempty"`
 	// SeedRows is how many rows the table "items" starts with. Changing it empties the table.
 	// +kubebuilder:validation:Minimum=0
 	SeedRows int64 `json:"seedRows,omitempty"`

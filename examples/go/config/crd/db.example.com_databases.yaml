@@ -43,6 +43,9 @@ spec:
               description:
                 description: Description is for people.
                 type: string
+              image:
+                description: Image is that of a connection pooler to run.
+                type: string
               name:
                 description: Name is the database's name on the server. Changing it
                   drops the old database.
@@ -54,6 +57,9 @@ spec:
                   the password of every role.
                 minLength: 1
                 type: string
+              retain:
+                description: Retain keeps a database that is no longer needed.
+                type: boolean
               roles:
                 items:
                   description: Role is a login, called DATABASE_NAME on the server.

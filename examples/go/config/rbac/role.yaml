@@ -13,6 +13,17 @@ rules:
   - list
   - watch
 - apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - update
+  - watch
+- apiGroups:
   - db.example.com
   resources:
   - databases
@@ -21,6 +32,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - db.example.com
+  resources:
+  - databases/finalizers
+  verbs:
+  - update
 - apiGroups:
   - db.example.com
   resources:

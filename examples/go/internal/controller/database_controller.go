@@ -2,6 +2,7 @@
 package controller
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,16 +25,17 @@ type DatabaseReconciler struct {
 func (r *DatabaseReconciler) Steps() *steps.Reconciler[*api.Database] {
 	s := steps.For(r.Client, &api.Database{}, r.Options)
 	s.Step("database", r.ensure).On("spec.name").Always()
-	s.Step("seed", r.seed).On("spec.name", "spec.seedRows").NeverResync()
+	s.Step("seed", r.seed).On("spec.name", "spec.seedRows").NeverResync().DoneIf(r.seeded)
 	s.Step("roles", r.roles).On("spec.name", "spec.roles").Version("2")
 	s.Step("password", r.password).On("spec.name", "spec.roles[*].name", "spec.passwordSecret").
 		InputFrom("secret", &corev1.Secret{}, func(db *api.Database) string { return db.Spec.PasswordSecret })
-	s.Ignore("spec.description")
+	s.Step("pooler", r.pooler).On("spec.image").Always().Disruptive()
+	s.Ignore("spec.description", "spec.retain")
 	s.CleanUp("db.example.com/cleanup", r.sweep)
 	return s
 }
 
 func (r *DatabaseReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	s := r.Steps()
-	return s.Builder(mgr).Complete(s)
+	return s.Builder(mgr).Owns(&appsv1.Deployment{}).Complete(s)
 }

@@ -20,6 +20,7 @@ type Server interface {
 	Create(ctx context.Context, database, owner string) error
 	Drop(ctx context.Context, database, owner string) error
 	Seed(ctx context.Context, database string, rows int64) error
+	Seeded(ctx context.Context, database string) (bool, error)
 	SetRoles(ctx context.Context, database, owner string, roles []api.Role) error
 	SetPassword(ctx context.Context, database, owner, password string) error
 }
@@ -43,6 +44,10 @@ func (r *DatabaseReconciler) seed(ctx context.Context, db *api.Database) error {
 	return r.Server.Seed(ctx, db.Spec.Name, db.Spec.SeedRows)
 }
 
+func (r *DatabaseReconciler) seeded(ctx context.Context, db *api.Database) (bool, error) {
+	return r.Server.Seeded(ctx, db.Spec.Name)
+}
+
 func (r *DatabaseReconciler) roles(ctx context.Context, db *api.Database) error {
 	err := r.Server.SetRoles(ctx, db.Spec.Name, ownerOf(db), db.Spec.Roles)
 	if errors.Is(err, postgres.ErrPrivilege) {
@@ -63,6 +68,9 @@ func (r *DatabaseReconciler) password(ctx context.Context, db *api.Database) err
 }
 
 func (r *DatabaseReconciler) sweep(ctx context.Context, db *api.Database, earlier []*api.Database) error {
+	if db.Spec.Retain {
+		return nil
+	}
 	for _, old := range earlier {
 		if old.Spec.Name == db.Spec.Name && db.DeletionTimestamp == nil {
 			continue

@@ -99,6 +99,8 @@ func (r *recorder) Seed(_ context.Context, name string, _ int64) error {
 	return r.record("seed " + name)
 }
 
+func (r *recorder) Seeded(context.Context, string) (bool, error) { return false, nil }
+
 func (r *recorder) SetRoles(_ context.Context, name, _ string, _ []api.Role) error {
 	return r.record("roles " + name)
 }

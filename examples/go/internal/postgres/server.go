@@ -59,6 +59,12 @@ func (Server) Seed(ctx context.Context, database string, rows int64) error {
 		TRUNCATE items; INSERT INTO items SELECT generate_series(1, %d)`, rows))
 }
 
+// Seeded says whether [Server.Seed] has run. That is one transaction, so the table exists only if it has ended.
+func (Server) Seeded(ctx context.Context, database string) (bool, error) {
+	tables, err := query(ctx, database, `SELECT tablename::text FROM pg_tables WHERE tablename = 'items'`)
+	return len(tables) > 0, err
+}
+
 // exec runs the scripts in turn, each as one transaction.
 func exec(ctx context.Context, database string, scripts ...string) error {
 	connection, err := sql.Open("postgres", "dbname="+database)

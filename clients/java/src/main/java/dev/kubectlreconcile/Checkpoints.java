@@ -38,6 +38,11 @@ final class Checkpoints {
     this.send = send;
   }
 
+  /** The next work does not start before a checkpoint is stored. */
+  void dueNow() {
+    dueAt = System.nanoTime();
+  }
+
   /** Sends a checkpoint before the work if one is due, or else when it falls due during the work. */
   void around(Work work) throws Exception {
     if (System.nanoTime() - dueAt >= 0) {

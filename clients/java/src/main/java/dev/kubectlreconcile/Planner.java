@@ -5,6 +5,7 @@ import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Decides which steps are owed: the sidecar, or what stands in for it. The records are those of docs/openapi.yaml. */
 interface Planner {
@@ -12,7 +13,15 @@ interface Planner {
 
   Reply finish(Report report) throws IOException;
 
-  record Declaration(String name, List<String> on, Map<String, String> inputs, String version, String resyncAfter) {}
+  record Declaration(
+      String name,
+      List<String> on,
+      Map<String, String> inputs,
+      Map<String, String> formerInputs,
+      String version,
+      String resyncAfter,
+      boolean disruptive,
+      boolean doneIf) {}
 
   record Plan(
       String action,
@@ -20,28 +29,43 @@ interface Planner {
       long recheckAfterSeconds,
       JsonNode previous,
       String previousApiVersion,
+      String previousId,
       List<Owed> steps,
+      List<Held> held,
+      boolean editHeld,
       List<Unfinished> unfinished,
       String progress,
       Failure failure) {
 
+    public Plan {
+      steps = Objects.requireNonNullElse(steps, List.of());
+      held = Objects.requireNonNullElse(held, List.of());
+    }
+
     /** A plan that was made without the sidecar. */
-    static Plan local(HasMetadata resource, String attempt, List<Owed> steps, List<Unfinished> earlier, String progress) {
-      var deleting = resource.isMarkedForDeletion();
-      return new Plan(deleting ? "delete" : "resync", attempt, 0, null, null, deleting ? List.of() : steps, earlier, progress, null);
+    static Plan local(HasMetadata resource, List<Owed> steps, List<Held> held, List<Unfinished> earlier, String progress) {
+      if (resource.isMarkedForDeletion()) return new Plan("delete", "local", 0, null, null, null, null, null, false, earlier, progress, null);
+      var editHeld = held.stream().anyMatch(step -> step.why().equals("doubt") || step.why().equals("window"));
+      return new Plan("resync", "local", 0, null, null, null, steps, held, editHeld, earlier, progress, null);
+    }
+
+    static Plan withoutWork(String action) {
+      return new Plan(action, null, 0, null, null, null, null, null, false, List.of(), null, null);
     }
   }
 
-  record Owed(String name, List<String> reasons, List<Change> changes, List<String> changedInputs, String progress) {
+  record Owed(String name, List<String> reasons, List<Change> changes, List<String> changedInputs, String progress, boolean check) {
     /** A step for which the sidecar gave no reason. */
-    static Owed unplanned(String name, String progress) {
-      return new Owed(name, List.of(), List.of(), List.of(), progress);
+    static Owed unplanned(String name, String progress, boolean check) {
+      return new Owed(name, List.of(), List.of(), List.of(), progress, check);
     }
   }
 
-  record Unfinished(JsonNode view, String apiVersion, String progress, List<Owed> steps) {}
+  record Held(String name, String why, String message) {}
+
+  record Unfinished(String id, JsonNode view, String apiVersion, String progress, List<Owed> steps, double mayRunForSeconds) {}
 
   record Failure(String step, String message) {}
 
-  record Reply(JsonNode stamp, long recheckAfterSeconds) {}
+  record Reply(JsonNode stamp, long recheckAfterSeconds, String message) {}
 }

@@ -11,4 +11,6 @@ public record Report(
     String progress,
     Boolean terminal,
     List<String> done,
-    List<String> redo) {}
+    List<String> redo,
+    Boolean waiting,
+    List<String> uncleaned) {}

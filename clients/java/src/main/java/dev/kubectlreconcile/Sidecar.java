@@ -100,9 +100,9 @@ final class Sidecar implements Planner {
       var request = new HttpPost(baseUrl + path);
       request.setEntity(new ByteArrayEntity(JSON.writeValueAsBytes(body), ContentType.APPLICATION_JSON));
       try {
-        return http.execute(request, response -> JSON.readTree(check(response).getEntity().getContent()));
+        return http.execute(request, response -> JSON.readTree(check(withHolds(response)).getEntity().getContent()));
       } catch (HttpResponseException refusal) {
-        if (refusal.getStatusCode() == 409) throw new Pass.Superseded();
+        if (refusal.getStatusCode() == 409) throw new Attempt.Superseded();
         if (refusal.getStatusCode() < 500 || !pause(tries)) {
           throw new IOException("the sidecar answered %d: %s".formatted(refusal.getStatusCode(), refusal.getReasonPhrase()));
         }
@@ -126,10 +126,16 @@ final class Sidecar implements Planner {
     }
   }
 
+  /** A sidecar with no holds would run a step that must not be repeated, or one that its window forbids. */
+  private static ClassicHttpResponse withHolds(ClassicHttpResponse response) throws IOException {
+    var features = response.getFirstHeader("Reconcile-Features");
+    if (response.getCode() > 400 || (features != null && features.getValue().contains("holds"))) return response;
+    throw new HttpResponseException(400, "it is too old for this library, so upgrade its image");
+  }
+
   private static ClassicHttpResponse check(ClassicHttpResponse response) throws IOException {
     if (response.getCode() == 200) return response;
-    var tooOld = response.getCode() == 400 && !response.containsHeader("Reconcile-Features");
     var message = JSON.readTree(response.getEntity().getContent()).at("/error/message").asText();
-    throw new HttpResponseException(response.getCode(), tooOld ? "it is too old for steps, so upgrade its image" : message);
+    throw new HttpResponseException(response.getCode(), message);
   }
 }

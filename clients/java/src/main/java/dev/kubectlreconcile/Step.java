@@ -7,10 +7,14 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Says what a step depends on. */
 public final class Step<P extends HasMetadata> {
-  /** Returns when done. It throws {@link PendingException}, {@link TerminalException}, or anything else to be retried. */
+  /**
+   * Returns when done. It throws {@link WaitingException}, {@link PendingException}, {@link TerminalException}, or anything
+   * else to be retried. What it sets in the resource's status is stored before it counts as done.
+   */
   public interface Work<P extends HasMetadata> {
     void run(P resource, StepRun<P> run) throws Exception;
   }
@@ -19,15 +23,30 @@ public final class Step<P extends HasMetadata> {
     String read(P resource, Context<P> context) throws Exception;
   }
 
+  public interface InputObject<P extends HasMetadata> {
+    /** Null for none. */
+    HasMetadata read(P resource, Context<P> context) throws Exception;
+  }
+
+  public interface Check<P extends HasMetadata> {
+    boolean isDone(P resource, Context<P> context) throws Exception;
+  }
+
+  interface Reader<P extends HasMetadata> {
+    Inputs.Value read(P resource, Context<P> context) throws Exception;
+  }
+
   static final String NEVER = "never";
 
   final String name;
   final Work<P> work;
   final List<String> paths = new ArrayList<>();
-  final Map<String, Input<P>> inputs = new LinkedHashMap<>();
+  final Map<String, Reader<P>> inputs = new LinkedHashMap<>();
   String version;
   String resyncAfter;
+  Check<P> check;
   boolean always;
+  boolean disruptive;
 
   Step(String name, Work<P> work) {
     this.name = name;
@@ -40,9 +59,15 @@ public final class Step<P extends HasMetadata> {
     return this;
   }
 
-  /** It runs when this value changes. The value is stored, so give a Secret's resourceVersion and never its data. */
+  /** It runs when this value changes. The value is stored, so it must not be secret. */
   public Step<P> input(String name, Input<P> input) {
-    inputs.put(name, input);
+    inputs.put(name, (resource, context) -> new Inputs.Value(Objects.toString(input.read(resource, context), ""), null));
+    return this;
+  }
+
+  /** It runs when the content of this object changes, such as a Secret's data. No content is stored. */
+  public Step<P> inputFrom(String name, InputObject<P> input) {
+    inputs.put(name, (resource, context) -> Inputs.contentOf(input.read(resource, context)));
     return this;
   }
 
@@ -64,9 +89,21 @@ public final class Step<P extends HasMetadata> {
     return this;
   }
 
-  /** Neither the periodic resync runs it, nor a trigger that does not name it. */
+  /** For work that must not be repeated. It runs only for a cause of its own, and is held when that is in doubt. */
   public Step<P> neverResync() {
     resyncAfter = NEVER;
+    return this;
+  }
+
+  /** Answers a doubt, and is asked before a step that a release adds. True counts the step as done, and false runs it. */
+  public Step<P> doneIf(Check<P> check) {
+    this.check = check;
+    return this;
+  }
+
+  /** Users feel it, as they do a restart, so it starts only within the object's window, if that has one. */
+  public Step<P> disruptive() {
+    disruptive = true;
     return this;
   }
 }

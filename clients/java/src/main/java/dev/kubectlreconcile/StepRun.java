@@ -7,16 +7,18 @@ import java.util.List;
 
 /** Why a step runs. The lists are empty when it runs only because it always does. */
 public final class StepRun<P extends HasMetadata> {
-  private final Pass<P> pass;
+  private final Attempt attempt;
+  private final Context<P> context;
   private final Planner.Owed owed;
 
-  StepRun(Pass<P> pass, Planner.Owed owed) {
-    this.pass = pass;
+  StepRun(Attempt attempt, Planner.Owed owed, Context<P> context) {
+    this.attempt = attempt;
+    this.context = context;
     this.owed = owed;
   }
 
   public Context<P> context() {
-    return pass.context;
+    return context;
   }
 
   public List<String> reasons() {
@@ -42,6 +44,6 @@ public final class StepRun<P extends HasMetadata> {
    * found gone, so that a crash in between cannot leave them undone.
    */
   public void redo(String... names) throws IOException {
-    pass.redo(names.length > 0 ? List.of(names) : pass.stepsAfter(owed.name()));
+    attempt.redo(names.length > 0 ? List.of(names) : attempt.stepsAfter(owed.name()));
   }
 }

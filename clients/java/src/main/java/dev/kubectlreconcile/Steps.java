@@ -14,6 +14,10 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.slf4j.LoggerFactory;
 
@@ -34,6 +38,8 @@ public final class Steps<P extends HasMetadata> {
   private static final String ADDRESS_VARIABLE = "RECONCILE_SIDECAR_ADDRESS";
   // By default the SDK gives up after five retries, and then waits ten hours.
   private static final Duration AFTER_LAST_RETRY = Duration.ofMinutes(1);
+  // No cache lags this far behind.
+  private static final Executor AFTER_ANY_LAG = CompletableFuture.delayedExecutor(10, TimeUnit.MINUTES, Runnable::run);
 
   /** Null with no sidecar. */
   final Planner planner;
@@ -42,7 +48,8 @@ public final class Steps<P extends HasMetadata> {
   final Views<P> views = new Views<>();
   CleanUp<P> cleanUp;
   Poll<P> poll;
-  Function<Context<P>, NoSidecar.Store> store = context -> new NoSidecar.InCluster(context.getClient());
+  /** By uid: the resourceVersion that a copy needs, to have what steps have set in status. */
+  private final Map<String, Long> written = new ConcurrentHashMap<>();
   private final Class<P> type;
 
   Steps(Class<P> type, Planner planner) {
@@ -72,7 +79,7 @@ public final class Steps<P extends HasMetadata> {
     throw new IllegalArgumentException("two steps are called \"" + name + "\": rename one");
   }
 
-  /** Edits at these paths need no work. An edit at a path that is named nowhere runs every step. */
+  /** Edits at these paths need no work. An edit at a path that is named nowhere runs every step that allows a resync. */
   public void ignore(String... paths) {
     ignored.addAll(List.of(paths));
   }
@@ -102,34 +109,69 @@ public final class Steps<P extends HasMetadata> {
     if (cleanUp != null && resource.getFinalizers().isEmpty() && !(planner instanceof Fake)) {
       throw new IllegalStateException("with no finalizer, a deletion would skip the clean-up: implement Cleaner");
     }
-    var delay = conclude(run(resource, context), resource, context);
+    var stored = stored(resource, context);
+    var delay = conclude(run(resource, context, stored), resource, context, stored);
     return delay.isZero() ? UpdateControl.noUpdate() : UpdateControl.<P>noUpdate().rescheduleAfter(delay);
   }
 
   /** The whole of Cleaner.cleanup. */
   public DeleteControl cleanup(P resource, Context<P> context) throws Exception {
-    var result = run(resource, context);
+    var stored = stored(resource, context);
+    var result = run(resource, context, stored);
     if (result.outcome() == Outcome.DONE) return DeleteControl.defaultDelete();
-    var delay = conclude(result, resource, context);
+    var delay = conclude(result, resource, context, stored);
     return delay.isZero() ? DeleteControl.noFinalizerRemoval() : DeleteControl.noFinalizerRemoval().rescheduleAfter(delay);
   }
 
-  /** One pass that writes no status, for a reconciler that writes its own. */
+  /** One pass, for a reconciler that writes its own conditions. What steps set in status is still stored. */
   public Result run(P resource, Context<P> context) {
+    return run(resource, context, stored(resource, context));
+  }
+
+  private Result run(P resource, Context<P> context, StoredObject<P> stored) {
+    if (stored != null && !admits(resource, context)) return Result.of(Outcome.PAUSED, null);
+    if (stored != null && isBehind(resource)) return Result.of(Outcome.STALE, null);
     try {
-      return new Pass<>(this, resource, context).run();
+      return new Pass<>(this, resource, context, stored).run();
     } catch (IOException error) {
       // With no answer from the sidecar, nothing is known about the object, so it has no message for the status.
-      return new Result(Outcome.FAILED, null, Duration.ZERO, null, error);
+      return Result.failed(null, error);
+    } finally {
+      if (stored != null) rememberWrite(resource.getMetadata().getUid(), stored.resultsVersion);
     }
   }
 
+  /** Null with a fake, which has no cluster. */
+  private StoredObject<P> stored(P resource, Context<P> context) {
+    return planner instanceof Fake || context == null ? null : new StoredObject<>(context.getClient(), resource);
+  }
+
+  /** The SDK applies a controller's filter only to its own informer's events, and not to the sidecar's or a timer's. */
+  private boolean admits(P resource, Context<P> context) {
+    var configuration = context.getControllerConfiguration();
+    var filter = configuration == null ? null : configuration.getInformerConfig().getGenericFilter();
+    return filter == null || filter.accept(resource);
+  }
+
+  /** True of a cached copy that lacks what a step has set in status, which the next steps may need. */
+  private boolean isBehind(P resource) {
+    var needed = written.get(resource.getMetadata().getUid());
+    return needed != null && Long.parseLong(resource.getMetadata().getResourceVersion()) < needed;
+  }
+
+  private void rememberWrite(String uid, String resourceVersion) {
+    if (resourceVersion == null || !resourceVersion.matches("\\d{1,18}")) return;
+    var version = Long.valueOf(resourceVersion);
+    written.put(uid, version);
+    AFTER_ANY_LAG.execute(() -> written.remove(uid, version));
+  }
+
   /** Writes the status, and then throws for the SDK to retry, or says when to run again. */
-  private Duration conclude(Result result, P resource, Context<P> context) throws Exception {
+  private Duration conclude(Result result, P resource, Context<P> context, StoredObject<P> stored) throws Exception {
     var error = result.error();
     try {
-      if (result.message() != null && !(planner instanceof Fake)) StatusWriter.write(context.getClient(), resource, result);
-    } catch (RuntimeException unwritten) {
+      if (result.message() != null && stored != null) stored.writeReadiness(result);
+    } catch (IOException unwritten) {
       if (error == null) error = unwritten;
       else error.addSuppressed(unwritten);
     }

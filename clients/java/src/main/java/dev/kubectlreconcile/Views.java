@@ -3,6 +3,7 @@ package dev.kubectlreconcile;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.util.ArrayList;
@@ -17,7 +18,8 @@ import org.slf4j.LoggerFactory;
 final class Views<P extends HasMetadata> {
   // An earlier view may have fields that the type has since lost.
   static final ObjectMapper JSON =
-      new ObjectMapper().findAndRegisterModules().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+      new ObjectMapper().findAndRegisterModules().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS);
 
   /** By API version. */
   private final Map<String, Function<JsonNode, P>> readers = new HashMap<>();
@@ -26,11 +28,14 @@ final class Views<P extends HasMetadata> {
     readers.put(HasMetadata.getApiVersion(type), view -> conversion.apply(JSON.convertValue(view, type)));
   }
 
-  /** A view that cannot be read is left out: failing would block this object, and its deletion, for good. */
-  List<P> earlier(Planner.Plan plan, P resource) {
+  /**
+   * Failing for a view that cannot be read would block this object, and its deletion, for good. Its id goes to
+   * uncleaned, and the sidecar keeps it for a release that can read it.
+   */
+  List<P> earlier(Planner.Plan plan, P resource, List<String> uncleaned) {
     var views = new ArrayList<>(plan.unfinished());
     if (plan.previous() != null && !plan.previous().isNull()) {
-      views.add(0, new Planner.Unfinished(plan.previous(), plan.previousApiVersion(), null, null));
+      views.add(0, new Planner.Unfinished(plan.previousId(), plan.previous(), plan.previousApiVersion(), null, null, 0));
     }
     var earlier = new ArrayList<P>();
     var seen = new HashSet<List<Object>>();
@@ -48,6 +53,7 @@ final class Views<P extends HasMetadata> {
       } catch (RuntimeException error) {
         problem = "reading it threw " + error.getClass().getName();
       }
+      if (view.id() != null) uncleaned.add(view.id());
       var meta = resource.getMetadata();
       LoggerFactory.getLogger(Steps.class)
           .warn(

@@ -1,31 +1,28 @@
 package dev.kubectlreconcile;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import com.sun.net.httpserver.HttpServer;
 import dev.kubectlreconcile.Result.Outcome;
-import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.client.CustomResource;
 import io.fabric8.kubernetes.model.annotation.Group;
 import io.fabric8.kubernetes.model.annotation.Kind;
 import io.fabric8.kubernetes.model.annotation.Version;
+import io.javaoperatorsdk.operator.api.config.ControllerConfiguration;
+import io.javaoperatorsdk.operator.api.config.informer.InformerConfiguration;
 import io.javaoperatorsdk.operator.api.reconciler.Context;
 import io.javaoperatorsdk.operator.api.reconciler.RetryInfo;
 import io.javaoperatorsdk.operator.processing.retry.GenericRetry;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
-/** What the contract suite cannot reach through the Bucket example. */
+/** What is particular to Java. test/contract has the pass itself. */
 class StepsTest {
   public record Spec(String name) {}
 
@@ -52,10 +49,6 @@ class StepsTest {
 
   private Step<Thing> step(Steps<Thing> steps, String name) {
     return steps.step(name, (resource, run) -> ran.add(name));
-  }
-
-  private Report lastReport() {
-    return fake.reports().get(fake.reports().size() - 1);
   }
 
   @Test
@@ -88,51 +81,19 @@ class StepsTest {
   }
 
   @Test
-  void aPendingOperationIsAwaitedAndForgottenOnceItsStepHasFailed() {
-    step(steps, "first");
-    steps.step("slow", (resource, run) -> {
-      ran.add("slow");
-      throw run.progress() == null ? new PendingException("op-1") : new IOException("op-1 failed");
-    });
-    steps.poll((resource, operation) -> true);
-    assertEquals(Outcome.PENDING, steps.run(thing, null).outcome());
-    assertEquals(new Report("fake", "pending", "slow", "waiting for the operation op-1", "op-1", null, List.of("first"), null), lastReport());
-
-    fake.plan("slow").progress("slow", "op-1");
-    assertEquals(Outcome.PENDING, steps.run(thing, null).outcome());
-    assertEquals(List.of("first", "slow"), ran);
-
-    steps.poll((resource, operation) -> false);
-    assertEquals(Outcome.FAILED, steps.run(thing, null).outcome());
-    assertEquals(new Report("fake", "failed", "slow", "op-1 failed", "", false, List.of(), null), lastReport());
-  }
-
-  @Test
-  void nothingRunsWhileStaleStalledOrPausedAndAPausedObjectKeepsItsFinalizer() throws Exception {
-    step(steps, "cheap").always();
-    for (var action : List.of("stale", "stalled", "paused")) {
-      fake.action(action);
-      assertEquals(action.equals("stale"), steps.reconcile(thing, null).getScheduleDelay().isPresent());
-    }
-    assertFalse(steps.cleanup(thing, null).isRemoveFinalizer());
-    assertEquals(List.of(), ran);
-  }
-
-  @Test
-  @SuppressWarnings("unchecked")
   void aFailureIsStillRetriedWhenTheSdkHasGivenUp() throws Exception {
     steps.step("a", (resource, run) -> {
       throw new IOException("down");
     });
     assertThrows(IOException.class, () -> steps.reconcile(thing, null));
     RetryInfo last = new GenericRetry().setMaxAttempts(0).initExecution();
-    var context = Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Context.class}, (self, method, args) -> Optional.of(last));
-    assertEquals(Optional.of(60_000L), steps.reconcile(thing, (Context<Thing>) context).getScheduleDelay());
+    Context<Thing> context = answering(Context.class, "getRetryInfo", Optional.of(last));
+    assertEquals(Optional.of(60_000L), steps.reconcile(thing, context).getScheduleDelay());
   }
 
   @Test
   void aCleanUpThatNoFinalizerProtectsIsRefused() {
-    var alone = alone();
+    var alone = new Steps<>(Thing.class, null);
     step(alone, "a");
     alone.cleanUp((resource, earlier, context) -> {});
     assertThrows(IllegalStateException.class, () -> alone.reconcile(thing, null));
@@ -140,72 +101,29 @@ class StepsTest {
   }
 
   @Test
-  void withNoSidecarAStepThatIsNeverResyncedRunsOnceForEachGeneration() {
-    var alone = alone();
-    step(alone, "seed").neverResync();
-    step(alone, "roles");
-    for (var generation : List.of(1L, 1L, 2L)) {
-      thing.getMetadata().setGeneration(generation);
-      alone.run(thing, null);
-    }
-    assertEquals(List.of("seed", "roles", "roles", "seed", "roles"), ran);
+  void theFakeHoldsADoubtUnlessItsStepHasACheck() {
+    var seed = step(steps, "seed").neverResync();
+    step(steps, "restart");
+    fake.doubts("seed").held("restart", "rollout");
+    assertEquals(Outcome.HELD, steps.run(thing, null).outcome());
+    assertEquals(List.of(), ran);
+    seed.doneIf((resource, context) -> false);
+    assertEquals(Outcome.DONE, steps.run(thing, null).outcome());
+    assertEquals(List.of("seed"), ran);
   }
 
   @Test
-  void withNoSidecarAnOperationOutlastsARestartAndAnEdit() {
-    var running = new ArrayList<String>();
-    for (var pass : List.of("1", "1", "2", "end", "2", "end", "2")) {
-      if (pass.equals("end")) {
-        running.clear();
-        continue;
-      }
-      var restarted = alone();
-      restarted.poll((resource, id) -> running.contains(id));
-      restarted.step("copy", (resource, run) -> {
-        ran.add(pass + " " + run.progress());
-        if (!running.isEmpty() || ran.size() > 2) return;
-        running.add("op-" + pass);
-        throw new PendingException("op-" + pass);
-      });
-      thing.getMetadata().setGeneration(Long.valueOf(pass));
-      restarted.run(thing, null);
-    }
-    assertEquals(List.of("1 null", "2 null", "2 op-2"), ran);
-  }
-
-  /** With no sidecar, and with the annotation on the object itself. */
-  private static Steps<Thing> alone() {
+  void anObjectThatTheControllersFilterRefusesIsLeftAlone() {
+    var informer = InformerConfiguration.builder(Thing.class).withGenericFilter(other -> false).buildForController();
+    var configuration = answering(ControllerConfiguration.class, "getInformerConfig", informer);
     var alone = new Steps<>(Thing.class, null);
-    alone.store = context -> new NoSidecar.Store() {
-      @Override
-      public String read(HasMetadata resource) {
-        return resource.getMetadata().getAnnotations().getOrDefault(NoSidecar.ANNOTATION, "{}");
-      }
-
-      @Override
-      public void write(HasMetadata resource, String text) {
-        resource.getMetadata().getAnnotations().put(NoSidecar.ANNOTATION, text);
-      }
-    };
-    return alone;
+    step(alone, "a");
+    assertEquals(Outcome.PAUSED, alone.run(thing, answering(Context.class, "getControllerConfiguration", configuration)).outcome());
+    assertEquals(List.of(), ran);
   }
 
-  @Test
-  void aSidecarThatRefusesStepsIsToBeUpgraded() throws IOException {
-    var server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
-    server.createContext("/", exchange -> {
-      exchange.sendResponseHeaders(400, 0);
-      exchange.getResponseBody().write("{\"error\": {\"code\": \"invalid\", \"message\": \"steps\"}}".getBytes());
-      exchange.close();
-    });
-    server.start();
-    try {
-      var real = Steps.of(Thing.class, "127.0.0.1:" + server.getAddress().getPort());
-      step(real, "a");
-      assertTrue(real.run(thing, null).error().getMessage().endsWith("upgrade its image"));
-      assertEquals(List.of(), ran);
-    } finally {
-      server.stop(0);
-    }
+  @SuppressWarnings("unchecked")
+  private static <T> T answering(Class<?> type, String name, Object answer) {
+    return (T) Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (self, method, args) -> method.getName().equals(name) ? answer : null);
   }
 }

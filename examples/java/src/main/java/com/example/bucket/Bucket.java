@@ -14,7 +14,8 @@ import java.util.List;
 public class Bucket extends CustomResource<Bucket.Spec, StepsStatus> implements Namespaced {
   @JsonIgnoreProperties(ignoreUnknown = true)
   public record Spec(
-      String name, String tier, Long retentionDays, Long seedObjects, List<User> users, String passwordSecret) {}
+      String name, String tier, Long retentionDays, Long seedObjects, List<User> users, String passwordSecret,
+      String image, boolean retain) {}
 
   public record User(String name, String role) {}
 }

@@ -31,10 +31,13 @@ public final class BucketReconciler implements Reconciler<Bucket>, Cleaner<Bucke
     this.cloud = cloud;
     steps.step("bucket", this::ensure).on("spec.name").always();
     steps.step("storage", (b, run) -> cloud.setStorage(b.getSpec())).on("spec.name", "spec.tier", "spec.retentionDays");
-    steps.step("seed", (b, run) -> cloud.seed(b.getSpec())).on("spec.name", "spec.seedObjects").neverResync();
+    steps.step("seed", (b, run) -> cloud.seed(b.getSpec())).on("spec.name", "spec.seedObjects").neverResync()
+        .doneIf((b, context) -> cloud.isSeeded(b.getSpec().name()));
     steps.step("access", (b, run) -> cloud.setAccess(b.getSpec())).on("spec.name", "spec.users").version("2");
-    steps.step("password", this::password).on("spec.name", "spec.passwordSecret").input("secret", this::secretVersion);
-    steps.ignore("spec.description");
+    steps.step("password", this::password).on("spec.name", "spec.passwordSecret")
+        .inputFrom("secret", (b, context) -> secretOf(b, context).orElse(null));
+    steps.step("gateway", Gateway::apply).on("spec.image").always().disruptive();
+    steps.ignore("spec.description", "spec.retain");
     steps.cleanUp(this::sweep);
   }
 
@@ -50,7 +53,7 @@ public final class BucketReconciler implements Reconciler<Bucket>, Cleaner<Bucke
 
   @Override
   public List<EventSource<?, Bucket>> prepareEventSources(EventSourceContext<Bucket> context) {
-    return List.of(steps.eventSource(), secrets(context));
+    return List.of(steps.eventSource(), secrets(context), Gateway.eventSource(context));
   }
 
   private void ensure(Bucket bucket, StepRun<Bucket> run) throws IOException {
@@ -68,11 +71,8 @@ public final class BucketReconciler implements Reconciler<Bucket>, Cleaner<Bucke
     cloud.setPassword(bucket.getSpec().name(), Base64.getDecoder().decode(encoded));
   }
 
-  private String secretVersion(Bucket bucket, Context<Bucket> context) {
-    return secretOf(bucket, context).map(secret -> secret.getMetadata().getResourceVersion()).orElse("");
-  }
-
   private void sweep(Bucket bucket, List<Bucket> earlier, Context<Bucket> context) throws IOException {
+    if (bucket.getSpec().retain()) return;
     for (var old : earlier) {
       var name = old.getSpec().name();
       if (name.equals(bucket.getSpec().name()) && !bucket.isMarkedForDeletion()) continue;

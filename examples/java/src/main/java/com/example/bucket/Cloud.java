@@ -52,6 +52,10 @@ public record Cloud(Path root) {
     Files.writeString(call("seed", spec.name()).resolve("objects"), requireNonNullElse(spec.seedObjects(), 0L) + "\n");
   }
 
+  boolean isSeeded(String name) throws IOException {
+    return Files.exists(call("look", name).resolve("objects"));
+  }
+
   void setPassword(String name, byte[] password) throws IOException, NoSuchAlgorithmException {
     var digest = HexFormat.of().formatHex(MessageDigest.getInstance("SHA-256").digest(password));
     Files.writeString(call("password", name).resolve("password"), digest + "\n");

@@ -25,7 +25,7 @@ class BucketReconcilerTest {
   private static Bucket bucket(String name) {
     var bucket = new Bucket();
     bucket.setMetadata(new ObjectMetaBuilder().withNamespace("prod").withName("photos").build());
-    bucket.setSpec(new Bucket.Spec(name, null, null, null, null, null));
+    bucket.setSpec(new Bucket.Spec(name, null, null, null, null, null, null, false));
     return bucket;
   }
 }
