@@ -1,10 +1,12 @@
 import { getOrCreate } from "../json/get-or-create.ts";
+import { field, type Json } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 import { unmasked } from "../masker/masker.ts";
 import { objectName } from "../text/words.ts";
 import type { Assessed, Assessment } from "./assess.ts";
 import { isBroken, isStuck } from "./attention.ts";
 import { repeatedEvictions } from "./pod-fault.ts";
-import { text } from "./signals.ts";
+import { listOf, text } from "./signals.ts";
 
 /** Objects arranged by their ownerReferences, so that an owner's row can stand for all that it owns. */
 export class OwnerTree<Item extends Assessed> {
@@ -103,8 +105,12 @@ function uidOf({ object }: Assessed): string {
   return object.metadata.uid ?? `${object.metadata.namespace}/${objectName(object, true)}`;
 }
 
-/** Its controller, or else its first owner. */
-function ownerUid({ object: { metadata } }: Assessed): string | undefined {
-  const owners = metadata.ownerReferences ?? [];
-  return text(owners.find(({ controller }) => controller) ?? owners[0], "uid");
+function ownerUid({ object }: Assessed): string | undefined {
+  return text(mainOwnerOf(object), "uid");
+}
+
+/** The reference to its controller, or else to its first owner. */
+export function mainOwnerOf({ metadata }: KubeObject): Json | undefined {
+  const owners = listOf(field(metadata, "ownerReferences"));
+  return owners.find((owner) => field(owner, "controller")) ?? owners[0];
 }

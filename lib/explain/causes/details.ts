@@ -3,11 +3,11 @@
 import { type ConfigWrite, configsUsedBy, configWrittenAfter } from "../../history/workloads/configs.ts";
 import { workloadKindOf } from "../../history/workloads/kinds.ts";
 import { lastTemplateEdit, type TemplateEdit } from "../../history/workloads/template-edit.ts";
-import { field } from "../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import type { Masker } from "../../masker/masker.ts";
+import { mainOwnerOf } from "../../status/owner-tree.ts";
 import { foundObject, type ObjectReader, stubOf } from "../../status/related.ts";
-import { listOf, text, timeOf } from "../../status/signals.ts";
+import { text, timeOf } from "../../status/signals.ts";
 import { childSelector, isOwnedBy } from "../../status/well-known-types.ts";
 import type { Root } from "./advice.ts";
 import { isReady } from "./kinds/containers.ts";
@@ -31,8 +31,7 @@ export async function readOwners(
 ): Promise<KubeObject[]> {
   const owners: KubeObject[] = [];
   for (let from = object; owners.length < MAX_OWNERS; ) {
-    const all = listOf(field(from.metadata, "ownerReferences"));
-    const reference = all.find((each) => field(each, "controller")) ?? all[0];
+    const reference = mainOwnerOf(from);
     const [kind, name, apiVersion = "v1"] = ["kind", "name", "apiVersion"].map((key) => text(reference, key));
     if (!kind || !name) break;
     const child = from;

@@ -85,7 +85,7 @@ function imageProblem(
   // Before Kubernetes 1.32 a back-off does not repeat the error.
   const pull = /Back-off pulling image "[^"]*"$/.test(message) ? saying(/^Failed to pull image/) : undefined;
   // Each layer of the runtime names the image again.
-  const error = /.*(?:image|reference) "[^"]*": (.+)/s.exec(pull?.includes(image) ? pull : message)?.[1];
+  const error = /^.*(?:image|reference) "[^"]*": (.+)/s.exec(pull?.includes(image) ? pull : message)?.[1];
   const words =
     error && image
       ? `container ${container} is in ${reason} for ${image}: ${error.replace(`${image}: `, "").replace(/^failed to do request: \w+ "[^"]*": /, "")}`
