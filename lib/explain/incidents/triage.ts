@@ -4,6 +4,7 @@ import { unmasked } from "../../masker/masker.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { isBroken, needsAttention, severity } from "../../status/attention.ts";
 import { idOf, keyOf, type ObjectReader, stubOf } from "../../status/related.ts";
+import { count } from "../../status/signals.ts";
 import { knownChildKinds } from "../../status/well-known-types.ts";
 import { type DiagnoseOptions, type Diagnosis, diagnose } from "../causes/diagnose.ts";
 import { failsSilently } from "../causes/kinds/examine.ts";
@@ -179,10 +180,14 @@ function distance({ diagnosis }: Triaged<Assessed>): number {
   return chain.filter(({ relation }) => relation && relation !== "child").length;
 }
 
-/** Lower is worse: what is broken, then what is proven, then what affects most. */
+/** Lower is worse: what is broken, then what is proven, then what affects most, then what has no pod left. */
 function weightsOf(incident: Incident<Assessed>): number[] {
   const worst = incident.reduce((least, { assessment }) => Math.min(least, severity(assessment)), Infinity);
   const isDown = incident.some(({ assessment }) => isBroken(assessment));
   const isLikely = incident[0].diagnosis?.root.cause.problem?.likely === true;
-  return [Number(!isDown), Number(isLikely), -incident.filter(({ isSymptom }) => !isSymptom).length, worst];
+  const affected = incident.filter(({ isSymptom }) => !isSymptom);
+  const stillServes = affected.every(
+    ({ object }) => count(object, "readyReplicas") + count(object, "numberReady") > 0,
+  );
+  return [Number(!isDown), Number(isLikely), -affected.length, Number(stillServes), worst];
 }

@@ -357,3 +357,13 @@ for (const [language, log, line] of [
 ]) {
   test(`the telling line is found in a log with ${language}`, (t) => t.is(tellingLine(logTail(log)), line));
 }
+
+test("an outage comes before a failure that other pods still cover", async (t) => {
+  const [partial, outage] = ["a", "b"].map((name) => workload(name, { state: CRASHING }));
+  partial[0].status = { ...partial[0].status, readyReplicas: 1 };
+  const incidents = await incidentsAmong([...partial, ...outage]);
+  t.deepEqual(
+    incidents.flatMap(({ rows }) => rows),
+    ["deployment/b", "deployment/a"],
+  );
+});
