@@ -1,6 +1,7 @@
 import { type Schema, schemaAt } from "../diff/schema.ts";
 import {
   ATTEMPT_CONDITION,
+  METADATA_CONDITION,
   OPTIONAL_PARTS,
   type OptionalPart,
   STAMP_CONDITION,
@@ -14,7 +15,7 @@ export type StatusMode = (typeof STATUS_MODES)[number];
 export type Placement = {
   place: StampPlace | "none";
   why: string;
-  /** The optional parts of a stamp that the place has room for. */
+  /** The optional parts of a stamp that the place has room for. Of `fields`, conditions take only labels and annotations. */
   keeps: OptionalPart[];
   /** The fields that the schema demands of a condition. */
   required: string[];
@@ -88,8 +89,12 @@ export function placeStamp(
   const obstacle = condition ? conditionObstacle(condition, mode) : "there is no status.conditions list";
   if (obstacle) return nowhere(mode === "auto" ? `${noField}, and ${obstacle}` : obstacle, mode === "auto");
   const why = `the schema allows a ${STAMP_CONDITION} condition`;
-  const hasRoom = schemaAt(condition ?? {}, ["type"])?.enum?.includes(ATTEMPT_CONDITION) !== false;
-  const keeps = OPTIONAL_PARTS.filter((part) => hasRoom && part !== "fields");
+  const allows = (type: string): boolean =>
+    schemaAt(condition ?? {}, ["type"])?.enum?.includes(type) !== false;
+  const isLong = (schemaAt(condition ?? {}, ["message"])?.maxLength ?? Infinity) >= 32_768;
+  const keeps = OPTIONAL_PARTS.filter((part) =>
+    part === "fields" ? isLong && allows(METADATA_CONDITION) : allows(ATTEMPT_CONDITION),
+  );
   return { place: "condition", why, keeps, required: condition?.required ?? [], fixable: false };
 }
 

@@ -4,6 +4,7 @@ import { formatTime, type KubeObject } from "../json/object.ts";
 import {
   ATTEMPT_CONDITION,
   isStampCondition,
+  METADATA_CONDITION,
   type OptionalPart,
   rawConditions,
   STAMP_CONDITION,
@@ -52,10 +53,14 @@ export function stampConditions(stamp: Stamp, { keeps, required, now }: StampFor
       ? { status: "False", reason: state }
       : { status: "True", reason: STAMP_REASONS[stamp.evidence] };
   const applied = condition({ type: STAMP_CONDITION, ...verdict, message: hash }, generation);
-  if (!keeps.includes("state") || (!state && !trigger)) return [applied];
+  const message = keeps.includes("fields") && stamp.fields && JSON.stringify(stamp.fields);
+  const metadata = message
+    ? [condition({ type: METADATA_CONDITION, status: "True", reason: "Reported", message }, generation)]
+    : [];
+  if (!keeps.includes("state") || (!state && !trigger)) return [applied, ...metadata];
   const reason = state ?? "Succeeded";
   const attempt = { type: ATTEMPT_CONDITION, status: ATTEMPT_STATUS[reason], reason, message: trigger ?? "" };
-  return [applied, condition(attempt, stamp.observedGeneration ?? generation)];
+  return [applied, ...metadata, condition(attempt, stamp.observedGeneration ?? generation)];
 }
 
 /**

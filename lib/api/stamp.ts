@@ -9,6 +9,9 @@ export const STAMP_CONDITION = "LastApplied";
 /** Beside `LastApplied`, it holds the stamp's `state` and `trigger`. */
 export const ATTEMPT_CONDITION = "LastAttempt";
 
+/** Beside `LastApplied`, it holds the entries of `fields` for labels and annotations, as JSON. */
+export const METADATA_CONDITION = "LastAppliedMetadata";
+
 export type StampPlace = "field" | "condition";
 
 /** Work that is open for less time than this does not show in the stamp, which spares quick work a write. */
@@ -24,7 +27,7 @@ export type Stamp = {
   hash: string;
   generation?: number;
   evidence: "reported" | "inferred";
-  /** A short hash for each top-level field of the applied spec. */
+  /** A short hash for each top-level field of the applied spec, and each label and annotation that a step names. */
   fields?: Record<string, string>;
   /** Present while work on `observedGeneration` has not succeeded. */
   state?: StampState;
@@ -64,6 +67,7 @@ export function readStamp(object: Pick<KubeObject, "status">, place?: StampPlace
     hash: field(applied, "message") ?? "",
     generation: field(applied, "observedGeneration"),
     evidence: String(field(applied, "reason")).toLowerCase(),
+    fields: jsonOr(field(conditionOf(object, METADATA_CONDITION), "message")),
     state: field(attempt, "reason"),
     observedGeneration: field(attempt, "observedGeneration"),
     trigger: field(attempt, "message"),
@@ -102,7 +106,15 @@ export function conditionOf(object: Pick<KubeObject, "status">, type: string): J
 
 export function isStampCondition(condition: Json): boolean {
   const type = field(condition, "type");
-  return type === STAMP_CONDITION || type === ATTEMPT_CONDITION;
+  return type === STAMP_CONDITION || type === ATTEMPT_CONDITION || type === METADATA_CONDITION;
+}
+
+function jsonOr(text: Json | undefined): unknown {
+  try {
+    return typeof text === "string" ? JSON.parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 function numberOr(value: Json | undefined): number | undefined {

@@ -2,11 +2,11 @@
 import type { Approval } from "../api/approval.ts";
 import type { HoldReason } from "../api/protocol.ts";
 import { hashOf } from "../diff/hash.ts";
-import { equalJson, type Json } from "../json/json.ts";
+import { equalJson } from "../json/json.ts";
 import type { Observed } from "../record/observe.ts";
 import type { RecordState, Snapshot } from "../record/record.ts";
 import { named, type Step, type StepApproval } from "../record/steps.ts";
-import { completionOf, hashOfValues } from "./completions.ts";
+import { completionOf, digestOfStep } from "./completions.ts";
 import { applyHolds, type HoldInput, ownHold } from "./holds.ts";
 import type { OwedStep } from "./owed.ts";
 import { isSpent } from "./spent.ts";
@@ -82,11 +82,8 @@ function stillHolds(approval: StepApproval, { step, sincePlanned }: OwedStep, sn
 }
 
 function digestsOf(step: Step, snapshot: Snapshot): Pick<StepApproval, "for" | "view"> {
-  const digest = (value: Json): string => hashOf(value).slice(-16);
-  return {
-    for: digest([hashOfValues(step, snapshot), step.inputs, step.version ?? null]),
-    view: digest([snapshot.hash, (snapshot.redacted.length > 0 && snapshot.generation) || null]),
-  };
+  const generation = (snapshot.redacted.length > 0 && snapshot.generation) || null;
+  return { for: digestOfStep(step, snapshot), view: hashOf([snapshot.hash, generation]).slice(-16) };
 }
 
 /** The record with these steps done, as if they had just run. */

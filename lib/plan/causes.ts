@@ -48,6 +48,7 @@ export type Causes = {
   /** An attempt other than the newest owes it. */
   isTakenOver: boolean;
   doubt?: Doubt;
+  begun?: StepEntry["begun"];
 };
 
 /** A step that allows a resync is safe to repeat, so it is owed for anything that might mean work. */

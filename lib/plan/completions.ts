@@ -28,6 +28,11 @@ export function hashOfValues(step: Pick<Step, "on">, { view }: Snapshot): string
   );
 }
 
+/** Of all that the step runs with. */
+export function digestOfStep(step: Step, snapshot: Snapshot): string {
+  return hashOf([hashOfValues(step, snapshot), step.inputs, step.version ?? null]).slice(-16);
+}
+
 export function completionOf(step: Step, snapshot: Snapshot, at: number): Completion {
   const { name, inputs, version } = step;
   return { name, values: hashOfValues(step, snapshot), inputs, version, hash: snapshot.hash, at };

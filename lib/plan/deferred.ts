@@ -19,7 +19,7 @@ export function heldEntries(steps: SortedStep[], movesOn: boolean): StepEntry[] 
     if (!hold || (reasons.join() === "due" && !approval)) return [];
     const planned = goesOn ? reasons.filter((reason) => reason !== "due" && !sinceDone.includes(reason)) : [];
     const kept = inOrder([...lasting, ...planned, ...(movesOn ? sincePlanned : [])]);
-    return { name, reasons: kept, begun, doubt: entry.doubt, approval };
+    return { name, reasons: kept, begun, doubt: kept.length > 0 ? entry.doubt : undefined, approval };
   });
 }
 

@@ -228,7 +228,7 @@ function messageOf(
 function successReply(record: ObjectRecord, localState: LocalState, replica: Replica): FinishReply {
   if (!record.applied || record.editHeld || record.deleted || localState.success?.deleted) return ACCEPTED;
   return {
-    stamp: appliedStamp(record),
+    stamp: appliedStamp(record, replica.schema),
     recheckAfterSeconds: secondsUntil(nextWorkAt(record, localState, replica), replica),
   };
 }

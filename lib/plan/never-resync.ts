@@ -19,7 +19,10 @@ export function causesOfNeverResync(facts: StepFacts, input: OwedInput): Causes 
   const isPlanned = isUnderWay && !planned.doubt && changes.isAsPlanned(step);
 
   const edits: Reason[] = changes.mayHideEdit(step) || isOnlyOneForEdit(input) ? ["edited"] : [];
+  const isOvertaken = input.takenOver.some((attempt) => wentOnLate(attempt, step, input));
   const causes = {
+    // A cause of its own replaces a doubt. Should that cause be taken back, `begun` brings the doubt back.
+    begun: isOvertaken || earlier?.doubt ? ("maybe" as const) : undefined,
     fresh: [...asks, ...edits],
     lasting: planned || earlier?.asked ? (["unfinished"] as Reason[]) : [],
     sincePlanned: edits,
@@ -29,15 +32,16 @@ export function causesOfNeverResync(facts: StepFacts, input: OwedInput): Causes 
   if (asks.length > 0 || earlier?.asked) return causes;
   if (isChanged || isPlanned || (isNew && !earlier?.doubt)) return causes;
 
-  const doubt = earlier?.doubt ?? newDoubt(facts, input);
+  const doubt = earlier?.doubt ?? (isOvertaken ? "overtaken" : newDoubt(facts, input));
   if (!doubt) return undefined;
   const reason = isNew ? "unconfirmed" : doubt.endsWith("-edit") ? "edited" : "unfinished";
-  return { ...causes, lasting: [reason], doubt };
+  // A doubt about an edit shows by itself until an attempt is made, and until then ends if the edit is taken back.
+  const shows = reason === "edited" && !earlier?.doubt;
+  return { ...causes, lasting: shows ? [] : [reason], doubt, begun: undefined };
 }
 
 function newDoubt({ step, earlier }: StepFacts, input: OwedInput): Doubt | undefined {
   if (earlier?.begun) return "taken-back";
-  if (input.takenOver.some((attempt) => wentOnLate(attempt, step, input))) return "overtaken";
   if (input.changes.mayHideEdit(step)) return "hidden-edit";
   return isOnlyOneForEdit(input) ? "unnamed-edit" : undefined;
 }
@@ -56,5 +60,5 @@ function wentOnLate(attempt: Attempt, step: Step, { record, declared, changes }:
   const entry = named(remainingSteps(attempt), step.name);
   if (!entry) return changes.mayBeUndoneBy(attempt, step);
   if (entry.doubt === "overtaken" || entry.asked || attempt.step === step.name) return true;
-  return !changes.hasValuesOf(attempt, step) && !stoppedBefore(step, declared.steps, attempt);
+  return entry.for !== changes.digestOf(step) && !stoppedBefore(step, declared.steps, attempt);
 }

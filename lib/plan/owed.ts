@@ -44,10 +44,10 @@ export function owedSteps(input: OwedInput): OwedStep[] {
       changedInputs: changedInputs.length > 0 ? changedInputs : undefined,
       progress: goesOn ? open.progress : undefined,
       asked: earlier?.asked || facts.asks.length > 0 || undefined,
-      // A cause of its own replaces a doubt. Should that cause be taken back, `begun` brings the doubt back.
-      begun: earlier?.begun ?? (earlier?.doubt && !doubt ? "maybe" : undefined),
+      begun: earlier?.begun ?? causes.begun,
       doubt,
       approval: earlier?.approval,
+      for: allowsResync(step) ? undefined : changes.digestOf(step),
     };
     return { step, entry, sinceDone, lasting, sincePlanned, isUnderWay, goesOn };
   });

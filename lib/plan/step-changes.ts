@@ -12,7 +12,14 @@ import type { Observed } from "../record/observe.ts";
 import type { Attempt, Baseline, RecordState } from "../record/record.ts";
 import { allowsResync, type Completion, type Declaration, named, type Step } from "../record/steps.ts";
 import { lastAttempt } from "./begun.ts";
-import { changedInputs, completionOf, hashOfValues, sameValues, valuesOf } from "./completions.ts";
+import {
+  changedInputs,
+  completionOf,
+  digestOfStep,
+  hashOfValues,
+  sameValues,
+  valuesOf,
+} from "./completions.ts";
 
 export { allowsResync };
 
@@ -55,7 +62,11 @@ export class StepChanges {
       const comparisons = [this.#viewDone(done), this.#last].flatMap((entry) =>
         entry ? [this.#since(entry)] : [],
       );
-      if (comparisons.some((comparison) => this.#edits(step, comparison))) reasons.push("edited");
+      // Edits were applied without the step while a release had dropped it, so no view is left to compare with.
+      const wasDropped =
+        !named(this.#record.declared?.steps, step.name) && done.hash !== this.#record.applied?.snapshot.hash;
+      if (wasDropped || comparisons.some((comparison) => this.#edits(step, comparison)))
+        reasons.push("edited");
       else
         reasons.push(
           comparisons.some(({ rulesChanged }) => rulesChanged) ? "rules-changed" : "schema-changed",
@@ -116,13 +127,16 @@ export class StepChanges {
     );
   }
 
-  hasValuesOf({ snapshot }: Attempt, step: Step): boolean {
-    return sameValues(step, snapshot, this.#observed.snapshot);
+  digestOf(step: Step): string {
+    return digestOfStep(step, this.#observed.snapshot);
   }
 
   /** Whether the attempt's clean-up, if it ran late, may have removed what the step has to make now. */
   mayBeUndoneBy(attempt: Attempt, step: Step): boolean {
-    return attempt.cleansUp?.includes(step.name) === true && !this.hasValuesOf(attempt, step);
+    return (
+      attempt.cleansUp?.includes(step.name) === true &&
+      !sameValues(step, attempt.snapshot, this.#observed.snapshot)
+    );
   }
 
   changedInputs(step: Step): string[] {

@@ -75,6 +75,8 @@ export const stepEntrySchema = storedObject({
   /** The operator is to check whether it is done, and to send `redo` before it runs it. */
   check: flag,
   approval: v.optional(stepApprovalSchema),
+  /** For a step that must not be repeated, a digest of the values, inputs and version that it is to run with. */
+  for: v.optional(v.string()),
 });
 export type StepEntry = v.InferOutput<typeof stepEntrySchema>;
 

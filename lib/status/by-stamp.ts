@@ -8,7 +8,7 @@ import {
   type Stamp,
   stateInStamp,
 } from "../api/stamp.ts";
-import { waitingFields } from "../api/stamp-fields.ts";
+import { stampedKeys, waitingFields, waitingMetadata } from "../api/stamp-fields.ts";
 import { hashOf } from "../diff/hash.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
 import { DEFAULT_VIEW_RULES, type ViewRules } from "../diff/view-rules.ts";
@@ -49,6 +49,8 @@ export function verdictOfStamp(
     return { state, why: `the object shows generation ${generation}, ${applied}` };
   }
   if (stamp.evidence === "inferred") return undefined;
+  const [edited] = waitingMetadata(object, stamp);
+  if (edited) return { state: "Pending", why: `the operator has not picked up a change of the ${edited}` };
   // Labels and annotations change without a new generation, so only the hash can vouch for those that the rules name.
   const needsHash = generation === undefined || (rules && rules.annotations.length + rules.labels.length > 0);
   const holds = needsHash ? hashMatches(object, stamp, rules) : isOwnStamp(object, stamp, rules);
@@ -80,8 +82,14 @@ function isOwnStamp(object: KubeObject, stamp: Stamp, rules: ViewRules | undefin
   return waitingFields(object, { ...stamp, generation: undefined })?.length === 0;
 }
 
-function hashMatches(object: KubeObject, { hash, evidence }: Stamp, rules = DEFAULT_VIEW_RULES): boolean {
-  const { view } = viewOf(object, rules);
+function hashMatches(object: KubeObject, stamp: Stamp, rules = DEFAULT_VIEW_RULES): boolean {
+  const { hash, evidence } = stamp;
+  const { labels, annotations } = stampedKeys(stamp);
+  const { view } = viewOf(object, {
+    ...rules,
+    labels: [...rules.labels, ...labels],
+    annotations: [...rules.annotations, ...annotations],
+  });
   return hashOf(evidence === "inferred" ? withoutMetadata(view) : view) === hash;
 }
 

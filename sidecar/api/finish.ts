@@ -41,7 +41,10 @@ export async function answerFinish(
     const { localState, reply } = finished;
     database.transaction(() => {
       notes.set(key, "localState", ticket.subject.uid, localState);
-      queue.enqueue(key, kind.id, !reply || report.outcome === "succeeded" ? "if-needed" : undefined);
+      // The operator's status write follows a success at once, and one evaluation then serves both.
+      if (reply && report.outcome === "succeeded")
+        queue.enqueueSoon(key, kind.id, local.for(kind).now, "if-needed");
+      else queue.enqueue(key, kind.id, reply ? undefined : "if-needed");
     });
     const { placement } = kind;
     return reply?.stamp

@@ -1,5 +1,7 @@
 // Decides which stamp an object should have, and whether the one that it has will do.
 import { type OptionalPart, type Stamp, sameStamp, stateInStamp } from "../../lib/api/stamp.ts";
+import { metadataEntries } from "../../lib/api/stamp-fields.ts";
+import type { Schema } from "../../lib/diff/schema.ts";
 import { equalJson } from "../../lib/json/json.ts";
 import type { RecordState } from "../../lib/record/record.ts";
 import type { RecordStatus } from "../../lib/record/record-status.ts";
@@ -16,6 +18,7 @@ export type StampInput = {
   present: Stamp | undefined;
   /** Whether the rest of the object's status says that it is applied. */
   looksApplied: boolean;
+  schema?: Schema;
 };
 
 /**
@@ -29,8 +32,9 @@ export function wantedStamp({
   generation,
   present,
   looksApplied,
+  schema,
 }: StampInput): Stamp | undefined {
-  const applied = appliedStamp(record);
+  const applied = appliedStamp(record, schema);
   if (!status || status.state === "Applied") return applied;
   const { state, current } = status;
   const misread = applied
@@ -48,12 +52,12 @@ export type StampGap =
   | "false-success"
   /** The stamp is absent, or says something else that is out of date. */
   | "outdated"
-  /** It lacks only a state or a trigger, which the operator's status type may be dropping. */
+  /** It lacks only a state, a trigger or the labels that steps name, which the operator's status type may be dropping. */
   | "incomplete";
 
 type GapOptions = { keeps: readonly OptionalPart[]; now: number };
 
-/** Undefined if the present stamp will do. One that lacks only `fields` does, to spare the write. */
+/** Undefined if the present stamp will do. One that lacks only the spec's `fields` does, to spare the write. */
 export function stampGap(wanted: Stamp, input: StampInput, { keeps, now }: GapOptions): StampGap | undefined {
   const { present, generation, record, status } = input;
   const state = stateInStamp(wanted, generation);
@@ -61,6 +65,7 @@ export function stampGap(wanted: Stamp, input: StampInput, { keeps, now }: GapOp
   if (wanted.state && (shown ? shown === "Applied" : input.looksApplied)) return "false-success";
   if (!present || !sameStamp(present, wanted)) return "outdated";
   if (present.fields && !equalJson(present.fields, wanted.fields)) return "outdated";
+  if (!present.fields && keeps.includes("fields") && metadataEntries(wanted.fields)) return "incomplete";
   if (shown !== state) {
     if (shown !== "Pending" || present.observedGeneration === generation) return "outdated";
     return keeps.includes("state") ? "incomplete" : undefined;

@@ -1,4 +1,5 @@
 import { readStamp, STAMP_OPEN_AFTER_MS, type Stamp, sameStamp } from "../../lib/api/stamp.ts";
+import { metadataEntries } from "../../lib/api/stamp-fields.ts";
 import { atomicConditionsOwner, type StampFormat } from "../../lib/api/stamp-patch.ts";
 import { equalJson } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
@@ -72,8 +73,11 @@ function jobFor({ kind, cached, record, replica }: ExistingObject, stored: Stamp
     generation: observed.snapshot.generation,
     present,
     looksApplied: cached.verdict === "applied" && !cached.behind,
+    schema: replica.schema,
   };
-  const stamp = wantedStamp(input);
+  const wanted = wantedStamp(input);
+  const stamp =
+    wanted && place === "condition" ? { ...wanted, fields: metadataEntries(wanted.fields) } : wanted;
   const format = { ...kind.placement, place, now: replica.now };
   const gap = stamp && stampGap(stamp, input, format);
   if (!stamp || !gap) return undefined;

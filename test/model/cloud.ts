@@ -9,8 +9,12 @@ export const keyOf = ({ spec, metadata }) =>
   JSON.stringify([spec.name, spec.users, spec.unnamed, metadata?.annotations?.[NOTE]]);
 
 /** What the cloud must hold for an object, and the operator's inputs and version. */
-export const bucketFor = (object, inputs) => ({ note: object.metadata.annotations[NOTE], ...inputs });
-export const accessFor = ({ spec }, version?) => [spec.users, spec.unnamed, version];
+export const bucketFor = ({ spec, metadata }, inputs) => ({
+  note: metadata.annotations[NOTE],
+  unnamed: spec.unnamed,
+  ...inputs,
+});
+export const accessFor = ({ spec }, version?) => [spec.users, version];
 
 /** What a plan tells the operator that it may have to clean up. */
 export function viewsIn({ previous, unfinished }: Plan) {
@@ -28,6 +32,8 @@ export class Cloud {
   lostAccess = false;
   /** For each step, when its last completed run was planned. */
   plannedAt = { storage: -1, access: -1 };
+  /** The runs that worked on the access after another replica had taken over, and have not told a sidecar so. */
+  unreportedLateRuns = new Set();
   reasons = new Reasons();
   /** For each view with side effects that no success has answered for: its key, and when it last acted. */
   #owed = new Map<string, number>();
@@ -45,6 +51,8 @@ export class Cloud {
 
   /** `step` is when the call began: what acted after that is for a later plan. */
   checkPlan({ plan, object }, step: number): void {
+    // Such a plan asks for no clean-up. `checkRecord` sees to it that a later one can.
+    if (plan.editHeld) return;
     const named = viewsIn(plan).map(keyOf);
     // A delete makes nothing, so its own view says nothing of what exists.
     if (plan.action !== "delete") named.push(keyOf(object));

@@ -54,7 +54,7 @@ export class Cluster {
       generation: 1,
       annotations: {},
     };
-    const spec = { name: "a", users: "ann", description: "" };
+    const spec = { name: "a", users: "ann", description: "", region: "eu" };
     this.#put({ apiVersion: "model.example.com/v1", kind: "Bucket", metadata, spec });
   }
 
@@ -65,10 +65,12 @@ export class Cluster {
     this.#put({ ...object, metadata, spec: { ...object.spec, ...fields } });
   }
 
-  annotate(key: string, value: string): void {
+  /** With no value, the annotation is removed. */
+  annotate(key: string, value?: string): void {
     const { object } = this.live;
     if (!object || object.metadata.annotations[key] === value) return;
     const annotations = { ...object.metadata.annotations, [key]: value };
+    if (value === undefined) delete annotations[key];
     this.#put({ ...object, metadata: { ...object.metadata, annotations } });
   }
 

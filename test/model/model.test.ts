@@ -13,11 +13,12 @@ for (const withSteps of [false, true]) {
     t.true(Number.isInteger(seed) && Number.isInteger(numRuns), "MODEL_SEED and MODEL_RUNS must be integers");
     const seen = new Set<string>();
     const holds = fc.asyncProperty(storiesOf(undefined, withSteps), async (story) => {
-      const { plans } = await play(story, undefined, undefined, withSteps);
+      const { plans, holds: held } = await play(story, undefined, undefined, withSteps);
+      for (const why of held) seen.add(why);
       for (const word of plans.flatMap((plan) => plan.split(/[ ,]/))) seen.add(word);
     });
     await fc.assert(holds, { seed, numRuns, unbiased: true, includeErrorInReport: true });
-    const expected = `${PLANS}${withSteps ? " version-changed" : ""}`.split(" ");
+    const expected = `${PLANS}${withSteps ? " version-changed doubt window check" : ""}`.split(" ");
     t.deepEqual(
       expected.filter((word) => !seen.has(word)),
       [],

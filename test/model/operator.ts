@@ -22,6 +22,8 @@ export class Pod {
   sidecar: Sidecar;
   alive = false;
   queued = false;
+  /** Its deletion waits for the end of a grace period, so nothing comes to rest until time has passed. */
+  waitsForRival = false;
   cacheAt = 0;
   /** The reconcile in flight. */
   run;
@@ -138,9 +140,9 @@ export class Pod {
       begin: (request) => this.#begin(run, request),
       finish: (report) => this.#finish(run, report),
     };
-    if (world.withSteps && !deletionTimestamp) return yield* reconcileSteps(world, run, calls);
+    if (world.withSteps) return yield* reconcileSteps(world, run, calls);
 
-    const plan = yield* calls.begin(world.withSteps ? world.stepsRequest() : { inputs: run.inputs });
+    const plan = yield* calls.begin({ inputs: run.inputs });
     if (plan.action === "stale") return true;
     if (plan.attempt) {
       const report = yield* this.#work(run);
@@ -153,9 +155,12 @@ export class Pod {
   }
 
   async *#begin(run, request) {
+    if (request.redo) run.plannedAt = this.#world.steps + 1;
     const plan = yield* this.#call(run, () => this.sidecar.begin(run.object.metadata, request));
     if (plan.attempt) {
       run.plan = plan;
+      this.waitsForRival = plan.unfinished.some(({ mayRunForSeconds }) => mayRunForSeconds);
+      run.todo = plan.steps?.map(({ name }) => name);
       this.#world.notePlan(run);
     }
     return plan;
@@ -163,6 +168,7 @@ export class Pod {
 
   async *#finish(run, report) {
     const request = { attempt: run.plan.attempt, ...report };
+    if (report.redo) run.todo = [...new Set([...run.todo, ...report.redo])];
     const send = () => this.sidecar.finish(request, (answer) => this.#accepted(run, report, answer));
     this.#lastFinish = send;
     return yield* this.#call(run, send);
@@ -239,6 +245,7 @@ export class Pod {
     const operation = world.operations.get(report.progress);
     if (operation?.state === "unreported") operation.state = "running";
     if (reply && (report.outcome === "succeeded" || report.cleaned)) run.cloud.discharge(run, run.cleanUpAt);
+    run.cloud.unreportedLateRuns.delete(run);
 
     if (world.withSteps) run.cloud.reasons.noteReport(run, report, reply);
 
@@ -246,6 +253,8 @@ export class Pod {
     const token = record?.trigger;
     if (token === undefined || world.acknowledged.has(token)) return;
     world.acknowledged.add(token);
+    // A step that is held or dropped answers the token later.
+    if (run.plan.held || world.hasDroppedAccess) return;
     const { storage, access } = run.cloud.plannedAt;
     const since = world.withSteps
       ? token.endsWith("steps=access")

@@ -1,15 +1,19 @@
 import assert from "node:assert";
 import { NOTE, RULES } from "./cluster.ts";
 
-/** No step runs without a reason. This keeps the reasons from what happened to one uid, never from the record. */
+/**
+ * No step runs without a reason. This keeps the reasons from what happened to one uid, never from the record.
+ * `access` must not be repeated. Its only reasons are other values than it was last done with, and a request for it.
+ */
 export class Reasons {
   /** For each step, when it last got a reason that no completed run has answered. */
   #open = new Map<string, number>();
   /** For each step, the resourceVersion that last gave it a reason. A run on an older copy does not answer that. */
   #versions = { storage: 0, access: 0 };
-  /** Further runs that killed pods have earned each step. */
-  #allowed = { storage: 0, access: 0 };
+  /** Further runs of `storage` that killed pods have earned it. */
+  #allowed = 0;
   #seen = {};
+  #accessDoneWith?: string;
   #time = 0;
   #storedAt = Infinity;
   /** The same, without periodic resyncs, which only the sidecar's disk remembers. */
@@ -23,26 +27,21 @@ export class Reasons {
     this.#versions[name] = Math.max(this.#versions[name], version);
   }
 
-  observe({ spec, metadata }, { inputs, version, steps, now: time }): void {
+  observe({ spec, metadata }, { inputs, hasDroppedAccess, steps, now: time }): void {
     this.#time = time;
     const mayBeDue = time >= this.#storedAt + RULES.resyncAfterMs / 2;
     if (mayBeDue && !this.#open.has("storage")) this.give("storage", steps - 1);
     const storage = [spec.name, metadata.annotations[NOTE]];
     this.#names.add(String(storage));
-    const now = { storage: [[storage, spec.unnamed], inputs], access: [[spec.users, spec.unnamed], version] };
-    for (const [name, values] of Object.entries(now)) {
-      const [fields, others] = values.map((value) => JSON.stringify(value ?? null));
-      if (this.#seen[name]?.fields !== fields) this.give(name, steps, Number(metadata.resourceVersion));
-      if (this.#seen[name]?.others !== others) this.give(name, steps);
-      this.#seen[name] = { fields, others };
-    }
+    const fields = JSON.stringify([storage, spec.unnamed, hasDroppedAccess && spec.users]);
+    if (this.#seen.fields !== fields) this.give("storage", steps, Number(metadata.resourceVersion));
+    if (this.#seen.release !== inputs.release) this.give("storage", steps);
+    this.#seen = { fields, release: inputs.release };
   }
 
   /** A killed pod may have been at work on any step that it owed, or on a clean-up that removes a bucket. */
   allowOneMore(): void {
-    for (const name of ["storage", "access"]) {
-      if (this.#open.has(name) || (name === "storage" && this.#names.size > 1)) this.#allowed[name]++;
-    }
+    if (this.#open.has("storage") || this.#names.size > 1) this.#allowed++;
   }
 
   /** The next slot is then kept, even if a late resync has only just run. */
@@ -50,23 +49,26 @@ export class Reasons {
     this.#storedAt = this.#recordedAt;
   }
 
-  checkPlan({ plan, plannedAt }): void {
-    for (const { name, reasons } of plan.steps ?? []) {
+  checkPlan({ plan, plannedAt, object, version }): void {
+    for (const { name, reasons, check } of plan.steps ?? []) {
       assert(reasons.length > 0, `needless: the plan gives no reason for ${name}`);
-      if (this.#open.has(name)) continue;
-      assert(this.rivals || this.#allowed[name]-- > 0, `needless: ${name} runs for ${reasons}`);
+      if (name === "probe" || this.#open.has(name)) continue;
+      if (name === "access" && this.#accessDoneWith !== String([object.spec.users, version])) continue;
+      const isAllowed = name === "access" ? check : this.#allowed-- > 0;
+      assert(this.rivals || isAllowed, `needless: ${name} runs for ${reasons}`);
       this.give(name, plannedAt - 1);
     }
   }
 
   /** After a 409 the run may have undone later work. */
-  noteReport({ plan, plannedAt, object, todo = [] }, report, reply): void {
+  noteReport({ plan, plannedAt, object, version, todo = [] }, report, reply): void {
     if (plan.action === "delete") return;
     if (!reply) {
-      for (const name of [...todo, ...(this.#names.size > 1 ? ["storage"] : [])]) this.#allowed[name]++;
+      this.#allowed += Number(todo.includes("storage")) + Number(this.#names.size > 1);
       return;
     }
     for (const name of report.outcome === "succeeded" ? todo : (report.done ?? [])) {
+      if (name === "access") this.#accessDoneWith = String([object.spec.users, version]);
       if (name === "storage") this.#storedAt = this.#time;
       if (name === "storage" && plan.reasons.join() !== "due") this.#recordedAt = this.#time;
       const hasSeen = Number(object.metadata.resourceVersion) >= this.#versions[name];

@@ -1,6 +1,6 @@
 import { kindLabel, RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
-import { declarationOf } from "../../lib/plan/declaration.ts";
+import { callOf, declarationOf } from "../../lib/plan/declaration.ts";
 import { decodeTicket } from "../../lib/plan/ticket.ts";
 import { answerBegin } from "../../sidecar/api/begin.ts";
 import { answerFinish } from "../../sidecar/api/finish.ts";
@@ -146,9 +146,9 @@ export class Sidecar {
     return true;
   }
 
-  async *begin(metadata, { steps, ignore, redo, inputs = {} }) {
+  async *begin(metadata, request) {
     this.#onWritten = nothing;
-    const call = { inputs, redo, declared: declarationOf({ steps, ignore, redo }) };
+    const call = callOf(request, declarationOf(request));
     return copy(yield* this.#serve(() => answerBegin(this.#deps, this.#target, metadata, call)));
   }
 

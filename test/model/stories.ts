@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { PAUSED_ANNOTATION } from "../../lib/api/annotations.ts";
+import { PAUSED_ANNOTATION, WINDOW_ANNOTATION } from "../../lib/api/annotations.ts";
 import { PLANNER } from "../../lib/plan/planner.ts";
 import { GRACE_MS, NOTE, RULES } from "./cluster.ts";
 import { LIMITS, World } from "./world.ts";
@@ -110,6 +110,22 @@ const STEP_EVENTS = {
   triggerStep: [2, (world) => world.trigger(["access"])],
   pause: [2, ({ cluster }, _, n) => cluster.annotate(PAUSED_ANNOTATION, pick(["true", "false"], n))],
   terminalError: [2, (_, pod) => pod.interrupt("cloud", { terminal: true })],
+  window: [
+    3,
+    ({ cluster }, _, n) => cluster.annotate(WINDOW_ANNOTATION, pick(["manual", "manual", undefined], n)),
+  ],
+  approve: [2, (world) => world.approve()],
+  dropStep: [2, (world, _, n) => world.deploy({ dropsAccess: n % 2 === 0 })],
+  addPath: [1, (world, _, n) => world.deploy({ addsPath: n % 2 === 0 })],
+  addCheck: [1, (world, _, n) => world.deploy({ hasCheck: n % 3 < 2 })],
+  unreadableInput: [
+    2,
+    (world) => {
+      world.failsToRead = true;
+      world.leader.queued = true;
+    },
+  ],
+  oldToken: [2, (world, _, n) => world.putBackToken(n)],
   loseAccess: [
     1,
     (world) => {

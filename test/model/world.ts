@@ -1,5 +1,12 @@
 import assert from "node:assert";
-import { PAUSED_ANNOTATION, TRIGGER_ANNOTATION, triggerToken } from "../../lib/api/annotations.ts";
+import {
+  APPROVAL_ANNOTATION,
+  PAUSED_ANNOTATION,
+  TRIGGER_ANNOTATION,
+  triggerToken,
+  WINDOW_ANNOTATION,
+} from "../../lib/api/annotations.ts";
+import { approvalValue } from "../../lib/api/approval.ts";
 import type { Planner } from "../../lib/plan/planner.ts";
 import { observedFor } from "../../lib/record/observe.ts";
 import { accessFor, bucketFor, Cloud } from "./cloud.ts";
@@ -15,8 +22,10 @@ export const LIMITS = {
   grace: true,
   /** A `due` resync that another replica has overtaken acts no more, or reports to a sidecar that remembers it. */
   due: true,
-  /** No other replica is at work during a `delete`. */
+  /** No other replica is at work during a `delete`, unless the operator has steps and so waits for it. */
   delete: true,
+  /** A replica that works on a step that never resyncs, after another has taken over, reports that. */
+  lateRun: true,
   /** A replica that stops cleanly can write the Lease. */
   lease: true,
 };
@@ -31,6 +40,11 @@ export class World {
   withSteps: boolean;
   /** Of the step `access`. */
   version?: string;
+  /** How the operator's present release declares `access`: `dropsAccess`, `addsPath` and `hasCheck`. */
+  release = {};
+  hasDroppedAccess = false;
+  /** The next read of the input of `access` fails. */
+  failsToRead = false;
   /** What the Lease says: each replica that stopped cleanly, with its open runs. */
   stopped = new Map<string, string[]>();
   planner: Planner;
@@ -53,6 +67,7 @@ export class World {
   acknowledged = new Set<string>();
   /** The action and reasons of every plan with work. */
   plans: string[] = [];
+  holds = new Set<string>();
   #clouds = new Map<string, Cloud>();
   #ids = 0;
   #demotedAt = 0;
@@ -81,21 +96,37 @@ export class World {
     return this.cloudOf(this.cluster.live.object?.metadata.uid);
   }
 
-  /** No step names `spec.unnamed`, though `access` uses it. */
-  stepsRequest() {
-    return {
-      steps: [
-        { name: "storage", on: ["spec.name", `metadata.annotations["${NOTE}"]`], inputs: this.inputs },
-        { name: "access", on: ["spec.users"], version: this.version, resyncAfter: "never" },
-      ],
-      ignore: ["spec.comment"],
-    };
+  /** A release of the operator. Its pods look at the object again. */
+  deploy(change): void {
+    this.release = { ...this.release, ...change };
+    this.hasDroppedAccess ||= this.release.dropsAccess === true;
+    // Without its step, an edit of the users is one that no step names. So is one of the region.
+    if (change.dropsAccess) this.cloud.reasons.give("storage", this.steps);
+    this.leader.queued = this.other.queued = true;
+  }
+
+  /** A person lets whatever is held run. */
+  approve(): void {
+    const { object } = this.cluster.live;
+    if (!object) return;
+    this.cloud.reasons.give("access", this.steps, this.cluster.objects.length);
+    this.cluster.annotate(APPROVAL_ANNOTATION, approvalValue(object, { by: "ann", at: this.newId("time") }));
+  }
+
+  /** As a revert of the object's manifest does. Only a step that allows a resync may run for it. */
+  putBackToken(n: number): void {
+    const tokens = [...this.acknowledged];
+    if (tokens.length === 0) return;
+    this.cloud.reasons.give("storage", this.steps, this.cluster.objects.length);
+    this.cluster.annotate(TRIGGER_ANNOTATION, tokens[n % tokens.length]);
   }
 
   trigger(steps: string[] = []): void {
     const token = triggerToken(this.newId("token"), steps);
     this.requestedAt.set(token, this.steps);
-    this.cloud.reasons.give(steps[0] ?? "storage", this.steps, this.cluster.objects.length);
+    // A name that is no step's asks for all that allow a resync.
+    for (const name of [steps[0] ?? "storage", ...(this.hasDroppedAccess ? ["storage"] : [])])
+      this.cloud.reasons.give(name, this.steps, this.cluster.objects.length);
     this.cluster.annotate(TRIGGER_ANNOTATION, token);
   }
 
@@ -162,13 +193,17 @@ export class World {
     if (this.other.alive) cloud.reasons.rivals = true;
     cloud.reasons.checkPlan(run);
     this.plans.push(`${plan.action} ${plan.reasons}`);
+    for (const { why } of plan.held ?? []) this.holds.add(why);
+    if (plan.steps?.some(({ check }) => check)) this.holds.add("check");
     if (object.metadata.uid === this.cluster.live.object?.metadata.uid) cloud.checkPlan(run, plannedAt);
   }
 
   async noteDeleting(pod: Pod): Promise<void> {
     if (!this.limits.delete) return;
     const rival = pod === this.leader ? this.other : this.leader;
-    if (rival.run) await rival.abandon();
+    // No record has an attempt that is not written ahead, or whose write is still on its way.
+    const isRecorded = this.withSteps && rival.run?.plan && rival.run.plan.reasons.join() !== "due";
+    if (rival.run && !isRecorded) await rival.abandon();
     this.land();
   }
 
@@ -215,6 +250,10 @@ export class World {
     for (let round = 0, moved = true; moved; round++) {
       assert(round < MAX_ROUNDS, "noise: the system never comes to rest");
       moved = false;
+      if (this.leader.waitsForRival) {
+        await this.wait(GRACE_MS);
+        this.leader.waitsForRival = false;
+      }
       for (const move of moves) {
         if (!(await move())) continue;
         moved = true;
@@ -227,15 +266,21 @@ export class World {
   async settle(): Promise<void> {
     await this.other.kill();
     if (this.cluster.live.observed?.paused) this.cluster.annotate(PAUSED_ANNOTATION, "false");
+    this.cluster.annotate(WINDOW_ANNOTATION);
+    if (this.release.dropsAccess) this.deploy({ dropsAccess: false });
     await this.rest();
-    if (this.cluster.stored.record?.attempts.at(-1)?.terminal) {
-      this.trigger();
+    if (this.cluster.stored.record?.attempts.at(-1)?.terminal) this.trigger();
+    if (this.limits.lateRun && this.cloud.unreportedLateRuns.size > 0) this.trigger(["access"]);
+    for (let period = 0; period < 3; period++) {
       await this.rest();
-    }
-    for (let period = 0; period < 2; period++) {
+      if (this.cluster.stored.record?.editHeld) {
+        this.holds.add("doubt");
+        this.approve();
+        await this.rest();
+      }
       await this.wait(GRACE_MS);
-      await this.rest();
     }
+    await this.rest();
     if (this.withSteps && this.hasCutResync && (this.hasLostDisk || this.#demotedAt > 0)) {
       await this.wait(RULES.resyncAfterMs * 1.5);
       await this.rest();

@@ -230,8 +230,9 @@ test("history keeps twenty revisions, folds repeats and flapping, and holds no c
     w.trigger(token);
     w.finish(w.begin());
   }
-  t.like(w.record.history.slice(-2), [
-    { flapping: true, count: 5, first: { generation: 32 }, generation: 36 },
+  t.like(w.record.history.slice(-3), [
+    { flapping: true, count: 4, first: { generation: 32 }, generation: 35 },
+    { generation: 36 },
     { reasons: ["triggered"], count: 2 },
   ]);
 });
