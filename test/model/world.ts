@@ -10,7 +10,7 @@ import { approvalValue } from "../../lib/api/approval.ts";
 import type { Planner } from "../../lib/plan/planner.ts";
 import { observedFor } from "../../lib/record/observe.ts";
 import { accessFor, bucketFor, Cloud } from "./cloud.ts";
-import { Cluster, GRACE_MS, NOTE, RULES, STEP_RULES } from "./cluster.ts";
+import { Cluster, GRACE_MS, RULES, STEP_RULES } from "./cluster.ts";
 import { Pod } from "./operator.ts";
 
 /** No honest run needs a tenth of this to come to rest. */
@@ -275,7 +275,8 @@ export class World {
       await this.rest();
       if (this.cluster.stored.record?.editHeld) {
         this.holds.add("doubt");
-        this.approve();
+        if (this.release.hasCheck || this.steps % 2 === 0) this.approve();
+        else this.deploy({ hasCheck: true });
         await this.rest();
       }
       await this.wait(GRACE_MS);
