@@ -2,10 +2,8 @@
 
 import type { HeldStep, Plan, Reason } from "../api/protocol.ts";
 import type { Observed } from "../record/observe.ts";
-import { decide } from "./decide.ts";
-import type { Decision, DecisionInput } from "./decision.ts";
+import type { Decision } from "./decision.ts";
 import { heldSteps, isPausedByUser } from "./plan.ts";
-import type { Replica } from "./replica.ts";
 
 /** Announce at the next evaluation even if the needed work is the same: if there is any, or in any case. */
 export type Reannounce = "if-needed" | "always";
@@ -23,14 +21,6 @@ type LastAnnouncement = {
 type AnnounceDecision = { announce: boolean; reasons: Reason[]; need?: string };
 
 const PAUSED = "paused";
-
-export function decideAnnouncement(
-  decisionInput: DecisionInput,
-  last: LastAnnouncement,
-  replica: Replica,
-): AnnounceDecision {
-  return announcementOf(decide(decisionInput, replica), last);
-}
 
 export function announcementOf(decision: Decision, last: LastAnnouncement): AnnounceDecision {
   const { action, work, canWait, rewrite, reasons, observed } = decision;

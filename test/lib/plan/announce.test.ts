@@ -1,12 +1,13 @@
 import test from "ava";
-import { decideAnnouncement, knownAfter } from "../../../lib/plan/announce.ts";
+import { announcementOf, knownAfter } from "../../../lib/plan/announce.ts";
+import { decide } from "../../../lib/plan/decide.ts";
 import { GRACE, world } from "./operator.ts";
 
 /** An evaluation of the object as `observed` shows it, when the operator knows of `need`. */
 function evaluate(w, observed, need, reannounce = null) {
   const replica = { operator: "op", id: "r1", now: w.now, rules: w.rules, graceMs: GRACE, servingSince: 0 };
   const decisionInput = { record: w.record, localState: {}, observed, origin: "created" };
-  return decideAnnouncement(decisionInput, { need, reannounce, announced: 1 }, replica);
+  return announcementOf(decide(decisionInput, replica), { need, reannounce, announced: 1 });
 }
 
 test("work is announced once, and neither its begin nor its failure announces it again", (t) => {
