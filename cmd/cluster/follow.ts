@@ -28,7 +28,7 @@ export function follow(
   signal: AbortSignal,
 ): Promise<void> {
   const { type, namespace, names, selector: labelSelector } = target;
-  const options = { namespace, labelSelector, fieldSelector: nameSelector(target), signal };
+  const options = { namespace, labelSelector, fieldSelector: nameSelector(target), signal, inParts: true };
 
   async function run(onListed: () => void): Promise<void> {
     let stage: "listing" | "listed" | "watching" = "listing";

@@ -1,15 +1,16 @@
 // Nearly all of a big cluster is fine. Such an object is assessed whole, and then only its outline is kept.
 
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
-import { field } from "../../lib/json/json.ts";
+import { field, isObject } from "../../lib/json/json.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type MaskOptions, maskerOf } from "../../lib/masker/masker.ts";
-import { currentHash } from "../../lib/status/assess.ts";
+import { type Assessment, currentHash } from "../../lib/status/assess.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { hasStatus, listOf, text, timeOf } from "../../lib/status/signals.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";
-import { outlineOf } from "./outline-fields.ts";
+import { keepHeapSmall } from "./heap.ts";
+import { outlineOf, share } from "./outline-fields.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
 
 // A pod that restarted this lately may be between two crashes.
@@ -24,13 +25,29 @@ export function outliner({ hashes, ...masking }: MaskOptions & { hashes: boolean
   return (item) => {
     if (!isFine(item)) return item;
     const hash = hashes ? currentHash(item, item.assessment) : undefined;
-    return {
-      ...item,
+    keepHeapSmall();
+    // In V8, each `{ ...item, more }` has a hidden class of its own, which is larger than the object.
+    return Object.assign({}, item, {
       object: outlineOf(item.object),
+      assessment: compact(item.assessment),
+      missingRecord: share(item.missingRecord),
       mask,
-      outline: { hash, hasStatus: hasStatus(item.object) },
-    };
+      outline: share({ hash, hasStatus: hasStatus(item.object) }),
+    });
   };
+}
+
+/** Its parts are alike for thousands of objects, but for their times, which matter only for a problem. */
+function compact(assessment: Assessment): Assessment {
+  const copy: Record<string, unknown> = Object.assign({}, assessment);
+  for (const [key, part] of Object.entries(copy)) {
+    copy[key] = isObject(part)
+      ? share(Object.assign({}, part, { since: undefined }))
+      : Array.isArray(part)
+        ? share(part)
+        : part;
+  }
+  return copy as Assessment;
 }
 
 /** Time alone cannot make it a problem. */

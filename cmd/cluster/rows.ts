@@ -31,6 +31,21 @@ export class Rows implements WatchListener {
     return [...this.#items.values()];
   }
 
+  /** Every row, whether or not it is shown. */
+  get all(): Followed[] {
+    return this.items.flatMap((item) => this.#rowOf(item) ?? []);
+  }
+
+  get(key: string): Followed | undefined {
+    return this.#items.get(key);
+  }
+
+  /** Decides again whether the object has a row, and delivers that. */
+  touch(key: string): void {
+    const item = this.#items.get(key);
+    if (item) this.#update(item);
+  }
+
   changed(item: Followed): void {
     const { uid } = item.object.metadata;
     if (item.isDescendant && this.#asked.has(uid)) this.#replace(item.key);
@@ -66,7 +81,7 @@ export class Rows implements WatchListener {
   #replace(key: string, item?: Followed): void {
     const tree = this.#tree;
     const old = this.#items.get(key);
-    const affected = old && this.#ready ? [tree.rootOf(old)] : [];
+    const affected = old && this.#ready ? tree.ownersOf(old) : [];
     if (old) tree.remove(old);
     if (old && !old.isDescendant) this.#asked.delete(old.object.metadata.uid);
     if (item) {
@@ -76,7 +91,7 @@ export class Rows implements WatchListener {
     } else this.#items.delete(key);
     if (!this.#ready) return;
 
-    if (item) affected.push(item, tree.rootOf(item));
+    if (item) affected.push(item, ...tree.ownersOf(item));
     // An owner that comes or goes takes over its children's rows, or gives them back.
     if (this.#options.rootsOnly && item?.object.metadata.uid !== old?.object.metadata.uid) {
       for (const owner of [old, item]) if (owner) affected.push(...tree.childrenOf(owner));
@@ -85,13 +100,17 @@ export class Rows implements WatchListener {
   }
 
   #update(item: Followed): void {
-    const { rootsOnly, shows = () => true } = this.#options;
-    const hasRow = rootsOnly ? this.#tree.rootOf(item) === item : !item.isDescendant;
-    const row = hasRow ? this.#tree.folded(item, serverNow()) : undefined;
+    const { shows = () => true } = this.#options;
+    const row = this.#rowOf(item);
     if (row && shows(row)) {
       this.#shown.add(item.key);
       this.#listener.changed({ ...row, descendants: () => this.#descendantsOf(item) });
     } else if (this.#shown.delete(item.key)) this.#listener.withdrawn(item.key, row);
+  }
+
+  #rowOf(item: Followed): Followed | undefined {
+    const hasRow = this.#options.rootsOnly ? this.#tree.rootOf(item) === item : !item.isDescendant;
+    return hasRow ? this.#tree.folded(item, serverNow()) : undefined;
   }
 
   #descendantsOf(owner: Followed): Followed[] {

@@ -50,6 +50,8 @@ type Watch = {
   stop?: AbortController;
   /** The keys under which each object was last delivered, by its `objectKey`. */
   delivered: Map<string, string[]>;
+  /** The objects of which time alone may change the assessment, as when a window opens or a restart grows old. */
+  aging: Set<string>;
   /** Why the objects could not be listed, or cannot be watched just now. */
   error?: KubeError;
   /** The `summaryOf` the Leases by which the objects were assessed. */
@@ -119,6 +121,11 @@ export class ClusterWatch {
     return [...this.#watches.values()].flatMap(errorsOf);
   }
 
+  /** The targets whose objects have all been delivered. */
+  get listed(): Target[] {
+    return [...this.#watches.values()].flatMap(({ target, error }) => (error ? [] : target));
+  }
+
   /** The object as it is now: whole, and with its history. */
   async withHistory(key: string): Promise<Followed | undefined> {
     const [index, name = ""] = key.split(" ");
@@ -161,7 +168,14 @@ export class ClusterWatch {
   }
 
   #add(target: WatchTarget, isDescendant?: boolean): Watch {
-    const watch = { index: this.#started++, target, isDescendant, joins: [], delivered: new Map() };
+    const watch = {
+      index: this.#started++,
+      target,
+      isDescendant,
+      joins: [],
+      delivered: new Map(),
+      aging: new Set<string>(),
+    };
     this.#watches.set(watch.index, watch);
     return watch;
   }
@@ -244,6 +258,7 @@ export class ClusterWatch {
       // The watches report an outage.
       await sidecars.refresh({ thorough: poll % POLLS_PER_SEARCH === 0 }).catch(() => {});
       for (const watch of this.#watches.values()) {
+        if (poll % POLLS_PER_SEARCH === 0) for (const name of [...watch.aging]) this.#deliver(watch, name);
         if (watch.joins.length > 0) await this.#renew(watch, await sidecars.trackersOf(watch.target));
       }
     }
@@ -265,6 +280,7 @@ export class ClusterWatch {
     const facts = watch.joins.flatMap((join) => join.facts(name) ?? []);
     // The object's own event is on its way.
     if (facts.some(isOutrun)) return;
+    watch.aging.delete(name);
     const keys = facts.map((each) => keyOf(`${watch.index} ${name}`, each));
     const dropped = watch.delivered.get(name)?.filter((key) => !keys.includes(key)) ?? [];
     if (keys.length > 0) watch.delivered.set(name, keys);
@@ -277,9 +293,10 @@ export class ClusterWatch {
   }
 
   /** Only its own next event can change the state of an object with no sidecar and no source, so its join may let it go. */
-  #kept({ joins: [join] }: Watch, name: string, item: Followed): Followed {
+  #kept({ joins: [join], aging }: Watch, name: string, item: Followed): Followed {
     const kept = join?.tracker || item.source ? item : this.reader.keep(item);
     if (kept.outline && join?.objects.get(name) === item.object) join.objects.delete(name);
+    if (join?.tracker ? item.assessment.steps.length > 0 : !kept.outline) aging.add(name);
     return kept;
   }
 

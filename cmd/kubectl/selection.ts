@@ -100,7 +100,7 @@ export async function* pagesOf(session: Session, target: Target): AsyncIterable<
       if (!selector) return yield [object];
     }
     const query = { namespace, labelSelector: selector, fieldSelector: nameSelector(target) };
-    for await (const { items } of client.pages(type, query)) yield items;
+    for await (const { items } of client.parts(type, query)) if (items.length > 0) yield items;
   } catch (error) {
     // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
     if (isStatus(error, 404) && !error.details.name) await (await session.discovery()).refresh();

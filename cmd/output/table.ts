@@ -1,3 +1,4 @@
+import { withoutMiddle } from "../../lib/explain/findings/middle.ts";
 import { printable } from "./printable.ts";
 
 export type Paint = (text: string) => string;
@@ -9,7 +10,7 @@ export type Cell = string | [text: string, paint: Paint];
 const MAX_PADDING = 64;
 const MIN_LAST_COLUMN = 24;
 
-/** Aligned lines. Columns that are empty throughout are left out. With `width`, the last column is cut to fit. */
+/** Aligned lines. Columns that are empty throughout are left out. With `width`, the last column loses its middle to fit. */
 export function table(rows: Cell[][], { width }: { width?: number } = {}): string[] {
   const texts = rows.map((row) => row.map((cell) => printable(typeof cell === "string" ? cell : cell[0])));
   const widths: number[] = [];
@@ -28,7 +29,7 @@ export function table(rows: Cell[][], { width }: { width?: number } = {}): strin
     row.slice(0, end + 1).forEach((whole, column) => {
       const size = widths[column] ?? 0;
       if (size === 0) return;
-      const text = column === widths.length - 1 ? cut(whole, room) : whole;
+      const text = column === widths.length - 1 ? withoutMiddle(whole, room) : whole;
       const cell = rows[index]?.[column];
       line += typeof cell === "object" ? cell[1](text) : text;
       if (column < end) line += " ".repeat(Math.max(size - text.length, 0) + 2);

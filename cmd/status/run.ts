@@ -9,7 +9,8 @@ import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { setExitCode } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
-import { isData, note, noteClauses, print, printData } from "../output/print.ts";
+import { isData, note, noteClauses, print, printData, printLine } from "../output/print.ts";
+import { rolloutItems, rolloutLines } from "../render/rollouts.ts";
 import { namesOf, statusItem } from "../render/status.ts";
 import { statusLines } from "./print.ts";
 
@@ -31,17 +32,27 @@ export async function showStatus(session: Session, args: string[], flags: Status
   const items = flags.problems ? found.filter(({ isProblem }) => isProblem) : found;
 
   const { output } = flags;
-  if (isData(output)) await printData({ items: items.map(statusItem) }, output);
+  const rollouts = rolloutItems(
+    found.flatMap(({ tracker }) => tracker ?? []),
+    now,
+  );
+  if (isData(output)) await printData({ items: items.map(statusItem), rollouts }, output);
   else if (output === "name") print(namesOf(items));
   else if (items.length > 0) {
     const lines = statusLines(items, {
       now,
       wide: output === "wide",
-      kinds: everything && items.some(({ tracker }) => !tracker),
+      kinds: (everything || (flags.local && args.length === 0)) && items.some(({ tracker }) => !tracker),
       namespaces: flags.allNamespaces && items.some(({ object }) => object.metadata.namespace),
       width: process.stdout.isTTY ? process.stdout.columns : undefined,
     });
     print(lines.slice(flags.headers ? 0 : 1));
+  }
+
+  if (!isData(output)) {
+    // A script that asks for bare rows or names gets nothing else on stdout.
+    const isBare = output === "name" || !flags.headers;
+    rolloutLines(rollouts).forEach(isBare ? note : printLine);
   }
 
   if (items.length === 0 && found.length > 0) note(`No problems in ${counted(found.length, "object")}.`);

@@ -7,6 +7,7 @@ import { serverNow } from "../kubectl/clock.ts";
 import { reportError } from "../kubectl/exit.ts";
 import { note, print } from "../output/print.ts";
 import { escapeLines, printable } from "../output/printable.ts";
+import { type RolloutItem, rolloutLines } from "../render/rollouts.ts";
 import {
   generationText,
   heading,
@@ -17,7 +18,7 @@ import {
   whyText,
   worstFirst,
 } from "../render/status.ts";
-import type { View } from "./causes.ts";
+import type { View } from "./listener.ts";
 
 type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean };
 
@@ -25,6 +26,7 @@ type PrinterOptions = { json: boolean; namespaces: boolean; problems?: boolean }
 export class Printer implements View {
   readonly #options: PrinterOptions;
   readonly #shown = new Map<string, { item: Followed; said: string }>();
+  readonly #noted = new Set<string>();
   #ready = false;
   #interrupted = false;
 
@@ -51,8 +53,19 @@ export class Printer implements View {
     this.#shown.delete(key);
   }
 
-  ready(errors: KubeError[], unread?: string): void {
-    if (unread) note(unread);
+  note(text: string): void {
+    if (!this.#noted.has(text)) note(text);
+    this.#noted.add(text);
+  }
+
+  rollouts(rollouts: RolloutItem[]): void {
+    const time = formatTime(Date.now());
+    const lines = rollouts.length > 0 ? rolloutLines(rollouts) : ["No rollout is under way"];
+    if (this.#options.json) print([escapeLines(stringifyJson({ time, rollouts }))]);
+    else print(lines.map((line) => printable(`${time}  ${line}`)));
+  }
+
+  ready(errors: KubeError[]): void {
     errors.forEach(reportError);
     this.#ready = true;
     const items = worstFirst([...this.#shown.values()].map(({ item }) => item));

@@ -1,9 +1,9 @@
-import { needsAttention } from "../../lib/status/attention.ts";
+import { stringifyJson } from "../../lib/json/json.ts";
+import { pause } from "../../lib/kube/deadline.ts";
 import { findEverything } from "../cluster/everything.ts";
 import { watchesFor } from "../cluster/follow.ts";
-import { outliner, withWhole } from "../cluster/outlines.ts";
+import { outliner } from "../cluster/outlines.ts";
 import { ClusterReader } from "../cluster/reader.ts";
-import { Rows } from "../cluster/rows.ts";
 import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
 import { forbiddenLine } from "../cluster/unread.ts";
 import { ClusterWatch } from "../cluster/watch.ts";
@@ -12,13 +12,15 @@ import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
 import type { TargetError } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
-import { Causes, type View } from "./causes.ts";
+import { rolloutItems } from "../render/rollouts.ts";
+import { Causes } from "./causes.ts";
 import { Coverage } from "./coverage.ts";
+import type { View } from "./listener.ts";
 import { Printer } from "./printer.ts";
 
 type WatchFlags = InspectFlags & { summary?: number; plain?: boolean; problems?: boolean };
 
-const REFRESH_MS = 30_000;
+const ROLLOUTS_EVERY_MS = 1000;
 
 export async function watch(session: Session, args: string[], flags: WatchFlags): Promise<void> {
   if (flags.summary !== undefined && flags.summary < 1000) {
@@ -45,24 +47,21 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
         errors.slice(0, everything ? 1 : undefined).forEach(reportError);
         return stop.abort();
       }
-      if (!coverage) return view.ready(errors);
-      await coverage.showUnread(view);
-      view.ready([], forbiddenLine(errors));
-      await coverage.keepUp(view, stop.signal);
+      const forbidden = coverage && forbiddenLine(errors);
+      if (forbidden) view.note(forbidden);
+      await coverage?.showUnread(view);
+      view.ready(coverage ? [] : errors);
+      await Promise.all([coverage?.keepUp(view, stop.signal), followRollouts(cluster, view, stop.signal)]);
     };
-    const causes = new Causes(view, { ready, complete: (some) => withWhole(reader, some) });
-    const rows = new Rows(causes, {
-      rootsOnly: everything !== undefined,
-      shows(row) {
-        const asked = coverage ? coverage.everything.shows(row, serverNow()) : !isUnasked(row, args, flags);
-        return asked && (!flags.problems || needsAttention(row.assessment, serverNow()));
-      },
+    const { rows } = new Causes(cluster, view, {
+      ...flags,
+      everything: everything !== undefined,
+      isAsked: (row) =>
+        coverage ? coverage.everything.shows(row, serverNow()) : !isUnasked(row, args, flags),
+      ready,
+      signal: stop.signal,
     });
-    const timer = setInterval(() => rows.refresh(), REFRESH_MS);
-    await cluster.run(targets, rows, stop.signal).finally(() => {
-      clearInterval(timer);
-      stop.abort();
-    });
+    await cluster.run(targets, rows, stop.signal).finally(() => stop.abort());
   };
   const terminal = process.stdout.isTTY && process.stdin.isTTY && process.env.TERM !== "dumb";
   if (!terminal || flags.plain || flags.output) {
@@ -71,4 +70,16 @@ export async function watch(session: Session, args: string[], flags: WatchFlags)
   }
   const { showLive } = await import("./view/show.ts");
   await showLive({ cluster, targets, everything: everything !== undefined, run, quit: () => stop.abort() });
+}
+
+/** It asks the server nothing: `cluster` polls the Leases. */
+async function followRollouts(cluster: ClusterWatch, view: View, signal: AbortSignal): Promise<void> {
+  for (let shown = "[]"; !signal.aborted; await pause(ROLLOUTS_EVERY_MS, signal)) {
+    const trackers = await Promise.all(
+      cluster.listed.map((target) => cluster.reader.sidecars.trackersOf(target)),
+    );
+    const items = rolloutItems(trackers.flat(), serverNow());
+    if (stringifyJson(items) !== shown) view.rollouts(items);
+    shown = stringifyJson(items);
+  }
 }

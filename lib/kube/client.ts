@@ -1,9 +1,10 @@
-import { field, type Json, stringifyJson } from "../json/json.ts";
+import { field, type Json, type JsonObject, stringifyJson } from "../json/json.ts";
 import { joinApiVersion, type KubeObject, type ObjectMeta } from "../json/object.ts";
 import type { Scrub } from "../masker/server.ts";
 import { pause } from "./deadline.ts";
 import { isStatus, KubeError } from "./errors.ts";
-import { badAnswer, parseAnswer } from "./http/response.ts";
+import { badAnswer, inflated, parseAnswer } from "./http/response.ts";
+import { listParts } from "./list-parts.ts";
 import { collectionPath, type ObjectRef, objectPath, type ResourceType } from "./resource.ts";
 import { type Query, type Transport, wasReset } from "./transport.ts";
 
@@ -17,6 +18,8 @@ export type RequestOptions = Abortable & {
   accept?: string;
   contentType?: string;
   maxBytes?: number;
+  /** Leave the answer as it came, for `inflated`. */
+  compressed?: boolean;
   scrub?: Scrub;
 };
 
@@ -90,7 +93,6 @@ export class KubeClient {
     options: ListOptions = {},
   ): AsyncIterable<{ items: T[]; resourceVersion: string }> {
     const { namespace, labelSelector, fieldSelector, limit = PAGE_SIZE, signal } = options;
-    const identity = { apiVersion: joinApiVersion(type), kind: type.kind };
     let next: string | undefined;
     for (let size = limit; ; ) {
       let page: ListBody;
@@ -109,11 +111,45 @@ export class KubeClient {
       }
       next = page.metadata?.continue;
       yield {
-        items: (page.items ?? []).map((item) => Object.assign({ ...identity }, item, identity) as T),
+        items: typed<T>(page.items ?? [], type),
         resourceVersion: page.metadata?.resourceVersion ?? "",
       };
       if (!next) return;
       size = Math.min(Math.ceil(size * 1.25), limit);
+    }
+  }
+
+  /** The same objects, a few at a time, for a caller that keeps little of each. */
+  async *parts(
+    type: ResourceType,
+    options: Omit<ListOptions, "maxPageBytes" | "metadataOnly"> = {},
+  ): AsyncIterable<{ items: KubeObject[]; resourceVersion: string }> {
+    const { namespace, labelSelector, fieldSelector, limit = PAGE_SIZE, signal } = options;
+    const ask = (next?: string): Promise<Buffer> => {
+      const query = { labelSelector, fieldSelector, limit, continue: next };
+      const answer = this.requestBytes({
+        path: collectionPath(type, namespace),
+        query,
+        signal,
+        compressed: true,
+      });
+      // It is awaited only once the page before it has been read.
+      answer.catch(() => {});
+      return answer;
+    };
+    const parse = (text: string): JsonObject => parseAnswer(text, this.server);
+    for (let page: Promise<Buffer> | undefined = ask(); page; ) {
+      const chunks = inflated(await page, this.server);
+      let metadata: ListBody["metadata"];
+      page = undefined;
+      for await (const part of listParts(chunks, parse)) {
+        if ("items" in part) yield { items: typed(part.items, type), resourceVersion: "" };
+        else metadata = (part.list as ListBody).metadata;
+        // A built-in type's list starts with its metadata, so the server makes the next page while this one is read.
+        if (metadata?.continue) page ??= ask(metadata.continue);
+      }
+      if (!metadata) throw badAnswer(this.server);
+      yield { items: [], resourceVersion: metadata.resourceVersion ?? "" };
     }
   }
 
@@ -179,7 +215,7 @@ export class KubeClient {
   }
 
   async requestBytes(options: RequestOptions): Promise<Buffer> {
-    const { method = "GET", path, query, maxBytes, scrub, signal } = options;
+    const { method = "GET", path, query, maxBytes, compressed, scrub, signal } = options;
     const body = options.body === undefined ? undefined : stringifyJson(options.body);
     const headers = {
       accept: options.accept ?? "application/json",
@@ -189,7 +225,17 @@ export class KubeClient {
     const giveUpAt = performance.now() + (this.transport.timeoutMs || Infinity);
     for (let retries = 0; ; retries++) {
       try {
-        return await this.transport.bytes({ method, path, query, headers, body, maxBytes, scrub, signal });
+        return await this.transport.bytes({
+          method,
+          path,
+          query,
+          headers,
+          body,
+          maxBytes,
+          compressed,
+          scrub,
+          signal,
+        });
       } catch (error) {
         const delay = retries < MAX_RETRIES ? retryDelay(error, method, retries) : undefined;
         if (delay === undefined || performance.now() + delay > giveUpAt) throw error;
@@ -225,6 +271,12 @@ export class KubeClient {
     const { scrub, signal } = options;
     return (await this.#requestObject({ method, path, query, body, contentType, scrub, signal })) as T;
   }
+}
+
+/** The items of a built-in type's list do not say what they are. */
+function typed<T = KubeObject>(items: object[], type: ResourceType): T[] {
+  const identity = { apiVersion: joinApiVersion(type), kind: type.kind };
+  return items.map((item) => Object.assign({ ...identity }, item, identity) as T);
 }
 
 function isAbsent(error: unknown, type: ResourceType, ref: ObjectRef): boolean {

@@ -21,7 +21,7 @@ export type WatchStep =
   /** The loop backs off and goes on by itself. Until the next `watching`, changes go unseen. */
   | { type: "failed"; error: KubeError };
 
-export type ListWatchOptions = WatchOptions & { pageSize?: number; maxPageBytes?: number };
+export type ListWatchOptions = WatchOptions & { pageSize?: number; maxPageBytes?: number; inParts?: boolean };
 
 /**
  * Where to resume, how many tries in a row have failed, and whether one of those failed with 410 Gone.
@@ -72,7 +72,8 @@ async function* list(
 ): AsyncGenerator<WatchStep> {
   yield { type: "listing" };
   let resourceVersion = "";
-  for await (const page of client.pages(type, { ...options, limit: options.pageSize })) {
+  const query = { ...options, limit: options.pageSize };
+  for await (const page of options.inParts ? client.parts(type, query) : client.pages(type, query)) {
     resourceVersion = page.resourceVersion;
     yield { type: "page", items: page.items };
   }

@@ -22,6 +22,7 @@ type HttpRequest = {
   body?: string;
   /** A longer answer is dropped, and throws with the reason `TooLarge`. */
   maxBytes?: number;
+  compressed?: boolean;
   /** Masks the server's refusal and warnings, in place of `scrubByDefault`. */
   scrub?: Scrub;
   signal?: AbortSignal;
@@ -77,7 +78,7 @@ export class Transport {
     try {
       const headers = { ...gzip, ...request.headers };
       const response = await this.#open({ ...request, headers }, deadline, this.timeoutMs);
-      return await readBody(response, request.maxBytes);
+      return await readBody(response, request);
     } catch (error) {
       throw this.#translate(error, deadline);
     } finally {

@@ -1,5 +1,6 @@
 // `npm run bench [-- [--tiny] [--only REGEX] [--profile DIR] GROUP...]`. docs/performance.md gives the method.
 import { cpus } from "node:os";
+import { benchBig } from "./big.ts";
 import { benchDiff } from "./diff.ts";
 import { benchEdits } from "./edits.ts";
 import { benchGrowth } from "./growth.ts";
@@ -13,6 +14,7 @@ const GROUPS = {
   diff: benchDiff,
   queries: benchQueries,
   "on-call": benchOnCall,
+  big: benchBig,
   growth: benchGrowth,
   edits: benchEdits,
   scale: benchScale,

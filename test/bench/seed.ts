@@ -71,7 +71,7 @@ async function onlyRow(cluster: ControlPlane, { group, plural }: typeof BUCKETS)
   return { key: atob(key), value: atob(value) };
 }
 
-async function etcd(cluster: ControlPlane, method: string, body: object): Promise<{ kvs?: Row[] }> {
+export async function etcd(cluster: ControlPlane, method: string, body: object): Promise<{ kvs?: Row[] }> {
   const response = await fetch(`${cluster.etcd.url}/v3/kv/${method}`, {
     method: "POST",
     body: JSON.stringify(body),

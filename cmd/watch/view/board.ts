@@ -1,6 +1,8 @@
 import { fight, loop } from "../../../lib/explain/findings/edits.ts";
+import { getOrCreate } from "../../../lib/json/get-or-create.ts";
 import { severity } from "../../../lib/status/attention.ts";
 import { operatorId } from "../../../lib/status/facts.ts";
+import { groupKind } from "../../../lib/status/related.ts";
 import { STATES, type State } from "../../../lib/status/state.ts";
 import { objectName } from "../../../lib/text/words.ts";
 import type { Followed } from "../../cluster/watch.ts";
@@ -11,7 +13,7 @@ const COLUMNS = ["namespace", "name", "operator", "state", "health", "gen", "rea
 export type Column = (typeof COLUMNS)[number];
 
 /** Its texts are printable, and made once for each change rather than for each frame. */
-export type Row = Record<Column | "why", string> & {
+export type Row = Record<Column | "why" | "typeAndName", string> & {
   item: Followed;
   rank: number;
   order: string;
@@ -33,9 +35,15 @@ const CHURN_RANK = STATES.length - 0.5;
 /** The rows of the live view. Sorting waits until a frame asks for them. */
 export class Board {
   readonly #rows = new Map<string, Row>();
-  /** Names are given as TYPE/NAME once there has been more than one type. */
-  #kinds = false;
+  /** The API groups that each kind has been seen in. Two may each have a kind of one name, such as Cluster. */
+  readonly #groups = new Map<string, Set<string>>();
+  readonly #everything: boolean;
   #listing?: Listing & { filter: string };
+
+  /** Names are given as TYPE/NAME once there has been more than one type, or if nothing else says which it is. */
+  constructor({ everything = false } = {}) {
+    this.#everything = everything;
+  }
 
   get size(): number {
     return this.#rows.size;
@@ -47,14 +55,16 @@ export class Board {
 
   set(item: Followed, now: number): void {
     const { object, tracker, assessment } = item;
-    if (!this.#kinds && this.#isOfAnotherKind(item)) {
-      this.#kinds = true;
+    const groups = getOrCreate(this.#groups, object.kind, () => new Set());
+    if (groups.size < groups.add(groupKind(object)).size)
       for (const row of this.#rows.values()) this.set(row.item, now);
-    }
+    const typeAndName = printable(objectName(object, groups.size > 1));
+    const isTyped = this.#groups.size > 1 || groups.size > 1 || (this.#everything && !tracker);
     const churn = assessment.state === "Failed" ? undefined : churnOf(item, now);
     const texts = {
       namespace: printable(object.metadata.namespace ?? ""),
-      name: printable(this.#kinds ? objectName(object) : (object.metadata.name ?? "")),
+      typeAndName,
+      name: isTyped ? typeAndName : printable(object.metadata.name ?? ""),
       operator: tracker?.shared ? printable(operatorId(tracker.operator)) : "",
       state: stateText(assessment),
       health: assessment.health.health ?? "",
@@ -68,11 +78,6 @@ export class Board {
     const rank = churn ? CHURN_RANK : severity(assessment);
     this.#rows.set(item.key, { ...texts, item, order, text, rank });
     this.#listing = undefined;
-  }
-
-  #isOfAnotherKind({ object }: Followed): boolean {
-    const [first] = this.#rows.values();
-    return first !== undefined && first.item.object.kind !== object.kind;
   }
 
   delete(key: string): void {

@@ -2,10 +2,11 @@ import { stripVTControlCharacters } from "node:util";
 import chalk from "chalk";
 import widthOf from "string-width";
 import wrapAnsi from "wrap-ansi";
+import { withoutMiddle } from "../../../lib/explain/findings/middle.ts";
 import { STATES } from "../../../lib/status/state.ts";
 import { printable } from "../../output/printable.ts";
 import { cut } from "../../output/table.ts";
-import { HEALTH_PAINT, heading, STATE_PAINT, sinceText } from "../../render/status.ts";
+import { HEALTH_PAINT, STATE_PAINT, sinceText } from "../../render/status.ts";
 import type { Column, Listing, Row } from "./board.ts";
 import type { OpenPage, Screen } from "./screen.ts";
 
@@ -18,24 +19,33 @@ type Frame = {
   namespaces: boolean;
   /** Why the rows may be out of date or incomplete. */
   warning?: string;
+  rollouts?: string[];
 };
 
 type Layout = [column: Column | "for", width: number][];
 
 const MIN_WHY = 28;
+// The selected row's details have more of it.
+const LEAST_WHY = 12;
 // What a name keeps for the sake of WHY, and when even the other columns do not fit.
 const KEPT = { namespace: 10, name: 20, operator: 12, least: 9 };
 // A label of `explain` with its padding, the padding alone, or the sign of a change.
 const LABEL = /^(?:(?:[A-Z][a-z]+(?: [a-z]+)?)? {2,}|[-+~>?] )/;
 const FOR_WIDTH = 4;
 const DETAIL_LINES = 2;
+const WRAP_SLACK = 16;
 // Below this, rows are worth more than the selected one's details.
 const MIN_LINES_FOR_DETAIL = 12;
 
 /** Exactly `lines` lines, none wider than `columns`. Only the rows on show cost anything. */
 export function frameLines(screen: Screen, frame: Frame): string[] {
   const warning = frame.warning ? [chalk.red(printable(frame.warning))] : [];
-  const bottom = [...(screen.open ? [] : details(screen.row, frame)), ...warning, ...footer(screen, frame)];
+  const rollouts = (frame.rollouts ?? []).map((line) => chalk.cyan(printable(line)));
+  const bottom = [
+    ...(screen.open ? [] : [...rollouts, ...details(screen.row, frame)]),
+    ...warning,
+    ...footer(screen, frame),
+  ];
   screen.height = Math.max(frame.lines - bottom.length - 2, 1);
   const top = screen.open ? page(screen, screen.open, frame) : list(screen, frame);
   const filler = Array(Math.max(frame.lines - top.length - bottom.length, 0)).fill("");
@@ -61,7 +71,7 @@ function list(screen: Screen, frame: Frame): string[] {
   return [summary, chalk.dim(header), ...(rows.length > 0 ? shown : [nothing])];
 }
 
-/** Where room is short, READY, GEN, "(inferred)" and FOR go in turn, and then the longest of the names give way. */
+/** Where room is short, READY, GEN, "(inferred)" and FOR go in turn, and then WHY. A name is cut last, as it is for pasting. */
 function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
   const titled = (column: Column): Layout[number] => [column, Math.max(widths[column], column.length)];
   const names = [
@@ -82,7 +92,7 @@ function layoutOf({ widths }: Listing, { columns, namespaces }: Frame): Layout {
   for (let spare = 2; spare > 0 && room() < MIN_WHY; spare--) layout.pop();
   if (room() < MIN_WHY) state[1] = Math.min(state[1], Math.max(...STATES.map(({ length }) => length)));
   if (room() < MIN_WHY) layout.pop();
-  while (room() < MIN_WHY) {
+  while (room() < LEAST_WHY) {
     const spare = ([column, width]: Layout[number]): number =>
       width - KEPT[room() < "WHY".length ? "least" : (column as keyof typeof KEPT)];
     const longest = names.reduce((a, b) => (spare(b) > spare(a) ? b : a));
@@ -104,6 +114,7 @@ function rowLine(row: Row, layout: Layout, selected: boolean, { now, columns }: 
     if (column === "health" && health) return HEALTH_PAINT[health](cell);
     return column === "state" ? STATE_PAINT[assessment.state](cell) : cell;
   });
+  // WHY starts with the cause, and the selected row's details have its end.
   const line = `${cells.join("  ")}  ${row.why.slice(0, columns)}`;
   // The mark shows the cursor where there is no colour.
   return selected
@@ -119,11 +130,20 @@ function squeeze(text: string, width: number): string {
 
 function details(row: Row | undefined, { columns, lines, namespaces }: Frame): string[] {
   if (lines < MIN_LINES_FOR_DETAIL) return [];
-  const name = row ? chalk.bold(printable(heading(row.item, namespaces))) : "";
-  const text = row?.why ? `${name}: ${row.why.slice(0, columns * DETAIL_LINES)}` : name;
+  const name = row ? pastable(row, namespaces) : "";
+  // Wrapping between words leaves the end of each line empty.
+  const room = Math.max(columns * DETAIL_LINES - WRAP_SLACK - name.length, MIN_WHY);
+  const text = row?.why ? `${chalk.bold(name)}: ${withoutMiddle(row.why, room)}` : chalk.bold(name);
   const wrapped = wrapAnsi(text, columns, { hard: true }).split("\n");
   const last = wrapped.slice(DETAIL_LINES - 1).join(" ");
   return [chalk.dim("─".repeat(columns)), ...wrapped.slice(0, DETAIL_LINES - 1), last];
+}
+
+/** Whole, and as `explain` takes it. */
+function pastable({ item: { object }, typeAndName, operator }: Row, namespaces: boolean): string {
+  const { namespace } = object.metadata;
+  const where = namespaces && namespace ? ` -n ${namespace}` : "";
+  return typeAndName + printable(where) + (operator && ` --operator ${operator}`);
 }
 
 function page({ height }: Screen, open: OpenPage, { columns }: Frame): string[] {

@@ -5,9 +5,10 @@ import type { ClusterWatch } from "../../cluster/watch.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
+import { rolloutLines } from "../../render/rollouts.ts";
 import { heading } from "../../render/status.ts";
-import type { View } from "../causes.ts";
 import { isUnreadKey } from "../coverage.ts";
+import type { View } from "../listener.ts";
 import { clusterActions } from "./actions.ts";
 import { Board } from "./board.ts";
 import { frameLines } from "./frame.ts";
@@ -34,12 +35,13 @@ export async function showLive({ cluster, targets, everything, run, quit }: Live
   const { openTerminal } = await importTerminal();
   const namespaces = spansNamespaces(targets);
   const title = titleOf(targets, everything);
-  const board = new Board();
+  const board = new Board({ everything });
   let terminal: Terminal | undefined;
   let timer: NodeJS.Timeout | undefined;
   let errors: KubeError[] = [];
   let outage: KubeError | undefined;
   let caveat: string | undefined;
+  let rollouts: string[] = [];
   let drawnAt = -Infinity;
 
   const redraw = (): void => terminal?.redraw();
@@ -57,7 +59,7 @@ export async function showLive({ cluster, targets, everything, run, quit }: Live
   });
   const lines = (size: { columns: number; lines: number }): string[] => {
     const warning = outage ? `Not up to date: ${outage.message}` : (errors[0]?.message ?? caveat);
-    return frameLines(screen, { ...size, now: serverNow(), title, namespaces, warning });
+    return frameLines(screen, { ...size, now: serverNow(), title, namespaces, warning, rollouts });
   };
   const tick = (): void => {
     if (performance.now() - drawnAt < TICK_MS) return;
@@ -83,8 +85,13 @@ export async function showLive({ cluster, targets, everything, run, quit }: Live
       interrupted(error) {
         outage = error;
       },
-      ready(found, unread) {
-        caveat = unread ?? caveat;
+      note(text) {
+        caveat = text;
+      },
+      rollouts(items) {
+        rollouts = rolloutLines(items);
+      },
+      ready(found) {
         errors = found;
         terminal = openTerminal({ lines, screen, quit });
         timer = setInterval(tick, FRAME_MS);

@@ -2,6 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { isObject, type JsonObject, parseJson } from "../../json/json.ts";
 import { codeOf, KubeError } from "../errors.ts";
 
+const GZIP_MAGIC = 0x1f;
+// V8 keeps a string of over 128 KB apart, and frees it later.
+const CHUNK_BYTES = 96 * 1024;
 const REDIRECTS = [301, 302, 303, 307, 308];
 // `299 - "text"`, as the API server writes each. A proxy may join several with commas.
 const WARNING = /\b299 \S+ "((?:[^"\\]|\\.)*)"/g;
@@ -38,7 +41,10 @@ export function redirectTarget(
   return target;
 }
 
-export async function readBody(response: IncomingMessage, maxBytes?: number): Promise<Buffer> {
+export async function readBody(
+  response: IncomingMessage,
+  { maxBytes, compressed }: { maxBytes?: number; compressed?: boolean } = {},
+): Promise<Buffer> {
   const tooLarge = (): KubeError =>
     new KubeError(`an answer is past ${maxBytes} bytes`, { reason: "TooLarge" });
   const chunks: Buffer[] = [];
@@ -54,12 +60,26 @@ export async function readBody(response: IncomingMessage, maxBytes?: number): Pr
       .on("error", reject);
   });
   const bytes = Buffer.concat(chunks.splice(0));
-  if (response.headers["content-encoding"] !== "gzip") return bytes;
+  if (compressed || response.headers["content-encoding"] !== "gzip") return bytes;
   const { gunzipSync } = await import("node:zlib");
   try {
     return gunzipSync(bytes, { maxOutputLength: maxBytes });
   } catch (error) {
     throw codeOf(error) === "ERR_BUFFER_TOO_LARGE" ? tooLarge() : error;
+  }
+}
+
+/** A body that was read as it came, in chunks. The server compresses only a long one. */
+export async function* inflated(body: Buffer, server: string): AsyncGenerator<Buffer> {
+  if (body[0] !== GZIP_MAGIC) {
+    for (let at = 0; at < body.length; at += CHUNK_BYTES) yield body.subarray(at, at + CHUNK_BYTES);
+    return;
+  }
+  const { createGunzip } = await import("node:zlib");
+  try {
+    yield* createGunzip({ chunkSize: CHUNK_BYTES }).end(body);
+  } catch {
+    throw badAnswer(server);
   }
 }
 
