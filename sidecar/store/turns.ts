@@ -67,7 +67,7 @@ export class Turns {
       this.#standings.wasOffered(row) ||
       this.#isTaken(key) ||
       // No order is needed where there is room for all that may ask.
-      waiting + this.#standings.unplanned(kind.id) <= free ||
+      waiting + this.#standings.unplanned(kind.id) <= free + taken ||
       // A caller without a change stream hears no offer, and asks again by itself.
       (!this.#isHeard(kind.id) && isInLine && now >= this.#opensAt(line, through, now));
     if (free > 0 && isNext) {

@@ -11,7 +11,7 @@ import { type Sidecar, type SidecarOptions, startSidecar } from "../harness/side
 import { FLAGS } from "./sizes.ts";
 
 export const OPERATOR = "bench";
-const NAMESPACES = 10;
+export const NAMESPACES = 10;
 const WRITERS = 16;
 
 export function bucket(index: number): KubeObject {
@@ -102,6 +102,6 @@ export function editBuckets({ client }: ControlPlane, count: number, retentionDa
   );
 }
 
-async function forEach(count: number, work: (index: number) => Promise<unknown>): Promise<void> {
+export async function forEach(count: number, work: (index: number) => Promise<unknown>): Promise<void> {
   await pLimit(WRITERS).map(Array.from({ length: count }), async (_, index) => void (await work(index)));
 }

@@ -29,6 +29,9 @@ export async function runCases<Name extends string, Result>(
   const names = (Object.keys(cases) as Name[]).filter((name) => new RegExp(FLAGS.only).test(name));
   if (names.length === 0) throw new Error(`--only matches none of: ${Object.keys(cases).join("; ")}`);
   const results: Partial<Record<Name, Result>> = {};
-  for (const name of names) results[name] = await cases[name]();
+  for (const name of names) {
+    console.error(`  running: ${name}`);
+    results[name] = await cases[name]();
+  }
   return results;
 }
