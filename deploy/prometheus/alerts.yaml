@@ -43,3 +43,27 @@ groups:
         annotations:
           summary: "Stamps on {{ $labels.resource }} are refused ({{ $labels.code }}), so their status is out of date."
           description: "For the cause and its fix: kubectl reconcile doctor"
+
+      - alert: ReconcileRolloutStopped
+        # Failures stop a rollout outright. Pods that never become ready stop it too, by keeping every place.
+        expr: |
+          max by (namespace, operator, resource) (reconcile_sidecar_rollout_stopped) == 1
+          or max by (namespace, operator, resource) (
+            (reconcile_sidecar_rollout_objects{state="waiting"} offset 1h > 0)
+            == reconcile_sidecar_rollout_objects{state="waiting"}
+          )
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A rollout of {{ $labels.operator }} to {{ $labels.resource }} has stopped."
+          description: "Mend or pause the objects that it reached, or roll back. See which: kubectl reconcile status {{ $labels.resource }} -A"
+
+      - alert: ReconcileDoubtWaiting
+        expr: max by (namespace, operator, resource, step) (reconcile_sidecar_held_steps{why="doubt"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Step {{ $labels.step }} of {{ $labels.resource }} waits for someone to say whether it is done."
+          description: "See which, and why: kubectl reconcile approve {{ $labels.resource }} --all -A --dry-run"

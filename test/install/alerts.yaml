@@ -67,3 +67,50 @@ tests:
             exp_annotations:
               summary: Stamps on buckets are refused (admission), so their status is out of date.
               description: "For the cause and its fix: kubectl reconcile doctor"
+  - name: a rollout has stopped when failures fill its places, or when no object has had a turn for an hour
+    interval: 1m
+    input_series:
+      - series: reconcile_sidecar_rollout_stopped{operator="failed",resource="buckets"}
+        values: 1x90
+      - series: reconcile_sidecar_rollout_stopped{operator="healed",resource="buckets"}
+        values: 0x10 1x5 0x75
+      - series: reconcile_sidecar_rollout_objects{operator="unready",resource="buckets",step="s",state="waiting"}
+        values: 997x90
+      - series: reconcile_sidecar_rollout_objects{operator="slow",resource="buckets",step="s",state="waiting"}
+        values: 997x40 994x40 991x10
+      - series: reconcile_sidecar_rollout_objects{operator="manual",resource="buckets",step="s",state="waiting"}
+        values: 0x90
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: ReconcileRolloutStopped
+        exp_alerts:
+          - &failed
+            exp_labels: { severity: warning, operator: failed, resource: buckets }
+            exp_annotations:
+              summary: A rollout of failed to buckets has stopped.
+              description: &mend "Mend or pause the objects that it reached, or roll back. See which: kubectl reconcile status buckets -A"
+      - eval_time: 75m
+        alertname: ReconcileRolloutStopped
+        exp_alerts:
+          - *failed
+          - exp_labels: { severity: warning, operator: unready, resource: buckets }
+            exp_annotations:
+              summary: A rollout of unready to buckets has stopped.
+              description: *mend
+  - name: a doubt that waits is an alert, and a wait for a window is not
+    interval: 1m
+    input_series:
+      - series: reconcile_sidecar_held_steps{operator="o",resource="buckets",step="seed",why="doubt"}
+        values: 2x30
+      - series: reconcile_sidecar_held_steps{operator="o",resource="buckets",step="restart",why="window"}
+        values: 2x30
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: ReconcileDoubtWaiting
+      - eval_time: 20m
+        alertname: ReconcileDoubtWaiting
+        exp_alerts:
+          - exp_labels: { severity: warning, operator: o, resource: buckets, step: seed }
+            exp_annotations:
+              summary: Step seed of buckets waits for someone to say whether it is done.
+              description: "See which, and why: kubectl reconcile approve buckets --all -A --dry-run"
