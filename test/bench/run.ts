@@ -6,9 +6,11 @@ import { benchEdits } from "./edits.ts";
 import { benchGrowth } from "./growth.ts";
 import { benchOnCall } from "./on-call.ts";
 import { benchQueries } from "./queries.ts";
+import { benchReleases } from "./releases.ts";
 import { benchSaved } from "./saved.ts";
 import { benchScale } from "./scale.ts";
 import { GROUP_NAMES as wanted } from "./sizes.ts";
+import { benchTurns } from "./turns.ts";
 
 const GROUPS = {
   diff: benchDiff,
@@ -18,6 +20,8 @@ const GROUPS = {
   growth: benchGrowth,
   edits: benchEdits,
   scale: benchScale,
+  releases: benchReleases,
+  turns: benchTurns,
   saved: benchSaved,
 };
 

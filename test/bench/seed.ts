@@ -5,9 +5,11 @@ import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { fieldHash } from "../../lib/api/stamp-fields.ts";
 import { hashOf } from "../../lib/diff/hash.ts";
 import { field, type Json } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
 import { BUCKETS } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
+import type { Sidecar } from "../harness/sidecar.ts";
 import { bucket, OPERATOR, refOf, withSidecar } from "./fleet.ts";
 
 /** etcd takes 128 operations in a transaction. */
@@ -15,13 +17,27 @@ const BATCH = 64;
 
 type Row = { key: string; value: string };
 
+/** What is done with the one real object, and the flags of the sidecar that it is done with. */
+type Seeding = { apply(sidecar: Sidecar, object: KubeObject): Promise<unknown>; args?: string[] };
+const WHOLE_VIEW: Seeding = { apply: async (sidecar, object) => sidecar.finish(await sidecar.begin(object)) };
+
 /** Leaves `count` Buckets, each with its record and stamp. */
-export async function seedApplied(cluster: ControlPlane, count: number): Promise<void> {
+export async function seedApplied(
+  cluster: ControlPlane,
+  count: number,
+  { apply, args }: Seeding = WHOLE_VIEW,
+): Promise<void> {
   const first = await cluster.client.create(BUCKETS, bucket(0));
-  await withSidecar(cluster, async (sidecar) => {
-    await sidecar.finish(await sidecar.begin(first));
-    await eventually(async () => field(await cluster.client.get(BUCKETS, refOf(0)), "status", "lastApplied"));
-  });
+  await withSidecar(
+    cluster,
+    async (sidecar) => {
+      await apply(sidecar, first);
+      await eventually(async () =>
+        field(await cluster.client.get(BUCKETS, refOf(0)), "status", "lastApplied"),
+      );
+    },
+    { args },
+  );
   const originals = [await onlyRow(cluster, BUCKETS), await onlyRow(cluster, RECORD_TYPE)];
   const oldTexts = particulars(0, first.metadata.uid ?? "");
   for (let start = 1; start < count; start += BATCH) {

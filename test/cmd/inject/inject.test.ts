@@ -172,7 +172,7 @@ test.serial("watched namespaces get Roles, and only a cluster-scoped kind a Clus
   const clusterRole = objectsOf(stdout).find(({ kind }) => kind === "ClusterRole");
   t.deepEqual(
     clusterRole.rules.flatMap(({ resources }) => resources),
-    ["nodes", "nodes/status"],
+    ["nodes", "nodes/status", "events"],
   );
 });
 
@@ -185,10 +185,12 @@ test.serial("types get their exact names, and status rights only where a stamp c
     ":configmaps",
     "apps:deployments",
     "apps:deployments/status",
+    ":events",
   ]);
-  t.deepEqual(await granted(["--track=as.v1beta2.x.io", "--status=off"]), ["x.io:as"]);
+  t.deepEqual(await granted(["--track=as.v1beta2.x.io", "--status=off"]), ["x.io:as", ":events"]);
   t.deepEqual(await granted(["--track=bk", "--status=off"], `${CRD}---\n${yaml()}`), [
     "demo.example.com:buckets",
+    ":events",
   ]);
 });
 
