@@ -12,7 +12,6 @@ import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
 import { foreignStatus } from "./profiles/judge.ts";
 import { type Judgement, timeOf } from "./signals.ts";
-import { mayHideMetadataEdit } from "./stamp-metadata.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 
 export type Progress = {
@@ -119,7 +118,7 @@ function byStatus({ object, inference, mask }: ProgressInput, state: ProgressSta
 
 /** `inStatus` is what the rest of the status says. */
 function withoutRecord(
-  { object, tracker, missingRecord, stamp, now }: ProgressInput,
+  { object, tracker, missingRecord, stamp }: ProgressInput,
   inStatus: Progress,
 ): Progress {
   if (inStatus.state === "Failed" || foreignStatus(object)) return inStatus;
@@ -131,15 +130,6 @@ function withoutRecord(
   if (!stamp) return inStatus;
   if (!verdict) return { ...inStatus, fromStamp: operatorCalls };
   if (verdict.state === "Unknown") return verdict;
-  const known = {
-    rules: tracker?.kind.rules.view,
-    isSidecarDown: tracker !== undefined && !isAlive(tracker.operator, now),
-  };
-  if (verdict.state === "Applied" && mayHideMetadataEdit(object, stamp, known))
-    return {
-      state: "Unknown",
-      why: "a label or an annotation that its operator acts on may have changed since its stamp",
-    };
   // The status may have the reason for a wait, which the stamp lacks.
   if (verdict.state === "Applying" && inStatus.state === "Applying") verdict.why = inStatus.why;
   if (verdict.state !== "Pending") return { ...verdict, evidence: "reported", fromStamp: true };

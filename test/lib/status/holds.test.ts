@@ -3,8 +3,6 @@ import test from "ava";
 import { judgeApplied } from "../../../cmd/actions/wait/applied.ts";
 import { whyText } from "../../../cmd/render/status.ts";
 import { WINDOW_ANNOTATION } from "../../../lib/api/annotations.ts";
-import { SIDECAR_MANAGER } from "../../../lib/api/stamp.ts";
-import { stampOf } from "../../../lib/record/record.ts";
 import { assess } from "../../../lib/status/assess.ts";
 import { needsAttention } from "../../../lib/status/attention.ts";
 import { HOUR, world } from "../plan/operator.ts";
@@ -73,25 +71,4 @@ test("a step that waits shows its reason as Progressing", (t) => {
     waiting: true,
   });
   t.regex(shown(w), /^Applying Progressing ! timed out: step config .*: 1 of 2 pods are ready$/);
-});
-
-test("the stamp alone does not vouch for a label that a step names and that was edited since", (t) => {
-  const w = appliedWith([{ name: "tag", on: ["metadata.labels.team"] }], { labels: { team: "a" } });
-  const wrote = (manager, time, fieldsV1) => ({ manager, time: `2027-01-01T00:0${time}:00Z`, fieldsV1 });
-  const managedFields = [
-    wrote(SIDECAR_MANAGER, 1, { "f:status": {} }),
-    wrote("kubectl-label", 2, { "f:metadata": { "f:labels": { "f:team": {} } } }),
-  ];
-  const stateWith = (labels, more = {}) => {
-    const object = {
-      ...w.object,
-      metadata: { ...w.object.metadata, labels, managedFields },
-      status: { lastApplied: stampOf(w.record.applied) },
-    };
-    object.metadata.creationTimestamp = "2027-01-01T00:00:00Z";
-    return assess({ object, missingRecord: { cause: "hidden", why: "" }, ...more }, w.now).assessment.state;
-  };
-  t.is(stateWith({ team: "a", other: "b" }), "Applied");
-  t.is(stateWith({ team: "b" }), "Unknown");
-  t.is(stateWith({ team: "a", other: "b" }, { tracker: tracker({ holder: undefined }, w.rules) }), "Unknown");
 });
