@@ -1,15 +1,19 @@
 // What is read only at the end of a chain: who owns the object, its log, and what changed before it failed.
 
+import { planTemplateUndo } from "../../history/undo/from-workload.ts";
 import { type ConfigWrite, configsUsedBy, configWrittenAfter } from "../../history/workloads/configs.ts";
 import { workloadKindOf } from "../../history/workloads/kinds.ts";
+import { revisionsOf } from "../../history/workloads/revisions.ts";
 import { lastTemplateEdit, type TemplateEdit } from "../../history/workloads/template-edit.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import type { Masker } from "../../masker/masker.ts";
+import { assess } from "../../status/assess.ts";
 import { mainOwnerOf } from "../../status/owner-tree.ts";
 import { foundObject, type ObjectReader, stubOf } from "../../status/related.ts";
 import { text, timeOf } from "../../status/signals.ts";
 import { childSelector, isOwnedBy } from "../../status/well-known-types.ts";
 import type { Root } from "./advice.ts";
+import type { SearchOptions } from "./follow.ts";
 import { isReady } from "./kinds/containers.ts";
 import { logTail, tellingLine } from "./log-line.ts";
 import { referenceTo } from "./references.ts";
@@ -21,7 +25,12 @@ const MAX_CONFIGS = 8;
 /** An edit that has worked for longer than this is no news. */
 const RECENT_EDIT_MS = 3_600_000;
 
-export type Changed = { edit?: TemplateEdit & { workload: KubeObject }; configs: ConfigWrite[] };
+export type Changed = {
+  edit?: TemplateEdit & { workload: KubeObject; canUndo: boolean };
+  configs: ConfigWrite[];
+};
+
+type ChangeOptions = SearchOptions & { maskerFor(object: KubeObject): Masker };
 
 /** An owner that cannot be read is given by its name alone. `seen` saves requests. */
 export async function readOwners(
@@ -67,8 +76,9 @@ export async function readChanged(
   chain: Cause[],
   { cause, owners }: Root,
   reader: ObjectReader,
-  { now, maskerFor }: { now: number; maskerFor(object: KubeObject): Masker },
+  options: ChangeOptions,
 ): Promise<Changed> {
+  const { now } = options;
   // A node or a scheduler fails whatever the workload above it asks for.
   const isOutside = cause.id.kind === "Node" || cause.problem?.sharedBy;
   // Its template does not matter while it is scaled to zero.
@@ -77,7 +87,7 @@ export async function readChanged(
   const near = [...chain.slice(Math.max(lastJump, 0)).flatMap(({ object }) => object ?? []), ...owners];
   const workload = isOutside || isIdle ? undefined : near.findLast(workloadKindOf);
   const [edit, configs] = await Promise.all([
-    workload && readEdit(workload, reader, maskerFor),
+    workload && readEdit(workload, reader, options),
     cause.object && cause.problem?.log ? readConfigWrites(cause.object, owners[0], reader) : [],
   ]);
   // A pod of an earlier revision did not fail after this edit. Both times are whole seconds.
@@ -90,7 +100,7 @@ export async function readChanged(
 async function readEdit(
   outline: KubeObject,
   reader: ObjectReader,
-  maskerFor: (object: KubeObject) => Masker,
+  { now, known, maskerFor }: ChangeOptions,
 ): Promise<Changed["edit"]> {
   const { namespace } = outline.metadata;
   const labels = childSelector(outline);
@@ -102,12 +112,15 @@ async function readEdit(
       ? reader.list({ kinds: ["Pod"], group: "" }, namespace, { labels })
       : undefined,
   ]);
-  const edit = lastTemplateEdit(
-    workload,
-    lists.flatMap((list) => list?.objects ?? []),
-    maskerFor(workload),
-  );
-  return edit && { ...edit, workload };
+  const related = lists.flatMap((list) => list?.objects ?? []);
+  const edit = lastTemplateEdit(workload, related, maskerFor(workload));
+  if (!edit) return undefined;
+  // With a sidecar, `undo` goes by the record.
+  const plan =
+    edit.isFromApplied && !known?.(workload)?.tracker
+      ? planTemplateUndo(assess({ object: workload }, now), revisionsOf(workload, related))
+      : undefined;
+  return { ...edit, workload, canUndo: typeof plan === "object" && plan.risks.length === 0 };
 }
 
 /** A sibling that is ready may be so only because it started before the write. */

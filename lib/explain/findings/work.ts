@@ -47,6 +47,12 @@ export function unfinishedWork(found: FindingInput): Finding | undefined {
 /** An edit that waits on a broken object may be what broke it. One that came from a source is to be undone there. */
 export function undoAdvice(found: FindingInput): Finding | undefined {
   const { object, record, assessment } = found;
+  const edit = found.diagnosis?.changed?.edit;
+  // A cause that has an action of its own, such as a canary that waits, is not one to roll back.
+  if (edit?.canUndo && !found.diagnosis?.root.cause.problem?.action) {
+    const line = `to put back revision ${edit.from}: ${kubectl("reconcile undo", edit.workload)}`;
+    return { label: "Undo", evidence: "observed", lines: [line] };
+  }
   if (!record?.applied || !isBroken(assessment) || whyNotUndo(found, found.now)) return undefined;
   const revision = revisionName(record.applied.snapshot.generation, "the last applied content");
   const line = `to put back ${revision}: ${kubectl("reconcile undo", object)}`;

@@ -367,3 +367,23 @@ test("an outage comes before a failure that other pods still cover", async (t) =
     ["deployment/b", "deployment/a"],
   );
 });
+
+test("the edit before a failure is shown, and undo is offered unless an operator would overwrite it", async (t) => {
+  const annotations = (revision) => ({ "deployment.kubernetes.io/revision": revision });
+  const rollout = (metadata = {}) => {
+    const [deployment, replicaSet, broken] = workload("web", {
+      container: { image: "shop:2" },
+      state: waiting("ErrImagePull"),
+      metadata: { ...metadata, annotations: annotations("2") },
+    });
+    const [, old] = workload("web");
+    replicaSet.metadata.annotations = annotations("2");
+    Object.assign(old.metadata, { name: "web-old", uid: "old", annotations: annotations("1") });
+    deployment.status = { ...deployment.status, replicas: 2, availableReplicas: 1 };
+    return [deployment, replicaSet, old, broken];
+  };
+  const [{ changed, undo }] = await incidentsAmong(rollout());
+  t.like(changed.changes, [{ old: "shop:1", new: "shop:2" }]);
+  t.is(undo, "to put back revision 1: kubectl reconcile undo deployment.apps/web -n shop");
+  t.is((await incidentsAmong([...rollout(ownedBy(database)), database]))[0].undo, undefined);
+});

@@ -34,6 +34,7 @@ export async function incidentsAmong(objects, { now = RECORDED_AT, logs = undefi
         health: incident[0].assessment.health.health,
         log: diagnosis.root.log?.line,
         changed: findings.find(({ name }) => name === "precedingChanges"),
+        undo: findings.find(({ name }) => name === "undoAdvice")?.lines[0],
         next,
       };
     }),
