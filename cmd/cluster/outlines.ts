@@ -19,9 +19,13 @@ const RECENT_MS = 15 * 60_000;
 const MAX_GETS = 100;
 
 /** For `ClusterReader`'s `keep`. With `hashes`, an outline can still show its hash, which takes time to compute. */
-export function outliner({ hashes, ...masking }: MaskOptions & { hashes: boolean }): ClusterReader["keep"] {
+export function outliner({
+  hashes,
+  problems,
+  showSecrets,
+}: MaskOptions & { hashes: boolean; problems?: boolean }): ClusterReader["keep"] {
   // It knows no object's values, so `withWhole` comes before any message is shown.
-  const mask = maskerOf({ redact: [] }, masking);
+  const mask = maskerOf({ redact: [] }, { showSecrets });
   return (item) => {
     if (!isFine(item)) return item;
     const hash = hashes ? currentHash(item, item.assessment) : undefined;
@@ -29,7 +33,7 @@ export function outliner({ hashes, ...masking }: MaskOptions & { hashes: boolean
     // In V8, each `{ ...item, more }` has a hidden class of its own, which is larger than the object.
     return Object.assign({}, item, {
       object: outlineOf(item.object),
-      assessment: compact(item.assessment),
+      assessment: compact(item.assessment, problems && item.object.metadata.ownerReferences !== undefined),
       missingRecord: share(item.missingRecord),
       mask,
       outline: share({ hash, hasStatus: hasStatus(item.object) }),
@@ -37,17 +41,15 @@ export function outliner({ hashes, ...masking }: MaskOptions & { hashes: boolean
   };
 }
 
-/** Its parts are alike for thousands of objects, but for their times, which matter only for a problem. */
-function compact(assessment: Assessment): Assessment {
-  const copy: Record<string, unknown> = Object.assign({}, assessment);
-  for (const [key, part] of Object.entries(copy)) {
-    copy[key] = isObject(part)
-      ? share(Object.assign({}, part, { since: undefined }))
-      : Array.isArray(part)
-        ? share(part)
-        : part;
+/** Its parts are alike for thousands of objects, but for their times. `hasNoRow`: not even its own time is shown. */
+function compact(assessment: Assessment, hasNoRow?: boolean): Assessment {
+  const copy: Record<string, unknown> = Object.assign({}, assessment, hasNoRow ? { since: undefined } : {});
+  for (const key in copy) {
+    const part = copy[key];
+    const timeless = isObject(part) && "since" in part ? Object.assign({}, part, { since: undefined }) : part;
+    copy[key] = hasNoRow || typeof part !== "object" ? timeless : share(timeless);
   }
-  return copy as Assessment;
+  return (hasNoRow ? share(copy) : copy) as Assessment;
 }
 
 /** Time alone cannot make it a problem. */

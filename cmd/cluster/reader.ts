@@ -90,7 +90,7 @@ export class ClusterReader {
   }
 
   /** It goes on past a missing or forbidden object: report each of `errors`. */
-  async inspect(targets: Target[], keep: Keep = this.keep): Promise<Inspection> {
+  async inspect(targets: Target[], keep: Keep | undefined = this.#options.keep): Promise<Inspection> {
     const parts = await pLimit(CONCURRENT_TARGETS).map(targets, (target) =>
       this.#inspectTarget(target, keep),
     );
@@ -133,15 +133,17 @@ export class ClusterReader {
     return { ...source, mask, source: source.source && (await this.#withMasker(source.source)) };
   }
 
-  /** Each page is assessed while the server makes the next, and no more than those two are held. */
-  async #inspectTarget(target: Target, keep: Keep): Promise<Inspection> {
+  /** Each page is assessed while the server makes the next. */
+  async #inspectTarget(target: Target, keep?: Keep): Promise<Inspection> {
     const joins = early(this.#joinsOf(target));
     const pages: Promise<InCluster[]>[] = [];
+    // A tracked object is kept whole, so its list need not wait for the list of the records.
+    const inParts = keep !== undefined && (await this.sidecars.trackersOf(target)).length === 0;
     try {
       // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
-      for await (const objects of pagesOf(this.session, target)) {
-        await pages.at(-1);
-        pages.push(early(this.#inspectPage(target, objects, joins, keep)));
+      for await (const objects of pagesOf(this.session, target, { inParts })) {
+        if (inParts) await pages.at(-1);
+        pages.push(early(this.#inspectPage(target, objects, joins, keep ?? this.keep)));
       }
     } catch (error) {
       if (!concernsOneTarget(error)) throw error;

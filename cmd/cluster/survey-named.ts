@@ -52,7 +52,7 @@ export async function surveyNamed(
     .filter((owner) => !rootsOnly || tree.rootOf(owner) === owner)
     .map((owner) => tree.folded(owner, now));
   const rows = [...unread, ...(reader ? await withWhole(reader, folded) : folded)];
-  return { ...loaded, items: [...items], tree, rows, unread, listed: () => false };
+  return { ...loaded, items: [...items], rows, unread, listed: () => false };
 }
 
 async function readDescendants(

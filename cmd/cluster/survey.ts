@@ -12,7 +12,6 @@ import { forbiddenLine, unreadKey, unreadRows } from "./unread.ts";
 export type Survey = {
   /** Every object that was listed. Those that are fine are outlines. */
   items: Inspected[];
-  tree: OwnerTree<Inspected>;
   /** What `status` shows: owners that stand for their children, and `unread`. Those that need attention are whole. */
   rows: Inspected[];
   /** A row for each type that could not be read for a fault. */
@@ -49,7 +48,6 @@ export async function survey(
   const names = new Set(read.map(({ type }) => resourceName(type)));
   return {
     items,
-    tree,
     rows: [...unread, ...rows.filter((row) => !replaced.has(unreadKey(row)))],
     unread,
     listed: (type) => names.has(resourceName(type)),

@@ -90,7 +90,12 @@ export async function fetchTarget(session: Session, target: Target): Promise<Kub
   return pages.flat();
 }
 
-export async function* pagesOf(session: Session, target: Target): AsyncIterable<KubeObject[]> {
+/** `inParts` is for a caller that keeps little of each object. */
+export async function* pagesOf(
+  session: Session,
+  target: Target,
+  { inParts = false } = {},
+): AsyncIterable<KubeObject[]> {
   const { type, namespace, name, selector } = target;
   const client = await session.client();
   try {
@@ -100,7 +105,8 @@ export async function* pagesOf(session: Session, target: Target): AsyncIterable<
       if (!selector) return yield [object];
     }
     const query = { namespace, labelSelector: selector, fieldSelector: nameSelector(target) };
-    for await (const { items } of client.parts(type, query)) if (items.length > 0) yield items;
+    for await (const { items } of inParts ? client.parts(type, query) : client.pages(type, query))
+      if (items.length > 0) yield items;
   } catch (error) {
     // The type itself is gone. Without a refresh, every run would fail alike until the cache expired.
     if (isStatus(error, 404) && !error.details.name) await (await session.discovery()).refresh();

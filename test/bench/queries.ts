@@ -8,7 +8,7 @@ import { refOf, withCluster, withSidecar } from "./fleet.ts";
 import { type Figure, medians, percentile, ratio } from "./measure.ts";
 import { accountEnv, buildGo } from "./operators.ts";
 import { seedApplied } from "./seed.ts";
-import { size } from "./sizes.ts";
+import { runCases, size } from "./sizes.ts";
 
 const FLEET = size(5_000);
 
@@ -17,11 +17,13 @@ export function benchQueries(): Promise<Figure[]> {
     await seedApplied(cluster, FLEET);
     return withSidecar(cluster, async (sidecar) => {
       const { namespace = "", name } = refOf(1);
-      return [
-        ...(await benchStatus(cluster, "of one object", ["bucket", name, "-n", namespace], 40)),
-        ...(await benchStatus(cluster, "-A of 5,000", ["buckets", "-A"], 3)),
-        ...(await benchBegin(cluster, sidecar)),
-      ];
+      const results = await runCases({
+        "status of one object": () =>
+          benchStatus(cluster, "of one object", ["bucket", name, "-n", namespace], 40),
+        "status -A": () => benchStatus(cluster, "-A of 5,000", ["buckets", "-A"], 3),
+        begin: () => benchBegin(cluster, sidecar),
+      });
+      return Object.values(results).flat();
     });
   });
 }
