@@ -9,7 +9,7 @@ import { KUBECTL_YAML, SCALARS } from "../yaml.ts";
 import { TextError } from "./parsed.ts";
 
 /** `yaml` takes over a hundred times a text's size in memory, and js-yaml about thirty. An object has 1.5 MiB at most. */
-const MAX_PIECE = 16 * 2 ** 20;
+export const MAX_PIECE = 8 * 2 ** 20;
 
 const scalar = defineScalarTag("!kubectl", {
   implicit: true,

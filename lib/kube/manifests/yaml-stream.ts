@@ -4,7 +4,7 @@
 import { isObject, type Json } from "../../json/json.ts";
 import { nextLine, type Parsed, TextError } from "./parsed.ts";
 import { refuseForeignLine } from "./pasted.ts";
-import { parsePiece } from "./yaml-piece.ts";
+import { MAX_PIECE, parsePiece } from "./yaml-piece.ts";
 
 /** A top-level field, and where its line starts. */
 type Key = { name: string; at: number };
@@ -12,7 +12,7 @@ type Span = { start: number; end: number; keys: Key[] };
 
 const KEY = /([A-Za-z][\w-]*):(?=\s|$)/y;
 const DOCUMENT_START = /---(?=\s|$)/y;
-const FIRST_ITEM = /items: *\n( *- )/y;
+const FIRST_ITEM = /items:(?: +#.*| *)\n(?: *(?:#.*)?\n){0,100}( *- )/y;
 const CONTENT = /(?<![^\n])(?!%|--- *(?:#|\n|$))[ \t]*[^\s#]|$/;
 const IDENTITY = ["apiVersion", "kind"];
 
@@ -70,9 +70,9 @@ function startOfAppended(keys: Key[], repeated: Key): number {
 /** Undefined where the document has no `items` that can be read one by one. */
 function parseByItem(text: string, { start, end, keys }: Span): Json | undefined {
   const [items, another] = keys.filter(({ name }) => name === "items");
-  const dash = items && !another && matchAt(FIRST_ITEM, text, items.at)?.[1];
-  if (!dash) return undefined;
-  const first = nextLine(text, items.at);
+  const [opening, dash] = (items && !another && matchAt(FIRST_ITEM, text, items.at)) || [];
+  if (!items || !opening || !dash) return undefined;
+  const first = items.at + opening.length - dash.length;
   const last = keys[keys.indexOf(items) + 1]?.at ?? end;
   const block = text.slice(first, last);
   const values: Json[] = [];
@@ -89,7 +89,7 @@ function parseByItem(text: string, { start, end, keys }: Span): Json | undefined
     return isObject(head) && isObject(tail) ? { ...head, ...tail, items: values } : undefined;
   } catch (error) {
     // An item may use another's anchor, and a quoted key may end the items. Only the whole document tells.
-    if (/(?:^|[:-] +)&\S|\n["'?]/.test(text.slice(start, end))) return undefined;
+    if (end - start <= MAX_PIECE && /(?:^|[:-] +)&\S|\n["'?]/.test(text.slice(start, end))) return undefined;
     throw error;
   }
 }

@@ -19,6 +19,7 @@ export type SavedFile = {
 type Visitor = (file: SavedFile) => Sink;
 
 const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
+const OTHER_ARCHIVES = { zip: "504b0304", xz: "fd377a58", bz2: "425a68", zst: "28b52ffd" };
 const TAR_MAGIC = { at: 257, text: "ustar" };
 const TAR_BLOCK = 512;
 const CHUNK_BYTES = 2 ** 20;
@@ -77,6 +78,8 @@ function pour(path: string, size: number, sink: Sink): void {
 
 async function unpack(file: SavedFile, stream: AsyncIterable<Buffer>, visit: Visitor): Promise<void> {
   let [head, bytes] = await peek(stream);
+  const [other] = Object.entries(OTHER_ARCHIVES).find(([, magic]) => head.toString("hex").startsWith(magic)) ?? [];
+  if (other) throw new Error(`it is a .${other} archive; unpack it, and give -f the folder`);
   const isCompressed = head.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC);
   // An error in the pipeline reaches whoever reads its end.
   if (isCompressed)

@@ -226,3 +226,7 @@ test("a compressed file is refused when it unpacks past the limit", async (t) =>
   const bomb = Buffer.concat(Array(4096).fill(gzipSync(Buffer.alloc(2 ** 20, " "))));
   await t.throwsAsync(readSaved([fileOf(t, bomb)]), { message: /over 256 MiB/ });
 });
+
+test("a zip archive is refused by its name", async (t) => {
+  await t.throwsAsync(readSaved([fileOf(t, "PK\x03\x04")]), { message: /a .zip archive; unpack it/ });
+});

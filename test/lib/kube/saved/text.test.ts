@@ -107,3 +107,11 @@ test("both parsers read unquoted scalars alike", (t) => {
   );
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
+
+test("a List may be longer than a document, also with comments, and its error is still placed", (t) => {
+  const item = printed([thing("a", { spec: "x".repeat(2 ** 20) })]);
+  const long = `kind: List\nitems: # nine\n\n# the first\n${item.repeat(9)}`;
+  t.is(parseManifests(long, "file").length, 9);
+  t.throws(() => parseManifests(`${long}- &a [`, "file"), { message: /line 50: Flow sequence/ });
+  t.throws(() => parseManifests(`${printed(a)}spec:\n${item.repeat(9)}`, "file"), { message: /over 8 MiB/ });
+});
