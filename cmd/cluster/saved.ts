@@ -54,6 +54,9 @@ function checkSaved(object: KubeObject): KubeObject {
     : object.metadata;
   try {
     validate(objectSchema, { kind: object.kind, metadata });
+    // Only a custom kind can start in lower case. A `pod` would be judged as one, and not as a Pod.
+    if (/^[a-z]/.test(object.kind) && !object.apiVersion.includes("."))
+      throw new Error(`kind: Kubernetes has no ${object.kind}; its kinds start with a capital`);
   } catch (cause) {
     throw new Error(`${objectName(object)}: ${messageOf(cause)}`, { cause });
   }

@@ -26,6 +26,11 @@ const FOREIGN_LINES: Sign[] = [
 
 /** These can stand in a sound file, so they only explain an error. */
 const HINTS: Sign[] = [
+  [
+    /(?<![^\n]) *\t[ \t]*(?:- |[\w-]+:)/,
+    "this line is indented with a tab, which YAML does not allow; use spaces",
+  ],
+  [/(?<![^\n])[ \t]*\/[/*]/, "this is a comment, which JSON does not allow; delete it"],
   [/(?<![^\n])Warning: /, "this is a warning of kubectl's; delete the line"],
   [
     /(?<![^\n])(apiVersion|kind): \S+\n +[\w-]+:/,

@@ -78,7 +78,8 @@ function pour(path: string, size: number, sink: Sink): void {
 
 async function unpack(file: SavedFile, stream: AsyncIterable<Buffer>, visit: Visitor): Promise<void> {
   let [head, bytes] = await peek(stream);
-  const [other] = Object.entries(OTHER_ARCHIVES).find(([, magic]) => head.toString("hex").startsWith(magic)) ?? [];
+  const [other] =
+    Object.entries(OTHER_ARCHIVES).find(([, magic]) => head.toString("hex").startsWith(magic)) ?? [];
   if (other) throw new Error(`it is a .${other} archive; unpack it, and give -f the folder`);
   const isCompressed = head.subarray(0, GZIP_MAGIC.length).equals(GZIP_MAGIC);
   // An error in the pipeline reaches whoever reads its end.

@@ -58,8 +58,8 @@ test("diff says which step is held and why, and history who approved it", async 
   const s = await stage(t, cluster, "held");
   const sidecar = await s.sidecar();
   const steps = [
-    { name: "label", paths: ["spec.description"] },
-    { name: "rename", paths: ["spec.name"], disruptive: true },
+    { name: "label", on: ["spec.description"] },
+    { name: "rename", on: ["spec.name"], disruptive: true },
   ];
   const reconcile = async () => {
     const plan = await eventually(async () => {

@@ -101,7 +101,7 @@ const levels = [..."bcdefghi"].map(
 );
 
 for (const [what, content, message] of [
-  ["bad YAML", `${head("a")}---\n${head("b")}\tspec: 1`, /file, line 10: Tabs/],
+  ["bad YAML", `${head("a")}---\n${head("b")}\tspec: 1`, /file, line 10: .*indented with a tab/],
   ["cut-off JSON", '{\n"kind": "A",\n"spec": {', /file, line 3: /],
   ["a missing kind", `${head("a")}---\n# note\napiVersion: v1`, /file, line 7: the object has no kind/],
   [

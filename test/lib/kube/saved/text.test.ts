@@ -42,6 +42,7 @@ for (const [what, text, message] of [
   ["an error after JSON", json + forbidden, /line 17: this is an error of kubectl's/],
   ["a warning before JSON", `Warning: v1 Thing is deprecated\n${json}`, /line 1: this is a warning/],
   ["no-break spaces", printed(a).replace("  name", "\u00a0 name"), /line 4: it has no-break spaces/],
+  ["a comment in JSON", `// saved\n${json}`, /line 1: this is a comment/],
   ["a lost indent", "apiVersion: v1\n  kind: Thing\n", /line 1: this line is indented less/],
   [
     "an object that starts with metadata",
