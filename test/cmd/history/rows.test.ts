@@ -58,7 +58,7 @@ test("diff says which step is held and why, and history who approved it", async 
   const s = await stage(t, cluster, "held");
   const sidecar = await s.sidecar();
   const steps = [
-    { name: "label", on: ["spec.description"] },
+    { name: "label", on: ["spec.tier"] },
     { name: "rename", on: ["spec.name"], disruptive: true },
   ];
   const reconcile = async () => {
@@ -70,8 +70,12 @@ test("diff says which step is held and why, and history who approved it", async 
   };
   await s.create("a", { name: "first" }, { annotations: { "kubectl-reconcile.dev/window": "manual" } });
   await reconcile();
-  await s.edit("a", { name: "second", description: "new" });
-  await eventually(async () => /Steps to run: label\n/.test((await s.run("diff bucket/a")).stdout));
+  await s.edit("a", { name: "second", tier: "cold" });
+  const owed = await eventually(async () => {
+    const { stdout } = await s.run("diff bucket/a");
+    return /applied generation 1/.test(stdout) && stdout;
+  });
+  t.regex(owed, /Steps to run: label\n/);
   await reconcile();
   const held = await s.run("diff bucket/a");
   t.is(held.exitCode, 1);
