@@ -46,12 +46,18 @@ function guessFromCache(
 
   const replica = local.for(kind);
   const localState = store.notes.get(key, "localState", observed.subject.uid) ?? {};
+  const stale = planner.isStale(caller, observed, call.declared);
+  const managedFields =
+    !stale && record && isNewEdit(record, localState, observed) && store.cache.managedFields(key);
+  const current = managedFields ? { observed, managedFields } : undefined;
+  // An edit that shows in the view all but always leads to a write, so it is decided once, and not here too.
+  if (current && observedFor(call, observed).snapshot.hash !== record?.applied?.snapshot.hash)
+    return { writes: true, current };
   const decisionInput = decisionInputOf(
     { ...call, record, localState, observed, origin: "adopted" },
     replica,
   );
   const decision = planner.decide(decisionInput, replica);
-  const stale = planner.isStale(caller, observed, call.declared);
   const hasTurn =
     !stale && decision.wantsTurn && store.turns.take(key, kind, decision.wantsTurn, replica.now);
   if (decision.action === "none" && !decision.rewrite && !stale && !hasTurn) {
@@ -62,9 +68,7 @@ function guessFromCache(
     return { plan, writes: false };
   }
   const writes = hasTurn || writesRecord(decision);
-  if (!writes || stale) return { writes: false };
-  const managedFields = record && isNewEdit(record, localState, observed) && store.cache.managedFields(key);
-  return { writes, current: managedFields ? { observed, managedFields } : undefined };
+  return writes && !stale ? { writes, current } : { writes: false };
 }
 
 /**

@@ -1,4 +1,4 @@
-import { kindLabel, RECORD_TYPE, recordName } from "../../lib/api/names.ts";
+import { RECORD_TYPE, recordName } from "../../lib/api/names.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { callOf, declarationOf } from "../../lib/plan/declaration.ts";
 import { decodeTicket } from "../../lib/plan/ticket.ts";
@@ -9,27 +9,15 @@ import { advanceController } from "../../sidecar/controllers/advance.ts";
 import { collectController } from "../../sidecar/controllers/collect.ts";
 import { Evaluator } from "../../sidecar/controllers/evaluate.ts";
 import { runWrite } from "../../sidecar/controllers/write.ts";
-import { LocalReplica } from "../../sidecar/local-replica.ts";
 import { Database } from "../../sidecar/store/database.ts";
 import { storeIn } from "../../sidecar/store/store.ts";
 import { ObjectWriter } from "../../sidecar/watch/object-writer.ts";
-import { RecordClient } from "../../sidecar/watch/records.ts";
 import { Call, Unavailable } from "./call.ts";
-import { copy, GRACE_MS } from "./cluster.ts";
+import { copy } from "./cluster.ts";
+import { KIND, list, nothing, partsOf, TYPE } from "./parts.ts";
 
-const SUBJECT = { apiVersion: "model.example.com/v1", kind: "Bucket", namespace: "apps", name: "b" };
-const KIND = {
-  id: kindLabel(SUBJECT),
-  type: { group: "model.example.com", version: "v1", kind: "Bucket", plural: "buckets", namespaced: true },
-  statusSubresource: true,
-  placement: { place: "none" },
-  infer: () => ({ verdict: "unknown" }),
-};
+const SUBJECT = { ...TYPE, namespace: "apps", name: "b" };
 const KEY = recordName("model", SUBJECT);
-const nothing = () => {};
-const fail = (...details) => {
-  throw new Error(`the sidecar logged ${JSON.stringify(details)}`);
-};
 
 /** The real calls, cache, work queue and controllers, over the model's cluster and clock. The model runs their loops. */
 export class Sidecar {
@@ -65,33 +53,16 @@ export class Sidecar {
     if (lost !== "nothing") this.forgetful = lost === "sqlite";
     const store = storeIn(lost === "nothing" ? this.#deps.store.database : Database.inMemory());
     store.queue.on("announce", this.#onAnnounce);
-    const deps = {
-      store,
-      client: this.#api(),
-      clock: { now: () => world.now },
-      replica: this.id,
-      config: { operator: "model", gracePeriod: GRACE_MS, watchNamespaces: [] },
-      planner: world.planner,
-      // The Lease is left out: both replicas may believe that they hold it.
-      lease: {
-        called: true,
-        trackedSince: () => -1,
-        hasStopped: (replica, uid) =>
-          world.limits.lease && world.stopped.get(replica)?.includes(uid) === false,
-      },
-      isSynced: () => true,
-      log: { warn: fail, error: fail },
-      problems: { set: fail, clear: nothing },
-      activity: { observe: nothing, forget: nothing },
-    };
-    Object.assign(deps, { records: new RecordClient(deps), local: new LocalReplica(deps) });
+    const hasStopped = (replica, uid) =>
+      world.limits.lease && world.stopped.get(replica)?.includes(uid) === false;
+    const deps = partsOf(world, { store, client: this.#api(), replica: this.id, hasStopped });
     this.#deps = { ...deps, controllers: [collectController(deps), advanceController(deps)] };
     this.#objects = new ObjectWriter(deps, this.#kind);
 
     const { objects, live, stored } = world.cluster;
     [this.objectAt, this.recordAt] = [objects.length - 1, stored.version];
-    list(this.#objects, live.object);
-    list(deps.records, stored.record && stored.resource);
+    list(this.#objects, [live.object]);
+    list(deps.records, [stored.record && stored.resource]);
   }
 
   openRuns(): string[] {
@@ -214,10 +185,4 @@ export class Sidecar {
       delete: (_, __, { preconditions }) => write({ metadata: preconditions }, { deleting: true }),
     };
   }
-}
-
-function list(writer, object): void {
-  writer.startList();
-  if (object) writer.put(object, true);
-  for (const missing of writer.missing()) writer.drop(missing);
 }
