@@ -6,8 +6,8 @@ info:
     Tells a reconciler what changed since it last succeeded. Served on loopback or a Unix socket only.
     A POST needs `Content-Type: application/json`. A request with an `Origin` header is refused, and so is one
     over TCP whose `Host` is not loopback. Integers in views keep all their digits. Ignore fields that you do not know.
-    Every response, errors included, has the header `Reconcile-Features`: a comma-separated list that has `steps`.
-    A sidecar that does not send it refuses `steps` with a 400.
+    Every response, errors included, has the header `Reconcile-Features`: a comma-separated list that has `steps`
+    and `holds`. A sidecar that lacks a feature refuses its fields with a 400.
   license: {name: Apache-2.0, identifier: Apache-2.0}
 servers:
   - url: http://127.0.0.1:9876
@@ -108,7 +108,10 @@ components:
       properties:
         name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"}
         "on": {type: [array, "null"], items: {type: string}, description: "Paths in the caller's API version, labels and annotations included."}
-        inputs: {type: [object, "null"], additionalProperties: {type: string}}
+        inputs: {type: [object, "null"], additionalProperties: {type: string}, description: Send `unreadable` for one that could not be read.}
+        formerInputs: {type: [object, "null"], additionalProperties: {type: string}, description: "What an earlier release of the caller would send now for some of `inputs`. A step that was done with these has no new input."}
+        disruptive: {type: [boolean, "null"], description: It starts only within the object's window.}
+        doneIf: {type: [boolean, "null"], description: The caller can check whether it is done.}
         version: {type: [string, "null"], description: Change it when a release changes what the step does.}
         resyncAfter: {type: [string, "null"], description: "A duration such as `10m`, or `never`. The default is the kind's."}
     PlannedStep:
@@ -120,6 +123,14 @@ components:
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}, description: The edits at its paths since it was last done.}
         changedInputs: {type: array, items: {type: string}}
         progress: {type: string, description: "What `finish` last stored for this step, with the values, inputs and version that it has now."}
+        check: {type: boolean, description: "Check first whether it is done. If so, report it `done`. If not, send `redo` for it, and only then run it."}
+    HeldStep:
+      type: object
+      required: [name, why]
+      properties:
+        name: {type: string}
+        why: {enum: [doubt, rollout, window, approval]}
+        message: {type: string, description: "What it waits for, as a clause that follows its name."}
     Plan:
       type: object
       required: [action, reasons, recheckAfterSeconds, previous, changes, groups, unfinished]
@@ -131,10 +142,13 @@ components:
         recheckAfterSeconds: {type: integer, description: When to call again without the change stream. 0 means no need.}
         previous: {type: [object, "null"], description: The applied view.}
         previousApiVersion: {type: string, description: "The version whose shape `previous` has: the caller's, wherever the view fits it."}
+        previousId: {type: string, description: For `uncleaned` in `finish`.}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
         groups: {type: array, items: {type: string}}
         skippedGroups: {type: array, items: {type: string}, description: The groups that need no work. Skip only these. A name in neither list is unknown.}
         steps: {type: array, items: {$ref: "#/components/schemas/PlannedStep"}, description: "The steps to run, in the caller's order. Present exactly when the request had `steps`."}
+        held: {type: array, items: {$ref: "#/components/schemas/HeldStep"}, description: "The steps that are owed and must not run, with those that wait for them. Absent if there are none."}
+        editHeld: {type: boolean, description: "An edit or a doubt is held. Nothing is listed to clean up, and a success does not apply the view."}
         failure:
           type: object
           description: "With `stalled`: the terminal failure."
@@ -158,6 +172,9 @@ components:
       type: object
       required: [view, apiVersion, outcome]
       properties:
+        id: {type: string, description: For `uncleaned` in `finish`. Equal views have one id.}
+        mayRunForSeconds: {type: integer, description: "In a delete: another replica may be at work on this for so much longer. Do not clean up until then."}
+        uncleaned: {type: boolean, description: An earlier `finish` could not clean up after this view.}
         view: {type: object}
         apiVersion: {type: string}
         outcome: {enum: [running, pending, failed]}
@@ -185,18 +202,21 @@ components:
         step: {type: string, description: The step that failed or is pending.}
         terminal: {type: boolean, description: "With failed: `begin` answers `stalled` until the view, an input, a version or the trigger changes."}
         redo: {type: [array, "null"], items: {type: string}, description: "With pending: steps that are owed from now on. Run them before you report success."}
+        waiting: {type: boolean, description: "With pending: the caller waits for what `message` says. It is no operation, and clears the stored `progress`."}
+        uncleaned: {type: [array, "null"], items: {type: string}, description: "With succeeded: the ids of the earlier views that the caller could not read."}
     FinishReply:
       type: object
       required: [recheckAfterSeconds]
       properties:
         stamp: {$ref: "#/components/schemas/Stamp"}
         recheckAfterSeconds: {type: integer, description: "After a success, when the object next needs work. Otherwise 0."}
+        message: {type: string, description: "The request's `message`, masked."}
     Stamp:
       type: object
-      description: Returned for a success, except that of a delete.
+      description: Returned for a success, except that of a delete or of a plan with `editHeld`.
       required: [hash, evidence]
       properties:
-        fields: {type: object, additionalProperties: {type: string}, description: A short hash for each top-level field of the applied spec. Only where the status schema keeps it.}
+        fields: {type: object, additionalProperties: {type: string}, description: "A short hash for each top-level field of the applied spec, and each label or annotation that a step names. Only where the status schema keeps it."}
         trigger: {type: string, description: The last trigger token that was handled. Only where the status schema keeps it.}
         hash: {type: string}
         generation: {type: integer}

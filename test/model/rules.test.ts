@@ -183,6 +183,31 @@ const STEP_CASES = [
     breaks: /^(diverged|forgotten)/,
   },
   {
+    title: "if a completion is forgotten when a release drops its step",
+    planner: changingInput((input, replica) => {
+      const { record } = input;
+      const completed = record?.completed?.filter(({ on }) => !on);
+      return [{ ...input, record: record && { ...record, completed } }, replica];
+    }),
+    events: ["dropStep"],
+    breaks: /^needless/,
+  },
+  {
+    title: "if a step is not owed once it has been held",
+    planner: changingInput((input, replica) => [
+      { ...input, record: input.record && { ...input.record, deferred: undefined } },
+      replica,
+    ]),
+    events: ["window", "editUnnamed", "editUsers"],
+    breaks: /^diverged/,
+  },
+  {
+    title: "if an old leader works on a step that never resyncs, and dies unreported",
+    limits: { lateRun: false },
+    events: ["failOver"],
+    breaks: /^diverged/,
+  },
+  {
     title: "if redo is not recorded",
     planner: changingReport({ redo: [] }),
     events: ["loseAccess", "rename", "slowCloud"],

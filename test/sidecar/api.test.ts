@@ -74,10 +74,23 @@ test("real requests and replies are as openapi.yaml says", async (t) => {
   const beginSteps = async () => call("begin", { object: await r.get(), steps, ignore: ["spec.args"] });
   await finish(await beginSteps(), "pending", { step: "seed", progress: "op-2" });
   await r.set({ name: "c" });
+  await r.patch({ metadata: { annotations: { "kubectl-reconcile.dev/requestedAt": "2 steps=seed" } } });
   const stepped = await beginSteps();
   t.is((await finish(stepped, "succeeded", { redo: ["seed"] })).error.code, "invalid");
   await finish(stepped, "failed", { step: "seed", done: [], terminal: true, message: "no" });
   t.is((await beginSteps()).action, "stalled");
+  await r.set({ name: "d" });
+  await finish(await beginSteps(), "succeeded");
+  await r.set({ name: "e" });
+  await finish(await beginSteps(), "failed", { step: "seed" });
+  await r.set({ name: "d" });
+  t.like(await beginSteps(), { held: [{ name: "seed", why: "doubt" }], editHeld: true });
+  Object.assign(steps[0], { doneIf: true, disruptive: true, formerInputs: { secret: "0" } });
+  const checked = await beginSteps();
+  t.true(checked.steps[0].check);
+  await finish(checked, "pending", { step: "seed", waiting: true, message: "for the pods" });
+  await finish(await beginSteps(), "succeeded", { uncleaned: [checked.previousId] });
+  t.true((await beginSteps()).unfinished[0].uncleaned);
   await r.patch({ metadata: { annotations: { "kubectl-reconcile.dev/paused": "true" } } });
   t.is((await beginSteps()).action, "paused");
 

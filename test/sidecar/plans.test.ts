@@ -56,7 +56,8 @@ test("a revert after a failure is an update, with the failed spec and its groups
   t.deepEqual((await r.apply(B, "failed")).groups, ["storage"]);
   const plan = await r.sidecar.begin(await r.set(A));
   t.like(plan, { action: "update", reasons: ["unfinished"], changes: { length: 0 } });
-  t.deepEqual(plan.unfinished, [{ view: { spec: B }, apiVersion: `${r.group}/v1`, outcome: "failed" }]);
+  const [{ id }] = plan.unfinished;
+  t.deepEqual(plan.unfinished, [{ id, view: { spec: B }, apiVersion: `${r.group}/v1`, outcome: "failed" }]);
   t.true(plan.groups.includes("storage"));
 });
 

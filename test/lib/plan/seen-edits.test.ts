@@ -92,7 +92,7 @@ test("scaling pushes no other edit out, whether it comes in a run or between the
   }
   const { history } = object.record;
   t.is(object.rows().filter((row) => row.includes("spec.image")).length, 19);
-  t.true(history.length <= 41);
+  t.true(history.length <= 42);
   t.like(history[2], { count: 4, first: { generation: 3 }, generation: 6, changes: [{ old: 1, new: 5 }] });
   t.is(
     history.reduce((sum, { count }) => sum + count, 0),
@@ -115,8 +115,11 @@ test("a fight that is too quick for verdicts pushes no other edit out", (t) => {
   t.true(object.record.history[2].flapping);
 });
 
-test("history keeps the last 20 edits", (t) => {
+test("history keeps 20 revisions: the last that was applied, and the newest edits", (t) => {
   const object = unmodified({ image: "v1" });
   for (let version = 2; version <= 30; version++) object.edit({ image: `v${version}` });
-  t.deepEqual([object.write().rows().length, object.record.history[0].generation], [20, 11]);
+  t.deepEqual(
+    [object.write().rows().length, ...object.record.history.slice(0, 2).map(({ generation }) => generation)],
+    [20, 1, 12],
+  );
 });
