@@ -10,6 +10,7 @@ import type { WriteFlags } from "../actions/flags.ts";
 import { performer } from "../actions/performer.ts";
 import { refusal } from "../actions/refusal.ts";
 import { undoAction } from "../actions/undo/undo.ts";
+import { judgeApplied } from "../actions/wait/applied.ts";
 import { GONE, type WaitResult } from "../actions/wait/outcome.ts";
 import { awaitOutcomes } from "../actions/wait/waiter.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
@@ -20,7 +21,6 @@ import type { Session } from "../kubectl/session.ts";
 import { isData, print, printData } from "../output/print.ts";
 import { diffLines } from "../render/diff.ts";
 import { operatorOf } from "../render/status.ts";
-import { judgeApplied } from "../wait/run.ts";
 
 type UndoFlags = WriteFlags & { to?: number; wait?: boolean; timeout: number };
 
@@ -53,6 +53,7 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
   if (!flags.wait) return;
   await awaitOutcomes(reader, targets, {
     timeoutMs: flags.timeout,
+    descendants: true,
     judgeFor: () => (latest) => judgeUndo(latest, after, plan),
   });
 }

@@ -78,6 +78,7 @@ async function takeTurn(reader: ClusterReader, views: Views, run: PacedRun): Pro
     namespaces,
     judgeFor,
     quiet: true,
+    descendants: true,
   });
   // An object that could not be read may well have failed.
   if (outcomes.length === 0) return "failed";

@@ -28,7 +28,8 @@ type PutBack = UndoPlan | Unchanged | string;
 /** What a record keeps of an earlier spec. */
 type Earlier = Pick<Snapshot, "generation" | "hash" | "view" | "rules" | "redacted"> & {
   evidence: Baseline["evidence"];
-  at: number;
+  /** A time at which the object had this spec. */
+  at?: number;
   /** A value that history hides may differ from the current one. These are their paths. */
   masked: string[];
   /** The paths of values that history hides, and that the object no longer has. */
@@ -47,7 +48,9 @@ export function planUndo(item: Assessed, now: number, to?: number): UndoPlan | s
     return [`no earlier spec is known: ${why}`, ...rolloutUndo(item.object)].join("; ");
   }
   const { applied, history = [] } = record;
-  const baseline = applied && fromBaseline(applied, current);
+  // Not the baseline's own time: work may succeed long after the next edit was made.
+  const at = history.findLast(({ hash }) => hash === applied?.snapshot.hash)?.at;
+  const baseline = applied && { ...fromBaseline(applied, current), at };
   const earlierOf = (revision: Revision): Earlier =>
     baseline?.hash === revision.hash
       ? { ...baseline, generation: revision.generation }
@@ -142,13 +145,13 @@ export function whyNotUndo(item: Assessed, now: number): string | undefined {
   return typeof plan === "string" ? plan : plan.risks[0];
 }
 
-function fromBaseline({ snapshot, evidence, at }: Baseline, current: Snapshot): Earlier {
+function fromBaseline({ snapshot, evidence }: Baseline, current: Snapshot): Earlier {
   const recast = snapshot.apiVersion !== current.apiVersion && snapshot.hash !== current.hash;
   // At the same generation only the API server can have changed the content, by a default or a conversion.
   const isSame = current.generation !== undefined && snapshot.generation === current.generation;
   const { metadata } = snapshot.view;
   const view = isSame ? { ...withoutMetadata(current.view), ...(metadata && { metadata }) } : snapshot.view;
-  return { ...snapshot, view, evidence, at, masked: [], absent: [], recast: recast && !isSame };
+  return { ...snapshot, view, evidence, masked: [], absent: [], recast: recast && !isSame };
 }
 
 /** History is masked. The current values are filled in, and the revision's hash tells whether they are the right ones. */

@@ -6,13 +6,27 @@ import type { Path } from "../../json/path.ts";
 const SIZE = /(storage|size|capacity|disk|volume|space)(_?in)?_?([kmgt]i?b?|bytes)?$/i;
 const VOLUME = /storage|disk|volume|pvc|persist|claim/i;
 /** These may shrink freely, and are given in bytes too. */
-const NO_VOLUME =
-  /memory|heap|cache|buffer|batch|block|chunk|segment|body|message|pool|ephemeral|emptyDir|shm|^max/i;
+const NO_VOLUME = /memory|heap|cache|buffer|batch|block|chunk|segment|body|message|pool|shm|^max/i;
+const SCRATCH = /ephemeral|emptyDir/i;
 const QUANTITY = /^(\d+(?:\.\d+)?) ?(?:([kmgtpe])(i?)b?)?$/i;
 
 /** Whether the change lowers a volume's size, or removes it and so leaves it to a default. */
-export function shrinksVolume(path: Path, { old, new: value }: Change): boolean {
+export function shrinksVolume(path: Path, { old, new: value }: Pick<Change, "old" | "new">): boolean {
+  const last = path.at(-1);
+  // All of a block such as `storage` goes. An item that goes from a list, such as a set of nodes, is meant to.
+  const isBlock = typeof old === "object" && typeof last === "string" && VOLUME.test(last);
+  if (isBlock && value === undefined) return hasSize(path, old);
+  return shrinks(path, old, value);
+}
+
+function hasSize(path: Path, value: Json): boolean {
+  if (typeof value !== "object") return shrinks(path, value, undefined);
+  return Object.entries(value ?? {}).some(([key, child]) => hasSize([...path, key], child));
+}
+
+function shrinks(path: Path, old: Json | undefined, value: Json | undefined): boolean {
   const names = path.filter((segment) => typeof segment === "string");
+  if (names.some((name) => SCRATCH.test(name))) return false;
   const size = bytesOf(old);
   if (size === undefined || !SIZE.test(names.at(-1) ?? "")) return false;
   // `spec.memoryStore.storage` is a volume, and `spec.storage.cacheSize` is not.

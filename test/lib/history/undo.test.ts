@@ -53,12 +53,16 @@ for (const [path, old, value, shrinks] of [
   ["spec.forProvider.diskSizeGb", 100, 20, true],
   ["spec.size", "100Gi", "10Gi", true],
   ["spec.size", 5, 3, false],
+  ["spec.storage", { class: "fast", size: "100Gi" }, undefined, true],
+  ["spec.storage", { class: "fast" }, undefined, false],
+  ["spec.nodeSets[name=warm]", { storage: "100Gi" }, undefined, false],
+  ["spec.template.spec.volumes", [{ ephemeral: { requests: { storage: "1Gi" } } }], undefined, false],
   ["spec.storage.replicas", 5, 3, false],
   ["spec.storage.cacheSize", "2Gi", "1Gi", false],
   ["spec.resources.requests.memory", "2Gi", "1Gi", false],
   ['spec.resources.limits["ephemeral-storage"]', "2Gi", "1Gi", false],
 ]) {
-  test(`${path} from ${old} to ${value} ${shrinks ? "shrinks a" : "shrinks no"} volume`, (t) => {
+  test(`${path} from ${JSON.stringify(old)} to ${value} ${shrinks ? "shrinks a" : "shrinks no"} volume`, (t) => {
     t.is(shrinksVolume(parsePath(path), { old, new: value }), shrinks);
   });
 }
