@@ -8,8 +8,6 @@ import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
 import { awaitRollouts } from "./rollout.ts";
 
-export { judgeApplied };
-
 type WaitFlags = InspectFlags & GateFlags & { timeout: number; all?: boolean; rollout?: boolean };
 
 export async function wait(session: Session, args: string[], flags: WaitFlags): Promise<void> {

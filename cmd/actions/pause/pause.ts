@@ -1,7 +1,6 @@
 // Which switches pause an object, if any would be honoured.
 import { isPaused, PAUSED_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { PAUSE_MANAGER } from "../../../lib/api/managers.ts";
-import { type Schema, schemaAt } from "../../../lib/diff/schema.ts";
 import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.ts";
 import { edited } from "../../../lib/history/undo/with-value.ts";
 import { field } from "../../../lib/json/json.ts";
@@ -18,22 +17,19 @@ import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
 import { annotationPath, clauses, switchesFor } from "../switches.ts";
 import { conventionOf } from "../trigger/request.ts";
-import { specDescriptions } from "./descriptions.ts";
+import { booleanFields } from "./boolean-fields.ts";
 
-type Known = { note: PauseNote; schema?: Schema; descriptions?: Map<string, string> };
+/** `declared` are the boolean fields of `spec`, with their descriptions. */
+type Known = { note: PauseNote; declared?: Map<string, string> };
 
 export async function pauseAction(reader: ClusterReader, views: Views, note: PauseNote): Promise<Action> {
   const [item] = views;
-  const { pauses = [], isGuess } = switchesFor(item);
-  const [schema, descriptions] = await Promise.all([
-    pauses.some((pause) => "spec" in pause) ? reader.schema(item.type) : undefined,
-    isGuess ? specDescriptions(reader.session, item.type) : undefined,
-  ]);
-  return { item, plan: (object) => planPause(views, object, { note, schema, descriptions }) };
+  const declared = switchesFor(item).isGuess ? await booleanFields(reader.session, item.type) : undefined;
+  return { item, plan: (object) => planPause(views, object, { note, declared }) };
 }
 
 /** `object` may be newer than the views. */
-export function planPause(views: Views, object: KubeObject, known: Known): Write | string {
+function planPause(views: Views, object: KubeObject, known: Known): Write | string {
   const hasSteps = views.some(({ record }) => record?.declared);
   const withoutSteps = views.filter((view) => !view.record?.declared && conventionOf(view).reported);
   const annotationSuffices = hasSteps && withoutSteps.length === 0;
@@ -43,7 +39,7 @@ export function planPause(views: Views, object: KubeObject, known: Known): Write
     throw refusal(object, `it waits, and is not paused: ${switches.setBy}`);
   }
   const isOwnOn = findPause(object, switches) !== undefined;
-  const own = isOwnOn ? undefined : switchToSet(object, switches, known.schema);
+  const own = isOwnOn ? undefined : switchToSet(object, switches, known);
 
   const unknown = withoutSteps.find(({ record }) => !record);
   if (!isOwnOn && unknown && (all.isGuess || !own)) throw refusal(object, whyUnknown(unknown));
@@ -79,21 +75,18 @@ export function planPause(views: Views, object: KubeObject, known: Known): Write
   };
 }
 
-/** Never a field that the API server would prune. A guessed field must be declared outright. */
-function switchToSet(object: KubeObject, switches: Switches, schema?: Schema): PauseSwitch | undefined {
-  const exists = (name: string): boolean => {
-    if (field(object.spec, name) === false) return true;
-    if (!switches.isGuess) return !schema || schemaAt(schema, ["spec", name]) !== undefined;
-    return field(schema, "properties", "spec", "properties", name, "type") === "boolean";
-  };
+/** A guess must be a boolean. A known field is not looked up: the write is strict, and fails if the schema lacks it. */
+function switchToSet(object: KubeObject, switches: Switches, { declared }: Known): PauseSwitch | undefined {
+  const exists = (name: string): boolean =>
+    !switches.isGuess || field(object.spec, name) === false || declared?.has(name) === true;
   const settable = (switches.noPause ? [] : (switches.pauses ?? [])).filter((pause) =>
     "spec" in pause ? exists(pause.spec) : pause.value !== undefined,
   );
   return settable.find((pause) => field(object, ...pathOf(pause)) !== undefined) ?? settable[0];
 }
 
-function guessed(pause: PauseSwitch, { descriptions }: Known): string {
-  const description = "spec" in pause && descriptions?.get(pause.spec);
+function guessed(pause: PauseSwitch, { declared }: Known): string {
+  const description = "spec" in pause && declared?.get(pause.spec);
   const says = description ? `its schema says: "${description}"` : "its schema does not describe it";
   return `${formatPath(pathOf(pause))} is only a guess at its pause switch, and some operators stop the workload on it; ${says}`;
 }

@@ -9,12 +9,14 @@ import type { Session } from "../../kubectl/session.ts";
 const MAX_LENGTH = 600;
 const known = new WeakMap<Session, Map<string, Promise<Map<string, string>>>>();
 
-/** What a CRD says of each field of `spec`, on one line. */
-export function specDescriptions(session: Session, type: ResourceType): Promise<Map<string, string>> {
+/** The boolean fields of `spec` that a CRD declares, each with its description on one line. */
+export function booleanFields(session: Session, type: ResourceType): Promise<Map<string, string>> {
   const ofSession = getOrCreate(known, session, () => new Map());
   return getOrCreate(ofSession, `${resourceName(type)}/${type.version}`, async () => {
     const found = await fetchSchema(await session.client(), type).catch(ignoreOneRead);
-    const fields = Object.entries(field(found?.schema, "properties", "spec", "properties") ?? {});
+    const fields = Object.entries(field(found?.schema, "properties", "spec", "properties") ?? {}).filter(
+      ([, schema]) => text(schema, "type") === "boolean",
+    );
     return new Map(fields.map(([name, schema]) => [name, shortened(text(schema, "description") ?? "")]));
   });
 }
