@@ -30,6 +30,7 @@ func TestFieldsHashAsInTheSidecar(t *testing.T) {
 
 func TestWaitingListsChangedAddedAndRemovedFields(t *testing.T) {
 	applied := &Stamp{Generation: 1, Fields: map[string]string{"name": fieldHash("a"), "size": fieldHash(json.Number("1"))}}
+	applied.Fields["metadata.labels.tier"] = fieldHash("gold")
 	for _, test := range []struct {
 		generation int
 		spec       string

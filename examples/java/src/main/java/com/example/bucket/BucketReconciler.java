@@ -1,5 +1,6 @@
 package com.example.bucket;
 
+import dev.kubectlreconcile.Step;
 import dev.kubectlreconcile.StepRun;
 import dev.kubectlreconcile.Steps;
 import io.fabric8.kubernetes.api.model.Secret;
@@ -26,7 +27,7 @@ public final class BucketReconciler implements Reconciler<Bucket>, Cleaner<Bucke
   private final Steps<Bucket> steps;
   private final Cloud cloud;
 
-  public BucketReconciler(Steps<Bucket> steps, Cloud cloud) {
+  public BucketReconciler(Steps<Bucket> steps, Cloud cloud, Step.Work<Bucket> gateway) {
     this.steps = steps;
     this.cloud = cloud;
     steps.step("bucket", this::ensure).on("spec.name").always();
@@ -36,7 +37,7 @@ public final class BucketReconciler implements Reconciler<Bucket>, Cleaner<Bucke
     steps.step("access", (b, run) -> cloud.setAccess(b.getSpec())).on("spec.name", "spec.users").version("2");
     steps.step("password", this::password).on("spec.name", "spec.passwordSecret")
         .inputFrom("secret", (b, context) -> secretOf(b, context).orElse(null));
-    steps.step("gateway", Gateway::apply).on("spec.image").always().disruptive();
+    steps.step("gateway", gateway).on("spec.image").always().disruptive();
     steps.ignore("spec.description", "spec.retain");
     steps.cleanUp(this::sweep);
   }

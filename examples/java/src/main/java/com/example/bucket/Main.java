@@ -14,7 +14,7 @@ public final class Main {
     var steps = alone ? Steps.allowNoSidecar(Bucket.class) : Steps.of(Bucket.class);
     var operator = new Operator();
     operator.register(
-        new BucketReconciler(steps, cloud),
+        new BucketReconciler(steps, cloud, Gateway::apply),
         settings -> {
           if (args.length > 1) settings.settingNamespace(args[1]);
         });

@@ -16,7 +16,7 @@ class BucketReconcilerTest {
     cloud.create("old", "prod/photos");
     var fake = new Fake().earlier(bucket("old"));
 
-    new BucketReconciler(fake.steps(Bucket.class), cloud).reconcile(bucket("new"), null);
+    new BucketReconciler(fake.steps(Bucket.class), cloud, (bucket, run) -> {}).reconcile(bucket("new"), null);
 
     assertNull(cloud.ownerOf("old"));
     assertEquals("prod/photos", cloud.ownerOf("new"));
