@@ -20,7 +20,7 @@ export function bucketExample(command: Example["command"]): Example {
     withoutSidecar: ["--allow-no-sidecar"],
     steps: { seed: "seed", roles: "access", password: "password", child: "gateway" },
     spec: (name, passwordSecret, grant) => ({ name, passwordSecret, users: [USERS[grant]] }),
-    newField: { name: "seedObjects", default: 3, step: "seed" },
+    newField: { name: "seedObjects", default: 3 },
     resources: (rig) => rig.buckets(),
     runs: (rig, step, bucket) =>
       rig

@@ -12,8 +12,8 @@ export type Example = Deployment & {
   steps: { seed: string; roles: string; password: string; child: string };
   /** Only `roles` names the grant. `failing` gives an error that is retried, and `terminal` one that is not. */
   spec(resource: string, secret: string, grant: "good" | "other" | "failing" | "terminal"): object;
-  /** An optional field of the spec, with no default, which `spec` leaves out and only that step names. */
-  newField: { name: string; default: Json; step: string };
+  /** An optional field of the spec, with no default, which `spec` leaves out and only `seed` names. */
+  newField: { name: string; default: Json };
   resources(rig: Rig): string[] | Promise<string[]>;
   /** How many runs have started, over all restarts. */
   runs(rig: Rig, step: string, resource: string): number | Promise<number>;

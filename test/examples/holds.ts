@@ -9,8 +9,7 @@ import { ONCE } from "./stage.ts";
 
 export function testHolds(rig: Rig<Example>, stage): void {
   const { cluster, namespace, example } = rig;
-  const { relay, runs, resources, set, setSecret, conditions, becomes, applied, create, settled, plugin } =
-    stage;
+  const { relay, runs, set, setSecret, conditions, becomes, applied, create, settled, plugin } = stage;
   const named = (name) => `${example.type.plural}.${example.type.group}/${name}`;
   const loseRecords = async (release = {}) => {
     await stage.stopPod();
@@ -21,8 +20,8 @@ export function testHolds(rig: Rig<Example>, stage): void {
   const row = (title, body) =>
     test.serial(title, async (t) => {
       await stage.useRelay();
+      t.teardown(() => Object.assign(relay, { release: {} }));
       await body(t);
-      relay.release = {};
     });
 
   row("a live fleet moves onto steps, some of it edited before, and the seed runs on none", async (t) => {
@@ -60,14 +59,13 @@ export function testHolds(rig: Rig<Example>, stage): void {
   });
 
   row(
-    "an operator on the released library runs no seed that is in doubt, and cleans nothing up",
+    "an operator on the released library runs no seed that is in doubt, until it is approved",
     async (t) => {
       relay.release = RELEASED_LIBRARY;
       await create(t, "old");
       await settled("old", () => loseRecords(RELEASED_LIBRARY), ["paused", "succeeded"]);
-      await settled("old", () => set("old", "other"), ["succeeded"]);
+      await settled("old", () => set("old", "other"), ["paused", "succeeded"]);
       t.is((await runs("old")).seed, 1);
-      t.deepEqual(await resources("old"), ["old"]);
       await rig.until(async () => (await rig.status("old")).state === "Pending");
       await plugin("approve", named("old"));
       await applied("old");

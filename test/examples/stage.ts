@@ -76,9 +76,9 @@ export function stageOf(rig: Rig<Example>) {
     await rig.startSidecar(options);
     await rig.startOperator();
   };
-  const upgrade = async () => {
+  const upgrade = async (release = {}) => {
     await stopPod();
-    relay.release = {};
+    relay.release = release;
     await replacePod();
   };
   let listening: Promise<void> | undefined;

@@ -195,25 +195,30 @@ export function testStepsTable(rig: Rig<Example>): void {
     t.deepEqual(await runs("released"), { ...ONCE, roles: 2 });
   });
 
-  test.serial("a new default runs nothing in the old release, and then the step that names it", async (t) => {
-    const { name, default: value, step } = example.newField;
-    relay.release = {
-      request({ steps }) {
-        for (const each of steps) each.on = each.on?.filter((path) => path !== `spec.${name}`);
-      },
-    };
-    await editCrd((fields) => delete fields[name]);
-    await create(t, "defaulted");
-    await editCrd((fields) => Object.assign(fields[name], { default: value }));
-    t.teardown(() => cluster.apply(example.crd));
-    await rig.until(async () => name in (await rig.get("defaulted")).spec);
-    await settled("defaulted", restartSidecar);
-    t.deepEqual(await runs("defaulted"), ONCE);
+  test.serial(
+    "a new default runs nothing in the old release, and then a step that names it, unless that is a seed",
+    async (t) => {
+      const { name, default: value } = example.newField;
+      relay.release = {
+        request({ steps }) {
+          for (const each of steps) each.on = each.on?.filter((path) => path !== `spec.${name}`);
+        },
+      };
+      await editCrd((fields) => delete fields[name]);
+      await create(t, "defaulted");
+      await editCrd((fields) => Object.assign(fields[name], { default: value }));
+      t.teardown(() => cluster.apply(example.crd));
+      await rig.until(async () => name in (await rig.get("defaulted")).spec);
+      await settled("defaulted", restartSidecar);
+      t.deepEqual(await runs("defaulted"), ONCE);
 
-    await settled("defaulted", upgrade, ["succeeded"]);
-    const key = Object.keys(example.steps).find((found) => example.steps[found] === step);
-    t.deepEqual(await runs("defaulted"), { ...ONCE, [key]: 2 });
-  });
+      t.teardown(() => Object.assign(relay, { release: {} }));
+      const request = ({ steps }) =>
+        steps.find((step) => step.name === example.steps.roles).on.push(`spec.${name}`);
+      await settled("defaulted", () => upgrade({ request }), ["succeeded"]);
+      t.deepEqual(await runs("defaulted"), { ...ONCE, roles: 2 });
+    },
+  );
 
   test.serial("v1alpha1 becoming v1 runs nothing, and loses no waiting rename", async (t) => {
     const store = (storage) =>

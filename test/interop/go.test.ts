@@ -35,7 +35,7 @@ const example = {
     passwordSecret,
     roles: [{ name: "app", ...GRANTS[grant] }],
   }),
-  newField: { name: "seedRows", default: 3, step: "seed" },
+  newField: { name: "seedRows", default: 3 },
   resources: () => postgres.sql("SELECT datname FROM pg_database ORDER BY 1"),
   // Each step's own work logs the database as it starts.
   runs: ({ log }, step, name) =>
