@@ -99,6 +99,7 @@ test.serial("status -o json has the documented fields, and the hash of the sidec
         changes: [{ path: "spec.tier", op: "add", new: "cold" }],
       },
     ],
+    rollouts: [],
   };
   t.deepEqual(JSON.parse((await run("status bk typed -o json")).stdout), expected);
   t.deepEqual(parse((await run("status -o yaml")).stdout), expected);
