@@ -43,8 +43,9 @@ export function defaultRule(object: KubeObject, claims: Claim[]): Judgement {
   if (proof) {
     const observed = observedGeneration(object);
     if ((proof.generation ?? observed) === undefined) return unknown("its status names no generation");
+    const why = proof.why.endsWith(" is True") ? `${proof.why} for generation ${generation}` : proof.why;
     return current.includes(proof) && (observed ?? generation) === generation
-      ? ended(applied(proof.why, proof.since), proof)
+      ? ended(applied(why, proof.since), proof)
       : working(`generation ${generation} was seen, and is not yet confirmed`);
   }
   // A phase may be left over from the last spec, so it shows success only for the first, or at the end of a run.
