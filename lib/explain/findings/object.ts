@@ -77,8 +77,12 @@ export function statusWarning({ assessment: { warning }, mask }: FindingInput): 
   return warning && { label: "Warning", evidence: "reported", lines: [mask.text(warning)] };
 }
 
-export function warningEvents({ diagnosis, saved, now }: FindingInput): Finding | undefined {
-  const recent = diagnosis?.warnings.filter(({ at }) => saved || now - at < RECENT_MS) ?? [];
+export function warningEvents({ diagnosis, saved, now, assessment }: FindingInput): Finding | undefined {
+  // The sidecar's Event repeats the failure that the verdict has from its record.
+  const isSaid = (words: string): boolean =>
+    assessment.recordStatus?.current?.outcome === "failed" && words.startsWith("StepFailed: ");
+  const recent =
+    diagnosis?.warnings.filter(({ at, words }) => (saved || now - at < RECENT_MS) && !isSaid(words)) ?? [];
   const lines = recent.map(
     ({ words, count, at }) => `${words} (${count > 1 ? `${count} times, last ` : ""}${ago(at, now)})`,
   );
