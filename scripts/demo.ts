@@ -3,11 +3,13 @@ import { once } from "node:events";
 import { join } from "node:path";
 import chalk from "chalk";
 import { Command } from "commander";
+import { build, type Plugin } from "esbuild";
 import { field } from "../lib/json/json.ts";
 import { typescriptExample } from "../test/examples/buckets.ts";
-import { bucketFile, Rig } from "../test/examples/rig.ts";
+import { bucketFile, type Deployment, Rig } from "../test/examples/rig.ts";
 import { kubeAssets } from "../test/harness/assets.ts";
 import { startControlPlane } from "../test/harness/control-plane.ts";
+import { SPLIT_BUNDLE } from "./bundle.ts";
 
 const { keep } = new Command("npm run demo --")
   .option("--keep", "leave everything running until Ctrl-C, and say how to explore it")
@@ -15,6 +17,7 @@ const { keep } = new Command("npm run demo --")
   .opts<{ keep?: boolean }>();
 
 const STEPS = ["storage", "seed", "access", "password"];
+const FLEET_SIZE = 12;
 let callsShown = 0;
 
 say("Starting etcd, kube-apiserver, the sidecar and the Bucket operator, whose cloud is a folder.");
@@ -27,6 +30,7 @@ try {
   await rotateSecret();
   await revertedFailure();
   await waitingRename();
+  await badRelease();
   if (keep) await explore();
   else say("Done. To look around in this cluster, run: npm run demo -- --keep");
 } finally {
@@ -96,6 +100,55 @@ async function waitingRename(): Promise<void> {
   showCloud();
 }
 
+async function badRelease(): Promise<void> {
+  say(
+    `8. With ${FLEET_SIZE} Buckets, a bad release gives the step "access" a new version that always fails.`,
+  );
+  const others = Array.from({ length: FLEET_SIZE - 1 }, (_, index) => `team-${index + 1}`);
+  await Promise.all(others.map((name) => rig.apply(name, { name })));
+  callsShown = rig.calls();
+  await release(typescriptExample([await buildBadRelease()]));
+  await rig.until(() => rig.calls() > callsShown);
+  await kubectl("reconcile wait buckets --rollout", 3);
+  await kubectl("reconcile status buckets --problems");
+  showReached();
+
+  say("9. The release has stopped by itself. Rolling it back mends those Buckets, and touches no other.");
+  await release(typescriptExample(), () => {
+    callsShown = rig.calls();
+  });
+  await kubectl("reconcile wait buckets");
+  await kubectl("reconcile status buckets");
+  showReached();
+}
+
+/** The example, with one step changed as a careless release might change it. */
+async function buildBadRelease(): Promise<string> {
+  const contents = bucketFile("bucket.ts")
+    .replace('.version("2")', '.version("3")')
+    .replace("setAccess(spec.name, spec.users)", 'setAccess(spec.name, [{ name: "auditor" }])');
+  const outfile = join(cluster.dir, "bad-release.mjs");
+  const edited: Plugin = {
+    name: "bad-release",
+    setup: ({ onLoad }) => onLoad({ filter: /bucket[/\\]bucket\.ts$/ }, () => ({ contents, loader: "ts" })),
+  };
+  await build({
+    ...SPLIT_BUNDLE,
+    splitting: false,
+    entryPoints: ["examples/bucket/operator.ts"],
+    outfile,
+    plugins: [edited],
+  });
+  return outfile;
+}
+
+async function release({ command }: Deployment, whileStopped = (): void => {}): Promise<void> {
+  await rig.operator?.stop();
+  whileStopped();
+  rig.example.command = command;
+  await rig.startOperator();
+}
+
 async function explore(): Promise<void> {
   const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")]);
   say("Still running. In another terminal:");
@@ -124,10 +177,22 @@ async function kubectl(command: string, expectedCode = 0): Promise<void> {
   if (exitCode !== expectedCode) throw new Error(`kubectl ${command} exited with ${exitCode}`);
 }
 
+/** The cloud's calls since they were last shown, each as a verb and a bucket. */
+function newCalls(): string[][] {
+  const calls = rig.read(".calls").trim().split("\n").slice(callsShown);
+  callsShown += calls.length;
+  return calls.map((call) => call.split(" "));
+}
+
+function showReached(): void {
+  const reached = new Set(newCalls().flatMap(([verb, bucket]) => (verb === "access" ? [bucket] : [])));
+  console.log(
+    `\nThe step ran on ${reached.size} of ${FLEET_SIZE} buckets: ${[...reached].sort().join(", ")}`,
+  );
+}
+
 function showCloud(): void {
-  const calls = rig.read(".calls").trim().split("\n");
-  const ran = calls.slice(callsShown).flatMap((call) => STEPS.filter((step) => call.startsWith(`${step} `)));
-  callsShown = calls.length;
+  const ran = newCalls().flatMap(([verb]) => STEPS.filter((step) => step === verb));
   console.log(`\nCostly steps that ran: ${ran.join(", ")}`);
   console.log(`Buckets in the cloud: ${rig.buckets().join(", ")}`);
 }

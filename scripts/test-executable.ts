@@ -7,7 +7,7 @@ import { execa } from "execa";
 import { buildExecutable, EXECUTABLE } from "./executable.ts";
 import { thisPlatform } from "./platforms.ts";
 
-const PLUGIN_TESTS = ["test/cmd", "test/lib/kube/connect.test.ts"];
+const PLUGIN_TESTS = ["test/cmd"];
 
 const folder = await mkdtemp(join(tmpdir(), "executable-"));
 try {

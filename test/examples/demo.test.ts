@@ -49,6 +49,14 @@ test.serial("it shows a rename waiting in diff, and then cleaning up the old buc
   t.is(cloudAfter(7), "photos-v2");
 });
 
+test.serial("it shows a bad release stopping at three Buckets, and its rollback mending those alone", (t) => {
+  const reached = (number) => /^The step ran on (\d+) of 12 buckets: (.*)$/m.exec(step(number)).slice(1);
+  t.is(reached(8)[0], "3");
+  t.regex(step(8), /access, version 3: 0 of 12 done.* 3 failed/);
+  t.deepEqual(reached(9), reached(8));
+  t.is(step(9).match(/^\S+ +Applied /gm).length, 12);
+});
+
 test.serial("--keep prints what another shell needs, and Ctrl-C removes everything", async (t) => {
   const exports = output.match(/^export .*$/gm).join("\n");
   const { stdout } = await execa("sh", [
