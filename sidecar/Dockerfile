@@ -1,6 +1,7 @@
 # From the repository's root:  docker build -f sidecar/Dockerfile -t reconcile-sidecar .
 # BASE builds the image, and supplies its Node. It needs sh, ldd, node and npm; and either g++, make and python3, or apt-get to install them.
-ARG BASE=node:26-slim
+# Of the supported releases of Node, this one takes the least memory.
+ARG BASE=node:24-slim
 
 FROM ${BASE} AS build
 RUN command -v g++ >/dev/null || { apt-get update && apt-get install -y --no-install-recommends g++ make python3; }
@@ -28,6 +29,8 @@ RUN node=$(node -p process.execPath) \
 FROM scratch
 COPY --from=build /image /
 ENV PATH=/bin
+# glibc keeps a heap for each thread, and V8 starts four. The sidecar has work for one beside its own.
+ENV MALLOC_ARENA_MAX=1 NODE_OPTIONS=--v8-pool-size=1
 # A number, so that the kubelet can tell that it is not root. Nothing is written outside --data-dir.
 USER 65532:65532
 ENTRYPOINT ["/bin/node", "/app/dist/reconcile-sidecar.js"]

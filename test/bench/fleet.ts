@@ -7,6 +7,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { BUCKETS, inRepo } from "../examples/rig.ts";
 import { type ControlPlane, startControlPlane } from "../harness/control-plane.ts";
+import { programs } from "../harness/programs.ts";
 import { type Sidecar, type SidecarOptions, startSidecar } from "../harness/sidecar.ts";
 import { FLAGS } from "./sizes.ts";
 
@@ -82,7 +83,7 @@ export async function withSidecar<Result>(
   const sidecar = await startSidecar(cluster, {
     operator: OPERATOR,
     track: ["buckets.demo.example.com"],
-    ...(FLAGS.profile && { nodeArgs: ["--cpu-prof", `--cpu-prof-dir=${FLAGS.profile}`] }),
+    command: sidecarCommand(),
     ...options,
   });
   try {
@@ -90,6 +91,11 @@ export async function withSidecar<Result>(
   } finally {
     await sidecar.stop();
   }
+}
+
+export function sidecarCommand(): string[] {
+  const profiling = FLAGS.profile ? ["--cpu-prof", `--cpu-prof-dir=${FLAGS.profile}`] : [];
+  return FLAGS.sidecar?.split(" ") ?? [process.execPath, ...profiling, programs.sidecar];
 }
 
 export function createBuckets({ client }: ControlPlane, count: number): Promise<void> {

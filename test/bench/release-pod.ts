@@ -9,7 +9,7 @@ import type { RolloutReport } from "../../lib/rollout/report.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
 import { type Sidecar, startSidecar } from "../harness/sidecar.ts";
-import { OPERATOR } from "./fleet.ts";
+import { OPERATOR, sidecarCommand } from "./fleet.ts";
 
 export const VICTIMS = ["operator", "sidecar", "pod"] as const;
 export const PATIENCE = { timeoutMs: 900_000 };
@@ -83,6 +83,7 @@ export class ReleasePod {
       operator: OPERATOR,
       track: ["buckets.demo.example.com"],
       dataDir,
+      command: sidecarCommand(),
       args: ["--listen", this.#address, "--grace-period=2s", `--rollout=${this.#release.rollout ?? "paced"}`],
     });
     this.#changedAt = cluster.client.serverNow();

@@ -7,6 +7,8 @@ export const { values: FLAGS, positionals: GROUP_NAMES } = parseArgs({
     tiny: { type: "boolean", default: false },
     /** Within a group, runs only the cases whose names match. */
     only: { type: "string", default: "" },
+    /** The command that starts the sidecar, to measure it on another Node. */
+    sidecar: { type: "string" },
     /** A folder for the sidecar's CPU profiles. */
     profile: { type: "string" },
   },

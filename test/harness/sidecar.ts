@@ -35,7 +35,8 @@ export type SidecarOptions = {
   /** A proxy's URL. */
   server?: string;
   args?: string[];
-  nodeArgs?: string[];
+  /** In place of this Node and the built sidecar. */
+  command?: string[];
   env?: Record<string, string>;
   /** A command that ends by executing its arguments, which are the sidecar's. */
   wrapper?: string[];
@@ -98,9 +99,7 @@ export async function startSidecar(cluster: ControlPlane, options: SidecarOption
   const env = { ...cluster.env, KUBECONFIG: kubeconfig, POD_NAME: `${operator}-pod`, ...options.env };
   const [program = "", ...words] = [
     ...(options.wrapper ?? []),
-    process.execPath,
-    ...(options.nodeArgs ?? []),
-    programs.sidecar,
+    ...(options.command ?? [process.execPath, programs.sidecar]),
     ...args,
   ];
   const child = execa(program, words, {
