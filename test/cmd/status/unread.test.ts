@@ -3,6 +3,7 @@ import { createServer } from "node:net";
 import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
+import { startProxy } from "../../harness/proxy.ts";
 import { running } from "../running.ts";
 
 let cluster: ControlPlane;
@@ -111,4 +112,16 @@ test.serial("an aggregated API that is down is one problem, in a namespace too",
     await command.says(/apiservice\/v1.down.example.com .*Degraded/);
     t.is(command.printed.stdout.match(/apiservice\//g).length, 1);
   }
+});
+
+test.serial("a type whose list hangs is a problem too, and the rest is still shown", async (t) => {
+  const proxy = await startProxy(cluster);
+  t.teardown(() => proxy.stop());
+  proxy.fault({ when: ({ path }) => path.endsWith("/cronjobs"), action: "stall" });
+  const { exitCode, stdout } = await run(
+    `status --problems --request-timeout 10s --kubeconfig ${proxy.kubeconfig}`,
+  );
+  t.is(exitCode, 1);
+  t.regex(stdout, /apiservice\/v1.batch .*cronjobs.batch cannot be read: the server did not answer in time/);
+  t.regex(stdout, /apiservice\/v1.down.example.com/);
 });
