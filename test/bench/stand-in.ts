@@ -21,6 +21,7 @@ export async function withStandIn<Result>(
     if (url.searchParams.has("watch")) response.flushHeaders();
     else send(response, answer(url, apps));
   });
+  server.keepAliveTimeout = 90_000;
   await once(server.listen(0, "127.0.0.1"), "listening");
   const dir = await mkdtemp(join(tmpdir(), "stand-in-"));
   const cluster = { server: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
