@@ -1,4 +1,5 @@
 // From many objects to their few causes: which to look into, what that finds, and which share a cause.
+import pLimit from "p-limit";
 import { getOrCreate } from "../../json/get-or-create.ts";
 import { unmasked } from "../../masker/masker.ts";
 import type { Assessed } from "../../status/assess.ts";
@@ -53,7 +54,8 @@ export async function triage<Item extends Assessed>(
   const diagnoses = new Map<Item, Diagnosis>();
   const follow = async (row: Item): Promise<Diagnosis> => {
     const diagnosis = await diagnose(unfolded(row, options), reader, options);
-    diagnoses.set(row, diagnosis);
+    // A big cluster has thousands of Services that work.
+    if (!row.outline || isStuck(diagnosis.tree)) diagnoses.set(row, diagnosis);
     return diagnosis;
   };
   // Checking a Service that works takes no request, once the pods have been listed.
@@ -62,7 +64,7 @@ export async function triage<Item extends Assessed>(
     ...given.filter(({ object }) => failsSilently(object)),
   ]);
   await Promise.all([
-    ...[...followed].map(follow),
+    pLimit(MAX_FOLLOWED).map(followed, async (row) => void (await follow(row))),
     ...untouchedAmong(given.filter((row) => !followed.has(row))).map(async ([first, ...rest]) => {
       if (first && isStuck((await follow(first)).tree))
         await Promise.all(rest.slice(0, MAX_FOLLOWED).map(follow));
@@ -136,7 +138,7 @@ export function withCause<Item extends Assessed>(
 ): Triaged<Item> {
   const { assessment } = row;
   const isProblem = needsAttention(assessment, now);
-  if (!diagnosis || !isStuck(diagnosis.tree)) return { ...row, isProblem, diagnosis };
+  if (!diagnosis || !isStuck(diagnosis.tree)) return Object.assign({}, row, { isProblem, diagnosis });
   const chain = mainChain(diagnosis.tree);
   const { problem } = diagnosis.root.cause;
   const outside = chain.findIndex(

@@ -108,6 +108,7 @@ test.serial("a fight shows the path, both writers and both values, and history f
   const uncounted = (screen: string): string =>
     timeless(screen)
       .replace(/(generation |2-)\d+/g, "$1<n>")
+      .replace(/^\d+(?= .* argocd-controller +applied)/m, "<n>")
       .replace(/\d+ times/, "<n> times");
   golden(t, "fight-explain", uncounted((await run("explain bucket/assets")).stdout));
   golden(t, "fight-history", uncounted((await run("history bucket/assets")).stdout));
