@@ -15,10 +15,15 @@ const TOKEN_PREFIXES = `gh[pousr]_ github_pat_ gl(?:pat|dt|rt|ptt|cbt|ft|oas|soa
   lin_api_ ntn_ sntry[su]_ xkeysib- PMAK- AGE-SECRET-KEY-1 ops_eyJ ATATT3 AKCp HRKU- pplx- sha256~ fo1_ fm2_`;
 const TOKEN = new RegExp(`(?<![\\w-])(?:${TOKEN_PREFIXES.split(/\s+/).join("|")})[\\w-]{16}[\\w.+=-]*`, "g");
 
-/** The credential is the group that matched, or else the whole match. */
-const SHAPES = [
+/** The shapes that need no sign but a dash or an underscore. */
+const WORD_SHAPES = [
   /\b(?:AKIA|ASIA|ABIA|ACCA)[A-Z\d]{16}\b/dg,
   /\b(?:sk-[A-Za-z\d]{32}|dapi[a-f\d]{32}|LTAI[A-Za-z\d]{20})\w*/dg,
+];
+
+/** The credential is the group that matched, or else the whole match. */
+const SHAPES = [
+  ...WORD_SHAPES,
   // A JSON Web Token, and an Azure client secret.
   /(?<![\w-])eyJ[\w-]{8,2048}\.ey[\w.-]*/dg,
   /(?<![\w~.-])[\w~.]{3}\dQ~[\w~.-]{31,34}/dg,
@@ -58,6 +63,12 @@ export function shapedSpans(text: string, inWebhook: boolean): Span[] {
     ...authorizations(text),
     ...urls(text, inWebhook),
   ];
+}
+
+/** `shapedSpans` for a text that is one word, as most names and ids in a spec are. */
+export function wordSpans(word: string): Span[] {
+  const mayMatch = word.search(TOKEN) >= 0 || WORD_SHAPES.some((shape) => word.search(shape) >= 0);
+  return mayMatch ? shapedSpans(word, false) : [];
 }
 
 export function* matchedSpans(text: string, patterns: RegExp[]): Iterable<Span> {

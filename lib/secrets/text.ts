@@ -1,6 +1,6 @@
 import { assignedSpans } from "./assignments.ts";
 import { kindOfName, mayNameCredential } from "./names.ts";
-import { type Span, shapedSpans } from "./patterns.ts";
+import { type Span, shapedSpans, wordSpans } from "./patterns.ts";
 import { HIDDEN, HIDDEN_NEW } from "./shapes.ts";
 import { yamlSpans } from "./yaml-text.ts";
 
@@ -10,6 +10,7 @@ const TOO_PLAIN = /^[\w./-]{0,18}$/;
 /** Where a text holds credentials. `name` is that of the field that holds the text. */
 export function secretSpans(text: string, name = ""): Span[] {
   if (TOO_PLAIN.test(text)) return [];
+  if (/^\w[\w-]*$/.test(text)) return wordSpans(text);
   const asYaml = mayNameCredential(text) && isYaml(text);
   const yaml = asYaml ? yamlSpans(text) : { spans: [], judged: new Set<number>() };
   // It is too large to be read, and it does name a credential.
@@ -34,6 +35,7 @@ export type Hide = (secret: string) => string;
 
 /** Replaces the spans, which may overlap. */
 export function hideSpans(text: string, spans: Span[], hide: Hide = () => HIDDEN): string {
+  if (spans.length === 0) return text;
   let [masked, done] = ["", -1];
   for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
     // A pattern that ends at a space would take the first word of the mark for a credential.
