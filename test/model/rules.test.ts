@@ -47,7 +47,7 @@ const writeBehind = {
   },
 };
 
-/** The search draws on `events` alone. Any seed will do; a `seed` here is one that gets there soon. */
+/** The search draws on `events` alone. Any seed will do; a `seed` here is one that gets there soon. A `story` spares a long search. */
 const CASES = [
   {
     title: "without write-ahead",
@@ -204,7 +204,7 @@ const STEP_CASES = [
   {
     title: "if an old leader works on a step that never resyncs, and dies unreported",
     limits: { lateRun: false },
-    events: ["failOver"],
+    story: [["plan"], ["failOver"], ["rest"], ["work", "other", 2]],
     breaks: /^diverged/,
   },
   {
@@ -215,12 +215,20 @@ const STEP_CASES = [
   },
 ].map((entry) => ({ ...entry, withSteps: true }));
 
-for (const { title, planner, limits, events, breaks, seed = 1, withSteps } of [...CASES, ...STEP_CASES]) {
+for (const { title, planner, limits, events, story, breaks, seed = 1, withSteps } of [
+  ...CASES,
+  ...STEP_CASES,
+]) {
   test(`the model finds a violation ${title}`, async (t) => {
-    const holds = fc.asyncProperty(storiesOf(events), async (story) => {
-      await play(story, { ...PLANNER, ...planner }, { ...LIMITS, ...limits }, withSteps);
+    const holds = fc.asyncProperty(story ? fc.constant(story) : storiesOf(events), async (moves) => {
+      await play(moves, { ...PLANNER, ...planner }, { ...LIMITS, ...limits }, withSteps);
     });
-    const found = await fc.check(holds, { seed, numRuns: 5_000, unbiased: true, endOnFailure: true });
+    const found = await fc.check(holds, {
+      seed,
+      numRuns: story ? 1 : 5_000,
+      unbiased: true,
+      endOnFailure: true,
+    });
     t.true(found.failed, "no story broke a guarantee");
     t.regex(found.errorInstance.message, breaks);
     await t.notThrowsAsync(

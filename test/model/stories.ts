@@ -125,6 +125,19 @@ const STEP_EVENTS = {
       world.leader.queued = true;
     },
   ],
+  // Chance alone seldom leads to a doubt.
+  takeBackHalfway: [
+    2,
+    async (world, pod, n) => {
+      const users = world.cluster.live.object?.spec.users;
+      world.cluster.edit({ users: "cy" });
+      catchUp(pod);
+      await work(world, pod, (steps) => steps < 60 && !world.cloud.access?.halfDone);
+      await pod.interrupt("cloud");
+      world.cluster.edit({ users });
+      if (n % 2 === 1) world.deploy({ hasCheck: true });
+    },
+  ],
   oldToken: [2, (world, _, n) => world.putBackToken(n)],
   loseAccess: [
     1,

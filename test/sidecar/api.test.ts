@@ -89,7 +89,7 @@ test("real requests and replies are as openapi.yaml says", async (t) => {
   const checked = await beginSteps();
   t.true(checked.steps[0].check);
   await finish(checked, "pending", { step: "seed", waiting: true, message: "for the pods" });
-  await finish(await beginSteps(), "succeeded", { uncleaned: [checked.previousId] });
+  await finish(await beginSteps(), "succeeded", { uncleaned: [checked.unfinished[0].id] });
   t.true((await beginSteps()).unfinished[0].uncleaned);
   await r.patch({ metadata: { annotations: { "kubectl-reconcile.dev/paused": "true" } } });
   t.is((await beginSteps()).action, "paused");
