@@ -111,15 +111,20 @@ export class Evaluator {
     const status = found === record ? stored() : undefined;
     const state = this.#stateOf(object, status);
     if (status?.state === "Applied") this.#countApplied(object);
+    const opensAt = noteStanding(this.#deps, object, decision);
+    // An edit that waits for its window is on schedule, and must raise no alert.
+    const isScheduled = decision.action === "paused" && opensAt < Infinity;
     return {
       evaluateAt: Math.min(
-        noteStanding(this.#deps, object, decision),
+        opensAt,
         nextWorkAt(input.record, localState, replica),
         resource && status ? noteOwner(store.notes, resource, record, replica.now) : Infinity,
       ),
       write: this.#nextWrite(object),
       state,
-      waitingSince: waitingSince(object, { state, status, earlier: item.waitingSince }),
+      waitingSince: isScheduled
+        ? undefined
+        : waitingSince(object, { state, status, earlier: item.waitingSince }),
       need,
       announcement: { ...name, reasons },
       announce,

@@ -135,6 +135,15 @@ test("the opening of the rules' window is announced", async (t) => {
   t.like(await rig.begin("w0", "2"), { steps: [{ name: "restart" }] });
 });
 
+test("an edit that waits for its window does not count as waiting too long", async (t) => {
+  const hour = (new Date().getUTCHours() + 12) % 24;
+  const rig = await fleet(t, 1, { step: { disruptive: true }, rules: { window: `0 ${hour} * * * for 1h` } });
+  await rig.set({ size: 2 }, "w0");
+  t.like(await rig.begin("w0", "1"), { action: "paused", held: [{ why: "window" }] });
+  await eventually(() => rig.sidecar.metric("objects", { state: "Pending" }));
+  t.is(await rig.sidecar.metric("oldest_waiting_seconds"), 0);
+});
+
 test("Events tell of a failure, masked, and of its recovery, and a new pod repeats none", async (t) => {
   const rig = await fleet(t, 1);
   const fail = async () =>
