@@ -1,4 +1,4 @@
-// `npm run demo [-- --keep]`: a control plane, the sidecar and examples/bucket, driven by the real kubectl.
+// `npm run demo [-- --keep | --no-story]`: a control plane, the sidecar and examples/bucket, driven by the real kubectl.
 import { once } from "node:events";
 import { join } from "node:path";
 import chalk from "chalk";
@@ -11,10 +11,11 @@ import { kubeAssets } from "../test/harness/assets.ts";
 import { startControlPlane } from "../test/harness/control-plane.ts";
 import { SPLIT_BUNDLE } from "./bundle.ts";
 
-const { keep } = new Command("npm run demo --")
+const { keep, story } = new Command("npm run demo --")
   .option("--keep", "leave everything running until Ctrl-C, and say how to explore it")
+  .option("--no-story", "like --keep, but start with no Buckets, as the tutorials do")
   .parse()
-  .opts<{ keep?: boolean }>();
+  .opts<{ keep?: boolean; story: boolean }>();
 
 const STEPS = ["storage", "seed", "access", "password"];
 const FLEET_SIZE = 12;
@@ -25,17 +26,21 @@ const cluster = await startControlPlane();
 const rig = new Rig(cluster, "default", typescriptExample());
 try {
   await rig.start();
+  if (story) await tellStory();
+  if (keep || !story) await explore();
+  else say("Done. To look around in this cluster, run: npm run demo -- --keep");
+} finally {
+  await rig.stop();
+  await cluster.stop();
+}
+
+async function tellStory(): Promise<void> {
   await firstApply();
   await editOneField();
   await rotateSecret();
   await revertedFailure();
   await waitingRename();
   await badRelease();
-  if (keep) await explore();
-  else say("Done. To look around in this cluster, run: npm run demo -- --keep");
-} finally {
-  await rig.stop();
-  await cluster.stop();
 }
 
 async function firstApply(): Promise<void> {
@@ -155,13 +160,17 @@ async function explore(): Promise<void> {
   console.log(`
 export KUBECONFIG=${quote(cluster.kubeconfig)}
 export PATH=${quote(join(cluster.dir, "bin"))}:${quote(await kubeAssets())}:"$PATH"
-kubectl edit bucket/photos
-kubectl reconcile history bucket/photos
-kubectl reconcile watch buckets
-ls ${quote(rig.cloud)}
+${story ? suggestions() : "Then go on with a page of docs/tutorials."}
 
 Ctrl-C stops it, and removes everything.`);
   await stopped;
+}
+
+function suggestions(): string {
+  return `kubectl edit bucket/photos
+kubectl reconcile history bucket/photos
+kubectl reconcile watch buckets
+ls ${quote(rig.cloud)}`;
 }
 
 function edit(spec: object): Promise<void> {
