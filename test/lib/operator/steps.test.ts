@@ -157,3 +157,16 @@ test("a kubeconfig that could not be read is read again at the next run", async 
   await writeFile(kubeconfig, "current-context: absent\n");
   await t.throwsAsync(steps.run(thing()), { message: /has no context "absent"/ });
 });
+
+test("the fake holds a doubt unless its step has a check", async (t) => {
+  const { fake, steps, ran, step } = declare();
+  const seed = step("seed").neverResync();
+  step("restart");
+  const plan = { doubts: ["seed"], held: { restart: "rollout" } };
+  fake.plan(plan).plan(plan);
+  t.like(await steps.run(thing()), { outcome: "held" });
+  t.deepEqual(ran, []);
+  seed.doneIf(() => false);
+  t.like(await steps.run(thing()), { outcome: "done" });
+  t.deepEqual(ran, ["seed"]);
+});
