@@ -95,7 +95,7 @@ test("real requests and replies are as openapi.yaml says", async (t) => {
   t.is((await beginSteps()).action, "paused");
 
   const stream = await send(r.sidecar, "/v1/changes", {});
-  t.is(stream.headers["reconcile-features"], "steps");
+  t.is(stream.headers["reconcile-features"], "steps, holds");
   t.is(stream.headers["content-type"], "application/x-ndjson");
   for await (const line of createInterface({ input: stream })) {
     conforms(t, "paths/~1v1~1changes/get/responses/200/content/application~1x-ndjson", JSON.parse(line));
