@@ -17,7 +17,7 @@ import (
 const memoryAnnotation = "kubectl-reconcile.dev/steps"
 
 // memory is what must outlast a restart. Each value is by step name, and "" names the clean-up.
-// docs/formats.md has the format.
+// docs/reference/formats.md has the format.
 type memory struct {
 	// UID tells whether Steps were written for this object, or copied from another.
 	UID string `json:"uid,omitempty"`

@@ -16,7 +16,7 @@ import { localPlan, type Planner, type StepsPlan, unplanned } from "./planner.ts
 import { type Causes, causesOf, recall, type StepMemory } from "./step-memory.ts";
 import type { StoredObject } from "./stored-object.ts";
 
-/** docs/formats.md gives its content. */
+/** docs/reference/formats.md gives its content. */
 const ANNOTATION = `${OWN_PREFIX}steps`;
 const CLEAN_UP = "";
 const IN_DOUBT = `may have been done already: in the annotation ${ANNOTATION}, change "doubt" to "done" or "owed"`;

@@ -1,4 +1,4 @@
-// With no sidecar: what is remembered of a step that never resyncs or is disruptive. docs/formats.md has the format.
+// With no sidecar: what is remembered of a step that never resyncs or is disruptive. docs/reference/formats.md has the format.
 import { type StepDeclaration, UNREADABLE_INPUT } from "../../api/protocol.ts";
 import { canonicalJson, sha256 } from "../../diff/hash.ts";
 import { field, isObject, type Json } from "../../json/json.ts";

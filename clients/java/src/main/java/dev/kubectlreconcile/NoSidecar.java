@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * What must outlast a restart is kept in an annotation.
  */
 final class NoSidecar implements Planner {
-  /** docs/formats.md gives its content. */
+  /** docs/reference/formats.md gives its content. */
   private static final String ANNOTATION = "kubectl-reconcile.dev/steps";
   private static final String WINDOW = "kubectl-reconcile.dev/window";
   private static final String CLEAN_UP = "";

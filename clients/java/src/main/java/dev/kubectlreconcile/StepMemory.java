@@ -16,7 +16,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 
 /**
- * With no sidecar: what is remembered of a step that never resyncs or is disruptive. docs/formats.md has the format.
+ * With no sidecar: what is remembered of a step that never resyncs or is disruptive. docs/reference/formats.md has the format.
  *
  * @param state done, owed or doubt
  * @param causes a hash for each path, input and the version. With one each, a release may name more or fewer and run nothing.
