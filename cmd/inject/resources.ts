@@ -1,7 +1,7 @@
 import type { V1Container, V1PodSpec, V1ResourceRequirements } from "@kubernetes/client-node";
 import { allContainers } from "./pod-spec.ts";
 
-/** From the sizing in docs/performance.md. deploy/kustomize has the same figures, and a test compares them. */
+/** From the sizing in docs/reference/performance.md. deploy/kustomize has the same figures, and a test compares them. */
 export const DEFAULT_RESOURCES = {
   cpuRequest: "10m",
   /** Set only where the pod's QoS class, or a quota, needs a CPU limit. */

@@ -1,4 +1,4 @@
-# Adds the sidecar to a kubebuilder project. docs/install.md shows the lines that use it.
+# Adds the sidecar to a kubebuilder project. docs/how-to/install.md shows the lines that use it.
 #
 # It grants nothing on the tracked kinds: the manager's own role already lets the
 # ServiceAccount read them and patch their status.

@@ -1,4 +1,4 @@
-// What an object needs: the table of actions in docs/protocol.md, below `stale`. It is worked out from the record
+// What an object needs: the table of actions in docs/reference/protocol.md, below `stale`. It is worked out from the record
 // and the object alone, so every replica, and the plugin, comes to the same answer.
 //
 // There is one way to that answer. First the steps say what is owed: those that the operator declares

@@ -1,4 +1,4 @@
-// Which steps are owed, and why: docs/protocol.md#steps. holds.ts then decides which of them may run.
+// Which steps are owed, and why: docs/reference/protocol.md#steps. holds.ts then decides which of them may run.
 import { triggeredSteps } from "../api/annotations.ts";
 import { REASONS, type Reason } from "../api/protocol.ts";
 import { newestOpen } from "../record/record-status.ts";

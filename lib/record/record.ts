@@ -1,4 +1,4 @@
-// The content of a ReconcileRecord. Times are milliseconds since 1970. docs/formats.md gives the stored form.
+// The content of a ReconcileRecord. Times are milliseconds since 1970. docs/reference/formats.md gives the stored form.
 //
 // A record holds the view that was last applied, and each attempt that has been begun and not cleaned up after. The
 // replicas' wall clocks cannot order those attempts, so the record has a counter, `clock`. An attempt has its value

@@ -1,4 +1,4 @@
-// Hides credentials in values and text. docs/secrets.md gives the rules.
+// Hides credentials in values and text. docs/reference/credentials.md gives the rules.
 import { isObject, type Json, type JsonObject, nestsDeeper, parseJson, stringifyJson } from "../json/json.ts";
 import { COMMANDS, POSITIONAL, TAKES_PASSWORD } from "./commands.ts";
 import { kindOfName } from "./names.ts";

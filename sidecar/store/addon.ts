@@ -6,7 +6,7 @@ export async function requireSqlite(): Promise<void> {
   } catch (error) {
     const [cause] = (error as Error).message.replace(/ Tried:/, "").split("\n");
     throw new Error(
-      `the SQLite addon does not load (${cause}): install again with this Node, and let npm run the scripts of better-sqlite3 (see docs/install.md)`,
+      `the SQLite addon does not load (${cause}): install again with this Node, and let npm run the scripts of better-sqlite3 (see docs/how-to/install.md)`,
     );
   }
 }

@@ -1,4 +1,4 @@
-// `npm run bench [-- [--tiny] [--only REGEX] [--profile DIR] [--sidecar COMMAND] GROUP...]`. docs/performance.md gives the method.
+// `npm run bench [-- [--tiny] [--only REGEX] [--profile DIR] [--sidecar COMMAND] GROUP...]`. docs/contributing/benchmarks.md gives the method.
 import { cpus } from "node:os";
 import { benchBig } from "./big.ts";
 import { benchDiff } from "./diff.ts";

@@ -1,4 +1,4 @@
-// Whether the first row of `status --problems` leads to the cause that was staged. docs/explain.md has the method.
+// Whether the first row of `status --problems` leads to the cause that was staged. docs/contributing/testing.md has the method.
 import { readFileSync } from "node:fs";
 import test from "ava";
 import { execa } from "execa";

@@ -99,7 +99,7 @@ test.serial(
 );
 
 test.serial("Helm 3 installs the same chart by the documented command", async (t) => {
-  const guide = readFileSync("docs/install.md", "utf8");
+  const guide = readFileSync("docs/how-to/install.md", "utf8");
   const [documented] = /^helm install .* --post-renderer=kubectl .*(\n {2}.*)*/m.exec(guide);
   const command = documented
     .replace("helm", "helm3")
@@ -113,7 +113,7 @@ test.serial("Helm 3 installs the same chart by the documented command", async (t
 test.serial(
   "kustomize adds the same sidecar as inject to a kubebuilder project, under the project's prefix",
   async (t) => {
-    const guide = readFileSync("docs/install.md", "utf8");
+    const guide = readFileSync("docs/how-to/install.md", "utf8");
     const [, documented] = /```yaml\n# config\/default\/kustomization.yaml\n(.*?)```/s.exec(guide);
     const byIndex = [
       { op: "add", path: "/spec/template/spec/containers/0/args/0", value: "--metrics-bind-address=:8443" },

@@ -1,4 +1,4 @@
-// The commands that docs/install.md gives for backup and uninstall, run as they stand there.
+// The commands that docs/how-to/maintain.md gives for backup and uninstall, run as they stand there.
 import { readFileSync } from "node:fs";
 import test from "ava";
 import { execa } from "execa";
@@ -7,7 +7,7 @@ import { eventually } from "../harness/eventually.ts";
 import { rigs } from "../sidecar/rig.ts";
 
 const rig = rigs(test);
-const GUIDE = readFileSync("docs/install.md", "utf8").split("\n");
+const GUIDE = readFileSync("docs/how-to/maintain.md", "utf8").split("\n");
 
 function documented(r, start: string) {
   const line = GUIDE.find((one) => one.startsWith(start)).replace(/bucket-(system|operator)/g, r.operator);

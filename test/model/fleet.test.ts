@@ -1,4 +1,4 @@
-// docs/guarantees.md says what this checks.
+// docs/contributing/testing.md says what this checks.
 import test from "ava";
 import fc from "fast-check";
 import { PLANNER } from "../../lib/plan/planner.ts";

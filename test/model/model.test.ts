@@ -1,4 +1,4 @@
-// docs/guarantees.md says what this checks, and how to run it for longer.
+// docs/contributing/testing.md says what this checks, and how to run it for longer.
 import test from "ava";
 import fc from "fast-check";
 import { play, storiesOf } from "./stories.ts";

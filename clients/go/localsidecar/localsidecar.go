@@ -113,7 +113,7 @@ func readLog(log io.Reader, synced chan<- struct{}) {
 
 func withInstallHint(err error) error {
 	if errors.Is(err, exec.ErrNotFound) {
-		return fmt.Errorf("%w: install kubectl-reconcile's npm package, as its docs/install.md says", err)
+		return fmt.Errorf("%w: install kubectl-reconcile's npm package, as its docs/how-to/install.md says", err)
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-// How much `--local` reads. docs/commands.md states these.
+// How much `--local` reads. docs/reference/saved-objects.md states these.
 
 const MIB = 2 ** 20;
 

@@ -1,7 +1,7 @@
 import { field } from "../../../lib/json/json.ts";
 import { parsePath, selects } from "../../../lib/json/path.ts";
 
-/** Applies changes as docs/protocol.md describes them, sharing no code with the diff. */
+/** Applies changes as docs/reference/protocol.md describes them, sharing no code with the diff. */
 export function applyChanges(before, changes) {
   return apply(
     before,

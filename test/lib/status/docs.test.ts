@@ -21,7 +21,7 @@ function tableOf(page: string, header: string): string[][] {
 
 test("the page on explain lists every finding, in the order of the screen", (t) => {
   t.deepEqual(
-    tableOf("explain.md", "| Label |").map(([, name]) => name),
+    tableOf("reference/explain.md", "| Label |").map(([, name]) => name),
     FINDING_NAMES.map((name) => `\`${name}\``),
   );
 });
