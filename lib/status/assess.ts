@@ -18,9 +18,9 @@ import { type Health, healthByVerdict, reading } from "./claims/health.ts";
 import { compareOptionsOf, type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { PAUSED_PATH, pausedByAnnotation, pauseProfileOf, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
-import { type Inference, infer } from "./profiles/inference.ts";
+import { infer } from "./profiles/inference.ts";
 import { type Progress, progressOf } from "./progress.ts";
-import { type Condition, condition, finalizersOf, said, timeOf } from "./signals.ts";
+import { type Condition, condition, finalizersOf, type Inference, said, timeOf } from "./signals.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
 import { heldWords, isOnlyHeld, type OpenStep } from "./steps.ts";
@@ -52,7 +52,7 @@ export type Assessment = {
   /** A Warning condition or the like, which changes neither the state nor the health. */
   warning?: Unmasked;
   /** What the status alone says. Its `code` and `action` say whether waiting can help. */
-  inference: Omit<Inference, "why" | "health" | "warning"> & { why: Unmasked; health: Health | null };
+  inference: Omit<Inference, "why"> & { why: Unmasked; rule: string; health: Health | null };
   /** Both are present when there is a record. */
   observed?: Observed;
   recordStatus?: RecordStatus;
@@ -76,10 +76,11 @@ export function assess(given: Facts, now: number, options?: MaskOptions): Assess
 
 function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const { object, tracker } = facts;
-  const inStatus = checkedByStamp((tracker?.infer ?? infer)(object, now), object, tracker?.kind.rules.view);
+  const { rule, health: statusHealth, warning, ...unchecked } = (tracker?.infer ?? infer)(object, now);
+  const inStatus = checkedByStamp(unchecked, object, tracker?.kind.rules.view);
   const bySource = judgeBySource(object, inStatus, facts.source);
-  const { health: ownHealth = reading(null, inStatus.why), warning, ...own } = inStatus;
-  const inference = bySource ? { ...bySource, rule: own.rule } : own;
+  const ownHealth = statusHealth ?? reading(null, inStatus.why);
+  const inference = { ...(bySource ?? inStatus), rule };
   const record = tracker && recordOf(facts);
   const observed = record && observedFor(record, observe(object, tracker.kind.rules.view));
   const options = compareOptionsOf(facts, mask);

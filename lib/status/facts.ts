@@ -26,6 +26,8 @@ export type MissingRecord = { cause: "untracked" | "hidden" | "unreadable" | "ab
 export type Facts = {
   /** At the tracked API version, if there is a tracker. */
   object: KubeObject;
+  /** Absent for a saved object. */
+  type?: TrackedKind["type"];
   tracker?: Tracker;
   /** One of another uid is disregarded. */
   record?: RecordState & { history?: Revision[] };
@@ -34,8 +36,8 @@ export type Facts = {
   schema?: Schema;
   /** A Flux object's source, or a Certificate's issuer. Absent where it was not looked for. */
   source?: Source;
-  /** The object was cut down after it was assessed, to save memory. This is the hash that it had. */
-  outline?: { hash?: string };
+  /** The object was cut down after it was assessed, to save memory. This is what was known of the whole. */
+  outline?: { hash?: string; hasStatus?: boolean };
 };
 
 export function recordOf({ object, record }: Facts): Facts["record"] {

@@ -11,7 +11,7 @@ import { verdictOfStamp } from "./by-stamp.ts";
 import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
 import { foreignStatus } from "./profiles/judge.ts";
-import { type Judgement, timeOf } from "./signals.ts";
+import { type Inference, timeOf } from "./signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 
 export type Progress = {
@@ -24,7 +24,7 @@ export type Progress = {
 };
 
 type ProgressInput = Facts & {
-  inference: Judgement;
+  inference: Inference;
   recorded: StateInput["recorded"];
   /** The object's own stamp, where it has to stand in for a record that cannot be read. */
   stamp: Stamp | undefined;

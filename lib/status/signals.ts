@@ -3,7 +3,7 @@ import { isStampCondition } from "../api/stamp.ts";
 import { field, isObject, type Json } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
 
-type JudgementCode =
+type InferenceCode =
   /** It has ended, as a Job does, and nothing will run again. */
   | "Final"
   /** Applied, because no controller acts on it or reports on it. */
@@ -23,11 +23,12 @@ type JudgementCode =
   /** The status names no generation, and counts only because there has been no other. */
   | "NeverEdited";
 
-export type Judgement = {
+/** What an object's own status says of its current generation. Its words may quote the operator's, and are not masked. */
+export type Inference = {
   /** `applied` and `failed` are only ever about the current generation. */
   verdict: "applied" | "failed" | "working" | "unknown";
   why: string;
-  code?: JudgementCode;
+  code?: InferenceCode;
   /** With `NeedsAction`: what a person must do, as a clause in the imperative. */
   action?: string;
   /** With `working`: the status is still about an earlier generation. */
@@ -37,6 +38,8 @@ export type Judgement = {
   /** When the status came to say so. */
   since?: number;
 };
+
+export type Judgement = Inference;
 
 export type Condition = {
   type: string;
@@ -50,40 +53,40 @@ export type Condition = {
   since?: number;
 };
 
-export function applied(why: string, since?: number): Judgement {
+export function applied(why: string, since?: number): Inference {
   return { verdict: "applied", why, since };
 }
 
-export function failed(why: string, since?: number): Judgement {
+export function failed(why: string, since?: number): Inference {
   return { verdict: "failed", why, since };
 }
 
-export function working(why: string, since?: number): Judgement {
+export function working(why: string, since?: number): Inference {
   return { verdict: "working", why, since };
 }
 
-export function failedBy(found: Condition): Judgement {
+export function failedBy(found: Condition): Inference {
   return failed(said(found), found.since);
 }
 
-export function workingOn(found: Condition): Judgement {
+export function workingOn(found: Condition): Inference {
   return working(said(found), found.since);
 }
 
-export function unknown(why: string): Judgement {
+export function unknown(why: string): Inference {
   return { verdict: "unknown", why };
 }
 
-export function notReconciled(why = "nothing reconciles it"): Judgement {
+export function notReconciled(why = "nothing reconciles it"): Inference {
   return { ...applied(why), code: "NotReconciled" };
 }
 
-export function needsAction(judgement: Judgement, action: string): Judgement {
-  return { ...judgement, code: "NeedsAction", action };
+export function needsAction(inference: Inference, action: string): Inference {
+  return { ...inference, code: "NeedsAction", action };
 }
 
 /** Why a status that is about generation `observed` cannot speak for the object, if it cannot. */
-export function notCurrent(object: KubeObject, observed: number | undefined): Judgement | undefined {
+export function notCurrent(object: KubeObject, observed: number | undefined): Inference | undefined {
   const { generation } = object.metadata;
   if (!hasStatus(object)) return unknown("it has no status");
   if (observed === undefined) return unknown("its status names no generation");
@@ -120,7 +123,11 @@ export function conditionsOf(object: KubeObject): Condition[] {
 }
 
 export function readConditions(list: Json | undefined, fallbackGeneration?: number): Condition[] {
-  return listOf(list)
+  // A few operators keep a map by type.
+  const items = isObject(list)
+    ? Object.entries(list).map(([type, item]) => ({ type, ...(isObject(item) && item) }))
+    : listOf(list);
+  return items
     .filter((item) => text(item, "type") && !isStampCondition(item))
     .map((item) => ({
       type: text(item, "type") ?? "",
@@ -136,8 +143,8 @@ export function readConditions(list: Json | undefined, fallbackGeneration?: numb
 
 /** A hand-written file may leave `True` unquoted. */
 function statusOf(value: Json | undefined): string {
-  if (value === true || value === "true") return "True";
-  if (value === false || value === "false") return "False";
+  if (value === true || value === "true" || value === "TRUE") return "True";
+  if (value === false || value === "false" || value === "FALSE") return "False";
   return typeof value === "string" ? value : "Unknown";
 }
 

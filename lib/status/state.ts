@@ -1,7 +1,7 @@
 // An object's state. The plugin's `status` and the sidecar's metrics both take it from here, so they cannot disagree.
 import { type RecordState, wasCalled } from "../record/record.ts";
 import type { RecordStatus } from "../record/record-status.ts";
-import type { Judgement } from "./signals.ts";
+import type { Inference } from "./signals.ts";
 
 /** Worst first. */
 export const STATES = ["Failed", "Pending", "Applying", "Deleting", "Paused", "Unknown", "Applied"] as const;
@@ -12,7 +12,7 @@ export type ProgressState = Exclude<State, "Deleting" | "Paused">;
 
 export type StateInput = {
   /** What the object's own status says. */
-  inference: Pick<Judgement, "verdict" | "behind">;
+  inference: Pick<Inference, "verdict" | "behind">;
   /** The record of this very object, and how it compares with the object. */
   recorded?: { record: RecordState; status: RecordStatus };
   /** The operator calls its sidecar, and the record would be readable if there were one. */

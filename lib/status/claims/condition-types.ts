@@ -6,7 +6,7 @@ import { meaningOf, meaningOfName, namesFailure, wordsOf } from "./vocabulary.ts
 const SUMMARIES = "ready available healthy succeeded successful complete completed deployed".split(" ");
 /** Types that say whether the spec is applied, such as Synced and ReconcileSuccess. */
 export const APPLIED =
-  /^((last )?(reconcile|reconciliation|sync) (success(ful)?|succeeded|completed?)|(resources? )?(synced|synchroni[sz]ed|reconciled|applied))$/;
+  /^((last )?(reconcile|reconciliation|sync) (success(ful)?|succeeded|completed?)|(resources? |successfully )?(synced|synchroni[sz]ed|reconciled|applied)|up to date)$/;
 /** Unless these are True too, Ready means only that the object runs, and not that it runs as it was asked to. */
 export const REQUIRED =
   /(?<!not )\b(applied|synced|synchroni[sz]ed|reconciled|up to date)$|^(spec |config\w* )?(accepted|valid|validated)$|^succeeded$/;
@@ -20,7 +20,8 @@ export function summaryOf(conditions: Condition[]): Condition | undefined {
 
 /**
  * Some operators keep conditions as a log: they append one that is True, and never set an old one to False. A type
- * that is repeated shows such a log. So does trouble from before Ready, where the phase agrees that it is over.
+ * that is repeated shows such a log, as does NotReady beside Ready. So does trouble from before Ready, where the phase
+ * agrees that it is over.
  */
 export function presentConditions(all: Condition[], phaseIsGood: boolean): Condition[] {
   const warnings = all.filter(({ type }) => WARNING.test(wordsOf(type)));
@@ -29,7 +30,8 @@ export function presentConditions(all: Condition[], phaseIsGood: boolean): Condi
   const entries = others.every(({ since }) => since) ? others.toSorted(byTime) : others;
   const latest = new Map(entries.map((each) => [each.type, each]));
   const allTrue = entries.every(({ status }) => status === "True");
-  if (allTrue && latest.size < entries.length) return [...entries.slice(-1), ...warnings];
+  const contradicts = latest.has("Ready") && (latest.has("NotReady") || latest.has("PartiallyReady"));
+  if (allTrue && (latest.size < entries.length || contradicts)) return [...entries.slice(-1), ...warnings];
 
   const current = others.filter((each) => latest.get(each.type) === each);
   const summary = summaryOf(current);

@@ -11,6 +11,7 @@ import {
   WARNING,
 } from "./condition-types.ts";
 import {
+  ACHIEVED,
   ERROR_MESSAGE,
   meaningOf,
   meaningOfName,
@@ -25,6 +26,8 @@ const REFUSAL =
   /\b(changes?|updates?|edits?)\b.*\b(ignored|rejected|not (be )?(allowed|supported|applied))\b/;
 const NEEDS_PERSON =
   /^(?:\w+ )?(restart|reboot|approval|intervention) (?:is )?(?:required|needed)$|^(?:needs|requires) (restart|reboot|approval)$/;
+/** A change to the object itself, and not a feature that it may do without. */
+const OWN_CHANGE = /^(updat|upgrad|roll|deploy|install|provision|resiz|scal|reconcil)/;
 /** The whole reason, as ContainerStopped may be a crash. */
 const PAUSE_REASON = /^(paused|suspended|hibernated|stopped)$/;
 const ACTIONS: Record<string, string> = {
@@ -36,14 +39,21 @@ const ACTIONS: Record<string, string> = {
 
 type Says = Claim["says"] | undefined;
 /** What the rest of the status says, by which a condition is read. */
-type Context = { summary?: Condition; isPaused: boolean; isAtWork: boolean; isRunning: boolean };
+type Context = {
+  kind: string;
+  summary?: Condition;
+  isPaused: boolean;
+  isAtWork: boolean;
+  isRunning: boolean;
+};
 
-/** `phase` is what the object's own phase says. The summary's claim comes first. */
-export function conditionClaims(all: Condition[], phase: Says): Claim[] {
+/** `phase` is what the object's own phase says. A part has no `kind`. The summary's claim comes first. */
+export function conditionClaims(all: Condition[], phase: Says, kind = ""): Claim[] {
   const conditions = presentConditions(all, phase === "done" || phase === "running");
   const summary = summaryOf(conditions);
   const holding = conditions.filter(({ status }) => status === "True");
   const context = {
+    kind,
     summary,
     isPaused: phase === "paused" || holding.some(({ type }) => meaningOfName(type) === "paused"),
     isAtWork: phase === "working" || holding.some((each) => isBusy(each) && !namesFailure(each.reason)),
@@ -60,12 +70,23 @@ export function conditionClaims(all: Condition[], phase: Says): Claim[] {
   });
 }
 
-function whenTrue(found: Condition, { summary }: Context): Says {
+function whenTrue(found: Condition, { summary, kind }: Context): Says {
   const { type, reason, message, severity } = found;
   const name = wordsOf(type);
-  if (name === "ready" || APPLIED.test(name)) return "applied";
-  if (found === summary) return "done";
-  if (NEEDS_PERSON.test(name)) return "blocked";
+  // A Dashboard's DashboardSynchronized is about all of it.
+  const [, subject, rest = ""] = /^(.+) (\w+)$/.exec(name) ?? [];
+  const isApplied = APPLIED.test(name) || (APPLIED.test(rest) && ` ${wordsOf(kind)}`.endsWith(` ${subject}`));
+  if (isApplied || found === summary) {
+    // Complete=True may mean only that it has ended.
+    if (
+      /\b(failed|error|failure)$/.test(wordsOf(reason)) &&
+      namesError(reason) &&
+      !/recover/i.test(reason ?? "")
+    )
+      return "failed";
+    return isApplied || name === "ready" ? "applied" : "done";
+  }
+  if (NEEDS_PERSON.test(name) || (rest === "blocked" && OWN_CHANGE.test(name))) return "blocked";
   if (WARNING.test(name)) {
     if (name.startsWith("no ")) return undefined;
     return REFUSAL.test(wordsOf(message)) && !/deprecat/i.test(said(found)) ? "failed" : "warning";
@@ -86,7 +107,9 @@ function whenTrue(found: Condition, { summary }: Context): Says {
     default:
       // A type that we do not know is no good news, unless its reason is.
       if (namesError(reason)) return "broken";
-      return /^(\w+ )?(success(ful)?|succeeded)$/.test(wordsOf(reason)) ? "running" : undefined;
+      return ACHIEVED.test(name) || /^(\w+ )?(success(ful)?|succeeded)$/.test(wordsOf(reason))
+        ? "running"
+        : undefined;
   }
 }
 
@@ -106,6 +129,7 @@ function whenNotTrue(found: Condition, context: Context): Says {
   if (context.summary?.status === "True")
     return status === "False" ? besideSuccess(found, context) : undefined;
   if (status === "False" && (namesFailure(reason) || severity === "Error")) return "failed";
+  if (status === "False" && !meaning && ERROR_MESSAGE.test(message ?? "")) return "broken";
   if (meaning !== "good" || (name === "running" && meaningOf(reason) === "good")) return undefined;
   // The summary decides. This one is here for its words, which may tell more.
   if (context.summary) return "working";
@@ -115,10 +139,15 @@ function whenNotTrue(found: Condition, context: Context): Says {
 /** A condition that is False beside a summary that is True may be about an optional feature. */
 function besideSuccess(found: Condition, context: Context): Says {
   const { type, reason } = found;
-  const isEssential = type === "Progressing" || context.summary?.type === "Deployed";
+  const name = wordsOf(type);
+  const isOwnChange =
+    OWN_CHANGE.test(name) && /(ed|successful|complete)$/.test(name) && meaningOfName(type) === "good";
+  const isEssential = isOwnChange || type === "Progressing" || context.summary?.type === "Deployed";
   if (isEssential && namesFailure(reason)) return "failed";
+  if (isOwnChange && meaningOf(reason) === "busy") return "working";
   if (namesError(reason)) return namesWork(`${type} ${reason}`) ? "failed" : "broken";
-  if (!/(^| )healthy$|^available$/.test(wordsOf(type))) return undefined;
+  if (/ (succeeded|successful)$/.test(name) && namesFailure(reason)) return "broken";
+  if (!/(^| )healthy$|^available$/.test(name)) return undefined;
   return namesFailure(reason) ? "broken" : whenUnmet(found, context, "broken");
 }
 
@@ -129,7 +158,8 @@ function whenUnmet(
   otherwise: Says,
 ): Says {
   const { type, status, reason, message = "", severity } = found;
-  if (status !== "False") return namesError(reason) ? "failed" : "working";
+  if (status !== "False")
+    return namesError(`${status} ${reason}`) || /invalid/i.test(reason ?? "") ? "failed" : "working";
   if (namesFailure(reason) || severity === "Error") return "failed";
   if (found === summary && PAUSE_REASON.test(wordsOf(reason))) return "paused";
   if (reason === "Held") return "blocked";

@@ -1,32 +1,36 @@
 // What the plain fields of a status claim: phases, flags and errors.
 import { isObject, type Json, type JsonObject } from "../../json/json.ts";
 import { integer, text } from "../signals.ts";
-import type { Claim } from "./claim.ts";
-import { ERROR_MESSAGE, type Meaning, meaningOf, namesWork, wordsOf } from "./vocabulary.ts";
+import { bestClaim, type Claim } from "./claim.ts";
+import {
+  ACHIEVED,
+  ERROR_MESSAGE,
+  type Meaning,
+  meaningOf,
+  namesFailure,
+  namesWork,
+  wordsOf,
+} from "./vocabulary.ts";
 
 /** A field that is about the past or the goal, and not about now. */
 export const NOT_NOW =
   /\b(last|previous|past|old|history|events|attempts|desired|target|expected|spec|template)\b/;
 const MAIN_PHASE = /^((current|overall) )?(phase|state|status|health)$/;
-const OTHER_PHASE = / (phase|state|status|health)$|^(result|stage)$/;
+const OTHER_PHASE = / (phase|state|status|health|progress)$|^(result|stage|outcome)$/;
 /** In a field with any name, these are bad news if they are its whole value. */
-const BAD_VALUE = /^(failed|faulted|degraded|unhealthy|broken|corrupt(ed)?|crash loop back off)$/;
+const BAD_VALUE =
+  /^(failed|error(ed)?|faulted|degraded|unhealthy|unreachable|broken|corrupt(ed)?|crash loop back off)$/;
 /** Fields that hold a name or a setting, which may be any word. */
-const FREE_TEXT = /\b(name|id|key|type|kind|policy|mode|level|on|when|reason|message)$/;
+const FREE_TEXT =
+  /\b(name|id|key|type|kind|policy|mode|level|severity|verbosity|log|logging|action|on|when|reason|message)$/;
 const DONE = /^(ready|healthy|available|succeeded|success(ful)?|completed?|deployed)$/;
 // Words that are a verdict only when they are the whole phase.
-const WHOLE_PHASES = new Map<string, Meaning>([
-  ["red", "failing"],
-  ["warning", "failing"],
-  ["health warn", "failing"],
-  ["yellow", "busy"],
-  ["new", "busy"],
-  ["missing", "busy"],
-  ["started", "good"],
-  ["exists", "good"],
-  ["enabled", "good"],
-  ["approved", "good"],
-]);
+const WHOLE_PHASES: [RegExp, Meaning][] = [
+  [/^(red|warning|health warn|blocked)$/, "failing"],
+  [/^(yellow|new|missing|upgrade)$/, "busy"],
+  [/^(started|exists|enabled|approved|live|alive|idle|current|good|pass|steady|in use)$/, "good"],
+];
+const CANNOT_START = /^\w*(BackOff|ErrImagePull|Unschedulable|ConfigError)\b/;
 
 /** `main` is the claim of the object's own phase. Beside that or Ready, one such as `backupStatus` counts only if it fails. */
 export function phaseClaims(
@@ -34,9 +38,17 @@ export function phaseClaims(
   { isReady, isPart }: { isReady: boolean; isPart?: boolean },
 ): { main?: Claim; claims: Claim[] } {
   const message = ["message", "reason", "description", "trace"].map((key) => text(status, key)).find(Boolean);
+  const hasEnded = ["phase", "state"].some((key) =>
+    /^(completed?|finished|done)$/i.test(text(status, key) ?? ""),
+  );
   const phases = Object.entries(status).flatMap(([key, value]) => {
     const name = wordsOf(key);
-    const meaning = NOT_NOW.test(name) ? undefined : meaningOfField(key, name, value);
+    const didNotPass = hasEnded && value === false && /^(pass(ed)?|success(ful)?|succeeded)$/.test(name);
+    const meaning = didNotPass
+      ? "negative"
+      : NOT_NOW.test(name)
+        ? undefined
+        : meaningOfField(key, name, value);
     return meaning ? { key, name, value: String(value), meaning, isMain: MAIN_PHASE.test(name) } : [];
   });
   const hasMain = phases.some(({ isMain }) => isMain);
@@ -46,9 +58,11 @@ export function phaseClaims(
     if (meaning === "good")
       return { says: DONE.test(isMain ? wordsOf(value) : name) ? "done" : "running", why: bare };
     if (meaning === "paused") return { says: "paused", why };
-    // A pod that cannot start stays Pending, and only its message says so.
-    if (meaning === "busy" && /^\w*(BackOff|ErrImagePull|Unschedulable|ConfigError)\b/.test(message ?? ""))
-      return { says: "broken", why, explicit: true, detail: 2 };
+    // What cannot start stays Pending or not ready, and only its message says so.
+    const isStuck = /^false$|^not.?ready$/i.test(value)
+      ? namesFailure(message)
+      : CANNOT_START.test(message ?? "") || ERROR_MESSAGE.test(message ?? "");
+    if (meaning === "busy" && isStuck) return { says: "broken", why, explicit: true, detail: 2 };
     if (meaning === "busy") return { says: "working", why, detail: message ? 1 : 0 };
     const isOwn = isMain || (!hasMain && OTHER_PHASE.test(name) && phases.length === 1);
     const isWork = (isOwn && !name.endsWith("health")) || namesWork(`${key} ${value}`);
@@ -61,10 +75,14 @@ export function phaseClaims(
     };
   };
   const claims = phases
-    .filter(({ key, value, isMain, meaning }) => {
+    .filter(({ key, name, value, isMain, meaning }) => {
       if (isMain || meaning === "failing" || meaning === "negative") return true;
       return (
-        !hasMain && (!isReady || meaning !== "busy" || namesWork(`${key} ${value}`) || value === "false")
+        !hasMain &&
+        (!isReady ||
+          meaning !== "busy" ||
+          namesWork(`${key} ${value}`) ||
+          (value === "false" && !/ ready$/.test(name)))
       );
     })
     .sort((a, b) => rank(a.name) - rank(b.name))
@@ -78,23 +96,30 @@ function rank(name: string): number {
 
 function meaningOfField(key: string, name: string, value: Json): Meaning | undefined {
   if (typeof value === "object" || typeof value === "number") return undefined;
-  const [firstWord = ""] = name.split(" ");
-  if (/^(true|false)$/i.test(String(value))) {
-    // A longer name is as often that of a setting, such as `retryOnError`.
-    if (!/^\w+( to use)?$|^failed /.test(name) || /^(retry|timeout|fail|backoff|critical)$/.test(name))
-      return undefined;
-    if (/^true$/i.test(String(value))) return meaningOf(firstWord);
-    if (name === "valid" || name === "healthy") return "negative";
-    return DONE.test(firstWord) ? "busy" : undefined;
-  }
+  if (/^(true|false)$/i.test(String(value))) return meaningOfFlag(name, /^true$/i.test(String(value)));
   const words = wordsOf(String(value));
   const isPhase =
-    MAIN_PHASE.test(name) || OTHER_PHASE.test(name) || (name === firstWord && meaningOf(name) === "good");
+    MAIN_PHASE.test(name) || OTHER_PHASE.test(name) || (!name.includes(" ") && meaningOf(name) === "good");
   if (!isPhase)
     return BAD_VALUE.test(words) && /^\w+$/.test(key) && !FREE_TEXT.test(name) ? "failing" : undefined;
-  const meaning = WHOLE_PHASES.get(words) ?? meaningOf(words);
+  const meaning = WHOLE_PHASES.find(([whole]) => whole.test(words))?.[1] ?? meaningOf(words);
   if (meaning === "negative" && /\b(not|out of)\b/.test(words)) return "busy";
-  return meaning ?? (MAIN_PHASE.test(name) && /^\w+ing\b/.test(words) ? "busy" : undefined);
+  if (meaning) return meaning;
+  if (MAIN_PHASE.test(name) && /^\w+ing\b/.test(words)) return "busy";
+  return ACHIEVED.test(words) ? "good" : undefined;
+}
+
+/** A long name is as often that of a setting, such as `retryOnError`. */
+function meaningOfFlag(name: string, isSet: boolean): Meaning | undefined {
+  if (isSet && /^(failed|no matching) |^has (errors?|failures?)$| (failed|degraded|expired)$/.test(name))
+    return /^(allow|ignore|skip|retry|include|keep|delete)\b|\b(on|if|when)\b/.test(name)
+      ? undefined
+      : meaningOf(name);
+  const flag = /^(?:is |\w+ (?=ready$))?(\w+)(?: to use)?$/.exec(name)?.[1];
+  if (!flag || /^(retry|timeout|fail|backoff|critical|init)$/.test(flag)) return undefined;
+  if (isSet) return meaningOf(flag);
+  if (flag === "valid" || flag === "healthy") return "negative";
+  return DONE.test(flag) || flag === "synced" ? "busy" : undefined;
 }
 
 /** Such as ` (startFailure.consecutiveFailCount is 5)`. */
@@ -124,18 +149,21 @@ export function errorClaim(status: JsonObject): Claim | undefined {
   return undefined;
 }
 
-/** For a status that says nothing else: a `lastError`, or a message that begins as an error does. */
-export function hintOfError(status: JsonObject): Claim | undefined {
-  const message = text(status, "message");
-  const why = text(status, "lastError") ?? (ERROR_MESSAGE.test(message ?? "") ? message : undefined);
+/** For a status that says nothing else: a message or a reason that names a failure. */
+export function messageClaim(status: JsonObject): Claim | undefined {
+  const why = [text(status, "message"), text(status, "reason")].find(namesFailure);
   return why ? { says: "broken", why, explicit: true, detail: 2 } : undefined;
 }
 
-/** A count or a list of parts that have failed, such as `failedTasks`. During work, a count may be of tries. */
-export function failedPartsClaim(status: JsonObject, isAtWork: boolean): Claim | undefined {
+/** A count or a list of bad parts. `failedTasks` may be tries, during work or after success. `unhealthyNodes` is about now. */
+export function failedPartsClaim(status: JsonObject, own: Claim[]): Claim | undefined {
+  const isAtWork = bestClaim(own, "working") !== undefined;
+  const bad = bestClaim(own, "applied", "done")
+    ? /^(unhealthy|degraded) \w+s$/
+    : /^(failed|unhealthy|degraded) \w/;
   for (const [key, value] of Object.entries(status)) {
     const parts = typeof value === "object" ? Object.keys(value ?? {}).length : !isAtWork && integer(value);
-    if (parts && /^(failed|unhealthy|degraded) \w/.test(wordsOf(key)) && !NOT_NOW.test(wordsOf(key)))
+    if (parts && bad.test(wordsOf(key)) && !NOT_NOW.test(wordsOf(key)))
       return { says: "broken", why: `its ${key} has ${parts}`, explicit: true };
   }
   return undefined;

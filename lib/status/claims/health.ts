@@ -1,5 +1,5 @@
 // An object's health, from the claims of its status and the verdict that was drawn from them.
-import type { Judgement } from "../signals.ts";
+import type { Inference } from "../signals.ts";
 import { bestClaim, type Claim } from "./claim.ts";
 
 /** Worst first. */
@@ -20,14 +20,14 @@ export function reading(health: Health | null, why: string, since?: number): Hea
 
 const BY_VERDICT = { applied: "Healthy", failed: "Degraded", working: "Progressing", unknown: null } as const;
 
-export function healthByVerdict({ verdict, why, since }: Judgement): HealthReading {
+export function healthByVerdict({ verdict, why, since }: Inference): HealthReading {
   return reading(BY_VERDICT[verdict], why, since);
 }
 
 /** The first that fits decides. */
-export function healthByClaims(claims: Claim[], judgement: Judgement): HealthReading {
-  const { verdict, code, behind } = judgement;
-  if (code === "WaitsForDependency") return healthByVerdict(judgement);
+export function healthByClaims(claims: Claim[], inference: Inference): HealthReading {
+  const { verdict, code, behind } = inference;
+  if (code === "WaitsForDependency") return healthByVerdict(inference);
   const by = (health: Health, ...says: Claim["says"][]): HealthReading | undefined => {
     const claim = bestClaim(claims, ...says);
     return claim && reading(health, claim.why, claim.since);
@@ -40,7 +40,7 @@ export function healthByClaims(claims: Claim[], judgement: Judgement): HealthRea
     by("Progressing", "working") ??
     (good && !isAtWork ? reading("Healthy", good.why, good.since) : undefined) ??
     (isAtWork || verdict === "applied"
-      ? healthByVerdict(judgement)
+      ? healthByVerdict(inference)
       : reading(null, "its status does not say how it is doing"))
   );
 }

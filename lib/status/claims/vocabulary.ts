@@ -11,14 +11,20 @@ const FAULT = anyOf(`
   not.found missing unable cannot could.not conflict(ed|s)? mismatch unsupported misconfigured bad
   unreachable unrecoverable irreconcilable unschedulable disconnected lost non.?compliant retry(ing)?
   fault(ed|y) loss corrupt\\w* violat(ed|ions?) rolled.?back unsuccessful critical evicted oom.?killed outage dead
-  no.matching not.(allowed|supported|permitted|set) already.(exists|claimed) limit.reached exhausted incompatible malformed unresolv(ed|able) inaccessible`);
+  no.(matching|such) not.(allowed|supported|permitted|set|owned|controlled|provided|authori[sz]ed)
+  already.(exists|claimed) limit.reached exhausted incompatible malformed unresolv(ed|able) inaccessible
+  abnormal impaired inconsistent inadmissible illegal revoked declined rejection orphaned unreconcilable problems?
+  killed out.of.(memory|disk|space) (disk|storage|volume).full split.brain unresponsive unauthenticated
+  reverted roll.?back.(completed?|succeeded|successful)`);
 const NO_FAULT =
-  /\b(no|not|without) (\w+ )?(errors?|fail\w*|conflicts?|degraded|stalled|expired|missing|loss|violations?)\b/g;
+  /\b(no|not|without) (\w+ )?(errors?|fail\w*|conflicts?|degraded|stalled|expired|missing|loss|violations?|problems?|abnormal|orphaned|revoked)\b/g;
 const BUSY = anyOf(`
   (in)?progress(ing)? pending a?wait(ing)? queued submitted requested ongoing not.yet
   (re)?(reconcil|creat|updat|upgrad|install|provision|initiali[sz]|start|deploy|scal|sync|issu|roll|process)ing
   (re)?(apply|build|configur|prepar|bootstrapp|restor|migrat|resiz|balanc|delet|terminat|stopp|finali[sz])ing
-  (re)?(launch|schedul|import|clon|attach|promot|recover|modify|validat|synchroni[sz]|activat)ing`);
+  (re)?(launch|schedul|import|clon|attach|promot|recover|modify|validat|synchroni[sz]|activat)ing
+  (expand|shrink|drain|remediat|decommission|switch|resum|remov|destroy|renew|pull|download|upload)ing
+  setting.up being.\\w+ed not.(started|completed?|finished) init initiali[sz]ation$`);
 const PAUSED = anyOf("paused suspended hibernat(ed|ion) stopped");
 const GOOD_WORDS = `
   ready available healthy succeeded success(ful(ly)?)? completed? deployed installed established provisioned
@@ -26,15 +32,24 @@ const GOOD_WORDS = `
   ok online up green stable done finished connected operational normal published configured resolved admitted
   initiali[sz]ed registered launched scheduled issued promoted attached reachable serving enforced passed
   discovered discoverable generated loaded adopted verified signed mounted uploaded allocated assigned associated
-  updated upgraded released in.sync up.to.date at.latest.known`;
+  updated upgraded released in.sync up.to.date at.latest.known as.expected`;
 const GOOD = anyOf(GOOD_WORDS);
 const NEGATIVE = new RegExp(
   `\\b(not|no|non|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down|out.of.sync)\\b`,
 );
 
+/** Good news as the last word of a phase, or of a type that is True. One that is False may never have been asked for. */
+export const ACHIEVED = new RegExp(
+  `^(?!.*\\b(not|no|non|partially)\\b).*${
+    anyOf(`
+  bootstrapped imported restored replicated delivered sent processed executed activated built converged unsealed
+  protected fulfilled granted satisfied advertised reserved propagated distributed injected reloaded`).source
+  }$`,
+);
+
 /** These may name a topic, as in ErrorBudget or RetryPolicy. Words such as Failed and Invalid never do. */
 const TOPICS =
-  /\b(errors?|failures?|fail|exceptions?|time.?outs?|retry|conflicts?|crash|back.?off|critical|loss)\b/g;
+  /\b(errors?|failures?|fail|exceptions?|time.?outs?|retry|conflicts?|crash|back.?off|critical|loss|problems?)\b/g;
 const ENDS_WELL = new RegExp(
   `${
     anyOf(`
@@ -50,7 +65,8 @@ const UNREACHED = /\b(not|no|non|to|for|until|before|while|getting|becoming|bein
 const WORK =
   /\b(reconcil|appl(y|ied)|sync|updat|upgrad|install|deploy|creat|provision|releas|roll|scal|spec\b|config|valid|invalid)/;
 
-export const ERROR_MESSAGE = /^(error:?|failed|unable) /i;
+export const ERROR_MESSAGE =
+  /^(error:?|failed|unable|could not|cannot|invalid|unknown (error|field|['"]\S+)) /i;
 
 // A message can be as long as its object, and what it is about comes first.
 const MAX_LENGTH = 500;

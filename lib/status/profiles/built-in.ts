@@ -7,7 +7,7 @@ import {
   condition,
   failed,
   failedBy,
-  type Judgement,
+  type Inference,
   listOf,
   notCurrent,
   notReconciled,
@@ -29,10 +29,10 @@ export const KUBERNETES: Profile = {
   name: "Kubernetes",
   owns: ["", "apps", "autoscaling", "batch", "policy", ...GROUPS.map((group) => `${group}.k8s.io`)],
   judge: (object) => JUDGES.get(object.kind)?.(object) ?? notReconciled(),
-  health: (object, judgement) => HEALTH_RULES.get(object.kind)?.(object) ?? healthByVerdict(judgement),
+  health: (object, inference) => HEALTH_RULES.get(object.kind)?.(object) ?? healthByVerdict(inference),
 };
 
-const JUDGES = new Map<string, (object: KubeObject) => Judgement | undefined>([
+const JUDGES = new Map<string, (object: KubeObject) => Inference | undefined>([
   ["Service", (object) => (text(object.spec, "type") === "LoadBalancer" ? loadBalancer(object) : undefined)],
   ["CronJob", () => applied("it is scheduled")],
   ["PersistentVolumeClaim", claim],
@@ -60,14 +60,14 @@ const HEALTH_RULES = new Map<string, (object: KubeObject) => HealthReading | und
   ],
 ]);
 
-function loadBalancer({ status }: KubeObject): Judgement {
+function loadBalancer({ status }: KubeObject): Inference {
   const assigned = listOf(field(status, "loadBalancer", "ingress")).length > 0;
   return assigned
     ? applied("its load balancer has an address")
     : working("its load balancer has no address yet");
 }
 
-function claim(object: KubeObject): Judgement {
+function claim(object: KubeObject): Inference {
   const error = trueCondition(object, "ControllerResizeError") ?? trueCondition(object, "NodeResizeError");
   if (error) return failedBy(error);
   const resizing = trueCondition(object, "Resizing") ?? trueCondition(object, "FileSystemResizePending");
@@ -94,30 +94,30 @@ export function isUnassigned({ metadata, spec, status }: KubeObject): boolean {
   );
 }
 
-function definition(object: KubeObject): Judgement {
+function definition(object: KubeObject): Inference {
   const names = condition(object, "NamesAccepted");
   return names?.status === "False" ? failedBy(names) : byCondition(object, "Established");
 }
 
-function signingRequest(object: KubeObject): Judgement {
+function signingRequest(object: KubeObject): Inference {
   const refusal = trueCondition(object, "Denied") ?? trueCondition(object, "Failed");
   if (refusal) return { ...failedBy(refusal), code: "Final" };
   return text(object.status, "certificate") ? applied("it is issued") : working("it is not issued yet");
 }
 
 /** Metrics are missing for a while after every start of the pods, so only a target that cannot be scaled is a failure. */
-function autoscaler(object: KubeObject): Judgement | undefined {
+function autoscaler(object: KubeObject): Inference | undefined {
   const able = condition(object, "AbleToScale");
   return able?.status === "False" ? negative(able) : applied("it is in force");
 }
 
-function byPhase({ status }: KubeObject, good: RegExp): Judgement {
+function byPhase({ status }: KubeObject, good: RegExp): Inference {
   const phase = text(status, "phase") ?? "not set";
   const why = text(status, "message") ?? `its phase is ${phase}`;
   return (good.test(phase) ? applied : /^(Failed|Lost)$/.test(phase) ? failed : working)(why);
 }
 
-function byCondition(object: KubeObject, type: string): Judgement {
+function byCondition(object: KubeObject, type: string): Inference {
   const found = condition(object, type);
   if (!found) return working(`it is not ${type} yet`);
   return found.status === "True" ? applied(`it is ${type}`, found.since) : negative(found);

@@ -9,7 +9,7 @@ import {
   claimedGenerations,
   failed,
   failedBy,
-  type Judgement,
+  type Inference,
   needsAction,
   notCurrent,
   observedGeneration,
@@ -19,7 +19,7 @@ import {
 } from "../signals.ts";
 
 /** Something says that this generation is applied, and nothing says otherwise. */
-export function defaultRule(object: KubeObject, claims: Claim[]): Judgement {
+export function defaultRule(object: KubeObject, claims: Claim[]): Inference {
   const { generation } = object.metadata;
   const named = claimedGenerations(object);
   const stale = notCurrent(object, named.length > 0 ? Math.max(...named) : undefined);
@@ -62,7 +62,7 @@ function currentClaims(object: KubeObject, claims: Claim[]): Claim[] {
 }
 
 /** In the words of whichever claim tells the most, which may be that of a part. */
-export function failureIn(claims: Claim[]): Judgement | undefined {
+export function failureIn(claims: Claim[]): Inference | undefined {
   const failures = claims.filter(({ says }) => says === "failed");
   const cause = bestClaim(claims, "failed", "broken");
   if (failures.length === 0 || !cause) return undefined;
@@ -74,12 +74,12 @@ export function failureIn(claims: Claim[]): Judgement | undefined {
   );
 }
 
-function ended(judgement: Judgement, claim: Claim | undefined): Judgement {
-  return claim?.final ? { ...judgement, code: "Final" } : judgement;
+function ended(inference: Inference, claim: Claim | undefined): Inference {
+  return claim?.final ? { ...inference, code: "Final" } : inference;
 }
 
 /** Many operators raise `observedGeneration` only on success, so a failure since the edit is their answer to it. */
-function refusal(object: KubeObject, claims: Claim[], behind: Judgement): Judgement | undefined {
+function refusal(object: KubeObject, claims: Claim[], behind: Inference): Inference | undefined {
   const failure = bestClaim(
     claims.filter(({ generation }) => generation === undefined),
     "failed",
@@ -96,6 +96,6 @@ function refusal(object: KubeObject, claims: Claim[], behind: Judgement): Judgem
 }
 
 /** The verdict of a condition that says no, for the current generation. Many operators say no while they work. */
-export function negative(found: Condition): Judgement {
+export function negative(found: Condition): Inference {
   return found.status === "Unknown" || isUnderWay(found) ? workingOn(found) : failedBy(found);
 }

@@ -1,16 +1,22 @@
 import { readStamp } from "../../api/stamp.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { type ProfileRules, profileRulesOf } from "../../rules/profile-rules.ts";
-import { hasStatus, unknown } from "../signals.ts";
+import type { HealthReading } from "../claims/health.ts";
+import { hasStatus, type Inference, unknown } from "../signals.ts";
 import { KUBERNETES } from "./built-in.ts";
 import { profileOf } from "./catalogue.ts";
-import { type Inference, judge } from "./judge.ts";
+import { judge } from "./judge.ts";
 import type { Profile } from "./profile.ts";
 
-export type { Inference };
+export type { Inference } from "../signals.ts";
 
-/** `profileOf` is there when the kind's rules add to its profile. */
-export type Inferrer = ((object: KubeObject, now?: number) => Inference) & { profileOf?: typeof profileOf };
+/** `profileOf` is there when the kind's rules add to its profile. There is no health where those cannot be read. */
+export type Inferrer = ((
+  object: KubeObject,
+  now?: number,
+) => Inference & { rule: string; health?: HealthReading; warning?: string }) & {
+  profileOf?: typeof profileOf;
+};
 
 /** For a kind that a sidecar tracks. Rejects a bad expression. The CEL evaluator is loaded only when there is one. */
 export async function inferrer(rules: ProfileRules = {}): Promise<Inferrer> {
@@ -31,7 +37,7 @@ export function profileFor(object: KubeObject, tracked?: Inferrer): Profile {
 }
 
 /** By the object's profile, or else the default rule. */
-export function infer(object: KubeObject, now?: number): Inference {
+export function infer(object: KubeObject, now?: number): ReturnType<typeof judge> {
   const profile = profileOf(object);
   return judge(object, readStamp(object) ? trackedProfile(profile) : profile, now);
 }

@@ -8,7 +8,7 @@ import {
   claimedGenerations,
   conditionsOf,
   hasStatus,
-  type Judgement,
+  type Inference,
   listOf,
   text,
   timeOf,
@@ -20,35 +20,29 @@ import type { Profile } from "./profile.ts";
 // An operator's clock may be a little behind the API server's.
 const CLOCK_SKEW_MS = 5000;
 
-/** What an object's own status says of its current generation. Its words may quote the operator's, and are not masked. */
-export type Inference = Judgement & {
-  /** `appliedWhen`, or the name of a profile. */
-  rule: string;
-  /** Whether or not the object is paused. Absent where the rules of its kind cannot be read. */
-  health?: HealthReading;
-  warning?: string;
-};
-
-/** Reads the status once. Only its health depends on the time, so a verdict may be kept until the object changes. */
+/**
+ * Reads the status once. Only its health depends on the time, so a verdict may be kept until the object changes.
+ * `rule` is `appliedWhen`, or the name of a profile. `health` disregards a pause.
+ */
 export function judge(
   object: KubeObject,
   profile: Profile,
   now?: number,
-): Inference & { health: HealthReading } {
+): Inference & { rule: string; health: HealthReading; warning?: string } {
   const claims = profile.health ? [] : (profile.claims ?? claimsOf)(object, now);
-  const judgement = verdictOf(object, profile, claims);
-  const health =
-    judgement.code === "NotReconciled" ||
-    (judgement.code === "NotEvaluated" && judgement.why.startsWith("failedWhen"))
-      ? reading(null, judgement.why)
-      : judgement.verdict === "failed"
-        ? healthByVerdict(judgement)
-        : (profile.health?.(object, judgement, now) ?? healthByClaims(claims, judgement));
-  return { ...judgement, rule: profile.name, health, warning: bestClaim(claims, "warning")?.why };
+  const inference = verdictOf(object, profile, claims);
+  const own =
+    inference.verdict === "failed"
+      ? healthByVerdict(inference)
+      : (profile.health?.(object, inference, now) ?? healthByClaims(claims, inference));
+  const mayHaveFailed = inference.code === "NotEvaluated" && inference.why.startsWith("failedWhen");
+  const isUnknown = inference.code === "NotReconciled" || (mayHaveFailed && own.health !== "Degraded");
+  const health = isUnknown ? reading(null, inference.why) : own;
+  return { ...inference, rule: profile.name, health, warning: bestClaim(claims, "warning")?.why };
 }
 
 /** The profile's verdict, with the rules that hold for every profile. */
-export function verdictOf(object: KubeObject, profile: Profile, claims: Claim[]): Judgement {
+export function verdictOf(object: KubeObject, profile: Profile, claims: Claim[]): Inference {
   const found = foreignStatus(object) ?? unlessRefuted(object, profile, claims);
   const undated = found.verdict === "unknown" && !found.code && claimedGenerations(object).length === 0;
   if (!undated || !isObject(object.status) || !hasStatus(object) || looksRestored(object)) return found;
@@ -69,7 +63,7 @@ export function verdictOf(object: KubeObject, profile: Profile, claims: Claim[])
 }
 
 /** Whatever a built-in profile looks at, it may not say applied beside a failure. A user's `appliedWhen` may. */
-function unlessRefuted(object: KubeObject, profile: Profile, claims: Claim[]): Judgement {
+function unlessRefuted(object: KubeObject, profile: Profile, claims: Claim[]): Inference {
   const found = profile.judge(object, claims);
   if (found.verdict !== "applied" || found.code === "NotReconciled" || profile.name === "appliedWhen")
     return found;
@@ -79,7 +73,7 @@ function unlessRefuted(object: KubeObject, profile: Profile, claims: Claim[]): J
 }
 
 /** A restore keeps the status but starts counting generations again. */
-export function foreignStatus(object: KubeObject): Judgement | undefined {
+export function foreignStatus(object: KubeObject): Inference | undefined {
   const { generation } = object.metadata;
   const observed = Math.max(...claimedGenerations(object));
   if (generation === undefined || observed <= generation) return undefined;

@@ -10,8 +10,8 @@ import {
   failed,
   failedBy,
   hasStatus,
+  type Inference,
   integer,
-  type Judgement,
   listOf,
   notCurrent,
   observedGeneration,
@@ -33,7 +33,7 @@ export const JOB: Profile = {
 export const POD: Profile = { name: "Pod", owns: ["/Pod"], judge: pod, health: podHealth };
 
 /** A Job's status names no generation, but its end is final. */
-function job(object: KubeObject): Judgement {
+function job(object: KubeObject): Inference {
   const failure = trueCondition(object, "Failed") ?? trueCondition(object, "FailureTarget");
   const complete = trueCondition(object, "Complete");
   if (failure) return { ...failedBy(failure), code: "Final" };
@@ -46,15 +46,15 @@ function job(object: KubeObject): Judgement {
 }
 
 /** A Job may rightly run for hours. Before Kubernetes 1.24 it does not count its ready pods. */
-function jobHealth(object: KubeObject, judgement: Judgement): HealthReading {
+function jobHealth(object: KubeObject, inference: Inference): HealthReading {
   const active = count(object, "active");
   const ready = integer(field(object.status, "ready")) ?? (count(object, "failed") > 0 ? 0 : active);
-  const runs = judgement.verdict === "working" && active > 0 && ready >= active;
-  return runs ? reading("Healthy", judgement.why) : healthByVerdict(judgement);
+  const runs = inference.verdict === "working" && active > 0 && ready >= active;
+  return runs ? reading("Healthy", inference.why) : healthByVerdict(inference);
 }
 
 /** Ready is False for a pod that has completed or is starting, and neither is a failure. */
-function pod(object: KubeObject): Judgement {
+function pod(object: KubeObject): Inference {
   const phase = text(object.status, "phase");
   const ready = condition(object, "Ready");
   const fault = podFault(object);
@@ -77,13 +77,13 @@ function pod(object: KubeObject): Judgement {
   return unknown("it is Ready, but its status does not show the images of its spec");
 }
 
-function podHealth(object: KubeObject, judgement: Judgement, now?: number): HealthReading {
+function podHealth(object: KubeObject, inference: Inference, now?: number): HealthReading {
   const fault = podFault(object, now);
   if (fault) return reading("Degraded", fault.reason, fault.since);
   const ready = trueCondition(object, "Ready");
-  return judgement.verdict === "unknown" && ready
+  return inference.verdict === "unknown" && ready
     ? reading("Healthy", "it is Ready", ready.since)
-    : healthByVerdict(judgement);
+    : healthByVerdict(inference);
 }
 
 /** The image is what an edit of a running pod changes. The runtime adds the default registry and tag to its name. */

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../json/object.ts";
 import type { Claim } from "../claims/claim.ts";
 import type { HealthReading } from "../claims/health.ts";
-import type { Judgement } from "../signals.ts";
+import type { Inference } from "../signals.ts";
 import type { Amendment } from "../switches/switches.ts";
 
 /** How one operator reports. */
@@ -14,9 +14,9 @@ export type Profile = {
   /** What its status claims, where the general reading would be wrong. */
   claims?: (object: KubeObject, now?: number) => Claim[];
   /** Applied, failed, or neither. */
-  judge: (object: KubeObject, claims: Claim[]) => Judgement;
+  judge: (object: KubeObject, claims: Claim[]) => Inference;
   /** For a kind whose status is known exactly. No claims are then read. It is not asked about a failure. */
-  health?: (object: KubeObject, judgement: Judgement, now?: number) => HealthReading;
+  health?: (object: KubeObject, inference: Inference, now?: number) => HealthReading;
   /** What a user's profile changes in how the object is paused and triggered. */
   switches?: Amendment[];
 };

@@ -5,7 +5,8 @@ import {
   applied,
   claimedGenerations,
   failed,
-  type Judgement,
+  hasStatus,
+  type Inference,
   notCurrent,
   observedGeneration,
   unknown,
@@ -32,48 +33,49 @@ export function compileProfile(user: UserProfile, { fromRules = false } = {}): (
   const amendment = amendmentOf({
     pause: user.pause,
     trigger: user.trigger,
-    isPaused: (object) => isTrue(pausedWhen, object),
-    isHarmful: (object) => isTrue(harmfulWhen, object) || errorOf(harmfulWhen, object) !== undefined,
+    isPaused: (object) => pausedWhen?.evaluate(object).value === true,
+    isHarmful: (object) => harmfulWhen !== undefined && harmfulWhen.evaluate(object).value !== false,
     fromRules,
   });
 
   return (base) => ({
     ...base,
     name: appliedWhen ? "appliedWhen" : base.name,
-    judge: (object, claims) =>
-      (failedWhen && failure(object, failedWhen, message)) ??
-      notEvaluated("pausedWhen", errorOf(pausedWhen, object)) ??
-      (appliedWhen
-        ? success(object, appliedWhen, verdictOf(object, base, claims))
-        : base.judge(object, claims)),
+    judge(object, claims) {
+      const builtIn = (): Inference => verdictOf(object, base, claims);
+      const found = (failedWhen && failure(object, failedWhen, message)) ?? pauseError(object, pausedWhen);
+      if (found?.verdict === "failed") return found;
+      // An expression that throws must not hide a failure that the status shows anyway.
+      if (found) return builtIn().verdict === "failed" ? builtIn() : found;
+      return appliedWhen ? success(object, appliedWhen, builtIn()) : base.judge(object, claims);
+    },
     switches: [...(base.switches ?? []), amendment],
   });
 }
 
-function isTrue(expression: Expression | undefined, object: KubeObject): boolean {
-  return expression?.evaluate(object).value === true;
+/** A switch that is off is usually left out, so a field that the object lacks is no error here. */
+function pauseError(object: KubeObject, pausedWhen: Expression | undefined): Inference | undefined {
+  const { error, lacksField } = pausedWhen?.evaluate(object) ?? {};
+  return lacksField ? undefined : notEvaluated("pausedWhen", error);
 }
 
-/** A field that the object lacks is no error here: it makes the expression false. */
-function errorOf(expression: Expression | undefined, object: KubeObject): string | undefined {
-  const { error, lacksField } = expression?.evaluate(object) ?? {};
-  return lacksField ? undefined : error;
-}
-
-function failure(object: KubeObject, failedWhen: Expression, message?: Expression): Judgement | undefined {
+function failure(object: KubeObject, failedWhen: Expression, message?: Expression): Inference | undefined {
   const stale = staleness(object);
   if (stale?.behind) return undefined;
   const result = failedWhen.evaluate(object);
-  if (result.value !== true) return result.lacksField ? undefined : notEvaluated("failedWhen", result.error);
+  if (result.lacksField && !hasStatus(object) && failedWhen.variables.includes("status"))
+    return { ...unknown("it has no status"), code: "NotEvaluated" };
+  const advice = result.lacksField ? "; correct the field's name, or guard it with has()" : "";
+  if (result.value !== true) return notEvaluated("failedWhen", result.error && result.error + advice);
   const { value } = message?.evaluate(object) ?? {};
   const found = failed(typeof value === "string" && value ? value : "failedWhen is true");
   return stale && object.metadata.generation !== 1 ? { ...found, code: "Undated" } : found;
 }
 
 /** Only the expression can say `applied`. Where it does not, `builtIn` may tell why. */
-function success(object: KubeObject, appliedWhen: Expression, builtIn: Judgement): Judgement {
-  const otherwise = (judgement: Judgement): Judgement =>
-    builtIn.verdict === "failed" || builtIn.behind ? builtIn : judgement;
+function success(object: KubeObject, appliedWhen: Expression, builtIn: Inference): Inference {
+  const otherwise = (inference: Inference): Inference =>
+    builtIn.verdict === "failed" || builtIn.behind ? builtIn : inference;
   const { value, error } = appliedWhen.evaluate(object);
   const doubt = notEvaluated("appliedWhen", error);
   if (doubt) return otherwise(doubt);
@@ -89,12 +91,12 @@ function success(object: KubeObject, appliedWhen: Expression, builtIn: Judgement
 }
 
 /** The code keeps `judge` from trying again with an observedGeneration that the object does not have. */
-function notEvaluated(name: string, error: string | undefined): Judgement | undefined {
+function notEvaluated(name: string, error: string | undefined): Inference | undefined {
   if (error === undefined) return undefined;
   return { ...unknown(`${name} cannot be evaluated: ${error}`), code: "NotEvaluated" };
 }
 
-function staleness(object: KubeObject): Judgement | undefined {
+function staleness(object: KubeObject): Inference | undefined {
   const claimed = claimedGenerations(object);
   return notCurrent(
     object,

@@ -10,8 +10,8 @@ import {
   condition,
   count,
   failedBy,
+  type Inference,
   integer,
-  type Judgement,
   listOf,
   needsAction,
   notCurrent,
@@ -43,7 +43,7 @@ export const WORKLOADS: Profile[] = [
   },
 ];
 
-function deployment(object: KubeObject): Judgement {
+function deployment(object: KubeObject): Inference {
   const progress = condition(object, "Progressing");
   const wanted = replicasOf(object);
   return (
@@ -79,28 +79,28 @@ function hadRolledOut(object: KubeObject): boolean {
   return scaledAt < (timeOf(text(progress, "lastUpdateTime")) ?? 0) || scaledAt + SCALE_LAG_MS < brokeAt;
 }
 
-function deploymentHealth(object: KubeObject, judgement: Judgement): HealthReading {
+function deploymentHealth(object: KubeObject, inference: Inference): HealthReading {
   const [wanted, have] = [replicasOf(object), count(object, "availableReplicas")];
   const available = condition(object, "Available");
   const wasUp = condition(object, "Progressing")?.reason === "NewReplicaSetAvailable";
   const broken =
-    judgement.verdict === "applied"
+    inference.verdict === "applied"
       ? have < wanted
-      : judgement.verdict === "working" && wasUp && have === 0 && wanted > 0 && !judgement.behind;
-  if (!broken) return healthByVerdict(judgement);
+      : inference.verdict === "working" && wasUp && have === 0 && wanted > 0 && !inference.behind;
+  if (!broken) return healthByVerdict(inference);
   const since = available?.status === "False" ? available.since : undefined;
   return reading("Degraded", `${have} of ${wanted} pods are available`, since);
 }
 
 /** Pods that wait to be deleted under OnDelete are old, but they run. */
-function health(object: KubeObject, judgement: Judgement): HealthReading {
+function health(object: KubeObject, inference: Inference): HealthReading {
   const wanted = object.kind === "DaemonSet" ? count(object, "desiredNumberScheduled") : replicasOf(object);
   const ready = count(object, object.kind === "DaemonSet" ? "numberAvailable" : "readyReplicas");
-  const runs = judgement.code === "NeedsAction" && ready >= wanted;
-  return runs ? reading("Healthy", `${ready} of ${wanted} pods are ready`) : healthByVerdict(judgement);
+  const runs = inference.code === "NeedsAction" && ready >= wanted;
+  return runs ? reading("Healthy", `${ready} of ${wanted} pods are ready`) : healthByVerdict(inference);
 }
 
-function statefulSet(object: KubeObject): Judgement {
+function statefulSet(object: KubeObject): Inference {
   const wanted = replicasOf(object);
   const partition = integer(field(object.spec, "updateStrategy", "rollingUpdate", "partition")) ?? 0;
   const revision = (name: string): string | undefined => text(object.status, name);
@@ -118,7 +118,7 @@ function statefulSet(object: KubeObject): Judgement {
   );
 }
 
-function daemonSet(object: KubeObject): Judgement {
+function daemonSet(object: KubeObject): Inference {
   const wanted = count(object, "desiredNumberScheduled");
   return (
     unobserved(object) ??
@@ -128,7 +128,7 @@ function daemonSet(object: KubeObject): Judgement {
   );
 }
 
-function replicaSet(object: KubeObject): Judgement {
+function replicaSet(object: KubeObject): Inference {
   const wanted = replicasOf(object);
   return (
     unobserved(object) ??
@@ -140,16 +140,16 @@ function replicaSet(object: KubeObject): Judgement {
 }
 
 /** These controllers always write `observedGeneration`, so a status without it has not been seen. */
-function unobserved(object: KubeObject): Judgement | undefined {
+function unobserved(object: KubeObject): Inference | undefined {
   return notCurrent(object, observedGeneration(object) ?? 0);
 }
 
-function replicaFailure(object: KubeObject): Judgement | undefined {
+function replicaFailure(object: KubeObject): Inference | undefined {
   const failure = trueCondition(object, "ReplicaFailure");
   return failure && failedBy(failure);
 }
 
-function outdated(object: KubeObject, name: string, wanted: number): Judgement | undefined {
+function outdated(object: KubeObject, name: string, wanted: number): Inference | undefined {
   const found = short(object, name, wanted, "updated");
   if (!found || !isOnDelete(object)) return found;
   const why = `${found.why}; under OnDelete the others wait to be deleted`;
@@ -160,17 +160,17 @@ function isOnDelete(object: KubeObject): boolean {
   return text(object.spec, "updateStrategy", "type") === "OnDelete";
 }
 
-function short(object: KubeObject, name: string, wanted: number, what: string): Judgement | undefined {
+function short(object: KubeObject, name: string, wanted: number, what: string): Inference | undefined {
   const have = count(object, name);
   return have < wanted ? working(`${have} of ${wanted} pods are ${what}`) : undefined;
 }
 
-function surplus(object: KubeObject, wanted: number): Judgement | undefined {
+function surplus(object: KubeObject, wanted: number): Inference | undefined {
   const extra = count(object, "replicas") - wanted;
   return extra > 0 ? working(`${counted(extra, "old pod has", "old pods have")} yet to stop`) : undefined;
 }
 
-function rolledOut(wanted: number): Judgement {
+function rolledOut(wanted: number): Inference {
   return applied(`rolled out to ${counted(wanted, "pod")}`);
 }
 

@@ -10,7 +10,7 @@ import { groupKind, type Lookup, stubOf } from "../related.ts";
 import {
   condition,
   failed,
-  type Judgement,
+  type Inference,
   listOf,
   text,
   trueCondition,
@@ -38,12 +38,12 @@ export type SourceCode =
   | "Absent"
   | "Unread";
 
-type SourceJudgement = Judgement & { bySource: SourceCode };
+type SourceJudgement = Inference & { bySource: SourceCode };
 
 /** Undefined where the source changes nothing, and `own` stands. */
 export function judgeBySource(
   object: KubeObject,
-  own: Judgement,
+  own: Inference,
   source: Source | undefined,
 ): SourceJudgement | undefined {
   if (!source || own.behind) return undefined;
@@ -52,7 +52,7 @@ export function judgeBySource(
 }
 
 /** A class that is missing is no failure yet: a volume made by hand may name it, and then the claim binds. */
-function byStorageClass(own: Judgement, storageClass: Source): SourceJudgement | undefined {
+function byStorageClass(own: Inference, storageClass: Source): SourceJudgement | undefined {
   if (own.verdict !== "working" || storageClass.result !== "found") return undefined;
   if (text(storageClass.object, "volumeBindingMode") !== "WaitForFirstConsumer") return undefined;
   return {
@@ -63,7 +63,7 @@ function byStorageClass(own: Judgement, storageClass: Source): SourceJudgement |
   };
 }
 
-function byIssuer(own: Judgement, issuer: Source): SourceJudgement | undefined {
+function byIssuer(own: Inference, issuer: Source): SourceJudgement | undefined {
   if (own.verdict !== "working" || issuer.result === "unread") return undefined;
   const name = `its ${issuer.id.kind} "${issuer.id.name}"`;
   if (issuer.result === "absent")
@@ -73,7 +73,7 @@ function byIssuer(own: Judgement, issuer: Source): SourceJudgement | undefined {
   return { ...failed(`${name} is not ready: ${masked(why, issuer)}`, own.since), bySource: "Failing" };
 }
 
-function byFluxSource(object: KubeObject, own: Judgement, source: Source): SourceJudgement | undefined {
+function byFluxSource(object: KubeObject, own: Inference, source: Source): SourceJudgement | undefined {
   const name = `its source ${objectName(stubOf(source.id))}`;
   const pending = (bySource: SourceCode, why: string, since?: number): SourceJudgement => ({
     ...working(why, since),

@@ -95,7 +95,7 @@ for (const [title, object, expected, words] of [
     /ReplicaSetCreateError/,
   ],
   ["a lone DataLoss", current("DataLoss=True"), "Failed Degraded !"],
-  ["a lone condition that we do not know", current("SplitBrain=True"), "Unknown"],
+  ["a lone condition that we do not know", current("Frobnicated=True"), "Unknown"],
   [
     "a failed task of a connector",
     current("Ready=True", {
@@ -388,7 +388,9 @@ for (const [failedWhen, expected, why] of [
     /takes too long/,
   ],
   ["status.many.exists(a, a == 7)", "failed", /is true/],
-  ['status.absent == "Broken"', "applied", /Ready/],
+  ['status.absent == "Broken"', "unknown", /No such key: absent; .* has\(\)/],
+  ['has(status.absent) && status.absent == "Broken"', "applied", /Ready/],
+  ['status.?absent.orValue("") == "Broken"', "applied", /Ready/],
 ]) {
   test(`failedWhen ${failedWhen} gives ${expected}`, async (t) => {
     const found = (await inferrer({ failedWhen }))(

@@ -182,10 +182,6 @@ const TABLE: Record<string, [type: string, ...Row[]]> = {
   CloudNativePG: ["postgresql.cnpg.io/v1 Cluster", ["unknown", "it is Ready", says("Ready=True@2")]],
   KEDA: ["keda.sh/v1alpha1 ScaledObject", ["unknown", "it is Ready", says("Ready=True@2")]],
   ACK: ["s3.services.k8s.aws/v1alpha1 Bucket", ["unknown", "it is Ready", says("Ready=True@2")]],
-  "Helm operator": [
-    "a.example.com/v1 B",
-    ["unknown", "it is deployed", says("Deployed=True", { deployedRelease: {} })],
-  ],
   Deployment: [
     "apps/v1 Deployment",
     ["applied", "it has rolled out", { ...pods, ...says("Progressing=True Available=True") }, three],
@@ -342,3 +338,14 @@ test("a bad appliedWhen is rejected with its cause", async (t) => {
   await t.throwsAsync(inferrer({ appliedWhen: "status.phase ==" }), { message: /is not valid: Unexpected/ });
   await t.throwsAsync(inferrer({ appliedWhen: "1 + 1" }), { message: /gives int, not true or false/ });
 });
+
+for (const [generation, text, verdict] of [
+  [1, "Initialized=True Deployed=True:InstallSuccessful", "applied"],
+  [2, "Initialized=True Deployed=True:UpgradeSuccessful", "unknown"],
+  [2, "Initialized=True Deployed=True ReleaseFailed=True:UpgradeError", "failed"],
+]) {
+  test(`the default rule finds a Helm operator's ${text} ${verdict} at generation ${generation}`, (t) => {
+    const release = object("a.example.com/v1 B", says(text, { deployedRelease: {} }));
+    t.like(infer({ ...release, metadata: { generation } }), { verdict, rule: "the default rule" });
+  });
+}

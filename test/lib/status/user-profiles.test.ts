@@ -117,3 +117,16 @@ test("the plugin takes profiles from a file saved on Windows, and names a file t
   t.is(missing.exitCode, 2);
   t.regex(missing.stderr, /cannot use the profiles in .*none.yaml/);
 });
+
+test("a failedWhen that throws hides no failure, and a pausedWhen may read a field that is left out", async (t) => {
+  const tracked = await inferrer({
+    failedWhen: 'status.phase == "Stuck"',
+    pausedWhen: 'spec.mode == "frozen"',
+  });
+  const read = (status) => tracked(database({}, status, { generation: 1 }, "Store"));
+  t.like(read({ phase: "Ready" }), { verdict: "applied", health: { health: "Healthy" } });
+  t.like(read({ state: "Ready" }), { verdict: "unknown", health: { health: null } });
+  t.like(read({ state: "Failed" }), { verdict: "failed", health: { health: "Degraded" } });
+  t.like(read({ robustness: "faulted" }), { verdict: "unknown", health: { health: "Degraded" } });
+  t.like(read(undefined), { verdict: "unknown", why: "it has no status" });
+});

@@ -10,8 +10,8 @@ import {
   count,
   failed,
   failedBy,
+  type Inference,
   integer,
-  type Judgement,
   listOf,
   needsAction,
   notCurrent,
@@ -38,7 +38,7 @@ export const ARGO_CD: Profile = {
   health: applicationHealth,
 };
 
-function rollout(object: KubeObject): Judgement {
+function rollout(object: KubeObject): Inference {
   const { spec, status, metadata } = object;
   const stale = notCurrent(object, observedGeneration(object));
   if (stale) return stale;
@@ -78,7 +78,7 @@ function awaitsPromotion(object: KubeObject): boolean {
 }
 
 /** An Application's generation rises with every status write, so only what was compared dates its status. */
-function application(object: KubeObject): Judgement {
+function application(object: KubeObject): Inference {
   const { spec, status } = object;
   const compared = field(status, "sync", "comparedTo");
   const error = conditionsOf(object).find(({ type }) => type.endsWith("Error"));
@@ -112,10 +112,10 @@ function application(object: KubeObject): Judgement {
   return applied("Synced with this source and destination");
 }
 
-function applicationHealth({ status }: KubeObject, judgement: Judgement): HealthReading {
+function applicationHealth({ status }: KubeObject, inference: Inference): HealthReading {
   const own = text(status, "health", "status");
   const health = own === "Missing" ? "Progressing" : HEALTHS.find((each) => each === own);
-  if (!health) return healthByVerdict(judgement);
+  if (!health) return healthByVerdict(inference);
   const why = text(status, "health", "message") ?? `Argo CD finds it ${own}`;
   return reading(health, why, timeOf(text(status, "health", "lastTransitionTime")));
 }

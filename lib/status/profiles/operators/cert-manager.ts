@@ -6,7 +6,7 @@ import {
   condition,
   failed,
   failedBy,
-  type Judgement,
+  type Inference,
   notCurrent,
   said,
   text,
@@ -24,7 +24,7 @@ export const CERT_MANAGER: Profile = {
   judge,
 };
 
-function judge(object: KubeObject, claims: Claim[]): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Inference {
   if (object.kind === "CertificateRequest") return request(object);
   if (object.kind === "Order" || object.kind === "Challenge") return acme(object);
   // Ready is False throughout an issuance, and stays True while a renewal fails.
@@ -42,7 +42,7 @@ function judge(object: KubeObject, claims: Claim[]): Judgement {
 }
 
 /** A request cannot be edited, and is never tried again once it has failed. */
-function request(object: KubeObject): Judgement {
+function request(object: KubeObject): Inference {
   const ready = condition(object, "Ready");
   const refusal = trueCondition(object, "Denied") ?? trueCondition(object, "InvalidRequest");
   const ended = refusal ?? (ready?.reason === "Failed" ? ready : undefined);
@@ -54,7 +54,7 @@ function request(object: KubeObject): Judgement {
   return meaningOf(ready.message) === "failing" ? failedBy(ready) : workingOn(ready);
 }
 
-function acme({ status }: KubeObject): Judgement {
+function acme({ status }: KubeObject): Inference {
   const state = text(status, "state") ?? "not set";
   const why = text(status, "reason") ?? `its state is ${state}`;
   if (state === "valid") return applied(why);

@@ -10,8 +10,8 @@ import {
   count,
   failed,
   failedBy,
+  type Inference,
   integer,
-  type Judgement,
   listOf,
   needsAction,
   notCurrent,
@@ -43,7 +43,7 @@ function claims(object: KubeObject, now?: number): Claim[] {
   return claimsOf({ ...object, status: { ...object.status, conditions, v1beta2: null } }, now);
 }
 
-function judge(object: KubeObject, claims: Claim[]): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Inference {
   if (object.kind.endsWith("Template")) return notReconciled();
   const available = find(object, "Available");
   const summary = available ?? condition(object, "Ready");
@@ -73,12 +73,12 @@ function judge(object: KubeObject, claims: Claim[]): Judgement {
 }
 
 /** Upgrades, hooks and machines that boot all make a condition False on purpose. */
-function unmet(found: Condition): Judgement {
+function unmet(found: Condition): Inference {
   return found.severity === "Error" || namesError(found.reason) ? failedBy(found) : workingOn(found);
 }
 
 /** The old API stays Ready through the rollout of a MachineDeployment. */
-function outdatedMachines(object: KubeObject): Judgement | undefined {
+function outdatedMachines(object: KubeObject): Inference | undefined {
   const wanted = integer(field(object.spec, "replicas"));
   if (
     wanted === undefined ||

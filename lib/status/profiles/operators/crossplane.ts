@@ -7,7 +7,7 @@ import {
   condition,
   conditionsOf,
   failedBy,
-  type Judgement,
+  type Inference,
   needsAction,
   notCurrent,
   notReconciled,
@@ -32,7 +32,7 @@ const SETTINGS =
 /** What packages, their revisions and definitions report in place of Synced and Ready. */
 const PACKAGE_CONDITIONS = /^(Installed|(Revision|Runtime)?Healthy|Established|Offered)$/;
 
-function judge(object: KubeObject, claims: Claim[]): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Inference {
   if (/^(pkg|apiextensions)\.crossplane\.io\//.test(object.apiVersion)) {
     const found = conditionsOf(object).filter(({ type }) => PACKAGE_CONDITIONS.test(type));
     if (found.length > 0) return installed(object, found);
@@ -60,7 +60,7 @@ function judge(object: KubeObject, claims: Claim[]): Judgement {
   return applied(`Synced is True for generation ${synced.generation}, and Ready`, synced.since);
 }
 
-function installed(object: KubeObject, conditions: Condition[]): Judgement {
+function installed(object: KubeObject, conditions: Condition[]): Inference {
   const stale = conditions.map(({ generation }) => notCurrent(object, generation)).find(Boolean);
   if (stale) return stale;
   const unhealthy = conditions.find(({ reason }) => reason === "UnhealthyPackageRevision");

@@ -2,8 +2,8 @@ import type { KubeObject } from "../../../json/object.ts";
 import {
   applied,
   condition,
+  type Inference,
   integer,
-  type Judgement,
   needsAction,
   notCurrent,
   text,
@@ -20,7 +20,7 @@ export const EXTERNAL_SECRETS: Profile = {
   judge,
 };
 
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject): Inference {
   const ready = condition(object, "Ready");
   const synced = integer(/^(\d+)-/.exec(text(object.status, "syncedResourceVersion") ?? "")?.[1]);
   const stale = notCurrent(object, synced);

@@ -8,7 +8,7 @@ import {
   count,
   failed,
   failedBy,
-  type Judgement,
+  type Inference,
   listOf,
   notCurrent,
   notReconciled,
@@ -26,7 +26,7 @@ export const FLUX: Profile = {
   judge,
 };
 
-function judge(object: KubeObject, claims: Claim[]): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Inference {
   if (isStatic(object)) return notReconciled();
   const found = defaultRule(object, claims);
   const ready = condition(object, "Ready");
@@ -46,7 +46,7 @@ function isStatic({ apiVersion, kind, spec }: KubeObject): boolean {
 }
 
 /** The end of the last try, if it failed on what is being tried now. */
-function lastFailure(object: KubeObject): Judgement | undefined {
+function lastFailure(object: KubeObject): Inference | undefined {
   const { generation } = object.metadata;
   const { status } = object;
   if (object.kind === "HelmRelease") {

@@ -5,7 +5,7 @@ import { claimsOf } from "../../claims/read.ts";
 import {
   applied,
   failed,
-  type Judgement,
+  type Inference,
   needsAction,
   notCurrent,
   observedGeneration,
@@ -23,7 +23,7 @@ export const GARDENER: Profile = {
   claims,
 };
 
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject): Inference {
   const stale = notCurrent(object, observedGeneration(object));
   if (stale) return stale;
   const operation = field(object.status, "lastOperation");

@@ -6,7 +6,7 @@ import {
   applied,
   type Condition,
   conditionsOf,
-  type Judgement,
+  type Inference,
   listOf,
   notCurrent,
   notReconciled,
@@ -23,14 +23,14 @@ export const GATEWAY_API: Profile = {
   owns: ["gateway.networking.k8s.io"],
   judge,
   // The general rules would count a parent that the route has left.
-  health: (object, judgement, now) =>
-    judgement.verdict === "applied"
-      ? healthByVerdict(judgement)
-      : healthByClaims(claimsOf(object, now), judgement),
+  health: (object, inference, now) =>
+    inference.verdict === "applied"
+      ? healthByVerdict(inference)
+      : healthByClaims(claimsOf(object, now), inference),
 };
 
 /** A route has conditions for each parent, a policy for each ancestor, and a Gateway its own and its listeners'. */
-function judge(object: KubeObject): Judgement {
+function judge(object: KubeObject): Inference {
   if (object.kind === "ReferenceGrant") return notReconciled();
   const { spec, status, metadata } = object;
   const conditionsIn = (parts: Json[]): Condition[][] =>

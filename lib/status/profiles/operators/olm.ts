@@ -4,7 +4,7 @@ import {
   applied,
   condition,
   failedBy,
-  type Judgement,
+  type Inference,
   needsAction,
   notCurrent,
   workingOn,
@@ -15,7 +15,7 @@ import type { Profile } from "../profile.ts";
 export const OLM: Profile = { name: "OLM", owns: ["olm.operatorframework.io"], judge };
 
 /** Progressing stays True after a success, and Installed stays True while an upgrade fails. */
-function judge(object: KubeObject, claims: Claim[]): Judgement {
+function judge(object: KubeObject, claims: Claim[]): Inference {
   const progress = condition(object, "Progressing");
   if (!progress) return defaultRule(object, claims);
   const stale = notCurrent(object, progress.generation);

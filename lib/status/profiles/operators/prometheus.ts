@@ -4,7 +4,7 @@ import {
   applied,
   condition,
   count,
-  type Judgement,
+  type Inference,
   listOf,
   notCurrent,
   notReconciled,
@@ -24,7 +24,7 @@ export const PROMETHEUS: Profile = {
   judge: (object) => (SERVERS.includes(object.kind) ? server(object) : configuration(object)),
 };
 
-function server(object: KubeObject): Judgement {
+function server(object: KubeObject): Inference {
   const [reconciled, available] = [condition(object, "Reconciled"), condition(object, "Available")];
   const stale = notCurrent(object, reconciled?.generation);
   if (stale || !reconciled) return stale ?? unknown("its status has no Reconciled condition");
@@ -39,7 +39,7 @@ function server(object: KubeObject): Judgement {
 }
 
 /** A monitor or rule has a status only behind a feature gate: one for each server that selects it. */
-function configuration(object: KubeObject): Judgement {
+function configuration(object: KubeObject): Inference {
   const answers = listOf(field(object.status, "bindings")).flatMap((each) =>
     readConditions(field(each, "conditions")),
   );

@@ -1,6 +1,5 @@
 // Operators whose status names no generation. It can show an error, but success only until the first edit.
 
-import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
 import { meaningOf } from "../../claims/vocabulary.ts";
@@ -9,8 +8,7 @@ import {
   condition,
   failed,
   failedBy,
-  hasStatus,
-  type Judgement,
+  type Inference,
   needsAction,
   notCurrent,
   notReconciled,
@@ -18,7 +16,6 @@ import {
   said,
   text,
   trueCondition,
-  unknown,
   working,
 } from "../../signals.ts";
 import { defaultRule } from "../default-rule.ts";
@@ -41,28 +38,14 @@ export const UNDATED: Profile[] = [
     owns: ["*.services.k8s.aws"],
     judge: undated(ack),
   },
-  {
-    name: "Helm operator",
-    owns: [],
-    recognises: (object) =>
-      field(object.status, "deployedRelease") !== undefined ||
-      Boolean(condition(object, "Initialized") && condition(object, "ReleaseFailed")),
-    judge: undated(defaultRule),
-  },
 ];
 
 /** judge.ts asks again with `status.observedGeneration` filled in, where it is safe to assume one. */
 function undated(judge: Profile["judge"]): Profile["judge"] {
-  return (object, claims) => {
-    const observed = observedGeneration(object);
-    if (observed !== undefined) return notCurrent(object, observed) ?? judge(object, claims);
-    return unknown(
-      hasStatus(object) ? "its operator does not say which spec it applied" : "it has no status",
-    );
-  };
+  return (object, claims) => notCurrent(object, observedGeneration(object)) ?? judge(object, claims);
 }
 
-function cloudNativePg({ status }: KubeObject): Judgement {
+function cloudNativePg({ status }: KubeObject): Inference {
   const phase = text(status, "phase") ?? "it has no phase";
   const why = [phase, text(status, "phaseReason")].filter(Boolean).join(": ");
   if (phase === "Cluster in healthy state") return applied(phase);
@@ -71,12 +54,12 @@ function cloudNativePg({ status }: KubeObject): Judgement {
   return (meaningOf(phase) === "failing" ? failed : working)(why);
 }
 
-function keda(object: KubeObject, claims: Claim[]): Judgement {
+function keda(object: KubeObject, claims: Claim[]): Inference {
   const fallback = trueCondition(object, "Fallback");
   return fallback ? failedBy(fallback) : defaultRule(object, claims);
 }
 
-function ack(object: KubeObject, claims: Claim[]): Judgement {
+function ack(object: KubeObject, claims: Claim[]): Inference {
   const error = trueCondition(object, "ACK.Terminal") ?? trueCondition(object, "ACK.Recoverable");
   if (error?.type === "ACK.Terminal") return needsAction(failedBy(error), "correct its spec");
   if (error) return failedBy(error);
