@@ -34,7 +34,7 @@ export function presentConditions(all: Condition[], phaseIsGood: boolean): Condi
   if (allTrue && (latest.size < entries.length || contradicts)) return [...entries.slice(-1), ...warnings];
 
   const current = others.filter((each) => latest.get(each.type) === each);
-  const summary = summaryOf(current);
+  const summary = summaryOf(current) ?? current.find(({ type }) => type === "Running");
   const isOvertaken = ({ type, status, since = Infinity, generation }: Condition): boolean => {
     if (status !== "True" || summary?.status !== "True" || since >= (summary.since ?? 0)) return false;
     if (generation !== undefined) return generation < (summary.generation ?? 0);

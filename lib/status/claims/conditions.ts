@@ -126,6 +126,7 @@ function whenNotTrue(found: Condition, context: Context): Says {
     // Some operators list a condition only while it holds, and give it no status.
     return namesError(type) && message && !isUnderWay(found) ? "failed" : undefined;
   }
+  if (type === "Progressing" && status === "Unknown" && meaningOf(reason) === "busy") return "working";
   if (context.summary?.status === "True")
     return status === "False" ? besideSuccess(found, context) : undefined;
   if (status === "False" && (namesFailure(reason) || severity === "Error")) return "failed";

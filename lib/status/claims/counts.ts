@@ -26,6 +26,9 @@ export function countClaim(status: JsonObject, spec: Json | undefined): Claim | 
       return claimOf(updated, wanted, `${updated} of ${wanted} replicas are updated`);
     return claimOf(ready, wanted, `${ready} of ${wanted} replicas are ready`);
   }
+  // Kubernetes leaves out a count of 0, so this may be all that says that none is ready.
+  const unavailable = first(["unavailableReplicas", "numberUnavailable"]);
+  if (unavailable) return { says: "working", why: `${unavailable} of its replicas are not available` };
   return otherCount(status) ?? ratio(status);
 }
 

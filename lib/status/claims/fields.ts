@@ -1,6 +1,6 @@
 // What the plain fields of a status claim: phases, flags and errors.
 import { isObject, type Json, type JsonObject } from "../../json/json.ts";
-import { integer, text } from "../signals.ts";
+import { integer, listOf, text } from "../signals.ts";
 import { bestClaim, type Claim } from "./claim.ts";
 import {
   ACHIEVED,
@@ -43,6 +43,8 @@ export function phaseClaims(
   );
   const phases = Object.entries(status).flatMap(([key, value]) => {
     const name = wordsOf(key);
+    if (!isPart && MAIN_PHASE.test(name) && /^(terminated|deleted|scaled down)$/.test(wordsOf(text(value))))
+      return { key, name, value: String(value), meaning: "paused" as Meaning, isMain: true };
     const didNotPass = hasEnded && value === false && /^(pass(ed)?|success(ful)?|succeeded)$/.test(name);
     const meaning = didNotPass
       ? "negative"
@@ -149,9 +151,16 @@ export function errorClaim(status: JsonObject): Claim | undefined {
   return undefined;
 }
 
+export function warningClaim({ warning, warnings }: JsonObject): Claim | undefined {
+  const why = text(warning) ?? text(listOf(warnings)[0]) ?? text(listOf(warnings)[0], "message");
+  return why ? { says: "warning", why } : undefined;
+}
+
 /** For a status that says nothing else: a message or a reason that names a failure. */
 export function messageClaim(status: JsonObject): Claim | undefined {
-  const why = [text(status, "message"), text(status, "reason")].find(namesFailure);
+  const why = [text(status, "message"), text(status, "reason")].find((each) =>
+    namesFailure(each?.replace(/timeout|retry\b/gi, "")),
+  );
   return why ? { says: "broken", why, explicit: true, detail: 2 } : undefined;
 }
 

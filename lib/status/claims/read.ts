@@ -5,7 +5,7 @@ import { condition, hasStatus, readConditions, text, timeOf } from "../signals.t
 import { bestClaim, type Claim } from "./claim.ts";
 import { conditionClaims } from "./conditions.ts";
 import { countClaim } from "./counts.ts";
-import { errorClaim, failedPartsClaim, messageClaim, NOT_NOW, phaseClaims } from "./fields.ts";
+import { errorClaim, failedPartsClaim, messageClaim, NOT_NOW, phaseClaims, warningClaim } from "./fields.ts";
 import { wordsOf } from "./vocabulary.ts";
 
 // Enough for `status.connectors[0].tasks[1].state`.
@@ -13,6 +13,9 @@ const MAX_PART_DEPTH = 4;
 /** Kinds that run once. */
 const RUN = /(?<!Cron|Scheduled|Scaled)(Run|Job|Workflow|Backup|Restore|Build|Experiment)$/;
 const EXPIRY = /\b(expir\w+|valid until|not after)( (time|timestamp|date|at|on))?$/;
+const RESTART = /^(restart (required|needed|pending)|(needs|requires|pending) restart)$/;
+/** A part that reports the operator's work on the whole, such as `reconciliationStatus`. */
+const WORK_PART = /^(reconcil\w+|rollout|upgrade|update)( (status|state))?$/;
 const END_TIME = /^(completion|completed|finish(ed)?|end) (time|timestamp|at)$/;
 
 type Part = { path: string; part: JsonObject; depth: number };
@@ -46,8 +49,11 @@ function ownClaims(status: JsonObject, object?: KubeObject): Claim[] {
   const error = errorClaim(status);
   // Not every operator clears its error field once it has recovered.
   const isOld = bestClaim(conditions, "applied", "done") !== undefined;
+  const restarts = Object.keys(status).filter((key) => status[key] === true && RESTART.test(wordsOf(key)));
   const claims: (Claim | undefined)[] = [
     ...conditions,
+    ...restarts.flatMap((type) => conditionClaims([{ type, status: "True" }], undefined)),
+    warningClaim(status),
     ...phases.claims,
     error && isOld ? { ...error, says: "warning" } : error,
     countClaim(status, object?.spec),
@@ -72,11 +78,13 @@ function partClaims(status: JsonObject, inner: Part[], own: Claim[]): Claim[] {
       const why = claim.why.startsWith("its ")
         ? `its ${path}.${claim.why.slice(4)}`
         : `${path}: ${claim.why}`;
+      const isOwnWork = WORK_PART.test(wordsOf(path));
+      if (isOwnWork && (claim.says === "failed" || claim.says === "working")) return { ...claim, why };
       if (claim.says === "failed" || claim.says === "broken") {
         const counts = claim.explicit || (!isAtWork && !isFar);
         return counts ? { ...claim, why, says: "broken", action: undefined } : [];
       }
-      if (claim.says === "blocked" || !(isSilent || / is \w*OutOfSync\b/.test(why))) return [];
+      if (claim.says === "blocked" || !(isSilent || / is (\w*OutOfSync|restarting)\b/i.test(why))) return [];
       return {
         ...claim,
         why,

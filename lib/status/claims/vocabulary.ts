@@ -35,7 +35,7 @@ const GOOD_WORDS = `
   updated upgraded released in.sync up.to.date at.latest.known as.expected`;
 const GOOD = anyOf(GOOD_WORDS);
 const NEGATIVE = new RegExp(
-  `\\b(not|no|non|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|down|out.of.sync)\\b`,
+  `\\b(not|no|non|never|partially) (\\w+ )?${GOOD.source}|\\b(unavailable|unready|offline|(?<!scaled? )down|out.of.sync)\\b`,
 );
 
 /** Good news as the last word of a phase, or of a type that is True. One that is False may never have been asked for. */

@@ -107,6 +107,7 @@ const HEALTHS = {
     { phase: "Running", lastBackup: { phase: "Failed" } },
     { phase: "Running", failurePolicy: "Fail", logLevel: "error" },
     { isReady: true },
+    { phase: "Running", conditions: [entry("Failed=True", 900), entry("Running=True", 20)] },
     says("Ready=True", { retryOnError: true, ignoreErrors: true, failFast: true, allowMissing: true }),
     { phase: "Ready", availableAddresses: 3, totalAddresses: 9 },
     says("Ready=True", { backupReady: false, certExpiryCheckedAt: iso(5) }),
@@ -135,6 +136,9 @@ const HEALTHS = {
     ...phases(`Initialization, Building Kit, ROLLING_BACK, Switchover in progress, WaitingPromotion,
       Setting up primary, Upgrade, Init, Primary instance is being restarted in-place`),
     { updateStatus: "expanding" },
+    says("Ready=True", { replicas: 3, unavailableReplicas: 3 }),
+    says("Ready=True", { jobStatus: { state: "RESTARTING" } }),
+    "Ready=True Progressing=Unknown:Reconciling",
     { state: "Progressing", pass: false },
     { machineCount: 3, readyMachineCount: 2 },
     { replicas: 3, readyReplicas: 3, updatedReplicas: 1 },
@@ -147,12 +151,14 @@ const HEALTHS = {
     "Ready=False:Expanding",
     "Ready=False:NotStarted",
   ],
+  Suspended: [...phases("ScaledDown, Terminated"), says("Synced=True", { phase: "Deleted" })],
   // Nothing here is good news.
   null: [
     ...phases("Unknown, Inconclusive, Frobnicated"),
     "Frobnicated=True",
     "Degraded=False",
     { state: 1 },
+    { message: "created with timeout 30s" },
     { lastSuccessfulRun: { phase: "Succeeded" } },
     { phase: "Unknown", nodes: [{ state: "Running" }] },
     { conditions: says("Frobnicated=True").conditions, nodes: [{ state: "Running" }] },
@@ -183,6 +189,10 @@ for (const status of [
   "Ready=True UpgradeBlocked=True",
   "Synced=True Ready=False:Creating",
   "SecretSynced=True",
+  says("Ready=True", { restartRequired: true }),
+  says("Ready=True", { pendingRestart: true }),
+  says("Ready=True", { reconciliationStatus: { state: "ROLLED_BACK" } }),
+  says("Ready=True", { reconciliationStatus: { state: "UPGRADING" } }),
   says("Ready=True", { brokers: { 1: { configurationState: "ConfigOutOfSync" } } }),
   says("Ready=True", { phase: "Reverted" }),
   says("Ready=True", { phase: "RollbackComplete" }),
@@ -206,3 +216,8 @@ for (const status of [
     t.is(read(status).state, "Applied");
   });
 }
+
+test("a list of warnings is shown, and changes nothing", (t) => {
+  const { state, health, warning } = read(says("Ready=True", { warnings: ["size is deprecated"] }));
+  t.deepEqual([state, health.health, warning !== undefined], ["Applied", "Healthy", true]);
+});
