@@ -1,4 +1,4 @@
-// Guards the figures in docs/health.md, on the objects that Argo CD's contributors have labelled.
+// Guards the figures in docs/reference/health.md, on the objects that Argo CD's contributors have labelled.
 import { readFileSync } from "node:fs";
 import test from "ava";
 import { healthOf } from "../../lib/status/health.ts";
@@ -41,7 +41,7 @@ for (const [name, objects, profile] of SETS) {
       const share = (count) => `${Math.round((100 * count) / all)}%`;
       return [`${share(right)} (${right} of ${all})`, `${share(wrong)} (${wrong})`];
     });
-    const docs = readFileSync(new URL("../../docs/health.md", import.meta.url), "utf8");
+    const docs = readFileSync(new URL("../../docs/reference/health.md", import.meta.url), "utf8");
     t.is(
       docs.split("\n").find((line) => line.startsWith(`| ${name} |`)),
       `| ${[name, ...cells].join(" | ")} |`,

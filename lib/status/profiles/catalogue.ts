@@ -1,4 +1,4 @@
-// Which profile judges an object. docs/profiles.md lists the same profiles, in the same order.
+// Which profile judges an object. docs/reference/profiles.md lists the same profiles, in the same order.
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import { withoutGuess } from "../switches/amendment.ts";
 import { switchesOf } from "../switches/catalogue.ts";

@@ -27,7 +27,7 @@ test("the page on explain lists every finding, in the order of the screen", (t) 
 });
 
 test("the table of profiles lists each one, in the catalogue's order", (t) => {
-  const rows = tableOf("profiles.md", "| Profile |");
+  const rows = tableOf("reference/profiles.md", "| Profile |");
   t.deepEqual(
     rows.map(([name]) => name),
     [...PROFILES.map(({ name }) => name), "Any other"],
