@@ -42,7 +42,7 @@ export type Inspected = Assessed & {
 /** One that was read from a cluster, and so can be written to. */
 export type InCluster = Inspected & { type: ResourceType };
 
-type Inspection = { found: InCluster[]; errors: TargetError[] };
+export type Inspection = { found: InCluster[]; errors: TargetError[] };
 
 type Filled = { join: Join; isAsAsked: boolean; missingRecord?: MissingRecord };
 
@@ -57,8 +57,11 @@ type InspectOptions = MaskOptions &
 /** Gives what is kept of an object, if anything is. */
 type Keep = (item: InCluster) => InCluster | undefined;
 
+/** Gives those of a page's objects that are worth assessing. */
+type Only = (objects: KubeObject[]) => Promise<KubeObject[]>;
+
 // A cluster may have hundreds of types to list. The server's fairness queues take this many from one user.
-const CONCURRENT_TARGETS = 24;
+export const CONCURRENT_TARGETS = 24;
 
 /** Loads objects with what the sidecars know of them. */
 export class ClusterReader {
@@ -90,9 +93,13 @@ export class ClusterReader {
   }
 
   /** It goes on past a missing or forbidden object: report each of `errors`. */
-  async inspect(targets: Target[], keep: Keep | undefined = this.#options.keep): Promise<Inspection> {
+  async inspect(
+    targets: Target[],
+    keep: Keep | undefined = this.#options.keep,
+    only?: Only,
+  ): Promise<Inspection> {
     const parts = await pLimit(CONCURRENT_TARGETS).map(targets, (target) =>
-      this.#inspectTarget(target, keep),
+      this.#inspectTarget(target, keep, only),
     );
     await this.sidecars.operators;
     const errors = parts.flatMap((part) => part.errors);
@@ -134,14 +141,15 @@ export class ClusterReader {
   }
 
   /** Each page is assessed while the server makes the next. */
-  async #inspectTarget(target: Target, keep?: Keep): Promise<Inspection> {
+  async #inspectTarget(target: Target, keep?: Keep, only?: Only): Promise<Inspection> {
     const joins = early(this.#joinsOf(target));
     const pages: Promise<InCluster[]>[] = [];
     // A tracked object is kept whole, so its list need not wait for the list of the records.
     const inParts = keep !== undefined && (await this.sidecars.trackersOf(target)).length === 0;
     try {
       // The version that was asked for is nearly always the tracked one, so the read does not wait for the Leases.
-      for await (const objects of pagesOf(this.session, target, { inParts })) {
+      for await (const page of pagesOf(this.session, target, { inParts })) {
+        const objects = only ? await only(page) : page;
         if (inParts) await pages.at(-1);
         pages.push(early(this.#inspectPage(target, objects, joins, keep ?? this.keep)));
       }

@@ -1,23 +1,20 @@
 // The survey of what a command line names, in the cluster or in files.
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
-import { resourceName } from "../../lib/kube/resource.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
 import { assess } from "../../lib/status/assess.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
-import { knownChildKinds } from "../../lib/status/well-known-types.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Session } from "../kubectl/session.ts";
-import { noteClauses } from "../output/print.ts";
-import { descendantTargets } from "./descendants.ts";
 import type { RecordOptions } from "./join.ts";
 import { type Loaded, load } from "./load.ts";
 import { outliner, withWhole } from "./outlines.ts";
-import type { ClusterReader, Inspected } from "./reader.ts";
+import { readDescendants } from "./read-descendants.ts";
+import type { Inspected } from "./reader.ts";
 import { namesNothing } from "./select.ts";
 import type { Survey } from "./survey.ts";
-import { unreadRows, whyUnread } from "./unread.ts";
+import { unreadRows } from "./unread.ts";
 
 /** Each object that is named has a row that stands for its descendants. `items` are those objects and descendants. */
 export async function surveyNamed(
@@ -31,7 +28,11 @@ export async function surveyNamed(
   const { reader, saved } = loaded;
   const unread = reader && flags.problems ? await unreadRows(reader, reader.errors) : [];
   const others = reader
-    ? await readDescendants(reader, owners, flags)
+    ? await readDescendants(
+        reader,
+        owners.map(({ object }) => object),
+        flags,
+      )
     : saved
       ? await savedDescendants(saved, owners, flags)
       : [];
@@ -53,32 +54,6 @@ export async function surveyNamed(
     .map((owner) => tree.folded(owner, now));
   const rows = [...unread, ...(reader ? await withWhole(reader, folded) : folded)];
   return { ...loaded, items: [...items], rows, unread, listed: () => false };
-}
-
-async function readDescendants(
-  reader: ClusterReader,
-  owners: Inspected[],
-  masking: MaskOptions,
-): Promise<Inspected[]> {
-  const objects = owners.map(({ object }) => object);
-  const catalog = await (await reader.session.discovery()).all();
-  const outline = outliner({ ...masking, hashes: false });
-  const { found, errors } = await reader.inspect(descendantTargets(objects, catalog), (item) =>
-    item.object.metadata.ownerReferences ? outline(item) : undefined,
-  );
-  if (errors.length === 0) return found;
-  // A type that was only a guess is worth no note if it is forbidden, or is gone since the catalogue was cached.
-  const known = descendantTargets(objects.filter(knownChildKinds), catalog).map(({ type }) =>
-    resourceName(type),
-  );
-  noteClauses(
-    errors
-      .filter(
-        ({ status, target }) => known.includes(resourceName(target.type)) || ![403, 404].includes(status),
-      )
-      .map((error) => `${whyUnread(error)}, so their health is left out`),
-  );
-  return found;
 }
 
 async function savedDescendants(
