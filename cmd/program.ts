@@ -21,25 +21,25 @@ import { waitCommand } from "./wait/command.ts";
 import { watchCommand } from "./watch/command.ts";
 
 /** In the order of the help. Each keeps its heavy code behind `await import()`, since all load on every run. */
-// biome-ignore format: one command a line
-const COMMANDS: (() => Command)[] = [
-  statusCommand,
-  diffCommand,
-  explainCommand,
-  historyCommand,
-  triggerCommand,
-  pauseCommand,
-  resumeCommand,
-  undoCommand,
-  approveCommand,
-  waitCommand,
-  watchCommand,
-  crdsCommand,
-  injectCommand,
-  doctorCommand,
-];
+const COMMANDS: Record<string, () => Command> = {
+  status: statusCommand,
+  diff: diffCommand,
+  explain: explainCommand,
+  history: historyCommand,
+  trigger: triggerCommand,
+  pause: pauseCommand,
+  resume: resumeCommand,
+  undo: undoCommand,
+  approve: approveCommand,
+  wait: waitCommand,
+  watch: watchCommand,
+  crds: crdsCommand,
+  inject: injectCommand,
+  doctor: doctorCommand,
+};
 
-export function createProgram(): Command {
+/** With the name of a command, it has only that one, as defining them all is a twelfth of a short run. */
+export function createProgram(only = ""): Command {
   const program = new Command("kubectl reconcile")
     .description("Shows what an operator has applied, what still waits, and why.")
     .version(VERSION, "--version", "print the version")
@@ -50,13 +50,14 @@ export function createProgram(): Command {
     .hook("preAction", (root) => loadProfiles(root.opts().profiles))
     .option("--profiles <file>", "your own operator profiles (default: ~/.kube/reconcile-profiles.yaml)");
   addStandardFlags(program);
-  for (const create of COMMANDS) program.addCommand(create().copyInheritedSettings(program));
+  const chosen = Object.entries(COMMANDS).filter(([name]) => name === only || !Object.hasOwn(COMMANDS, only));
+  for (const [, create] of chosen) program.addCommand(create().copyInheritedSettings(program));
   return program;
 }
 
 /** A command throws to fail, and calls `setExitCode` for any other outcome than 0. */
 export async function runProgram(args: string[]): Promise<void> {
-  const program = createProgram();
+  const program = createProgram(args[0]);
   try {
     const words = args.length > 0 ? normalizeArguments(program, args) : ["--help"];
     await program.parseAsync(words, { from: "user" });

@@ -19,6 +19,8 @@ const COMPILE = [
   "--format=esm",
   "--splitting",
   "--minify",
+  // Compiling to machine code costs a short run a fifth of its CPU, and gains it nothing. The entry undoes this for a long one.
+  "--compile-jit-policy=50",
   // People run kubectl in checkouts of others' code. A .env there could set KUBECONFIG, and a bunfig.toml run a script.
   ...["dotenv", "bunfig", "tsconfig", "package-json"].map((file) => `--no-compile-autoload-${file}`),
 ];

@@ -3,7 +3,8 @@
 import type { Json } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { type ManifestFile, parseManifests } from "../../lib/kube/manifests.ts";
-import { plainLines, printYaml } from "../../lib/kube/yaml.ts";
+import { plainLines } from "../../lib/kube/text.ts";
+import { printYaml } from "../../lib/kube/yaml.ts";
 import { editYaml } from "./yaml-edit.ts";
 
 type Document = {

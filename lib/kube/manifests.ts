@@ -8,8 +8,7 @@ import { parseJsonStream } from "./manifests/json-stream.ts";
 import { newlinesBefore, TextError } from "./manifests/parsed.ts";
 import { withLikelyCause } from "./manifests/pasted.ts";
 import { parseYamlStream } from "./manifests/yaml-stream.ts";
-import { decodeText } from "./text.ts";
-import { plainLines } from "./yaml.ts";
+import { decodeText, plainLines } from "./text.ts";
 
 export type ManifestFile = { name: string; text: string };
 type ManifestOptions = { recursive?: boolean };

@@ -9,3 +9,8 @@ export function decodeText(bytes: Uint8Array): string {
 export function toUtf8(bytes: Buffer): Buffer {
   return getBOMEncoding(bytes)?.startsWith("utf-16") ? Buffer.from(decodeText(bytes)) : bytes;
 }
+
+/** With LF line ends, and without the BOMs that files joined by `cat` keep. */
+export function plainLines(text: string): string {
+  return text.replace(/\r\n?/g, "\n").replace(/^\uFEFF/gm, "");
+}

@@ -18,7 +18,7 @@ export async function runExecPlugin(
   kuberc?: string,
 ): Promise<Credential> {
   if (!exec.command) throw failure(exec, "has no command: fix the kubeconfig");
-  checkPluginPolicy(String(exec.command), kuberc);
+  await checkPluginPolicy(String(exec.command), kuberc);
   const interactive = exec.interactiveMode !== "Never" && Boolean(process.stdin.isTTY);
   if (exec.interactiveMode === "Always" && !interactive)
     throw failure(exec, "needs a terminal on standard input");

@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { delimiter, dirname, join, resolve, sep } from "node:path";
 import { field, isObject, type Json, type JsonObject } from "../../json/json.ts";
 import { codeOf, configError, messageOf } from "../errors.ts";
-import { decodeText } from "../text.ts";
-import { parseYamlDocuments } from "../yaml.ts";
 import { kubeFolder } from "./paths.ts";
+import { readYaml } from "./read-yaml.ts";
 
 export type Cluster = {
   server?: string;
@@ -94,7 +93,7 @@ async function readConfig(file: string, required: boolean): Promise<JsonObject> 
   let config: unknown;
   try {
     // kubectl reads only the first document.
-    [config = {}] = parseYamlDocuments(decodeText(readFileSync(file)));
+    [config = {}] = await readYaml(file);
   } catch (error) {
     if (codeOf(error) !== "ENOENT") {
       throw configError(`cannot read the kubeconfig ${file}: ${messageOf(error)}`, error);

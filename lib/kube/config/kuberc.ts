@@ -1,28 +1,26 @@
 // The one part of kubectl's preferences file that binds a plugin: which credential plugins may run.
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { field, type Json } from "../../json/json.ts";
 import { codeOf, configError, messageOf } from "../errors.ts";
-import { decodeText } from "../text.ts";
-import { parseYamlDocuments } from "../yaml.ts";
 import { findProgram, kubeFolder } from "./paths.ts";
+import { readYaml } from "./read-yaml.ts";
 
 /**
  * Throws unless the kuberc lets `command` run. A kuberc that cannot be understood allows nothing.
  * `flag` is `--kuberc`.
  */
-export function checkPluginPolicy(command: string, flag: string | undefined): void {
+export async function checkPluginPolicy(command: string, flag: string | undefined): Promise<void> {
   const { KUBERC, KUBECTL_KUBERC } = process.env;
   const named = flag || KUBERC;
   if (!flag && (KUBERC === "off" || KUBECTL_KUBERC?.toLowerCase() === "false")) return;
   const file = named || join(kubeFolder(), "kuberc");
-  const problem = refusal(readPreference(file, Boolean(named)), command);
+  const problem = refusal(await readPreference(file, Boolean(named)), command);
   if (problem) throw configError(`the credential plugin "${command}" may not run: in ${file}, ${problem}`);
 }
 
-function readPreference(file: string, required: boolean): Json | undefined {
+async function readPreference(file: string, required: boolean): Promise<Json | undefined> {
   try {
-    const documents = parseYamlDocuments(decodeText(readFileSync(file)));
+    const documents = await readYaml(file);
     const preference = documents.find((document) => field(document, "kind") === "Preference");
     if (!preference && documents.length > 0) throw new Error("it has no object of kind Preference");
     return preference;
