@@ -2,20 +2,25 @@
 // kept before they collect. Neither setting below can be given at start-up, and neither is worth its time for a short list.
 
 const LONG_LIST = 1000;
-// Collecting each time that this much more has been read takes time in proportion to the list.
-const GROWTH = 1.3;
+const LEAST_BETWEEN = 2500;
+// Collecting after garbage in this proportion to what is kept takes time in proportion to the list.
+const GROWTH = 0.3;
+/** What each kind of work leaves behind, in objects read. */
+const GARBAGE = { read: 1, folded: 2, searched: 6 };
 
+const { Bun } = globalThis as { Bun?: { gc(full: boolean): void } };
 let read = 0;
-let collectAt = LONG_LIST;
+let garbage = 0;
 
-/** Call it for each object that is read and then let go. */
-export function keepHeapSmall(): void {
-  if (++read < collectAt) return;
-  const { Bun } = globalThis as { Bun?: { gc(full: boolean): void } };
-  collectAt = Bun ? Math.max(read * GROWTH, read + LONG_LIST) : Infinity;
-  if (Bun) Bun.gc(true);
-  else
+/** Call it for each object that is read and then let go, and again for each row that is worked on. */
+export function keepHeapSmall(work: keyof typeof GARBAGE): void {
+  if (work === "read" && ++read === LONG_LIST && !Bun) {
     void import("node:v8").then((v8) =>
       v8.setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30"),
     );
+  }
+  garbage += GARBAGE[work];
+  if (read < LONG_LIST || garbage < Math.max(read * GROWTH, LEAST_BETWEEN)) return;
+  garbage = 0;
+  Bun?.gc(true);
 }

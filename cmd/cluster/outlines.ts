@@ -29,7 +29,7 @@ export function outliner({
   return (item) => {
     if (!isFine(item)) return item;
     const hash = hashes ? currentHash(item, item.assessment) : undefined;
-    keepHeapSmall();
+    keepHeapSmall("read");
     // In V8, each `{ ...item, more }` has a hidden class of its own, which is larger than the object.
     return Object.assign({}, item, {
       object: outlineOf(item.object),

@@ -5,6 +5,7 @@ import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { note } from "../output/print.ts";
 import { findEverything } from "./everything.ts";
+import { keepHeapSmall } from "./heap.ts";
 import { outliner, withWhole } from "./outlines.ts";
 import type { ClusterReader, Inspected } from "./reader.ts";
 import { forbiddenLine, unreadKey, unreadRows } from "./unread.ts";
@@ -38,7 +39,10 @@ export async function survey(
   const now = serverNow();
   const roots = items
     .filter((item) => tree.rootOf(item) === item)
-    .map((item) => tree.folded(item, now))
+    .map((item) => {
+      keepHeapSmall("folded");
+      return tree.folded(item, now);
+    })
     .filter((item) => shows(item, now));
   const [rows, unread] = await Promise.all([withWhole(reader, roots), unreadRows(reader, errors, broken)]);
   const replaced = new Set(unread.map(unreadKey));
