@@ -9,6 +9,7 @@ import type { MaskOptions } from "../../lib/masker/masker.ts";
 import { maskerFor } from "../../lib/status/facts.ts";
 import type { ObjectReader } from "../../lib/status/related.ts";
 import { counted } from "../../lib/text/words.ts";
+import { keepHeapSmall } from "../cluster/heap.ts";
 import { isOutline } from "../cluster/outline-fields.ts";
 import type { ClusterReader, Inspected } from "../cluster/reader.ts";
 import { RelatedObjects } from "../cluster/related.ts";
@@ -86,7 +87,10 @@ export async function withCauses(
   );
   const all = [...rows, ...hidden];
   const search = await searchAmong({ ...surveyed, rows: all }, flags);
-  const found = await triage({ rows: all, items }, search.objects, search.options);
+  const found = await triage({ rows: all, items }, search.objects, {
+    ...search.options,
+    onFollowed: () => keepHeapSmall("searched"),
+  });
   if (found.unfollowed > 0)
     (flags.note ?? note)(
       `Only the worst ${MAX_FOLLOWED} were followed to their cause, and ${counted(found.unfollowed, "other")} not.`,

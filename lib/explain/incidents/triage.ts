@@ -18,6 +18,8 @@ import { suspectsAmong, untouchedAmong } from "./suspects.ts";
 export const MAX_FOLLOWED = 500;
 
 const MAX_BRANCHES = 10;
+// More at once are no quicker, as requests are limited too, and their garbage outlives the young generation.
+const CONCURRENT_ROWS = 32;
 
 export type Triaged<Item> = Item & {
   /** What is at the end of its chain, masked. Absent where that is only what its own status says. */
@@ -47,13 +49,14 @@ export type Triage<Item> = {
 export async function triage<Item extends Assessed>(
   { rows: given, items }: { rows: Item[]; items: Assessed[] },
   reader: ObjectReader,
-  options: DiagnoseOptions,
+  options: DiagnoseOptions & { onFollowed?: () => void },
 ): Promise<Triage<Item>> {
   const { now } = options;
   const suspects = given.filter(suspectsAmong(items, now)).sort(bySeverity);
   const diagnoses = new Map<Item, Diagnosis>();
   const follow = async (row: Item): Promise<Diagnosis> => {
     const diagnosis = await diagnose(unfolded(row, options), reader, options);
+    options.onFollowed?.();
     // A big cluster has thousands of Services that work.
     if (!row.outline || isStuck(diagnosis.tree)) diagnoses.set(row, diagnosis);
     return diagnosis;
@@ -64,7 +67,7 @@ export async function triage<Item extends Assessed>(
     ...given.filter(({ object }) => failsSilently(object)),
   ]);
   await Promise.all([
-    pLimit(MAX_FOLLOWED).map(followed, async (row) => void (await follow(row))),
+    pLimit(CONCURRENT_ROWS).map(followed, async (row) => void (await follow(row))),
     ...untouchedAmong(given.filter((row) => !followed.has(row))).map(async ([first, ...rest]) => {
       if (first && isStuck((await follow(first)).tree))
         await Promise.all(rest.slice(0, MAX_FOLLOWED).map(follow));
