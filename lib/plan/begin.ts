@@ -9,6 +9,7 @@ import {
   type ObjectRecord,
   type RecordState,
   type Snapshot,
+  wasCalled,
 } from "../record/record.ts";
 import { inheritedBy } from "../record/restored.ts";
 import { named, remainingSteps } from "../record/steps.ts";
@@ -17,10 +18,12 @@ import { withoutRepeats, withoutStopped } from "./attempts.ts";
 import { sameValues } from "./completions.ts";
 import { decide, isWrittenAhead } from "./decide.ts";
 import type { Call, Decision, DecisionInput } from "./decision.ts";
+import { wasWorkedOnUnreported, withUnprovenViews } from "./found-work.ts";
 import type { ReleaseWork } from "./hold.ts";
 import { heldSteps, planOf, stepsToRun } from "./plan.ts";
 import { betweenAttempts, type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
 import { withHolds, withRevisionSteps } from "./revision-steps.ts";
+import { type SeenEdit, withEdits } from "./seen-edits.ts";
 import { encodeTicket } from "./ticket.ts";
 
 export type BeginInput = Call &
@@ -28,6 +31,10 @@ export type BeginInput = Call &
     /** As stored, of whatever uid. */
     record: ObjectRecord | undefined;
     managedFields?: ManagedFieldsEntry[];
+    /** Since when the operator has had a change stream open for this kind. */
+    listeningSince?: number;
+    /** Gives the edits that the watch has shown, and that history may not have yet. */
+    seenEdits?(): SeenEdit[];
     /** Unique; used if an attempt is made. */
     newId: string;
     /** Asked if a release's work waits only for the object's turn. True reserves a place in the rollout. */
@@ -40,7 +47,7 @@ export type Begun = { plan: Plan; write?: ObjectRecord; localState: LocalState }
 /** The caller's copy has been found to match `observed`. */
 export function begin(input: BeginInput, replica: Replica): Begun {
   const { localState } = input;
-  const decisionInput = decisionInputOf(input, replica);
+  const decisionInput = withFoundWork(decisionInputOf(input, replica), input, replica);
   const held = decide(decisionInput, replica);
   const hasTurn = held.wantsTurn && input.takeTurn?.(held.wantsTurn);
   const decision = hasTurn ? decide({ ...decisionInput, turn: true }, replica) : held;
@@ -85,6 +92,25 @@ export function begin(input: BeginInput, replica: Replica): Begun {
     record,
   );
   return { plan, write, localState: next };
+}
+
+function withFoundWork(
+  asked: DecisionInput & { record: ObjectRecord },
+  { managedFields, listeningSince, seenEdits }: BeginInput,
+  replica: Replica,
+): DecisionInput & { record: ObjectRecord } {
+  const { record, origin, observed } = asked;
+  if (wasCalled(record)) {
+    const unreported = wasWorkedOnUnreported(record, managedFields, { listeningSince, now: replica.now });
+    return { ...asked, unreported };
+  }
+  // If no operator has worked on the object, its earlier specs made nothing.
+  if (!observed.inUse) return asked;
+  const edits = (seenEdits?.() ?? []).filter(
+    ({ snapshot }) => snapshot.generation !== observed.snapshot.generation,
+  );
+  const seen = withEdits(record, edits, { ...replica, origin });
+  return { ...asked, record: withUnprovenViews(seen, observed.snapshot) };
 }
 
 export function decisionInputOf<State extends RecordState>(

@@ -4,7 +4,6 @@ import { type Inputs, UNREADABLE_INPUT } from "../api/protocol.ts";
 import { equalButForDefaults } from "../diff/defaults.ts";
 import { equalJson, field } from "../json/json.ts";
 import { type CompareOptions, compareSnapshots } from "../record/compare.ts";
-import type { Observed } from "../record/observe.ts";
 import type { RecordState, Snapshot } from "../record/record.ts";
 import {
   allowsResync,
@@ -14,8 +13,9 @@ import {
   named,
   type Step,
 } from "../record/steps.ts";
-import { earlierInputs, hashOfValues, valuesOf } from "./completions.ts";
-import type { Call } from "./decision.ts";
+import { earlierInputs, hashOfValues, sameValues, valuesOf } from "./completions.ts";
+import type { DecisionInput } from "./decision.ts";
+import { withDoubt } from "./found-work.ts";
 import { lastPlanned } from "./step-changes.ts";
 import { takeUpSteps } from "./take-up.ts";
 
@@ -25,8 +25,8 @@ type CarriedOver = { record: RecordState; declared: Declaration };
 export function carryOver(
   stored: RecordState,
   sent: Declaration,
-  { observed, formerInputs }: { observed: Observed; formerInputs?: Call["formerInputs"] },
-  options: CompareOptions,
+  { observed, formerInputs, unreported }: DecisionInput,
+  options: CompareOptions & { now: number },
 ): CarriedOver {
   const record = stored.declared ? stored : takeUpSteps(stored, sent, observed, options);
   const steps = sent.steps.map((step) => withLastReadInputs(step, record));
@@ -40,7 +40,26 @@ export function carryOver(
     return { ...restated, inputs: earlierInputs(step, [step], restated.inputs) };
   });
   const before = record.declared && { ...record.declared, steps: record.declared.steps.map(renewed) };
-  return { record: { ...record, declared: before, completed }, declared: { ...sent, steps } };
+  const carried: RecordState = { ...record, declared: before, completed };
+  const doubted = unreported
+    ? steps.filter((step) => hasUnplannedEdit(step, carried, observed.snapshot))
+    : [];
+  return {
+    record: doubted.reduce(
+      (result, step) => withDoubt(result, step, "without-steps", observed.snapshot, options.now),
+      carried,
+    ),
+    declared: { ...sent, steps },
+  };
+}
+
+/** Whether a step that must not be repeated has been edited, and no plan has either listed or held it for that. */
+function hasUnplannedEdit(step: Step, record: RecordState, now: Snapshot): boolean {
+  const [done, held] = [named(record.completed, step.name), named(record.deferred, step.name)];
+  const planned = lastPlanned(record)?.snapshot;
+  if (allowsResync(step) || !done || (held && !held.doubt)) return false;
+  const isPlanned = planned && (planned.generation === now.generation || sameValues(step, planned, now));
+  return !isPlanned && done.values !== hashOfValues(step, now);
 }
 
 /** An input that could not be read has not changed. Other steps are planned, so that their failure shows. */
@@ -95,7 +114,11 @@ function atTodaysPaths(
     on: undefined,
     values: hashOfValues(step, snapshot),
   });
-  const entries = [...(record.applied ? [record.applied] : []), ...record.attempts];
+  const entries = [
+    ...(record.applied ? [record.applied] : []),
+    ...record.attempts,
+    ...(record.uncleaned ?? []),
+  ];
   const base = [...entries.filter(({ snapshot }) => snapshot.hash === done.hash), ...entries].find(
     ({ snapshot }) => isPurged || hashOfValues(then, snapshot) === done.values,
   );

@@ -28,6 +28,8 @@ export type DecisionInput = Partial<Call> & {
   origin: InitialReason;
   /** The record came from a backup, and the object is taking it over. */
   restored?: boolean;
+  /** An operator that never calls may have worked on the latest edit. */
+  unreported?: boolean;
   /** It is this object's turn in a rollout. */
   turn?: boolean;
 };

@@ -30,7 +30,11 @@ export function earlierViewsOf(decision: Decision, replica: Replica): EarlierVie
     };
   }
   const shown = viewShower(decision, replica);
-  const kept = (record.uncleaned ?? []).map(({ snapshot }) => ({ ...snapshot, entry: UNCLEANED }));
+  const kept = (record.uncleaned ?? []).flatMap(({ snapshot, seen }) => {
+    if (!seen) return { ...snapshot, entry: UNCLEANED };
+    const isListed = [observed.snapshot, ...attempts].some(({ hash }) => hash === snapshot.hash);
+    return isListed ? [] : { ...snapshot, entry: SEEN };
+  });
   // Entries that would say the same, as those of each pod that has failed at one view, are given once.
   const distinct = new Map(
     [...kept, ...attempts].map((each) => [JSON.stringify([each.apiVersion, each.hash, each.entry]), each]),
@@ -51,6 +55,7 @@ export function earlierViewsOf(decision: Decision, replica: Replica): EarlierVie
 
 type Entry = Omit<Unfinished, "id" | "view" | "apiVersion">;
 const UNCLEANED: Entry = { outcome: "failed", uncleaned: true };
+const SEEN: Entry = { outcome: "pending" };
 
 function entryOf(
   attempt: Attempt,

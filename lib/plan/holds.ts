@@ -33,7 +33,8 @@ export function applyHolds(owed: OwedStep[], input: HoldInput, hasTurn: boolean)
   if (wantsTurn.length === 0 || hasTurn) return { steps: withTurn, wantsTurn };
   const steps = sorted(owed, input, false);
   // A user's edit is never paced. If it needs a step that must follow the release's work, all of that runs with it.
-  const delaysUser = steps.some(({ hold, release }, at) => hold && !release && !withTurn[at]?.hold);
+  const isUsers = (step: SortedStep): boolean => !step.release && !isOwedForNoRecord(step, input);
+  const delaysUser = steps.some((step, at) => step.hold && isUsers(step) && !withTurn[at]?.hold);
   return delaysUser ? { steps: withTurn, wantsTurn: [] } : { steps, wantsTurn };
 }
 
@@ -90,13 +91,26 @@ function needsCheck(owed: OwedStep, { applied }: RecordState): boolean {
 const RESYNCS: Reason[] = ["due", "restored", "unconfirmed", "unfinished"];
 
 /** A resync does not make a release's work the user's. Anything else does, such as an edit or a trigger. */
-function releaseOf(owed: OwedStep, { record, changes }: HoldInput): ReleaseWork | undefined {
+function releaseOf(owed: OwedStep, input: HoldInput): ReleaseWork | undefined {
+  const { record, changes } = input;
   const { step, entry, sinceDone, sincePlanned, lasting, isUnderWay } = owed;
+  // Lost records, or a move onto steps, would otherwise restart a whole fleet at once, with a release that may be bad.
+  if (step.disruptive && !isUnderWay && !entry.doubt && isOwedForNoRecord(owed, input))
+    return { name: step.name, version: step.version, cause: "version" };
   if (!record.applied || sinceDone.length === 0 || entry.doubt || entry.asked || isUnderWay) return undefined;
   if (sincePlanned.length > 0 || lasting.some((reason) => !RESYNCS.includes(reason))) return undefined;
   if (sinceDone.includes("edited") || !changes.hasOnlyOtherInputs(step)) return undefined;
   const isVersion = sinceDone.includes("new") || sinceDone.includes("version-changed");
   return { name: step.name, version: step.version, cause: isVersion ? "version" : "default" };
+}
+
+/**
+ * Whether the step is owed only because an operator had worked on the object before there was a record of its steps.
+ * A token that names no step may be as old as that work, so it does not count as a request.
+ */
+function isOwedForNoRecord({ entry }: OwedStep, { record }: HoldInput): boolean {
+  const isChanged = entry.reasons.some((reason) => reason === "edited" || reason === "inputs-changed");
+  return record.foundInUse === true && !entry.asked && !isChanged;
 }
 
 /** Whether `later` is owed for a change that is held at `earlier`. An operation that is pending is seen to its end. */
@@ -124,6 +138,8 @@ function hasUnnamedEdit({ entry, sincePlanned, lasting }: OwedStep, { changes }:
 export function holdsEdit(step: SortedStep, { record, changes }: HoldInput): boolean {
   const { entry, sincePlanned, lasting } = step;
   if (entry.doubt || record.applied?.evidence !== "reported") return true;
+  // The step may have left the results of values that the spec no longer has.
+  if (entry.begun && lasting.includes("unfinished")) return true;
   const isHidden = [...sincePlanned, ...lasting].includes("schema-changed");
   return isHidden || entry.reasons.includes("edited") || !changes.hasOnlyOtherInputs(step.step);
 }

@@ -34,7 +34,8 @@ export function causesOfNeverResync(facts: StepFacts, input: OwedInput): Causes 
 
   const doubt = earlier?.doubt ?? (isOvertaken ? "overtaken" : newDoubt(facts, input));
   if (!doubt) return undefined;
-  const reason = isNew ? "unconfirmed" : doubt.endsWith("-edit") ? "edited" : "unfinished";
+  const isUnrecorded = doubt === "no-record" || doubt === "without-steps";
+  const reason = isUnrecorded ? "unconfirmed" : doubt.endsWith("-edit") ? "edited" : "unfinished";
   // A doubt about an edit shows by itself until an attempt is made, and until then ends if the edit is taken back.
   const shows = reason === "edited" && !earlier?.doubt;
   return { ...causes, lasting: shows ? [] : [reason], doubt, begun: undefined };

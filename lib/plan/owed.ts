@@ -38,13 +38,16 @@ export function owedSteps(input: OwedInput): OwedStep[] {
     const goesOn =
       open !== undefined && fresh.length === 0 && !causes.isTakenOver && changes.isAsPlanned(step);
     const changedInputs = changes.changedInputs(step);
+    // A request, and a start within the window, were for the values of that time. Other values wait for a window.
+    const isNewWork = step.disruptive && sinceDone.length > 0 && isUnderWay && !changes.isAsPlanned(step);
+    const hadStarted = earlier?.begun !== undefined || earlier?.asked;
     const entry: StepEntry = {
       name,
       reasons: inOrder(goesOn ? [...open.reasons, "unfinished"] : [...sinceDone, ...fresh, ...lasting]),
       changedInputs: changedInputs.length > 0 ? changedInputs : undefined,
       progress: goesOn ? open.progress : undefined,
-      asked: earlier?.asked || facts.asks.length > 0 || undefined,
-      begun: earlier?.begun ?? causes.begun,
+      asked: (earlier?.asked && !isNewWork) || facts.asks.length > 0 || undefined,
+      begun: isNewWork && hadStarted ? "maybe" : (earlier?.begun ?? causes.begun),
       doubt,
       approval: earlier?.approval,
       for: allowsResync(step) ? undefined : changes.digestOf(step),
@@ -55,7 +58,7 @@ export function owedSteps(input: OwedInput): OwedStep[] {
 
 /** A parked attempt still lists a step that has been deferred since. The deferred entry is the newer of the two. */
 function merged(deferred: StepEntry, planned: StepEntry): StepEntry {
-  return { ...deferred, asked: deferred.asked ?? planned.asked, begun: deferred.begun ?? planned.begun };
+  return { ...deferred, begun: deferred.begun ?? planned.begun };
 }
 
 /** The requests that name the step. */

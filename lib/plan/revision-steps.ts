@@ -1,4 +1,5 @@
 // What the newest revision in a record's history says of steps.
+import { trimmed } from "../record/fold.ts";
 import type { Attempt, ObjectRecord, Revision } from "../record/record.ts";
 
 /**
@@ -30,12 +31,23 @@ export function withHolds(
   const approved = (attempt.steps ?? []).filter((entry) => entry.approval);
   const by = [...new Set(approved.map((entry) => entry.approval?.by))].join(", ");
   const given = approved.length > 0 ? { by, steps: approved.map(({ name }) => name) } : undefined;
-  const approval = skip ?? given ?? earlierTry(revision, before)?.approval;
-  if (!approval && held.length === 0) return record;
-  return {
-    ...record,
-    history: record.history.with(-1, { ...revision, approval, held: held.length > 0 ? held : undefined }),
-  };
+  const earlier = earlierTry(revision, before);
+  const isShown = ({ hash, approval }: Revision): boolean =>
+    hash === revision.hash &&
+    approval?.by === by &&
+    !approval.skip &&
+    approved.every(({ name }) => approval.steps.includes(name));
+  const sinceSuccess = before.history.slice(
+    before.history.findLastIndex(({ outcome }) => outcome === "succeeded") + 1,
+  );
+  const approvals = [earlier?.approval, sinceSuccess.some(isShown) ? undefined : given, skip].filter(Boolean);
+  if (approvals.length === 0 && held.length === 0) return record;
+  // A revision has room for one approval, so each earlier one keeps a revision of its own.
+  const kept = approvals
+    .slice(0, -1)
+    .map((approval): Revision => ({ ...(earlier ?? { ...revision, outcome: "pending" }), approval }));
+  const newest = { ...revision, approval: approvals.at(-1), held: held.length > 0 ? held : undefined };
+  return { ...record, history: trimmed([...record.history.slice(0, -1), ...kept, newest]) };
 }
 
 function earlierTry(revision: Revision, before: ObjectRecord | undefined): Revision | undefined {

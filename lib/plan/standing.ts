@@ -35,7 +35,10 @@ export function standingOf(decision: Decision): Standing {
   const turn = lastAttempt(record) && record.turn;
   const steps = decision.declared.steps.map(({ name, version }): StepStanding => {
     const { state = "done", hold, release, message } = named(statuses, name) ?? {};
-    return { name, version, state, why: hold?.why, release: release ?? named(turn, name)?.cause, message };
+    // With no record of the last release, any work may be this one's, so a rollout is not through until it is done.
+    const unknown = record.foundInUse && state !== "done" && state !== "held" ? "version" : undefined;
+    const cause = release ?? named(turn, name)?.cause ?? unknown;
+    return { name, version, state, why: hold?.why, release: cause, message };
   });
   // Work that a window has stopped before it began leaves its place to others.
   const isAtWork = turn?.some(({ name }) => named(steps, name)?.state !== "held") === true;

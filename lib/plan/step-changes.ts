@@ -23,6 +23,8 @@ import {
 
 export { allowsResync };
 
+type Earlier = Pick<Baseline, "snapshot">;
+
 /** The newest view that was planned for. Every step is either done with it or listed as owed. */
 export function lastPlanned(record: RecordState): Attempt | Baseline | undefined {
   return lastAttempt(record) ?? record.applied;
@@ -35,7 +37,7 @@ export class StepChanges {
   readonly #observed: Pick<Observed, "snapshot" | "trigger">;
   readonly #options: CompareOptions;
   readonly #last: Attempt | Baseline | undefined;
-  readonly #comparisons = new Map<Attempt | Baseline, Comparison>();
+  readonly #comparisons = new Map<Earlier, Comparison>();
   readonly #ofEveryStep: Reason[];
 
   constructor(
@@ -150,10 +152,10 @@ export class StepChanges {
     return from ? this.#since(from).changes.filter(({ path }) => touches(step, path)) : [];
   }
 
-  #viewDone(done: Completion | undefined): Attempt | Baseline | undefined {
-    const { applied, attempts } = this.#record;
+  #viewDone(done: Completion | undefined): Earlier | undefined {
+    const { applied, attempts, uncleaned = [] } = this.#record;
     if (applied?.snapshot.hash === done?.hash) return applied;
-    return attempts.find(({ snapshot }) => snapshot.hash === done?.hash) ?? applied;
+    return [...attempts, ...uncleaned].find(({ snapshot }) => snapshot.hash === done?.hash) ?? applied;
   }
 
   /** Whether an input was added to the step or removed from it, and none of the others has changed. */
@@ -165,8 +167,10 @@ export class StepChanges {
   }
 
   #isEditedSinceApplied(step: Step): boolean {
-    const { applied } = this.#record;
-    return applied !== undefined && this.#edits(step, this.#since(applied));
+    const { applied, foundInUse, uncleaned } = this.#record;
+    // With no record, the last view that was seen stands for the applied one: the object was found with it.
+    const base = applied ?? (foundInUse ? uncleaned?.findLast(({ seen }) => seen) : undefined);
+    return base !== undefined && this.#edits(step, this.#since(base));
   }
 
   #namesRedacted(step: Step): boolean {
@@ -180,7 +184,7 @@ export class StepChanges {
     return this.#last?.snapshot.hash === this.#observed.snapshot.hash && equalJson(before?.on, on);
   }
 
-  #since(entry: Attempt | Baseline): Comparison {
+  #since(entry: Earlier): Comparison {
     const { snapshot } = this.#observed;
     return getOrCreate(this.#comparisons, entry, () => compareSnapshots(entry, snapshot, this.#options));
   }

@@ -11,6 +11,7 @@ import {
   type Step,
 } from "../record/steps.ts";
 import { completionOf, earlierInputs, hashOfValues, sameValues } from "./completions.ts";
+import { withDoubt, withSeenViews } from "./found-work.ts";
 import { withSpent } from "./spent.ts";
 import { changedSteps } from "./step-changes.ts";
 
@@ -19,18 +20,18 @@ export function takeUpSteps(
   stored: RecordState,
   declared: Declaration,
   observed: Observed,
-  options: CompareOptions,
+  options: CompareOptions & { now: number },
 ): RecordState {
-  const { applied, attempts, completed = [], deferred = [] } = stored;
+  const { applied, attempts, completed = [] } = stored;
   const foundInUse =
     applied?.evidence !== "reported" &&
     (stored.completed ? stored.foundInUse : observed.inUse || applied !== undefined || attempts.length > 0);
   const doubts = declared.steps.flatMap((step) => {
     const doubt = doubtOf(step, stored, observed, foundInUse === true);
-    return doubt ? { name: step.name, reasons: [], doubt } : [];
+    return doubt ? { step, doubt } : [];
   });
-  return {
-    ...stored,
+  const record: RecordState = {
+    ...(foundInUse ? withSeenViews(stored, [observed.snapshot]) : stored),
     foundInUse: foundInUse || undefined,
     // A token that is on the object already may have been answered long ago.
     spent: foundInUse ? withSpent(stored.spent, { triggers: [observed.trigger] }) : stored.spent,
@@ -38,14 +39,17 @@ export function takeUpSteps(
     completed: [
       ...completed.filter(({ name }) => !named(declared.steps, name)),
       ...declared.steps.flatMap((step) =>
-        named(doubts, step.name) ? [] : (doneWith(step, declared, stored) ?? []),
+        doubts.some((each) => each.step === step) ? [] : (doneWith(step, declared, stored) ?? []),
       ),
     ],
-    deferred: [...deferred.filter(({ name }) => !named(doubts, name)), ...doubts],
   };
+  return doubts.reduce(
+    (result, { step, doubt }) => withDoubt(result, step, doubt, observed.snapshot, options.now),
+    record,
+  );
 }
 
-/** A step that was owed when the operator gave up its steps is owed still, and is in no doubt. */
+/** A step that was owed when the operator gave up its steps is owed still, and is in doubt only if it was then. */
 function doubtOf(
   step: Step,
   record: RecordState,
@@ -53,7 +57,9 @@ function doubtOf(
   foundInUse: boolean,
 ): Doubt | undefined {
   const { applied, attempts, completed, deferred } = record;
-  if (allowsResync(step) || named(deferred, step.name)) return undefined;
+  if (allowsResync(step)) return undefined;
+  const owed = named(deferred, step.name);
+  if (owed) return owed.doubt;
   if (foundInUse && !named(completed, step.name)) return "no-record";
   if (!applied) return undefined;
   if (attempts.some(({ snapshot }) => !sameValues(step, snapshot, applied.snapshot))) return "without-steps";

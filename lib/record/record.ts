@@ -119,8 +119,11 @@ export const stateSchema = storedObject({
   approval: v.optional(v.string()),
   /** Digests of the last approvals, and trigger tokens that name steps. One that is put back asks for nothing. */
   spent: v.optional(v.array(v.string())),
-  /** Earlier views that the operator could not read, and so has not cleaned up after. They cause no work. */
-  uncleaned: v.optional(v.array(storedObject({ snapshot: snapshotSchema }))),
+  /**
+   * Earlier views that the operator could not read, and so has not cleaned up after. With `seen`, it has yet to try:
+   * they are from a time when it did not call. They cause no work.
+   */
+  uncleaned: v.optional(v.array(storedObject({ snapshot: snapshotSchema, seen: v.optional(v.boolean()) }))),
 });
 export type RecordState = v.InferOutput<typeof stateSchema> & {
   operator: string;

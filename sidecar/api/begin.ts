@@ -104,6 +104,8 @@ async function beginLive(
         ...call,
         origin: local.initialReason(kind, observed, cache.identity(key)),
         managedFields,
+        listeningSince: store.turns.listeningSince(kind.id),
+        seenEdits: () => store.edits.of(key, uid),
         newId: randomBytes(8).toString("hex"),
         takeTurn: (work) => store.turns.take(key, kind, work, replica.now),
       },

@@ -46,7 +46,7 @@ export async function streamChanges(
   if (response.destroyed) return;
   response.writeHead(200, { "content-type": "application/x-ndjson" });
   queue.on("announce", ring);
-  const stopListening = engine.store.turns.listen(only);
+  const stopListening = engine.store.turns.listen(only, clock.now());
   try {
     await runTaskGroup(closing, [
       send,

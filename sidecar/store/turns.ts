@@ -42,6 +42,7 @@ export class Turns {
   readonly #lines = new Map<string, Line>();
   /** How many change streams are open for each kind, and for all kinds at once. */
   readonly #streams = new Map<string | undefined, number>();
+  readonly #openedAt = new Map<string | undefined, number>();
 
   constructor(database: Database, standings: Standings, queue: WorkQueue) {
     this.#database = database;
@@ -134,7 +135,8 @@ export class Turns {
   }
 
   /** Returns what to call when the stream closes. An operator that comes or goes may be making way for a release. */
-  listen(kind: string | undefined): () => void {
+  listen(kind: string | undefined, now = 0): () => void {
+    if (!this.#streams.get(kind)) this.#openedAt.set(kind, now);
     const count = (change: number): void => {
       const before = [...this.#lines.keys()].filter((each) => this.#isHeard(each));
       this.#streams.set(kind, (this.#streams.get(kind) ?? 0) + change);
@@ -144,6 +146,14 @@ export class Turns {
     count(1);
     this.#queue.emit("evaluate");
     return () => count(-1);
+  }
+
+  /** Since when a change stream has been open for the kind without a break. Undefined if none is. */
+  listeningSince(kind: string): number | undefined {
+    const times = [kind, undefined].flatMap((each) =>
+      this.#streams.get(each) ? (this.#openedAt.get(each) ?? []) : [],
+    );
+    return times.length > 0 ? Math.min(...times) : undefined;
   }
 
   /** While a watch lists or is broken, places may be taken that the standings do not show. No turn is given. */

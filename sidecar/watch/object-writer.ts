@@ -83,8 +83,11 @@ export class ObjectWriter implements CacheWriter {
   }
 }
 
+/** Of a write to status, a plan needs only who made it and when. */
 function editorsOf({ metadata }: KubeObject): ManagedFieldsEntry[] {
-  return (metadata.managedFields ?? []).filter(({ subresource }) => subresource !== "status");
+  return (metadata.managedFields ?? []).map((entry) =>
+    entry.subresource === "status" ? { ...entry, fieldsV1: undefined } : entry,
+  );
 }
 
 export function entryOf({ rules, infer, placement: { place } }: WatchedKind, object: KubeObject): CacheEntry {

@@ -254,6 +254,7 @@ for (const [title, doubt, story, options] of DOUBTS) {
   const inDoubt = (steps?) => {
     const w = withSteps(options);
     story(w);
+    w.turn = true;
     w.release(steps);
     return w;
   };
@@ -302,6 +303,7 @@ test("with no record, the steps before a doubt run, and the new ones after it wa
   w.object.status = { ready: true };
   t.deepEqual([w.pass(), w.pass()], [`initial: database / ${FOLLOWERS}`, `paused / ${FOLLOWERS}`]);
   w.approve({ skip: true });
+  w.turn = true;
   t.is(w.pass(), "initial: restart, password");
 });
 

@@ -18,6 +18,7 @@ export function world(entry = {}) {
     servingSince: 0,
     writes: 0,
     schema: undefined,
+    listeningSince: undefined,
     stopped: [],
     /** Whether a rollout has a place for the object. */
     turn: false,
@@ -54,6 +55,8 @@ export function world(entry = {}) {
         observed: self.observed,
         ...callOf({ inputs, ...request }, declarationOf({ inputs, ...request }, self.schema)),
         takeTurn: () => self.turn,
+        managedFields: self.object.metadata.managedFields,
+        listeningSince: self.listeningSince,
         origin: "created",
         newId: `id${self.now++}`,
       };
