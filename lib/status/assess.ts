@@ -52,7 +52,7 @@ export type Assessment = {
   /** A Warning condition or the like, which changes neither the state nor the health. */
   warning?: Unmasked;
   /** What the status alone says. Its `code` and `action` say whether waiting can help. */
-  inference: Omit<Inference, "why"> & { why: Unmasked; rule: string; health: Health | null };
+  inference: Omit<Inference, "why" | "warning"> & { why: Unmasked; rule: string; health: Health | null };
   /** Both are present when there is a record. */
   observed?: Observed;
   recordStatus?: RecordStatus;

@@ -35,6 +35,8 @@ export type Inference = {
   behind?: boolean;
   /** The generation that the status is about, where that is not the current one. */
   observed?: number;
+  /** Worth showing, though it changes no verdict. */
+  warning?: string;
   /** When the status came to say so. */
   since?: number;
 };

@@ -14,7 +14,7 @@ export type { Inference } from "../signals.ts";
 export type Inferrer = ((
   object: KubeObject,
   now?: number,
-) => Inference & { rule: string; health?: HealthReading; warning?: string }) & {
+) => Inference & { rule: string; health?: HealthReading }) & {
   profileOf?: typeof profileOf;
 };
 

@@ -28,7 +28,7 @@ export function judge(
   object: KubeObject,
   profile: Profile,
   now?: number,
-): Inference & { rule: string; health: HealthReading; warning?: string } {
+): Inference & { rule: string; health: HealthReading } {
   const claims = profile.health ? [] : (profile.claims ?? claimsOf)(object, now);
   const inference = verdictOf(object, profile, claims);
   const own =
@@ -38,7 +38,12 @@ export function judge(
   const mayHaveFailed = inference.code === "NotEvaluated" && inference.why.startsWith("failedWhen");
   const isUnknown = inference.code === "NotReconciled" || (mayHaveFailed && own.health !== "Degraded");
   const health = isUnknown ? reading(null, inference.why) : own;
-  return { ...inference, rule: profile.name, health, warning: bestClaim(claims, "warning")?.why };
+  return {
+    ...inference,
+    rule: profile.name,
+    health,
+    warning: inference.warning ?? bestClaim(claims, "warning")?.why,
+  };
 }
 
 /** The profile's verdict, with the rules that hold for every profile. */

@@ -94,6 +94,7 @@ function deploymentHealth(object: KubeObject, inference: Inference): HealthReadi
 
 /** Pods that wait to be deleted under OnDelete are old, but they run. */
 function health(object: KubeObject, inference: Inference): HealthReading {
+  if (inference.warning) return reading(null, inference.warning);
   const wanted = object.kind === "DaemonSet" ? count(object, "desiredNumberScheduled") : replicasOf(object);
   const ready = count(object, object.kind === "DaemonSet" ? "numberAvailable" : "readyReplicas");
   const runs = inference.code === "NeedsAction" && ready >= wanted;
@@ -120,11 +121,12 @@ function statefulSet(object: KubeObject): Inference {
 
 function daemonSet(object: KubeObject): Inference {
   const wanted = count(object, "desiredNumberScheduled");
+  // That may be meant, as for a GPU's driver in a cluster with none, or be a wrong selector.
+  const warning = wanted === 0 ? "it matches no node, so it has no pods" : undefined;
   return (
     unobserved(object) ??
     outdated(object, "updatedNumberScheduled", wanted) ??
-    short(object, "numberAvailable", wanted, "available") ??
-    rolledOut(wanted)
+    short(object, "numberAvailable", wanted, "available") ?? { ...rolledOut(wanted), warning }
   );
 }
 

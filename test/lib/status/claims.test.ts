@@ -423,3 +423,10 @@ test("a custom kind that is named as a built-in one is shown with its group", (t
   );
   t.deepEqual(names, ["service/a", "service.serving.knative.dev/a"]);
 });
+
+test("a DaemonSet that matches no node is not Healthy, and says why", (t) => {
+  const daemonSet = make({ ...seen, desiredNumberScheduled: 0 }, { type: "apps/v1 DaemonSet" });
+  const { assessment, mask } = assess({ object: daemonSet }, NOW);
+  t.like(assessment, { state: "Applied", health: { health: null } });
+  t.is(mask.text(assessment.warning), "it matches no node, so it has no pods");
+});

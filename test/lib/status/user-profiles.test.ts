@@ -130,3 +130,9 @@ test("a failedWhen that throws hides no failure, and a pausedWhen may read a fie
   t.like(read({ robustness: "faulted" }), { verdict: "unknown", health: { health: "Degraded" } });
   t.like(read(undefined), { verdict: "unknown", why: "it has no status" });
 });
+
+test("a harmfulWhen that reads a field which the object lacks guards the trigger", async (t) => {
+  const tracked = await inferrer({ trigger: { annotation: "a.io/go", harmfulWhen: "spec.rotaet" } });
+  const object = { apiVersion: "a.io/v1", kind: "A", metadata: { name: "a" }, spec: { rotate: true } };
+  t.truthy(switchesOf(object, profileFor(object, tracked)).triggerHarm);
+});
