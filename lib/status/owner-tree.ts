@@ -71,7 +71,7 @@ export class OwnerTree<Item extends Assessed> {
 
   /** The deepest such objects. One that has ended counts only as the newest of its kind, as a CronJob's last Job. */
   #deepest(owner: Item, root: Item, matches: (child: Assessment) => boolean, now: number): Item[] {
-    if (hasEnded(owner)) return [];
+    if (hasEnded(owner) || !this.#children.has(uidOf(owner))) return [];
     const children = this.childrenOf(owner).filter((child) => child !== root && !child.tracker);
     const newest = new Map<string, string>();
     for (const { object } of children) {
