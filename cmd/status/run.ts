@@ -55,13 +55,20 @@ export async function showStatus(session: Session, args: string[], flags: Status
     rolloutLines(rollouts).forEach(isBare ? note : printLine);
   }
 
-  if (items.length === 0 && found.length > 0) note(`No problems in ${counted(found.length, "object")}.`);
+  if (items.length === 0 && found.length > 0) note(noProblems(found));
   else if (items.length === 0 && everything) {
     note(`No resources found${flags.allNamespaces ? "" : ` in ${await session.namespace()} namespace`}.`);
   }
   // That a type has no sidecar is the ordinary case, and worth a line only under a table of types that were named.
   if (!flags.local)
     noteMissingRecords(everything ? items.filter(hasSidecar) : items, { untracked: !output && !everything });
+}
+
+/** An Unknown object is not a problem, and is not known to be fine either. */
+function noProblems(rows: Inspected[]): string {
+  const unknown = rows.filter(({ assessment }) => assessment.state === "Unknown").length;
+  const doubt = unknown > 0 ? `, but the state of ${unknown} is Unknown` : "";
+  return `No problems in ${counted(rows.length, "object")}${doubt}.`;
 }
 
 function noteMissingRecords(items: Inspected[], { untracked }: { untracked: boolean }): void {

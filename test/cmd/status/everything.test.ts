@@ -220,3 +220,12 @@ test("a workload that is named shows its crashing pod too, and a CronJob its stu
   const attention = (now) => needsAttention(tree.folded(owner, now).assessment, now);
   t.deepEqual([attention(Date.now()), attention(Date.now() + 10 * 60_000)], [false, true]);
 });
+
+test("status --problems counts the objects whose state it cannot tell", async (t) => {
+  const { s } = await ownedPod(t, "doubt");
+  await s.create("untouched", { name: "untouched" });
+  t.like(await s.run("status --problems"), {
+    exitCode: 0,
+    stderr: "No problems in 2 objects, but the state of 1 is Unknown.",
+  });
+});
