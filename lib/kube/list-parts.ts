@@ -5,7 +5,13 @@ import type { JsonObject } from "../json/json.ts";
 /** `list` is the page without its items. It comes before them, as far as it is known by then, and again at the end. */
 export type ListPart = { items: object[] } | { list: JsonObject };
 
-const [QUOTE, BACKSLASH, COMMA, OPEN_LIST, CLOSE_LIST, OPEN, CLOSE] = Buffer.from('"\\,[]{}');
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const OPEN_LIST = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_LIST = 0x5d;
+const OPEN = 0x7b;
+const CLOSE = 0x7d;
 
 /** `chunks` are a list's JSON, cut anywhere. The items that end in one chunk make one part. */
 export async function* listParts(
@@ -45,27 +51,37 @@ class Scanner {
   cuts(chunk: Buffer): number[] {
     const cuts: number[] = [];
     const { length } = chunk;
-    let [depth, inString, at, comma] = [this.#depth, this.#inString, this.#skip, -1];
-    while (at < length) {
-      if (inString) {
-        while (at < length && chunk[at] !== QUOTE) at += chunk[at] === BACKSLASH ? 2 : 1;
-        if (at >= length) break;
-        inString = false;
-      } else {
-        const byte = chunk[at];
-        if (byte === QUOTE) inString = true;
-        else if (byte === COMMA && depth === 2 && this.#inItems) comma = at;
-        else if (byte === OPEN) depth++;
-        else if (byte === CLOSE) depth--;
-        else if ((byte === OPEN_LIST && ++depth === 2) || (byte === CLOSE_LIST && depth-- === 2)) {
-          this.#inItems = byte === OPEN_LIST;
-          cuts.push(at);
-          comma = -1;
-        }
+    let depth = this.#depth;
+    let comma = -1;
+    let at = this.#inString ? closingQuote(chunk, this.#skip) + 1 : 0;
+    for (; at < length; at++) {
+      const byte = chunk[at];
+      if (byte === QUOTE) at = closingQuote(chunk, at + 1);
+      else if (byte === COMMA && depth === 2 && this.#inItems) comma = at;
+      else if (byte === OPEN) depth++;
+      else if (byte === CLOSE) depth--;
+      else if ((byte === OPEN_LIST && ++depth === 2) || (byte === CLOSE_LIST && depth-- === 2)) {
+        this.#inItems = byte === OPEN_LIST;
+        cuts.push(at);
+        comma = -1;
       }
-      at++;
     }
-    [this.#depth, this.#inString, this.#skip] = [depth, inString, at - length];
+    this.#depth = depth;
+    this.#inString = at > length;
+    this.#skip = at - length - 1;
     return comma < 0 ? cuts : [...cuts, comma];
   }
+}
+
+/** Where a JSON string ends. If it goes on past the bytes, their length, or one more if they end in a backslash. */
+export function closingQuote(bytes: Buffer, start: number): number {
+  const { length } = bytes;
+  let at = start;
+  // Written with a branch, and not as a sum, the next byte's place does not wait for this byte.
+  for (; at < length; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) break;
+    if (byte === BACKSLASH) at++;
+  }
+  return at;
 }

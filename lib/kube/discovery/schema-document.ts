@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { field, type JsonObject, parseJson } from "../../json/json.ts";
+import { closingQuote } from "../list-parts.ts";
 import type { ResourceType } from "../resource.ts";
 
 type GroupVersionKind = Pick<ResourceType, "group" | "version" | "kind">;
 type Component = { compressed: Buffer; digest: string; references: string[] };
 
-const [QUOTE, BACKSLASH, OPEN, CLOSE] = Buffer.from('"\\{}');
+const [QUOTE, OPEN, CLOSE] = Buffer.from('"{}');
 const REFERENCE = /"#\/components\/schemas\/([^"\\]+)"/g;
 
 /**
@@ -90,10 +91,4 @@ function* splitSchemas(bytes: Buffer): Generator<[string, Buffer]> {
       yield [keys[4] ?? "", bytes.subarray(schemaStart, at + 1)];
     }
   }
-}
-
-function closingQuote(bytes: Buffer, start: number): number {
-  let at = start;
-  while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
-  return at;
 }
