@@ -1,14 +1,12 @@
 // What `ClusterReader.inspect` gives, kept up to date: the objects and their records and sources by watches, and the
 // sidecars' Leases by polling.
 import { once, setMaxListeners } from "node:events";
-import { isAlive } from "../../lib/api/lease.ts";
 import { joinApiVersion, type KubeObject, objectKey } from "../../lib/json/object.ts";
 import { pause } from "../../lib/kube/deadline.ts";
 import type { KubeError } from "../../lib/kube/errors.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import { type Facts, operatorId, type Tracker } from "../../lib/status/facts.ts";
-import { serverNow } from "../kubectl/clock.ts";
-import { concernsOneTarget, errorOf, notFound, type Target, type TargetError } from "../kubectl/selection.ts";
+import { concernsOneTarget, type Target, type TargetError } from "../kubectl/selection.ts";
 import { descendantTargets } from "./descendants.ts";
 import { type Follower, follow, type WatchTarget, watchesFor } from "./follow.ts";
 import { isOutrun, Join } from "./join.ts";
@@ -16,6 +14,7 @@ import { concernsOneRead } from "./operators.ts";
 import type { ClusterReader, InCluster } from "./reader.ts";
 import { recordTarget, whyUnreadable } from "./records.ts";
 import { type SourceOf, watchSources } from "./source-watch.ts";
+import { errorsOf, membership, missing, newWatch, summaryOf, type Watch } from "./watch-state.ts";
 
 export type Followed = InCluster & {
   /** Names the object, and stays the same if it is recreated. */
@@ -39,23 +38,6 @@ export type WatchListener = {
   ready(errors: TargetError[]): void;
   /** With an error, changes go unseen until it is called without one. */
   interrupted(error?: KubeError): void;
-};
-
-type Watch = {
-  index: number;
-  target: WatchTarget;
-  isDescendant?: boolean;
-  /** One for each operator that tracks the objects. None until they have been listed. */
-  joins: Join[];
-  stop?: AbortController;
-  /** The keys under which each object was last delivered, by its `objectKey`. */
-  delivered: Map<string, string[]>;
-  /** The objects of which time alone may change the assessment, as when a window opens or a restart grows old. */
-  aging: Set<string>;
-  /** Why the objects could not be listed, or cannot be watched just now. */
-  error?: KubeError;
-  /** The `summaryOf` the Leases by which the objects were assessed. */
-  leases?: string;
 };
 
 // Well within a Lease's duration, so that a live sidecar never seems down.
@@ -168,14 +150,7 @@ export class ClusterWatch {
   }
 
   #add(target: WatchTarget, isDescendant?: boolean): Watch {
-    const watch = {
-      index: this.#started++,
-      target,
-      isDescendant,
-      joins: [],
-      delivered: new Map(),
-      aging: new Set<string>(),
-    };
+    const watch = newWatch(this.#started++, target, isDescendant);
     this.#watches.set(watch.index, watch);
     return watch;
   }
@@ -311,22 +286,22 @@ export class ClusterWatch {
     };
   }
 
-  /** The listener is interrupted for as long as any watch is. */
   async #follow(target: WatchTarget, signal: AbortSignal, follower: Follower): Promise<void> {
-    const setOutage = (error?: KubeError): void => {
-      const [before] = this.#outages.values();
-      if (error) this.#outages.set(target, error);
-      else this.#outages.delete(target);
-      const [outage] = this.#outages.values();
-      if (outage !== before && !this.#signal.aborted)
-        this.#enqueue(() => this.#listener?.interrupted(outage));
-    };
-    signal.addEventListener("abort", () => setOutage());
+    signal.addEventListener("abort", () => this.#setOutage(target));
     const interrupted = (error?: KubeError): void => {
       follower.interrupted?.(error);
-      setOutage(error);
+      this.#setOutage(target, error);
     };
     await follow(await this.reader.session.client(), target, { ...follower, interrupted }, signal);
+  }
+
+  /** The listener is interrupted for as long as any watch is. */
+  #setOutage(target: Target, error?: KubeError): void {
+    const [before] = this.#outages.values();
+    if (error) this.#outages.set(target, error);
+    else this.#outages.delete(target);
+    const [outage] = this.#outages.values();
+    if (outage !== before && !this.#signal.aborted) this.#enqueue(() => this.#listener?.interrupted(outage));
   }
 
   #enqueue(step: () => void | Promise<void>): void {
@@ -337,37 +312,4 @@ export class ClusterWatch {
 
 function keyOf(id: string, { tracker }: Facts): string {
   return tracker?.shared ? `${id} ${operatorId(tracker.operator)}` : id;
-}
-
-function errorsOf({ target, error }: Watch): TargetError[] {
-  return error ? [errorOf(target, error)] : [];
-}
-
-function missing({ target, joins, delivered }: Watch): TargetError[] {
-  // With -f and -l, a named object may simply not match.
-  if (target.selector) return [];
-  return [...(target.names ?? (target.name ? [target.name] : []))]
-    .filter((name) => {
-      const key = objectKey({ namespace: target.namespace, name });
-      return !delivered.has(key) && !joins.some(({ objects }) => objects.has(key));
-    })
-    .map((name) => errorOf(target, notFound({ ...target, name })));
-}
-
-/** Which operators track the objects, and at which version. When that changes, the watches start again. */
-function membership(trackers: Tracker[]): string {
-  return trackers.map(({ operator, kind }) => `${operatorId(operator)} ${kind.type.version}`).join();
-}
-
-/** The parts of the Leases that every assessment depends on. When they change, all objects are assessed again. */
-function summaryOf(trackers: Tracker[]): string {
-  return JSON.stringify(
-    trackers.map(({ operator, kind }) => [
-      isAlive(operator, serverNow()),
-      operator.lastCallAt !== undefined,
-      operator.problems.length > 0,
-      operator.selector,
-      kind.rules,
-    ]),
-  );
 }
