@@ -1,4 +1,5 @@
-// The changes to a record that no call asks for. Each gives the record to write, or undefined if none is due.
+// The record of an operator that never calls the sidecar. When the operator's own status says that a generation was
+// applied or has failed, the sidecar notes that here, with the evidence `inferred`.
 import { equalJson } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
 import { storedMessage } from "../masker/message.ts";
@@ -20,7 +21,10 @@ type InferOptions = EditOptions & {
   editedAt?: number;
 };
 
-/** What a verdict adds to the record: a revision, only a newer generation, or nothing. It makes no diff. */
+/**
+ * What the verdict would add to the record: a revision, or only a newer generation for a view that is applied already.
+ * Undefined if the record has it. This makes no diff, so it is cheap enough for every watch event.
+ */
 export function inferenceDue(
   record: ObjectRecord,
   observed: Observed,
@@ -32,7 +36,8 @@ export function inferenceDue(
   const before = record.applied?.snapshot;
   const last = record.history.at(-1);
   if (before && !isNewer(snapshot, before)) {
-    // New rules or a new version give the same generation another view, and later edits are measured from that.
+    // The generation is recorded already. But after new rules or a new API version it has another view, which is
+    // stored so that later edits are compared with it.
     const reshaped = before.apiVersion !== snapshot.apiVersion || !equalJson(before.rules, snapshot.rules);
     if (!reshaped || verdict !== "applied" || before.generation !== snapshot.generation) return undefined;
   } else if (before && sameContent(before, snapshot) && (!last || last.outcome === "succeeded")) {
@@ -43,7 +48,7 @@ export function inferenceDue(
     : "revision";
 }
 
-/** Adds the edits that history lacks, and gives the last of them the verdict. */
+/** The record with the edits that its history lacks, and the verdict on the last of them. Undefined if no write is due. */
 export function infer(
   stored: ObjectRecord,
   observed: Observed,

@@ -101,7 +101,11 @@ function withFoundWork(
 ): DecisionInput & { record: ObjectRecord } {
   const { record, origin, observed } = asked;
   if (wasCalled(record)) {
-    const unreported = wasWorkedOnUnreported(record, managedFields, { listeningSince, now: replica.now });
+    const unreported = wasWorkedOnUnreported(record, observed, {
+      managedFields,
+      listeningSince,
+      now: replica.now,
+    });
     return { ...asked, unreported };
   }
   // If no operator has worked on the object, its earlier specs made nothing.

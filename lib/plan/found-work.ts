@@ -6,6 +6,7 @@ import { hashOf } from "../diff/hash.ts";
 import { isObject, type Json, type JsonObject } from "../json/json.ts";
 import type { ManagedFieldsEntry } from "../json/object.ts";
 import type { Path } from "../json/path.ts";
+import type { Observed } from "../record/observe.ts";
 import { type ObjectRecord, type RecordState, type Snapshot, wasCalled } from "../record/record.ts";
 import { type Doubt, named, type Step } from "../record/steps.ts";
 import { HIDDEN } from "../secrets/shapes.ts";
@@ -73,29 +74,42 @@ function maskedPaths(value: Json, path: Path = []): Path[] {
 /** managedFields keeps whole seconds. */
 const SECOND = 1000;
 
+type Signs = {
+  managedFields?: ManagedFieldsEntry[];
+  /** Since when the operator has had a change stream open for this kind. */
+  listeningSince?: number;
+  now: number;
+};
+
 /**
- * Whether an operator that never calls may have worked on the latest edit. The sign is a write to status that follows
- * both the edit and all that the record knows of, at a time when no operator was listening to the sidecar.
+ * Whether an operator that never calls may have worked on an edit. It shows in a write to status that was made while
+ * no operator listened to the sidecar. That write either names a generation that no plan was made for, or follows both
+ * the last edit and the last report.
  */
 export function wasWorkedOnUnreported(
   record: RecordState,
-  managedFields: ManagedFieldsEntry[] = [],
-  { listeningSince, now }: { listeningSince?: number; now: number },
+  { statusGeneration = 0, snapshot }: Observed,
+  { managedFields = [], listeningSince, now }: Signs,
 ): boolean {
-  const last = lastAttempt(record);
-  // Such an attempt's own steps write to status, and a killed pod never reports them.
-  if (last && !last.parked && last.outcome !== "failed") return false;
   const latest = (isWanted: (entry: ManagedFieldsEntry) => boolean): number =>
     Math.max(0, ...managedFields.filter(isWanted).map(({ time }) => Date.parse(time ?? "") || 0));
   const statusAt = latest(
     ({ manager, subresource }) => subresource === "status" && manager !== SIDECAR_MANAGER,
   );
+  const last = lastAttempt(record);
+  const isUnplanned = statusGeneration > ((last ?? record.applied)?.snapshot.generation ?? Infinity);
+  if (isUnplanned && statusGeneration === snapshot.generation) return statusAt < (listeningSince ?? Infinity);
+
+  if (statusAt + SECOND > (listeningSince ?? now - SECOND)) return false;
+  // The libraries also name a generation that is held, for which no attempt is made.
+  if (isUnplanned && !record.editHeld) return true;
+  // An open attempt's own steps write to status, and a killed pod never reports them.
+  if (last && !last.parked && last.outcome !== "failed") return false;
   const editedAt = latest(({ fieldsV1 }) =>
     Object.keys(fieldsV1 ?? {}).some((key) => key !== "f:status" && key !== "f:metadata"),
   );
   const doneAt = (record.completed ?? []).map(({ at }) => at);
-  const reportedAt = Math.max(record.applied?.at ?? 0, last?.updatedAt ?? 0, ...doneAt);
   return (
-    statusAt >= editedAt && statusAt > reportedAt && statusAt + SECOND <= (listeningSince ?? now - SECOND)
+    statusAt >= editedAt && statusAt > Math.max(record.applied?.at ?? 0, last?.updatedAt ?? 0, ...doneAt)
   );
 }

@@ -1,4 +1,4 @@
-// History for an operator that never calls: every edit that the sidecar saw, whether or not a verdict followed.
+// History for an operator that never calls: every edit that the sidecar saw, even if no status ever said how it went.
 import { hashOf } from "../diff/hash.ts";
 import { withoutMetadata } from "../diff/view.ts";
 import { equalJson } from "../json/json.ts";
@@ -21,30 +21,30 @@ export type SeenEdit = { snapshot: Snapshot; at: number; managedFields?: Managed
 
 export type EditOptions = HistoryOptions & { origin: InitialReason };
 
-/** managedFields keeps whole seconds, by another clock. */
+/** Two times this close may be of one write, as managedFields has whole seconds, and from the API server's clock. */
 const SAME_WRITE_MS = 2_000;
 
-/** The newest generation that the record has anything on. */
+/** The newest generation that is either applied or in history. */
 export function recordedGeneration({ applied, history }: ObjectRecord): number {
   return Math.max(applied?.snapshot.generation ?? 0, history.at(-1)?.generation ?? 0);
 }
 
-/** A status speaks of a generation, which labels and annotations are no part of. */
+/** Leaves out labels and annotations. They raise no generation, so a status cannot show that they were applied. */
 export function specOnly(snapshot: Snapshot): Snapshot {
   if (snapshot.view.metadata === undefined) return snapshot;
   const view = withoutMetadata(snapshot.view);
   return { ...snapshot, view, hash: hashOf(view) };
 }
 
-/** Whether nothing that a generation covers can have changed from the one to the other. */
+/** Whether the two are equal for certain, apart from labels and annotations. A redacted value may differ unseen. */
 export function sameSpec(a: Snapshot, b: Snapshot): boolean {
   const redacted = a.generation !== b.generation && a.redacted.length + b.redacted.length > 0;
   return !redacted && (a.hash === b.hash || equalJson(withoutMetadata(a.view), withoutMetadata(b.view)));
 }
 
 /**
- * Adds a `pending` revision for each of `edits` (oldest first) that is newer than the record, and moves no baseline.
- * Its changes start from the edit before it, so that a rollback shows what it took back.
+ * Adds a `pending` revision for each of `edits` (oldest first) that is newer than the record. None counts as applied.
+ * A revision's changes start from the edit before it, so that a rollback shows what it took back.
  */
 export function withEdits(record: ObjectRecord, edits: SeenEdit[], options: EditOptions): ObjectRecord {
   if (wasCalled(record)) return record;
@@ -73,7 +73,8 @@ function withEdit(
   let before = [seenBefore, record.applied?.snapshot].find((known) => known && known.hash === hash);
   let after = snapshot;
   if (last && !before) {
-    // After a restart, only history's masked view remains of an edit that was never applied.
+    // After a restart, all that remains of the previous edit is its masked view in history. So this edit is masked
+    // too before the two are compared.
     const view = maskValue(snapshot.view, { secretPaths: secretPathsOf(options.schema) }) as Snapshot["view"];
     before = { ...snapshot, generation: last.generation, hash: last.hash, view: last.view };
     after = { ...snapshot, view };
@@ -97,7 +98,7 @@ function managersAt(at: number, managedFields: ManagedFieldsEntry[] = []): strin
     .flatMap(({ manager }) => manager ?? []);
 }
 
-/** Why there is inferred work on `snapshot`, coming from `before`. */
+/** The action and reasons that a plan would have given for the change from `before` to `snapshot`. */
 export function causeOf(
   before: Snapshot | undefined,
   snapshot: Snapshot,

@@ -1,3 +1,4 @@
+// Whether a copy of an object is new enough to plan from, be it the caller's or the one in the sidecar's cache.
 import { isPaused } from "../api/annotations.ts";
 import { viewOf } from "../diff/view.ts";
 import { equalJson, type Json } from "../json/json.ts";
@@ -34,16 +35,17 @@ export function isStale(
 }
 
 /**
- * Whether a spec came and went since the applied one. Another replica may have begun it, which a cached
- * record need not show yet. Only for kinds with a status subresource, where `advance` soon closes the gap.
+ * Whether the object has had a spec between the applied one and today's, such as B in A, B, A. Another replica may have
+ * begun on B, and the cached record may not show that yet, so the live record must be read. Use it only for kinds with a
+ * status subresource: in others, every write to status raises the generation.
  */
 export function skipsGeneration({ applied }: RecordState, { snapshot }: Observed): boolean {
   return (snapshot.generation ?? 0) > (applied?.snapshot.generation ?? 0) + 1;
 }
 
 /**
- * Whether the object was edited after all that the record and this replica have seen of it. A cached copy of
- * such an edit is as good as a live read that was made a moment earlier.
+ * Whether the object's generation is higher than any that the record or this replica knows. The cached copy then cannot
+ * be older than the record, so a plan may be made from it without reading the live object.
  */
 export function isNewEdit(record: RecordState, local: LocalState, { subject, snapshot }: Observed): boolean {
   if (!record.applied || record.subject.uid !== subject.uid) return false;

@@ -21,8 +21,6 @@ import {
   valuesOf,
 } from "./completions.ts";
 
-export { allowsResync };
-
 type Earlier = Pick<Baseline, "snapshot">;
 
 /** The newest view that was planned for. Every step is either done with it or listed as owed. */

@@ -1,3 +1,4 @@
+// A record as it is stored in a ReconcileRecord, and back. docs/reference/formats.md gives the stored form.
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import * as v from "valibot";
 import { RECORD_TYPE, recordLabels, recordName } from "../api/names.ts";
@@ -15,7 +16,10 @@ import { storedObject } from "./stored.ts";
 
 /** etcd takes 1.5 MiB. `begin` stops short of that, so that the `finish` of what it began always fits. */
 export const SIZE_LIMITS = { begin: 1_400_000, finish: 1_500_000 };
-/** Of that margin, what a new attempt may use if it adds little. Small edits get less, so that a return to an earlier view still fits. */
+/**
+ * How far past its limit a `begin` may go, so that a full record still takes the edit that repairs its object. A small
+ * edit gets less than a return to a view that is stored already, so such a return always has room.
+ */
 const RESERVE = { smallEdit: 30_000, knownView: 60_000 };
 const SMALL_EDIT = 8 * 1024;
 /** Smaller records stay readable with `kubectl get`. */
@@ -24,7 +28,7 @@ const COMPRESS_ABOVE = 32 * 1024;
 const MAX_EXPANSION = 10;
 /** Every call that writes parses the history, and a parsed list of small maps takes ten times its text. */
 const MAX_HISTORY = 2_000_000;
-/** Quick compression is enough while state and history, at this size each, fit together. */
+/** A state and a history of this size fit in one record, so neither needs the slower compression. */
 const QUICK_BELOW = 600_000;
 /** `[]`, compressed. */
 const NO_HISTORY = "iwCAW10D";
@@ -63,7 +67,7 @@ export function encodeRecord(
 
 type Body = Pick<Envelope, "encoding" | "state" | "history">;
 
-/** `linked`: an attempt whose view is stored already refers to that copy. */
+/** Each attempt's view is stored as its difference from the one before. With `linked`, it refers to an equal view if there is one. */
 function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const { operator: _, subject, history, ...rest } = record;
   const base = record.applied?.snapshot;
@@ -84,7 +88,6 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   const expanded = Buffer.byteLength(stateText);
   const fits = (room: number, text: string, compressed: string): boolean =>
     state.length + compressed.length <= room && expanded + Buffer.byteLength(text) <= room * MAX_EXPANSION;
-  // A full record must still take the edit that repairs its object.
   const isKnown = hashes.indexOf(hashes.at(-1)) < hashes.length - 1;
   const isSmall = stringifyJson(field(attempts.at(-1), "snapshot") ?? {}).length <= SMALL_EDIT;
   const reserve = isKnown ? RESERVE.knownView : isSmall ? RESERVE.smallEdit : 0;
@@ -96,7 +99,13 @@ function encodeBody(record: ObjectRecord, limit: number, linked = false): Body {
   }
 
   if (!linked && new Set(hashes).size < hashes.length) return encodeBody(record, limit, true);
-  // A delete is never refused. It makes nothing, so the view that it began with can go.
+  // A view that was only seen may never have been worked on, so it must not keep the object from being reconciled.
+  const oldestSeen = record.uncleaned?.findIndex(({ seen }) => seen) ?? -1;
+  if (oldestSeen >= 0) {
+    const others = record.uncleaned?.toSpliced(oldestSeen, 1);
+    return encodeBody({ ...record, uncleaned: others?.length ? others : undefined }, limit);
+  }
+  // A deletion is never refused. It makes nothing to clean up, so its attempt needs no view.
   if (record.attempts.some(isDeleteWithView)) {
     const bare = record.attempts.map((attempt) =>
       isDeleteWithView(attempt) ? { ...attempt, snapshot: { ...attempt.snapshot, view: {} } } : attempt,
@@ -147,7 +156,7 @@ export function decodeSubject(resource: KubeObject): Subject {
   return reading(resource, ({ subject }) => subject);
 }
 
-/** Undefined where `read` meets a record that cannot be read. */
+/** What `read` returns, or undefined if the record is damaged or of a later format. */
 export function orUnreadable<Result>(read: () => Result): Result | undefined {
   try {
     return read();

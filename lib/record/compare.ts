@@ -1,3 +1,4 @@
+// Why two snapshots of one object differ: a user edited it, the CRD changed, or the rules did.
 import type { Evidence } from "../api/protocol.ts";
 import { equalButForDefaults, gainsDefault, isNewDefault } from "../diff/defaults.ts";
 import { type Change, type DiffOptions, diffViews } from "../diff/diff.ts";
@@ -7,7 +8,6 @@ import { isIntent, viewOf, withoutMetadata } from "../diff/view.ts";
 import { equalJson, field, type JsonObject } from "../json/json.ts";
 import type { Snapshot } from "./record.ts";
 
-/** Why a snapshot differs from an earlier one of the same uid. */
 export type Comparison = {
   /** A user changed it, or may have changed a redacted value. */
   edited: boolean;
@@ -40,7 +40,7 @@ export function compareSnapshots(
   const sameGeneration = after.generation !== undefined && before.generation === after.generation;
   const redacted = sameGeneration ? [] : [...new Set([...before.redacted, ...after.redacted])];
 
-  // Only what both sets of rules see can show an edit.
+  // If the rules have changed, a field that only one of the views may hold is no edit, so it is left out of both.
   let old = rulesChanged ? viewOf(before.view, after.rules).view : before.view;
   let current = rulesChanged ? viewOf(after.view, before.rules).view : after.view;
   if (evidence === "inferred") [old, current] = [withoutMetadata(old), withoutMetadata(current)];
@@ -84,8 +84,8 @@ export function compareSnapshots(
 }
 
 /**
- * A view of format 1 ends at `spec`. At the same generation, the fields beside it were there all along,
- * unless they are new defaults.
+ * A record of format 1 stored only `spec`, and today's view also has fields beside it, such as `data`. If the generation
+ * is the same, nobody has added those, so they are left out of the comparison. One that has its default may be new.
  */
 function withoutUnrecorded(current: JsonObject, old: JsonObject, schema: Schema | undefined): JsonObject {
   if (!isSpecOnly(old) || isSpecOnly(current)) return current;
@@ -96,7 +96,10 @@ function withoutUnrecorded(current: JsonObject, old: JsonObject, schema: Schema 
   return Object.fromEntries(kept);
 }
 
-/** A new generation that shows in neither view may have removed a field that a view of format 1 left out. */
+/**
+ * Whether the generation rose although the views are equal, and the earlier one holds only `spec`. A user may then have
+ * removed a field beside `spec`, which a record of format 1 did not store.
+ */
 function mayHaveLostField(
   before: Snapshot,
   after: Snapshot,
@@ -117,7 +120,10 @@ export function isSpecOnly(view: JsonObject): boolean {
   return Object.keys(withoutMetadata(view)).join() === "spec";
 }
 
-/** Whether work on one snapshot is work on the other. Equal views have one shape, whatever their API versions. */
+/**
+ * Whether the two snapshots have the same content for certain, whatever their API versions. A redacted value is in
+ * neither view, so with one the generations must be equal too.
+ */
 export function sameContent(a: Snapshot, b: Snapshot): boolean {
   const provable = a.generation === b.generation || a.redacted.length + b.redacted.length === 0;
   return provable && a.hash === b.hash && equalJson(a.rules, b.rules);

@@ -1,3 +1,4 @@
+// Adds revisions to a record's history. A revision is opened when work begins, and closed with its outcome.
 import type { Change } from "../diff/diff.ts";
 import { writersOf } from "../diff/writers.ts";
 import { type Json, type JsonObject, stringifyJson } from "../json/json.ts";
@@ -18,7 +19,7 @@ const MAX_KEY_LENGTH = 317;
 
 export type HistoryOptions = CompareOptions & { now: number; managedFields?: ManagedFieldsEntry[] };
 
-/** Work that goes into history. Inferred work has no id. */
+/** What a revision is made from: an attempt, or work that was inferred from the operator's status and so has no id. */
 export type RevisionSource = Pick<
   Attempt,
   "action" | "reasons" | "snapshot" | "begunAt" | "failures" | "message"
@@ -32,7 +33,10 @@ export function withMaskedHistory(record: ObjectRecord, { schema }: CompareOptio
   return history === record.history ? record : { ...record, history };
 }
 
-/** Adds a revision for work that begins. Call it before the baseline moves. */
+/**
+ * Adds a revision for work that begins. A retry replaces the revision of the try before it. The changes start from
+ * `record.applied`, so call this before that is updated.
+ */
 export function openRevision(
   record: ObjectRecord,
   work: RevisionSource,
@@ -84,7 +88,7 @@ export function revisionOf(
   };
 }
 
-/** Gives the work's revision its outcome. Call it before the baseline moves. */
+/** Gives the work's revision its outcome, and opens one first if it has none. Call it before `record.applied` is updated. */
 export function closeRevision(
   record: ObjectRecord,
   work: RevisionSource,
@@ -100,7 +104,7 @@ export function closeRevision(
     ...open,
     outcome,
     failures: work.failures,
-    // History outlives the views that the message may quote.
+    // The message may quote a credential. It is masked now, while the record still has the views that show which.
     message:
       work.message &&
       scrubbed(work.message, { record, redact: [], secretPaths: secretPathsOf(options.schema) }),
@@ -108,7 +112,7 @@ export function closeRevision(
   };
   if (outcome !== "succeeded") return { ...record, history: history.with(-1, revision) };
 
-  // Older revisions hold what a new `redact` rule is to keep out, or a hash of it.
+  // After a new `redact` rule, the older revisions are dropped, as they hold the redacted value or a hash of it.
   const redactedBefore = record.applied?.snapshot.rules.redact ?? work.snapshot.rules.redact;
   if (work.snapshot.rules.redact.some((path) => !redactedBefore.includes(path))) {
     return { ...record, history: [{ ...revision, previousHash: undefined }] };
@@ -135,7 +139,7 @@ function cut(value: Json): Json {
   const text = typeof value === "string" ? value : stringifyJson(value);
   if (text.length <= MAX_VALUE_LENGTH) return value;
   const start = cutText(text, MAX_VALUE_LENGTH);
-  // Nothing else in history says that a credential changed.
+  // The mark of a changed credential must survive the cut, as nothing else in history shows that change.
   return marksNew(text) && !marksNew(start) ? `${start}${HIDDEN_NEW}…` : start;
 }
 

@@ -4,7 +4,7 @@ import type { Subject } from "../api/subject.ts";
 import { hashOf } from "../diff/hash.ts";
 import { viewOf, withoutMetadata } from "../diff/view.ts";
 import type { ViewRules } from "../diff/view-rules.ts";
-import { type JsonObject, MAX_DEPTH, nestsDeeper } from "../json/json.ts";
+import { field, type JsonObject, MAX_DEPTH, nestsDeeper } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
 import { isInUse } from "./in-use.ts";
 import type { Snapshot } from "./record.ts";
@@ -25,6 +25,8 @@ export type Observed = {
   approval?: Approval;
   /** An operator has worked on the object, whether or not a record says so. */
   inUse?: boolean;
+  /** `status.observedGeneration`. */
+  statusGeneration?: number;
   snapshot: Snapshot;
   /** For steps that name a label or an annotation. */
   metadata?: Trackable;
@@ -45,6 +47,7 @@ export function observe(object: KubeObject, rules: ViewRules): Observed {
   // A window that is longer than this is refused, and so is its start.
   const window = metadata.annotations?.[WINDOW_ANNOTATION]?.trim().slice(0, 300);
   const approval = tooDeep ? undefined : readApproval(object);
+  const statusGeneration = field(object.status, "observedGeneration");
   return {
     subject: {
       apiVersion,
@@ -61,6 +64,7 @@ export function observe(object: KubeObject, rules: ViewRules): Observed {
     ...(window !== undefined && { window }),
     ...(approval && { approval }),
     ...(isInUse(object) && { inUse: true }),
+    ...(typeof statusGeneration === "number" && { statusGeneration }),
     metadata: trackableMetadata(metadata, rules),
     snapshot: { apiVersion, generation: metadata.generation, hash: hashOf(view), view, rules, redacted },
   };

@@ -1,6 +1,7 @@
 import { advanceController } from "./advance.ts";
 import { collectController } from "./collect.ts";
 import type { Controller } from "./controller.ts";
+import { heldReadyController } from "./held-ready.ts";
 import { inferController } from "./infer.ts";
 import { slowResyncController } from "./slow-resync.ts";
 import { stampController } from "./stamp.ts";
@@ -12,6 +13,7 @@ const FACTORIES = [
   inferController,
   slowResyncController,
   stampController,
+  heldReadyController,
 ];
 
 type Deps = Parameters<typeof collectController>[0] &

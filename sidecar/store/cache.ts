@@ -18,6 +18,8 @@ export type CacheEntry = {
   paused: boolean;
   /** The same, if its operator has steps, which only the record says. */
   pausedWithSteps?: boolean;
+  /** A steps library has set Ready to True. */
+  readyByLibrary?: boolean;
 };
 
 export type CachedObject = CacheEntry & {

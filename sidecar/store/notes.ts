@@ -22,7 +22,14 @@ export type StampNote = {
 /** What Events have said of each step, and how many more the object may have. */
 type EventsNote = { told: Record<string, string>; tokens?: Tokens };
 
-type Values = { localState: LocalState; stamp: StampNote; hadOwner: true; events: EventsNote };
+type Values = {
+  localState: LocalState;
+  stamp: StampNote;
+  hadOwner: true;
+  events: EventsNote;
+  /** The success after which the sidecar set Ready to False. */
+  heldReady: string;
+};
 
 /** What this replica alone knows of an object. A note left by an earlier object of the same name is ignored. */
 export class Notes {

@@ -1,4 +1,5 @@
 import { recordName } from "../../lib/api/names.ts";
+import { isReadyByLibrary } from "../../lib/api/readiness.ts";
 import { readStamp } from "../../lib/api/stamp.ts";
 import { stringifyJson } from "../../lib/json/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../lib/json/object.ts";
@@ -100,6 +101,7 @@ export function entryOf({ rules, infer, placement: { place } }: WatchedKind, obj
     stamp,
     verdict,
     behind,
+    readyByLibrary: isReadyByLibrary(object) || undefined,
     paused: pausedBy(object, profile) !== undefined,
     pausedWithSteps: observed.paused || pausedBy(object, withoutGuessedPause(profile)) !== undefined,
   };

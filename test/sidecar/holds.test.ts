@@ -30,6 +30,14 @@ async function pass(r, name, sent = request()) {
   return summary(plan);
 }
 
+/** Passes until the object has had its turn, and gives the plan that then ran. */
+async function passInTurn(r, name, sent = request()) {
+  return eventually(async () => {
+    const plan = await pass(r, name, sent);
+    return !plan.includes("(rollout)") && plan;
+  });
+}
+
 const passAll = (r, sent?) => Promise.all(FLEET.map((name) => pass(r, name, sent)));
 const annotate = (r, key, value, name?) => r.patch({ metadata: { annotations: { [key]: value } } }, name);
 
@@ -59,7 +67,9 @@ test("when a live fleet moves onto steps, the seed runs on none, edited before o
   t.like(await r.plugin("wait", `${r.resource}/two`, "--timeout", "1s"), { failed: true });
 
   const checked = request({ seed: { doneIf: true } });
-  for (const plan of await passAll(r, checked)) t.regex(plan, /^\w+: seed\?(, restart)?$/);
+  for (const plan of await passAll(r, checked))
+    t.regex(plan, /^\w+: seed\?(, restart| \/ restart \(rollout\))?$/);
+  await Promise.all(FLEET.map((name) => passInTurn(r, name, checked)));
   t.deepEqual(new Set(await passAll(r, checked)), new Set(["none"]));
 });
 
@@ -83,12 +93,70 @@ test("when the records are lost, the seed runs on none, and an approval is annou
   await approve(r, "one", { skip: true });
   await approve(r, "two");
   await eventually(() => ["one", "two"].every((name) => stream.announced.some((each) => each.name === name)));
-  t.deepEqual((await passAll(r)).slice(0, 3), [
-    "initial: restart",
-    "initial: seed, restart",
-    `paused / ${held}`,
-  ]);
+  const [skipped, approved, other] = await passAll(r);
+  t.notRegex(skipped, /seed/);
+  t.regex(approved, /^initial: seed/);
+  t.is(other, `paused / ${held}`);
   t.like((await r.record("two")).history.at(-1), { approval: { by: "ann", steps: ["seed"] } });
+  await Promise.all(["one", "two"].map((name) => passInTurn(r, name)));
+  t.deepEqual([await pass(r, "one"), await pass(r, "two")], ["none", "none"]);
+});
+
+test("an edit that an operator worked on without calling is a doubt, and one that none did runs the seed", async (t) => {
+  const r = await rig(t);
+  for (const name of ["done", "waiting"]) {
+    await r.create({ spec: A }, name);
+    await pass(r, name);
+    await r.setStatus({ seeded: 1 }, name);
+  }
+  // managedFields keeps whole seconds.
+  const letTimePass = (ms) => ((until) => eventually(() => Date.now() > until))(Date.now() + ms);
+  await letTimePass(1000);
+  for (const name of ["done", "waiting"]) await r.set({ ...A, rows: 2 }, name);
+  await r.setStatus({ seeded: 2 }, "done");
+  await letTimePass(2000);
+  t.deepEqual([await pass(r, "done"), await pass(r, "waiting")], ["paused / seed (doubt)", "update: seed"]);
+});
+
+test("a name that an operator without steps was seen to have reaches the first clean-up", async (t) => {
+  const r = await rig(t);
+  await r.create({ spec: A });
+  await r.setStatus({ phase: "Ready" });
+  for (const name of ["b", "c"]) await r.set({ ...A, name });
+  await r.settle();
+  const { unfinished } = await r.sidecar.beginSteps(
+    await r.get(),
+    request({ seed: { doneIf: true }, restart: { disruptive: undefined } }),
+  );
+  t.deepEqual(
+    unfinished.map(({ view }) => view.spec.name),
+    ["a", "b"],
+  );
+});
+
+test("Ready becomes False if a library that knows no holds leaves it True during a doubt", async (t) => {
+  const r = await rig(t);
+  const ready = (reason) => ({
+    conditions: [
+      { type: "Ready", status: "True", reason },
+      { type: "Other", status: "True" },
+    ],
+  });
+  const conditionsOf = async (name) =>
+    (await r.get(name)).status.conditions.map(({ type, status, reason }) => `${type} ${status} ${reason}`);
+  for (const [name, reason] of [
+    ["own", "Running"],
+    ["library", "Applied"],
+  ]) {
+    await r.create({ spec: A }, name);
+    await r.setStatus(ready(reason), name);
+    t.regex(await pass(r, name), /seed \(doubt\)/);
+  }
+  await eventually(async () => (await conditionsOf("library")).includes("Ready False Held"), {
+    timeoutMs: 20_000,
+  });
+  t.true((await conditionsOf("library")).includes("Other True undefined"));
+  t.true((await conditionsOf("own")).includes("Ready True Running"));
 });
 
 test("a window's opening is announced, and the held edit then runs", async (t) => {

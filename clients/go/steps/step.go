@@ -54,6 +54,9 @@ func (s *Step[T]) NeverResync() *Step[T] {
 
 // DoneIf answers a doubt in code, such as by looking whether a table has rows. It is also asked before a step that
 // a release adds. True counts the step as done, false runs it, and an error is retried.
+//
+// It is not asked after a crash: a step that was begun and not reported as done runs again, as it may be half done.
+// If that would do harm, have the step itself look first, or do its work in one transaction.
 func (s *Step[T]) DoneIf(check func(ctx context.Context, object T) (bool, error)) *Step[T] {
 	s.doneIf, s.declared.DoneIf = check, check != nil
 	return s

@@ -51,7 +51,12 @@ function planApproval(
       `only a sidecar holds steps, and ${views[0].missingRecord?.why ?? "none tracks it"}`,
     );
   }
-  const held = views.flatMap((view) => heldSteps(view, step));
+  const named = views.flatMap((view) => heldSteps(view, step));
+  // A step that only waits for another's doubt is known not to be done, and the sidecar does not skip it.
+  const waiting = named.filter(({ hold }) => skip && hold?.why === "doubt" && hold.after);
+  const held = named.filter((each) => !waiting.includes(each));
+  if (held.length === 0 && waiting[0])
+    return `has nothing to skip: step ${waiting[0].name} only waits for step ${waiting[0].hold?.after}, and runs after it`;
   if (!isBlind && held.length === 0)
     return `has no held step${step.length > 0 ? ` named ${listed(step)}` : ""}`;
   // The approval would be for values that nobody was shown.
@@ -79,6 +84,8 @@ function planApproval(
     caveats: clauses(
       isBlind && "you cannot read the record, so which steps are held is not known here",
       skip && "a step that is skipped counts as done, and does not run for these values",
+      waiting.length > 0 &&
+        `what only waited for that answer is not skipped, and will run: ${listed(waiting.map(({ name }) => name))}`,
       pausedBy && `an object that ${pausedBy} pauses runs no step until it is resumed`,
       views.some((view) => isSidecarDown(view, serverNow())) &&
         "its sidecar is down, and acts on this once it is back",

@@ -1,7 +1,8 @@
 import { TRIGGER_ANNOTATION, triggeredSteps } from "../../../lib/api/annotations.ts";
 import { readStamp } from "../../../lib/api/stamp.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
-import { allowsResync, lastPlanned } from "../../../lib/plan/step-changes.ts";
+import { lastPlanned } from "../../../lib/plan/step-changes.ts";
+import { allowsResync } from "../../../lib/record/steps.ts";
 import { listed } from "../../../lib/text/words.ts";
 import type { Inspected } from "../../cluster/reader.ts";
 

@@ -88,7 +88,7 @@ export function unnamedEdit({ record, assessment }: FindingInput): Finding | und
 }
 
 export function uncleanedSpecs({ record, assessment, tracker, mask }: FindingInput): Finding | undefined {
-  const { uncleaned = [] } = record ?? {};
+  const uncleaned = record?.uncleaned?.filter(({ seen }) => !seen) ?? [];
   if (uncleaned.length === 0) return undefined;
   const current = assessment.observed?.snapshot.view ?? {};
   const lines = uncleaned.map(({ snapshot: { generation, view } }) => {

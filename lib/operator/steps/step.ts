@@ -93,7 +93,12 @@ export class Step<T> {
     return this.resyncAfter("never");
   }
 
-  /** Answers a doubt, and is asked before a step that a release adds. True counts the step as done, and false runs it. */
+  /**
+   * Answers a doubt, and is asked before a step that a release adds. True counts the step as done, and false runs it.
+   *
+   * It is not asked after a crash: a step that was begun and not reported as done runs again, as it may be half done.
+   * If that would do harm, have the step itself look first, or do its work in one transaction.
+   */
   doneIf(check: Read<T, boolean>): this {
     return this.#set({ check });
   }

@@ -1,4 +1,5 @@
 import type { Announcement } from "../../api/protocol.ts";
+import type { Readiness } from "../../api/readiness.ts";
 import type { Stamp } from "../../api/stamp.ts";
 import { splitApiVersion } from "../../json/object.ts";
 import { KubeError, messageOf } from "../../kube/errors.ts";
@@ -12,7 +13,6 @@ import type { Fake } from "./fake.ts";
 import { NoSidecar } from "./no-sidecar.ts";
 import { type Declaration, Pass, type PassResult } from "./pass.ts";
 import { type Planner, sidecarPlanner } from "./planner.ts";
-import type { Readiness } from "./status.ts";
 import { type CleanUp, Step, type StepFunction } from "./step.ts";
 import { StoredObject, type Writer } from "./stored-object.ts";
 

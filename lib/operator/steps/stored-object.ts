@@ -1,12 +1,13 @@
 // The steps' copy of the object, and the library's writes to the cluster's.
 import { setTimeout } from "node:timers/promises";
+import { type Readiness, readinessPatch } from "../../api/readiness.ts";
 import { equalJson, field, type JsonObject, parseJson, stringifyJson } from "../../json/json.ts";
 import { isStatus, KubeError } from "../../kube/errors.ts";
 import type { ObjectRef } from "../../kube/resource.ts";
 import { refOf } from "../client.ts";
 import type { Kind, Resource } from "../scheme.ts";
 import { Superseded } from "./attempt.ts";
-import { type Readiness, readinessPatch, resultsPatch } from "./status.ts";
+import { resultsPatch } from "./status.ts";
 
 /** The part of `Client` that steps use. */
 export type Writer = {
@@ -66,9 +67,9 @@ export class StoredObject<T extends Resource = Resource> {
 
   /** One write, or none if the status says so already. */
   async writeReadiness(readiness: Readiness): Promise<void> {
-    await this.#patchStatus((live) => readinessPatch(statusOf(live), this.#generation, readiness)).catch(
-      ignoreGone,
-    );
+    await this.#patchStatus((live) =>
+      readinessPatch(statusOf(live), this.#generation, readiness, Date.now()),
+    ).catch(ignoreGone);
   }
 
   async removeFinalizer(finalizer: string): Promise<void> {

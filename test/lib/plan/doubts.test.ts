@@ -1,9 +1,10 @@
 // A doubt together with something else: an edit, a release, a crash or an approval.
+import { randomBytes } from "node:crypto";
 import test from "ava";
 import { decide } from "../../../lib/plan/decide.ts";
 import { withEdits } from "../../../lib/plan/seen-edits.ts";
 import { standingOf } from "../../../lib/plan/standing.ts";
-import { encodeRecord } from "../../../lib/record/codec.ts";
+import { decodeRecord, encodeRecord } from "../../../lib/record/codec.ts";
 import { emptyRecord } from "../../../lib/record/record.ts";
 import { A, withSteps } from "./with-steps.ts";
 
@@ -229,3 +230,34 @@ for (const [title, fields] of [
     t.is(w.pass(), "initial: restart, password");
   });
 }
+
+for (const [title, options, story] of [
+  ["the steps come back within a second", { waited: 0 }, () => {}],
+  ["another field was edited after that", { after: -5 }, (w) => w.change({ image: "v2" })],
+]) {
+  test(`an observedGeneration that no plan had is a doubt, even if ${title}`, (t) => {
+    const w = editedElsewhere(options);
+    w.object.status = { observedGeneration: w.object.metadata.generation };
+    story(w);
+    t.regex(w.pass(), /\/ seed \(doubt\)$/);
+  });
+}
+
+test("an operator with steps may write observedGeneration before it calls", (t) => {
+  const w = editedElsewhere({ listeningSince: 0 });
+  w.object.status = { observedGeneration: w.object.metadata.generation };
+  t.is(w.pass(), "update: seed");
+});
+
+test("views that were only seen give way, oldest first, before a record is too large to store", (t) => {
+  const w = withSteps();
+  const uncleaned = [1, 2, 3].map((generation) => {
+    const view = { spec: { data: randomBytes(30_000).toString("base64") } };
+    return { seen: true, snapshot: { ...w.observed.snapshot, generation, view } };
+  });
+  const stored = decodeRecord(encodeRecord({ ...w.record, uncleaned }, 70_000));
+  t.deepEqual(
+    stored.uncleaned.map(({ snapshot }) => snapshot.generation),
+    [2, 3],
+  );
+});

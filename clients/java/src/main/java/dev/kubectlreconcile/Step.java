@@ -95,7 +95,12 @@ public final class Step<P extends HasMetadata> {
     return this;
   }
 
-  /** Answers a doubt, and is asked before a step that a release adds. True counts the step as done, and false runs it. */
+  /**
+   * Answers a doubt, and is asked before a step that a release adds. True counts the step as done, and false runs it.
+   *
+   * <p>It is not asked after a crash: a step that was begun and not reported as done runs again, as it may be half
+   * done. If that would do harm, have the step itself look first, or do its work in one transaction.
+   */
   public Step<P> doneIf(Check<P> check) {
     this.check = check;
     return this;
