@@ -4,7 +4,7 @@
 const LONG_LIST = 1000;
 const LEAST_BETWEEN = 2500;
 // Collecting after garbage in this proportion to what is kept takes time in proportion to the list.
-const GROWTH = 0.3;
+const GROWTH = 0.12;
 /** What each kind of work leaves behind, in objects read. */
 const GARBAGE = { read: 1, folded: 2, searched: 6 };
 
