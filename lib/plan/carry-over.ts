@@ -9,6 +9,7 @@ import {
   allowsResync,
   type Completion,
   type Declaration,
+  type Doubt,
   isCostly,
   named,
   type Step,
@@ -41,23 +42,26 @@ export function carryOver(
   });
   const before = record.declared && { ...record.declared, steps: record.declared.steps.map(renewed) };
   const carried: RecordState = { ...record, declared: before, completed };
-  const doubted = unreported
-    ? steps.filter((step) => hasUnplannedEdit(step, carried, observed.snapshot))
-    : [];
-  return {
-    record: doubted.reduce(
-      (result, step) => withDoubt(result, step, "without-steps", observed.snapshot, options.now),
-      carried,
-    ),
-    declared: { ...sent, steps },
-  };
+  const withDoubts = steps.reduce((result, step) => {
+    const doubt = doubtOf(step, carried, observed.snapshot, unreported === true);
+    return doubt ? withDoubt(result, step, doubt, observed.snapshot, options.now) : result;
+  }, carried);
+  return { record: withDoubts, declared: { ...sent, steps } };
 }
 
-/** Whether a step that must not be repeated has been edited, and no plan has either listed or held it for that. */
+/** The doubts that can arise once the operator has steps. take-up.ts has those of its first call. */
+function doubtOf(step: Step, record: RecordState, now: Snapshot, unreported: boolean): Doubt | undefined {
+  if (allowsResync(step)) return undefined;
+  // Until the first success, a step that a release adds may also be one that the earlier operator did.
+  if (!named(record.completed, step.name)) return record.foundInUse ? "no-record" : undefined;
+  return unreported && hasUnplannedEdit(step, record, now) ? "without-steps" : undefined;
+}
+
+/** Whether the step has been edited, and no plan has either listed or held it for that. */
 function hasUnplannedEdit(step: Step, record: RecordState, now: Snapshot): boolean {
   const [done, held] = [named(record.completed, step.name), named(record.deferred, step.name)];
   const planned = lastPlanned(record)?.snapshot;
-  if (allowsResync(step) || !done || (held && !held.doubt)) return false;
+  if (!done || (held && !held.doubt)) return false;
   const isPlanned = planned && (planned.generation === now.generation || sameValues(step, planned, now));
   return !isPlanned && done.values !== hashOfValues(step, now);
 }

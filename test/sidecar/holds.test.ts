@@ -100,6 +100,12 @@ test("when the records are lost, the seed runs on none, and an approval is annou
   t.like((await r.record("two")).history.at(-1), { approval: { by: "ann", steps: ["seed"] } });
   await Promise.all(["one", "two"].map((name) => passInTurn(r, name)));
   t.deepEqual([await pass(r, "one"), await pass(r, "two")], ["none", "none"]);
+
+  const { stdout, stderr } = await r.plugin("approve", `${r.resource}/three`, "--skip");
+  t.regex(stdout, /step seed counts as done$/);
+  t.regex(stdout + stderr, /is not skipped, and will run: restart/);
+  await r.settle();
+  t.is(await passInTurn(r, "three"), "initial: restart");
 });
 
 test("an edit that an operator worked on without calling is a doubt, and one that none did runs the seed", async (t) => {

@@ -261,3 +261,18 @@ test("views that were only seen give way, oldest first, before a record is too l
     [2, 3],
   );
 });
+
+for (const [title, name] of [
+  ["adds a step that must not be repeated", "token"],
+  ["says so of a step that has yet to run", "password"],
+]) {
+  test(`it is a doubt too if, before the first success with no record, a release ${title}`, (t) => {
+    const w = withSteps();
+    loseRecord(w);
+    w.turn = true;
+    w.pass();
+    w.release({ [name]: { on: ["spec.region"], resyncAfter: "never" } });
+    w.approve({ skip: true, steps: ["seed"] });
+    t.true(w.pass().endsWith(`/ ${name} (doubt)`));
+  });
+}
