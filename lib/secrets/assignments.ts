@@ -67,8 +67,19 @@ export function* assignedSpans(text: string, judged: Set<number>): Iterable<Span
     // Skipping the value keeps this linear. A short one that is shown may itself hold an assignment.
     const isSecret = isCredential(assignment, span);
     if (isSecret || span[1] - span[0] > 256) done = span[1];
-    if (isSecret) yield span;
+    if (!isSecret) continue;
+    const end = beforeClosingBracket(assignment, span);
+    if (end === span[1] || !isHarmless(text.slice(span[0], end))) yield [span[0], end];
   }
+}
+
+/** Where a value ends, given that the last bracket of `(using password: YES)` closes one from before the name. */
+function beforeClosingBracket({ text, index, start }: Assignment, [from, end]: Span): number {
+  const value = text.slice(from, end);
+  const at = value.search(/\)[.,:]?$/);
+  const isOpen = /\([^()\n]*$/.test(text.slice(Math.max(0, index - 80), index));
+  const closesOwn = value.split("(").length >= value.split(")").length;
+  return at > 0 && from === start && isOpen && !closesOwn ? from + at : end;
 }
 
 /** Notes the name that a `word` such as `name` or `ParameterKey` gives. True if that is plainly all that it holds. */

@@ -1,5 +1,6 @@
 import test from "ava";
 import { MAX_MESSAGE_LENGTH, storedMessage } from "../../../lib/masker/message.ts";
+import { hideSpans, secretSpans } from "../../../lib/secrets/text.ts";
 import { world } from "../plan/operator.ts";
 
 const KEY = "0123456789".repeat(600);
@@ -83,3 +84,16 @@ test("a message hides the credentials of the applied spec and of unfinished ones
   w.apply({ password: "third-one" }, "failed", { message: "first-one, second-one, third-one" });
   t.is(w.record.history.at(-1).message, "(hidden), (hidden), (hidden)");
 });
+
+for (const [text, expected = text] of [
+  ["Access denied for user 'a'@'b' (using password: YES)"],
+  ["Access denied (using password: NO)."],
+  ["login failed (password: hunter2), retrying", "login failed (password: (hidden)), retrying"],
+  ["login failed (token: abcdefgh)", "login failed (token: (hidden))"],
+  ["login failed (password=a(b)c)", "login failed (password=(hidden))"],
+  ["login (1) failed, password=hunter2)", "login (1) failed, password=(hidden)"],
+]) {
+  test(`a bracket that closes the sentence's own is no part of a value: ${text}`, (t) => {
+    for (const each of [text, expected]) t.is(hideSpans(each, secretSpans(each)), expected);
+  });
+}
