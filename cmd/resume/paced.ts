@@ -1,5 +1,6 @@
 // `resume --paced`. All that a later run needs is on the objects, so anyone can go on with one that was interrupted.
 import { writerOf } from "../../lib/diff/writers.ts";
+import { field } from "../../lib/json/json.ts";
 import { formatPath } from "../../lib/json/path.ts";
 import { RESUMED_ANNOTATION } from "../../lib/status/pause-note.ts";
 import { timeOf } from "../../lib/status/signals.ts";
@@ -8,6 +9,7 @@ import { counted } from "../../lib/text/words.ts";
 import type { Performed } from "../actions/action.ts";
 import type { Views } from "../actions/objects.ts";
 import { isFailing, judgeHealthy, QUIET_MS } from "../actions/paced/healthy.ts";
+import { operatorDoubts } from "../actions/paced/operator.ts";
 import { runPaced } from "../actions/paced/run.ts";
 import { switchesToClear, viewToResume } from "../actions/pause/resume.ts";
 import { switchesFor } from "../actions/switches.ts";
@@ -21,11 +23,14 @@ export async function resumePaced(
   reader: ClusterReader,
   objects: Views[],
   resume: Resume,
-  options: { timeoutMs: number; namespaces: boolean },
+  { force, ...options }: { timeoutMs: number; namespaces: boolean; force?: boolean },
 ): Promise<void> {
   const waiting = objects.filter(isPaused);
   const earlier = objects.filter((views) => !isPaused(views) && mayBeResumed(views));
-  const begun = new Set(earlier.filter((views) => !isThrough(views)));
+  const mayBeStopped = operatorDoubts(reader.session, force);
+  const doubts = await Promise.all(earlier.map((views) => isUnanswered(views) && mayBeStopped(views[0])));
+  const doubted = new Set(earlier.filter((_, index) => doubts[index]));
+  const begun = new Set(earlier.filter((views) => doubted.has(views) || !isThrough(views)));
   // A success from before the latest pause is no evidence for what that pause holds back.
   const pausedAt = waiting.reduce((latest, views) => Math.max(latest, pauseTimeOf(views)), 0);
   const through = earlier.filter(
@@ -42,15 +47,16 @@ export async function resumePaced(
     through,
     async start(views) {
       if (begun.has(views)) {
-        const before = isRecent(views) ? views[0].object : undefined;
-        return () => (item) => judgeHealthy(item, before);
+        const before = doubted.has(views) || isRecent(views) ? views[0].object : undefined;
+        return () => (item) => judgeHealthy(item, before, doubted.has(views));
       }
+      const isDoubted = await mayBeStopped(views[0]);
       // One that was failing already holds no place in a later run either.
       const { written } = await resume(
         views,
         isFailing(views) ? undefined : new Date(serverNow()).toISOString(),
       );
-      return written && (() => (item) => judgeHealthy(item, written.before));
+      return written && (() => (item) => judgeHealthy(item, written.before, isDoubted));
     },
     advice: "Mend them, or leave them out of the selection, and run the same command again.",
   });
@@ -67,6 +73,16 @@ function mayBeResumed(views: Views): boolean {
 
 function isThrough(views: Views): boolean {
   return !isRecent(views) && views.every((view) => judgeHealthy(view).outcome === "succeeded");
+}
+
+/** Nothing has written its status since an earlier run resumed it. */
+function isUnanswered(views: Views): boolean {
+  const resumedAt = resumeTimeOf(views);
+  const writes = views[0].object.metadata.managedFields ?? [];
+  return (
+    resumedAt !== undefined &&
+    !writes.some(({ fieldsV1, time }) => field(fieldsV1, "f:status") && (timeOf(time) ?? 0) > resumedAt)
+  );
 }
 
 /** The operator may not have looked at it yet. */

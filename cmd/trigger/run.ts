@@ -2,6 +2,7 @@ import { awaitWritten, earlierView } from "../actions/await-written.ts";
 import type { WriteFlags } from "../actions/flags.ts";
 import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
 import { judgeHealthy } from "../actions/paced/healthy.ts";
+import { operatorDoubts } from "../actions/paced/operator.ts";
 import { runPaced } from "../actions/paced/run.ts";
 import { performer } from "../actions/performer.ts";
 import { Acknowledgement } from "../actions/trigger/acknowledgement.ts";
@@ -71,7 +72,7 @@ export async function trigger(session: Session, args: string[], flags: TriggerFl
   if (!requests) return;
   const others = [...viewsByObject(asked).values()].filter(([view]) => !triggered.has(identityOf(view)));
   if (isPaced) {
-    if (await awaitAnswers(run, sources, requests)) await triggerPaced(run, others, flags.timeout);
+    if (await awaitAnswers(run, sources, requests)) await triggerPaced(run, others, flags);
     return;
   }
   requests.push(...(await writeEach(others, run.request)));
@@ -91,13 +92,15 @@ function awaitAnswers(run: Run, targets: Target[], requests: Request[]): Promise
 async function triggerPaced(
   { reader, request, namespaces }: Run,
   waiting: Views[],
-  timeoutMs: number,
+  { timeout: timeoutMs, force }: { timeout: number; force?: boolean },
 ): Promise<void> {
+  const mayBeStopped = operatorDoubts(reader.session, force);
   await runPaced(reader, {
     waiting,
     timeoutMs,
     namespaces,
     async start(views) {
+      const isDoubted = await mayBeStopped(views[0]);
       const made = await request(views);
       return (first) => {
         const judgeAnswer = answerTo(made, earlierView(made, first));
@@ -105,7 +108,7 @@ async function triggerPaced(
         return (item) => {
           const answer = judgeAnswer(item);
           if (answer.outcome === "cannot be known" && !reported && !acknowledgement)
-            return judgeHealthy(item, made.before);
+            return judgeHealthy(item, made.before, isDoubted);
           if (answer.outcome !== "succeeded") return answer;
           // The operator may be done while what it has restarted is not.
           const health = judgeHealthy(item);

@@ -19,8 +19,8 @@ export function isFailing(views: Inspected[]): boolean {
   );
 }
 
-/** `before` is the object before the write, and absent if that was long ago. */
-export function judgeHealthy(item: Inspected, before?: KubeObject): WaitResult {
+/** `before` is the object before the write. It is absent if the operator has had time to answer, and runs. */
+export function judgeHealthy(item: Inspected, before?: KubeObject, mayBeStopped = false): WaitResult {
   const applied = judgeApplied(item, serverNow(), { failFast: true });
   const { health, evidence, pausedBy } = item.assessment;
   const said = item.mask.text(health.why);
@@ -38,6 +38,11 @@ export function judgeHealthy(item: Inspected, before?: KubeObject): WaitResult {
   const isUndated = applied.outcome === "cannot be known" && health.health === "Healthy";
   if (applied.outcome !== "succeeded" && !isUndated) return applied;
   if (health.health === "Progressing") return { outcome: "timed out", why: `under way: ${said}` };
+  if (isStale && mayBeStopped) {
+    const why =
+      "its status has not changed, and its operator is not seen to run; start it, or give --force if it does run";
+    return { outcome: "cannot be known", why, finalAfterMs };
+  }
   if (isStale) {
     const why = `looks well: its status has not changed for ${QUIET_MS / 1000}s`;
     return { outcome: "succeeded", why, finalAfterMs, outlastsTimeout: true };

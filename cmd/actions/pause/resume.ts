@@ -5,6 +5,8 @@ import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.
 import type { Difference } from "../../../lib/history/difference.ts";
 import { edited } from "../../../lib/history/undo/with-value.ts";
 import { waitingOf } from "../../../lib/history/waiting.ts";
+import { waitingTemplate } from "../../../lib/history/workloads/difference.ts";
+import type { WorkloadRevisions } from "../../../lib/history/workloads/revisions.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
 import {
@@ -39,10 +41,10 @@ export function switchesToClear(item: Inspected, object = item.object): PauseSwi
 }
 
 /** The edits that wait, without the switches themselves. Undefined if there are none, or it is not paused. */
-export function letThrough(item: Inspected): Difference | undefined {
+export function letThrough(item: Inspected, revisions?: WorkloadRevisions): Difference | undefined {
   const paths = switchesToClear(item).map((pause) => formatPath(pathOf(pause)));
   if (paths.length === 0) return undefined;
-  const waiting = waitingOf(item);
+  const waiting = revisions ? waitingTemplate(item, revisions) : waitingOf(item);
   const changes = waiting.changes.filter(({ path }) => !paths.includes(path));
   const count = changes.length + waiting.redacted.length + waiting.halfApplied.length;
   return waiting.verdict === "unknown" || count > 0 ? { ...waiting, changes } : undefined;

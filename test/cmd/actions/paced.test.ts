@@ -1,5 +1,6 @@
 import test from "ava";
 import { execa } from "execa";
+import { LEASE_TYPE } from "../../../lib/api/lease.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { pluginCommand } from "../../harness/programs.ts";
@@ -100,10 +101,40 @@ test("a paced trigger waits for each answer, and one failure does not stop the r
 });
 
 test("where the operator acknowledges nothing, a status that stays healthy ends the turn", async (t) => {
-  const s = await fleet(t, "quiet", KAFKA, 1);
+  const s = await fleet(t, "quiet", KAFKA, 1, (s, name) =>
+    s.patch(name, { status: { by: "quiet" } }, "quiet", "status"),
+  );
+  const spec = {
+    holderIdentity: "a",
+    leaseDurationSeconds: 3600,
+    renewTime: new Date().toISOString().replace("Z", "000Z"),
+  };
+  const lease = {
+    apiVersion: "coordination.k8s.io/v1",
+    kind: "Lease",
+    metadata: { name: "lock", namespace: "quiet" },
+    spec,
+  };
+  await cluster.client.create(LEASE_TYPE, lease, { fieldManager: "quiet" });
   const { exitCode, stdout } = await s.run("trigger kafkas --all --paced");
   t.is(stdout, "kafka/o0 looks well: its status has not changed for 10s");
   t.is(exitCode, 0);
+});
+
+test("an unchanged status is no success while the operator is not seen to run, nor on a second run", async (t) => {
+  const s = await fleet(t, "stopped", KAFKA, 4, (s, name) => annotate(s, name, PAUSE, "true"));
+  const isPaused = ({ metadata }) => metadata.annotations?.[PAUSE];
+  for (const attempt of ["first", "second"]) {
+    const { stderr, exitCode } = await s.run("resume kafkas --all --paced");
+    t.regex(
+      stderr,
+      /cannot be known: its status has not changed, and its operator is not seen to run/,
+      attempt,
+    );
+    t.is(exitCode, 3);
+    t.is((await s.names(isPaused)).length, 1);
+  }
+  t.is((await s.run("resume kafkas --all --paced --force")).exitCode, 0);
 });
 
 test("objects that were failing before their pause do not stop the run", async (t) => {

@@ -103,11 +103,14 @@ async function readControllerManager(
   return lease && lapse ? [linkTo("controller", lease, broken(`${name} ${lapse}`, { action }))] : [];
 }
 
-function lapseOf({ metadata, spec }: KubeObject, now: number): string | undefined {
-  const renewedAt = timeOf(text(spec, "renewTime"));
-  const lastsMs = 1000 * (integer(field(spec, "leaseDurationSeconds")) ?? 0);
-  if (renewedAt === undefined || now - renewedAt < lastsMs + ANSWERED_WITHIN_MS) return undefined;
-  return `last renewed its Lease ${metadata.name} ${ago(renewedAt, now)}`;
+function lapseOf(lease: KubeObject, now: number): string | undefined {
+  const renewedAt = timeOf(text(lease.spec, "renewTime"));
+  if (renewedAt === undefined || now < leaseEndOf(lease) + ANSWERED_WITHIN_MS) return undefined;
+  return `last renewed its Lease ${lease.metadata.name} ${ago(renewedAt, now)}`;
+}
+
+export function leaseEndOf({ spec }: KubeObject): number {
+  return (timeOf(text(spec, "renewTime")) ?? 0) + 1000 * (integer(field(spec, "leaseDurationSeconds")) ?? 0);
 }
 
 const FORBIDDEN =
