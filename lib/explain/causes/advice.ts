@@ -34,6 +34,8 @@ export function adviceFor(root: Root, { withName }: { withName: boolean }): stri
     : root.asker && `that name in ${placeToEdit(root.asker, root.owners)}`;
   switch (problem.code) {
     case "Absent":
+      if (id.kind === "StorageClass" && root.asker?.kind === "PersistentVolumeClaim")
+        return `create the StorageClass ${quoted(id.name)}, or make ${quoted(objectName(root.asker))} anew with another, as a claim's class cannot be changed`;
       return `create the ${quoted(id.kind)} ${quoted(id.name)}${id.namespace ? ` in ${quoted(id.namespace)}` : ""}${place ? `, or correct ${place}` : ""}`;
     case "Quota":
       return `change what is asked for, or the quota: ${kubectl("edit", object)}`;

@@ -1,7 +1,12 @@
 // What is read only at the end of a chain: who owns the object, its log, and what changed before it failed.
 
 import { planTemplateUndo } from "../../history/undo/from-workload.ts";
-import { type ConfigWrite, configsUsedBy, configWrittenAfter } from "../../history/workloads/configs.ts";
+import {
+  type ConfigWrite,
+  configEditedBefore,
+  configsUsedBy,
+  configWrittenAfter,
+} from "../../history/workloads/configs.ts";
 import { workloadKindOf } from "../../history/workloads/kinds.ts";
 import { revisionsOf } from "../../history/workloads/revisions.ts";
 import { lastTemplateEdit, type TemplateEdit } from "../../history/workloads/template-edit.ts";
@@ -139,10 +144,15 @@ async function readConfigWrites(
     oldest && readWhole(oldest, reader),
     ...used.map((config) => reader.writesTo({ apiVersion: "v1", namespace, ...config })),
   ]);
-  return configWrittenAfter(
-    survivor ? [survivor, pod] : [pod],
-    configs.filter((each) => each !== undefined),
+  const found = configs.filter((each) => each !== undefined);
+  const after = configWrittenAfter(survivor ? [survivor, pod] : [pod], found);
+  // An edit shows only when a pod next starts, which may be weeks later. So any that is newer than its owner counts.
+  const madeAt = ({ metadata }: KubeObject): number => timeOf(metadata.creationTimestamp) ?? Infinity;
+  const since = Math.min(madeAt(owner ?? pod), madeAt(pod) - RECENT_EDIT_MS);
+  const before = configEditedBefore(pod, found, since).filter(
+    ({ kind, name }) => !after.some((write) => write.kind === kind && write.name === name),
   );
+  return [...after, ...before];
 }
 
 export async function readWhole(outline: KubeObject, reader: ObjectReader): Promise<KubeObject> {

@@ -102,6 +102,8 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
 /** A node explains any pod while it is not ready, and under pressure only those that it evicted. */
 function explaining(link: Link & { object: KubeObject }, { object, messages }: LinkInput): Link[] {
   if (groupKind(object) !== "/Pod") return [link];
+  // The kubelet goes on reading a ConfigMap or a Secret that a finalizer holds.
+  if (PASSIVE.test(link.id.kind)) return [];
   if (link.id.kind !== "Node") return [{ ...link, mentioned: link.mentioned || /unbound/.test(messages) }];
   const isDown = condition(link.object, "Ready")?.status !== "True";
   return isDown || /The node (was|had)/.test(messages) ? [{ ...link, mentioned: true }] : [];
@@ -110,7 +112,7 @@ function explaining(link: Link & { object: KubeObject }, { object, messages }: L
 function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
   const linkedAs = (relation: Link["relation"], references: Reference[]): Wanted[] =>
     references.map((reference) => ({ ...reference, relation }));
-  const isPassive = ({ kinds }: Reference): boolean => PASSIVE.test(kinds.at(-1) ?? "");
+  const isPassive = ({ kinds }: Reference): boolean => kinds.some((kind) => PASSIVE.test(kind));
   const isMentioned = ({ name }: Reference): boolean => mentions(messages, name);
   const isDeleting = problem?.code === "Deleting";
   const reason = groupKind(object) === KUSTOMIZATION ? (condition(object, "Ready")?.reason ?? "") : undefined;

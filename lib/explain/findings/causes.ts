@@ -32,7 +32,11 @@ export function causeChain({ diagnosis, assessment, source }: FindingInput): Fin
     label: stuck ? "Cause" : "Waits for",
     evidence: "observed",
     lines: more > 1 ? [...lines.slice(0, MAX_LINES), `and ${more} more lines`] : lines,
-    but: tree.problem ? undefined : `${nameOf(tree.causes[0] ?? root, home)} is failing`,
+    but: tree.problem
+      ? isFound(tree.problem)
+        ? tree.problem.message
+        : undefined
+      : `${nameOf(tree.causes[0] ?? root, home)} is failing`,
     also:
       stuck && !isSaid
         ? sentence(`The ${root.problem?.likely ? "likely " : ""}cause is ${words}`)
@@ -69,10 +73,10 @@ export function precedingChanges({ diagnosis, now }: FindingInput): Finding | un
   const { edit, configs = [] } = diagnosis?.changed ?? {};
   if (!edit && configs.length === 0) return undefined;
   const when = edit?.at ? `, ${ago(edit.at, now)}` : "";
-  const writes = configs.map(({ kind, name, at, manager, pods: [pod], isStale }) => {
+  const writes = configs.map(({ kind, name, at, manager, order, pods: [pod], isStale }) => {
     const written = `${kind.toLowerCase()}/${name} was written ${ago(at, now)}${manager ? ` by ${manager}` : ""}`;
     const stale = isStale ? ", which has the earlier values until it restarts" : "";
-    return `${written}, after the start of ${pod ? objectName(pod) : "a pod"}${stale}`;
+    return `${written}, ${order} the start of ${pod ? objectName(pod) : "a pod"}${stale}`;
   });
   return {
     label: "Changed",

@@ -1,5 +1,7 @@
 // The operator and its sidecar, as the Lease shows them.
+
 import { isAlive } from "../../api/lease.ts";
+import { workloadKindOf } from "../../history/workloads/kinds.ts";
 import { problemsOf } from "../../status/facts.ts";
 import { isOnlyHeld } from "../../status/steps.ts";
 import { age, ago, capitalised, commandLine, counted, objectName, sentence } from "../../text/words.ts";
@@ -75,14 +77,21 @@ export function erasedStamp({ tracker }: FindingInput): Finding | undefined {
   return { label: "Stamp", evidence: "observed", lines: [line], next: stopped ? DOCTOR : undefined };
 }
 
-export function missingRecord({ missingRecord, assessment, saved }: FindingInput): Finding | undefined {
+export function missingRecord({
+  object,
+  missingRecord,
+  assessment,
+  saved,
+}: FindingInput): Finding | undefined {
   if (!missingRecord) return undefined;
   const { cause, why } = missingRecord;
   const wantsDiff =
     cause === "hidden" && assessment.progress.state === "Pending" && !assessment.bySource && !saved;
-  const unread = wantsDiff
-    ? "not read; this is what the object alone shows"
-    : `${why}, so there is no diff or history`;
+  const loss =
+    (cause === "untracked" || saved) && workloadKindOf(object)
+      ? "diff and history cover only its pod template"
+      : "there is no diff or history";
+  const unread = wantsDiff ? "not read; this is what the object alone shows" : `${why}, so ${loss}`;
   return {
     label: "Record",
     evidence: "observed",

@@ -48,8 +48,9 @@ export function unfinishedWork(found: FindingInput): Finding | undefined {
 export function undoAdvice(found: FindingInput): Finding | undefined {
   const { object, record, assessment } = found;
   const edit = found.diagnosis?.changed?.edit;
-  // A cause that has an action of its own, such as a canary that waits, is not one to roll back.
-  if (edit?.canUndo && !found.diagnosis?.root.cause.problem?.action) {
+  // A cause that has an action of its own, such as a canary that waits, is not one to roll back. An aborted one is.
+  const hasFailedItself = assessment.progress.state === "Failed" && found.diagnosis?.tree.causes.length === 0;
+  if (edit?.canUndo && (hasFailedItself || !found.diagnosis?.root.cause.problem?.action)) {
     const line = `to put back revision ${edit.from}: ${kubectl("reconcile undo", edit.workload)}`;
     return { label: "Undo", evidence: "observed", lines: [line] };
   }

@@ -6,6 +6,7 @@ import { listed } from "../../text/words.ts";
 import type { TemplateRevision, WorkloadRevisions } from "../workloads/revisions.ts";
 import { baselineOf } from "../workloads/template-edit.ts";
 import { reversesUndo } from "./caveats.ts";
+import { withoutDefaults } from "./defaults.ts";
 import { withKept } from "./kept.ts";
 import { outcomeOf, type UndoPlan } from "./outcome.ts";
 import { edited } from "./with-value.ts";
@@ -26,10 +27,11 @@ export function planTemplateUndo(
   if (typeof target === "string") return target;
 
   const name = `revision ${target.revision}`;
+  const stored = object.kind === "Rollout" ? revisions.current?.template : undefined;
   const { restored, kept } = withKept(
     item,
     edited(object, [
-      [["spec", "template"], target.template],
+      [["spec", "template"], withoutDefaults(target.template, field(object.spec, "template"), stored)],
       // Older API servers write this `null` into every template.
       [NO_TIME, field(object, ...NO_TIME)],
     ]),

@@ -8,7 +8,8 @@ import { formatPath, parsePath } from "../../json/path.ts";
 import { contentOf } from "./restore.ts";
 import { edited, upToPosition, valueAt, withValue } from "./with-value.ts";
 
-const PLACE = ["metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration"];
+export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
+const PLACE = ["metadata", "annotations", LAST_APPLIED];
 // `managedFields` has whole seconds, and the sidecar has another clock.
 const CLOCK_SLACK_MS = 60_000;
 

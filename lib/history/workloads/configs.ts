@@ -1,4 +1,4 @@
-// ConfigMaps and Secrets that were written after a pod that uses them started. Only their metadata is looked at.
+// ConfigMaps and Secrets that were written around the start of a pod that uses them. Only their metadata is looked at.
 
 import { field, type Json } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
@@ -10,7 +10,9 @@ export type ConfigName = { kind: "ConfigMap" | "Secret"; name: string };
 export type ConfigWrite = ConfigName & {
   at: number;
   manager?: string;
-  /** Those that use it, and started before. */
+  /** Whether the write came before the start of `pods`, or after it. */
+  order: "before" | "after";
+  /** Those that use it. */
   pods: KubeObject[];
   /** A container that still runs took the earlier values at its start, through `env` or a `subPath`. */
   isStale: boolean;
@@ -46,9 +48,21 @@ export function configWrittenAfter(pods: KubeObject[], configs: KubeObject[]): C
         isReadOnce && (timeOf(text(statusOf(pod, container), "state", "running", "startedAt")) ?? at) < at,
     );
     const users = [...new Set(earlier.map(({ pod }) => pod))];
-    return [{ kind: first.kind, name: first.name, at, manager, pods: users, isStale }];
+    return [{ kind: first.kind, name: first.name, at, manager, order: "after", pods: users, isStale }];
   });
   return writes.sort((a, b) => b.at - a.at);
+}
+
+/** Edits that were made from `since` until the pod started. It may be the first to have read them. */
+export function configEditedBefore(pod: KubeObject, configs: KubeObject[], since: number): ConfigWrite[] {
+  const uses = usesOf(pod);
+  return configs.flatMap((config): ConfigWrite[] => {
+    const use = uses.find(({ kind, name }) => kind === config.kind && name === config.metadata.name);
+    const { manager, at = 0 } = lastEdit(config);
+    const isEdit = at > (timeOf(config.metadata.creationTimestamp) ?? at);
+    if (!use || !isEdit || at < since || at > (firstStart(pod, use.container) ?? 0)) return [];
+    return [{ kind: use.kind, name: use.name, at, manager, order: "before", pods: [pod], isStale: false }];
+  });
 }
 
 /** A container that has not restarted says when it began, which is after any wait for a missing ConfigMap. */

@@ -11,6 +11,7 @@ import { currentWarnings, type Problem, REPEATED_WARNINGS } from "../problem.ts"
 import { containerNamed, hasEnded, isReady, isSidecar } from "./containers.ts";
 import { ageOf, broken, type Examination, type Examined } from "./examination.ts";
 import { failingReadiness, killingProbe } from "./probes.ts";
+import { sandboxFaultOfNode } from "./sandbox.ts";
 import { examineUnscheduled } from "./scheduling.ts";
 
 /** Most init containers take seconds. A migration may take longer, so this is only a likely cause. */
@@ -165,7 +166,9 @@ async function blockingWarning(examined: Examined): Promise<Problem | undefined>
     .filter((event) => reasonOf(event) === reasonOf(warning))
     .reduce((sum, event) => sum + eventCount(event), 0);
   const repeats = times >= REPEATED_WARNINGS || (times > 1 && ageOf(pod, now) > SLOW_START_MS);
-  return repeats ? broken(message) : { code: "Warning", message, stuck: true, once: true };
+  return repeats
+    ? broken(message, await sandboxFaultOfNode(warning, examined))
+    : { code: "Warning", message, stuck: true, once: true };
 }
 
 /** Those since its last step forward. Once a pod has its sandbox, its volumes are mounted and its network is up. */

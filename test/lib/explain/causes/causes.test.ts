@@ -100,7 +100,7 @@ const INCIDENTS: [file: string, subject: string, chain: string, root: RegExp, ne
     "StatefulSet/db",
     "Pod PersistentVolumeClaim StorageClass",
     /does not exist/,
-    /^create the StorageClass fast, or correct that name in /,
+    /^create the StorageClass fast, or make persistentvolumeclaim\/\S+ anew with another/,
   ],
   [
     "failed-job",

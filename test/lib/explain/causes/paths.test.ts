@@ -190,3 +190,8 @@ test("two workloads of one owner that fail are two incidents", async (t) => {
     "pod/proxy database/db",
   ]);
 });
+
+test("the verdict on an Ingress with no backend says that it is broken", async (t) => {
+  const [{ verdict }] = await incidentsAmong([ingress("gone"), service("web"), ...web()]);
+  t.regex(verdict, /^Applied \(inferred\), but its backend service\/gone does not exist/);
+});

@@ -387,3 +387,50 @@ test("the edit before a failure is shown, and undo is offered unless an operator
   t.is(undo, "to put back revision 1: kubectl reconcile undo deployment.apps/web -n shop");
   t.is((await incidentsAmong([...rollout(ownedBy(database)), database]))[0].undo, undefined);
 });
+
+const FROM_CONFIG = { container: { envFrom: [{ configMapRef: { name: "web" } }] }, state: CRASHING };
+
+test("a ConfigMap that is being deleted, or is gone, is not why a pod that started crashes", async (t) => {
+  const held = make("v1 ConfigMap", "web", {}, { deletionTimestamp: ago(900), finalizers: ["a.io/keep"] });
+  const objects = workload("web", FROM_CONFIG);
+  const backOff = event(objects[2], "BackOff", "Back-off restarting failed container web");
+  for (const more of [[held], [held, backOff], []]) {
+    const incidents = await incidentsAmong([...objects, ...more]);
+    t.regex(incidents.find(({ rows }) => rows.includes("deployment/web")).cause, /^pod.*exited with code 1/);
+  }
+});
+
+test("a ConfigMap that was edited before a crashing pod started is named, unless its template is newer", async (t) => {
+  const changedBy = async (written, creationTimestamp = ago(90_000)) => {
+    const managedFields = [{ manager: "kubectl-edit", time: ago(written), fieldsV1: { "f:data": {} } }];
+    const [{ changed }] = await incidentsAmong([
+      ...workload("web", { ...FROM_CONFIG, status: { startTime: ago(300) } }),
+      make("v1 ConfigMap", "web", {}, { managedFields, creationTimestamp }),
+    ]);
+    return changed?.lines;
+  };
+  t.deepEqual(await changedBy(600), [
+    "configmap/web was written 10m ago by kubectl-edit, before the start of pod/web-5d8f-x7k2p",
+  ]);
+  t.is(await changedBy(80_000), undefined);
+  t.is(await changedBy(600, ago(600)), undefined);
+});
+
+test("a node that can make no sandbox is one incident, and one workload's own failure stays apart", async (t) => {
+  const failing = (name, namespace, why) => {
+    const objects = workload(name, { ...CREATING, namespace });
+    const message = `Failed to create pod sandbox "${Buffer.from(name).toString("hex").repeat(16)}" for ${objects[2].metadata.name}_${namespace}: ${why}`;
+    return [...objects, event(objects[2], "FailedCreatePodSandBox", message, { source: { host: "one" } })];
+  };
+  const incidents = await incidentsAmong([
+    ...failing("web", "shop", "no IP addresses available"),
+    ...failing("db", "shop", "no IP addresses available"),
+    ...failing("mail", "office", "no IP addresses available"),
+    ...failing("safe", "shop", "no runtime for gvisor is configured"),
+  ]);
+  t.deepEqual(
+    incidents.map(({ rows }) => rows.length),
+    [3, 1],
+  );
+  t.regex(incidents[0].next, /kubectl describe node\/one$/);
+});

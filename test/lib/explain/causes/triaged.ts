@@ -26,7 +26,7 @@ export async function incidentsAmong(objects, { now = RECORDED_AT, logs = undefi
         details: true,
         branch: incident[0].branch,
       });
-      const { next, findings } = explain(item, { now, diagnosis, saved: true });
+      const { next, findings, verdict } = explain(item, { now, diagnosis, saved: true });
       const { id, problem } = diagnosis.root.cause;
       return {
         cause: `${id.kind.toLowerCase()}/${id.name}: ${problem?.likely ? "likely: " : ""}${problem?.message}`,
@@ -36,6 +36,7 @@ export async function incidentsAmong(objects, { now = RECORDED_AT, logs = undefi
         changed: findings.find(({ name }) => name === "precedingChanges"),
         undo: findings.find(({ name }) => name === "undoAdvice")?.lines[0],
         next,
+        verdict,
       };
     }),
   );
