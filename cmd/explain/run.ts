@@ -6,6 +6,7 @@ import { messageOf } from "../../lib/kube/errors.ts";
 import type { Busy } from "../../lib/loops/activity.ts";
 import { counted } from "../../lib/text/words.ts";
 import type { Loaded } from "../cluster/load.ts";
+import { requireNamespace } from "../cluster/namespace.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import type { SampleOptions } from "../cluster/sample.ts";
 import { namesNothing } from "../cluster/select.ts";
@@ -34,6 +35,7 @@ export async function showExplanation(session: Session, args: string[], flags: E
       throw new UsageError("--sample watches what you name, as in `explain deployments --sample 10s`");
     const reader = new ClusterReader(session, { ...flags, history: false });
     const surveyed = { ...(await survey(reader, flags)), reader };
+    if (surveyed.items.length === 0 && !flags.allNamespaces) await requireNamespace(session);
     // The answer is not whole, so a script must not take it for one.
     if (surveyed.unread.length > 0) setExitCode(1);
     return showIncidents(surveyed, flags, flags.allNamespaces ? undefined : await session.namespace());

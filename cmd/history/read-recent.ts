@@ -2,7 +2,7 @@
 
 import pLimit from "p-limit";
 import { RECORD_TYPE } from "../../lib/api/names.ts";
-import { changesSince, type RecentChange } from "../../lib/history/recent.ts";
+import { changesSince, mayBeScaledSince, type RecentChange } from "../../lib/history/recent.ts";
 import { timelineOf } from "../../lib/history/timeline.ts";
 import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
 import { templateTimeline } from "../../lib/history/workloads/timeline.ts";
@@ -13,8 +13,9 @@ import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { groupKind } from "../../lib/status/related.ts";
 import { sourceRevisions } from "../../lib/status/sources/history.ts";
 import { HELM_RELEASE, KUSTOMIZATION } from "../../lib/status/sources/source.ts";
-import { listed } from "../../lib/text/words.ts";
+import { listed, objectName } from "../../lib/text/words.ts";
 import { type Loaded, load } from "../cluster/load.ts";
+import { requireNamespace } from "../cluster/namespace.ts";
 import { concernsOneRead } from "../cluster/operators.ts";
 import { ClusterReader } from "../cluster/reader.ts";
 import { namesNothing } from "../cluster/select.ts";
@@ -62,6 +63,8 @@ export async function readRecent(
           flags,
           periodMs,
         );
+  const isOfNamespace = isEverything && !flags.local && !flags.allNamespaces;
+  if (isOfNamespace && recent.changes.length === 0) await requireNamespace(session);
   const changes = recent.changes.filter(({ subject }) => !isEverything || !isDerived(subject.object));
   return { ...recent, changes: changes.sort((a, b) => b.change.at - a.change.at) };
 }
@@ -165,6 +168,16 @@ async function fromLoaded(loaded: Omit<Loaded, "targets">, periodMs: number): Pr
     };
     return changesSince(since, item.object, remembered).map((change) => ({ subject: item, change }));
   });
+  const scaled = loaded.found.filter(({ object }) => mayBeScaledSince(since, object));
+  if (scaled.length > 0) {
+    const names = listed(
+      scaled.map(({ object }) => objectName(object)),
+      6,
+    );
+    unread.add(
+      `the list may lack a change of replicas: ${names} ${scaled.length > 1 ? "were" : "was"} scaled at a time that Kubernetes does not keep`,
+    );
+  }
   return { changes, unread: [...unread] };
 }
 

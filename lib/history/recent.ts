@@ -8,6 +8,7 @@ import { ownsContent } from "../status/edits.ts";
 import { timeOf } from "../status/signals.ts";
 import type { SourceRevision } from "../status/sources/history.ts";
 import type { HistoryRow } from "./timeline.ts";
+import { LAST_APPLIED } from "./undo/last-applied.ts";
 
 export type RecentChange = { at: number; managers: string[] } & (
   | { source: "record" | "revision"; row: HistoryRow }
@@ -54,6 +55,15 @@ export function changesSince(since: number, object: KubeObject, remembered: Reme
   return [...known, ...revisions, ...others].filter(({ at }) => at >= since);
 }
 
+/** A write to the `scale` subresource may have no time. It can be recent only if something else was written since. */
+export function mayBeScaledSince(since: number, { metadata }: KubeObject): boolean {
+  const entries = metadata.managedFields ?? [];
+  return (
+    entries.some(({ subresource, time }) => subresource === "scale" && !time) &&
+    entries.some(({ time }) => (timeOf(time) ?? 0) >= since)
+  );
+}
+
 /** A resync that went well changed nothing, and neither did a sidecar that took up an old object. */
 function isChange({ action, reasons, outcome, approval }: HistoryRow): boolean {
   if (outcome === "failed" || approval || reasons.includes("triggered")) return true;
@@ -85,10 +95,16 @@ function writesOf({ metadata }: KubeObject): RecentChange[] {
 function fieldsOf({ fieldsV1 }: ManagedFieldsEntry): string[] {
   const namesIn = (fields: unknown): string[] =>
     Object.keys(fields ?? {}).flatMap((key) => (key.startsWith("f:") ? key.slice(2) : []));
-  return namesIn(fieldsV1)
+  // kubectl's copy of the manifest changes only with the rest.
+  const owned = field(fieldsV1, "f:metadata");
+  const metadata = namesIn(owned).filter(
+    (name) => namesIn(field(owned, `f:${name}`)).join() !== LAST_APPLIED,
+  );
+  const content = namesIn(fieldsV1)
     .filter((name) => name !== "metadata" && name !== "status")
     .flatMap((name) => {
       const children = namesIn(field(fieldsV1, `f:${name}`));
       return children.length > 0 ? children.map((child) => formatPath([name, child])) : formatPath([name]);
     });
+  return [...content, ...metadata.map((name) => `metadata.${name}`)];
 }

@@ -167,3 +167,13 @@ test("the timeline has each change once, and no resync or write of a status", (t
     ],
   );
 });
+
+test("a manager's write may have been to the metadata that it owns", (t) => {
+  const fieldsOf = (owned) => {
+    const managedFields = [wrote("kubectl-patch", 5, { "f:data": { "f:key": {} }, "f:metadata": owned })];
+    return changesSince(minute(1), { metadata: { creationTimestamp: time(0), managedFields } })[0].fields;
+  };
+  t.deepEqual(fieldsOf({ "f:finalizers": {} }), ["data.key", "metadata.finalizers"]);
+  const applied = { ".": {}, "f:kubectl.kubernetes.io/last-applied-configuration": {} };
+  t.deepEqual(fieldsOf({ "f:annotations": applied }), ["data.key"]);
+});
