@@ -1,4 +1,4 @@
-import { withoutMiddle } from "../../lib/explain/findings/middle.ts";
+import { withoutMiddle } from "../../lib/text/middle.ts";
 import { printable } from "./printable.ts";
 
 export type Paint = (text: string) => string;

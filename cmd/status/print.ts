@@ -1,6 +1,6 @@
 import { shortHash } from "../../lib/diff/hash.ts";
-import { withoutMiddle } from "../../lib/explain/findings/middle.ts";
 import { currentHash } from "../../lib/status/assess.ts";
+import { withoutMiddle } from "../../lib/text/middle.ts";
 import { objectName } from "../../lib/text/words.ts";
 import type { Inspected } from "../cluster/reader.ts";
 import { printable } from "../output/printable.ts";

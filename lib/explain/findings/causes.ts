@@ -3,13 +3,13 @@
 import { pausedBy } from "../../status/profiles/catalogue.ts";
 import { foundObject, keyOf, stubOf } from "../../status/related.ts";
 import { fluxSourceOf, revisionsOf, shortRevision } from "../../status/sources/source.ts";
+import { withoutMiddle } from "../../text/middle.ts";
 import { ago, capitalised, commandLine, kubectl, listed, objectName, sentence } from "../../text/words.ts";
 import { adviceFor } from "../causes/advice.ts";
 import type { Diagnosis } from "../causes/diagnose.ts";
 import { isFound } from "../causes/problem.ts";
 import { type Cause, isStuck, rootCause } from "../causes/tree.ts";
 import type { Finding, FindingInput } from "./finding.ts";
-import { withoutMiddle } from "./middle.ts";
 
 const MAX_SIBLINGS = 4;
 const MAX_LINES = 24;

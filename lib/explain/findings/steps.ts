@@ -4,9 +4,9 @@ import { overlaps, parsePath } from "../../json/path.ts";
 import { unmasked } from "../../masker/masker.ts";
 import { holdWords } from "../../plan/hold.ts";
 import { type StepStatus, stepStatuses } from "../../plan/step-status.ts";
+import { withoutMiddle } from "../../text/middle.ts";
 import { age, kubectl, listed, quoted, revisionName } from "../../text/words.ts";
 import type { Finding, FindingInput } from "./finding.ts";
-import { withoutMiddle } from "./middle.ts";
 import { REASON_WORDS } from "./work.ts";
 
 const MAX_VALUE_LENGTH = 40;
