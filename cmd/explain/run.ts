@@ -4,7 +4,6 @@ import { unfolded, withCause } from "../../lib/explain/incidents/triage.ts";
 import { parseDuration } from "../../lib/json/duration.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import type { Busy } from "../../lib/loops/activity.ts";
-import { counted } from "../../lib/text/words.ts";
 import type { Loaded } from "../cluster/load.ts";
 import { requireNamespace } from "../cluster/namespace.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
@@ -19,6 +18,7 @@ import { isData, note, paragraphs, print, printData } from "../output/print.ts";
 import { printSections } from "../render/sections.ts";
 import { worstFirst } from "../render/status.ts";
 import { type Explained, incidentItem, incidentLines } from "./incidents.ts";
+import { noProblems } from "./no-problems.ts";
 import { explanationItem, explanationLines } from "./print.ts";
 import { type Search, type Surveyed, searchAmong, withCauses } from "./search.ts";
 import { sayingOnce } from "./select.ts";
@@ -85,8 +85,7 @@ async function showIncidents(surveyed: Surveyed, flags: ExplainFlags, home?: str
     return printData({ incidents: explained.map((each) => incidentItem(each, now)), items }, flags.output);
   }
   print(paragraphs(explained.map((each) => incidentLines(each, { now, home }))));
-  if (incidents.length === 0)
-    note(`No problems in ${counted(surveyed.items.length, "object")}${home ? ` in ${home} namespace` : ""}.`);
+  if (incidents.length === 0) note(noProblems(surveyed.rows, surveyed.items.length, home));
 }
 
 type RowOptions = {

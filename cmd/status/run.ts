@@ -1,9 +1,9 @@
 import { readStamp } from "../../lib/api/stamp.ts";
-import { counted } from "../../lib/text/words.ts";
 import { ClusterReader, type Inspected } from "../cluster/reader.ts";
 import { namesNothing } from "../cluster/select.ts";
 import { survey } from "../cluster/survey.ts";
 import { surveyNamed } from "../cluster/survey-named.ts";
+import { noProblems } from "../explain/no-problems.ts";
 import { withCauses } from "../explain/search.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
@@ -62,13 +62,6 @@ export async function showStatus(session: Session, args: string[], flags: Status
   // That a type has no sidecar is the ordinary case, and worth a line only under a table of types that were named.
   if (!flags.local)
     noteMissingRecords(everything ? items.filter(hasSidecar) : items, { untracked: !output && !everything });
-}
-
-/** An Unknown object is not a problem, and is not known to be fine either. */
-function noProblems(rows: Inspected[]): string {
-  const unknown = rows.filter(({ assessment }) => assessment.state === "Unknown").length;
-  const doubt = unknown > 0 ? `, but the state of ${unknown} is Unknown` : "";
-  return `No problems in ${counted(rows.length, "object")}${doubt}.`;
 }
 
 function noteMissingRecords(items: Inspected[], { untracked }: { untracked: boolean }): void {

@@ -55,11 +55,16 @@ export function changesSince(since: number, object: KubeObject, remembered: Reme
   return [...known, ...revisions, ...others].filter(({ at }) => at >= since);
 }
 
-/** A write to the `scale` subresource may have no time. It can be recent only if something else was written since. */
-export function mayBeScaledSince(since: number, { metadata }: KubeObject): boolean {
+/**
+ * A write to the `scale` subresource has no time, and one to zero only leaves `spec.replicas` with no manager. It can be
+ * recent only if something else, such as the status, was written since.
+ */
+export function mayBeScaledSince(since: number, { metadata, spec }: KubeObject): boolean {
   const entries = metadata.managedFields ?? [];
+  const isZeroed =
+    field(spec, "replicas") === 0 && !entries.some(({ fieldsV1 }) => field(fieldsV1, "f:spec", "f:replicas"));
   return (
-    entries.some(({ subresource, time }) => subresource === "scale" && !time) &&
+    (isZeroed || entries.some(({ subresource, time }) => subresource === "scale" && !time)) &&
     entries.some(({ time }) => (timeOf(time) ?? 0) >= since)
   );
 }

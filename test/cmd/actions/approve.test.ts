@@ -112,6 +112,6 @@ test.serial("doctor lists the fields that no step names", async (t) => {
   });
   t.regex(
     message,
-    /^no step names spec.password, spec.passwordSecret, spec.seedObjects and spec.users\[\*\].role,/,
+    /^no step names spec.image, spec.password, spec.passwordSecret, spec.retain, spec.seedObjects and spec.users\[\*\].role,/,
   );
 });

@@ -22,11 +22,14 @@ const specOf = (image) => ({
 
 test("history --since names a scaling, for which Kubernetes keeps no time", async (t) => {
   const s = await stage(t, cluster, "scaled", DEPLOYMENT);
-  await s.create("web", specOf("web:1"));
-  await s.patch("web", { spec: { replicas: 0 } }, "kubectl", "scale");
+  await s.create("idle", { ...specOf("web:1"), replicas: 0 });
+  for (const [name, replicas] of Object.entries({ more: 3, none: 0 })) {
+    await s.create(name, specOf("web:1"));
+    await s.patch(name, { spec: { replicas } }, "kubectl", "scale");
+  }
   t.regex(
     (await s.run("history --since 1h")).stderr,
-    /deployment\/web was scaled at a time that Kubernetes does not keep/i,
+    /: deployment\/more and deployment\/none were scaled at a time that Kubernetes does not keep/i,
   );
 });
 
