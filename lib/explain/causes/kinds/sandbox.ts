@@ -47,7 +47,7 @@ function podOf(event: KubeObject): string {
 
 /** Without the words that hold the pod's name, its uid or its sandbox's id. */
 function withoutPod(event: KubeObject): string {
-  return eventMessage(event)
+  return (eventMessage(event) ?? "")
     .replace("(combined from similar events): ", "")
     .split(" ")
     .filter((word) => !word.includes(podOf(event)) && !/[\da-f-]{32}/.test(word))
