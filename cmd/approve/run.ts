@@ -1,5 +1,6 @@
 import { waitingOf } from "../../lib/history/waiting.ts";
 import { holdWords } from "../../lib/plan/hold.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import type { OpenStep } from "../../lib/status/steps.ts";
 import { counted, listed } from "../../lib/text/words.ts";
 import { judgeApproval } from "../actions/approve/answer.ts";
@@ -9,7 +10,7 @@ import type { WriteFlags } from "../actions/flags.ts";
 import { selectToWrite, viewsByObject, writeEach } from "../actions/objects.ts";
 import { performer } from "../actions/performer.ts";
 import { userName } from "../actions/user.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Session } from "../kubectl/session.ts";
@@ -30,8 +31,7 @@ export async function approve(session: Session, args: string[], flags: ApproveFl
   const namespaces = spansNamespaces(targets);
   const all = [...viewsByObject(asked).values()];
   // In a fleet most objects hold nothing, and a line for each would hide the others.
-  const mayHold = (view: Inspected): boolean =>
-    isRecordHidden(view) || heldSteps(view, flags.step).length > 0;
+  const mayHold = (view: Assessed): boolean => isRecordHidden(view) || heldSteps(view, flags.step).length > 0;
   const holding = all.filter((views) => views.some(mayHold));
   const objects = holding.length > 0 && targets.some(({ name }) => !name) ? holding : all;
   if (objects.length < all.length)
@@ -52,7 +52,7 @@ export async function approve(session: Session, args: string[], flags: ApproveFl
 }
 
 /** What would run, and why. Without the record, the operator's Ready condition is all that says so. */
-function heldLines(view: Inspected, { step }: ApproveFlags, namespaces: boolean): string[] {
+function heldLines(view: Assessed, { step }: ApproveFlags, namespaces: boolean): string[] {
   const name = heading(view, namespaces);
   if (isRecordHidden(view)) {
     const message = view.assessment.ready?.message;

@@ -4,11 +4,12 @@ import { RECORD_TYPE } from "../../lib/api/names.ts";
 import { type CatalogEntry, toType } from "../../lib/kube/discovery/catalog.ts";
 import { preferredVersions } from "../../lib/kube/discovery/type-names.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { hasStatus } from "../../lib/status/signals.ts";
 import { type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
-import type { ClusterReader, Inspected } from "./reader.ts";
+import type { ClusterReader } from "./reader.ts";
 
 /** Kubernetes' own API groups. Its other projects, such as the Gateway API, use `k8s.io` for CRDs too. */
 const BUILT_IN_GROUP =
@@ -41,7 +42,7 @@ const SUPPORTING = [
 export type Everything = {
   targets: Target[];
   /** Whether an object that no other row stands for gets one of its own. */
-  shows(item: Inspected, now: number): boolean;
+  shows(item: Assessed, now: number): boolean;
   /** The API versions that are registered but did not answer, so that not even their types are known. */
   broken: string[];
 };

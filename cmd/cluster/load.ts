@@ -1,6 +1,7 @@
 import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { assess } from "../../lib/status/assess.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
@@ -11,11 +12,11 @@ import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 import { note } from "../output/print.ts";
 import type { RecordOptions } from "./join.ts";
-import { ClusterReader, type Inspected } from "./reader.ts";
+import { ClusterReader } from "./reader.ts";
 import { isUnasked, namesNothing } from "./select.ts";
 
 /** It has a `reader` or, with --local, all that was `saved`. */
-export type Loaded = { reader?: ClusterReader; saved?: SavedObjects; found: Inspected[]; targets: Target[] };
+export type Loaded = { reader?: ClusterReader; saved?: SavedObjects; found: Assessed[]; targets: Target[] };
 
 /** What a command line names, from the cluster or from files. What is missing is reported, and the rest goes on. */
 export async function load(

@@ -4,6 +4,7 @@ import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import { field, isObject } from "../../lib/json/json.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type MaskOptions, maskerOf } from "../../lib/masker/masker.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { type Assessment, currentHash } from "../../lib/status/assess.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { hasStatus, listOf, text, timeOf } from "../../lib/status/signals.ts";
@@ -11,7 +12,7 @@ import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { outlineOf, share } from "./outline-fields.ts";
-import type { ClusterReader, Inspected } from "./reader.ts";
+import type { ClusterReader } from "./reader.ts";
 
 // A pod that restarted this lately may be between two crashes.
 const RECENT_MS = 15 * 60_000;
@@ -53,7 +54,7 @@ function compact(assessment: Assessment, hasNoRow?: boolean): Assessment {
 }
 
 /** Time alone cannot make it a problem. */
-function isFine({ object, tracker, source, assessment }: Inspected): boolean {
+function isFine({ object, tracker, source, assessment }: Assessed): boolean {
   const { state, health } = assessment;
   if (tracker || source || health.health === "Progressing" || needsAttention(assessment, Infinity))
     return false;
@@ -64,7 +65,7 @@ function isFine({ object, tracker, source, assessment }: Inspected): boolean {
 }
 
 /** The rows, with the whole object read again for each that is an outline and needs attention for its children's sake. */
-export async function withWhole<Row extends Inspected>(reader: ClusterReader, rows: Row[]): Promise<Row[]> {
+export async function withWhole<Row extends Assessed>(reader: ClusterReader, rows: Row[]): Promise<Row[]> {
   const now = serverNow();
   const byType = new Map<ResourceType, Row[]>();
   for (const row of rows) {

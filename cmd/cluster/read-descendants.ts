@@ -1,15 +1,17 @@
 // Kubernetes cannot list by owner, so the lists of an object's descendants are mostly of its neighbours, or empty.
+
 import pLimit, { type LimitFunction } from "p-limit";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { knownChildKinds } from "../../lib/status/well-known-types.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { noteClauses } from "../output/print.ts";
 import { descendantTargets } from "./descendants.ts";
 import { Lineage } from "./lineage.ts";
 import { outliner } from "./outlines.ts";
-import { type ClusterReader, CONCURRENT_TARGETS, type Inspected, type Inspection } from "./reader.ts";
+import { type ClusterReader, CONCURRENT_TARGETS, type Inspection } from "./reader.ts";
 import { whyUnread } from "./unread.ts";
 
 /** These are mostly owned by the other kinds, and pods by all. So they are sorted out last, in this order. */
@@ -23,7 +25,7 @@ export async function readDescendants(
   reader: ClusterReader,
   owners: KubeObject[],
   masking: MaskOptions,
-): Promise<Inspected[]> {
+): Promise<Assessed[]> {
   const catalog = await (await reader.session.discovery()).all();
   const parts = await inspectAll(reader, owners, descendantTargets(owners, catalog), masking);
   const errors = parts.flatMap((part) => part.errors);

@@ -31,16 +31,8 @@ import { fetchRecords } from "./records.ts";
 import { RelatedObjects } from "./related.ts";
 import { Sidecars } from "./sidecars.ts";
 
-/** One object as one operator sees it. An object that two operators track makes two. */
-export type Inspected = Assessed & {
-  /** Absent for a saved object. */
-  type?: ResourceType;
-  /** The object was fine, and has been cut down to its outline. This is what was known of the whole. */
-  outline?: { hash?: string; hasStatus?: boolean };
-};
-
 /** One that was read from a cluster, and so can be written to. */
-export type InCluster = Inspected & { type: ResourceType };
+export type InCluster = Assessed & { type: ResourceType };
 
 export type Inspection = { found: InCluster[]; errors: TargetError[] };
 
@@ -51,7 +43,7 @@ type InspectOptions = MaskOptions &
     /** NAME or NAMESPACE/NAME. */
     operator?: string;
     /** Gives what is kept of each object, such as its outline, as soon as it is assessed. By default all is kept. */
-    keep?: <Item extends Inspected>(item: Item) => Item;
+    keep?: <Item extends Assessed>(item: Item) => Item;
   };
 
 /** Gives what is kept of an object, if anything is. */

@@ -1,6 +1,7 @@
+import type { Assessed } from "../../lib/status/assess.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import type { Target } from "../kubectl/selection.ts";
-import type { ClusterReader, Inspected } from "./reader.ts";
+import type { ClusterReader } from "./reader.ts";
 
 export async function selectTargets(
   reader: ClusterReader,
@@ -17,7 +18,7 @@ export function namesNothing(args: string[], { filename }: InspectFlags): boolea
 }
 
 /** With no argument a command covers what is tracked, and not every object of the tracked kinds. */
-export function isUnasked({ missingRecord }: Inspected, args: string[], flags: InspectFlags): boolean {
+export function isUnasked({ missingRecord }: Assessed, args: string[], flags: InspectFlags): boolean {
   return namesNothing(args, flags) && missingRecord?.cause === "untracked";
 }
 

@@ -1,6 +1,8 @@
 // The survey of what a command line names, in the cluster or in files.
+
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { assess } from "../../lib/status/assess.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
@@ -11,7 +13,6 @@ import type { RecordOptions } from "./join.ts";
 import { type Loaded, load } from "./load.ts";
 import { outliner, withWhole } from "./outlines.ts";
 import { readDescendants } from "./read-descendants.ts";
-import type { Inspected } from "./reader.ts";
 import { namesNothing } from "./select.ts";
 import type { Survey } from "./survey.ts";
 import { unreadRows } from "./unread.ts";
@@ -37,7 +38,7 @@ export async function surveyNamed(
       ? await savedDescendants(saved, owners, flags)
       : [];
 
-  const tree = new OwnerTree<Inspected>();
+  const tree = new OwnerTree<Assessed>();
   const named = new Set(owners.map(({ object }) => object.metadata.uid).filter(Boolean));
   for (const item of [...others.filter(({ object }) => !named.has(object.metadata.uid)), ...owners])
     tree.add(item);
@@ -58,9 +59,9 @@ export async function surveyNamed(
 
 async function savedDescendants(
   saved: SavedObjects,
-  owners: Inspected[],
+  owners: Assessed[],
   masking: MaskOptions,
-): Promise<Inspected[]> {
+): Promise<Assessed[]> {
   const named = new Set(owners.map(({ object }) => object));
   const objects = saved.objects.filter((object) => object.metadata.ownerReferences && !named.has(object));
   const sources = await readSources(objects, (references) => saved.get(references));

@@ -1,5 +1,7 @@
 // One pass over a namespace or a cluster, for `status` and `explain` with no argument.
+
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
@@ -7,16 +9,16 @@ import { note } from "../output/print.ts";
 import { findEverything } from "./everything.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { outliner, withWhole } from "./outlines.ts";
-import type { ClusterReader, Inspected } from "./reader.ts";
+import type { ClusterReader } from "./reader.ts";
 import { forbiddenLine, unreadKey, unreadRows } from "./unread.ts";
 
 export type Survey = {
   /** Every object that was listed. Those that are fine are outlines. */
-  items: Inspected[];
+  items: Assessed[];
   /** What `status` shows: owners that stand for their children, and `unread`. Those that need attention are whole. */
-  rows: Inspected[];
+  rows: Assessed[];
   /** A row for each type that could not be read for a fault. */
-  unread: Inspected[];
+  unread: Assessed[];
   /** Whether all of the type's objects in the namespace, or with -A in the cluster, are among `items`. */
   listed(type: Pick<ResourceType, "group" | "plural">): boolean;
 };
@@ -34,7 +36,7 @@ export async function survey(
   const forbidden = forbiddenLine(errors);
   if (forbidden) note(forbidden);
 
-  const tree = new OwnerTree<Inspected>();
+  const tree = new OwnerTree<Assessed>();
   for (const item of items) tree.add(item);
   const now = serverNow();
   const roots = items

@@ -2,9 +2,9 @@ import { cannotTell, type Difference } from "../../lib/history/difference.ts";
 import { revisionsDiff } from "../../lib/history/revisions.ts";
 import { templatesDiff, waitingTemplate } from "../../lib/history/workloads/difference.ts";
 import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { counted, listed } from "../../lib/text/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
-import type { Inspected } from "../cluster/reader.ts";
 import { keptRevisions } from "../history/kept.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
@@ -61,7 +61,7 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
   const single = args.length === 2 || (args.length === 1 && args.join().includes("/"));
   const loaded = await load(session, args, { ...flags, history: ranged || single, restored: true });
   const kept = await keptRevisions(loaded);
-  const differenceFor = (item: Inspected): Difference => {
+  const differenceFor = (item: Assessed): Difference => {
     const revisions = kept.get(item);
     if (!revisions) return ranged ? revisionsDiff(item, flags) : waitingWithCaveats(item, serverNow());
     if (typeof revisions === "string") return cannotTell(revisions);

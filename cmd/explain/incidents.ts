@@ -1,4 +1,5 @@
 // `explain` with no object: each root cause once, worst first.
+
 import chalk from "chalk";
 import type { Diagnosis } from "../../lib/explain/causes/diagnose.ts";
 import { isFound } from "../../lib/explain/causes/problem.ts";
@@ -9,15 +10,15 @@ import type { Explanation } from "../../lib/explain/findings/explain.ts";
 import type { Incident } from "../../lib/explain/incidents/triage.ts";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { idOf, keyOf, type ObjectId } from "../../lib/status/related.ts";
 import { counted, listed, objectName } from "../../lib/text/words.ts";
-import type { Inspected } from "../cluster/reader.ts";
 import { printable } from "../output/printable.ts";
 import { identity, whyText } from "../render/status.ts";
 import { findingItem, labelled, linesOf } from "./print.ts";
 
 /** The explanation and the diagnosis are those of its first row. */
-export type Explained = { rows: Incident<Inspected>; diagnosis: Diagnosis; explanation: Explanation };
+export type Explained = { rows: Incident<Assessed>; diagnosis: Diagnosis; explanation: Explanation };
 
 const MAX_AFFECTED = 6;
 /** The findings that say more about a cause, or what changed before it. */

@@ -2,7 +2,7 @@ import chalk from "chalk";
 import type { NamedFinding } from "../../lib/explain/findings/catalogue.ts";
 import type { Explanation } from "../../lib/explain/findings/explain.ts";
 import type { Finding } from "../../lib/explain/findings/finding.ts";
-import type { Inspected } from "../cluster/reader.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { changesWithin } from "../output/embedded.ts";
 import { paragraphs } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
@@ -45,7 +45,7 @@ export function labelled(label: string, lines: string[]): string[] {
   return lines.map((line, index) => (index === 0 ? chalk.dim(label) + padding(label) : padding("")) + line);
 }
 
-export function explanationItem(item: Inspected, { verdict, findings, causes, next }: Explanation): object {
+export function explanationItem(item: Assessed, { verdict, findings, causes, next }: Explanation): object {
   return {
     ...statusItem(item),
     operator: operatorOf(item) ?? null,

@@ -4,9 +4,10 @@ import { unfolded, withCause } from "../../lib/explain/incidents/triage.ts";
 import { parseDuration } from "../../lib/json/duration.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import type { Busy } from "../../lib/loops/activity.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import type { Loaded } from "../cluster/load.ts";
 import { requireNamespace } from "../cluster/namespace.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { ClusterReader } from "../cluster/reader.ts";
 import type { SampleOptions } from "../cluster/sample.ts";
 import { namesNothing } from "../cluster/select.ts";
 import { survey } from "../cluster/survey.ts";
@@ -97,10 +98,10 @@ type RowOptions = {
 
 /** `item` has the health that `status` gives. The verdict is about the object's own word, and names its causes apart. */
 async function explainRow(
-  row: Inspected & { branch?: number },
+  row: Assessed & { branch?: number },
   { objects, options }: Search,
   { saved, details = true, durationMs, busy = [] }: RowOptions,
-): Promise<Omit<Explained, "rows"> & { item: Inspected }> {
+): Promise<Omit<Explained, "rows"> & { item: Assessed }> {
   const { now } = options;
   const own = unfolded(row, options);
   const [diagnosis, sampled] = await Promise.all([
@@ -116,7 +117,7 @@ async function explainRow(
   return { item: withCause(row, diagnosis, now), diagnosis, explanation };
 }
 
-function withChildren({ rows, items }: Surveyed): Inspected[] {
+function withChildren({ rows, items }: Surveyed): Assessed[] {
   const roots = new Set(rows.map(({ object }) => object));
   return worstFirst([...rows, ...items.filter(({ object }) => !roots.has(object))]);
 }

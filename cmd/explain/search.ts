@@ -1,4 +1,5 @@
 // Sets up the search for causes among what a command has read, for `explain`, `status` and `watch`.
+
 import type { DiagnoseOptions } from "../../lib/explain/causes/diagnose.ts";
 import { failsSilently } from "../../lib/explain/causes/kinds/examine.ts";
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
@@ -6,12 +7,13 @@ import { type Kept, SurveyedObjects } from "../../lib/explain/causes/surveyed.ts
 import { MAX_FOLLOWED, type Triage, triage } from "../../lib/explain/incidents/triage.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { maskerFor } from "../../lib/status/facts.ts";
 import type { ObjectReader } from "../../lib/status/related.ts";
 import { counted } from "../../lib/text/words.ts";
 import { keepHeapSmall } from "../cluster/heap.ts";
 import { isOutline } from "../cluster/outline-fields.ts";
-import type { ClusterReader, Inspected } from "../cluster/reader.ts";
+import type { ClusterReader } from "../cluster/reader.ts";
 import { RelatedObjects } from "../cluster/related.ts";
 import type { Survey } from "../cluster/survey.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -24,7 +26,7 @@ const OBJECTS_IN_A_LIST = 2000;
 
 /** It has a `reader` or, with --local, all that was `saved`. */
 export type Surveyed = Pick<Survey, "rows" | "items" | "listed"> & {
-  unread?: Inspected[];
+  unread?: Assessed[];
   reader?: ClusterReader;
   saved?: SavedObjects;
 };
@@ -43,7 +45,7 @@ export async function searchAmong(
   flags: SearchFlags,
 ): Promise<Search> {
   const byUid = new Map(items.map((item) => [item.object.metadata.uid, item]));
-  const known = (object: KubeObject): Inspected | undefined => {
+  const known = (object: KubeObject): Assessed | undefined => {
     const item = byUid.get(object.metadata.uid);
     const isSame = item?.object.kind === object.kind && item.object.metadata.name === object.metadata.name;
     return isSame ? { ...item, object } : undefined;
@@ -73,9 +75,9 @@ export async function searchAmong(
 export async function withCauses(
   surveyed: Surveyed,
   flags: SearchFlags,
-): Promise<Triage<Inspected> & { search: Search }> {
+): Promise<Triage<Assessed> & { search: Search }> {
   const { rows, items, listed } = surveyed;
-  const idOf = ({ object }: Inspected): unknown => object.metadata.uid ?? object;
+  const idOf = ({ object }: Assessed): unknown => object.metadata.uid ?? object;
   const shown = new Set(rows.map(idOf));
   const hidden = items.filter(
     (item) =>
@@ -100,7 +102,7 @@ export async function withCauses(
     const row = found.rows.find((each) => each.object === object);
     if (row?.cause) row.cause += `; ${mask.text(assessment.health.why)}`;
   }
-  const isShown = (row: Triage<Inspected>["rows"][number]): boolean =>
+  const isShown = (row: Triage<Assessed>["rows"][number]): boolean =>
     row.isSymptom
       ? shown.has(idOf(row)) && !(flags.problems && surveyed.saved)
       : shown.has(idOf(row)) || row.isProblem;

@@ -1,8 +1,8 @@
 import type { Explanation } from "../../lib/explain/findings/explain.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
-import type { Inspected } from "../cluster/reader.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 
-type Explained = { item: Inspected; explanation: Explanation };
+type Explained = { item: Assessed; explanation: Explanation };
 
 /** That no sidecar tracks an object, or that its record cannot be read, is said only for the first one. */
 export function sayingOnce(all: Explained[]): Explained[] {

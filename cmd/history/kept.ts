@@ -1,8 +1,8 @@
 import { readStamp } from "../../lib/api/stamp.ts";
 import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
 import { revisionsOf } from "../../lib/history/workloads/revisions.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import type { Loaded } from "../cluster/load.ts";
-import type { Inspected } from "../cluster/reader.ts";
 import { type ReadRevisions, readRevisions } from "./read-revisions.ts";
 
 /**
@@ -13,7 +13,7 @@ export async function keptRevisions({
   found,
   reader,
   saved,
-}: Omit<Loaded, "targets">): Promise<Map<Inspected, ReadRevisions>> {
+}: Omit<Loaded, "targets">): Promise<Map<Assessed, ReadRevisions>> {
   const items = found.filter(
     ({ object, tracker }) => workloadKindOf(object) && !tracker && !readStamp(object),
   );

@@ -2,9 +2,9 @@ import chalk from "chalk";
 import { shortHash } from "../../lib/diff/hash.ts";
 import type { Difference, HalfApplied, Side } from "../../lib/history/difference.ts";
 import { holdWords } from "../../lib/plan/hold.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { stepWords } from "../../lib/status/steps.ts";
 import { counted, revisionName } from "../../lib/text/words.ts";
-import type { Inspected } from "../cluster/reader.ts";
 import { changesWithin } from "../output/embedded.ts";
 import { paragraphs } from "../output/print.ts";
 import { printable } from "../output/printable.ts";
@@ -12,7 +12,7 @@ import { type Cell, type Paint, table } from "../output/table.ts";
 import { changeText, writerCells } from "../output/values.ts";
 import { heading, identity, operatorOf } from "./status.ts";
 
-export type TrackedObject = Pick<Inspected, "object" | "tracker" | "missingRecord">;
+export type TrackedObject = Pick<Assessed, "object" | "tracker" | "missingRecord">;
 
 export type Compared = { subject: TrackedObject; difference: Difference };
 

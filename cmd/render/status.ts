@@ -1,5 +1,6 @@
 import chalk from "chalk";
 import { isAlive } from "../../lib/api/lease.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { type Assessment, currentHash } from "../../lib/status/assess.ts";
 import { severity } from "../../lib/status/attention.ts";
 import { operatorId } from "../../lib/status/facts.ts";
@@ -7,7 +8,6 @@ import type { Health } from "../../lib/status/health.ts";
 import type { State } from "../../lib/status/state.ts";
 import { withSteps } from "../../lib/status/steps.ts";
 import { age, objectName } from "../../lib/text/words.ts";
-import type { Inspected } from "../cluster/reader.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { printable } from "../output/printable.ts";
 import type { Paint } from "../output/table.ts";
@@ -39,7 +39,7 @@ export function stateText({ state, evidence, progress }: Assessment): string {
 }
 
 /** `1→3` while generation 3 waits. */
-export function generationText({ object, assessment }: Inspected): string {
+export function generationText({ object, assessment }: Assessed): string {
   const { generation } = object.metadata;
   if (generation === undefined) return "-";
   // Deletion itself raises the generation.
@@ -51,7 +51,7 @@ export function generationText({ object, assessment }: Inspected): string {
     : `${generation}`;
 }
 
-export function readyText({ object, assessment: { ready } }: Inspected): string {
+export function readyText({ object, assessment: { ready } }: Assessed): string {
   if (!ready) return "-";
   const current = ready.generation === undefined || ready.generation === object.metadata.generation;
   return current ? ready.status : `${ready.status} (gen ${ready.generation})`;
@@ -65,7 +65,7 @@ export function sinceText({ state, since, health }: Assessment, now: number): st
 }
 
 /** Why it is in its state, and what is broken where the state does not say that already. */
-export function whyText(item: Inspected & { cause?: string }, now: number): string {
+export function whyText(item: Assessed & { cause?: string }, now: number): string {
   const { mask, assessment, cause } = item;
   if (cause) return cause;
   const { state, evidence, health, steps, warning } = assessment;
@@ -85,12 +85,12 @@ export function whyText(item: Inspected & { cause?: string }, now: number): stri
     .replaceAll(".; ", "; ");
 }
 
-export function isSidecarDown({ tracker }: Inspected, now: number): boolean {
+export function isSidecarDown({ tracker }: Assessed, now: number): boolean {
   return tracker !== undefined && !isAlive(tracker.operator, now);
 }
 
 /** The documented `-o json` item. Only an object that several operators track also names the operator. */
-export function statusItem(item: Inspected): object {
+export function statusItem(item: Assessed): object {
   const { object, tracker, assessment } = item;
   return {
     ...identity(item),
@@ -108,17 +108,17 @@ export function statusItem(item: Inspected): object {
   };
 }
 
-export function identity({ object: { apiVersion, kind, metadata } }: Pick<Inspected, "object">): object {
+export function identity({ object: { apiVersion, kind, metadata } }: Pick<Assessed, "object">): object {
   return { apiVersion, kind, namespace: metadata.namespace ?? null, name: metadata.name ?? null };
 }
 
-export function operatorOf({ tracker }: Pick<Inspected, "tracker">): string | undefined {
+export function operatorOf({ tracker }: Pick<Assessed, "tracker">): string | undefined {
   return tracker && operatorId(tracker.operator);
 }
 
 /** The object, and where it matters its namespace and operator, to head what is said of it. */
 export function heading(
-  { object, tracker }: Pick<Inspected, "object" | "tracker">,
+  { object, tracker }: Pick<Assessed, "object" | "tracker">,
   namespaces = false,
 ): string {
   const { namespace } = object.metadata;
@@ -127,13 +127,13 @@ export function heading(
 }
 
 /** Once each, however many operators track it. */
-export function namesOf(items: Pick<Inspected, "object">[]): string[] {
-  const key = ({ object }: Pick<Inspected, "object">): string =>
+export function namesOf(items: Pick<Assessed, "object">[]): string[] {
+  const key = ({ object }: Pick<Assessed, "object">): string =>
     `${object.metadata.namespace}/${objectName(object, true)}`;
   return [...new Map(items.map((item) => [key(item), printable(objectName(item.object, true))])).values()];
 }
 
-export function appliedHash(item: Inspected): string | undefined {
+export function appliedHash(item: Assessed): string | undefined {
   const { applied } = item.assessment;
   return applied && (applied.hash ?? currentHash(item, item.assessment));
 }

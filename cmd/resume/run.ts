@@ -1,8 +1,9 @@
+import type { Assessed } from "../../lib/status/assess.ts";
 import type { WriteFlags } from "../actions/flags.ts";
 import { selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
 import { letThrough, resumeAction, switchesToClear } from "../actions/pause/resume.ts";
 import { performer } from "../actions/performer.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { ClusterReader } from "../cluster/reader.ts";
 import { spansNamespaces } from "../cluster/select.ts";
 import { keptRevisions } from "../history/kept.ts";
 import type { ReadRevisions } from "../history/read-revisions.ts";
@@ -39,7 +40,7 @@ export async function resume(session: Session, args: string[], flags: ResumeFlag
   else await writeEach(objects, (views) => resumeOne(views));
 }
 
-function showWaiting(views: Views, kept: Map<Inspected, ReadRevisions>, namespaces: boolean): void {
+function showWaiting(views: Views, kept: Map<Assessed, ReadRevisions>, namespaces: boolean): void {
   for (const view of views) {
     const revisions = kept.get(view);
     const waiting = letThrough(view, typeof revisions === "object" ? revisions : undefined);

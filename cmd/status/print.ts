@@ -1,8 +1,8 @@
 import { shortHash } from "../../lib/diff/hash.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { currentHash } from "../../lib/status/assess.ts";
 import { withoutMiddle } from "../../lib/text/middle.ts";
 import { objectName } from "../../lib/text/words.ts";
-import type { Inspected } from "../cluster/reader.ts";
 import { printable } from "../output/printable.ts";
 import { type Cell, table } from "../output/table.ts";
 import {
@@ -31,14 +31,14 @@ const MIN_WHY_WIDTH = 60;
 const WHY_LINES = 3;
 const MIN_ROOM = 20;
 
-export function statusLines(items: Inspected[], options: StatusOptions): string[] {
+export function statusLines(items: Assessed[], options: StatusOptions): string[] {
   const { now, wide, namespaces, width } = options;
-  const varies = (key: (item: Inspected) => unknown): boolean => new Set(items.map(key)).size > 1;
+  const varies = (key: (item: Assessed) => unknown): boolean => new Set(items.map(key)).size > 1;
   const kinds = options.kinds || varies(({ object }) => object.kind);
   const showsNamespace = namespaces || varies(({ object }) => object.metadata.namespace);
   const groups = hasNamesakes(items);
   const hash = (value: string | undefined): string => (value ? shortHash(value) : "-");
-  const columns: [title: string, shown: unknown, cell: (item: Inspected) => Cell][] = [
+  const columns: [title: string, shown: unknown, cell: (item: Assessed) => Cell][] = [
     ["NAMESPACE", showsNamespace, ({ object }) => object.metadata.namespace ?? "-"],
     [
       "NAME",
@@ -75,17 +75,17 @@ function below(why: string, width: number): string[] {
   return (withoutMiddle(why, room * WHY_LINES).match(pattern) ?? []).map((line) => `  ${line}`);
 }
 
-function healthCell({ assessment }: Inspected): Cell {
+function healthCell({ assessment }: Assessed): Cell {
   const { health } = assessment.health;
   return health ? [health, HEALTH_PAINT[health]] : "-";
 }
 
-function changesCell({ assessment: { recordStatus, changes, redacted } }: Inspected): Cell {
+function changesCell({ assessment: { recordStatus, changes, redacted } }: Assessed): Cell {
   return recordStatus?.comparison ? `${changes.length + redacted.length}` : "-";
 }
 
 /** Two groups may each have a kind of one name, such as Cluster. */
-function hasNamesakes(items: Inspected[]): boolean {
+function hasNamesakes(items: Assessed[]): boolean {
   const distinct = (qualified: boolean): number =>
     new Set(items.map(({ object }) => objectName({ ...object, metadata: {} }, qualified))).size;
   return distinct(true) > distinct(false);

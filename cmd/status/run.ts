@@ -1,5 +1,6 @@
 import { readStamp } from "../../lib/api/stamp.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
+import { ClusterReader } from "../cluster/reader.ts";
 import { namesNothing } from "../cluster/select.ts";
 import { survey } from "../cluster/survey.ts";
 import { surveyNamed } from "../cluster/survey-named.ts";
@@ -64,7 +65,7 @@ export async function showStatus(session: Session, args: string[], flags: Status
     noteMissingRecords(everything ? items.filter(hasSidecar) : items, { untracked: !output && !everything });
 }
 
-function noteMissingRecords(items: Inspected[], { untracked }: { untracked: boolean }): void {
+function noteMissingRecords(items: Assessed[], { untracked }: { untracked: boolean }): void {
   const reasons = (...causes: string[]): string[] => [
     ...new Set(
       items.flatMap(({ missingRecord }) =>
@@ -78,6 +79,6 @@ function noteMissingRecords(items: Inspected[], { untracked }: { untracked: bool
   noteClauses(all.map((why) => `${why}, so this is what the object alone shows`));
 }
 
-function hasSidecar({ tracker, object }: Inspected): boolean {
+function hasSidecar({ tracker, object }: Assessed): boolean {
   return tracker !== undefined || readStamp(object) !== undefined;
 }

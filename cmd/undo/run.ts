@@ -5,6 +5,7 @@ import { equalJson } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { parsePath } from "../../lib/json/path.ts";
 import { PathSet } from "../../lib/json/path-set.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { listed } from "../../lib/text/words.ts";
 import type { WriteFlags } from "../actions/flags.ts";
 import { performer } from "../actions/performer.ts";
@@ -13,7 +14,7 @@ import { undoAction } from "../actions/undo/undo.ts";
 import { judgeApplied } from "../actions/wait/applied.ts";
 import { GONE, type WaitResult } from "../actions/wait/outcome.ts";
 import { awaitOutcomes } from "../actions/wait/waiter.ts";
-import { ClusterReader, type Inspected } from "../cluster/reader.ts";
+import { ClusterReader } from "../cluster/reader.ts";
 import { selectTargets } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { UsageError } from "../kubectl/exit.ts";
@@ -58,19 +59,19 @@ export async function undo(session: Session, args: string[], flags: UndoFlags): 
   });
 }
 
-function undoLines(item: Inspected, { name, currentName, hash, changes }: UndoPlan): string[] {
+function undoLines(item: Assessed, { name, currentName, hash, changes }: UndoPlan): string[] {
   const from = { label: `current ${currentName}`, hash: item.assessment.observed?.snapshot.hash, view: {} };
   const to = { label: name, hash, view: {} };
   return diffLines(item, differenceOf("changes", { from, to, changes }), serverNow());
 }
 
-function holdsCredentials({ mask, assessment }: Inspected, { restored }: UndoPlan): boolean {
+function holdsCredentials({ mask, assessment }: Assessed, { restored }: UndoPlan): boolean {
   const content = contentOf(restored);
   return Boolean(assessment.observed?.snapshot.redacted.length) || !equalJson(mask.view(content), content);
 }
 
 /** The success of a later edit of the same fields, as by a GitOps tool, is not the undo's. */
-function judgeUndo(item: Inspected, after: KubeObject, { changes }: UndoPlan): WaitResult {
+function judgeUndo(item: Assessed, after: KubeObject, { changes }: UndoPlan): WaitResult {
   const { object, tracker, mask } = item;
   if (object.metadata.uid !== after.metadata.uid) return GONE;
   const undone = new PathSet(changes.map(({ path }) => parsePath(path)));

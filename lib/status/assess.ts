@@ -58,6 +58,7 @@ export type Assessment = {
   recordStatus?: RecordStatus;
 };
 
+/** One object as one operator sees it. An object that two operators track makes two. */
 export type Assessed = Facts & { assessment: Assessment; mask: Masker };
 
 /** An object's state, and why. Every command takes it from here. */

@@ -1,5 +1,6 @@
 // What an object's stamp says to someone who cannot read its record. It may say less than the record, but never
 // that something is applied which is not.
+
 import {
   conditionOf,
   readStamp,
@@ -15,7 +16,7 @@ import { DEFAULT_VIEW_RULES, type ViewRules } from "../diff/view-rules.ts";
 import { writerOf } from "../diff/writers.ts";
 import { field } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
-import type { Inference } from "./profiles/inference.ts";
+import type { Inference } from "./signals.ts";
 import { timeOf } from "./signals.ts";
 import type { ProgressState } from "./state.ts";
 

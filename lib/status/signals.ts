@@ -41,8 +41,6 @@ export type Inference = {
   since?: number;
 };
 
-export type Judgement = Inference;
-
 export type Condition = {
   type: string;
   status: string;

@@ -1,5 +1,6 @@
 // A Flux object says Ready while its source fails, or has a revision that it has not applied. The plugin reads the
 // source too, so the metrics must. Sources matter to nothing else here, so they are polled, and not cached.
+
 import { recordName } from "../../lib/api/names.ts";
 import { watchedNamespaces } from "../../lib/api/scope.ts";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
@@ -7,7 +8,7 @@ import { joinApiVersion, type KubeObject } from "../../lib/json/object.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { groupKind, idOf, type Lookup, type Reference } from "../../lib/status/related.ts";
-import type { Judgement } from "../../lib/status/signals.ts";
+import type { Inference } from "../../lib/status/signals.ts";
 import { judgeBySource } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { FLUX_CONSUMERS } from "../../lib/status/sources/source.ts";
@@ -23,7 +24,7 @@ const MAX_DUTY = 0.05;
 const MAX_WARNINGS = 20;
 
 type Deps = Pick<Context, "client" | "clock" | "config" | "log"> & { store: Store; kinds(): WatchedKind[] };
-type Verdict = Pick<Judgement, "verdict" | "behind">;
+type Verdict = Pick<Inference, "verdict" | "behind">;
 type Correction = Verdict & { kind: string; uid?: string; generation?: number };
 
 export class SourcePoller {

@@ -1,16 +1,17 @@
 // Whether the steps of an approval are done.
+
 import { readApproval } from "../../../lib/api/approval.ts";
 import { holdWords } from "../../../lib/plan/hold.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { recordOf } from "../../../lib/status/facts.ts";
 import { listed } from "../../../lib/text/words.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import type { Written } from "../action.ts";
 import { judgeApplied } from "../wait/applied.ts";
 import { GONE, type WaitResult } from "../wait/outcome.ts";
 
 /** `earlier` is the object as it was shown before the approval. */
-export function judgeApproval(item: Inspected, earlier: Inspected, { after }: Written): WaitResult {
+export function judgeApproval(item: Assessed, earlier: Assessed, { after }: Written): WaitResult {
   if (item.object.metadata.uid !== after.metadata.uid) return GONE;
   const applied = judgeApplied(item, serverNow(), {});
   if (applied.outcome === "deleted") return applied;

@@ -1,14 +1,15 @@
 // Lets an object's held steps run, or counts them as done.
+
 import { APPROVAL_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { approvalValue, readApproval } from "../../../lib/api/approval.ts";
 import { APPROVE_MANAGER } from "../../../lib/api/managers.ts";
 import { readStamp } from "../../../lib/api/stamp.ts";
 import { edited } from "../../../lib/history/undo/with-value.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { recordOf } from "../../../lib/status/facts.ts";
 import type { OpenStep } from "../../../lib/status/steps.ts";
 import { listed } from "../../../lib/text/words.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { isSidecarDown } from "../../render/status.ts";
 import { type Action, refuseIfEdited, type Write } from "../action.ts";
@@ -24,12 +25,12 @@ export function approveAction(views: Views, options: ApproveOptions): Action {
 }
 
 /** The held steps that an approval of `wanted`, or of all, is for. */
-export function heldSteps({ assessment }: Inspected, wanted: string[] = []): OpenStep[] {
+export function heldSteps({ assessment }: Assessed, wanted: string[] = []): OpenStep[] {
   return assessment.steps.filter(({ name, hold }) => hold && (wanted.length === 0 || wanted.includes(name)));
 }
 
 /** A sidecar may hold steps of it, in a record that this user cannot read. */
-export function isRecordHidden(item: Inspected): boolean {
+export function isRecordHidden(item: Assessed): boolean {
   const cause = item.missingRecord?.cause;
   return (
     !recordOf(item) &&

@@ -1,8 +1,9 @@
 // When an object has come through its turn. Resuming or triggering often raises no generation, so a status that says
 // "applied" may be from before, and only time can show that it holds.
+
 import { equalJson } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
-import type { Inspected } from "../../cluster/reader.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { switchesToClear } from "../pause/resume.ts";
 import { judgeApplied } from "../wait/applied.ts";
@@ -12,7 +13,7 @@ import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 export const QUIET_MS = 10_000;
 
 /** Whether it had failed or was Degraded, even under a pause. */
-export function isFailing(views: Inspected[]): boolean {
+export function isFailing(views: Assessed[]): boolean {
   return views.some(
     ({ assessment: { progress, health, inference } }) =>
       progress.state === "Failed" || health.health === "Degraded" || inference.health === "Degraded",
@@ -20,7 +21,7 @@ export function isFailing(views: Inspected[]): boolean {
 }
 
 /** `before` is the object before the write. It is absent if the operator has had time to answer, and runs. */
-export function judgeHealthy(item: Inspected, before?: KubeObject, mayBeStopped = false): WaitResult {
+export function judgeHealthy(item: Assessed, before?: KubeObject, mayBeStopped = false): WaitResult {
   const applied = judgeApplied(item, serverNow(), { failFast: true });
   const { health, evidence, pausedBy } = item.assessment;
   const said = item.mask.text(health.why);

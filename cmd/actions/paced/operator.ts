@@ -1,5 +1,5 @@
 import { isSeenToRun } from "../../../lib/explain/causes/controller/running.ts";
-import type { Inspected } from "../../cluster/reader.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { RelatedObjects } from "../../cluster/related.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import type { Session } from "../../kubectl/session.ts";
@@ -8,7 +8,7 @@ import type { Session } from "../../kubectl/session.ts";
 const FRESH_MS = 3000;
 
 /** Gives a check of whether an object's operator may be stopped. With `force`, none is taken to be. */
-export function operatorDoubts(session: Session, force = false): (item: Inspected) => Promise<boolean> {
+export function operatorDoubts(session: Session, force = false): (item: Assessed) => Promise<boolean> {
   let read: { objects: RelatedObjects; at: number } | undefined;
   return async (item) => {
     if (force) return false;

@@ -1,4 +1,5 @@
 // Which switches pause an object, if any would be honoured.
+
 import { isPaused, PAUSED_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { PAUSE_MANAGER } from "../../../lib/api/managers.ts";
 import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.ts";
@@ -6,12 +7,13 @@ import { edited } from "../../../lib/history/undo/with-value.ts";
 import { field } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { PAUSE_NOTE_ANNOTATION, type PauseNote, RESUMED_ANNOTATION } from "../../../lib/status/pause-note.ts";
 import { withoutGuess } from "../../../lib/status/switches/amendment.ts";
 import { findPause, onValue, pathOf, switchesOn } from "../../../lib/status/switches/pause.ts";
 import type { PauseSwitch, Switches } from "../../../lib/status/switches/switches.ts";
 import { listed } from "../../../lib/text/words.ts";
-import type { ClusterReader, Inspected } from "../../cluster/reader.ts";
+import type { ClusterReader } from "../../cluster/reader.ts";
 import type { Action, Write } from "../action.ts";
 import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
@@ -91,11 +93,11 @@ function guessed(pause: PauseSwitch, { declared }: Known): string {
   return `${formatPath(pathOf(pause))} is only a guess at its pause switch, and some operators stop the workload on it; ${says}`;
 }
 
-function whyUnknown({ missingRecord }: Inspected): string {
+function whyUnknown({ missingRecord }: Assessed): string {
   return `only its record says whether its operator would honour a pause, and ${missingRecord?.why ?? "there is none"}`;
 }
 
-function whyNoSwitch(caller: Inspected | undefined, otherHasSteps: boolean): string {
+function whyNoSwitch(caller: Assessed | undefined, otherHasSteps: boolean): string {
   if (!caller)
     return "no switch is known to pause it; if its operator has one, name it in a profile (--profiles)";
   const name = caller.tracker?.operator.name ?? "its operator";

@@ -9,6 +9,7 @@ import { waitingTemplate } from "../../../lib/history/workloads/difference.ts";
 import type { WorkloadRevisions } from "../../../lib/history/workloads/revisions.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import {
   honouredSwitches,
   PAUSE_NOTE_ANNOTATION,
@@ -17,7 +18,7 @@ import {
 } from "../../../lib/status/pause-note.ts";
 import { pathOf, switchesOn } from "../../../lib/status/switches/pause.ts";
 import type { PauseSwitch, Switches } from "../../../lib/status/switches/switches.ts";
-import type { InCluster, Inspected } from "../../cluster/reader.ts";
+import type { InCluster } from "../../cluster/reader.ts";
 import { type Action, refuseIfEdited, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
@@ -35,13 +36,13 @@ export function viewToResume(views: Views): InCluster {
 }
 
 /** The switches that `resume` turns off. */
-export function switchesToClear(item: Inspected, object = item.object): PauseSwitch[] {
+export function switchesToClear(item: Assessed, object = item.object): PauseSwitch[] {
   const own = switchesOn(object, honouredSwitches({ ...item, object }));
   return isPaused(object.metadata.annotations) ? [...own, { annotation: PAUSED_ANNOTATION }] : own;
 }
 
 /** The edits that wait, without the switches themselves. Undefined if there are none, or it is not paused. */
-export function letThrough(item: Inspected, revisions?: WorkloadRevisions): Difference | undefined {
+export function letThrough(item: Assessed, revisions?: WorkloadRevisions): Difference | undefined {
   const paths = switchesToClear(item).map((pause) => formatPath(pathOf(pause)));
   if (paths.length === 0) return undefined;
   const waiting = revisions ? waitingTemplate(item, revisions) : waitingOf(item);
@@ -91,7 +92,7 @@ function offValue(object: KubeObject, pause: PauseSwitch): false | undefined {
 
 /** Whatever `status` calls Paused or Suspended is never said not to be. */
 function notPaused(
-  { object, assessment: { health }, mask }: Inspected,
+  { object, assessment: { health }, mask }: Assessed,
   { pausedOtherwise }: Switches,
 ): string {
   if (pausedOtherwise) {

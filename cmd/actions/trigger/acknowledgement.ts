@@ -9,11 +9,11 @@ import { formatPath } from "../../../lib/json/path.ts";
 import { triggerOf } from "../../../lib/record/observe.ts";
 import { wasCalled } from "../../../lib/record/record.ts";
 import { newestOpen } from "../../../lib/record/record-status.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { problemsOf } from "../../../lib/status/facts.ts";
 import { infer } from "../../../lib/status/profiles/inference.ts";
 import { attemptWords } from "../../../lib/status/progress.ts";
 import { text } from "../../../lib/status/signals.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 import { isSidecarDown } from "../../render/status.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 import { answerInStamp } from "./answer-in-stamp.ts";
@@ -38,7 +38,7 @@ export class Acknowledgement {
   #seenOpen = false;
   #started = false;
 
-  constructor(request: Request, view: Inspected) {
+  constructor(request: Request, view: Assessed) {
     this.#request = request;
     this.#convention = conventionOf(view);
     const attempts = view.record?.attempts ?? [];
@@ -55,7 +55,7 @@ export class Acknowledgement {
   }
 
   /** Call it for every event, in order. */
-  judge(item: Inspected, now: number): WaitResult {
+  judge(item: Assessed, now: number): WaitResult {
     const { object, record, assessment } = item;
     if (object.metadata.uid !== this.#request.after.metadata.uid) {
       return { outcome: "deleted", why: "another object has taken its name", finalAfterMs: 0 };
@@ -74,7 +74,7 @@ export class Acknowledgement {
     return calls ? this.#byRecord(item, now) : this.#byStatus(item);
   }
 
-  #byRecord(item: Inspected, now: number): WaitResult {
+  #byRecord(item: Assessed, now: number): WaitResult {
     const { record, missingRecord } = item;
     if (missingRecord && missingRecord.cause !== "absent")
       return answerInStamp(item, this.#later, missingRecord.why);
@@ -106,7 +106,7 @@ export class Acknowledgement {
     return this.#ignored(item, `the operator has not begun work on the request; ${cause}`);
   }
 
-  #byStatus(item: Inspected): WaitResult {
+  #byStatus(item: Assessed): WaitResult {
     const { acknowledgement } = this.#convention;
     const { verdict, since } = item.assessment.inference;
     const said = item.mask.text(item.assessment.inference.why);
@@ -173,7 +173,7 @@ export class Acknowledgement {
   }
 
   /** Whether the status has moved on since the operator took the request. */
-  #hasStarted({ assessment: { inference } }: Inspected): boolean {
+  #hasStarted({ assessment: { inference } }: Assessed): boolean {
     const { before, after } = this.#request;
     // The status at the removal may be the end of earlier work, unless the operator was idle and so quick that
     // the request was never seen open.
@@ -184,7 +184,7 @@ export class Acknowledgement {
     return this.#started;
   }
 
-  #ignored({ object }: Inspected, why: string): WaitResult {
+  #ignored({ object }: Assessed, why: string): WaitResult {
     const undone = `another writer took ${this.#convention.annotation} back before the operator acted on it`;
     return {
       outcome: "ignored",

@@ -1,10 +1,10 @@
 import { readStamp } from "../../../lib/api/stamp.ts";
-import type { Inspected } from "../../cluster/reader.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import type { WaitResult } from "../wait/outcome.ts";
 
 /** The answer to a trigger, for someone who cannot read the record. `tokens` are ours and those that replaced it. */
 export function answerInStamp(
-  { object, tracker, assessment }: Inspected,
+  { object, tracker, assessment }: Assessed,
   tokens: Set<string | undefined>,
   whyNoRecord: string,
 ): WaitResult {

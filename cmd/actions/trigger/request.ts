@@ -7,8 +7,8 @@ import { readStamp } from "../../../lib/api/stamp.ts";
 import { edited } from "../../../lib/history/undo/with-value.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { wasCalled } from "../../../lib/record/record.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import type { Trigger } from "../../../lib/status/switches/switches.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 import type { Action, Write } from "../action.ts";
 import type { WrittenObject } from "../await-written.ts";
 import type { Views } from "../objects.ts";
@@ -30,7 +30,7 @@ export function triggerAction(views: Views, options: TriggerOptions = {}): Actio
   return { item: views[0], plan: (object) => planTrigger(views, object, options) };
 }
 
-export function conventionOf(item: Inspected): Convention {
+export function conventionOf(item: Assessed): Convention {
   const { object, tracker, record, assessment } = item;
   // Where there is no record yet, or we may not read it, the Lease or the stamp shows whether the operator calls.
   const reported = record
@@ -70,7 +70,7 @@ function planTrigger(views: Views, object: KubeObject, { step = [], wait }: Trig
   };
 }
 
-function risksOf(item: Inspected, object: KubeObject): string[] {
+function risksOf(item: Assessed, object: KubeObject): string[] {
   const { reported, annotation, value } = conventionOf(item);
   const { operator = "its operator", triggerHarm, triggerIgnored } = switchesFor(item, object);
   // An operator that calls the sidecar learns of the request from it, whatever its own watch filters out.
@@ -83,7 +83,7 @@ function risksOf(item: Inspected, object: KubeObject): string[] {
   );
 }
 
-function caveatsOf(item: Inspected, wait?: boolean): string[] {
+function caveatsOf(item: Assessed, wait?: boolean): string[] {
   const { caveat, reported } = conventionOf(item);
   const { pausedBy } = item.assessment;
   const { trigger, triggerIgnored } = switchesFor(item);

@@ -2,13 +2,13 @@
 
 import { field, type Json } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { infer } from "../../../lib/status/profiles/inference.ts";
 import { foundObject, groupKind, idOf, keyOf, stubOf } from "../../../lib/status/related.ts";
 import { listOf, text } from "../../../lib/status/signals.ts";
 import type { Source } from "../../../lib/status/sources/judge.ts";
 import { appliedRevisionOf, fluxSourceOf } from "../../../lib/status/sources/source.ts";
 import { objectName } from "../../../lib/text/words.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import type { Session } from "../../kubectl/session.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
@@ -19,7 +19,7 @@ const FLUX_SOURCE_VERSION = "source.toolkit.fluxcd.io/v1";
 const MAX_DEPTH = 8;
 
 /** The sources of these objects, each once, and a chart's repository before the chart. It throws before any write. */
-export async function sourceTargets(session: Session, items: Inspected[]): Promise<Target[]> {
+export async function sourceTargets(session: Session, items: Assessed[]): Promise<Target[]> {
   const withSource = items.filter(({ object }) => fluxSourceOf(object));
   if (withSource.length === 0) {
     throw new Error(
@@ -48,7 +48,7 @@ export async function sourceTargets(session: Session, items: Inspected[]): Promi
  * What makes the ExternalArtifacts among these objects' sources, in the order in which to trigger it: the sources of
  * each ArtifactGenerator, and then the makers themselves. It throws before any write.
  */
-export async function upstreamTargets(session: Session, items: Inspected[]): Promise<Target[][]> {
+export async function upstreamTargets(session: Session, items: Assessed[]): Promise<Target[][]> {
   const artifacts = items.flatMap(({ source }) => foundObject(source) ?? []).filter(isExternalArtifact);
   if (artifacts.length === 0) return [];
   const [client, discovery] = await Promise.all([session.client(), session.discovery()]);
@@ -84,7 +84,7 @@ function isExternalArtifact(object: KubeObject): boolean {
 }
 
 /** Ends the wait when the source has failed to fetch, and names the revision that a success is about. */
-export function withSourceOutcome(result: WaitResult, { object, source, assessment }: Inspected): WaitResult {
+export function withSourceOutcome(result: WaitResult, { object, source, assessment }: Assessed): WaitResult {
   const { bySource, why } = assessment;
   if (result.finalAfterMs === undefined && (bySource === "Failing" || bySource === "Absent")) {
     return { outcome: "failed", why, finalAfterMs: SETTLE_MS };

@@ -3,11 +3,11 @@ import { readStamp } from "../../../lib/api/stamp.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { lastPlanned } from "../../../lib/plan/step-changes.ts";
 import { allowsResync } from "../../../lib/record/steps.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import { listed } from "../../../lib/text/words.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 
 /** Why these steps cannot be asked for. `views` are one object's, one for each operator that tracks it. */
-export function whyNotSteps(views: Inspected[], wanted: string[]): string | undefined {
+export function whyNotSteps(views: Assessed[], wanted: string[]): string | undefined {
   // Someone who may not read the record cannot check the names.
   const unchecked = views.some(
     ({ missingRecord, object }) => missingRecord?.cause === "hidden" && readStamp(object),
@@ -23,7 +23,7 @@ export function whyNotSteps(views: Inspected[], wanted: string[]): string | unde
  * The steps for a new token to name; none stands for all that allow a resync. The token replaces the one before, so
  * it has to ask for what that one did too, unless an attempt has taken that up: its steps then stay owed until done.
  */
-export function stepsToAsk(views: Inspected[], object: KubeObject, wanted: string[]): string[] {
+export function stepsToAsk(views: Assessed[], object: KubeObject, wanted: string[]): string[] {
   const token = object.metadata.annotations?.[TRIGGER_ANNOTATION];
   const answered = views.every(({ record }) => {
     const planned = record && lastPlanned(record);

@@ -4,13 +4,12 @@ import type { Assessed } from "../../../lib/status/assess.ts";
 import { appliedRevisionOf } from "../../../lib/status/sources/source.ts";
 import { heldWords, withSteps } from "../../../lib/status/steps.ts";
 import { revisionName } from "../../../lib/text/words.ts";
-import type { Inspected } from "../../cluster/reader.ts";
 import { isSidecarDown } from "../../render/status.ts";
 import { SETTLE_MS, type WaitResult } from "./outcome.ts";
 import { podThatCannotStart } from "./pods.ts";
 
 export type GateFlags = { failFast?: boolean; appliedOnly?: boolean };
-type Awaited = Inspected & { descendants?(): Assessed[] };
+type Awaited = Assessed & { descendants?(): Assessed[] };
 
 // A status this old is not about to be withdrawn, even if the two clocks differ a little.
 const SETTLED_AGE_MS = 30_000;

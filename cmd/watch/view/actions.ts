@@ -1,6 +1,6 @@
 import type { Diagnosis } from "../../../lib/explain/causes/diagnose.ts";
 import { explain } from "../../../lib/explain/findings/explain.ts";
-import type { Inspected } from "../../cluster/reader.ts";
+import type { Assessed } from "../../../lib/status/assess.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
 import { waitingWithCaveats } from "../../diff/waiting.ts";
 import { diagnoseInCluster } from "../../explain/diagnose.ts";
@@ -16,7 +16,7 @@ const DIAGNOSE_EVERY_MS = 10_000;
 export function clusterActions(cluster: ClusterWatch): Omit<Actions, "redraw" | "quit"> {
   let last: { uid?: string; state: string; at: number; diagnosis?: Diagnosis } | undefined;
   /** Never waits: the page comes at once from what is watched, and its next refresh has the causes and Events. */
-  const diagnosisOf = (item: Inspected, now: number): Diagnosis | undefined => {
+  const diagnosisOf = (item: Assessed, now: number): Diagnosis | undefined => {
     const { uid } = item.object.metadata;
     const state = `${item.assessment.state} ${item.assessment.health.health}`;
     const known = last?.uid === uid && last?.state === state ? last : undefined;

@@ -8,8 +8,6 @@ import { profileOf } from "./catalogue.ts";
 import { judge } from "./judge.ts";
 import type { Profile } from "./profile.ts";
 
-export type { Inference } from "../signals.ts";
-
 /** `profileOf` is there when the kind's rules add to its profile. There is no health where those cannot be read. */
 export type Inferrer = ((
   object: KubeObject,
