@@ -34,7 +34,7 @@ const edited = bucket(
   { metadata: { managedFields }, status: ready(1) },
 );
 
-test("status lines up, and cuts only its last column to the terminal", (t) => {
+test("status lines up, and in a narrow terminal gives WHY lines of its own", (t) => {
   const failure = attempt(edited, "failed", { failures: 9, message: "AccessDenied: kms:CreateGrant" });
   const dev = (name: string, status?: object, more = {}) =>
     bucket(2, {}, { metadata: { name, namespace: "dev", ...more }, status });
@@ -52,7 +52,9 @@ test("status lines up, and cuts only its last column to the terminal", (t) => {
     ].map((facts) => assessed(facts)),
   );
   golden(t, "aligned-status", statusLines(items, { now: NOW }).join("\n"));
-  t.is(Math.max(...statusLines(items, { now: NOW, width: 100 }).map(({ length }) => length)), 100);
+  const narrow = statusLines(items, { now: NOW, width: 100 });
+  t.true(narrow.every(({ length }) => length <= 100));
+  t.regex(narrow[2], /^ {2}AccessDenied: kms:CreateGrant/);
 });
 
 test("status gives the hash of a ConfigMap, and none of a Secret", (t) => {
