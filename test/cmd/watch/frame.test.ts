@@ -6,7 +6,9 @@ import { Screen } from "../../../cmd/watch/view/screen.ts";
 import { assess } from "../../../lib/status/assess.ts";
 
 function bucket(name, message?) {
-  const ready = { type: "Ready", status: message ? "False" : "True", reason: "CreateFailed", message };
+  const ready = message
+    ? { type: "Ready", status: "False", reason: "CreateFailed", message }
+    : { type: "Ready", status: "True" };
   const object = {
     apiVersion: "demo.example.com/v1",
     kind: "Bucket",

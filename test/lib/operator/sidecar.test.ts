@@ -204,7 +204,7 @@ test.serial("with no sidecar, what is done and what is pending outlast a restart
   const second = await client.patch(first, { spec: { n: 2 } });
   t.deepEqual([await pass(first), await pass(second)], [["stale"], ["pending"]]);
   running.clear();
-  t.deepEqual(await pass(second), ["pending", "seed", "copy starts"]);
+  t.deepEqual(await pass(second), ["pending", "copy starts"]);
   running.clear();
   t.deepEqual(await pass(second), ["done", "copy op-2"]);
   t.deepEqual(await pass(second), ["pending", "copy starts"]);
