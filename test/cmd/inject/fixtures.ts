@@ -3,7 +3,7 @@ import { parseManifests } from "../../../lib/kube/manifests.ts";
 import { pluginCommand } from "../../harness/programs.ts";
 
 export const TRACK = ["--track", "buckets.demo.example.com"];
-export const IMAGE = ["--image", "registry.example/reconcile-sidecar:0.1.0"];
+export const IMAGE = ["--image", "registry.example/reconcile-sidecar:0.3.0"];
 export const ARGS = [...TRACK, ...IMAGE];
 
 /** The built plugin's `inject -f -`, with no cluster and no kubeconfig. */
