@@ -94,7 +94,11 @@ async function goodRelease(stage: Stage): Promise<Figure[]> {
     await pod.reported(isThrough);
     return ms;
   };
-  return [ratio("A good release, paced over immediate", await timeOf("paced"), await timeOf("immediate"))];
+  // In this order neither gains from what the other has warmed up.
+  const total = { paced: 0, immediate: 0 };
+  for (const rollout of ["paced", "immediate", "immediate", "paced"] as const)
+    total[rollout] += await timeOf(rollout);
+  return [ratio("A good release, paced over immediate", total.paced / 2, total.immediate / 2)];
 }
 
 async function manualRelease(stage: Stage): Promise<Figure[]> {

@@ -54,7 +54,8 @@ test.serial(
 
     const refused = await s.run("trigger bucket/photos --wait", { env });
     t.like(refused, { exitCode: 1, stdout: "" });
-    t.regex(refused.stderr, /^error: [^\n]*patch[^\n]*$/);
+    // Until the object has its stamp, a viewer knows nothing of its operator, and a caveat comes first.
+    t.regex(refused.stderr.split("\n").at(-1), /^error: .*patch/);
     t.is(await annotation(s, "photos"), undefined);
   },
 );
