@@ -16,33 +16,33 @@ spec:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-darwin-amd64.tar.gz
-      sha256: a74dc3f175ed569a63e441225d57519924bd6d25abd0f199c63a581ccee27a44
+      sha256: 8f0234ea5ca6660245813549cca267c69d660d867c4b2cbba038433459fe06ad
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-darwin-arm64.tar.gz
-      sha256: 8b8140c1d58818fba0e1b60632e05c334b2b99a92dd7466de66a7127db1995cf
+      sha256: 9e14a5d52a68836653256c7fae4cbdd09a8b4141d67debb4aebc8a49b20d9c2e
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-linux-amd64.tar.gz
-      sha256: 02089e247348d0f5c4f5fbedb6990759ffbdce467e88d35e1f77b63e1139941a
+      sha256: 314c6dff448682d4f416b8301d2466b3cc98a5c2f524cb36ddc60c9814b795ea
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-linux-arm64.tar.gz
-      sha256: 1d152877d6a5fda87196962829550a0432fdb5f76416a4cd341c3ea95dc4536c
+      sha256: 5d2ee0f072f0dd6c8822631d67f5ab895eb281bbebcb8bca3459b1fbe70f6bf5
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-windows-amd64.tar.gz
-      sha256: 8e6ab65a58005ca680ab9da32eaa291c2b1cea917e1fe615a659956e3536a371
+      sha256: fdca99e4828a82e0b8f26f1d3e1c66501196dfa066b1bd6463b5c520c83aedaa
       bin: kubectl-reconcile.exe
