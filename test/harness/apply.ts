@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { parseAllDocuments } from "yaml";
 import { equalJson, field, type Json, type JsonObject } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
@@ -5,7 +6,7 @@ import type { KubeClient } from "../../lib/kube/client.ts";
 import type { Discovery } from "../../lib/kube/discovery/discovery.ts";
 import { fetchSchema, schemaVersion } from "../../lib/kube/discovery/openapi.ts";
 import { describeResource } from "../../lib/kube/discovery/versions.ts";
-import type { ResourceType } from "../../lib/kube/resource.ts";
+import { groupVersionPath, type ResourceType } from "../../lib/kube/resource.ts";
 import { eventually } from "./eventually.ts";
 
 export type Manifests = string | object | object[];
@@ -25,19 +26,30 @@ export async function applyManifests(
   fieldManager = "harness",
 ): Promise<KubeObject[]> {
   const stored = [];
+  const changedGroups = new Map<string, ResourceType>();
   for (const object of toObjects(manifests)) {
     const type = await discovery.forKind(object.apiVersion, object.kind);
     const ref = { namespace: object.metadata.namespace, name: object.metadata.name ?? "" };
     const write = (): Promise<KubeObject> =>
       client.patch(type, ref, object, { type: "apply", fieldManager, force: true });
     if (object.kind === "CustomResourceDefinition") {
-      stored.push(await applyCrd(client, await client.get(type, ref), write));
+      const crd = await applyCrd(client, await client.get(type, ref), write);
+      stored.push(crd);
+      for (const { type } of servedVersions(crd)) changedGroups.set(groupVersionPath(type), type);
       await discovery.refresh();
     } else {
       stored.push(await write());
     }
   }
+  for (const type of changedGroups.values()) await eventually(() => isIndexed(client, type));
   return stored;
+}
+
+/** The index of OpenAPI documents gives each one's hash, and lags behind the documents by up to a second. */
+async function isIndexed(client: KubeClient, type: ResourceType): Promise<boolean> {
+  const document = await client.requestBytes({ path: `/openapi/v3${groupVersionPath(type)}` });
+  const hash = createHash("sha512").update(document).digest("hex").toUpperCase();
+  return hash === (await schemaVersion(client, type));
 }
 
 function toObjects(manifests: Manifests): KubeObject[] {
