@@ -18,6 +18,7 @@ import { withoutRepeats, withoutStopped } from "./attempts.ts";
 import { sameValues } from "./completions.ts";
 import { decide, isWrittenAhead } from "./decide.ts";
 import type { Call, Decision, DecisionInput } from "./decision.ts";
+import { WHOLE_VIEW } from "./declaration.ts";
 import { wasWorkedOnUnreported, withUnprovenViews } from "./found-work.ts";
 import type { ReleaseWork } from "./hold.ts";
 import { heldSteps, planOf, stepsToRun } from "./plan.ts";
@@ -64,7 +65,7 @@ export function begin(input: BeginInput, replica: Replica): Begun {
   const steps = attempt.steps && [
     ...new Set([...remainingSteps(attempt).map(({ name }) => name), ...(attempt.cleansUp ?? [])]),
   ];
-  const groups = replica.rules.groupResyncAfterMs && !steps ? bare.groups : undefined;
+  const groups = steps ? undefined : [...bare.groups, WHOLE_VIEW];
   const plan: Plan = {
     ...bare,
     attempt: encodeTicket({ subject, attempt: attempt.id, run: number, steps, groups }),

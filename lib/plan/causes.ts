@@ -20,8 +20,10 @@ export type OwedInput = {
   takenOver: Attempt[];
   trigger?: string;
   redo: string[];
-  /** Why a step that allows a resync needs one, such as `due`. */
+  /** The reasons that come from the object's circumstances, such as `due`. */
   resyncs(step: Step): Reason[];
+  /** Without holds there are no doubts, so a step that never resyncs runs wherever it would be in doubt. */
+  canHold: boolean;
 };
 
 export type StepFacts = {

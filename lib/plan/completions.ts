@@ -5,8 +5,8 @@ import { getOrCreate } from "../json/get-or-create.ts";
 import { field, type Json, type JsonObject } from "../json/json.ts";
 import { parsePath } from "../json/path.ts";
 import { pick } from "../json/select.ts";
-import type { Snapshot } from "../record/record.ts";
-import type { Completion, Step } from "../record/steps.ts";
+import { emptyRecord, type RecordState, type Snapshot } from "../record/record.ts";
+import type { Completion, Declaration, Step } from "../record/steps.ts";
 
 /** One edit is decided on several times, from the same views. */
 const hashes = new WeakMap<JsonObject, Map<string, string>>();
@@ -36,6 +36,18 @@ export function digestOfStep(step: Step, snapshot: Snapshot): string {
 export function completionOf(step: Step, snapshot: Snapshot, at: number): Completion {
   const { name, inputs, version } = step;
   return { name, values: hashOfValues(step, snapshot), inputs, version, hash: snapshot.hash, at };
+}
+
+/**
+ * The record as if these steps had all been done with its applied view, and nothing begun since. They were done with
+ * `inputs`, or else with their own.
+ */
+export function doneWithApplied(record: RecordState, { steps }: Declaration, inputs?: Inputs): RecordState {
+  const { operator, subject, applied, trigger } = record;
+  const completed =
+    applied &&
+    steps.map((step) => completionOf(inputs ? { ...step, inputs } : step, applied.snapshot, applied.at));
+  return { ...emptyRecord(operator, subject), applied, trigger, completed };
 }
 
 /**

@@ -2,7 +2,7 @@
 // and the object alone, so every replica, and the plugin, comes to the same answer.
 //
 // There is one way to that answer. First the steps say what is owed: those that the operator declares
-// (declared-steps.ts), or else one implicit step for the whole view (whole-view.ts). This file then names the action.
+// (declared-steps.ts), or else implicit ones (implicit-steps.ts). This file then names the action.
 import type { Reason } from "../api/protocol.ts";
 import { compareSnapshots } from "../record/compare.ts";
 import { observedFor } from "../record/observe.ts";
@@ -10,9 +10,9 @@ import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, recordStatusOf } from "../record/record-status.ts";
 import type { Decision, DecisionInput, Work } from "./decision.ts";
 import { workOfSteps } from "./declared-steps.ts";
+import { workOfImplicitSteps } from "./implicit-steps.ts";
 import { inOrder } from "./owed.ts";
 import type { LocalState, Replica } from "./replica.ts";
-import { workOfWholeView } from "./whole-view.ts";
 
 const ORIGINS: Reason[] = ["created", "adopted", "replaced", "restored"];
 const UPDATES: Reason[] = ["new", "edited", "inputs-changed", "version-changed"];
@@ -29,7 +29,7 @@ export function decide(asked: DecisionInput, replica: Replica): Decision {
     ? workOfDeletion(input, replica)
     : declared
       ? workOfSteps(input, declared, replica)
-      : workOfWholeView(input, replica);
+      : workOfImplicitSteps(input, replica);
   const { need, record, open, resumed } = work;
   const unfinished = record.attempts.filter((attempt) => attempt !== (need === "stalled" ? open : resumed));
   const decision = { ...work, observed: input.observed, declared, unfinished, work: need === "work" };
@@ -54,11 +54,13 @@ function reasonsOf(
   { record, status, resumed, reasons }: Work,
   unfinished: Attempt[],
 ): Reason[] {
-  const all = [...reasons, ...(resumed?.reasons ?? [])];
+  // The plan has `unfinished` only if it lists such an attempt, and an object's first plan says `created` for `new`.
+  const all = reasons.filter((reason) => reason !== "unfinished" && (record.applied || reason !== "new"));
+  all.push(...(resumed?.reasons ?? []));
   if (input.restored) all.push("restored");
   else if (!record.applied) all.push(originOf(input));
   if (status.comparison?.edited) all.push("edited");
-  if (unfinished.length > 0) all.push("unfinished");
+  if (unfinished.length > 0 || input.redo?.length) all.push("unfinished");
   if (record.applied?.evidence === "inferred") all.push("unconfirmed");
   return inOrder(all);
 }

@@ -34,7 +34,7 @@ export type DecisionInput = Partial<Call> & {
   turn?: boolean;
 };
 
-/** What an object's steps need, be they declared or the one implicit step. */
+/** What an object's steps need, be they declared or implicit. */
 export type Work = {
   /** `paused`: an edit or a doubt is held, and there is nothing else to run. */
   need: "work" | "none" | "stalled" | "paused";
@@ -53,6 +53,8 @@ export type Work = {
   canWait?: boolean;
   /** An unfinished attempt on the whole view had other inputs. */
   hasOtherInputs?: boolean;
+  /** The groups that are owed. Absent in a deletion and for an operator with steps, where any work needs them all. */
+  groups?: string[];
   /** Every declared step that is owed, held or not. Absent for an operator without steps. */
   steps?: SortedStep[];
   changes?: StepChanges;

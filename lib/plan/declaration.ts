@@ -1,5 +1,5 @@
 // From a request's steps, or a rules file's groups, to the one form that plans are made from.
-import type { BeginRequest, StepDeclaration } from "../api/protocol.ts";
+import type { BeginRequest, Inputs, StepDeclaration } from "../api/protocol.ts";
 import { checkPaths, type Schema } from "../diff/schema.ts";
 import { parseViewPath, tracksKey } from "../diff/view.ts";
 import { parsePeriod } from "../json/duration.ts";
@@ -40,14 +40,18 @@ export function callOf(request: StepsRequest, declared: Declaration | undefined)
   return { inputs, declared, redo, formerInputs };
 }
 
-export function declarationOfGroups({ groups, groupResyncAfterMs }: KindRules): Declaration {
+/** The implicit step that every success does. It names no path, so it is owed for each edit that no group names. */
+export const WHOLE_VIEW = "";
+
+/** The steps of an operator that declares none. */
+export function implicitSteps({ groups, groupResyncAfterMs }: KindRules, inputs: Inputs = {}): Declaration {
   const steps = Object.entries(groups).map(([name, on]) => ({
     name,
     on,
-    inputs: {},
+    inputs,
     resyncAfterMs: groupResyncAfterMs?.[name],
   }));
-  return { steps, ignore: [] };
+  return { steps: [...steps, { name: WHOLE_VIEW, on: [], inputs }], ignore: [] };
 }
 
 /** A misspelt name must not pass, as the step that was meant would then be skipped. */

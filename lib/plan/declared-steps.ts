@@ -15,7 +15,7 @@ import { droppedSteps, heldEntries, outdatedBy, unlessEmpty } from "./deferred.t
 import { applyHolds, type HoldInput, holdsEdit, type SortedStep } from "./holds.ts";
 import { type OwedStep, owedSteps } from "./owed.ts";
 import type { Replica } from "./replica.ts";
-import { stepDueAt } from "./schedule.ts";
+import { resyncReasons } from "./schedule.ts";
 import { withSpent } from "./spent.ts";
 import { StepChanges } from "./step-changes.ts";
 
@@ -82,12 +82,7 @@ export function workOfSteps(input: DecisionInput, sent: Declaration, replica: Re
     open: isStalled ? open : resumed,
     resumed,
     need: isStalled ? "stalled" : isNeeded ? "work" : editHeld ? "paused" : "none",
-    // The plan has `unfinished` only if it lists such an attempt, and an object's first plan says `created` for `new`.
-    reasons: [
-      ...reasons.filter((reason) => reason !== "unfinished" && (record.applied || reason !== "new")),
-      ...(redo.length > 0 ? (["unfinished"] as const) : []),
-      ...(status.triggered ? (["triggered"] as const) : []),
-    ],
+    reasons: status.triggered ? [...reasons, "triggered"] : reasons,
     rewrite: differs(input.record, next) || (!isApplied && !resumed),
     steps,
     changes,
@@ -112,20 +107,15 @@ function sorter(
   changes: StepChanges,
   replica: Replica,
 ): (takenOver: Attempt[]) => Sorted {
-  const { observed, localState, redo = [] } = input;
+  const { observed, redo = [] } = input;
   const { rollout: mode = "immediate", window: usual } = replica.rules;
   const text = declared.steps.some(({ disruptive }) => disruptive) ? (observed.window ?? usual) : undefined;
   const holds: HoldInput = { record, changes, mode, window: windowAt(text, replica.now) };
   const approval = newApproval(record, observed);
-  const resyncs = (step: Step): Reason[] => {
-    const reasons: Reason[] = input.restored ? ["restored"] : [];
-    if (record.applied?.evidence === "inferred" && !record.declared) reasons.push("unconfirmed");
-    const done = named(record.completed, step.name);
-    if (stepDueAt(step, record, localState, replica, done) <= replica.now) reasons.push("due");
-    return reasons;
-  };
+  const resyncs = (step: Step): Reason[] => resyncReasons(step, { ...input, record }, replica);
+  const asked = { record, declared, changes, trigger: observed.trigger, redo, resyncs, canHold: true };
   return (takenOver) => {
-    const all = owedSteps({ record, declared, changes, takenOver, trigger: observed.trigger, redo, resyncs });
+    const all = owedSteps({ ...asked, takenOver });
     const { owed, skipped } = withApprovals(all, approval, observed.snapshot, holds);
     const sorted = applyHolds(owed, holds, input.turn === true);
     const editHeld = sorted.steps.some((step) => step.hold && holdsEdit(step, holds));

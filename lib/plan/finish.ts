@@ -97,7 +97,7 @@ function succeed(
   if (record.editHeld && !deleted) return park(record, attempt, localState, replica);
   const uncleaned = deleted ? record.uncleaned : uncleanedAfter(record, attempt, report.uncleaned);
   if (record !== stored && storedAlike(uncleaned, record.uncleaned)) {
-    const success = { attempt: attempt.id, at: replica.now, clock: stored.clock, deleted };
+    const success = { attempt: attempt.id, clock: stored.clock, deleted };
     const next = { success, resynced: resyncedNow(localState, ticket.groups ?? done, replica) };
     return { reply: deleted ? ACCEPTED : successReply(stored, next, replica), localState: next };
   }

@@ -30,7 +30,8 @@ export function owedSteps(input: OwedInput): OwedStep[] {
     ];
     const earlier = deferred && planned ? merged(deferred, planned) : (deferred ?? planned);
     const facts = { step, sinceDone: changes.sinceDone(step), earlier, open, asks: asksFor(step, input) };
-    const causes = allowsResync(step) ? causesOfResyncable(facts, input) : causesOfNeverResync(facts, input);
+    const isStrict = input.canHold && !allowsResync(step);
+    const causes = isStrict ? causesOfNeverResync(facts, input) : causesOfResyncable(facts, input);
     if (!causes) return [];
 
     const { sinceDone } = facts;
@@ -50,7 +51,7 @@ export function owedSteps(input: OwedInput): OwedStep[] {
       begun: isNewWork && hadStarted ? "maybe" : (earlier?.begun ?? causes.begun),
       doubt,
       approval: earlier?.approval,
-      for: allowsResync(step) ? undefined : changes.digestOf(step),
+      for: isStrict ? changes.digestOf(step) : undefined,
     };
     return { step, entry, sinceDone, lasting, sincePlanned, isUnderWay, goesOn };
   });

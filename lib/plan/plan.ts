@@ -2,7 +2,6 @@
 import type { HeldStep, Plan, PlannedStep } from "../api/protocol.ts";
 import type { Decision } from "./decision.ts";
 import { earlierViewsOf } from "./earlier-views.ts";
-import { neededGroups } from "./groups.ts";
 import { holdWords } from "./hold.ts";
 import type { SortedStep } from "./holds.ts";
 import type { LocalState, Replica } from "./replica.ts";
@@ -21,7 +20,8 @@ export const STALE_PLAN: Plan = {
 /** The plan without its attempt. */
 export function planOf(decision: Decision, localState: LocalState, replica: Replica): Plan {
   const { action, reasons, status, record, observed, open, declared } = decision;
-  const groups = neededGroups(decision, localState, replica);
+  const allGroups = Object.keys(replica.rules.groups);
+  const groups = decision.work ? (decision.groups ?? allGroups) : [];
   const held = heldSteps(decision);
   const earlier = earlierViewsOf(decision, replica);
   return {
@@ -32,7 +32,7 @@ export function planOf(decision: Decision, localState: LocalState, replica: Repl
     ...earlier,
     changes: action === "none" || isPausedByUser(decision) ? [] : (status.comparison?.changes ?? []),
     groups,
-    skippedGroups: Object.keys(replica.rules.groups).filter((name) => !groups.includes(name)),
+    skippedGroups: allGroups.filter((name) => !groups.includes(name)),
     ...(declared && { steps: stepsToRun(decision).map((step) => plannedStep(step, decision)) }),
     ...(held.length > 0 && { held, ...(record.editHeld && { editHeld: true }) }),
     ...(action === "stalled" && { failure: { step: open?.step, message: open?.message } }),

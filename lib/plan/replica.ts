@@ -29,7 +29,7 @@ export type LocalState = {
   /** Failures of the open attempt that the record does not count yet. */
   failures?: number;
   /** The last success of an unwritten attempt, and the record's clock at the time. */
-  success?: { attempt: string; at: number; clock: number; deleted: boolean };
+  success?: { attempt: string; clock: number; deleted: boolean };
   /** When each step was last done in an unwritten attempt. */
   resynced?: { name: string; at: number }[];
 };

@@ -1,24 +1,30 @@
+// When steps are resynced, and when time alone next makes work.
+import type { Reason } from "../api/protocol.ts";
 import { sha256 } from "../diff/hash.ts";
 import { NEVER } from "../json/duration.ts";
 import type { RecordState } from "../record/record.ts";
-import { named, type Step } from "../record/steps.ts";
+import { allowsResync, named, type Step } from "../record/steps.ts";
 import { graceEnd } from "./attempts.ts";
-import { declarationOfGroups } from "./declaration.ts";
+import type { DecisionInput } from "./decision.ts";
+import { implicitSteps } from "./declaration.ts";
 import type { LocalState, Replica } from "./replica.ts";
 
-/** The next periodic resync of an operator without steps. */
-export function dueAt(record: RecordState, local: LocalState, replica: Replica): number {
-  if (!record.applied) return Infinity;
-  const { rules } = replica;
-  const groups = rules.groupResyncAfterMs ? declarationOfGroups(rules).steps : [];
-  return Math.min(
-    nextSlot(record, rules.resyncAfterMs, Math.max(record.applied.at, local.success?.at ?? 0), replica),
-    ...groups.map((group) => stepDueAt(group, record, local, replica, record.applied)),
-  );
+/** Why a step needs a resync although nothing has changed. */
+export function resyncReasons(
+  step: Step,
+  { record, localState, restored }: Pick<DecisionInput, "record" | "localState" | "restored">,
+  replica: Replica,
+): Reason[] {
+  if (!allowsResync(step)) return [];
+  const reasons: Reason[] = restored ? ["restored"] : [];
+  if (record.applied?.evidence === "inferred" && !record.declared) reasons.push("unconfirmed");
+  const done = named(record.completed, step.name);
+  if (stepDueAt(step, record, localState, replica, done) <= replica.now) reasons.push("due");
+  return reasons;
 }
 
-/** `done` is the step's completion. A group has none, and counts as done with the applied view. */
-export function stepDueAt(
+/** The next periodic resync of a step that was last done at this time. */
+function stepDueAt(
   step: Step,
   record: RecordState,
   local: LocalState,
@@ -43,13 +49,11 @@ function nextSlot({ subject }: RecordState, period: number, lastSuccess: number,
 
 /** The next time, after now, at which time alone makes work. */
 export function nextWorkAt(record: RecordState, localState: LocalState, replica: Replica): number {
-  const slots = record.declared?.steps.map((step) =>
-    stepDueAt(step, record, localState, replica, named(record.completed, step.name)),
+  const { declared, completed, applied } = record;
+  const slots = (declared ?? implicitSteps(replica.rules)).steps.map((step) =>
+    stepDueAt(step, record, localState, replica, declared ? named(completed, step.name) : applied),
   );
-  const times = [
-    ...(slots ?? [dueAt(record, localState, replica)]),
-    ...record.attempts.map((attempt) => graceEnd(attempt, record, replica)),
-  ];
+  const times = [...slots, ...record.attempts.map((attempt) => graceEnd(attempt, record, replica))];
   return Math.min(...times.filter((time) => time > replica.now));
 }
 

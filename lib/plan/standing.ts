@@ -3,6 +3,7 @@ import type { HoldReason } from "../api/protocol.ts";
 import { named } from "../record/steps.ts";
 import { lastAttempt } from "./begun.ts";
 import type { Decision } from "./decision.ts";
+import { WHOLE_VIEW } from "./declaration.ts";
 import type { ReleaseWork } from "./hold.ts";
 import { opensAtOf } from "./plan.ts";
 import { type StepStatus, statusesOf } from "./step-status.ts";
@@ -46,6 +47,6 @@ export function standingOf(decision: Decision): Standing {
 }
 
 function wholeViewStanding({ work, canWait, status: { current } }: Decision): StepStanding {
-  if (current) return { name: "", state: current.outcome, message: current.message };
-  return { name: "", state: work && !canWait ? "owed" : "done" };
+  if (current) return { name: WHOLE_VIEW, state: current.outcome, message: current.message };
+  return { name: WHOLE_VIEW, state: work && !canWait ? "owed" : "done" };
 }

@@ -12,14 +12,7 @@ import type { Observed } from "../record/observe.ts";
 import type { Attempt, Baseline, RecordState } from "../record/record.ts";
 import { allowsResync, type Completion, type Declaration, named, type Step } from "../record/steps.ts";
 import { lastAttempt } from "./begun.ts";
-import {
-  changedInputs,
-  completionOf,
-  digestOfStep,
-  hashOfValues,
-  sameValues,
-  valuesOf,
-} from "./completions.ts";
+import { changedInputs, digestOfStep, hashOfValues, sameValues, valuesOf } from "./completions.ts";
 
 type Earlier = Pick<Baseline, "snapshot">;
 
@@ -50,6 +43,10 @@ export class StepChanges {
     this.#options = options;
     this.#last = lastPlanned(record);
     this.#ofEveryStep = this.#last ? this.#unnamedEdit(this.#since(this.#last)) : [];
+  }
+
+  reasons(step: Step): Reason[] {
+    return [...this.sinceDone(step), ...this.sincePlanned(step)];
   }
 
   /** Why the step's hash differs from that of its last completion. */
@@ -222,20 +219,4 @@ function touches({ on }: Step, text: string): boolean {
 export function isIgnored({ steps, ignore }: Declaration, path: string): boolean {
   const isListed = ignore.some((each) => covers(parsePath(each), parsePath(path)));
   return isListed && !steps.some((step) => touches(step, path));
-}
-
-/** The steps that an edit of the applied view, or a new trigger, calls for. Each counts as done with that view. */
-export function changedSteps(
-  record: RecordState,
-  declared: Declaration,
-  observed: Pick<Observed, "snapshot" | "trigger">,
-  options: CompareOptions,
-): string[] {
-  const { applied } = record;
-  const completed = applied && declared.steps.map((step) => completionOf(step, applied.snapshot, applied.at));
-  const settled = { ...record, attempts: [], declared: undefined, completed };
-  const changes = new StepChanges(settled, declared, observed, options);
-  return declared.steps
-    .filter((step) => changes.sinceDone(step).length + changes.sincePlanned(step).length > 0)
-    .map(({ name }) => name);
 }

@@ -10,10 +10,10 @@ import {
   named,
   type Step,
 } from "../record/steps.ts";
-import { completionOf, earlierInputs, hashOfValues, sameValues } from "./completions.ts";
+import { completionOf, doneWithApplied, earlierInputs, hashOfValues, sameValues } from "./completions.ts";
 import { withDoubt, withSeenViews } from "./found-work.ts";
 import { withSpent } from "./spent.ts";
-import { changedSteps } from "./step-changes.ts";
+import { StepChanges } from "./step-changes.ts";
 
 /** The record with a completion for each step that counts as done, and a doubt for each that may be. */
 export function takeUpSteps(
@@ -90,9 +90,9 @@ function withSteps(
   options: CompareOptions,
 ): Attempt {
   if (attempt.action === "delete" || attempt.steps) return attempt;
-  const touched = record.applied
-    ? changedSteps(record, declared, { snapshot: attempt.snapshot }, options)
-    : declared.steps.map(({ name }) => name);
+  const { snapshot } = attempt;
+  const changes = new StepChanges(doneWithApplied(record, declared), declared, { snapshot }, options);
+  const touched = declared.steps.filter((step) => changes.reasons(step).length > 0).map(({ name }) => name);
   const isResync = attempt.reasons.some((reason) => reason !== "edited");
   const steps = declared.steps
     .filter((step) => allowsResync(step) && (isResync || touched.includes(step.name)))

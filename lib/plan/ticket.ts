@@ -4,7 +4,7 @@ import { InvalidInput } from "../json/validate.ts";
 
 /**
  * What a plan's opaque `attempt` holds: enough to finish it after the sidecar has lost its disk.
- * `steps` are those that the run may act on, and `groups` those of a periodic resync, where groups have their own periods.
+ * `steps` are the declared steps that the run may act on, and `groups` the implicit ones.
  */
 export type Ticket = Omit<v.InferOutput<typeof ticketSchema>, "format">;
 

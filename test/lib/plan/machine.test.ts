@@ -27,6 +27,23 @@ test("new inputs are an update of every group, and leave the hash alone", (t) =>
   t.like(w.begin(), { action: "update", reasons: ["unfinished"] });
 });
 
+test("an edit that shows in no group's values needs them all, even beside a trigger that names one", (t) => {
+  const w = applied({ groups: { x: ["spec.name"], y: ["spec.tier"] } });
+  // A record of format 1 has no field beside `spec`, so the new generation may have removed one.
+  w.schema = { properties: { spec: {}, data: {} } };
+  w.edit(A);
+  w.trigger("t1 steps=x");
+  t.like(w.begin(), { reasons: ["edited", "triggered"], groups: ["x", "y"] });
+});
+
+test("a periodic resync that has failed keeps its groups when the sidecar restarts", (t) => {
+  const w = applied({ groups: { x: { resyncAfter: "10m" }, y: { resyncAfter: "never" } } });
+  w.now += HOUR / 3;
+  w.finish(w.begin(), "failed");
+  w.servingSince = w.now;
+  t.like(w.begin(), { reasons: ["due"], groups: ["x"] });
+});
+
 test("a finish from an earlier run is ignored, and a repeated one is harmless", (t) => {
   const w = applied();
   w.edit(B);
