@@ -33,7 +33,7 @@ export class LocalReplica {
     const { clock, store } = this.#deps;
     this.#servingSince = clock.now();
     store.database.setMeta("servingSince", this.#servingSince);
-    store.queue.evaluateAll();
+    store.queue.startServing();
     store.database.commit();
   }
 

@@ -42,7 +42,7 @@ export async function runSidecar(config: Config, stopping: AbortSignal): Promise
     "listening",
   );
 
-  lease.onStopped = () => supervisor.ask(({ store }) => [store.queue.evaluateAll()]);
+  lease.onStopped = () => supervisor.ask(({ store }) => [store.queue.evaluateAttempts()]);
   let openRuns: string[] | undefined;
   await runTaskGroup(new AbortController().signal, [
     (signal) => supervisor.run(signal),

@@ -4,7 +4,7 @@ import Sqlite from "better-sqlite3";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 
-const FORMAT = 5;
+const FORMAT = 6;
 
 // Every `key` is the name of the object's record. Large columns come last, as SQLite reads a row from its start.
 const SCHEMA = `
@@ -24,6 +24,7 @@ const SCHEMA = `
   CREATE TABLE queue (
     key TEXT PRIMARY KEY, kind TEXT NOT NULL, evaluateAt INTEGER, reannounce TEXT, urgent INTEGER,
     controller TEXT, writeAt INTEGER, failures INTEGER NOT NULL DEFAULT 0, retryAt INTEGER NOT NULL DEFAULT 0,
+    onceServingAt INTEGER, hasAttempts INTEGER,
     state TEXT, waitingSince INTEGER, need TEXT, announced INTEGER, announcement TEXT);
   CREATE TABLE standings (
     key TEXT PRIMARY KEY, kind TEXT NOT NULL, session INTEGER NOT NULL DEFAULT 0, place TEXT, rank INTEGER,

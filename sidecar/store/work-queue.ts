@@ -15,6 +15,10 @@ export type QueueItem = {
 
 export type Evaluation = {
   evaluateAt?: number;
+  /** A time for an evaluation that counts only once the operator has begun to use this replica. */
+  onceServingAt?: number;
+  /** The record has an open attempt. */
+  hasAttempts?: boolean;
   /** The controller that has the next background write to make, and when. */
   write?: { controller: string; at: number; urgent?: boolean };
   state?: string;
@@ -68,8 +72,17 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     this.enqueue(key, kind, reannounce, freesPlace ? 0 : now + SOON_MS);
   }
 
-  evaluateAll(): void {
-    this.#database.run("UPDATE queue SET evaluateAt = 0");
+  /** Puts each `onceServingAt` into effect. Evaluating the fleet again for that would hold up a release's first turns. */
+  startServing(): void {
+    this.#database.run(
+      "UPDATE queue SET evaluateAt = onceServingAt WHERE onceServingAt < coalesce(evaluateAt, onceServingAt + 1)",
+    );
+    this.emit("evaluate");
+  }
+
+  /** For when another replica has stopped, which can end the grace period of its attempts. */
+  evaluateAttempts(): void {
+    this.#database.run("UPDATE queue SET evaluateAt = 0 WHERE hasAttempts");
     this.emit("evaluate");
   }
 
@@ -88,7 +101,7 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     return this.#database.get(sql, key, now + SOON_MS) !== undefined;
   }
 
-  /** Whether some object has not been evaluated since its list, as a full cache evicted it first. */
+  /** Whether this controller has a write to make for some object of the kind. */
   awaitsWrite(kind: string, controller: string): boolean {
     const sql = "SELECT 1 FROM queue WHERE kind = ? AND writeAt IS NOT NULL AND controller = ? LIMIT 1";
     return this.#database.get(sql, kind, controller) !== undefined;
@@ -116,6 +129,7 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
     // A hold, and the count of failures, last for as long as the same controller has the write.
     this.#database.run(
       `UPDATE queue SET reannounce = NULL, evaluateAt = :evaluateAt, controller = :controller, urgent = :urgent,
+         onceServingAt = :onceServingAt, hasAttempts = :hasAttempts,
          writeAt = max(:writeAt, iif(controller = :controller, retryAt, 0)),
          retryAt = iif(controller = :controller, retryAt, 0), failures = iif(controller = :controller, failures, 0),
          state = :state, waitingSince = :waitingSince, need = :need, announced = :announced, announcement = :announcement
@@ -123,6 +137,8 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
       {
         key,
         evaluateAt: finite(evaluation.evaluateAt),
+        onceServingAt: finite(evaluation.onceServingAt),
+        hasAttempts: Number(evaluation.hasAttempts ?? false),
         controller: evaluation.write?.controller ?? null,
         urgent: Number(evaluation.write?.urgent ?? false),
         writeAt: finite(evaluation.write?.at),
@@ -149,8 +165,9 @@ export class WorkQueue extends EventEmitter<{ evaluate: []; write: []; announce:
 
   /** After the clock has stepped back, drops the times that were reckoned by the old one. */
   rewind(now: number): void {
-    this.#database.run("UPDATE queue SET retryAt = 0, waitingSince = min(waitingSince, ?)", now);
-    this.evaluateAll();
+    const sql = "UPDATE queue SET evaluateAt = 0, retryAt = 0, waitingSince = min(waitingSince, ?)";
+    this.#database.run(sql, now);
+    this.emit("evaluate");
   }
 
   remove(key: string): void {

@@ -69,8 +69,8 @@ export class Sidecar {
     return this.#deps.local.openRuns();
   }
 
-  evaluateAll(): void {
-    this.#deps.store.queue.evaluateAll();
+  evaluateAttempts(): void {
+    this.#deps.store.queue.evaluateAttempts();
   }
 
   close(): void {

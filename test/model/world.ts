@@ -136,7 +136,7 @@ export class World {
     await pod.kill();
     if (!pod.sidecar.forgetful) this.stopped.set(pod.sidecar.id, pod.sidecar.openRuns());
     await pod.restartSidecar("all");
-    for (const { sidecar } of [this.leader, this.other]) sidecar.evaluateAll();
+    for (const { sidecar } of [this.leader, this.other]) sidecar.evaluateAttempts();
     await pod.start();
   }
 
