@@ -45,7 +45,7 @@ groups:
           description: "For the cause and its fix: kubectl reconcile doctor"
 
       - alert: ReconcileRolloutStopped
-        # Failures stop a rollout outright. Pods that never become ready stop it too, by keeping every place.
+        # Failures, and waits past the progress deadline, stop a rollout outright. Work that hangs stops it too, by keeping every place.
         expr: |
           max by (namespace, operator, resource) (reconcile_sidecar_rollout_stopped) == 1
           or max by (namespace, operator, resource) (

@@ -1,12 +1,18 @@
 // Where an object stands, step by step: what rollouts, metrics and Events are counted from.
 import type { HoldReason } from "../api/protocol.ts";
+import { NEVER } from "../json/duration.ts";
 import { named } from "../record/steps.ts";
+import type { KindRules } from "../rules/rules.ts";
 import { lastAttempt } from "./begun.ts";
 import type { Decision } from "./decision.ts";
 import { WHOLE_VIEW } from "./declaration.ts";
 import type { ReleaseWork } from "./hold.ts";
 import { opensAtOf } from "./plan.ts";
+import type { Replica } from "./replica.ts";
 import { type StepStatus, statusesOf } from "./step-status.ts";
+
+/** The same as a Deployment has by default. */
+const PROGRESS_DEADLINE_MS = 600_000;
 
 export type StepStanding = {
   name: string;
@@ -26,9 +32,12 @@ export type Standing = {
   inFlight: boolean;
   /** When a window that holds a step next opens. */
   opensAt?: number;
+  /** A step has waited past the progress deadline, as for pods that never become ready. Otherwise, when it will have. */
+  isOverdue?: boolean;
+  overdueAt?: number;
 };
 
-export function standingOf(decision: Decision): Standing {
+export function standingOf(decision: Decision, { rules, now }: Replica): Standing {
   const { record, observed } = decision;
   if (observed.deleting) return { steps: [], inFlight: false };
   if (!decision.declared) return { steps: [wholeViewStanding(decision)], inFlight: false };
@@ -43,7 +52,24 @@ export function standingOf(decision: Decision): Standing {
   });
   // Work that a window has stopped before it began leaves its place to others.
   const isAtWork = turn?.some(({ name }) => named(steps, name)?.state !== "held") === true;
-  return { steps, inFlight: isAtWork && !observed.paused, opensAt: opensAtOf(decision) };
+  const deadline = deadlineOf(decision, rules);
+  return {
+    steps,
+    inFlight: isAtWork && !observed.paused,
+    opensAt: opensAtOf(decision),
+    ...(deadline <= now ? { isOverdue: true } : { overdueAt: deadline }),
+  };
+}
+
+/**
+ * A wait may never end by itself, unlike an operation. It counts as progress when the step gives another reason, as
+ * the attempt is updated for that and not for a repeat.
+ */
+function deadlineOf({ status: { current } }: Decision, rules: KindRules): number {
+  const { progressDeadlineMs = PROGRESS_DEADLINE_MS } = rules;
+  const step = current?.outcome === "pending" ? named(current.steps, current.step) : undefined;
+  if (!current || !step || step.progress !== undefined || progressDeadlineMs === NEVER) return Infinity;
+  return current.updatedAt + progressDeadlineMs;
 }
 
 function wholeViewStanding({ work, canWait, status: { current } }: Decision): StepStanding {

@@ -11,6 +11,7 @@ const rolloutSchema = v.object({
   done: v.number(),
   /** Also those that wait for an operation, or for their pods. */
   running: v.number(),
+  /** Also those that have waited past the progress deadline. */
   failed: v.number(),
   /** For their turn. */
   waiting: v.number(),

@@ -111,27 +111,40 @@ const entrySchema = v.pipe(
     resyncAfter: v.nullish(period, "1h"),
     rollout: v.nullish(v.picklist(ROLLOUT_MODES)),
     maxInFlight: v.nullish(count),
+    progressDeadline: v.nullish(period),
     window: v.nullish(v.string()),
     ...PROFILE_FIELDS,
   }),
-  v.transform(({ resource, groups, resyncAfter, rollout, maxInFlight, window, ...rest }): KindRules => {
-    const { appliedWhen, failedWhen, failureMessage, pausedWhen, trigger, ...view } = rest;
-    const entries = Object.entries(groups);
-    const periods = entries.flatMap(([name, group]) =>
-      group.resyncAfter === undefined ? [] : [[name, group.resyncAfter]],
-    );
-    return {
+  v.transform(
+    ({
       resource,
-      view,
-      groups: Object.fromEntries(entries.map(([name, { on }]) => [name, on])),
-      resyncAfterMs: resyncAfter,
-      ...(periods.length > 0 && { groupResyncAfterMs: Object.fromEntries(periods) }),
-      ...(rollout && { rollout }),
-      ...(maxInFlight && { maxInFlight }),
-      ...(window && { window }),
-      ...profileRulesOf({ appliedWhen, failedWhen, failureMessage, pausedWhen, trigger }),
-    };
-  }),
+      groups,
+      resyncAfter,
+      rollout,
+      maxInFlight,
+      progressDeadline,
+      window,
+      ...rest
+    }): KindRules => {
+      const { appliedWhen, failedWhen, failureMessage, pausedWhen, trigger, ...view } = rest;
+      const entries = Object.entries(groups);
+      const periods = entries.flatMap(([name, group]) =>
+        group.resyncAfter === undefined ? [] : [[name, group.resyncAfter]],
+      );
+      return {
+        resource,
+        view,
+        groups: Object.fromEntries(entries.map(([name, { on }]) => [name, on])),
+        resyncAfterMs: resyncAfter,
+        ...(periods.length > 0 && { groupResyncAfterMs: Object.fromEntries(periods) }),
+        ...(rollout && { rollout }),
+        ...(maxInFlight && { maxInFlight }),
+        ...(typeof progressDeadline === "number" && { progressDeadlineMs: progressDeadline }),
+        ...(window && { window }),
+        ...profileRulesOf({ appliedWhen, failedWhen, failureMessage, pausedWhen, trigger }),
+      };
+    },
+  ),
 );
 
 const fileSchema = v.strictObject({

@@ -20,6 +20,8 @@ export const kindRulesSchema = v.object({
   rollout: v.optional(v.picklist(ROLLOUT_MODES)),
   /** The most objects that a rollout has under way or failed, however many are through. */
   maxInFlight: v.optional(v.number()),
+  /** How long a step may wait with no progress before a rollout counts it as failed. 0 means for ever. */
+  progressDeadlineMs: v.optional(v.number()),
   /** For the objects that have no window annotation, and written like one. */
   window: v.optional(v.string()),
   ...REPORTED_PROFILE_FIELDS,

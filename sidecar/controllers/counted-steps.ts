@@ -21,7 +21,7 @@ const STATES: Record<StepStanding["state"], CountedStep["state"]> = {
 };
 
 export function countedSteps(standing: Standing, { paused, schema, earlier }: Circumstances): CountedStep[] {
-  const hasFailed = standing.steps.some(({ state }) => STATES[state] === "failed");
+  const hasFailed = standing.isOverdue || standing.steps.some(({ state }) => STATES[state] === "failed");
   const countOf = ({ state, why, release }: StepStanding): RolloutCount | undefined => {
     // An object is through only once the steps after this one, such as a wait for its pods, have succeeded too.
     if (!release) return state === "done" ? "done" : undefined;

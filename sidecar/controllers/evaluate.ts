@@ -111,15 +111,20 @@ export class Evaluator {
     const status = found === record ? stored() : undefined;
     const state = this.#stateOf(object, status);
     if (status?.state === "Applied") this.#countApplied(object);
-    const opensAt = noteStanding(this.#deps, object, decision);
+    const { opensAt = Infinity, overdueAt = Infinity } = noteStanding(this.#deps, object, decision);
     // An edit that waits for its window is on schedule, and must raise no alert.
     const isScheduled = decision.action === "paused" && opensAt < Infinity;
     return {
       evaluateAt: Math.min(
         opensAt,
+        overdueAt,
         nextWorkAt(input.record, localState, replica),
         resource && status ? noteOwner(store.notes, resource, record, replica.now) : Infinity,
       ),
+      onceServingAt: local.serving
+        ? undefined
+        : nextWorkAt(input.record, localState, { ...replica, servingSince: replica.now + 1 }),
+      hasAttempts: input.record.attempts.length > 0,
       write: this.#nextWrite(object),
       state,
       waitingSince: isScheduled

@@ -3,7 +3,7 @@ import { sha256 } from "../../lib/diff/hash.ts";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import { lastAttempt } from "../../lib/plan/begun.ts";
 import type { Decision } from "../../lib/plan/decision.ts";
-import { standingOf } from "../../lib/plan/standing.ts";
+import { type Standing, standingOf } from "../../lib/plan/standing.ts";
 import { type RecordState, wasCalled } from "../../lib/record/record.ts";
 import type { LocalReplica } from "../local-replica.ts";
 import type { Place } from "../store/standings.ts";
@@ -19,18 +19,18 @@ export type StandingDeps = { store: Store; local: LocalReplica; events?: StepEve
 
 const schemaIds = new WeakMap<WatchedKind, string>();
 
-/** Returns when a window that holds a step next opens. */
+/** Returns the times at which the standing will change by itself. */
 export function noteStanding(
   { store, local, events }: StandingDeps,
   { kind, key, cached, record, resource, replica }: ExistingObject,
   decision: Decision,
-): number {
+): Pick<Standing, "opensAt" | "overdueAt"> {
   const old = store.standings.get(key);
   if (!wasCalled(record) && !record.declared) {
     store.turns.noteStanding(key, kind.id, old, { steps: "", place: null }, replica.now);
-    return Infinity;
+    return {};
   }
-  const standing = standingOf(decision);
+  const standing = standingOf(decision, replica);
   const counted = countedSteps(standing, {
     paused: decision.observed.paused === true,
     schema: getOrCreate(schemaIds, kind, () => sha256(kind.fingerprint ?? "").slice(0, 8)),
@@ -44,7 +44,7 @@ export function noteStanding(
     const isNews = store.turns.isCurrent(kind.id) || (resource && writerOf(resource) === replica.id);
     events?.tell(key, cached.observed.subject, standing.steps, !(local.serving && isNews));
   }
-  return standing.opensAt ?? Infinity;
+  return standing;
 }
 
 /**

@@ -82,6 +82,21 @@ test("a bad release stops at three, through a lost disk, and goes on when one is
   t.is((await rig.beginAll("2")).length, 3);
 });
 
+test("a release whose step waits past the deadline has stopped, and goes on when the wait ends", async (t) => {
+  const rig = await fleet(t, 3, { rules: { maxInFlight: 1, progressDeadline: "1s" } });
+  await rig.listen();
+  const nextTurn = () => eventually(async () => (await rig.beginAll("2"))[0]);
+  const first = await nextTurn();
+  await rig.finish(first, "pending", { step: "restart", waiting: true, message: "0 of 1 pods are ready" });
+  t.like(await rig.rollout("stopped"), { rollouts: [{ running: 0, failed: 1, waiting: 2 }] });
+  t.is(await rig.sidecar.metric("rollout_stopped"), 1);
+  const wait = ["reconcile", "wait", rig.resource, "-n", rig.namespace, "--rollout", "--timeout", "2m"];
+  t.like(await rig.cluster.kubectl(wait).catch((error) => error), { exitCode: 3 });
+
+  await rig.finish(first);
+  t.not((await nextTurn()).name, first.name);
+});
+
 test("a new default is paced too, and the rules' maxInFlight holds", async (t) => {
   const versions = (tier) => [{ spec: object({ password: TEXT, tier }) }];
   const rig = await fleet(t, 4, { versions: versions(TEXT), rules: { maxInFlight: 1 } });
