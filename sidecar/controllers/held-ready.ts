@@ -25,7 +25,11 @@ export function heldReadyController({ client, records, store }: Deps): Controlle
       if (!cached?.readyByLibrary || !record.editHeld || kind.placement.place === "none") return Infinity;
       // Once for each success, so that an operator which insists on Ready is not fought with.
       const isCorrected = store.notes.get(key, "heldReady", record.subject.uid) === lastSuccess(record);
-      return isCorrected || cached.observed.deleting ? Infinity : cached.changedAt + QUIET_MS;
+      const { deleting, statusGeneration = 0 } = cached.observed;
+      if (isCorrected || deleting) return Infinity;
+      // A pipeline would take Ready for the held edit's. No library that knows holds writes that, so none is waited for.
+      const claimsEdit = statusGeneration > (record.applied?.snapshot.generation ?? Infinity);
+      return claimsEdit ? { urgentAt: cached.changedAt } : cached.changedAt + QUIET_MS;
     },
 
     async write({ kind, key, cached, record, replica }, signal) {
