@@ -33,14 +33,17 @@ export async function approve(session: Session, args: string[], flags: ApproveFl
   // In a fleet most objects hold nothing, and a line for each would hide the others.
   const mayHold = (view: Assessed): boolean => isRecordHidden(view) || heldSteps(view, flags.step).length > 0;
   const holding = all.filter((views) => views.some(mayHold));
-  const objects = holding.length > 0 && targets.some(({ name }) => !name) ? holding : all;
+  const isBulk = targets.some(({ name }) => !name);
+  const objects = holding.length > 0 && isBulk ? holding : all;
   if (objects.length < all.length)
     note(`Leaving out ${counted(all.length - objects.length, "object")} with no such held step.`);
 
   for (const view of objects.flat()) print(heldLines(view, flags, namespaces));
   const perform = performer(client, flags, { namespaces, toStderr: flags.wait });
   const results = await writeEach(objects, async (views) => {
-    const { written } = await perform(approveAction(views, { by, step: flags.step, skip: flags.skip }));
+    const { written } = await perform(
+      approveAction(views, { by, step: flags.step, skip: flags.skip, isBulk }),
+    );
     return written ? [{ views, ...written }] : [];
   });
   if (!flags.wait) return;

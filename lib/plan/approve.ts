@@ -5,9 +5,9 @@ import { hashOf } from "../diff/hash.ts";
 import { equalJson } from "../json/json.ts";
 import type { Observed } from "../record/observe.ts";
 import type { RecordState, Snapshot } from "../record/record.ts";
-import { allowsResync, named, type Step, type StepApproval } from "../record/steps.ts";
+import { named, type Step, type StepApproval } from "../record/steps.ts";
 import { completionOf, digestOfStep } from "./completions.ts";
-import { applyHolds, type HoldInput, ownHold, type SortedStep } from "./holds.ts";
+import { applyHolds, type HoldInput, ownHold } from "./holds.ts";
 import type { OwedStep } from "./owed.ts";
 import { isSpent } from "./spent.ts";
 
@@ -40,7 +40,7 @@ export function withApprovals(
     const isNamed = approval.steps?.includes(name);
     if (!each.hold || isNamed === false || !wasShown(each.step, input.record)) return [];
     const own = ownHold(each, input, false);
-    if (approval.skip && isKnownUndone(each, input.record)) return [];
+    if (approval.skip && each.unskippable) return [];
     // A step that only waits for another has nothing to approve, and is skipped only by name.
     return own || (isNamed && approval.skip) ? { name, why: own?.why } : [];
   });
@@ -55,16 +55,6 @@ export function withApprovals(
     return approved(each, { by: approval.by, answers, ...digestsOf(each.step, snapshot) });
   };
   return { owed: standing.map(withAnswer), skipped: [] };
-}
-
-/**
- * Whether a skip that is meant for a doubt would lose this step's work: it only waits for another step's doubt, or a
- * change has taken the place of its own.
- */
-function isKnownUndone({ step, entry, hold, sinceDone }: SortedStep, record: RecordState): boolean {
-  if (entry.doubt) return false;
-  const wasInDoubt = record.foundInUse || named(record.deferred, step.name)?.doubt !== undefined;
-  return hold?.why === "doubt" || (wasInDoubt && !allowsResync(step) && sinceDone.length > 0);
 }
 
 /**

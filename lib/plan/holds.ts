@@ -2,6 +2,7 @@
 import type { HoldReason, Reason } from "../api/protocol.ts";
 import type { WindowState } from "../api/window.ts";
 import type { RecordState } from "../record/record.ts";
+import { allowsResync } from "../record/steps.ts";
 import type { RolloutMode } from "../rules/rules.ts";
 import type { Hold, ReleaseWork } from "./hold.ts";
 import type { OwedStep } from "./owed.ts";
@@ -19,6 +20,8 @@ export type SortedStep = OwedStep & {
   hold?: Hold;
   /** Present if a release is all that calls for the step. */
   release?: ReleaseWork;
+  /** It is held, and known not to be done, so no approval skips it. */
+  unskippable?: boolean;
 };
 
 type Sorted = {
@@ -52,9 +55,20 @@ function sorted(owed: OwedStep[], input: HoldInput, hasTurn: boolean): SortedSte
     step.hold = isBehind
       ? { ...(earlier.hold as Hold), after: earlier.hold?.after ?? earlier.step.name }
       : own;
+    step.unskippable = isKnownUndone(step, input.record);
     steps.push(step);
   }
   return steps;
+}
+
+/**
+ * Whether a skip that is meant for a doubt would lose this step's work: it only waits for another step's doubt, or a
+ * change has taken the place of its own. Once that change is stored, `begun` is all that remains of the doubt.
+ */
+function isKnownUndone({ step, entry, hold, sinceDone }: SortedStep, record: RecordState): boolean {
+  if (!hold || entry.doubt) return false;
+  const wasInDoubt = record.foundInUse === true || entry.begun !== undefined;
+  return hold.why === "doubt" || (wasInDoubt && !allowsResync(step) && sinceDone.length > 0);
 }
 
 /** The first that applies. An object that waits for a person or a window thus takes no place in a rollout. */

@@ -1,4 +1,4 @@
-// Which steps are owed, and why: docs/reference/protocol.md#steps. holds.ts then decides which of them may run.
+// Which steps are owed, and why: docs/reference/steps.md#when-a-step-is-owed. holds.ts then decides which of them may run.
 import { triggeredSteps } from "../api/annotations.ts";
 import { REASONS, type Reason } from "../api/protocol.ts";
 import { newestOpen } from "../record/record-status.ts";
@@ -40,7 +40,8 @@ export function owedSteps(input: OwedInput): OwedStep[] {
       open !== undefined && fresh.length === 0 && !causes.isTakenOver && changes.isAsPlanned(step);
     const changedInputs = changes.changedInputs(step);
     // A request, and a start within the window, were for the values of that time. Other values wait for a window.
-    const isNewWork = step.disruptive && sinceDone.length > 0 && isUnderWay && !changes.isAsPlanned(step);
+    const hasOtherValues = earlier?.doubt !== undefined || (isUnderWay && !changes.isAsPlanned(step));
+    const isNewWork = step.disruptive && sinceDone.length > 0 && hasOtherValues;
     const hadStarted = earlier?.begun !== undefined || earlier?.asked;
     const entry: StepEntry = {
       name,

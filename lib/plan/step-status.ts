@@ -22,6 +22,8 @@ export type StepStatus = {
   /** The operator's, for the step that is pending, failed or stalled. */
   message?: string;
   hold?: Hold;
+  /** It is held, and known not to be done, so `approve --skip` leaves it to run. */
+  unskippable?: boolean;
   /** The step's version, and whether its work is a release's. */
   version?: string;
   release?: ReleaseWork["cause"];
@@ -46,7 +48,7 @@ export function stepStatuses(
 export function statusesOf({ steps = [], status: { current }, record, changes }: Decision): StepStatus[] {
   const running = steps.find(({ goesOn, hold }) => goesOn && !hold)?.step.name;
   const active = current?.outcome === "running" ? running : current?.step;
-  return steps.map(({ step: { name, version }, entry, goesOn, hold, release }) => {
+  return steps.map(({ step: { name, version }, entry, goesOn, hold, release, unskippable }) => {
     const cause = (release ?? named(record.turn, name))?.cause;
     const status = {
       name,
@@ -55,7 +57,7 @@ export function statusesOf({ steps = [], status: { current }, record, changes }:
       ...(version !== undefined && { version }),
       ...(cause && { release: cause }),
     };
-    if (hold) return { ...status, state: "held", hold };
+    if (hold) return { ...status, state: "held", hold, ...(unskippable && { unskippable }) };
     if (!current || name !== active) return { ...status, state: "owed" };
     const state = current.terminal && !changes?.isTriggered ? "stalled" : current.outcome;
     return { ...status, state, message: current.message };

@@ -18,7 +18,8 @@ import { refusal } from "../refusal.ts";
 import { annotationPath, clauses } from "../switches.ts";
 import { whyNotSteps } from "../trigger/steps.ts";
 
-export type ApproveOptions = { by: string; step?: string[]; skip?: boolean };
+/** `isBulk` says that the object was selected with others, and not by its name. */
+export type ApproveOptions = { by: string; step?: string[]; skip?: boolean; isBulk?: boolean };
 
 export function approveAction(views: Views, options: ApproveOptions): Action {
   return { item: views[0], plan: (object) => planApproval(views, object, options) };
@@ -41,7 +42,7 @@ export function isRecordHidden(item: Assessed): boolean {
 function planApproval(
   views: Views,
   object: KubeObject,
-  { by, step = [], skip }: ApproveOptions,
+  { by, step = [], skip, isBulk }: ApproveOptions,
 ): Write | string {
   const isBlind = views.some(isRecordHidden);
   const mistake = isBlind ? undefined : whyNotSteps(views, step);
@@ -53,11 +54,15 @@ function planApproval(
     );
   }
   const named = views.flatMap((view) => heldSteps(view, step));
-  // A step that only waits for another's doubt is known not to be done, and the sidecar does not skip it.
-  const waiting = named.filter(({ hold }) => skip && hold?.why === "doubt" && hold.after);
-  const held = named.filter((each) => !waiting.includes(each));
-  if (held.length === 0 && waiting[0])
-    return `has nothing to skip: step ${waiting[0].name} only waits for step ${waiting[0].hold?.after}, and runs after it`;
+  // Who approves a fleet's rollout has not asked to repeat a seed on the few objects where that is in doubt.
+  const sparesDoubts = isBulk && !skip && step.length === 0;
+  const leftOut = named.filter((each) =>
+    skip ? each.unskippable : sparesDoubts && each.hold?.why === "doubt",
+  );
+  const whyLeftOut = skip ? whyNotSkipped : whyNotRun;
+  const held = named.filter((each) => !leftOut.includes(each));
+  if (held.length === 0 && leftOut[0])
+    return `has nothing to ${skip ? "skip" : "approve"}: ${whyLeftOut(leftOut[0])}`;
   if (!isBlind && held.length === 0)
     return `has no held step${step.length > 0 ? ` named ${listed(step)}` : ""}`;
   // The approval would be for values that nobody was shown.
@@ -78,6 +83,9 @@ function planApproval(
     ]),
     manager: APPROVE_MANAGER,
     risks: clauses(
+      isBlind &&
+        sparesDoubts &&
+        "without --step, this also runs any step that must not be repeated and may be done",
       open &&
         !canJoin &&
         `the sidecar has yet to act on what ${open.by} ${open.skip ? "skipped" : "approved"}, and this would replace it`,
@@ -85,8 +93,7 @@ function planApproval(
     caveats: clauses(
       isBlind && "you cannot read the record, so which steps are held is not known here",
       skip && "a step that is skipped counts as done, and does not run for these values",
-      waiting.length > 0 &&
-        `what only waited for that answer is not skipped, and will run: ${listed(waiting.map(({ name }) => name))}`,
+      ...leftOut.map((each) => `left out: ${whyLeftOut(each)}`),
       pausedBy && `an object that ${pausedBy} pauses runs no step until it is resumed`,
       views.some((view) => isSidecarDown(view, serverNow())) &&
         "its sidecar is down, and acts on this once it is back",
@@ -97,6 +104,18 @@ function planApproval(
     ),
     done: `approved: ${what} ${skip ? (shown.length > 1 ? "count as done" : "counts as done") : "may run"}`,
   };
+}
+
+function whyNotRun({ name, hold }: OpenStep): string {
+  return hold?.after
+    ? `step ${name} waits for step ${hold.after}`
+    : `step ${name} must not be repeated, and may be done; to run it, give --step ${name}`;
+}
+
+function whyNotSkipped({ name, hold }: OpenStep): string {
+  return hold?.why === "doubt"
+    ? `step ${name} only waits for step ${hold.after}, and runs after it`
+    : `step ${name} has changed since it was last done or in doubt, so it has to run; approve it without --skip`;
 }
 
 /** The object has room for one approval, so one that no sidecar has acted on yet would be lost. */

@@ -79,8 +79,12 @@ for (const [origin, steps, story] of ORIGINS) {
     const w = inDoubt({ seed: { disruptive: true } });
     w.annotate("kubectl-reconcile.dev/window", "manual");
     w.change({ rows: 9 });
-    w.approve({ skip: true, steps: ["seed"] });
-    t.regex(w.pass(), /\/ seed \(window\)/);
+    // The second skip comes when the record has the edit, and no longer has the doubt.
+    for (const _ of [1, 2]) {
+      t.true(w.statuses().find(({ name }) => name === "seed").unskippable);
+      w.approve({ skip: true, steps: ["seed"] });
+      t.regex(w.pass(), /\/ seed \(window\)/);
+    }
   });
 
   test(`${origin}: the name that it had when the doubt began is cleaned up after a rename`, (t) => {
@@ -215,7 +219,7 @@ test("with no record, any step that fails counts against the rollout", (t) => {
     { record: w.record, observed: w.observed, localState: {}, origin: "adopted" },
     replica,
   );
-  t.like(standingOf(decision).steps[0], { name: "database", state: "failed", release: "version" });
+  t.like(standingOf(decision, replica).steps[0], { name: "database", state: "failed", release: "version" });
 });
 
 for (const [title, fields] of [

@@ -62,3 +62,14 @@ test("an object is not applied while a step that may have run for other values w
   w.change({ image: "v1" });
   t.deepEqual([w.pass(), w.state()], ["update: database, seed / restart (window)", "Pending"]);
 });
+
+test("an edit that takes the place of a doubt waits for the window, though the step had begun before", (t) => {
+  const w = withSteps({ steps: { seed: { disruptive: true } } });
+  w.change({ rows: 2 });
+  w.failAt("seed");
+  w.change({ rows: 1 });
+  t.is(w.pass(), "paused / seed (doubt)");
+  w.annotate(WINDOW_ANNOTATION, "manual");
+  w.change({ rows: 3 });
+  for (const _ of [1, 2]) t.is(w.pass(), "paused / seed (window)");
+});
