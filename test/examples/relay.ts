@@ -28,6 +28,8 @@ export class Relay {
   release: Release = {};
   /** Each plan's action, `held` for a plan that holds a step, and each accepted outcome, after the object's name, as in `photos succeeded`. */
   readonly seen = new Set<string>();
+  /** The objects that have begun a new version of a step and not reported its success, and the most that there have been. */
+  readonly atWork = { names: new Set<string>(), most: 0 };
   readonly #objects = new Map<string, string>();
   readonly #server = createServer((incoming, outgoing) => {
     this.#forward(incoming, outgoing).catch(() => outgoing.destroy());
@@ -46,7 +48,10 @@ export class Relay {
     const { method, url: path } = incoming;
     const { release } = this;
     const body = method === "POST" ? parseJson(await text(incoming)) : undefined;
+    const { atWork } = this;
     if (path === "/v1/begin") release.request?.(body);
+    // Before the sidecar hears of it, as it then gives the place to another object.
+    if (body?.outcome === "succeeded") atWork.names.delete(this.#objects.get(body.attempt));
     const headers = { "content-type": "application/json" };
     const sent = request({ socketPath: this.#sidecar, method, path, headers, agent: false });
     const [answer] = await once(sent.end(body && stringifyJson(body)), "response");
@@ -58,6 +63,8 @@ export class Relay {
     const reply = parseJson(await text(answer));
     if (path === "/v1/begin") {
       if (reply.held) this.seen.add(`${body.object.metadata.name} held`);
+      if (reply.steps?.some(({ reasons }) => reasons.includes("version-changed")))
+        atWork.most = Math.max(atWork.most, atWork.names.add(body.object.metadata.name).size);
       release.reply?.(reply);
       this.#objects.set(reply.attempt, body.object.metadata.name);
     }

@@ -91,6 +91,20 @@ export function testRollouts(rig: Rig<Example>, stage): void {
     await applied(broken);
   });
 
+  test.serial("a good release reaches every object once, three at a time at most", async (t) => {
+    const before = await counts();
+    const whileDown = () => Object.assign(relay.atWork, { names: new Set(), most: 0 });
+    await release("roles", "better", { whileDown });
+    await rig.until(async () => (await ranSince(before)).length === FLEET.length);
+    await rig.until(() => relay.atWork.names.size === 0);
+    await plugin("wait", type, "--rollout", "--timeout", "5m");
+    t.deepEqual(
+      await counts(),
+      before.map((count) => count + 1),
+    );
+    t.true(relay.atWork.most >= 1 && relay.atWork.most <= FIRST_TURNS, `${relay.atWork.most} at a time`);
+  });
+
   test.serial("with manual rollouts, what status says is owed is what runs after approve", async (t) => {
     const before = await each(runs);
     await release("roles", "approved", { args: ["--rollout", "manual"] });

@@ -83,8 +83,12 @@ export function testStepsTable(rig: Rig<Example>): void {
     t.teardown(() => example.destroy(rig, "retained"));
     await rig.operator.stop();
     await rig.set("retained", { ...example.spec("retained2", "retained", "good"), retain: true });
+    const earlier = [];
+    relay.release = { reply: ({ previous }) => earlier.push(previous?.spec) };
     await rig.startOperator();
     await applied("retained");
+    relay.release = {};
+    t.true(earlier.find((spec) => spec?.name === "retained").retain);
     t.deepEqual(await resources("retained"), ["retained", "retained2"]);
     await rig.apply("retained", example.spec("retained2", "retained", "good"));
   });
