@@ -108,7 +108,7 @@ components:
       properties:
         name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$"}
         "on": {type: [array, "null"], items: {type: string}, description: "Paths in the caller's API version, labels and annotations included."}
-        inputs: {type: [object, "null"], additionalProperties: {type: string}, description: Send `unreadable` for one that could not be read.}
+        inputs: {type: [object, "null"], additionalProperties: {type: string}, description: "Send `unreadable` for one that could not be read, and `keyed:SOURCE:KEY_ID:DIGEST`, with the last two in hex, for a digest whose key may change."}
         formerInputs: {type: [object, "null"], additionalProperties: {type: string}, description: "What an earlier release of the caller would send now for some of `inputs`. A step that was done with these has no new input."}
         disruptive: {type: [boolean, "null"], description: It starts only within the object's window.}
         doneIf: {type: [boolean, "null"], description: The caller can check whether it is done.}
@@ -143,6 +143,7 @@ components:
         previous: {type: [object, "null"], description: The applied view.}
         previousApiVersion: {type: string, description: "The version whose shape `previous` has: the caller's, wherever the view fits it."}
         previousId: {type: string, description: For `uncleaned` in `finish`.}
+        currentId: {type: string, description: "In a delete, the id that an earlier view has if it equals the object's own."}
         changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
         groups: {type: array, items: {type: string}}
         skippedGroups: {type: array, items: {type: string}, description: The groups that need no work. Skip only these. A name in neither list is unknown.}

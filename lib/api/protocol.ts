@@ -30,6 +30,8 @@ export type Evidence = "reported" | "inferred";
 export type Inputs = Record<string, string>;
 /** The value to send for an input that could not be read. */
 export const UNREADABLE_INPUT = "unreadable";
+/** An input that is a keyed digest: `keyed:SOURCE:KEY_ID:DIGEST`. Digests of one source under two keys cannot be compared. */
+export const KEYED_INPUT = /^keyed:(?<source>.*):(?<keyId>[0-9a-f]+):[0-9a-f]+$/;
 
 /** The value of the header `Reconcile-Features`, which every response has. */
 export const FEATURES = "steps, holds";
@@ -116,6 +118,8 @@ export type Plan = {
   previousApiVersion?: string;
   /** For `uncleaned` in `finish`. */
   previousId?: string;
+  /** In a `delete`, the id that an earlier view has if it equals the object's own. */
+  currentId?: string;
   changes: Change[];
   groups: string[];
   /** The groups that need no work. Skip only these: a name in neither list is unknown to the sidecar. */

@@ -17,6 +17,7 @@ import {
 import { earlierInputs, hashOfValues, sameValues, valuesOf } from "./completions.ts";
 import type { DecisionInput } from "./decision.ts";
 import { withDoubt } from "./found-work.ts";
+import { withRemadeInputs } from "./remade-inputs.ts";
 import { lastPlanned } from "./step-changes.ts";
 import { takeUpSteps } from "./take-up.ts";
 
@@ -44,7 +45,8 @@ export function carryOver(
   const carried: RecordState = { ...record, declared: before, completed };
   const withDoubts = steps.reduce((result, step) => {
     const doubt = doubtOf(step, carried, observed.snapshot, unreported === true);
-    return doubt ? withDoubt(result, step, doubt, observed.snapshot, options.now) : result;
+    const doubted = doubt ? withDoubt(result, step, doubt, observed.snapshot, options.now) : result;
+    return withRemadeInputs(doubted, step, observed.snapshot, options.now);
   }, carried);
   return { record: withDoubts, declared: { ...sent, steps } };
 }

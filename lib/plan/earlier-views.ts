@@ -11,7 +11,7 @@ import type { Replica } from "./replica.ts";
 import { secondsUntil } from "./schedule.ts";
 import { isIgnored } from "./step-changes.ts";
 
-type EarlierViews = Pick<Plan, "previous" | "previousApiVersion" | "previousId" | "unfinished">;
+type EarlierViews = Pick<Plan, "previous" | "previousApiVersion" | "previousId" | "currentId" | "unfinished">;
 
 export function earlierViewsOf(decision: Decision, replica: Replica): EarlierViews {
   const { action, record, observed } = decision;
@@ -44,6 +44,7 @@ export function earlierViewsOf(decision: Decision, replica: Replica): EarlierVie
     previous: applied ? shown(applied) : null,
     previousApiVersion: applied?.apiVersion,
     previousId: applied && viewId(applied),
+    ...(action === "delete" && { currentId: viewId(observed.snapshot) }),
     unfinished: [...distinct.values()].map((each) => ({
       id: viewId(each),
       view: shown(each),

@@ -25,6 +25,7 @@ const DOUBTS: Record<Doubt, string> = {
   overtaken: "an earlier pod may have gone on with it after another took over",
   "hidden-edit": "the object was edited, and the step's fields are redacted or in another API version",
   "unnamed-edit": "a field that no step names was edited",
+  "remade-input": "an input of the step was deleted and made again, perhaps with the same content",
 };
 
 /** A clause that follows the step's name, such as `waits for its turn in the rollout`. */

@@ -34,7 +34,7 @@ export function causesOfNeverResync(facts: StepFacts, input: OwedInput): Causes 
 
   const doubt = earlier?.doubt ?? (isOvertaken ? "overtaken" : newDoubt(facts, input));
   if (!doubt) return undefined;
-  const isUnrecorded = doubt === "no-record" || doubt === "without-steps";
+  const isUnrecorded = doubt === "no-record" || doubt === "without-steps" || doubt === "remade-input";
   const reason = isUnrecorded ? "unconfirmed" : doubt.endsWith("-edit") ? "edited" : "unfinished";
   // A doubt about an edit shows by itself until an attempt is made, and until then ends if the edit is taken back.
   const shows = reason === "edited" && !earlier?.doubt;

@@ -42,7 +42,13 @@ export type Completion = v.InferOutput<typeof completionSchema>;
 
 /** Why the sidecar cannot tell whether a step that must not be repeated is done. */
 export type Doubt =
-  "no-record" | "without-steps" | "taken-back" | "overtaken" | "hidden-edit" | "unnamed-edit";
+  | "no-record"
+  | "without-steps"
+  | "taken-back"
+  | "overtaken"
+  | "hidden-edit"
+  | "unnamed-edit"
+  | "remade-input";
 
 /** An approval, tied to one step as it was when the sidecar first saw that approval. */
 const stepApprovalSchema = storedObject({

@@ -9,7 +9,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import test from "ava";
 import { parse } from "yaml";
-import { FEATURES } from "../../lib/api/protocol.ts";
+import { FEATURES, KEYED_INPUT } from "../../lib/api/protocol.ts";
+import { sha256 } from "../../lib/diff/hash.ts";
 import { run } from "../examples/rig.ts";
 import type { ControlPlane } from "../harness/control-plane.ts";
 import { eventually } from "../harness/eventually.ts";
@@ -202,10 +203,11 @@ class Driver {
     const { inputs, formerInputs } = steps.find((step) => step.inputs?.secret) ?? {};
     let input = inputs?.secret;
     if (input && input !== "unreadable") {
-      assert.equal(
-        formerInputs?.secret,
-        (await this.#get(SECRETS)).metadata.resourceVersion,
-        "the former input",
+      const { name, uid, resourceVersion } = (await this.#get(SECRETS)).metadata;
+      assert.equal(formerInputs?.secret, resourceVersion, "the former input");
+      assert.deepEqual(
+        { ...KEYED_INPUT.exec(input)?.groups },
+        { source: name, keyId: sha256(uid).slice(0, 8) },
       );
       this.#inputs = [...new Set([...this.#inputs, input])];
       input = this.#inputs.indexOf(input) + 1;

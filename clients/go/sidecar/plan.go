@@ -51,6 +51,8 @@ type Plan struct {
 	Failure Failure `json:"failure"`
 	// Previous is the applied view, or nil.
 	Previous *View `json:"-"`
+	// CurrentID is set for a [Delete]. An earlier view with this ID equals the object's own.
+	CurrentID string `json:"currentId"`
 	// Unfinished are the other attempts that were begun and not completed. One may have the current spec.
 	Unfinished []Unfinished `json:"-"`
 	// Progress is what this attempt last stored.

@@ -45,6 +45,10 @@ func (p *pass[T]) runCleanUp(ctx context.Context) error {
 // It is reported as uncleaned, and the sidecar keeps it for a release that can read it.
 func (p *pass[T]) earlierSpecs(ctx context.Context) (earlier []T) {
 	for _, view := range p.plan.Views() {
+		// In a deletion, the object itself stands for its own spec.
+		if view.ID != "" && view.ID == p.plan.CurrentID {
+			continue
+		}
 		object := clone(p.object)
 		if err := view.Into(object); err != nil {
 			log.FromContext(ctx).Error(err, fmt.Sprintf("Not cleaning up after an earlier %s spec, so what it made may remain", view.APIVersion))

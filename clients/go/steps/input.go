@@ -54,6 +54,7 @@ func (s *Step[T]) withInputs(ctx context.Context, object T) (declared sidecar.St
 
 // contentOf is a digest of the object without its metadata. It is stored where more people can read it than can
 // read a Secret. The key is the object's random uid, which is stored nowhere, so they cannot test a guess against it.
+// The value also identifies the key, so that the sidecar can tell an object that was made again from one that was edited.
 func contentOf(other client.Object) (string, error) {
 	var content fields
 	if err := recode(other, &content); err != nil {
@@ -68,5 +69,6 @@ func contentOf(other client.Object) (string, error) {
 	}
 	digest := hmac.New(sha256.New, []byte(other.GetUID()))
 	err := json.NewEncoder(digest).Encode(content)
-	return fmt.Sprintf("%x", digest.Sum(nil)[:16]), err
+	keyID := sha256.Sum256([]byte(other.GetUID()))
+	return fmt.Sprintf("keyed:%s:%x:%x", other.GetName(), keyID[:4], digest.Sum(nil)[:16]), err
 }

@@ -8,7 +8,7 @@ import type { Resource, Scheme } from "../scheme.ts";
  * for good. Its id goes to `uncleaned`, and the sidecar keeps it for a release that can read it.
  */
 export async function earlierSpecs<T>(
-  { previous, previousApiVersion, previousId, unfinished }: Plan,
+  { previous, previousApiVersion, previousId, currentId, unfinished }: Plan,
   object: Resource,
   scheme: Scheme,
 ): Promise<{ earlier: T[]; uncleaned: string[] }> {
@@ -18,7 +18,8 @@ export async function earlierSpecs<T>(
   const uncleaned: string[] = [];
   for (const view of views) {
     const first = views.find((it) => it.apiVersion === view.apiVersion && equalJson(it.view, view.view));
-    if (first !== view) continue;
+    // In a deletion, the object itself stands for its own spec.
+    if (first !== view || (currentId && view.id === currentId)) continue;
     try {
       earlier.push((await decodeView(view, object, scheme)) as T);
     } catch (error) {

@@ -1,7 +1,7 @@
 // Reads the steps' inputs for one object.
 import { createHmac } from "node:crypto";
 import { type Inputs, type StepDeclaration, UNREADABLE_INPUT } from "../../api/protocol.ts";
-import { canonicalJson } from "../../diff/hash.ts";
+import { canonicalJson, sha256 } from "../../diff/hash.ts";
 import { parseJson, stringifyJson } from "../../json/json.ts";
 import type { ObjectLike } from "../objects.ts";
 
@@ -13,15 +13,17 @@ export type UnreadInput = { input: string; error: unknown };
 /**
  * A digest of the object without its metadata. It is stored where more people can read it than can read a Secret.
  * The key is the object's random uid, which is stored nowhere, so they cannot test a guess against it.
+ * The value also identifies the key, so that the sidecar can tell an object that was made again from one that was edited.
  */
 export function contentOf(other: ObjectLike | undefined): InputValue {
   if (!other) return { value: "" };
   const { apiVersion, kind, metadata, immutable, ...content } = other as ObjectLike & { immutable?: boolean };
-  const { uid, resourceVersion = "" } = metadata ?? {};
+  const { name, uid, resourceVersion = "" } = metadata ?? {};
   // A digest with no key could be guessed, and a watch of metadata alone has no content.
   if (!uid || Object.keys(content).length === 0) return { value: resourceVersion };
   const digest = createHmac("sha256", uid).update(canonicalJson(parseJson(stringifyJson(content))));
-  return { value: digest.digest("hex").slice(0, 32), former: resourceVersion };
+  const value = `keyed:${name}:${sha256(uid).slice(0, 8)}:${digest.digest("hex").slice(0, 32)}`;
+  return { value, former: resourceVersion };
 }
 
 export async function readInputs<T>(

@@ -222,6 +222,17 @@
     - plans: [{action: delete, attempt: null}]
       expect: [begin, gone, end]
 
+- title: a deletion gets the current spec once, though it was applied and begun again
+  passes:
+    - delete: true
+      plans:
+        - action: delete
+          previous: {name: now}
+          previousId: v1
+          currentId: v1
+          unfinished: [{spec: {name: old}, id: v2}, {spec: {name: now}, id: v1}]
+      expect: [begin, "clean earlier=old,now", finish succeeded, gone, end]
+
 - title: a deletion waits while another replica may still work on the object
   passes:
     - delete: true

@@ -156,3 +156,12 @@ for (const rules of [{}, { redact: ["spec.pin"] }]) {
     }
   });
 }
+
+test("a deletion says which earlier view is the object's own", (t) => {
+  const w = withSteps();
+  w.change({ name: "b" });
+  w.failAt("database");
+  w.object.metadata.deletionTimestamp = "2027-01-01T00:00:00Z";
+  const { currentId, previousId, unfinished } = w.plan();
+  t.deepEqual([previousId === currentId, unfinished[0].id === currentId], [false, true]);
+});

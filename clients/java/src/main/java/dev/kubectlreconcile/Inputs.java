@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
+import java.security.MessageDigest;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
@@ -29,6 +30,7 @@ final class Inputs {
   /**
    * A digest of the object without its metadata. It is stored where more people can read it than can read a Secret.
    * The key is the object's random uid, which is stored nowhere, so they cannot test a guess against it.
+   * The value also identifies the key, so that the sidecar can tell an object that was made again from one that was edited.
    */
   static Value contentOf(HasMetadata other) throws IOException, GeneralSecurityException {
     if (other == null) return new Value("", null);
@@ -38,8 +40,11 @@ final class Inputs {
     // A digest with no key could be guessed, and a watch of metadata alone has no content.
     if (meta.getUid() == null || content.isEmpty()) return new Value(version, null);
     var digest = Mac.getInstance("HmacSHA256");
-    digest.init(new SecretKeySpec(meta.getUid().getBytes(UTF_8), digest.getAlgorithm()));
-    return new Value(HexFormat.of().formatHex(digest.doFinal(sortedJson(content)), 0, 16), version);
+    var key = meta.getUid().getBytes(UTF_8);
+    digest.init(new SecretKeySpec(key, digest.getAlgorithm()));
+    var hex = HexFormat.of();
+    var keyId = hex.formatHex(MessageDigest.getInstance("SHA-256").digest(key), 0, 4);
+    return new Value(String.join(":", "keyed", meta.getName(), keyId, hex.formatHex(digest.doFinal(sortedJson(content)), 0, 16)), version);
   }
 
   static byte[] sortedJson(Object value) throws IOException {

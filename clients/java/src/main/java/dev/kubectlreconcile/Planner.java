@@ -30,6 +30,7 @@ interface Planner {
       JsonNode previous,
       String previousApiVersion,
       String previousId,
+      String currentId,
       List<Owed> steps,
       List<Held> held,
       boolean editHeld,
@@ -44,13 +45,13 @@ interface Planner {
 
     /** A plan that was made without the sidecar. */
     static Plan local(HasMetadata resource, List<Owed> steps, List<Held> held, List<Unfinished> earlier, String progress) {
-      if (resource.isMarkedForDeletion()) return new Plan("delete", "local", 0, null, null, null, null, null, false, earlier, progress, null);
+      if (resource.isMarkedForDeletion()) return new Plan("delete", "local", 0, null, null, null, null, null, null, false, earlier, progress, null);
       var editHeld = held.stream().anyMatch(step -> step.why().equals("doubt") || step.why().equals("window"));
-      return new Plan("resync", "local", 0, null, null, null, steps, held, editHeld, earlier, progress, null);
+      return new Plan("resync", "local", 0, null, null, null, null, steps, held, editHeld, earlier, progress, null);
     }
 
     static Plan withoutWork(String action) {
-      return new Plan(action, null, 0, null, null, null, null, null, false, List.of(), null, null);
+      return new Plan(action, null, 0, null, null, null, null, null, null, false, List.of(), null, null);
     }
   }
 

@@ -42,6 +42,8 @@ final class Views<P extends HasMetadata> {
     for (var view : views) {
       // With no sidecar, only the operation of an abandoned spec is known.
       if (view.view() == null || !seen.add(List.of(String.valueOf(view.apiVersion()), view.view()))) continue;
+      // In a deletion, the resource itself stands for its own spec.
+      if (view.id() != null && view.id().equals(plan.currentId())) continue;
       var reader = readers.get(view.apiVersion());
       // Not the exception's message, which may quote a value of the spec.
       var problem = "convertFrom has no conversion from it";
