@@ -40,21 +40,16 @@ export function withoutStopped<State extends RecordState>(record: State, replica
  */
 export function toTakeOver(record: RecordState, replica: Replica, { own = false } = {}): Attempt[] {
   const { attempts } = record;
-  return unplannedAttempts(record).concat(
-    attempts.filter(
-      (attempt) =>
-        !isUnplanned(record, attempt) &&
-        (replica.now >= graceEnd(attempt, record, replica) || (own && attempt.replica === replica.id)) &&
-        !attempts.some((later) => settles(later, attempt, record, replica)),
-    ),
+  const isOver = (attempt: Attempt): boolean =>
+    replica.now >= graceEnd(attempt, record, replica) || (own && attempt.replica === replica.id);
+  const isAnswered = (attempt: Attempt): boolean =>
+    attempts.some((later) => settles(later, attempt, record, replica));
+  return attempts.filter(
+    (attempt) => isUnplanned(record, attempt) || (isOver(attempt) && !isAnswered(attempt)),
   );
 }
 
-/** The attempts that no plan has followed since they last acted: the newest, and any that finished late. */
-function unplannedAttempts(record: RecordState): Attempt[] {
-  return record.attempts.filter((attempt) => isUnplanned(record, attempt));
-}
-
+/** Whether no plan has been made since the attempt last acted. That holds for the newest, and for one that finished late. */
 function isUnplanned(record: RecordState, attempt: Attempt): boolean {
   return !isCovered(record, attempt) && attempt.acted >= (record.attempts.at(-1)?.begun ?? 0);
 }

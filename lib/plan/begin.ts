@@ -1,4 +1,5 @@
 // The answer to `begin`: the plan, and the record that must be stored before the operator sees it.
+
 import type { Plan, Reason, WorkAction } from "../api/protocol.ts";
 import type { Subject } from "../api/subject.ts";
 import type { ManagedFieldsEntry } from "../json/object.ts";
@@ -10,6 +11,7 @@ import {
   type RecordState,
   type Snapshot,
   wasCalled,
+  workedViews,
 } from "../record/record.ts";
 import { inheritedBy } from "../record/restored.ts";
 import { named, remainingSteps } from "../record/steps.ts";
@@ -19,13 +21,14 @@ import { sameValues } from "./completions.ts";
 import { decide, isWrittenAhead } from "./decide.ts";
 import type { Call, Decision, DecisionInput } from "./decision.ts";
 import { WHOLE_VIEW } from "./declaration.ts";
-import { wasWorkedOnUnreported, withUnprovenViews } from "./found-work.ts";
+import { withUnprovenViews } from "./found-work.ts";
 import type { ReleaseWork } from "./hold.ts";
-import { heldSteps, planOf, stepsToRun } from "./plan.ts";
+import { heldSteps, planOf, unheldSteps } from "./plan.ts";
 import { betweenAttempts, type LocalState, type Replica, withAttempt, withUnwritten } from "./replica.ts";
 import { withHolds, withRevisionSteps } from "./revision-steps.ts";
 import { type SeenEdit, withEdits } from "./seen-edits.ts";
 import { encodeTicket } from "./ticket.ts";
+import { wasWorkedOnUnreported } from "./unreported-work.ts";
 
 export type BeginInput = Call &
   Pick<DecisionInput, "localState" | "observed" | "origin"> & {
@@ -169,7 +172,7 @@ function newAttempt(decision: Decision, { inputs, newId }: BeginInput, replica: 
   const { action, reasons, open, observed, record } = decision;
   // Another replica's operation for the same work goes on here, so it keeps that attempt's token.
   const inherited = open?.progress === undefined ? undefined : open;
-  const steps = decision.steps && stepsToRun(decision).map(({ entry }) => entry);
+  const steps = decision.steps && unheldSteps(decision).map(({ entry }) => entry);
   const pendingStep = steps?.find(({ progress }) => progress !== undefined);
   return {
     id: newId,
@@ -192,9 +195,9 @@ function newAttempt(decision: Decision, { inputs, newId }: BeginInput, replica: 
   };
 }
 
-function stepsWithOtherValues({ declared, applied, attempts }: RecordState, snapshot: Snapshot): string[] {
-  const earlier = [...(applied ? [applied] : []), ...attempts];
-  return (declared?.steps ?? [])
+function stepsWithOtherValues(record: RecordState, snapshot: Snapshot): string[] {
+  const earlier = workedViews(record);
+  return (record.declared?.steps ?? [])
     .filter((step) => earlier.some((entry) => !sameValues(step, entry.snapshot, snapshot)))
     .map(({ name }) => name);
 }

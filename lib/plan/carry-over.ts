@@ -1,10 +1,11 @@
 // A record was written under one declaration of steps, and a release may send another. This restates what the record
 // knows in terms of today's, so that the change of declaration is not itself taken for an edit.
+
 import { type Inputs, UNREADABLE_INPUT } from "../api/protocol.ts";
 import { equalButForDefaults } from "../diff/defaults.ts";
 import { equalJson, field } from "../json/json.ts";
 import { type CompareOptions, compareSnapshots } from "../record/compare.ts";
-import type { RecordState, Snapshot } from "../record/record.ts";
+import { keptViews, type RecordState, type Snapshot } from "../record/record.ts";
 import {
   allowsResync,
   type Completion,
@@ -68,7 +69,10 @@ function hasUnplannedEdit(step: Step, record: RecordState, now: Snapshot): boole
   return !isPlanned && done.values !== hashOfValues(step, now);
 }
 
-/** An input that could not be read has not changed. Other steps are planned, so that their failure shows. */
+/**
+ * For a costly step, an input that could not be read keeps its last value, so that the step does not become owed.
+ * Any other step does become owed, and the library then fails it with the input's error.
+ */
 function withLastReadInputs(step: Step, { declared, completed }: RecordState): Step {
   if (!isCostly(step) || !Object.values(step.inputs).includes(UNREADABLE_INPUT)) return step;
   const known = [step, named(declared?.steps, step.name), named(completed, step.name)];
@@ -82,7 +86,10 @@ function withLastReadInputs(step: Step, { declared, completed }: RecordState): S
   };
 }
 
-/** Gives a stored input today's value where it stands for the same: it is the former form of it, or was never read. */
+/**
+ * Replaces a stored input with today's value where the difference is no change. Either the stored value is what the
+ * caller sent as `formerInputs`, or it is `unreadable` in the completion (which has `at`) of a costly step.
+ */
 function withRenewedInputs<Entry extends { inputs: Inputs }>(
   entry: Entry,
   step: Step | undefined,
@@ -120,11 +127,7 @@ function atTodaysPaths(
     on: undefined,
     values: hashOfValues(step, snapshot),
   });
-  const entries = [
-    ...(record.applied ? [record.applied] : []),
-    ...record.attempts,
-    ...(record.uncleaned ?? []),
-  ];
+  const entries = keptViews(record);
   const base = [...entries.filter(({ snapshot }) => snapshot.hash === done.hash), ...entries].find(
     ({ snapshot }) => isPurged || hashOfValues(then, snapshot) === done.values,
   );

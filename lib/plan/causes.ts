@@ -31,23 +31,26 @@ export type StepFacts = {
   sinceDone: Reason[];
   /** The step's entry in `deferred`, or else in the last attempt. */
   earlier?: StepEntry;
-  /** Its entry in the attempt that can still be resumed. */
+  /** The step's entry in the attempt that can still be resumed. */
   open?: StepEntry;
-  /** The `redo` or the trigger that names it. */
+  /** `unfinished` if a `redo` names the step, and `triggered` if a new trigger does. */
   asks: Reason[];
 };
 
-/** The reasons for a step that its hash does not show. */
+/** Why a step is owed, apart from its hash. The lists sort the reasons by how they must be kept, and may overlap. */
 export type Causes = {
-  /** Those that have come up since the last plan. An operation that was started before cannot answer them. */
+  /** Reasons that the open attempt does not have, such as a new trigger. With any, that attempt is not resumed. */
   fresh: Reason[];
-  /** Those that a later decision could not work out again, and that must therefore be stored. */
+  /** Reasons that a later decision could not work out again, such as `restored`. A held step stores them at once. */
   lasting: Reason[];
-  /** Those that show until the next attempt is made, and must be stored from then on. */
+  /**
+   * Reasons that show by comparison with the last plan, such as an edit of a field that no step names. A held step
+   * stores them only when a new plan is made, so that until then taking the edit back leaves nothing owed.
+   */
   sincePlanned: Reason[];
   /** The step was planned, and no success has followed. That work must come to an end, so it is never paced. */
   isUnderWay: boolean;
-  /** An attempt other than the newest owes it. */
+  /** An older attempt than the newest left the step undone, so resuming the newest is not enough. */
   isTakenOver: boolean;
   doubt?: Doubt;
   begun?: StepEntry["begun"];

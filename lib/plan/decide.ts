@@ -1,8 +1,15 @@
 // What an object needs: the table of actions in docs/reference/protocol.md, below `stale`. It is worked out from the record
 // and the object alone, so every replica, and the plugin, comes to the same answer.
 //
-// There is one way to that answer. First the steps say what is owed: those that the operator declares
-// (declared-steps.ts), or else implicit ones (implicit-steps.ts). This file then names the action.
+// A decision is made in this order. declared-steps.ts goes through it for an operator with steps. implicit-steps.ts needs
+// only the second part, for one without.
+//
+//   1. What does the record say of today's steps?   begun.ts, carry-over.ts, take-up.ts
+//   2. Which steps are owed, and why?               owed.ts, from step-changes.ts, causes.ts and never-resync.ts
+//   3. Which of those may run now?                  approve.ts, holds.ts
+//   4. What must be remembered of the others?       deferred.ts
+//
+// This file then names the action. begin.ts makes an attempt of the decision, and finish.ts takes the report on it.
 import type { Reason } from "../api/protocol.ts";
 import { compareSnapshots } from "../record/compare.ts";
 import { observedFor } from "../record/observe.ts";

@@ -29,6 +29,7 @@ export function workOfSteps(input: DecisionInput, sent: Declaration, replica: Re
   const open = isDeclared && !changes.isTriggered ? status.current : undefined;
   const sort = sorter(input, carried, changes, replica);
 
+  // This first sorting tells whether there is work, and whether the open attempt can go on with it.
   const takenOver = toTakeOver(record, replica);
   const first = sort(takenOver);
   const isStalled =
@@ -41,38 +42,15 @@ export function workOfSteps(input: DecisionInput, sent: Declaration, replica: Re
     (!first.editHeld &&
       (record.applied?.evidence !== "reported" ||
         status.triggered ||
-        input.restored ||
+        input.restored === true ||
         takenOver.length > 0));
   // A new attempt's success will clear this replica's earlier attempts, so it has to answer for them too.
   const everyOwn =
     isNeeded && !resumed && !isStalled ? toTakeOver(record, replica, { own: true }) : takenOver;
-  const { steps, skipped, wantsTurn, editHeld, approval } =
-    everyOwn.length > takenOver.length ? sort(everyOwn) : first;
+  const sorted = everyOwn.length > takenOver.length ? sort(everyOwn) : first;
+  const { steps, skipped, wantsTurn, editHeld, approval } = sorted;
 
-  const dropped = droppedSteps(record, declared.steps);
-  const completed = [
-    ...(record.completed ?? []).filter(({ name }) => named(declared.steps, name)),
-    ...dropped.completed,
-  ];
-  const outdated = isNeeded ? outdatedBy(observed.snapshot, dropped) : [];
-  const next: RecordState = {
-    ...withSkipped({ ...record, completed }, skipped, observed.snapshot, replica.now),
-    declared,
-    deferred: unlessEmpty([...heldEntries(steps, isNeeded === true), ...dropped.deferred, ...outdated]),
-    editHeld: editHeld || undefined,
-    turn: turnOf(record, declared, input.turn ? wantsTurn : []),
-    approval: observed.approval?.id ?? record.approval,
-    spent: withSpent(record.spent, {
-      triggers: [record.trigger, observed.trigger],
-      approval: observed.approval?.id,
-    }),
-  };
-  const last = lastAttempt(next);
-  if (!isNeeded && editHeld && last && !last.parked) {
-    next.attempts = next.attempts.map((attempt) =>
-      attempt === last ? { ...attempt, parked: true } : attempt,
-    );
-  }
+  const next = nextRecord({ ...input, record }, declared, { ...sorted, isNeeded }, replica.now);
   const isApplied =
     editHeld || (record.applied !== undefined && sameContent(record.applied.snapshot, observed.snapshot));
   const reasons = [...steps.filter(({ hold }) => !hold), ...skipped].flatMap(({ entry }) => entry.reasons);
@@ -92,6 +70,41 @@ export function workOfSteps(input: DecisionInput, sent: Declaration, replica: Re
         ? { by: approval.by, steps: skipped.map(({ step }) => step.name), skip: true }
         : undefined,
   };
+}
+
+/** The record with today's steps, and with what is held, skipped or dropped. `isNeeded` says that there is work. */
+function nextRecord(
+  { record, observed, turn }: DecisionInput,
+  declared: Declaration,
+  { steps, skipped, wantsTurn, editHeld, isNeeded }: Sorted & { isNeeded: boolean },
+  now: number,
+): RecordState {
+  const dropped = droppedSteps(record, declared.steps);
+  const completed = [
+    ...(record.completed ?? []).filter(({ name }) => named(declared.steps, name)),
+    ...dropped.completed,
+  ];
+  const outdated = isNeeded ? outdatedBy(observed.snapshot, dropped) : [];
+  const next: RecordState = {
+    ...withSkipped({ ...record, completed }, skipped, observed.snapshot, now),
+    declared,
+    deferred: unlessEmpty([...heldEntries(steps, isNeeded), ...dropped.deferred, ...outdated]),
+    editHeld: editHeld || undefined,
+    turn: turnOf(record, declared, turn ? wantsTurn : []),
+    approval: observed.approval?.id ?? record.approval,
+    spent: withSpent(record.spent, {
+      triggers: [record.trigger, observed.trigger],
+      approval: observed.approval?.id,
+    }),
+  };
+  // All that the last attempt had left to do is now held, so it must not be resumed.
+  const last = lastAttempt(next);
+  if (!isNeeded && editHeld && last && !last.parked) {
+    next.attempts = next.attempts.map((attempt) =>
+      attempt === last ? { ...attempt, parked: true } : attempt,
+    );
+  }
+  return next;
 }
 
 type Sorted = ReturnType<typeof applyHolds> & {

@@ -154,6 +154,10 @@ function park(record: ObjectRecord, attempt: Attempt, { resynced }: LocalState, 
   return { reply: ACCEPTED, write, localState: { resynced } };
 }
 
+/**
+ * Takes a failure, a wait or a checkpoint. It spares the cluster a write in two cases: an attempt that is not written
+ * ahead has nothing to keep yet, or the report repeats the last one. Repeated failures are counted locally meanwhile.
+ */
 function stayOpen(
   { stored, record, attempt, localState }: OpenAttempt,
   report: FinishReport,

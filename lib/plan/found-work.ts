@@ -1,16 +1,19 @@
 // Work that an operator may have done without telling the sidecar: before its first call, or during a release that
 // never calls. The record gets a doubt for each step that must not be repeated, and keeps the views for the clean-up.
-import { SIDECAR_MANAGER } from "../api/stamp.ts";
+
 import { withCurrentValues } from "../diff/current-values.ts";
 import { hashOf } from "../diff/hash.ts";
 import { isObject, type Json, type JsonObject } from "../json/json.ts";
-import type { ManagedFieldsEntry } from "../json/object.ts";
 import type { Path } from "../json/path.ts";
-import type { Observed } from "../record/observe.ts";
-import { type ObjectRecord, type RecordState, type Snapshot, wasCalled } from "../record/record.ts";
+import {
+  type ObjectRecord,
+  type RecordState,
+  type Snapshot,
+  sinceLastSuccess,
+  wasCalled,
+} from "../record/record.ts";
 import { type Doubt, named, type Step } from "../record/steps.ts";
 import { HIDDEN } from "../secrets/shapes.ts";
-import { lastAttempt } from "./begun.ts";
 import { completionOf } from "./completions.ts";
 
 /**
@@ -54,8 +57,7 @@ export function withUnprovenViews<State extends RecordState & Pick<ObjectRecord,
 ): State {
   if (wasCalled(record) || record.declared) return record;
   const { history, subject } = record;
-  const unproven = history.slice(history.findLastIndex(({ outcome }) => outcome === "succeeded") + 1);
-  const snapshots = unproven.flatMap(({ view: masked, generation }) => {
+  const snapshots = sinceLastSuccess(history).flatMap(({ view: masked, generation }) => {
     if (generation === now.generation) return [];
     const view = withCurrentValues(masked, now.view, maskedPaths(masked)) as JsonObject;
     return { ...now, apiVersion: subject.apiVersion, generation, view, hash: hashOf(view) };
@@ -69,47 +71,4 @@ function maskedPaths(value: Json, path: Path = []): Path[] {
   return isObject(value)
     ? Object.entries(value).flatMap(([key, item]) => maskedPaths(item, [...path, key]))
     : [];
-}
-
-/** managedFields keeps whole seconds. */
-const SECOND = 1000;
-
-type Signs = {
-  managedFields?: ManagedFieldsEntry[];
-  /** Since when the operator has had a change stream open for this kind. */
-  listeningSince?: number;
-  now: number;
-};
-
-/**
- * Whether an operator that never calls may have worked on an edit. It shows in a write to status that was made while
- * no operator listened to the sidecar. That write either names a generation that no plan was made for, or follows both
- * the last edit and the last report.
- */
-export function wasWorkedOnUnreported(
-  record: RecordState,
-  { statusGeneration = 0, snapshot }: Observed,
-  { managedFields = [], listeningSince, now }: Signs,
-): boolean {
-  const latest = (isWanted: (entry: ManagedFieldsEntry) => boolean): number =>
-    Math.max(0, ...managedFields.filter(isWanted).map(({ time }) => Date.parse(time ?? "") || 0));
-  const statusAt = latest(
-    ({ manager, subresource }) => subresource === "status" && manager !== SIDECAR_MANAGER,
-  );
-  const last = lastAttempt(record);
-  const isUnplanned = statusGeneration > ((last ?? record.applied)?.snapshot.generation ?? Infinity);
-  if (isUnplanned && statusGeneration === snapshot.generation) return statusAt < (listeningSince ?? Infinity);
-
-  if (statusAt + SECOND > (listeningSince ?? now - SECOND)) return false;
-  // The libraries also name a generation that is held, for which no attempt is made.
-  if (isUnplanned && !record.editHeld) return true;
-  // An open attempt's own steps write to status, and a killed pod never reports them.
-  if (last && !last.parked && last.outcome !== "failed") return false;
-  const editedAt = latest(({ fieldsV1 }) =>
-    Object.keys(fieldsV1 ?? {}).some((key) => key !== "f:status" && key !== "f:metadata"),
-  );
-  const doneAt = (record.completed ?? []).map(({ at }) => at);
-  return (
-    statusAt >= editedAt && statusAt > Math.max(record.applied?.at ?? 0, last?.updatedAt ?? 0, ...doneAt)
-  );
 }

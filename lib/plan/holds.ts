@@ -71,7 +71,10 @@ function isKnownUndone({ step, entry, hold, sinceDone }: SortedStep, record: Rec
   return hold.why === "doubt" || (wasInDoubt && !allowsResync(step) && sinceDone.length > 0);
 }
 
-/** The first that applies. An object that waits for a person or a window thus takes no place in a rollout. */
+/**
+ * The step's hold, apart from waiting for an earlier step. The rollout is checked last, so an object that waits for a
+ * person or a window takes no place in it.
+ */
 export function ownHold(step: SortedStep, input: HoldInput, hasTurn: boolean): Hold | undefined {
   const { entry, release } = step;
   const { record, mode, window } = input;
@@ -104,7 +107,10 @@ function needsCheck(owed: OwedStep, { applied }: RecordState): boolean {
 
 const RESYNCS: Reason[] = ["due", "restored", "unconfirmed", "unfinished"];
 
-/** A resync does not make a release's work the user's. Anything else does, such as an edit or a trigger. */
+/**
+ * The release's work, if a release is all that calls for the step. Only such work is paced. A resync that is due as well
+ * changes nothing, but an edit or a trigger makes it the user's work.
+ */
 function releaseOf(owed: OwedStep, input: HoldInput): ReleaseWork | undefined {
   const { record, changes } = input;
   const { step, entry, sinceDone, sincePlanned, lasting, isUnderWay } = owed;
@@ -131,8 +137,11 @@ function isOwedForNoRecord({ entry }: OwedStep, { record }: HoldInput): boolean 
 function waitsFor(later: SortedStep, earlier: SortedStep, input: HoldInput): boolean {
   if (!earlier.hold || later.entry.asked || later.entry.progress !== undefined) return false;
   const isEdit = holdsEdit(earlier, input);
+  // Only a resync is held, and nothing depends on that.
   if (!isEdit && earlier.sinceDone.length === 0) return false;
+  // New code may rely on any earlier step.
   if (later.sinceDone.includes("new") || later.sinceDone.includes("version-changed")) return true;
+  // Both are owed for a new default, which they share if they name the same field.
   if (later.release && earlier.release) return later.step.on.some((path) => earlier.step.on.includes(path));
   if (!isEdit) return false;
   if (later.entry.changedInputs?.some((name) => earlier.entry.changedInputs?.includes(name))) return true;

@@ -7,7 +7,7 @@ import { allowsResync, type Doubt, named, remainingSteps, type Step } from "../r
 import { lastAttempt, stoppedBefore } from "./begun.ts";
 import type { Causes, OwedInput, StepFacts } from "./causes.ts";
 
-/** Undefined if the step is not owed. A `doubt` in the result is the only reason that it is. */
+/** Undefined if the step is not owed. The result has a `doubt` only if the step has no cause of its own. */
 export function causesOfNeverResync(facts: StepFacts, input: OwedInput): Causes | undefined {
   const { step, sinceDone, earlier, asks } = facts;
   const { record, changes } = input;
@@ -36,9 +36,9 @@ export function causesOfNeverResync(facts: StepFacts, input: OwedInput): Causes 
   if (!doubt) return undefined;
   const isUnrecorded = doubt === "no-record" || doubt === "without-steps" || doubt === "remade-input";
   const reason = isUnrecorded ? "unconfirmed" : doubt.endsWith("-edit") ? "edited" : "unfinished";
-  // A doubt about an edit shows by itself until an attempt is made, and until then ends if the edit is taken back.
-  const shows = reason === "edited" && !earlier?.doubt;
-  return { ...causes, lasting: shows ? [] : [reason], doubt, begun: undefined };
+  // A new doubt about an edit is not stored yet. The next decision finds the edit again, unless it was taken back.
+  const isFoundAgain = reason === "edited" && !earlier?.doubt;
+  return { ...causes, lasting: isFoundAgain ? [] : [reason], doubt, begun: undefined };
 }
 
 function newDoubt({ step, earlier }: StepFacts, input: OwedInput): Doubt | undefined {

@@ -33,7 +33,7 @@ export function planOf(decision: Decision, localState: LocalState, replica: Repl
     changes: action === "none" || isPausedByUser(decision) ? [] : (status.comparison?.changes ?? []),
     groups,
     skippedGroups: allGroups.filter((name) => !groups.includes(name)),
-    ...(declared && { steps: stepsToRun(decision).map((step) => plannedStep(step, decision)) }),
+    ...(declared && { steps: unheldSteps(decision).map((step) => plannedStep(step, decision)) }),
     ...(held.length > 0 && { held, ...(record.editHeld && { editHeld: true }) }),
     ...(action === "stalled" && { failure: { step: open?.step, message: open?.message } }),
   };
@@ -44,7 +44,7 @@ export function isPausedByUser({ action, observed }: Decision): boolean {
   return action === "paused" && observed.paused === true;
 }
 
-export function stepsToRun({ action, steps = [] }: Decision): SortedStep[] {
+export function unheldSteps({ action, steps = [] }: Decision): SortedStep[] {
   return action === "paused" ? [] : steps.filter(({ hold }) => !hold);
 }
 

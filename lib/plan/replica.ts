@@ -1,3 +1,4 @@
+// What a decision depends on beside the record and the object: the sidecar that makes it, and what only that sidecar knows.
 import type { FinishRequest } from "../api/protocol.ts";
 import type { CompareOptions } from "../record/compare.ts";
 import type { Attempt, RecordState } from "../record/record.ts";

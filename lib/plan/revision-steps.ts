@@ -1,6 +1,7 @@
 // What the newest revision in a record's history says of steps.
+
 import { trimmed } from "../record/fold.ts";
-import type { Attempt, ObjectRecord, Revision } from "../record/record.ts";
+import { type Attempt, type ObjectRecord, type Revision, sinceLastSuccess } from "../record/record.ts";
 
 /**
  * Names the attempt's steps in the newest revision. A retry has replaced the revision that was newest in `before`,
@@ -37,9 +38,7 @@ export function withHolds(
     approval?.by === by &&
     !approval.skip &&
     approved.every(({ name }) => approval.steps.includes(name));
-  const sinceSuccess = before.history.slice(
-    before.history.findLastIndex(({ outcome }) => outcome === "succeeded") + 1,
-  );
+  const sinceSuccess = sinceLastSuccess(before.history);
   const approvals = [earlier?.approval, sinceSuccess.some(isShown) ? undefined : given, skip].filter(Boolean);
   if (approvals.length === 0 && held.length === 0) return record;
   // A revision has room for one approval, so each earlier one keeps a revision of its own.

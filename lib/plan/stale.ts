@@ -1,10 +1,11 @@
 // Whether a copy of an object is new enough to plan from, be it the caller's or the one in the sidecar's cache.
+
 import { isPaused } from "../api/annotations.ts";
 import { viewOf } from "../diff/view.ts";
 import { equalJson, type Json } from "../json/json.ts";
 import type { ObjectMeta } from "../json/object.ts";
 import { type Observed, triggerOf } from "../record/observe.ts";
-import type { RecordState } from "../record/record.ts";
+import { type RecordState, workedViews } from "../record/record.ts";
 import { rulesFor, trackableMetadata } from "../record/step-metadata.ts";
 import type { Declaration } from "../record/steps.ts";
 import type { LocalState } from "./replica.ts";
@@ -50,7 +51,7 @@ export function skipsGeneration({ applied }: RecordState, { snapshot }: Observed
 export function isNewEdit(record: RecordState, local: LocalState, { subject, snapshot }: Observed): boolean {
   if (!record.applied || record.subject.uid !== subject.uid) return false;
   if (record.deleted || local.unwritten || local.success?.deleted) return false;
-  return [record.applied, ...record.attempts].every(
+  return workedViews(record).every(
     (earlier) => (earlier.snapshot.generation ?? Infinity) < (snapshot.generation ?? 0),
   );
 }

@@ -1,4 +1,5 @@
 // What an object, as it is now, means for each step: the reasons that need neither a clock nor a replica.
+
 import { triggeredSteps } from "../api/annotations.ts";
 import type { Reason } from "../api/protocol.ts";
 import { equalButForDefaults } from "../diff/defaults.ts";
@@ -9,7 +10,7 @@ import { equalJson } from "../json/json.ts";
 import { covers, overlaps, parsePath } from "../json/path.ts";
 import { type CompareOptions, type Comparison, compareSnapshots } from "../record/compare.ts";
 import type { Observed } from "../record/observe.ts";
-import type { Attempt, Baseline, RecordState } from "../record/record.ts";
+import { type Attempt, type Baseline, keptViews, type RecordState, workedViews } from "../record/record.ts";
 import { allowsResync, type Completion, type Declaration, named, type Step } from "../record/steps.ts";
 import { lastAttempt } from "./begun.ts";
 import { changedInputs, digestOfStep, hashOfValues, sameValues, valuesOf } from "./completions.ts";
@@ -74,7 +75,10 @@ export class StepChanges {
     return reasons;
   }
 
-  /** What has happened since the last plan that no hash shows. The next attempt must store it, or it is lost. */
+  /**
+   * Reasons since the last plan that the step's hash does not show: an edit of an unnamed or redacted field, or a trigger.
+   * The next attempt must store them, as it becomes the last plan.
+   */
   sincePlanned(step: Step): Reason[] {
     const reasons = [...this.#ofEveryStep];
     if (this.#namesRedacted(step)) reasons.push("edited");
@@ -95,8 +99,7 @@ export class StepChanges {
 
   /** Whether one edit is why both steps are owed. It counts even if it was taken back after an attempt began on it. */
   shareEdit(a: Step, b: Step): boolean {
-    const { applied, attempts } = this.#record;
-    return [...(applied ? [applied] : []), ...attempts].some((entry) => {
+    return workedViews(this.#record).some((entry) => {
       const { changes, redacted } = this.#since(entry);
       const paths = [...redacted, ...changes.map(({ path }) => path)];
       return paths.some((path) => touches(a, path) && touches(b, path));
@@ -147,10 +150,11 @@ export class StepChanges {
     return from ? this.#since(from).changes.filter(({ path }) => touches(step, path)) : [];
   }
 
+  /** The view that the step was last done with. If the record no longer has it, the applied view stands in. */
   #viewDone(done: Completion | undefined): Earlier | undefined {
-    const { applied, attempts, uncleaned = [] } = this.#record;
-    if (applied?.snapshot.hash === done?.hash) return applied;
-    return [...attempts, ...uncleaned].find(({ snapshot }) => snapshot.hash === done?.hash) ?? applied;
+    return (
+      keptViews(this.#record).find(({ snapshot }) => snapshot.hash === done?.hash) ?? this.#record.applied
+    );
   }
 
   /** Whether an input was added to the step or removed from it, and none of the others has changed. */

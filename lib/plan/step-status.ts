@@ -74,16 +74,6 @@ export function stepsToRun(
   next: Observed,
   options: StatusOptions = {},
 ): string[] {
-  return stepsAfterEdit(record, live, next, options).map(({ name }) => name);
-}
-
-/** The same steps, each `owed` or `held`. */
-export function stepsAfterEdit(
-  record: RecordState,
-  live: Observed,
-  next: Observed,
-  options: StatusOptions = {},
-): StepStatus[] {
   const { snapshot, trigger } = observedFor(record, live);
   const settled: RecordState = {
     ...record,
@@ -93,7 +83,7 @@ export function stepsAfterEdit(
     deferred: undefined,
     trigger,
   };
-  return stepStatuses(settled, next, options);
+  return stepStatuses(settled, next, options).map(({ name }) => name);
 }
 
 /** Decides as the replica that made the last attempt would, if it had heard of no run since that attempt's last report. */

@@ -5,7 +5,7 @@ import { applyDelta, type Delta, deltaOf } from "./delta.ts";
 /** In format 2 a link may name another base: 0 is the value before the first item, and 1 that of the first item. */
 type Link = Delta & { base?: number };
 
-/** What each value was read from, or last written as. Most of a record is written back as it was read, and need not be compared again. */
+/** Each value's base and delta, from when it was last read or written. Most of a record is written back as it was read, and this spares comparing it again. */
 const sources = new WeakMap<object, { from: Json | undefined; delta: Delta }>();
 
 /** `baseOf` may give an item another base than the value before it. */

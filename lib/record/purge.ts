@@ -5,10 +5,10 @@ import { omit, pick } from "../json/select.ts";
 import type { KindRules } from "../rules/rules.ts";
 import type { CompareOptions } from "./compare.ts";
 import { withMaskedHistory } from "./history.ts";
-import type { ObjectRecord, Snapshot } from "./record.ts";
+import { keptViews, type ObjectRecord, type Snapshot } from "./record.ts";
 import { type Completion, named } from "./steps.ts";
 
-/** What a call starts from, so that whatever it writes holds nothing that today's rules keep out. */
+/** A call starts from this form of the record, so that it never writes back a value that today's rules keep out. */
 export function withoutSecrets(
   record: ObjectRecord,
   options: CompareOptions & { rules: KindRules },
@@ -22,11 +22,7 @@ export function withoutSecrets(
  */
 export function purgeRedacted(record: ObjectRecord, redact: string[]): ObjectRecord {
   const newTo = ({ rules }: Snapshot): string[] => redact.filter((path) => !rules.redact.includes(path));
-  const snapshots = [
-    ...record.attempts,
-    ...(record.uncleaned ?? []),
-    ...(record.applied ? [record.applied] : []),
-  ].map(({ snapshot }) => snapshot);
+  const snapshots = keptViews(record).map(({ snapshot }) => snapshot);
   // Revisions do not say which rules they were taken under, so without a snapshot any rule may be new.
   const added = snapshots.length > 0 ? [...new Set(snapshots.flatMap(newTo))] : redact;
   if (added.length === 0) return record;
@@ -54,7 +50,7 @@ export function purgeRedacted(record: ObjectRecord, redact: string[]): ObjectRec
   };
 }
 
-/** A digest that may cover the value becomes empty. Like the old one, that matches no view under the new rule. */
+/** Empties each digest that may cover a newly redacted value. Nothing is lost: no view under the new rule would match it. */
 function purgedCompletion(
   done: Completion,
   { applied, attempts, declared }: ObjectRecord,

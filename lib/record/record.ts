@@ -203,6 +203,26 @@ export function wasCalled(record: RecordState): boolean {
   return record.clock > 0;
 }
 
+type WithSnapshot = { snapshot: Snapshot };
+
+/** What the operator has worked on: the applied view, and then each attempt. */
+export function workedViews({
+  applied,
+  attempts,
+}: Pick<RecordState, "applied" | "attempts">): WithSnapshot[] {
+  return applied ? [applied, ...attempts] : attempts;
+}
+
+/** Those, and the views that are kept only for a clean-up. */
+export function keptViews(record: RecordState): WithSnapshot[] {
+  return [...workedViews(record), ...(record.uncleaned ?? [])];
+}
+
+/** The revisions that no success has followed. */
+export function sinceLastSuccess(history: Revision[]): Revision[] {
+  return history.slice(history.findLastIndex(({ outcome }) => outcome === "succeeded") + 1);
+}
+
 export function stampOf({ snapshot, evidence }: Baseline): Stamp {
   return { hash: snapshot.hash, generation: snapshot.generation, evidence };
 }

@@ -7,8 +7,9 @@ import type { RecordState, Snapshot } from "./record.ts";
 const CLOCK_SKEW_MS = 600_000;
 
 /**
- * When the record was restored, if no sidecar has written it since. A sidecar creates a record with one attempt, or
- * with a doubt that is held, and nothing else, and each later write raises its generation. So more than that at generation 1 came from a backup.
+ * When the record was restored, if no sidecar has written it since. A record that a sidecar has just created holds one
+ * attempt or a held doubt, and nothing else. Each later write raises its generation. So a record of generation 1 that
+ * holds more came from a backup.
  */
 export function restoredAt(
   state: RecordState,

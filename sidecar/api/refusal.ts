@@ -1,6 +1,7 @@
 import { InvalidInput } from "../../lib/json/validate.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
-import { RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
+import { RecordTooLarge } from "../../lib/record/body.ts";
+import { UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";
 import { isStorageError } from "../store/database.ts";
 

@@ -1,5 +1,5 @@
 import { advance } from "../../lib/plan/advance.ts";
-import { SIZE_LIMITS } from "../../lib/record/codec.ts";
+import { SIZE_LIMITS } from "../../lib/record/body.ts";
 import { withMaskedHistory } from "../../lib/record/history.ts";
 import type { ObjectRecord } from "../../lib/record/record.ts";
 import type { RecordClient } from "../watch/records.ts";

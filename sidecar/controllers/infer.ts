@@ -1,6 +1,7 @@
 import { infer, inferenceDue } from "../../lib/plan/background.ts";
 import { recordedGeneration, withEdits } from "../../lib/plan/seen-edits.ts";
-import { decodeState, orUnreadable, SIZE_LIMITS } from "../../lib/record/codec.ts";
+import { SIZE_LIMITS } from "../../lib/record/body.ts";
+import { decodeState, orUnreadable } from "../../lib/record/codec.ts";
 import { observe } from "../../lib/record/observe.ts";
 import { purgeRedacted } from "../../lib/record/purge.ts";
 import { type ObjectRecord, wasCalled } from "../../lib/record/record.ts";

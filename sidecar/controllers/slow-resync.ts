@@ -1,5 +1,5 @@
 import { withUnwritten } from "../../lib/plan/replica.ts";
-import { SIZE_LIMITS } from "../../lib/record/codec.ts";
+import { SIZE_LIMITS } from "../../lib/record/body.ts";
 import { openRevision } from "../../lib/record/history.ts";
 import type { Attempt } from "../../lib/record/record.ts";
 import type { KeyedLock } from "../keyed-lock.ts";

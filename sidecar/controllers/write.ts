@@ -1,7 +1,8 @@
 import { backoffMs } from "../../lib/kube/backoff.ts";
 import { KubeError } from "../../lib/kube/errors.ts";
 import { ownRecord } from "../../lib/plan/begin.ts";
-import { RecordTooLarge, UnreadableRecord } from "../../lib/record/codec.ts";
+import { RecordTooLarge } from "../../lib/record/body.ts";
+import { UnreadableRecord } from "../../lib/record/codec.ts";
 import { TooDeep } from "../../lib/record/observe.ts";
 import type { Context } from "../context.ts";
 import type { LocalReplica } from "../local-replica.ts";

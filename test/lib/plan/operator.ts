@@ -3,7 +3,8 @@ import { begin } from "../../../lib/plan/begin.ts";
 import { callOf, declarationOf } from "../../../lib/plan/declaration.ts";
 import { finish } from "../../../lib/plan/finish.ts";
 import { decodeTicket } from "../../../lib/plan/ticket.ts";
-import { decodeRecord, encodeRecord, SIZE_LIMITS } from "../../../lib/record/codec.ts";
+import { SIZE_LIMITS } from "../../../lib/record/body.ts";
+import { decodeRecord, encodeRecord } from "../../../lib/record/codec.ts";
 import { observe } from "../../../lib/record/observe.ts";
 import { parseRulesFile } from "../../../lib/rules/rules-file.ts";
 

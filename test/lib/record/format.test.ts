@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import test from "ava";
-import { decodeRecord, encodeRecord, RecordTooLarge, UnreadableRecord } from "../../../lib/record/codec.ts";
+import { RecordTooLarge } from "../../../lib/record/body.ts";
+import { decodeRecord, encodeRecord, UnreadableRecord } from "../../../lib/record/codec.ts";
 import { GRACE, world } from "../plan/operator.ts";
 
 function failing() {
