@@ -1,11 +1,14 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
+import { durationArgument } from "./wait/flags.ts";
 
 /** `true` sends nothing. */
 export type DryRun = true | "server";
 
 export type WriteFlags = InspectFlags & { all?: boolean; force?: boolean; dryRun?: DryRun };
+
+export type PacedFlags = { paced?: boolean; assumeDoneAfter?: number; timeout: number; force?: boolean };
 
 export function withDryRun(command: Command, description: string): Command {
   return command
@@ -26,7 +29,9 @@ export function dryRunSuffix(dryRun: DryRun | undefined): string {
 }
 
 export function checkWaitFlags(command: Command): void {
-  const { wait, paced, dryRun } = command.opts();
+  const { wait, paced, dryRun, assumeDoneAfter } = command.opts();
+  if (!paced && assumeDoneAfter !== undefined)
+    throw new UsageError("--assume-done-after is for --paced: give both, or neither");
   if (!wait && !paced && command.getOptionValueSource("timeout") === "cli") {
     const flags = command.options.flatMap(({ long }) =>
       long === "--wait" || long === "--paced" ? long : [],
@@ -42,9 +47,12 @@ export function stepNames(text: string, previous: string[] = []): string[] {
   throw new InvalidArgumentError("Give a step's name, as history shows it.");
 }
 
-export function pacedOption(): Option {
-  return new Option(
-    "--paced",
-    "a few objects at a time, waiting up to --timeout for each; stop when too many fail",
-  );
+export function withPacing(command: Command): Command {
+  return command
+    .option("--paced", "a few objects at a time, waiting up to --timeout for each; stop when too many fail")
+    .option(
+      "--assume-done-after <duration>",
+      "with --paced: count an object as done once its healthy status has not changed for this long",
+      durationArgument,
+    );
 }

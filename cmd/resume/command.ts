@@ -1,16 +1,15 @@
 import { Command } from "commander";
-import { checkWaitFlags, pacedOption } from "../actions/flags.ts";
+import { checkWaitFlags, withPacing } from "../actions/flags.ts";
 import { exitCodes, timeoutOption } from "../actions/wait/flags.ts";
 import { examples } from "../kubectl/common-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
 import { withPauseFlags } from "../pause/command.ts";
 
 export function resumeCommand(): Command {
-  return withPauseFlags(new Command("resume"))
+  return withPacing(withPauseFlags(new Command("resume")))
     .alias("unpause")
     .summary("let the operator work on a paused object again")
     .description("Shows the edits that wait, and then turns off whatever pauses the object.")
-    .addOption(pacedOption())
     .addOption(timeoutOption())
     .addHelpText("after", exitCodes("ignored"))
     .addHelpText(

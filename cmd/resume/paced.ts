@@ -1,62 +1,62 @@
 // `resume --paced`. All that a later run needs is on the objects, so anyone can go on with one that was interrupted.
 import { writerOf } from "../../lib/diff/writers.ts";
-import { field } from "../../lib/json/json.ts";
 import { formatPath } from "../../lib/json/path.ts";
-import { RESUMED_ANNOTATION } from "../../lib/status/pause-note.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 import { timeOf } from "../../lib/status/signals.ts";
 import { pathOf } from "../../lib/status/switches/pause.ts";
 import { counted } from "../../lib/text/words.ts";
 import type { Performed } from "../actions/action.ts";
+import type { PacedFlags } from "../actions/flags.ts";
 import type { Views } from "../actions/objects.ts";
-import { isFailing, judgeHealthy, QUIET_MS } from "../actions/paced/healthy.ts";
-import { operatorDoubts } from "../actions/paced/operator.ts";
+import { hasAnswered, statusHash } from "../actions/paced/answer.ts";
+import { isFailing, judgeHealthy, judgeTurn } from "../actions/paced/healthy.ts";
+import { resumeNoteOf } from "../actions/paced/resume-note.ts";
 import { runPaced } from "../actions/paced/run.ts";
+import { type Silence, silenceReader } from "../actions/paced/silence.ts";
 import { switchesToClear, viewToResume } from "../actions/pause/resume.ts";
 import { switchesFor } from "../actions/switches.ts";
 import type { ClusterReader } from "../cluster/reader.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import { note } from "../output/print.ts";
 
-export type Resume = (views: Views, resumedAt?: string) => Promise<Performed>;
+export type Resume = (views: Views, resumedAt?: number) => Promise<Performed>;
 
 export async function resumePaced(
   reader: ClusterReader,
   objects: Views[],
   resume: Resume,
-  { force, ...options }: { timeoutMs: number; namespaces: boolean; force?: boolean },
+  flags: PacedFlags,
+  namespaces: boolean,
 ): Promise<void> {
   const waiting = objects.filter(isPaused);
   const earlier = objects.filter((views) => !isPaused(views) && mayBeResumed(views));
-  const mayBeStopped = operatorDoubts(reader.session, force);
-  const doubts = await Promise.all(earlier.map((views) => isUnanswered(views) && mayBeStopped(views[0])));
-  const doubted = new Set(earlier.filter((_, index) => doubts[index]));
-  const begun = new Set(earlier.filter((views) => doubted.has(views) || !isThrough(views)));
+  const silenceOf = silenceReader(reader.session, flags);
+  const areThrough = await Promise.all(earlier.map((views) => isThrough(views, silenceOf)));
+  const begun = new Set(earlier.filter((_, index) => !areThrough[index]));
   // A success from before the latest pause is no evidence for what that pause holds back.
   const pausedAt = waiting.reduce((latest, views) => Math.max(latest, pauseTimeOf(views)), 0);
   const through = earlier.filter(
-    (views) => !begun.has(views) && (resumeTimeOf(views) ?? 0) >= pausedAt,
+    (views) => !begun.has(views) && (resumeNoteOf(views[0].object)?.at ?? 0) >= pausedAt,
   ).length;
 
   const others = objects.length - waiting.length - begun.size - through;
   if (others > 0) note(`Leaving out ${counted(others, "object that is", "objects that are")} not paused.`);
   if (begun.size + through > 0) note(`Going on from an earlier run, which resumed ${begun.size + through}.`);
   await runPaced(reader, {
-    ...options,
+    timeoutMs: flags.timeout,
+    namespaces,
     waiting,
     begun: [...begun],
     through,
     async start(views) {
+      const silence = await silenceOf(views[0]);
       if (begun.has(views)) {
-        const before = doubted.has(views) || isRecent(views) ? views[0].object : undefined;
-        return () => (item) => judgeHealthy(item, before, doubted.has(views));
+        const before = resumeNoteOf(views[0].object)?.statusHash;
+        return () => (item) => (before ? judgeTurn(item, before, silence) : judgeHealthy(item));
       }
-      const isDoubted = await mayBeStopped(views[0]);
       // One that was failing already holds no place in a later run either.
-      const { written } = await resume(
-        views,
-        isFailing(views) ? undefined : new Date(serverNow()).toISOString(),
-      );
-      return written && (() => (item) => judgeHealthy(item, written.before, isDoubted));
+      const { written } = await resume(views, isFailing(views) ? undefined : serverNow());
+      return written && (() => (item) => judgeTurn(item, statusHash(written.after), silence));
     },
     advice: "Mend them, or leave them out of the selection, and run the same command again.",
   });
@@ -68,30 +68,15 @@ function isPaused(views: Views): boolean {
 
 /** Where an annotation does harm, `resume` leaves none, so any such object may be an earlier run's. */
 function mayBeResumed(views: Views): boolean {
-  return resumeTimeOf(views) !== undefined || switchesFor(views[0]).triggerHarm !== undefined;
+  return resumeNoteOf(views[0].object) !== undefined || switchesFor(views[0]).triggerHarm !== undefined;
 }
 
-function isThrough(views: Views): boolean {
-  return !isRecent(views) && views.every((view) => judgeHealthy(view).outcome === "succeeded");
-}
-
-/** Nothing has written its status since an earlier run resumed it. */
-function isUnanswered(views: Views): boolean {
-  const resumedAt = resumeTimeOf(views);
-  const writes = views[0].object.metadata.managedFields ?? [];
-  return (
-    resumedAt !== undefined &&
-    !writes.some(({ fieldsV1, time }) => field(fieldsV1, "f:status") && (timeOf(time) ?? 0) > resumedAt)
-  );
-}
-
-/** The operator may not have looked at it yet. */
-function isRecent(views: Views): boolean {
-  return serverNow() - (resumeTimeOf(views) ?? 0) < QUIET_MS;
-}
-
-function resumeTimeOf([{ object }]: Views): number | undefined {
-  return timeOf(object.metadata.annotations?.[RESUMED_ANNOTATION]);
+async function isThrough(views: Views, silenceOf: (item: Assessed) => Promise<Silence>): Promise<boolean> {
+  if (views.some((view) => judgeHealthy(view).outcome !== "succeeded")) return false;
+  const resumed = resumeNoteOf(views[0].object);
+  if (!resumed || views.every((view) => hasAnswered(view, resumed.statusHash))) return true;
+  const silence = await silenceOf(views[0]);
+  return "doneAfterMs" in silence && serverNow() - resumed.at >= silence.doneAfterMs;
 }
 
 function pauseTimeOf(views: Views): number {

@@ -1,5 +1,5 @@
 import type { Assessed } from "../../lib/status/assess.ts";
-import type { WriteFlags } from "../actions/flags.ts";
+import type { PacedFlags, WriteFlags } from "../actions/flags.ts";
 import { selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
 import { letThrough, resumeAction, switchesToClear } from "../actions/pause/resume.ts";
 import { performer } from "../actions/performer.ts";
@@ -14,7 +14,7 @@ import { diffLines } from "../render/diff.ts";
 import { heading } from "../render/status.ts";
 import { type Resume, resumePaced } from "./paced.ts";
 
-type ResumeFlags = WriteFlags & { paced?: boolean; timeout: number };
+type ResumeFlags = WriteFlags & PacedFlags;
 
 export async function resume(session: Session, args: string[], flags: ResumeFlags): Promise<void> {
   const reader = new ClusterReader(session, flags);
@@ -31,12 +31,7 @@ export async function resume(session: Session, args: string[], flags: ResumeFlag
     return perform(resumeAction(views, resumedAt));
   };
   const objects = [...viewsByObject(asked).values()];
-  if (isPaced)
-    await resumePaced(reader, objects, resumeOne, {
-      timeoutMs: flags.timeout,
-      namespaces,
-      force: flags.force,
-    });
+  if (isPaced) await resumePaced(reader, objects, resumeOne, flags, namespaces);
   else await writeEach(objects, (views) => resumeOne(views));
 }
 

@@ -1,12 +1,12 @@
 import { Command } from "commander";
-import { checkWaitFlags, pacedOption, stepNames, withDryRun } from "../actions/flags.ts";
+import { checkWaitFlags, stepNames, withDryRun, withPacing } from "../actions/flags.ts";
 import { exitCodes, timeoutOption } from "../actions/wait/flags.ts";
 import { examples, withInspection } from "../kubectl/common-flags.ts";
 import { withSelection } from "../kubectl/selection-flags.ts";
 import { lazyAction } from "../kubectl/session.ts";
 
 export function triggerCommand(): Command {
-  return withDryRun(
+  const command = withDryRun(
     withInspection(withSelection(new Command("trigger"))),
     "say what would be triggered, and change nothing",
   )
@@ -20,8 +20,8 @@ export function triggerCommand(): Command {
     .option(
       "--with-source",
       "for Flux: have the source fetch too; with --wait, succeed only once that revision is applied",
-    )
-    .addOption(pacedOption())
+    );
+  return withPacing(command)
     .addOption(timeoutOption())
     .option("--force", "annotate even where that would do harm, or nothing")
     .addHelpText("after", exitCodes())

@@ -1,9 +1,10 @@
 import { awaitWritten, earlierView } from "../actions/await-written.ts";
-import type { WriteFlags } from "../actions/flags.ts";
+import type { PacedFlags, WriteFlags } from "../actions/flags.ts";
 import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
-import { judgeHealthy } from "../actions/paced/healthy.ts";
-import { operatorDoubts } from "../actions/paced/operator.ts";
+import { statusHash } from "../actions/paced/answer.ts";
+import { judgeHealthy, judgeTurn } from "../actions/paced/healthy.ts";
 import { runPaced } from "../actions/paced/run.ts";
+import { silenceReader } from "../actions/paced/silence.ts";
 import { performer } from "../actions/performer.ts";
 import { Acknowledgement } from "../actions/trigger/acknowledgement.ts";
 import { conventionOf, type Request, triggerAction } from "../actions/trigger/request.ts";
@@ -16,13 +17,7 @@ import { reportError } from "../kubectl/exit.ts";
 import type { Target } from "../kubectl/selection.ts";
 import type { Session } from "../kubectl/session.ts";
 
-type TriggerFlags = WriteFlags & {
-  step?: string[];
-  wait?: boolean;
-  paced?: boolean;
-  withSource?: boolean;
-  timeout: number;
-};
+type TriggerFlags = WriteFlags & PacedFlags & { step?: string[]; wait?: boolean; withSource?: boolean };
 
 /** What every part of one `trigger` needs. */
 type Run = {
@@ -92,15 +87,15 @@ function awaitAnswers(run: Run, targets: Target[], requests: Request[]): Promise
 async function triggerPaced(
   { reader, request, namespaces }: Run,
   waiting: Views[],
-  { timeout: timeoutMs, force }: { timeout: number; force?: boolean },
+  flags: PacedFlags,
 ): Promise<void> {
-  const mayBeStopped = operatorDoubts(reader.session, force);
+  const silenceOf = silenceReader(reader.session, flags);
   await runPaced(reader, {
     waiting,
-    timeoutMs,
+    timeoutMs: flags.timeout,
     namespaces,
     async start(views) {
-      const isDoubted = await mayBeStopped(views[0]);
+      const silence = await silenceOf(views[0]);
       const made = await request(views);
       return (first) => {
         const judgeAnswer = answerTo(made, earlierView(made, first));
@@ -108,7 +103,7 @@ async function triggerPaced(
         return (item) => {
           const answer = judgeAnswer(item);
           if (answer.outcome === "cannot be known" && !reported && !acknowledgement)
-            return judgeHealthy(item, made.before, isDoubted);
+            return judgeTurn(item, statusHash(made.after), silence);
           if (answer.outcome !== "succeeded") return answer;
           // The operator may be done while what it has restarted is not.
           const health = judgeHealthy(item);

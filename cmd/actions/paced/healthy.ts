@@ -1,16 +1,12 @@
-// When an object has come through its turn. Resuming or triggering often raises no generation, so a status that says
-// "applied" may be from before, and only time can show that it holds.
-
-import { equalJson } from "../../../lib/json/json.ts";
-import type { KubeObject } from "../../../lib/json/object.ts";
+// When an object has come through its turn.
 import type { Assessed } from "../../../lib/status/assess.ts";
+import { age } from "../../../lib/text/words.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { switchesToClear } from "../pause/resume.ts";
 import { judgeApplied } from "../wait/applied.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
-
-/** Long enough for an operator to take an object from its queue, and to begin what shows in the status. */
-export const QUIET_MS = 10_000;
+import { hasAnswered } from "./answer.ts";
+import type { Silence } from "./silence.ts";
 
 /** Whether it had failed or was Degraded, even under a pause. */
 export function isFailing(views: Assessed[]): boolean {
@@ -20,10 +16,24 @@ export function isFailing(views: Assessed[]): boolean {
   );
 }
 
-/** `before` is the object before the write. It is absent if the operator has had time to answer, and runs. */
-export function judgeHealthy(item: Assessed, before?: KubeObject, mayBeStopped = false): WaitResult {
+/** `before` is the object's `statusHash` at the write. Until the operator answers, only the timeout ends the turn. */
+export function judgeTurn(item: Assessed, before: string, silence: Silence): WaitResult {
+  const result = judgeHealthy(item);
+  const isByStatus = result.outcome === "succeeded" || result.outcome === "failed";
+  if (!isByStatus || hasAnswered(item, before)) return result;
+  const finalAfterMs = "doneAfterMs" in silence ? silence.doneAfterMs : undefined;
+  if (result.outcome === "failed") return { ...result, finalAfterMs };
+  if ("doubt" in silence)
+    return { outcome: "cannot be known", why: `its status has not changed, ${silence.doubt}` };
+  const why = `assumed done: its status is healthy, and has not changed for ${age(silence.doneAfterMs)}`;
+  const progress = "its status has not changed";
+  return { outcome: "succeeded", why, progress, finalAfterMs, outlastsTimeout: true };
+}
+
+/** By its status as it is, whenever that was written. */
+export function judgeHealthy(item: Assessed): WaitResult {
   const applied = judgeApplied(item, serverNow(), { failFast: true });
-  const { health, evidence, pausedBy } = item.assessment;
+  const { health, pausedBy } = item.assessment;
   const said = item.mask.text(health.why);
   if (applied.outcome === "deleted") return applied;
   if (pausedBy && switchesToClear(item).length > 0) {
@@ -31,22 +41,12 @@ export function judgeHealthy(item: Assessed, before?: KubeObject, mayBeStopped =
   }
   // Its status may say so only because the operator has not looked at it yet.
   if (pausedBy) return { outcome: "timed out", why: `it is still paused by ${pausedBy}` };
-  const isStale =
-    before !== undefined && evidence !== "reported" && equalJson(before.status, item.object.status);
-  const finalAfterMs = isStale ? QUIET_MS : SETTLE_MS;
-  if (applied.outcome === "failed") return { ...applied, finalAfterMs };
+  if (applied.outcome === "failed") return { ...applied, finalAfterMs: SETTLE_MS };
   // Some operators never say which generation their status is about.
   const isUndated = applied.outcome === "cannot be known" && health.health === "Healthy";
   if (applied.outcome !== "succeeded" && !isUndated) return applied;
   if (health.health === "Progressing") return { outcome: "timed out", why: `under way: ${said}` };
-  if (isStale && mayBeStopped) {
-    const why =
-      "its status has not changed, and its operator is not seen to run; start it, or give --force if it does run";
-    return { outcome: "cannot be known", why, finalAfterMs };
-  }
-  if (isStale) {
-    const why = `looks well: its status has not changed for ${QUIET_MS / 1000}s`;
-    return { outcome: "succeeded", why, finalAfterMs, outlastsTimeout: true };
-  }
-  return isUndated ? { outcome: "succeeded", why: `looks well: ${said}`, finalAfterMs } : applied;
+  if (isUndated) return { outcome: "succeeded", why: `looks well: ${said}`, finalAfterMs: SETTLE_MS };
+  // A condition's time may be old, though the status around it was written just now.
+  return item.assessment.evidence === "reported" ? applied : { ...applied, finalAfterMs: SETTLE_MS };
 }

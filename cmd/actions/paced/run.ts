@@ -29,6 +29,8 @@ type PacedRun = {
 };
 
 const PROGRESS_EVERY_MS = 1000;
+/** A turn that takes this long says what it waits for. */
+const SLOW_TURN_MS = 10_000;
 
 /** Whether every object had its turn, and came through. */
 export async function runPaced(reader: ClusterReader, run: PacedRun): Promise<boolean> {
@@ -73,13 +75,23 @@ async function takeTurn(reader: ClusterReader, views: Views, run: PacedRun): Pro
   const { namespace, name } = object.metadata;
   const { timeoutMs, namespaces } = run;
   const target = { type, namespace, name };
+  let latest: WaitResult | undefined;
+  const slow = setTimeout(() => {
+    if (latest) note(`${heading({ object }, namespaces)}: ${latest.progress ?? latest.why}`);
+  }, SLOW_TURN_MS);
   const { outcomes } = await awaitOutcomes(reader, [target], {
     timeoutMs,
     namespaces,
-    judgeFor,
+    judgeFor(first) {
+      const judge = judgeFor(first);
+      return (item) => {
+        latest = judge(item);
+        return latest;
+      };
+    },
     quiet: true,
     descendants: true,
-  });
+  }).finally(() => clearTimeout(slow));
   // An object that could not be read may well have failed.
   if (outcomes.length === 0) return "failed";
   if (outcomes.every((outcome) => outcome === "succeeded")) return "through";

@@ -10,22 +10,18 @@ import type { WorkloadRevisions } from "../../../lib/history/workloads/revisions
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
-import {
-  honouredSwitches,
-  PAUSE_NOTE_ANNOTATION,
-  pauseNoteOf,
-  RESUMED_ANNOTATION,
-} from "../../../lib/status/pause-note.ts";
+import { honouredSwitches, PAUSE_NOTE_ANNOTATION, pauseNoteOf } from "../../../lib/status/pause-note.ts";
 import { pathOf, switchesOn } from "../../../lib/status/switches/pause.ts";
 import type { PauseSwitch, Switches } from "../../../lib/status/switches/switches.ts";
 import type { InCluster } from "../../cluster/reader.ts";
 import { type Action, refuseIfEdited, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
+import { RESUMED_ANNOTATION, resumeNote } from "../paced/resume-note.ts";
 import { refusal } from "../refusal.ts";
 import { annotationPath, clauses } from "../switches.ts";
 
 /** Turns off every switch that is on. `resumedAt` is noted on the object, for a paced run that is started again. */
-export function resumeAction(views: Views, resumedAt?: string): Action {
+export function resumeAction(views: Views, resumedAt?: number): Action {
   const item = viewToResume(views);
   return { item, plan: (object) => planResume(item, object, resumedAt) };
 }
@@ -51,7 +47,7 @@ export function letThrough(item: Assessed, revisions?: WorkloadRevisions): Diffe
   return waiting.verdict === "unknown" || count > 0 ? { ...waiting, changes } : undefined;
 }
 
-function planResume(item: InCluster, object: KubeObject, resumedAt?: string): Write | string {
+function planResume(item: InCluster, object: KubeObject, resumedAt?: number): Write | string {
   const switches = honouredSwitches({ ...item, object });
   const on = switchesToClear(item, object);
   if (on.length === 0) return notPaused(item, switches);
@@ -63,11 +59,12 @@ function planResume(item: InCluster, object: KubeObject, resumedAt?: string): Wr
     (path) => writerOf(object.metadata.managedFields, path)?.manager === PAUSE_MANAGER,
   );
   const other = switches.pausedOtherwise;
+  const note = resumedAt === undefined || switches.triggerHarm ? undefined : resumeNote(object, resumedAt);
   return {
     meant: edited(object, [
       ...on.map((pause): [string[], false | undefined] => [pathOf(pause), offValue(object, pause)]),
       [annotationPath(PAUSE_NOTE_ANNOTATION), undefined],
-      [annotationPath(RESUMED_ANNOTATION), switches.triggerHarm ? undefined : resumedAt],
+      [annotationPath(RESUMED_ANNOTATION), note],
     ]),
     manager: PAUSE_MANAGER,
     // Ending a pause that `pause` made gives the object back to its owner.

@@ -43,6 +43,7 @@ async function fleet(t, namespace, { type }, size, prepare?) {
 
 const broken = (s, name) => s.setReady(name, "False", { reason: "BuildFailed", message: "no such path" });
 const isResumed = ({ spec }) => !spec.suspend;
+const isPaused = ({ metadata }) => metadata.annotations?.[PAUSE];
 
 test("a paced resume stops at three failures, remembers them, and goes on once they heal", async (t) => {
   const s = await fleet(t, "stops", FLUX, 6, (s, name) => s.edit(name, { suspend: true }));
@@ -75,11 +76,10 @@ test("a status from before the resume is no success, and objects that never paus
     24,
     (s, name) => /^o[0-3]$/.test(name) && annotate(s, name, PAUSE, "true"),
   );
-  const isPaused = ({ metadata }) => metadata.annotations?.[PAUSE];
   const command = s.start("resume kafkas --all --paced");
   await command.says(/0 of 4 done, 3 running/);
-  const left = await s.names(isPaused);
-  for (const name of ["o0", "o1", "o2", "o3"]) if (!left.includes(name)) await broken(s, name);
+  const isReached = ({ metadata }) => metadata.annotations?.["kubectl-reconcile.dev/resumedAt"];
+  for (const name of await s.atLeast(3, isReached)) await broken(s, name);
   t.is((await command.done).exitCode, 3);
   t.is((await s.names(isPaused)).length, 1);
 });
@@ -90,7 +90,7 @@ test("a paced trigger waits for each answer, and one failure does not stop the r
   const answer = async (name) => s.setStatus(name, { lastHandledReconcileAt: tokenOf(await s.get(name)) });
   const command = s.start("trigger kustomizations --all --paced");
   await command.says(/0 of 5 done, 3 running/);
-  const reached = await s.names(tokenOf);
+  const reached = await s.atLeast(3, tokenOf);
   t.is(reached.length, 3);
   await broken(s, reached[0]);
   for (const name of reached) await answer(name);
@@ -100,32 +100,57 @@ test("a paced trigger waits for each answer, and one failure does not stop the r
   t.is(exitCode, 3);
 });
 
-test("where the operator acknowledges nothing, a status that stays healthy ends the turn", async (t) => {
-  const s = await fleet(t, "quiet", KAFKA, 1, (s, name) =>
-    s.patch(name, { status: { by: "quiet" } }, "quiet", "status"),
-  );
-  const spec = {
-    holderIdentity: "a",
-    leaseDurationSeconds: 3600,
-    renewTime: new Date().toISOString().replace("Z", "000Z"),
-  };
+/** Four paused Kafkas, whose operator holds its Lease and writes nothing. */
+async function withSlowOperator(t, namespace) {
+  const s = await fleet(t, namespace, KAFKA, 4, async (s, name) => {
+    await s.patch(name, { status: { by: namespace } }, namespace, "status");
+    await annotate(s, name, PAUSE, "true");
+  });
+  const renewTime = new Date().toISOString().replace("Z", "000Z");
   const lease = {
     apiVersion: "coordination.k8s.io/v1",
     kind: "Lease",
-    metadata: { name: "lock", namespace: "quiet" },
-    spec,
+    metadata: { name: "lock", namespace },
+    spec: { holderIdentity: "a", leaseDurationSeconds: 3600, renewTime },
   };
-  await cluster.client.create(LEASE_TYPE, lease, { fieldManager: "quiet" });
-  const { exitCode, stdout } = await s.run("trigger kafkas --all --paced");
-  t.is(stdout, "kafka/o0 looks well: its status has not changed for 10s");
+  await cluster.client.create(LEASE_TYPE, lease, { fieldManager: namespace });
+  return s;
+}
+
+test("an object keeps its place until a running operator answers, however slow, on a later run too", async (t) => {
+  const s = await withSlowOperator(t, "slow");
+  for (const attempt of ["first", "second"]) {
+    const { stderr, exitCode } = await s.run("resume kafkas --all --paced --timeout 1s");
+    t.regex(stderr, /cannot be known: its status has not changed.* --assume-done-after/, attempt);
+    t.is(exitCode, 3);
+    t.is((await s.names(isPaused)).length, 1);
+  }
+  const answer = (name) => s.setStatus(name, { operatorVersion: "2" });
+  for (const name of await s.names((object) => !isPaused(object))) await answer(name);
+  const [last] = await s.names(isPaused);
+  const third = s.start("resume kafkas --all --paced");
+  await third.says(/3 of 4 done, 1 running/);
+  await s.atLeast(4, (object) => !isPaused(object));
+  await answer(last);
+  t.is((await third.done).exitCode, 0);
+});
+
+test("a trigger that nothing answers is done only after the time that the user gives", async (t) => {
+  const s = await withSlowOperator(t, "quiet");
+  await s.run("resume kafkas --all");
+  const stopped = await s.run("trigger kafkas --all --paced --timeout 1s");
+  t.regex(stopped.stderr, /0 of 4 done, 3 failed\nerror: stopped with 1 object untouched/);
+  t.is(stopped.exitCode, 3);
+  const { exitCode, stdout } = await s.run("trigger kafka/o0 --paced --assume-done-after 1s");
+  t.is(stdout, "kafka/o0 assumed done: its status is healthy, and has not changed for 1s");
   t.is(exitCode, 0);
 });
 
-test("an unchanged status is no success while the operator is not seen to run, nor on a second run", async (t) => {
+test("nothing is assumed done while the operator is not seen to run, nor on a second run", async (t) => {
   const s = await fleet(t, "stopped", KAFKA, 4, (s, name) => annotate(s, name, PAUSE, "true"));
-  const isPaused = ({ metadata }) => metadata.annotations?.[PAUSE];
+  const words = "resume kafkas --all --paced --timeout 1s --assume-done-after 1s";
   for (const attempt of ["first", "second"]) {
-    const { stderr, exitCode } = await s.run("resume kafkas --all --paced");
+    const { stderr, exitCode } = await s.run(words);
     t.regex(
       stderr,
       /cannot be known: its status has not changed, and its operator is not seen to run/,
@@ -134,7 +159,7 @@ test("an unchanged status is no success while the operator is not seen to run, n
     t.is(exitCode, 3);
     t.is((await s.names(isPaused)).length, 1);
   }
-  t.is((await s.run("resume kafkas --all --paced --force")).exitCode, 0);
+  t.is((await s.run(`${words} --force`)).exitCode, 0);
 });
 
 test("objects that were failing before their pause do not stop the run", async (t) => {
