@@ -8,7 +8,8 @@ import type { Revision } from "../record/record.ts";
 import type { Assessed } from "../status/assess.ts";
 import { withWriters } from "../status/edits.ts";
 import { recordOf } from "../status/facts.ts";
-import { switchPaths } from "../status/pause-note.ts";
+import { honouredSwitches } from "../status/pause-note.ts";
+import { pathOf, switchesOn } from "../status/switches/pause.ts";
 
 /** One row of `history`. */
 export type HistoryRow = Pick<
@@ -174,14 +175,13 @@ function changesOverUnapplied(
 
 /** A resume takes the pause's edit back, and is still no revert. */
 function switchedBy({ view, hash }: Revision, before: Revision, item: Assessed): HistoryRow["switched"] {
-  const switches = switchPaths(item);
-  const turned = switches.filter((path) => field(view, ...path) !== field(before.view, ...path));
+  const turned = (honouredSwitches(item).pauses ?? []).filter(
+    (pause) => field(view, ...pathOf(pause)) !== field(before.view, ...pathOf(pause)),
+  );
   if (hash === before.hash || turned.length === 0) return undefined;
-  const paths = turned.map(formatPath);
+  const paths = turned.map((pause) => formatPath(pathOf(pause)));
   if (diffViews(before.view, view).some(({ path }) => !paths.includes(path))) return undefined;
-  return turned.some((path) => ![undefined, false, "false"].includes(field(view, ...path) as string))
-    ? "paused"
-    : "resumed";
+  return switchesOn(view, { pauses: turned }).length > 0 ? "paused" : "resumed";
 }
 
 /** A reported revision's changes start from the baseline, and an inferred one's from the revision before it. */

@@ -7,6 +7,7 @@ import { edited } from "../../../lib/history/undo/with-value.ts";
 import { waitingOf } from "../../../lib/history/waiting.ts";
 import { waitingTemplate } from "../../../lib/history/workloads/difference.ts";
 import type { WorkloadRevisions } from "../../../lib/history/workloads/revisions.ts";
+import type { Json } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
@@ -62,7 +63,7 @@ function planResume(item: InCluster, object: KubeObject, resumedAt?: number): Wr
   const note = resumedAt === undefined || switches.triggerHarm ? undefined : resumeNote(object, resumedAt);
   return {
     meant: edited(object, [
-      ...on.map((pause): [string[], false | undefined] => [pathOf(pause), offValue(object, pause)]),
+      ...on.map((pause): [string[], Json | undefined] => [pathOf(pause), offValue(object, pause)]),
       [annotationPath(PAUSE_NOTE_ANNOTATION), undefined],
       [annotationPath(RESUMED_ANNOTATION), note],
     ]),
@@ -82,9 +83,11 @@ function planResume(item: InCluster, object: KubeObject, resumedAt?: number): Wr
 }
 
 /** `false` in the place of a field that was absent would be an edit for the operator to apply. */
-function offValue(object: KubeObject, pause: PauseSwitch): false | undefined {
+function offValue(object: KubeObject, pause: PauseSwitch): Json | undefined {
   if (!("spec" in pause)) return undefined;
-  return pauseNoteOf(object, formatPath(pathOf(pause)))?.added === pause.spec ? undefined : false;
+  return pauseNoteOf(object, formatPath(pathOf(pause)))?.added === pause.spec
+    ? undefined
+    : (pause.off ?? false);
 }
 
 /** Whatever `status` calls Paused or Suspended is never said not to be. */

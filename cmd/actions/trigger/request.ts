@@ -74,11 +74,11 @@ function risksOf(item: Assessed, object: KubeObject): string[] {
   const { reported, annotation, value } = conventionOf(item);
   const { operator = "its operator", triggerHarm, triggerIgnored } = switchesFor(item, object);
   // An operator that calls the sidecar learns of the request from it, whatever its own watch filters out.
-  const why = clauses(!reported && triggerIgnored, triggerHarm).join(", and ");
   const present = object.metadata.annotations?.[annotation];
   const replaces = value !== undefined && present !== undefined && present !== value;
   return clauses(
-    why && `${operator} has no harmless trigger: ${why}`,
+    !reported && triggerIgnored && `${operator} would not act on a trigger: ${triggerIgnored}`,
+    triggerHarm && `${operator} has no harmless trigger: ${triggerHarm}`,
     replaces && `${annotation}=${present} waits for the operator, and a trigger would replace it`,
   );
 }

@@ -1,8 +1,7 @@
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
-import { commandLine } from "../../text/words.ts";
 import { listOf, text } from "../signals.ts";
-import { COPIED_ANNOTATION, ignoresPause, type OtherPause, type Switches } from "./switches.ts";
+import { commandFor, ignoresPause, type OtherPause, restartsBy, type Switches } from "./switches.ts";
 
 export function argo(object: KubeObject): Switches | undefined {
   switch (object.kind) {
@@ -11,7 +10,7 @@ export function argo(object: KubeObject): Switches | undefined {
         pauses: [{ spec: "paused" }],
         pauseCaveat: "a paused Rollout holds only its steps and its promotion, and still scales",
         pausedOtherwise: gateOf(object),
-        trigger: COPIED_ANNOTATION,
+        triggerIgnored: restartsBy(rolloutsCommand("restart", object)),
       };
     case "Application":
       return {
@@ -34,13 +33,16 @@ export function argo(object: KubeObject): Switches | undefined {
   }
 }
 
-function gateOf({ metadata: { name = "", namespace }, status }: KubeObject): OtherPause | undefined {
-  const [pause] = listOf(field(status, "pauseConditions"));
+function gateOf(object: KubeObject): OtherPause | undefined {
+  const [pause] = listOf(field(object.status, "pauseConditions"));
   if (!pause) return undefined;
-  const place = namespace ? ["-n", namespace] : [];
   return {
     by: `its own strategy (${text(pause, "reason") ?? "a pause condition"})`,
-    toEnd: `run \`${commandLine("kubectl", "argo", "rollouts", "promote", name, ...place)}\`, or abort it`,
+    toEnd: `run \`${rolloutsCommand("promote", object)}\`, or abort it`,
     isGate: true,
   };
+}
+
+function rolloutsCommand(verb: string, object: KubeObject): string {
+  return commandFor(object, "kubectl", "argo", "rollouts", verb, object.metadata.name ?? "");
 }

@@ -1,14 +1,17 @@
 // Which switches each kind has. An entry names only kinds whose controller reads the switch, as its source shows.
 import { field } from "../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
-import { condition, text } from "../signals.ts";
+import { condition } from "../signals.ts";
 import { argo } from "./argo.ts";
 import { clusterApi } from "./cluster-api.ts";
 import { crossplane, isCrossplanes } from "./crossplane.ts";
 import { externalSecrets } from "./external-secrets.ts";
 import { artifactGenerator, flux } from "./flux.ts";
 import { gardener } from "./gardener.ts";
+import { kserve } from "./kserve.ts";
 import { isKubernetesGroup, kubernetes, withKueue } from "./kubernetes.ts";
+import { openTelemetry } from "./open-telemetry.ts";
+import { ray } from "./ray.ts";
 import {
   type Amendment,
   ANY_ANNOTATION,
@@ -16,13 +19,12 @@ import {
   COPIED_ANNOTATION,
   GUESSED,
   ignoresPause,
+  ROLLS_PODS,
   type Switches,
 } from "./switches.ts";
 
 /** Undefined for a kind of the group of which nothing is known. */
 type Entry = (object: KubeObject) => Switches | undefined;
-
-const ROLLS_PODS = "the annotation would reach the pod template, and roll the pods";
 
 /** By API group. An entry also stands for the groups below its own, unless one of those has an entry. */
 const BY_GROUP = new Map<string, [operator: string, Entry]>([
@@ -55,7 +57,7 @@ export function switchesOf(object: KubeObject, profile?: { name: string; switche
 
 function builtIn(object: KubeObject): Switches {
   const { group } = splitApiVersion(object.apiVersion);
-  if (isKubernetesGroup(group)) return kubernetes(object);
+  if (isKubernetesGroup(group)) return { operator: "Kubernetes", ...kubernetes(object) };
   const labels = group.split(".");
   const [operator, entry] =
     labels.map((_, at) => BY_GROUP.get(labels.slice(at).join("."))).find(Boolean) ?? [];
@@ -67,9 +69,10 @@ function builtIn(object: KubeObject): Switches {
 
 /** The Operator SDK's, whose kinds can be in any group. Their spec is a chart's values, so no field is a switch. */
 function isHelmOperators(object: KubeObject): boolean {
+  const failure = condition(object, "ReleaseFailed") ?? condition(object, "Irreconcilable");
   return (
     field(object.status, "deployedRelease") !== undefined ||
-    Boolean(condition(object, "Initialized") && condition(object, "ReleaseFailed"))
+    Boolean(failure && condition(object, "Initialized"))
   );
 }
 
@@ -86,15 +89,6 @@ function prometheus(object: KubeObject): Switches {
 
 function knative({ kind }: KubeObject): Switches {
   return { trigger: COPIED_ANNOTATION, triggerHarm: kind === "Revision" ? ROLLS_PODS : undefined };
-}
-
-function kserve({ kind }: KubeObject): Switches | undefined {
-  return /^Inference(Service|Graph)$/.test(kind) ? { triggerHarm: ROLLS_PODS } : undefined;
-}
-
-function openTelemetry({ kind, spec }: KubeObject): Switches | undefined {
-  if (kind !== "OpenTelemetryCollector") return undefined;
-  return { triggerHarm: text(spec, "mode") === "sidecar" ? undefined : ROLLS_PODS };
 }
 
 function strimzi(object: KubeObject): Switches {
@@ -143,10 +137,4 @@ function ack(): Switches {
 function rabbitMq({ kind }: KubeObject): Switches | undefined {
   if (kind !== "RabbitmqCluster") return undefined;
   return { pauses: [{ label: "rabbitmq.com/pauseReconciliation", value: "true" }] };
-}
-
-/** Which kinds have the field depends on the release, so the schema is asked. */
-function ray(object: KubeObject): Switches | undefined {
-  if (!/^Ray(Cluster|Job|Service)$/.test(object.kind)) return undefined;
-  return withKueue(object, { ...GUESSED, pauseHarm: `spec.suspend deletes every pod of a ${object.kind}` });
 }

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../../json/object.ts";
-import { text } from "../signals.ts";
-import { ignoresPause, type Switches, type Trigger } from "./switches.ts";
+import { text, trueCondition } from "../signals.ts";
+import { commandFor, ignoresPause, type Switches, type Trigger } from "./switches.ts";
 
 const SUSPEND = [{ spec: "suspend" }];
 const REQUEST: Trigger = {
@@ -29,7 +29,19 @@ export function flux(object: KubeObject): Switches {
   if ((kind === "Alert" || kind === "Provider") && !/\/v1beta[12]$/.test(apiVersion)) {
     return { pauses: SUSPEND, triggerIgnored: `nothing answers a request on a Flux ${kind}` };
   }
-  return { pauses: SUSPEND, trigger: REQUEST };
+  if (kind !== "Kustomization" && kind !== "HelmRelease") return { pauses: SUSPEND, trigger: REQUEST };
+  return {
+    pauses: SUSPEND,
+    pauseCaveat: `a ${kind} that is deleted while it is paused leaves all that it has applied behind`,
+    trigger: { ...REQUEST, caveat: outOfRetries(object) },
+  };
+}
+
+/** The request is still answered, and picks up a new chart or new values. */
+function outOfRetries(object: KubeObject): string | undefined {
+  if (trueCondition(object, "Stalled")?.reason !== "RetriesExceeded") return undefined;
+  const reset = commandFor(object, "flux", "reconcile", "helmrelease", object.metadata.name ?? "", "--reset");
+  return `a trigger gives a HelmRelease no more retries of the same chart and values; \`${reset}\` does`;
 }
 
 export function artifactGenerator({ kind }: KubeObject): Switches | undefined {

@@ -1,7 +1,7 @@
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
-import { counted } from "../../text/words.ts";
+import { counted, kubectl } from "../../text/words.ts";
 import { count, trueCondition } from "../signals.ts";
-import { ANY_ANNOTATION, COPIED_ANNOTATION, type Switches } from "./switches.ts";
+import { commandFor, HAS_ENDED, NEEDS_NO_REQUEST, restartsBy, type Switches } from "./switches.ts";
 
 /** Kubernetes reviews every API under `k8s.io`, so nothing there is guessed at. */
 export function isKubernetesGroup(group: string): boolean {
@@ -14,19 +14,21 @@ export function kubernetes(object: KubeObject): Switches {
       return {
         pauses: [{ spec: "paused" }],
         pauseCaveat: "a paused Deployment holds only rollouts, and still scales",
-        trigger: COPIED_ANNOTATION,
+        triggerIgnored: restartsBy(kubectl("rollout restart", object)),
       };
     case "apps/StatefulSet":
     case "apps/DaemonSet":
+      return { triggerIgnored: restartsBy(kubectl("rollout restart", object)) };
     case "apps/ReplicaSet":
     case "/ReplicationController":
-      return { trigger: ANY_ANNOTATION };
+      return { triggerIgnored: NEEDS_NO_REQUEST };
     case "batch/CronJob":
       return {
         pauses: [{ spec: "suspend" }],
         pauseCaveat: "the Jobs that a CronJob has started run on",
         resumeCaveat:
           "a CronJob starts its last missed run at once, unless startingDeadlineSeconds has passed",
+        triggerIgnored: `only its schedule starts a Job; to start one now, run \`${runNow(object)}\``,
       };
     case "batch/Job":
       return withKueue(object, job(object));
@@ -40,11 +42,16 @@ function job(object: KubeObject): Switches {
   const active = count(object, "active");
   return {
     pauses: [{ spec: "suspend" }],
-    noPause: hasEnded && "it has ended, so there is nothing to pause",
+    noPause: hasEnded && HAS_ENDED,
     pauseHarm:
       active > 0 ? `suspending it deletes ${counted(active, "running pod")}, whose work is lost` : undefined,
-    trigger: ANY_ANNOTATION,
+    triggerIgnored: "its controller reads no request, and runs nothing again; create another Job",
   };
+}
+
+function runNow(cronJob: KubeObject): string {
+  const { name } = cronJob.metadata;
+  return commandFor(cronJob, "kubectl", "create", "job", `${name}-now`, `--from=cronjob/${name}`);
 }
 
 /** Kueue keeps a job of any kind suspended until its queue admits it. */

@@ -1,5 +1,5 @@
 // Reads an object's pause switches.
-import { field } from "../../json/json.ts";
+import { field, type JsonObject } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { formatPath } from "../../json/path.ts";
 import type { PauseSwitch, Switches } from "./switches.ts";
@@ -11,10 +11,10 @@ export function findPause(object: KubeObject, switches: Switches): string | unde
   return switches.pausedOtherwise?.isGate ? undefined : switches.pausedOtherwise?.by;
 }
 
-export function switchesOn(object: KubeObject, { pauses = [] }: Switches): PauseSwitch[] {
+export function switchesOn(object: KubeObject | JsonObject, { pauses = [] }: Switches): PauseSwitch[] {
   return pauses.filter((pause) => {
     const value = field(object, ...pathOf(pause));
-    if ("spec" in pause) return value === true;
+    if ("spec" in pause) return value === onValue(pause);
     return value !== undefined && (pause.matches?.test(String(value)) ?? value === pause.value);
   });
 }
@@ -28,5 +28,5 @@ export function pathOf(pause: PauseSwitch): string[] {
 
 /** The value that pauses. */
 export function onValue(pause: PauseSwitch): string | true | undefined {
-  return "spec" in pause ? true : pause.value;
+  return "spec" in pause ? (pause.on ?? true) : pause.value;
 }

@@ -1,5 +1,6 @@
 // How one object is paused and triggered. Every text here is a clause in lower case.
 import type { KubeObject } from "../../json/object.ts";
+import { commandLine } from "../../text/words.ts";
 
 export type Switches = {
   /** The operator's name, where it is known. */
@@ -39,8 +40,8 @@ export type OtherPause = {
 };
 
 export type PauseSwitch =
-  /** A field of `spec` that pauses when it is true. */
-  | { spec: string }
+  /** A field of `spec`. It is a boolean, unless `on` and `off` give its two values. */
+  | { spec: string; on?: string; off?: string }
   | (({ annotation: string } | { label: string }) & {
       /** The value to set. Without it the key is only ever removed. */
       value?: string;
@@ -67,9 +68,21 @@ export const COPIED_ANNOTATION: Trigger = {
   caveat: "the operator copies annotations to the objects that it creates",
 };
 export const ANY_VALUE = /^/;
+export const ROLLS_PODS = "the annotation would reach the pod template, and roll the pods";
+export const NEEDS_NO_REQUEST = "its controller acts on every change by itself, and reads no request";
+export const HAS_ENDED = "it has ended, so there is nothing to pause";
 
 export const GUESSED: Switches = { pauses: [{ spec: "suspend" }, { spec: "paused" }], isGuess: true };
 
 export function ignoresPause({ kind }: KubeObject, instead?: string): string {
   return `no controller reads a pause on a ${kind}${instead ? `; pause ${instead} instead` : ""}`;
+}
+
+export function restartsBy(command: string): string {
+  return `${NEEDS_NO_REQUEST}; to restart its pods, run \`${command}\``;
+}
+
+/** The command, in the object's namespace. */
+export function commandFor({ metadata: { namespace } }: KubeObject, ...words: string[]): string {
+  return commandLine(...words, ...(namespace ? ["-n", namespace] : []));
 }

@@ -9,6 +9,7 @@ import { builtIn, fails, openCrd, ownedBy } from "./kinds.ts";
 
 const suspend = (description) => ({ spec: { properties: { suspend: { type: "boolean", description } } } });
 const KINDS = {
+  collector: openCrd("opentelemetry.io", "OpenTelemetryCollector"),
   ray: openCrd("ray.io", "RayCluster", suspend("Suspend indicates whether\n it should be suspended.")),
   guessed: openCrd("db.example.com", "Database", suspend("Scales the database to zero.")),
   cnpg: openCrd("postgresql.cnpg.io", "Cluster"),
@@ -87,6 +88,16 @@ test.serial("pause does not claim a pause that an owner takes back, or that noth
   fails(t, await s.run("pause kafkanodepool/brokers --force"), /pause its Kafka, kafka\/events, instead/);
   await annotate(pool, "brokers", "strimzi.io/pause-reconciliation", "true");
   t.notRegex((await s.run("status kafkanodepool/brokers")).stdout, /Paused|Suspended/);
+});
+
+test.serial("a switch that is no boolean is turned both ways, with no annotation to roll the pods", async (t) => {
+  const s = await stageOf(t, "values", "collector");
+  await s.create("agent", { managementState: "managed" });
+  for (const [verb, managementState] of Object.entries({ pause: "unmanaged", resume: "managed" })) {
+    t.is((await s.run(`${verb} opentelemetrycollector/agent`)).exitCode, 0);
+    const { metadata, spec } = await s.get("agent");
+    t.deepEqual([spec, metadata.annotations], [{ managementState }, undefined]);
+  }
 });
 
 test.serial("resume ends a pause by a label, and says what ends one that it cannot", async (t) => {

@@ -131,7 +131,7 @@ test.serial("where no annotation is harmless, trigger says why and needs --force
   await s.create("queue", {});
   const refused = await s.run("trigger scaledobject/queue");
   t.is(refused.exitCode, 1);
-  t.regex(refused.stderr, /^error: scaledobject\/queue: KEDA has no harmless trigger: .* --force/);
+  t.regex(refused.stderr, /^error: scaledobject\/queue: KEDA would not act on a trigger: .* --force/);
   t.is(await annotation(s, "queue"), undefined);
   t.is((await s.run("trigger scaledobject/queue --force")).exitCode, 0);
   t.truthy(await annotation(s, "queue"));

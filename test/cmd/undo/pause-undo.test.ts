@@ -318,7 +318,7 @@ test.serial("the k9s keys name an object of any group or scope", async (t) => {
   for (const [key, selected, shown] of [
     ["explain", namespace, /^Applied/],
     ["diff", web, /^deployment\/web: cannot tell/],
-    ["trigger", web, /^deployment\/web triggered/m],
+    ["trigger", web, /^error: deployment\/web: .*`kubectl rollout restart deployment\S*\/web -n k9s`/m],
   ]) {
     const { command, args } = plugins[`reconcile-${key}`];
     const filled = args.map((arg) =>

@@ -34,6 +34,21 @@ for (const [type, key, spec] of [
   ["cluster.x-k8s.io/v1beta2 Cluster", "paused"],
   ["cluster.x-k8s.io/v1beta2 MachineDeployment", CAPI],
   ["infrastructure.cluster.x-k8s.io/v1beta2 AWSMachineTemplate"],
+  ["infrastructure.cluster.x-k8s.io/v1beta2 AWSMachine", CAPI],
+  ["infrastructure.cluster.x-k8s.io/v1beta2 ROSANetwork"],
+  ["infrastructure.cluster.x-k8s.io/v1beta2 ROSARoleConfig"],
+  ["infrastructure.cluster.x-k8s.io/v1beta1 AzureClusterIdentity"],
+  ["infrastructure.cluster.x-k8s.io/v1beta1 VSphereClusterIdentity", CAPI],
+  ["infrastructure.cluster.x-k8s.io/v1beta1 VSphereFailureDomain"],
+  ["operator.cluster.x-k8s.io/v1alpha2 InfrastructureProvider"],
+  ["helm.toolkit.fluxcd.io/v2 HelmRelease", "suspend"],
+  ["opentelemetry.io/v1beta1 OpenTelemetryCollector", "managementState"],
+  ["opentelemetry.io/v1alpha1 TargetAllocator", "managementState"],
+  ["opentelemetry.io/v1alpha1 OpAMPBridge"],
+  ["opentelemetry.io/v1alpha1 Instrumentation"],
+  ["serving.kserve.io/v1beta1 InferenceService"],
+  ["s3.services.k8s.aws/v1alpha1 Bucket"],
+  ["ray.io/v1 RayCronJob", "suspend"],
   ["keda.sh/v1alpha1 ScaledJob", "autoscaling.keda.sh/paused"],
   ["keda.sh/v1alpha1 TriggerAuthentication"],
   ["monitoring.coreos.com/v1 Alertmanager", "paused"],
@@ -54,6 +69,20 @@ for (const [type, key, spec] of [
 const annotated = (annotations) => ({ metadata: { annotations } });
 const replicas = annotated({ "autoscaling.keda.sh/paused-replicas": "0" });
 const queued = { metadata: { labels: { "kueue.x-k8s.io/queue-name": "gpu" } } };
+const COLLECTOR = "opentelemetry.io/v1beta1 OpenTelemetryCollector";
+const withReady = (status) => ({ status: { conditions: [{ type: "Ready", status }] } });
+const frozen = (ready) =>
+  make(
+    "serving.kserve.io/v1beta1 InferenceService",
+    {},
+    {
+      ...annotated({ "serving.kserve.io/disable-auto-update": "true" }),
+      ...withReady(ready),
+    },
+  );
+const helmStatus = (...types) => ({
+  status: { conditions: types.map((type) => ({ type, status: "True" })) },
+});
 const pausedCondition = { conditions: [{ type: "Paused", status: "True" }] };
 for (const [title, object, by] of [
   [
@@ -62,6 +91,14 @@ for (const [title, object, by] of [
     /paused-replicas/,
   ],
   ["a ScaledJob with that annotation", make("keda.sh/v1alpha1 ScaledJob", {}, replicas)],
+  ["an unmanaged collector", make(COLLECTOR, { managementState: "unmanaged" }), /spec.managementState/],
+  ["a managed collector", make(COLLECTOR, { managementState: "managed" })],
+  ["a ready InferenceService with no updates", frozen("True"), /disable-auto-update/],
+  ["such an InferenceService that is not ready", frozen("False")],
+  [
+    "a chart that never installed, with the value suspend",
+    make("charts.example.com/v1 Nginx", { suspend: true }, helmStatus("Initialized", "Irreconcilable")),
+  ],
   ["a queued Job", make("batch/v1 Job", { suspend: true }, queued)],
   ["a queued JobSet", make("jobset.x-k8s.io/v1alpha2 JobSet", { suspend: true }, queued)],
   ["a Deployment whose pods are queued", make("apps/v1 Deployment", { paused: true }, queued), /spec.paused/],
@@ -115,7 +152,20 @@ for (const [title, object, risk] of [
   ["a Knative Service", make("serving.knative.dev/v1 Service")],
   ["a Knative Revision", make("serving.knative.dev/v1 Revision"), /roll the pods/],
   ["an InferenceService", make("serving.kserve.io/v1beta1 InferenceService"), /roll the pods/],
-  ["an OpenTelemetryCollector", make("opentelemetry.io/v1beta1 OpenTelemetryCollector"), /roll the pods/],
+  ["an OpenTelemetryCollector", make(COLLECTOR), /roll the pods/],
+  ["one that is a sidecar", make(COLLECTOR, { mode: "sidecar" })],
+  ["a TargetAllocator", make("opentelemetry.io/v1alpha1 TargetAllocator"), /roll the pods/],
+  ["an OpAMPBridge", make("opentelemetry.io/v1alpha1 OpAMPBridge"), /roll the pods/],
+  ["an Instrumentation", make("opentelemetry.io/v1alpha1 Instrumentation"), /nothing reconciles/],
+  ["a ServingRuntime", make("serving.kserve.io/v1alpha1 ServingRuntime"), /every InferenceService/],
+  ["a ClusterServingRuntime", make("serving.kserve.io/v1alpha1 ClusterServingRuntime"), /every Inference/],
+  ["an LLMInferenceService", make("serving.kserve.io/v1alpha2 LLMInferenceService")],
+  ["an ACK Bucket", make("s3.services.k8s.aws/v1alpha1 Bucket"), /new generation/],
+  ["a RayCluster", make("ray.io/v1 RayCluster")],
+  ["a Deployment", make("apps/v1 Deployment"), /rollout restart deployment/],
+  ["a StatefulSet", make("apps/v1 StatefulSet"), /rollout restart statefulset/],
+  ["a CronJob", make("batch/v1 CronJob"), /create job/],
+  ["a Job", make("batch/v1 Job"), /nothing again/],
   ["a Shoot", make(SHOOT)],
   ["a confined Shoot", make(SHOOT, confined), /maintenance window/],
   ["a Shoot that has Failed", make(SHOOT, {}, { status: { lastOperation: { state: "Failed" } } }), /retry/],
@@ -129,6 +179,49 @@ for (const [title, object, risk] of [
     t.regex(triggerIgnored ?? triggerHarm ?? "", risk ?? /^$/);
   });
 }
+
+const RAY_JOB = "ray.io/v1 RayJob";
+const shutsDown = { shutdownAfterJobFinishes: true };
+for (const [title, object, key, words] of [
+  ["a RayJob", make(RAY_JOB, shutsDown), "pauseHarm", /deletes every pod/],
+  ["a RayJob that keeps its cluster", make(RAY_JOB), "noPause", /invalid/],
+  [
+    "one on another's cluster",
+    make(RAY_JOB, { ...shutsDown, clusterSelector: { a: "b" } }),
+    "noPause",
+    /invalid/,
+  ],
+  [
+    "one that has ended",
+    make(RAY_JOB, shutsDown, { status: { jobDeploymentStatus: "Complete" } }),
+    "noPause",
+    /ended/,
+  ],
+  ["a RayCronJob", make("ray.io/v1 RayCronJob"), "resumeCaveat", /each run that it missed/],
+  ["a Kustomization", make("kustomize.toolkit.fluxcd.io/v1 Kustomization"), "pauseCaveat", /deleted/],
+  ["a HelmRelease", make("helm.toolkit.fluxcd.io/v2 HelmRelease"), "pauseCaveat", /deleted/],
+  ["a provider's machine", make("infrastructure.cluster.x-k8s.io/v1 NewMachine"), "pauseHarm", /^$/],
+  ["a bootstrap config", make("bootstrap.cluster.x-k8s.io/v1 NewConfig"), "pauseHarm", /^$/],
+  ["a VSphereVM", make("infrastructure.cluster.x-k8s.io/v1 VSphereVM"), "pauseHarm", /^$/],
+  [
+    "a provider's other kind",
+    make("infrastructure.cluster.x-k8s.io/v1 NewNetwork"),
+    "pauseHarm",
+    /no contract/,
+  ],
+]) {
+  test(`the ${key} of ${title} is ${words}`, (t) => {
+    t.regex(switchesOf(object)[key] ?? "", words);
+  });
+}
+
+test("a trigger does not renew a HelmRelease's retries, and says what does", (t) => {
+  const status = { conditions: [{ type: "Stalled", status: "True", reason: "RetriesExceeded" }] };
+  const caveatOf = (rest) =>
+    switchesOf(make("helm.toolkit.fluxcd.io/v2 HelmRelease", {}, rest)).trigger.caveat;
+  t.regex(caveatOf({ status }), /flux reconcile helmrelease a --reset/);
+  t.is(caveatOf({}), undefined);
+});
 
 test("a user's profile names a label as the switch, and its own trigger", (t) => {
   const trigger = {
