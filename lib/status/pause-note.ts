@@ -18,8 +18,6 @@ import type { Switches } from "./switches/switches.ts";
 
 /** `pause` writes it beside the switch, as JSON. */
 export const PAUSE_NOTE_ANNOTATION = `${OWN_PREFIX}pause-note`;
-/** The time at which `resume --paced` resumed the object. By it, a later run knows which objects are its own. */
-export const RESUMED_ANNOTATION = `${OWN_PREFIX}resumedAt`;
 export const PAUSED_PATH = formatPath(["metadata", "annotations", PAUSED_ANNOTATION]);
 
 const noteSchema = v.object({
