@@ -76,16 +76,30 @@ async function filesIn(folder: string, recursive?: boolean): Promise<string[]> {
   return files;
 }
 
-/**
- * `source` names the text in errors, and `linesBefore` places it in a longer file. An object needs a kind and an
- * apiVersion, but no name.
- */
-export function parseManifests(saved: string, source: string, linesBefore = (): number => 0): KubeObject[] {
+type ParseOptions = {
+  /** Places the text in a longer file. */
+  linesBefore?(): number;
+  /** The type of the objects that name none. */
+  implied?: Pick<KubeObject, "apiVersion" | "kind">;
+};
+
+/** `source` names the text in errors. An object needs a kind and an apiVersion, but no name. */
+export function parseManifests(
+  saved: string,
+  source: string,
+  { linesBefore = () => 0, implied }: ParseOptions = {},
+): KubeObject[] {
   const text = plainLines(saved);
   const place = (at: number): string => `${source}, line ${linesBefore() + newlinesBefore(text, at) + 1}`;
   try {
     const documents = parseJsonStream(text) ?? parseYamlStream(text);
-    return documents.flatMap(({ value, at }) => (value === null ? [] : toObjects(value, () => place(at))));
+    return documents.flatMap(({ value, at }) => {
+      const where = (): string => place(at);
+      if (value === null) return [];
+      if (!implied || field(value, "kind")) return toObjects(value, where);
+      const items = field(value, "items");
+      return itemsOf([items === undefined ? value : (items ?? [])].flat(), implied, where);
+    });
   } catch (cause) {
     if (!(cause instanceof TextError)) throw cause;
     const { at, message } = withLikelyCause(text, cause);

@@ -7,10 +7,11 @@ import { cannotRead, EXTENSIONS, parseManifests } from "../manifests.ts";
 import { decodeText, toUtf8 } from "../text.ts";
 import { DistinctObjects } from "./distinct.ts";
 import { type SavedFile, visitFiles } from "./files.ts";
-import { isPreferredVersion, logNameOf } from "./layouts.ts";
+import { impliedTypeOf, isPreferredVersion, logNameOf, mayBeCollectors } from "./layouts.ts";
 import { MAX_KEPT_BYTES, MAX_LOG_BYTES, TooLarge } from "./limits.ts";
 import { SavedLogs, takeDumpedLogs } from "./logs.ts";
 import { lastBytes, type Sink, sniffing, wholeFile } from "./sinks.ts";
+import { separateSharedUids } from "./uids.ts";
 
 export type Saved = {
   objects: KubeObject[];
@@ -29,8 +30,10 @@ const BARE_REDACTION = /^( *(?:- )?[\w./-]+: | *- )(\*{3}HIDDEN\*{3}.*)/gm;
 export async function readSaved(paths: string[]): Promise<Saved> {
   const reading = new Reading();
   for (const path of new Set(paths)) await visitFiles(path, (file) => reading.sinkFor(file));
-  const { objects, logs, passedOver, errors } = reading;
-  return { objects: objects.values(), logs, passedOver, errors };
+  const { logs, passedOver, errors } = reading;
+  const objects = reading.objects.values();
+  separateSharedUids(objects);
+  return { objects, logs, passedOver, errors };
 }
 
 class Reading {
@@ -64,18 +67,19 @@ class Reading {
     this.#keep(ranges.reduce((sum, [start, end]) => sum + end - start, 0));
     try {
       const found = ranges.flatMap(([start, end]) =>
-        parseManifests(quotingRedactions(decodeText(bytes.subarray(start, end))), name, () =>
-          newlinesBefore(bytes, start),
-        ),
+        parseManifests(quotingRedactions(decodeText(bytes.subarray(start, end))), name, {
+          linesBefore: () => newlinesBefore(bytes, start),
+          implied: impliedTypeOf(name),
+        }),
       );
-      // A kustomization or a page of discovery has a kind too, and is no object of a cluster.
-      const objects = isMember ? found.filter(hasContent) : found;
+      const objects = isMember ? found.filter(isOfCluster) : found;
       for (const object of objects) this.objects.add(object, isPreferredVersion(name));
       const isEmptyList = found.length === 0 && bytes.includes("items");
       if (isMember && objects.length === 0 && !isEmptyList) this.passedOver.push(name);
     } catch (error) {
       if (!isMember) throw error;
-      if (bytes.includes("apiVersion") && bytes.includes("metadata"))
+      const isCollectors = mayBeCollectors(name) && /^\{\s*"metadata":/.test(bytes.toString("latin1", 0, 32));
+      if (!isCollectors && bytes.includes("apiVersion") && bytes.includes("metadata"))
         this.errors.push(cannotRead(name, error));
       else this.passedOver.push(name);
     }
@@ -92,6 +96,8 @@ function quotingRedactions(text: string): string {
   return text.replace(BARE_REDACTION, (_line, key: string, value: string) => key + JSON.stringify(value));
 }
 
-function hasContent({ metadata, spec, status }: KubeObject): boolean {
-  return Object.keys(metadata).length > 0 || spec !== undefined || status !== undefined;
+/** A kustomization, a page of discovery and a support bundle's version.yaml have a kind too. */
+function isOfCluster({ apiVersion, metadata, spec, status }: KubeObject): boolean {
+  if (Object.keys(metadata).length > 0) return true;
+  return !apiVersion.startsWith("troubleshoot.sh/") && (spec !== undefined || status !== undefined);
 }

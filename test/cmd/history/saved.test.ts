@@ -33,6 +33,28 @@ test("short names, a CRD's own names and -n pick among saved objects", async (t)
   t.regex((await local("status -n shpo")).stderr, /no namespace shpo; they have shop and data/);
 });
 
+test("objects whose uids were all blanked alike still have their own owners and Events", async (t) => {
+  const uid = "00000000-0000-0000-0000-000000000000";
+  const blanked = (kind, name, owner, more = {}) => {
+    const made = object("example.com/v1", kind, name, "shop", more);
+    const ownerReferences = owner && [{ apiVersion: "example.com/v1", kind: "Pool", name: owner, uid }];
+    return { ...made, metadata: { ...made.metadata, uid, ownerReferences } };
+  };
+  const status = { conditions: [{ type: "Ready", status: "False", reason: "Failed", message: "no disk" }] };
+  const involvedObject = { kind: "Machine", namespace: "shop", name: "a-1", uid };
+  const objects = [
+    blanked("Pool", "a"),
+    blanked("Pool", "b"),
+    blanked("Machine", "a-1", "a", { status }),
+    blanked("Machine", "b-1", "b"),
+    object("v1", "Event", "e", "shop", { type: "Warning", message: "quota is spent", involvedObject }),
+  ];
+  const { stdout } = await local("status", objects);
+  t.regex(stdout, /^pool\/a .*Degraded.*no disk/m);
+  t.notRegex(stdout, /^(pool\/b .*Degraded|machine)/m);
+  t.regex((await local("explain machine/a-1", objects)).stdout, /quota is spent/);
+});
+
 test("ages count from the newest Event or Lease", async (t) => {
   const event = object("v1", "Event", "e", "shop", { lastTimestamp: "2020-01-01T00:03:00Z" });
   const lease = object("coordination.k8s.io/v1", "Lease", "l", "shop", {

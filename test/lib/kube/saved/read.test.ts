@@ -53,6 +53,8 @@ function archiveOf(folder, name = "in.tar.gz") {
   return file;
 }
 
+const withoutType = ({ apiVersion: _, kind: __, ...rest }) => rest;
+const managed = { metadata: meta("probe", { managedFields: [{ apiVersion: "v1" }] }) };
 const fileOf = (t, content) => join(folderOf(t, { file: content }), "file");
 const timed = (log) => log.replace(/^(?=.)/gm, "2027-01-01T00:00:00.123456789Z ");
 const gathered = "must-gather.local.1/image-sha256-0/namespaces/shop";
@@ -96,6 +98,10 @@ const LAYOUTS = {
       "cluster-resources/resources.json": json([
         { kind: "APIResourceList", apiVersion: "v1", resources: [] },
       ]),
+      "version.yaml":
+        "apiVersion: troubleshoot.sh/v1beta2\nkind: SupportBundle\nspec:\n  versionNumber: v1\n",
+      "probe/probe.json": json(managed),
+      "probe/probe-events.json": json({ metadata: {}, items: [managed] }),
       "cluster-resources/pods-errors.json": json(["forbidden"]),
       "cluster-resources/pods/shop.json": json(listOf(pod)),
       "cluster-resources/pods/logs/shop/web-1/app.log": LOG,
@@ -103,7 +109,14 @@ const LAYOUTS = {
       "cluster-resources/custom-resources/widgets.example.com/shop.json": json([widget]),
       "cluster-resources/custom-resources/widgets.example.com/shop.yaml": `${printYaml([widget])}  host: ***HIDDEN***:80\n`,
     },
-    passedOver: ["cluster_version.json", "pods-errors.json", "resources.json"],
+    passedOver: [
+      "cluster_version.json",
+      "pods-errors.json",
+      "probe-events.json",
+      "probe.json",
+      "resources.json",
+      "version.yaml",
+    ],
     log: LOG,
     previous: "earlier\n",
   },
@@ -141,6 +154,21 @@ for (const [layout, { files, passedOver, log, previous }] of Object.entries(LAYO
     }
   });
 }
+
+test("in an older support bundle, a file's place gives the kind of its objects", async (t) => {
+  const saved = await readSaved([
+    folderOf(t, {
+      "cluster-resources/custom-resource-definitions.json": json({ metadata: {}, items: [managed] }),
+      "cluster-resources/namespaces.json": json(managed),
+      "cluster-resources/pods/shop.json": json([withoutType(pod)]),
+    }),
+  ]);
+  t.deepEqual(
+    saved.objects.map(({ kind }) => kind),
+    ["CustomResourceDefinition", "Namespace", "Pod"],
+  );
+  t.deepEqual([saved.objects.at(-1), saved.errors], [pod, []]);
+});
 
 const stream = `${printYaml(listOf(pod))}${dumped("app", "no end of line")}---\n${printYaml(listOf(widget))}`;
 for (const [form, content] of Object.entries({
