@@ -44,11 +44,29 @@ export function openRevision(
 ): ObjectRecord {
   const { history } = withMaskedHistory(record, options);
   const revision = revisionOf(record.applied, work, options);
+  if (revision.hash === revision.previousHash && revision.managers.length === 0)
+    revision.managers = revertersOf(history, revision.hash, options);
   const last = history.at(-1);
   const retries =
     last && last.outcome !== "succeeded" && last.hash === revision.hash && last.action === work.action;
   const revisions = retries ? history.with(-1, { ...revision, at: last.at }) : [...history, revision];
   return { ...record, history: trimmed(revisions) };
+}
+
+/** An edit that takes an unfinished one back has no changes from the baseline. Its writers own what that one changed. */
+function revertersOf(history: Revision[], hash: string, { managedFields }: HistoryOptions): string[] {
+  const earlier = history.findLast((each) => each.outcome === "succeeded" || each.hash !== hash);
+  const reverted = earlier?.outcome === "succeeded" ? [] : (earlier?.changes ?? []);
+  // What was added is gone again, and has no owner.
+  return managersOf(
+    reverted.flatMap(({ op, path }) => (op === "add" ? [] : path)),
+    managedFields,
+  );
+}
+
+function managersOf(paths: string[], managedFields: ManagedFieldsEntry[] | undefined): string[] {
+  const writerOf = writersOf(managedFields);
+  return [...new Set(paths.flatMap((path) => writerOf(path)?.manager ?? []))];
 }
 
 /** A running revision, whose changes start from `before`. */
@@ -67,7 +85,6 @@ export function revisionOf(
   const paths = before
     ? kept.map(({ path }) => path)
     : Object.keys(snapshot.view).map((key) => formatPath([key]));
-  const writerOf = writersOf(options.managedFields);
   return {
     attempt: work.id,
     action: work.action,
@@ -78,7 +95,7 @@ export function revisionOf(
     at: work.begunAt,
     outcome: "running",
     failures: 0,
-    managers: [...new Set(paths.flatMap((path) => writerOf(path)?.manager ?? []))],
+    managers: managersOf(paths, options.managedFields),
     hash: snapshot.hash,
     previousHash: before?.snapshot.hash,
     changes: kept.map(abridged),
