@@ -15,6 +15,7 @@ const OUTCOME_PAINT: Record<HistoryRow["outcome"], Paint> = {
   applying: chalk.cyan,
   waiting: chalk.yellow,
   replaced: chalk.dim,
+  "rolled back": chalk.yellow,
   superseded: chalk.dim,
   seen: chalk.reset,
   "not seen": chalk.dim,

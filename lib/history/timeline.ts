@@ -46,6 +46,7 @@ export type HistoryRow = Pick<
     changeCause?: string;
     outcome:
       | "replaced"
+      | "rolled back"
       | "applied"
       | "flapping"
       | "failed"

@@ -3,7 +3,7 @@ import { equalJson, field } from "../../json/json.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { text } from "../../status/signals.ts";
 import { listed } from "../../text/words.ts";
-import type { TemplateRevision, WorkloadRevisions } from "../workloads/revisions.ts";
+import { type TemplateRevision, type WorkloadRevisions, wasRolledBack } from "../workloads/revisions.ts";
 import { baselineOf } from "../workloads/template-edit.ts";
 import { reversesUndo } from "./caveats.ts";
 import { withoutDefaults } from "./defaults.ts";
@@ -40,19 +40,19 @@ export function planTemplateUndo(
   if (equalJson(restored.spec, object.spec))
     return [`it already has the pod template of ${name}`, ...stays].join("; ");
   const outcome = outcomeOf(item, restored, target.at);
-  const reversal =
-    to === undefined
-      ? reversesUndo(
+  const hasWorked = target.keptIn === revisions.applied?.keptIn;
+  const doubts =
+    !hasWorked && wasRolledBack(revisions, target)
+      ? [`${name} was rolled back, so it may have failed; --to names the revision that is meant`]
+      : reversesUndo(
           item,
           outcome.changes.map(({ path }) => path),
-        )
-      : [];
-  const hasWorked = target.keptIn === revisions.applied?.keptIn;
+        );
   return {
     ...outcome,
     name,
     currentName: revisions.current ? `revision ${revisions.current.revision}` : "pod template",
-    risks: [...reversal, ...outcome.risks],
+    risks: [...(to === undefined ? doubts : []), ...outcome.risks],
     caveats: [
       `only the pod template is put back, as Kubernetes keeps no more of ${name}${hasWorked ? "" : ", nor whether it worked"}`,
       ...stays,

@@ -3,7 +3,7 @@
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { groupKind } from "../../status/related.ts";
-import { condition, integer, text } from "../../status/signals.ts";
+import { condition, count, integer, text } from "../../status/signals.ts";
 
 export type WorkloadKind = {
   keptIn: "ReplicaSet" | "ControllerRevision";
@@ -14,7 +14,7 @@ export type WorkloadKind = {
   /** Whether the workload says that this is its newest revision. True only once the controller has seen the spec. */
   isNewest(workload: KubeObject, kept: KubeObject, isHighest: boolean): boolean;
   /** Whether the newest revision has replaced all others, and worked. It may have broken since. */
-  isRolledOut(workload: KubeObject): boolean;
+  isRolledOut(workload: KubeObject, newest?: KubeObject): boolean;
   /** How much speaks for this being the revision that worked last. Zero is nothing. */
   standing(workload: KubeObject, kept: KubeObject, pods: KubeObject[]): number;
 };
@@ -34,7 +34,7 @@ const deployment: WorkloadKind = {
   isRolledOut: (workload) =>
     count(workload, "updatedReplicas") >= count(workload, "replicas") &&
     (condition(workload, "Progressing")?.reason === "NewReplicaSetAvailable" ||
-      count(workload, "availableReplicas") >= (integer(field(workload.spec, "replicas")) ?? 1)),
+      count(workload, "availableReplicas") >= wantedReplicas(workload)),
   standing: (_workload, kept) => count(kept, "availableReplicas"),
 };
 
@@ -42,12 +42,23 @@ const statefulSet: WorkloadKind = {
   keptIn: "ControllerRevision",
   isNewest: ({ status }, kept) => text(status, "updateRevision") === kept.metadata.name,
   // Under OnDelete, older releases of Kubernetes never advance `currentRevision`.
-  isRolledOut: (workload) =>
+  isRolledOut: (workload, newest) =>
     count(workload, "updatedReplicas") >= count(workload, "replicas") &&
+    !(isUnproven(workload, newest) && wantedReplicas(workload) > 0) &&
     (text(workload.status, "currentRevision") === text(workload.status, "updateRevision") ||
       count(workload, "readyReplicas") >= count(workload, "replicas")),
-  standing: ({ status }, kept) => Number(text(status, "currentRevision") === kept.metadata.name),
+  // A pod is replaced only once it is ready, so a first revision with none left has worked.
+  standing: (workload, kept) =>
+    Number(
+      text(workload.status, "currentRevision") === kept.metadata.name &&
+        !(isUnproven(workload, kept) && count(workload, "currentReplicas") > 0),
+    ),
 };
+
+/** A StatefulSet's first revision is its `currentRevision` from the start. A later one gets there only by working. */
+function isUnproven(workload: KubeObject, kept: KubeObject | undefined): boolean {
+  return integer(field(kept, "revision")) === 1 && count(workload, "readyReplicas") === 0;
+}
 
 const daemonSet: WorkloadKind = {
   keptIn: "ControllerRevision",
@@ -98,6 +109,6 @@ function label({ metadata }: KubeObject, name: string): string | undefined {
   return text(metadata, "labels", name);
 }
 
-function count({ status }: KubeObject, name: string): number {
-  return integer(field(status, name)) ?? 0;
+function wantedReplicas({ spec }: KubeObject): number {
+  return integer(field(spec, "replicas")) ?? 1;
 }

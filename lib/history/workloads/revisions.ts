@@ -58,13 +58,24 @@ export function revisionsOf(workload: KubeObject, related: KubeObject[]): Worklo
   // The status is about the newest revision, even while a later edit waits.
   const isNewestKept =
     current !== undefined || !isObserved(workload) || field(workload.spec, "paused") === true;
-  if (isNewestKept && workload.status && kind.isRolledOut(workload))
+  if (isNewestKept && workload.status && kind.isRolledOut(workload, newest?.keptIn))
     return { all, current, waiting, applied: newest };
   const pods = owned.filter((object) => object.kind === "Pod");
   const standing = ({ keptIn }: TemplateRevision): number => kind.standing(workload, keptIn, pods);
   // Some pods of the current revision may be up, and it has still not rolled out.
   const earlier = all.filter((each) => each !== current && standing(each) > 0);
   return { all, current, waiting, applied: earlier.toSorted((a, b) => standing(a) - standing(b)).at(-1) };
+}
+
+/** Whether the next revision went back to an earlier template. Kubernetes keeps no other trace of a failure or an abort. */
+export function wasRolledBack({ all }: WorkloadRevisions, revision: TemplateRevision): boolean {
+  const next = all[all.indexOf(revision) + 1];
+  if (!next) return false;
+  if (next.keptIn.kind === "ReplicaSet") return next.sameAs !== undefined;
+  // A ControllerRevision that comes back is only renumbered.
+  const createdAt = ({ keptIn }: TemplateRevision): number =>
+    timeOf(keptIn.metadata.creationTimestamp) ?? NaN;
+  return createdAt(next) < createdAt(revision) || createdAt(next) < (next.at ?? 0);
 }
 
 /** A ReplicaSet whose template comes back gets a new number, and lists its earlier ones. */

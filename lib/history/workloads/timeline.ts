@@ -4,7 +4,7 @@ import type { JsonObject } from "../../json/json.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { type Edit, lastEdit, withWriters } from "../../status/edits.ts";
 import { EMPTY_ROW, type HistoryRow, outcomeNow } from "../timeline.ts";
-import type { TemplateRevision, WorkloadRevisions } from "./revisions.ts";
+import { type TemplateRevision, type WorkloadRevisions, wasRolledBack } from "./revisions.ts";
 import { templateChanges } from "./template-edit.ts";
 
 /** Newest first. Each row's changes start from the revision before it. */
@@ -37,7 +37,7 @@ export function templateTimeline(item: Assessed, revisions: WorkloadRevisions): 
         ? { outcome: "applied" }
         : each === current
           ? outcomeNow(item)
-          : { outcome: "replaced" }),
+          : { outcome: wasRolledBack(revisions, each) ? "rolled back" : "replaced" }),
     };
   });
   if (waiting) {
