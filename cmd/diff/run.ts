@@ -1,11 +1,12 @@
 import { cannotTell, type Difference } from "../../lib/history/difference.ts";
 import { revisionsDiff } from "../../lib/history/revisions.ts";
-import { templatesDiff, waitingTemplate } from "../../lib/history/workloads/difference.ts";
+import { templatesDiff } from "../../lib/history/workloads/difference.ts";
 import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
 import { counted, listed } from "../../lib/text/words.ts";
 import { load, requireSelection } from "../cluster/load.ts";
 import { keptRevisions } from "../history/kept.ts";
+import { waitingEdits } from "../history/waiting.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { setExitCode, UsageError } from "../kubectl/exit.ts";
@@ -15,7 +16,6 @@ import { printable } from "../output/printable.ts";
 import { type Compared, diffItem, diffLines } from "../render/diff.ts";
 import { spansNamespaces } from "../render/sections.ts";
 import { heading, namesOf } from "../render/status.ts";
-import { waitingWithCaveats } from "./waiting.ts";
 
 type DiffFlags = InspectFlags & {
   from?: number;
@@ -63,9 +63,9 @@ async function compare(session: Session, args: string[], flags: DiffFlags): Prom
   const kept = await keptRevisions(loaded);
   const differenceFor = (item: Assessed): Difference => {
     const revisions = kept.get(item);
-    if (!revisions) return ranged ? revisionsDiff(item, flags) : waitingWithCaveats(item, serverNow());
-    if (typeof revisions === "string") return cannotTell(revisions);
-    return ranged ? templatesDiff(item, revisions, flags) : waitingTemplate(item, revisions);
+    if (!ranged) return waitingEdits(item, serverNow(), revisions);
+    if (!revisions) return revisionsDiff(item, flags);
+    return typeof revisions === "string" ? cannotTell(revisions) : templatesDiff(item, revisions, flags);
   };
   // Saved files hold every kind, and only a workload's earlier spec.
   const items = flags.local && args.length === 0 && kept.size > 0 ? [...kept.keys()] : loaded.found;

@@ -3,6 +3,7 @@ import { workloadKindOf } from "../../lib/history/workloads/kinds.ts";
 import { revisionsOf } from "../../lib/history/workloads/revisions.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
 import type { Loaded } from "../cluster/load.ts";
+import type { ClusterReader, InCluster } from "../cluster/reader.ts";
 import { type ReadRevisions, readRevisions } from "./read-revisions.ts";
 
 /**
@@ -31,4 +32,11 @@ export async function keptRevisions({
         : [];
     }),
   );
+}
+
+export async function keptRevisionsOf(
+  reader: ClusterReader,
+  item: InCluster,
+): Promise<ReadRevisions | undefined> {
+  return (await keptRevisions({ reader, found: [item] })).get(item);
 }

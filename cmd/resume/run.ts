@@ -37,8 +37,7 @@ export async function resume(session: Session, args: string[], flags: ResumeFlag
 
 function showWaiting(views: Views, kept: Map<Assessed, ReadRevisions>, namespaces: boolean): void {
   for (const view of views) {
-    const revisions = kept.get(view);
-    const waiting = letThrough(view, typeof revisions === "object" ? revisions : undefined);
+    const waiting = letThrough(view, kept.get(view));
     const name = heading({ object: view.object }, namespaces);
     if (waiting?.verdict === "unknown") note(`${name}: which edits wait is not known. ${waiting.notes[0]}`);
     else if (waiting) print([...diffLines(view, waiting, serverNow(), { namespaces }), ""]);

@@ -4,9 +4,6 @@ import { writerOf } from "../../../lib/diff/writers.ts";
 import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.ts";
 import type { Difference } from "../../../lib/history/difference.ts";
 import { edited } from "../../../lib/history/undo/with-value.ts";
-import { waitingOf } from "../../../lib/history/waiting.ts";
-import { waitingTemplate } from "../../../lib/history/workloads/difference.ts";
-import type { WorkloadRevisions } from "../../../lib/history/workloads/revisions.ts";
 import type { Json } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
@@ -15,6 +12,9 @@ import { honouredSwitches, PAUSE_NOTE_ANNOTATION, pauseNoteOf } from "../../../l
 import { pathOf, switchesOn } from "../../../lib/status/switches/pause.ts";
 import type { PauseSwitch, Switches } from "../../../lib/status/switches/switches.ts";
 import type { InCluster } from "../../cluster/reader.ts";
+import type { ReadRevisions } from "../../history/read-revisions.ts";
+import { waitingEdits } from "../../history/waiting.ts";
+import { serverNow } from "../../kubectl/clock.ts";
 import { type Action, refuseIfEdited, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
 import { RESUMED_ANNOTATION, resumeNote } from "../paced/resume-note.ts";
@@ -39,10 +39,10 @@ export function switchesToClear(item: Assessed, object = item.object): PauseSwit
 }
 
 /** The edits that wait, without the switches themselves. Undefined if there are none, or it is not paused. */
-export function letThrough(item: Assessed, revisions?: WorkloadRevisions): Difference | undefined {
+export function letThrough(item: Assessed, kept: ReadRevisions | undefined): Difference | undefined {
   const paths = switchesToClear(item).map((pause) => formatPath(pathOf(pause)));
   if (paths.length === 0) return undefined;
-  const waiting = revisions ? waitingTemplate(item, revisions) : waitingOf(item);
+  const waiting = waitingEdits(item, serverNow(), kept);
   const changes = waiting.changes.filter(({ path }) => !paths.includes(path));
   const count = changes.length + waiting.redacted.length + waiting.halfApplied.length;
   return waiting.verdict === "unknown" || count > 0 ? { ...waiting, changes } : undefined;

@@ -2,9 +2,10 @@ import type { Diagnosis } from "../../../lib/explain/causes/diagnose.ts";
 import { explain } from "../../../lib/explain/findings/explain.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
 import type { ClusterWatch } from "../../cluster/watch.ts";
-import { waitingWithCaveats } from "../../diff/waiting.ts";
 import { diagnoseInCluster } from "../../explain/diagnose.ts";
 import { explanationLines } from "../../explain/print.ts";
+import { keptRevisionsOf } from "../../history/kept.ts";
+import { waitingEdits } from "../../history/waiting.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { diffLines } from "../../render/diff.ts";
 import { propose } from "./proposals.ts";
@@ -36,7 +37,8 @@ export function clusterActions(cluster: ClusterWatch): Omit<Actions, "redraw" | 
       const item = await cluster.withHistory(key);
       if (!item) return undefined;
       const now = serverNow();
-      if (page === "diff") return diffLines(item, waitingWithCaveats(item, now), now);
+      if (page === "diff")
+        return diffLines(item, waitingEdits(item, now, await keptRevisionsOf(cluster.reader, item)), now);
       const options = { now, diagnosis: diagnosisOf(item, now) };
       return explanationLines(explain(item, options), now);
     },

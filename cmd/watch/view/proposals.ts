@@ -8,7 +8,9 @@ import { clauses } from "../../actions/switches.ts";
 import { triggerAction } from "../../actions/trigger/request.ts";
 import { undoAction } from "../../actions/undo/undo.ts";
 import { userName } from "../../actions/user.ts";
+import type { ClusterReader } from "../../cluster/reader.ts";
 import type { ClusterWatch, Followed } from "../../cluster/watch.ts";
+import { keptRevisionsOf } from "../../history/kept.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { signedText } from "../../output/values.ts";
 import { heading } from "../../render/status.ts";
@@ -21,10 +23,13 @@ const MAX_CHANGES = 2;
 /** `changes` stands for the diff that the command would print. */
 type Prepared = { action: Action; changes?: string[] };
 
-export async function propose(cluster: ClusterWatch, command: Write, item: Followed): Promise<Proposal> {
-  const { action, changes = [] } = await PREPARE[command](cluster, item);
+export async function propose(cluster: ClusterWatch, command: Write, row: Followed): Promise<Proposal> {
+  const name = heading(row, true);
+  // A row may hold only an outline of its object, from which no write could be planned.
+  const item = await cluster.withHistory(row.key);
+  if (!item) throw new Error(`${name} is gone, or cannot be read`);
+  const { action, changes = [] } = await PREPARE[command](cluster.reader, item);
   const { object } = action.item;
-  const name = heading(item, true);
   const shown = action.plan(object);
   if (typeof shown === "string") throw new Error(`${name} ${shown}`);
   if (shown.risks.length > 0) {
@@ -46,16 +51,16 @@ export async function propose(cluster: ClusterWatch, command: Write, item: Follo
   };
 }
 
-const PREPARE: Record<Write, (cluster: ClusterWatch, item: Followed) => Promise<Prepared>> = {
+const PREPARE: Record<Write, (reader: ClusterReader, item: Followed) => Promise<Prepared>> = {
   trigger: async (_, item) => ({ action: triggerAction([item]) }),
 
-  async pause({ reader }, item) {
+  async pause(reader, item) {
     const user = await userName(await reader.session.client());
     return { action: await pauseAction(reader, [item], { user, time: new Date(serverNow()).toISOString() }) };
   },
 
-  async resume(_, item) {
-    const waiting = letThrough(item);
+  async resume(reader, item) {
+    const waiting = letThrough(item, await keptRevisionsOf(reader, item));
     const paths = [...(waiting?.changes.map(({ path }) => path) ?? []), ...(waiting?.redacted ?? [])];
     const changes = clauses(
       paths.length > 0 && `This lets through the edit of ${listed(paths, MAX_CHANGES)}`,
@@ -64,8 +69,8 @@ const PREPARE: Record<Write, (cluster: ClusterWatch, item: Followed) => Promise<
     return { action: resumeAction([item]), changes };
   },
 
-  async undo(cluster, row) {
-    const action = await undoAction(cluster.reader, (await cluster.withHistory(row.key)) ?? row);
+  async undo(reader, item) {
+    const action = await undoAction(reader, item);
     const changes = action.undo.changes.map((change) => `${change.path} ${signedText(change, VALUE_LIMIT)}`);
     const rest = changes.length > MAX_CHANGES ? ", which undo --dry-run shows" : "";
     return { action, changes: [listed(changes, MAX_CHANGES) + rest] };

@@ -6,7 +6,6 @@ import { serverNow } from "../../kubectl/clock.ts";
 import { reportError } from "../../kubectl/exit.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import { rolloutLines } from "../../render/rollouts.ts";
-import { heading } from "../../render/status.ts";
 import { isUnreadKey } from "../coverage.ts";
 import type { View } from "../listener.ts";
 import { clusterActions } from "./actions.ts";
@@ -49,11 +48,7 @@ export async function showLive({ cluster, targets, everything, run, quit }: Live
   const screen = new Screen(board, {
     page: async (page, key) =>
       isUnreadKey(key) ? [board.get(key)?.why ?? "The fault is over."] : actions.page(page, key),
-    async propose(write, row) {
-      const item = row.outline ? await cluster.withHistory(row.key) : row;
-      if (!item) throw new Error(`${heading(row, true)} is gone, or cannot be read`);
-      return actions.propose(write, item);
-    },
+    propose: actions.propose,
     redraw,
     quit,
   });

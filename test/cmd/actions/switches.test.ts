@@ -10,6 +10,7 @@ import { builtIn, fails, openCrd, ownedBy } from "./kinds.ts";
 const suspend = (description) => ({ spec: { properties: { suspend: { type: "boolean", description } } } });
 const KINDS = {
   collector: openCrd("opentelemetry.io", "OpenTelemetryCollector"),
+  secret: openCrd("external-secrets.io", "ExternalSecret"),
   ray: openCrd("ray.io", "RayCluster", suspend("Suspend indicates whether\n it should be suspended.")),
   guessed: openCrd("db.example.com", "Database", suspend("Scales the database to zero.")),
   cnpg: openCrd("postgresql.cnpg.io", "Cluster"),
@@ -62,6 +63,32 @@ test.serial("a known switch that does harm takes --force, from a key in watch to
   t.true(await isUntouched(s, "pg"));
 });
 
+test.serial(
+  "a key in watch acts on the whole of a healthy object, of which watch keeps little",
+  async (t) => {
+    const s = await stageOf(t, "whole", "secret");
+    await s.create("db", { dataFrom: [{ sourceRef: { generatorRef: { kind: "Password", name: "db" } } }] });
+    await s.setReady("db");
+    const secrets = inTerminal(t, ["watch", "externalsecrets", "-n", "whole"], cluster.env);
+    await secrets.shows(/t trigger.*1\/1$/);
+    secrets.type("t");
+    t.regex(await secrets.shows(/--force|y\/N/), /generator would run again/);
+
+    const rollout = await stageOf(t, "whole", "rollout");
+    const spec = { replicas: 1, minReadySeconds: 5 };
+    await rollout.create("web", spec, { annotations: { team: "a" } });
+    await rollout.setStatus("web", { observedGeneration: "1", phase: "Healthy" });
+    const rollouts = inTerminal(t, ["watch", "rollouts", "-n", "whole"], cluster.env);
+    await rollouts.shows(/p pause.*1\/1$/);
+    rollouts.type("p");
+    await rollouts.shows(/y\/N/);
+    rollouts.type("y");
+    await rollouts.shows(/by spec.paused/);
+    const paused = await rollout.get("web");
+    t.deepEqual([paused.spec, paused.metadata.annotations.team], [{ ...spec, paused: true }, "a"]);
+  },
+);
+
 test.serial("a Job is paused freely only while it has no pod and no queue", async (t) => {
   const s = await stage(t, cluster, "jobs", builtIn("batch", "Job"));
   const template = { spec: { restartPolicy: "Never", containers: [{ name: "a", image: "a" }] } };
@@ -90,15 +117,18 @@ test.serial("pause does not claim a pause that an owner takes back, or that noth
   t.notRegex((await s.run("status kafkanodepool/brokers")).stdout, /Paused|Suspended/);
 });
 
-test.serial("a switch that is no boolean is turned both ways, with no annotation to roll the pods", async (t) => {
-  const s = await stageOf(t, "values", "collector");
-  await s.create("agent", { managementState: "managed" });
-  for (const [verb, managementState] of Object.entries({ pause: "unmanaged", resume: "managed" })) {
-    t.is((await s.run(`${verb} opentelemetrycollector/agent`)).exitCode, 0);
-    const { metadata, spec } = await s.get("agent");
-    t.deepEqual([spec, metadata.annotations], [{ managementState }, undefined]);
-  }
-});
+test.serial(
+  "a switch that is no boolean is turned both ways, with no annotation to roll the pods",
+  async (t) => {
+    const s = await stageOf(t, "values", "collector");
+    await s.create("agent", { managementState: "managed" });
+    for (const [verb, managementState] of Object.entries({ pause: "unmanaged", resume: "managed" })) {
+      t.is((await s.run(`${verb} opentelemetrycollector/agent`)).exitCode, 0);
+      const { metadata, spec } = await s.get("agent");
+      t.deepEqual([spec, metadata.annotations], [{ managementState }, undefined]);
+    }
+  },
+);
 
 test.serial("resume ends a pause by a label, and says what ends one that it cannot", async (t) => {
   const s = await stageOf(t, "ends", "rabbit");

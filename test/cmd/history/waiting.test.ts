@@ -1,6 +1,6 @@
 import test from "ava";
 import { Join } from "../../../cmd/cluster/join.ts";
-import { waitingWithCaveats } from "../../../cmd/diff/waiting.ts";
+import { waitingEdits } from "../../../cmd/history/waiting.ts";
 import { encodeRecord } from "../../../lib/record/codec.ts";
 import { assessed, bucket, iso, minutesAgo, NOW, recordOf, tracker } from "../../lib/status/fixtures.ts";
 
@@ -9,7 +9,7 @@ const record = recordOf(bucket(1, { name: "photos-v1" }));
 test("diff says when the sidecar is down", (t) => {
   const object = bucket(2, { name: "photos-v2" });
   const notesWith = (lease: object) =>
-    waitingWithCaveats(assessed({ object, record, tracker: tracker(lease) }), NOW).notes;
+    waitingEdits(assessed({ object, record, tracker: tracker(lease) }), NOW).notes;
   t.deepEqual(notesWith({}), []);
   t.deepEqual(notesWith({ renewedAt: minutesAgo(5) }), ["Its sidecar is down."]);
 });
@@ -23,7 +23,7 @@ function recreated(recordGeneration: number, options: object) {
 }
 
 test("diff shows a rename against a restored record that is not yet taken over", (t) => {
-  t.like(waitingWithCaveats(assessed(recreated(1, { restored: true })), NOW), {
+  t.like(waitingEdits(assessed(recreated(1, { restored: true })), NOW), {
     verdict: "changes",
     changes: [{ path: "spec.name", old: "photos-v1", new: "photos-v2" }],
     notes: ["Its record was restored from a backup."],
