@@ -6,7 +6,7 @@ import type { Source } from "../../lib/status/sources/judge.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { targetOf } from "../../lib/status/well-known-types.ts";
 import type { Target } from "../kubectl/selection.ts";
-import type { Follower } from "./follow.ts";
+import type { Feed } from "./feed.ts";
 import { concernsOneRead } from "./operators.ts";
 import { type RelatedObjects, whyUnread } from "./related.ts";
 
@@ -21,11 +21,7 @@ type Sources = {
 export type SourceOf = (object: KubeObject, id: string, changed: () => void) => Promise<Source | undefined>;
 
 /** Keeps the sources of watched objects current, with one watch for each type and namespace, started on first use. */
-export function watchSources(
-  types: RelatedObjects,
-  follow: (target: Target, follower: Follower) => Promise<void>,
-  fail: (error: unknown) => void,
-): SourceOf {
+export function watchSources(types: RelatedObjects, feed: Feed): SourceOf {
   const watched = new Map<string, Promise<Sources>>();
 
   async function start(target: Target): Promise<Sources> {
@@ -35,7 +31,7 @@ export function watchSources(
       sources.dependents.delete(name);
       for (const changed of dependents?.values() ?? []) changed();
     };
-    await follow(target, {
+    await feed.follow(target, {
       changed(object, gone) {
         const { name = "" } = object.metadata;
         if (gone) sources.objects.delete(name);
@@ -43,7 +39,7 @@ export function watchSources(
         notify(name);
       },
       failed(error) {
-        if (!concernsOneRead(error)) return fail(error);
+        if (!concernsOneRead(error)) return feed.fail(error);
         // The watch may be refused after the list was allowed.
         sources.unread = whyUnread(error, target.type, target.namespace);
         for (const name of [...sources.dependents.keys()]) notify(name);
