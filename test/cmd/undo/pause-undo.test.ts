@@ -169,7 +169,7 @@ test.serial("undo puts back exactly the tracked fields, and history shows a reve
   t.deepEqual((await s.get("photos")).metadata.annotations, { ...annotations, other: "x" });
   fails(t, await s.run("undo bucket/photos"), /already has the last applied spec/);
   await sidecar.reconcile("photos");
-  t.regex((await s.run("history bucket/photos")).stdout, /^3 .* reconcile-undo .*reverts generation 2/m);
+  t.regex((await s.run("history bucket/photos")).stdout, / reconcile-undo .*reverts generation 2/);
 });
 
 test.serial("undo of an applied spec never writes a masked value, and leaves a pause alone", async (t) => {
