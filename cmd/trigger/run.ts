@@ -1,11 +1,11 @@
 import { awaitWritten, earlierView } from "../actions/await-written.ts";
 import type { PacedFlags, WriteFlags } from "../actions/flags.ts";
 import { identityOf, selectToWrite, type Views, viewsByObject, writeEach } from "../actions/objects.ts";
-import { statusHash } from "../actions/paced/answer.ts";
 import { judgeHealthy, judgeTurn } from "../actions/paced/healthy.ts";
 import { runPaced } from "../actions/paced/run.ts";
 import { silenceReader } from "../actions/paced/silence.ts";
 import { performer } from "../actions/performer.ts";
+import { statusHash } from "../actions/status-hash.ts";
 import { Acknowledgement } from "../actions/trigger/acknowledgement.ts";
 import { conventionOf, type Request, triggerAction } from "../actions/trigger/request.ts";
 import { sourceTargets, upstreamTargets, withSourceOutcome } from "../actions/trigger/sources.ts";

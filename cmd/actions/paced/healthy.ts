@@ -3,9 +3,9 @@ import type { Assessed } from "../../../lib/status/assess.ts";
 import { age } from "../../../lib/text/words.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { switchesToClear } from "../pause/resume.ts";
+import { hasAnswered } from "../status-hash.ts";
 import { judgeApplied } from "../wait/applied.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
-import { hasAnswered } from "./answer.ts";
 import type { Silence } from "./silence.ts";
 
 /** Whether it had failed or was Degraded, even under a pause. */

@@ -16,11 +16,11 @@ import { listed } from "../../../lib/text/words.ts";
 import type { ClusterReader } from "../../cluster/reader.ts";
 import type { Action, Write } from "../action.ts";
 import type { Views } from "../objects.ts";
-import { RESUMED_ANNOTATION } from "../paced/resume-note.ts";
 import { refusal } from "../refusal.ts";
 import { annotationPath, clauses, switchesFor } from "../switches.ts";
 import { conventionOf } from "../trigger/request.ts";
 import { booleanFields } from "./boolean-fields.ts";
+import { RESUMED_ANNOTATION } from "./resume-note.ts";
 
 /** `declared` are the boolean fields of `spec`, with their descriptions. */
 type Known = { note: PauseNote; declared?: Map<string, string> };

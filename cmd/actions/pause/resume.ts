@@ -17,9 +17,9 @@ import { waitingEdits } from "../../history/waiting.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { type Action, refuseIfEdited, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
-import { RESUMED_ANNOTATION, resumeNote } from "../paced/resume-note.ts";
 import { refusal } from "../refusal.ts";
 import { annotationPath, clauses } from "../switches.ts";
+import { RESUMED_ANNOTATION, resumeNote } from "./resume-note.ts";
 
 /** Turns off every switch that is on. `resumedAt` is noted on the object, for a paced run that is started again. */
 export function resumeAction(views: Views, resumedAt?: number): Action {

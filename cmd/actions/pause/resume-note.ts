@@ -3,7 +3,7 @@
 import { OWN_PREFIX } from "../../../lib/diff/view.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { timeOf } from "../../../lib/status/signals.ts";
-import { statusHash } from "./answer.ts";
+import { statusHash } from "../status-hash.ts";
 
 export const RESUMED_ANNOTATION = `${OWN_PREFIX}resumedAt`;
 

@@ -1,10 +1,10 @@
 // Resuming or triggering often raises no generation, so a status that says "applied" may be from before. An operator
 // that has not begun looks just like one with nothing to do, for any length of time. Only a write tells them apart.
-import { isStampCondition, rawConditions, readStamp, SIDECAR_MANAGER } from "../../../lib/api/stamp.ts";
-import { hashOf, shortHash } from "../../../lib/diff/hash.ts";
-import { field, isObject } from "../../../lib/json/json.ts";
-import type { KubeObject } from "../../../lib/json/object.ts";
-import type { Assessed } from "../../../lib/status/assess.ts";
+import { isStampCondition, rawConditions, readStamp, SIDECAR_MANAGER } from "../../lib/api/stamp.ts";
+import { hashOf, shortHash } from "../../lib/diff/hash.ts";
+import { field, isObject } from "../../lib/json/json.ts";
+import type { KubeObject } from "../../lib/json/object.ts";
+import type { Assessed } from "../../lib/status/assess.ts";
 
 /** It changes when the operator writes the status, even back to what it was, or reports another spec as applied. */
 export function statusHash(object: KubeObject): string {
