@@ -5,7 +5,7 @@ import { getOrCreate } from "../json/get-or-create.ts";
 import { field, type Json, type JsonObject } from "../json/json.ts";
 import { parsePath } from "../json/path.ts";
 import { pick } from "../json/select.ts";
-import { emptyRecord, type RecordState, type Snapshot } from "../record/record.ts";
+import { type Baseline, emptyRecord, type RecordState, type Snapshot } from "../record/record.ts";
 import type { Completion, Declaration, Step } from "../record/steps.ts";
 
 /** One edit is decided on several times, from the same views. */
@@ -42,12 +42,21 @@ export function completionOf(step: Step, snapshot: Snapshot, at: number): Comple
  * The record as if these steps had all been done with its applied view, and nothing begun since. They were done with
  * `inputs`, or else with their own.
  */
-export function doneWithApplied(record: RecordState, { steps }: Declaration, inputs?: Inputs): RecordState {
+export function doneWithApplied(record: RecordState, declared: Declaration, inputs?: Inputs): RecordState {
   const { operator, subject, applied, trigger } = record;
-  const completed =
-    applied &&
-    steps.map((step) => completionOf(inputs ? { ...step, inputs } : step, applied.snapshot, applied.at));
-  return { ...emptyRecord(operator, subject), applied, trigger, completed };
+  const doneWith = (step: Step, { snapshot, at }: Baseline): Completion => ({
+    name: step.name,
+    inputs: inputs ?? step.inputs,
+    version: step.version,
+    hash: snapshot.hash,
+    at,
+    // An object that has not changed is decided on without this hash.
+    get values(): string {
+      return hashOfValues(step, snapshot);
+    },
+  });
+  const completed = applied && declared.steps.map((step) => doneWith(step, applied));
+  return { ...emptyRecord(operator, subject), applied, trigger, declared, completed };
 }
 
 /**

@@ -74,7 +74,11 @@ function owedOf(
   if (comparison?.edited && !declared.steps.some((step) => changes.reasons(step).includes("edited")))
     ofEveryStep.push("edited");
 
-  const resync = { record, localState, restored: restored || had("restored") };
+  const resync = {
+    record: { ...stored, completed: record.completed },
+    localState,
+    restored: restored || had("restored"),
+  };
   // A periodic resync that has begun stays due, even if the sidecar has restarted since its slot.
   const serving = had("due") ? { ...replica, servingSince: 0 } : replica;
   const resyncs = (step: Step): Reason[] => [...ofEveryStep, ...resyncReasons(step, resync, serving)];
