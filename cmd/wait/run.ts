@@ -1,11 +1,11 @@
-import { type GateFlags, judgeApplied } from "../actions/wait/applied.ts";
+import type { GateFlags } from "../actions/wait/applied.ts";
 import { awaitOutcomes } from "../actions/wait/waiter.ts";
 import { ClusterReader } from "../cluster/reader.ts";
 import { isUnasked, namesNothing, selectTargets, spansNamespaces } from "../cluster/select.ts";
-import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { UsageError } from "../kubectl/exit.ts";
 import type { Session } from "../kubectl/session.ts";
+import { judgeWithPaths } from "./paths.ts";
 import { awaitRollouts } from "./rollout.ts";
 
 type WaitFlags = InspectFlags & GateFlags & { timeout: number; all?: boolean; rollout?: boolean };
@@ -23,13 +23,13 @@ export async function wait(session: Session, args: string[], flags: WaitFlags): 
       );
     return awaitRollouts(reader, targets, flags.timeout);
   }
+  const newJudge = judgeWithPaths(reader, flags);
   const { total, unread } = await awaitOutcomes(reader, targets, {
     timeoutMs: flags.timeout,
     namespaces: spansNamespaces(targets),
     descendants: !flags.appliedOnly || flags.failFast,
     stopAt: flags.failFast ? "failed" : undefined,
-    judgeFor: (first) =>
-      isUnasked(first, args, flags) ? undefined : (item) => judgeApplied(item, serverNow(), flags),
+    judgeFor: (first, again) => (isUnasked(first, args, flags) ? undefined : newJudge(again)),
   });
   // Passing would let a pipeline with a wrong selector go on.
   if (total === 0 && !unread) throw new Error("no object matches, so there is nothing to wait for");

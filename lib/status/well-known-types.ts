@@ -72,6 +72,7 @@ const CHILD_KINDS: Record<string, string[]> = {
   "batch/Job": PODS,
   [CRON_JOB]: ["batch/Job"],
   "argoproj.io/Rollout": ["apps/ReplicaSet", "argoproj.io/AnalysisRun"],
+  "networking.k8s.io/Ingress": ["cert-manager.io/Certificate"],
   "cert-manager.io/Certificate": ["cert-manager.io/CertificateRequest"],
   "cert-manager.io/CertificateRequest": ["acme.cert-manager.io/Order"],
   "cert-manager.io/Issuer": [],
@@ -85,9 +86,15 @@ const USUAL_CHILDREN = [
   "batch/Job",
   "/Pod",
   "/PersistentVolumeClaim",
+  "/Service",
+  "networking.k8s.io/Ingress",
+  "autoscaling/HorizontalPodAutoscaler",
+  "gateway.networking.k8s.io/HTTPRoute",
+  "route.openshift.io/Route",
+  "cert-manager.io/Certificate",
 ];
-/** These have no status to speak of, but a finalizer on one can block its owner's deletion. */
-const MAY_BLOCK_DELETION = ["/ConfigMap", "/Service"];
+/** It has no status, but a finalizer on it can block its owner's deletion. */
+const MAY_BLOCK_DELETION = ["/ConfigMap"];
 // Each costs a request, and a cloud provider's group has hundreds.
 const MAX_OPERATOR_TYPES = 10;
 
@@ -115,7 +122,7 @@ export function childTypes(owner: KubeObject, types: ResourceType[]): ResourceTy
     )
     .filter(({ kind, namespaced }) => kind !== owner.kind && (namespaced || !owner.metadata.namespace))
     .sort((a, b) => likeness(b) - likeness(a));
-  return [...named, ...operators.slice(0, MAX_OPERATOR_TYPES)];
+  return [...new Set([...named, ...operators.slice(0, MAX_OPERATOR_TYPES)])];
 }
 
 /** A workload's children carry the labels of its selector, which keeps their list short. */

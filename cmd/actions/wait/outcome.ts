@@ -14,7 +14,7 @@ export type WaitResult = {
   /** The result if the time ran out now. */
   outcome: Outcome;
   why: string;
-  /** What to show meanwhile, if not `why`. */
+  /** What to show meanwhile, if not `why`. Empty shows nothing. */
   progress?: string;
   /** The outcome is final once it has held for this long. Without it, only the timeout makes it so. */
   finalAfterMs?: number;

@@ -11,13 +11,16 @@ import { heading } from "../../render/status.ts";
 import { GONE, OUTCOMES, type Outcome, type WaitResult } from "./outcome.ts";
 
 /** Called for every event of one object, in order, so it may remember what it has seen. */
-type Judge = (item: Followed) => WaitResult;
+export type Judge = (item: Followed) => WaitResult;
 
 type AwaitOptions = {
   timeoutMs: number;
   namespaces?: boolean;
-  /** Asked once for each object that is there at the start. Those without a judge are left alone. */
-  judgeFor(item: Followed): Judge | undefined;
+  /**
+   * Asked once for each object that is there at the start. Those without a judge are left alone.
+   * A judge that learns something between two events calls `again`, and is asked once more.
+   */
+  judgeFor(item: Followed, again: () => void): Judge | undefined;
   /** Ends everything at the first such outcome. */
   stopAt?: Outcome;
   /** Prints outcomes, and no progress. */
@@ -30,6 +33,7 @@ type AwaitedObject = {
   id: string;
   name: string;
   judge: Judge;
+  item?: Followed;
   result?: WaitResult;
   shown?: string;
   timer?: NodeJS.Timeout;
@@ -93,14 +97,21 @@ class Waiter implements WatchListener {
 
   changed(item: Followed): void {
     if (!this.#open.has(item.key) && (!this.#ready || this.#joinsLate(item))) {
-      const judge = this.#options.judgeFor(item);
+      const judge = this.#options.judgeFor(item, () => this.#judge(item.key));
       this.#seen.add(item.key);
       if (judge)
         this.#open.set(item.key, { id: item.id, name: heading(item, this.#options.namespaces), judge });
     }
     const awaited = this.#open.get(item.key);
+    if (awaited) awaited.item = item;
+    this.#judge(item.key);
+  }
+
+  #judge(key: string): void {
+    const awaited = this.#open.get(key);
     // Before the start an outcome is not yet printed, but a final one stands.
-    if (awaited && awaited.result?.finalAfterMs !== 0) this.#update(item.key, awaited, awaited.judge(item));
+    if (awaited?.item && awaited.result?.finalAfterMs !== 0)
+      this.#update(key, awaited, awaited.judge(awaited.item));
   }
 
   /** Another operator has begun, or ceased, to track an object that is still awaited. */
@@ -169,7 +180,7 @@ class Waiter implements WatchListener {
     }
     const progress = result.progress ?? result.why;
     const quiet = this.#options.quiet || this.total > MAX_WITH_PROGRESS || this.#options.timeoutMs === 0;
-    if (progress !== awaited.shown && !quiet) note(`${awaited.name}: ${progress}`);
+    if (progress && progress !== awaited.shown && !quiet) note(`${awaited.name}: ${progress}`);
     awaited.shown = progress;
   }
 

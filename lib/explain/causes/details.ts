@@ -21,7 +21,7 @@ import type { Root } from "./advice.ts";
 import type { SearchOptions } from "./follow.ts";
 import { isReady } from "./kinds/containers.ts";
 import { logTail, tellingLine } from "./log-line.ts";
-import { referenceTo } from "./references.ts";
+import { readWhole } from "./references.ts";
 import type { Cause } from "./tree.ts";
 
 // Pod, ReplicaSet, Deployment, and two levels of custom resources.
@@ -153,8 +153,4 @@ async function readConfigWrites(
     ({ kind, name }) => !after.some((write) => write.kind === kind && write.name === name),
   );
   return [...after, ...before];
-}
-
-export async function readWhole(outline: KubeObject, reader: ObjectReader): Promise<KubeObject> {
-  return foundObject((await reader.get([referenceTo(outline)]))[0]) ?? outline;
 }

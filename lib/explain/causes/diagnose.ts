@@ -4,10 +4,11 @@ import { scrubbedBy } from "../../masker/server.ts";
 import type { Assessed } from "../../status/assess.ts";
 import type { ObjectReader } from "../../status/related.ts";
 import type { Root } from "./advice.ts";
-import { type Changed, readChanged, readLog, readOwners, readWhole } from "./details.ts";
+import { type Changed, readChanged, readLog, readOwners } from "./details.ts";
 import { eventCount, eventWords, lastSeen } from "./events.ts";
 import { followLinks, type GraphNode, type SearchOptions } from "./follow.ts";
 import { failsSilently } from "./kinds/examine.ts";
+import { readWhole } from "./references.ts";
 import { type Cause, causeTree, isStuck, mainChain, rootCause } from "./tree.ts";
 
 const MAX_WARNINGS = 3;

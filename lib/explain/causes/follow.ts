@@ -46,7 +46,13 @@ export type SearchOptions = {
   details?: boolean;
 };
 
-type Step = { node: GraphNode; object: KubeObject; via?: Link["relation"] };
+type Step = {
+  node: GraphNode;
+  object: KubeObject;
+  via?: Link["relation"];
+  /** It is a Service, an Ingress or the like that an object above owns, or the backend of one. */
+  isPart?: boolean;
+};
 
 export async function followLinks(
   subject: Assessed,
@@ -71,7 +77,10 @@ export async function followLinks(
     if (depth === 0) operator = found[0]?.operator;
     const next: Step[] = [];
     const absent: GraphNode[] = [];
-    const attach = (node: GraphNode, { links = [], unread: more = [] }: Partial<Visit> = {}): void => {
+    const attach = (
+      { node, isPart }: Omit<Step, "object">,
+      { links = [], unread: more = [] }: Partial<Visit> = {},
+    ): void => {
       for (const why of more) unread.add(why);
       for (const link of links) {
         const { id, object, problem, relation } = link;
@@ -79,13 +88,16 @@ export async function followLinks(
         const to = known ?? { id, object, problem, links: [] };
         nodes.set(keyOf(id), to);
         node.links.push({ ...link, to });
-        if (!known && object && !isTooDeep(object)) next.push({ node: to, object, via: relation });
+        if (!known && object && !isTooDeep(object)) {
+          const isOwned = relation === "child" || (relation === "backend" && isPart);
+          next.push({ node: to, object, via: relation, isPart: isOwned && failsSilently(object) });
+        }
         if (!known && problem?.code === "Absent") absent.push(to);
       }
     };
-    for (const [index, { node }] of level.entries()) attach(node, found[index]);
+    for (const [index, step] of level.entries()) attach(step, found[index]);
     const makers = await Promise.all(absent.map(({ id }) => readMakers(id, reader)));
-    for (const [index, node] of absent.entries()) attach(node, makers[index]);
+    for (const [index, node] of absent.entries()) attach({ node }, makers[index]);
     level = next;
   }
   return { start, nodes: [...nodes.values()], operator, unread: [...unread] };
@@ -109,7 +121,7 @@ type Visit = { links: Link[]; unread: string[]; operator?: KubeObject };
 
 /** Sets the node's problem, and gives its links. */
 async function visit(
-  { node, object, via }: Step,
+  { node, object, via, isPart }: Step,
   item: Assessed,
   reader: ObjectReader,
   options: SearchOptions,
@@ -119,12 +131,12 @@ async function visit(
   const inStatus = byLink ?? problemOf(item, [], now);
   const hasRestarted = restartedLately(object, now);
   const isHealthy = item.assessment.health.health === "Healthy";
-  // What is owned or called is part of the object, and may look well between two failures.
-  const isPart = via === "backend" || (via === "child" && !failsSilently(object));
+  // What is owned or called may look well between two failures.
+  const isNear = via === "backend" || via === "child";
   const isQuiet = !inStatus && !hasRestarted && via !== undefined;
   if (
     isQuiet &&
-    (isPart ? object.kind === "Pod" : item.assessment.health.health !== null || failsSilently(object))
+    (isNear ? object.kind === "Pod" : item.assessment.health.health !== null || failsSilently(object))
   )
     return { links: [], unread: [] };
   if (inStatus?.code === "Holding") return { links: [], unread: [] };
@@ -137,7 +149,15 @@ async function visit(
   // Of a pod's warnings, only some are causes. `examine` knows which.
   const own = byLink ?? problemOf(item, object.kind === "Pod" ? [] : warnings.objects, now);
   const isCalled = via === "backend";
-  const closer = await examine({ object, problem: own, warnings: warnings.objects, isCalled, reader, now });
+  const closer = await examine({
+    object,
+    problem: own,
+    warnings: warnings.objects,
+    isCalled,
+    isPart,
+    reader,
+    now,
+  });
   node.problem = closer.problem ?? own;
 
   const messages = `${messagesOf(object, currentWarnings(object, warnings.objects))}\n${closer.problem?.message ?? ""}`;

@@ -1,8 +1,9 @@
 // The other objects that an object names in its fields.
+
 import { field, isObject, type Json } from "../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import { formatPath } from "../../json/path.ts";
-import { groupKind, type Reference } from "../../status/related.ts";
+import { foundObject, groupKind, type ObjectReader, type Reference } from "../../status/related.ts";
 import { listOf, text } from "../../status/signals.ts";
 import { capitalised } from "../../text/words.ts";
 
@@ -75,6 +76,10 @@ export function builtInReferences(from: KubeObject): Reference[] {
 export function referenceTo(object: KubeObject): Reference {
   const { group } = splitApiVersion(object.apiVersion);
   return { from: object, kinds: [object.kind], group, name: object.metadata.name ?? "" };
+}
+
+export async function readWhole(outline: KubeObject, reader: ObjectReader): Promise<KubeObject> {
+  return foundObject((await reader.get([referenceTo(outline)]))[0]) ?? outline;
 }
 
 export function claimsOf(pod: KubeObject): string[] {

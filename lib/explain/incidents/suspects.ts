@@ -7,15 +7,22 @@ import { listOf, text } from "../../status/signals.ts";
 import { awaitsOperator } from "../causes/controller/links.ts";
 import { restartedLately } from "../causes/follow.ts";
 
-/** Whether a row is worth the requests that following it takes: it, or something that it owns, is not plainly well. */
-export function suspectsAmong(items: Assessed[], now: number): (row: Assessed) => boolean {
+/**
+ * Whether a row is worth the requests that following it takes: it, or something that it owns, is not plainly well.
+ * `broken` are those of the items that are known not to work, whatever their status says.
+ */
+export function suspectsAmong(
+  items: Assessed[],
+  broken: Assessed[],
+  now: number,
+): (row: Assessed) => boolean {
   const isDoubtful = (item: Assessed): boolean => {
     const { state, health, inference } = item.assessment;
     if (inference.code === "Final") return false;
     const isUnready = health.health === "Degraded" || health.health === "Progressing";
     return isUnready || (state === "Applying" && health.health === null) || restartedLately(item.object, now);
   };
-  const doubtful = items.filter(isDoubtful);
+  const doubtful = [...items.filter(isDoubtful), ...broken];
   const byUid = new Map(doubtful.length > 0 ? items.map((item) => [item.object.metadata.uid, item]) : []);
   const marked = new Set(doubtful.map(({ object }) => object));
   // A set's loop also visits what is added during it, so this climbs to the highest owners.

@@ -52,7 +52,9 @@ export async function triage<Item extends Assessed>(
   options: DiagnoseOptions & { onFollowed?: () => void },
 ): Promise<Triage<Item>> {
   const { now } = options;
-  const suspects = given.filter(suspectsAmong(items, now)).sort(bySeverity);
+  const suspects = given
+    .filter(suspectsAmong(items, await brokenParts(items, reader, options), now))
+    .sort(bySeverity);
   const diagnoses = new Map<Item, Diagnosis>();
   const follow = async (row: Item): Promise<Diagnosis> => {
     const diagnosis = await diagnose(unfolded(row, options), reader, options);
@@ -98,9 +100,22 @@ export async function triage<Item extends Assessed>(
   };
 }
 
+/** The Services, Ingresses and the like that have an owner and do not work. Nothing in their owners' status tells. */
+async function brokenParts(
+  items: Assessed[],
+  reader: ObjectReader,
+  options: DiagnoseOptions,
+): Promise<Assessed[]> {
+  const parts = items.filter(({ object }) => object.metadata.ownerReferences && failsSilently(object));
+  const found = await pLimit(CONCURRENT_ROWS).map(parts, async (part) =>
+    isStuck((await diagnose(part, reader, options)).tree) ? part : undefined,
+  );
+  return found.filter((part) => part !== undefined);
+}
+
 /** Two workloads of one operator's resource, or two backends of one Ingress, may each fail for a reason of their own. */
 function separateBranches({ id, causes }: Cause): number[] {
-  if (knownChildKinds(stubOf(id))?.length || id.kind === "Service") return [];
+  if ((knownChildKinds(stubOf(id))?.length && id.kind !== "Ingress") || id.kind === "Service") return [];
   const isOwn = (cause: Cause): boolean =>
     (cause.relation === "child" || cause.relation === "backend") && isStuck(cause);
   return causes.flatMap((cause, index) => (index > 0 && index < MAX_BRANCHES && isOwn(cause) ? index : []));

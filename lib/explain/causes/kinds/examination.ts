@@ -12,12 +12,17 @@ export type Examined = {
   warnings: KubeObject[];
   /** Another object sends requests to it, so having nothing to answer them is a fault. */
   isCalled?: boolean;
+  /** It is looked at for the sake of its owner. */
+  isPart?: boolean;
   reader: ObjectReader;
   now: number;
 };
 
 /** What a closer look at one kind of object finds. `problem` takes the place of what the status says. */
 export type Examination = { problem?: Problem; links?: Link[]; unread?: string[] };
+
+/** An object is often applied just before those that it needs. */
+export const NEW_MS = 60_000;
 
 export function broken(message: string, more?: Partial<Problem>): Problem {
   return { code: "Broken", message, stuck: true, ...more };

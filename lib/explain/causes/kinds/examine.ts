@@ -6,6 +6,7 @@ import { examineClaim } from "./claim.ts";
 import type { Examination, Examined } from "./examination.ts";
 import { examinePod } from "./pod.ts";
 import { examineService } from "./service.ts";
+import { examineTls } from "./tls.ts";
 
 type Examiner = (examined: Examined) => Examination | Promise<Examination>;
 
@@ -14,6 +15,7 @@ const SILENT = new Map<string, Examiner>([
   ["/Service", examineService],
   ["policy/PodDisruptionBudget", examineBudget],
   ...CALLER_KINDS.map((kind) => [kind, examineCaller] as const),
+  ["networking.k8s.io/Ingress", examineIngress],
 ]);
 const EXAMINERS = new Map<string, Examiner>([
   ...SILENT,
@@ -23,8 +25,21 @@ const EXAMINERS = new Map<string, Examiner>([
 
 /** A closer look at the kinds whose status does not say what is wrong with them. */
 export async function examine(examined: Examined): Promise<Examination> {
-  if (examined.object.metadata.deletionTimestamp) return {};
-  return (await EXAMINERS.get(groupKind(examined.object))?.(examined)) ?? {};
+  const { object, isPart } = examined;
+  if (object.metadata.deletionTimestamp) return {};
+  const found = (await EXAMINERS.get(groupKind(object))?.(examined)) ?? {};
+  // An owner answers only for what is proven of the path itself. Its own workloads tell of the pods behind a Service.
+  return isPart && (found.problem?.likely || (object.kind === "Service" && found.links)) ? {} : found;
+}
+
+async function examineIngress(examined: Examined): Promise<Examination> {
+  const backends = await examineCaller(examined);
+  const tls = backends.problem ? {} : await examineTls(examined);
+  return {
+    problem: backends.problem ?? tls.problem,
+    links: [backends, tls].flatMap(({ links = [] }) => links),
+    unread: [backends, tls].flatMap(({ unread = [] }) => unread),
+  };
 }
 
 export function failsSilently(object: KubeObject): boolean {

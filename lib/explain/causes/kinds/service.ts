@@ -9,10 +9,8 @@ import { linkTo } from "../link.ts";
 import type { Problem } from "../problem.ts";
 import { labelsText } from "../selectors.ts";
 import { hasEnded, isReady, portsOf, runningContainers } from "./containers.ts";
-import { ageOf, broken, type Examination, type Examined } from "./examination.ts";
+import { ageOf, broken, type Examination, type Examined, NEW_MS } from "./examination.ts";
 
-/** A Service is often applied just before its workload. */
-const NEW_MS = 60_000;
 /** Operators put these labels on pods as they go, so a Service for replicas or a preview may rightly select none. */
 const ROLE_LABEL = /role|leader|master|primary|standby|active|sealed|pod-name|pod-index|hash$/i;
 /** A container that declares only such ports often serves on another. */

@@ -1,0 +1,84 @@
+// A Service or an Ingress has no status that says whether its backends answer. So before `wait` passes one, or its
+// owner, it runs the search that `status` runs. No event tells of a repair, so it repeats that while there is a fault.
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { failsSilently } from "../../lib/explain/causes/kinds/examine.ts";
+import { messageOf } from "../../lib/kube/errors.ts";
+import { type GateFlags, judgeApplied } from "../actions/wait/applied.ts";
+import type { WaitResult } from "../actions/wait/outcome.ts";
+import type { Judge } from "../actions/wait/waiter.ts";
+import type { ClusterReader } from "../cluster/reader.ts";
+import type { Followed } from "../cluster/watch.ts";
+import { withCauses } from "../explain/search.ts";
+import { serverNow } from "../kubectl/clock.ts";
+
+const REPEAT_MS = 1000;
+
+const UNCHECKED: WaitResult = {
+  outcome: "cannot be known",
+  why: "its backends could not be read in time",
+  progress: "",
+  finalAfterMs: 30_000,
+  outlastsTimeout: true,
+};
+
+/** Makes the judge of one object. `again` has it asked again, without an event. */
+export function judgeWithPaths(reader: ClusterReader, flags: GateFlags): (again: () => void) => Judge {
+  const search = batchedSearch(reader);
+  return (again) => {
+    let latest: Followed;
+    /** `objection` is the result of the last search, if that was no success. */
+    let check: { versions: string; objection?: WaitResult } | undefined;
+
+    async function repeat(own: NonNullable<typeof check>): Promise<void> {
+      while (check === own) {
+        const result = await search(latest).then(
+          (row) => judgeApplied(row, serverNow(), flags),
+          (error): WaitResult => ({ outcome: "cannot be known", why: messageOf(error) }),
+        );
+        own.objection = result.outcome === "succeeded" ? undefined : result;
+        again();
+        if (!own.objection) return;
+        await sleep(REPEAT_MS);
+      }
+    }
+
+    return (item) => {
+      latest = item;
+      const result = judgeApplied(item, serverNow(), flags);
+      const versions = result.outcome === "succeeded" && !flags.appliedOnly ? pathVersions(item) : "";
+      if (!versions) check = undefined;
+      else if (versions !== check?.versions) {
+        check = { versions, objection: check?.objection ?? UNCHECKED };
+        void repeat(check);
+      }
+      return check?.objection ?? result;
+    };
+  };
+}
+
+/** Empty if neither the object nor anything that it owns fails silently. */
+function pathVersions(item: Followed): string {
+  return [item, ...(item.descendants?.() ?? [])]
+    .filter(({ object }) => failsSilently(object))
+    .map(({ object }) => object.metadata.resourceVersion)
+    .join();
+}
+
+/** Gives a row with the health that `status` gives it. Rows that are asked for together share their reads. */
+function batchedSearch(reader: ClusterReader): (row: Followed) => Promise<Followed> {
+  let batch: { rows: Followed[]; searched: Promise<Map<unknown, Followed["assessment"]>> } | undefined;
+  async function search(rows: Followed[]): Promise<Map<unknown, Followed["assessment"]>> {
+    await setImmediate();
+    batch = undefined;
+    const items = rows.flatMap((row) => [row, ...(row.descendants?.() ?? [])]);
+    const found = await withCauses({ rows, items, reader, listed: () => false }, {});
+    return new Map(found.rows.map(({ object, assessment }) => [object, assessment]));
+  }
+  return async (row) => {
+    const rows = batch?.rows ?? [];
+    batch ??= { rows, searched: search(rows) };
+    rows.push(row);
+    const health = (await batch.searched).get(row.object)?.health ?? row.assessment.health;
+    return { ...row, assessment: { ...row.assessment, health } };
+  };
+}
