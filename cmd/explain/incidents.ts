@@ -5,7 +5,7 @@ import type { Diagnosis } from "../../lib/explain/causes/diagnose.ts";
 import { isFound } from "../../lib/explain/causes/problem.ts";
 import { isStuck } from "../../lib/explain/causes/tree.ts";
 import type { FindingName } from "../../lib/explain/findings/catalogue.ts";
-import { causeWords, nameOf, shortened } from "../../lib/explain/findings/causes.ts";
+import { causeWords, consequenceOf, nameOf, shortened } from "../../lib/explain/findings/causes.ts";
 import type { Explanation } from "../../lib/explain/findings/explain.ts";
 import type { Incident } from "../../lib/explain/incidents/triage.ts";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
@@ -42,9 +42,11 @@ export function incidentLines(incident: Explained, { now, home }: { now: number;
     findings
       .filter(({ name }) => (name === "containerLog") === isLog)
       .flatMap((finding) => labelled(finding.label, linesOf(finding, now)));
+  const result = consequenceOf(incident.diagnosis);
   const details = [
     ...linesFor(true),
     ...labelled("Affects", affectedLines(affected, home ?? id.namespace)),
+    ...labelled("Result", result ? [printable(shortened(result))] : []),
     ...linesFor(false),
     ...labelled("Next", explanation.next ? [printable(explanation.next)] : []),
   ];

@@ -72,7 +72,9 @@ export function whyText(item: Assessed & { cause?: string }, now: number): strin
   const why = state === "Paused" ? assessment.why : withSteps(assessment.why, steps);
   // An operator that reports a failure puts much the same words into its status.
   const reported = state === "Failed" && evidence === "reported";
-  const unwell = (health.health === "Degraded" && !reported) || (health.health === "Progressing" && !why);
+  const isUnsaid =
+    health.health === "Progressing" ? !why || state === "Unknown" : health.health === "Suspended" && !why;
+  const unwell = (health.health === "Degraded" && !reported) || isUnsaid;
   const symptom = unwell ? mask.text(health.why) : "";
   const down = isSidecarDown(item, now) && (state === "Pending" || state === "Applying");
   const saysAll = symptom !== "" && (state === "Unknown" || symptom.includes(why));

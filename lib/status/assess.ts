@@ -5,6 +5,7 @@ import { hashOf } from "../diff/hash.ts";
 import { viewOf } from "../diff/view.ts";
 import { DEFAULT_VIEW_RULES } from "../diff/view-rules.ts";
 import { MAX_DEPTH } from "../json/json.ts";
+import type { KubeObject } from "../json/object.ts";
 import { type Masker, type MaskOptions, type Unmasked, unmasked } from "../masker/masker.ts";
 import { stepStatuses } from "../plan/step-status.ts";
 import type { Comparison } from "../record/compare.ts";
@@ -14,13 +15,14 @@ import { stampOf } from "../record/record.ts";
 import { type RecordStatus, recordStatusOf } from "../record/record-status.ts";
 import { counted, listed } from "../text/words.ts";
 import { checkedByStamp } from "./by-stamp.ts";
+import { presentConditions } from "./claims/condition-types.ts";
 import { type Health, healthByVerdict, reading } from "./claims/health.ts";
 import { compareOptionsOf, type Facts, isTooDeep, maskerFor, recordOf } from "./facts.ts";
 import { PAUSED_PATH, pausedByAnnotation, pauseProfileOf, pauseWords } from "./pause-note.ts";
 import { pausedBy } from "./profiles/catalogue.ts";
 import { infer } from "./profiles/inference.ts";
 import { type Progress, progressOf } from "./progress.ts";
-import { type Condition, condition, finalizersOf, type Inference, said, timeOf } from "./signals.ts";
+import { type Condition, conditionsOf, finalizersOf, type Inference, said, timeOf } from "./signals.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
 import { heldWords, isOnlyHeld, type OpenStep } from "./steps.ts";
@@ -43,6 +45,8 @@ export type Assessment = {
   /** The steps that are not done, if the operator has steps and its record can be read. */
   steps: OpenStep[];
   pausedBy?: string;
+  /** It is paused, and some edit other than the pause is not applied. */
+  holdsEdit?: boolean;
   /** Set when the state rests on what the object's source says. */
   bySource?: SourceCode;
   /** Ready, or else Available. `message` starts with its reason. */
@@ -117,10 +121,18 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     health = reading("Progressing", progress.why, begunAt);
   if (bySource?.verdict === "failed") health = healthByVerdict(bySource);
   if (paused) health = reading("Suspended", `by ${paused}`);
-  const ready = condition(object, "Ready") ?? condition(object, "Available");
+  // In a list that is kept as a log, a later entry may have overtaken it.
+  const present = settled ? conditionsOf(object) : presentConditions(conditionsOf(object), false);
+  const [ready] = ["Ready", "Available"].flatMap(
+    (type) => present.findLast((each) => each.type === type) ?? [],
+  );
+  const holdsEdit =
+    paused !== undefined &&
+    !settled &&
+    (waiting ? waiting.changes.length > 0 : isEditBehind(object, inference, paused));
   return {
     ...progress,
-    ...(paused && pause(paused, pauseWords(object, paused, mask, now), progress, waiting)),
+    ...(paused && pause(paused, pauseWords(object, paused, mask, now), progress, waiting ?? holdsEdit)),
     ...(deletionTimestamp && deletion(facts, paused)),
     state: stateOf(progress.state, { deleting: Boolean(deletionTimestamp), paused: paused !== undefined }),
     progress,
@@ -129,6 +141,7 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     redacted: waiting?.redacted ?? [],
     steps: steps.map(({ message: _, ...step }) => step),
     pausedBy: paused,
+    holdsEdit,
     bySource: bySource?.bySource,
     ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },
     health: { ...health, why: unmasked(health.why) },
@@ -156,16 +169,27 @@ function trustedStamp({ object, tracker, record, missingRecord }: Facts): Stamp 
   return record || missingRecord?.cause === "absent" || tracker?.shared ? undefined : readStamp(object);
 }
 
+/** Without a record only the generations tell. A switch in the spec has raised the generation itself. */
+function isEditBehind({ metadata }: KubeObject, { behind, observed }: Inference, paused: string): boolean {
+  const edits = behind && observed !== undefined ? (metadata.generation ?? 0) - observed : 0;
+  return edits > (paused.startsWith("metadata.") ? 0 : 1);
+}
+
 type Override = Pick<Assessment, "why" | "since">;
 
 function pause(
   path: string,
   words: string | undefined,
   { state }: Progress,
-  waiting: Comparison | undefined,
+  waiting: Comparison | boolean,
 ): Override {
-  const count = (waiting?.changes.length ?? 0) + (waiting?.redacted.length ?? 0);
-  const rest = count > 0 ? `; ${counted(count, "change waits", "changes wait")}` : "";
+  const count = typeof waiting === "object" ? waiting.changes.length + waiting.redacted.length : 0;
+  const rest =
+    count > 0
+      ? `; ${counted(count, "change waits", "changes wait")}`
+      : waiting === true
+        ? "; an edit waits"
+        : "";
   return {
     why: `by ${path}${words ? ` (${words})` : ""}${state === "Failed" ? "; had failed" : rest}`,
     since: undefined,

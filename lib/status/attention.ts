@@ -17,7 +17,7 @@ export function isStuck(assessment: Assessment, now: number): boolean {
   const { state, since, progress, health, inference, steps } = assessment;
   const isOver = (limit: number, start = now): boolean => now - start > limit;
   if (state === "Deleting") return isOver(SLOW_DELETION_MS, since);
-  if (state === "Paused") return progress.state === "Failed" || assessment.changes.length > 0;
+  if (state === "Paused") return progress.state === "Failed" || assessment.holdsEdit === true;
   if (steps.some(needsAnswer)) return true;
   if (isOnlyHeld(steps) && state === "Pending") return false;
   if (state !== "Applied" && inference.code === "NeedsAction") return true;

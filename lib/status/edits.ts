@@ -3,7 +3,7 @@ import type { Change } from "../diff/diff.ts";
 import { writersOf } from "../diff/writers.ts";
 import { field } from "../json/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../json/object.ts";
-import { timeOf } from "./signals.ts";
+import { listOf, text, timeOf } from "./signals.ts";
 
 /** `at` is that manager's last write to any of its fields, which is all that Kubernetes keeps. */
 export type Edit = Change & { manager?: string; at?: number };
@@ -26,6 +26,14 @@ export function lastEdit({ metadata }: KubeObject): { manager?: string; at?: num
     .sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
     .at(-1);
   return latest ?? {};
+}
+
+/** The last write to the status by anyone but a sidecar. */
+export function statusWrittenAt({ metadata }: KubeObject): number | undefined {
+  const times = listOf(field(metadata, "managedFields"))
+    .filter((entry) => field(entry, "manager") !== SIDECAR_MANAGER && field(entry, "fieldsV1", "f:status"))
+    .map((entry) => timeOf(text(entry, "time")) ?? 0);
+  return Math.max(0, ...times) || undefined;
 }
 
 /** Whether the manager owns anything but status and metadata. */

@@ -8,10 +8,11 @@ import type { Attempt, RecordState } from "../record/record.ts";
 import { isCovered, type RecordStatus } from "../record/record-status.ts";
 import { revisionName } from "../text/words.ts";
 import { verdictOfStamp } from "./by-stamp.ts";
+import { summaryOf } from "./claims/condition-types.ts";
 import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
 import { foreignStatus } from "./profiles/judge.ts";
-import { type Inference, timeOf } from "./signals.ts";
+import { conditionsOf, type Inference, timeOf } from "./signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 
 export type Progress = {
@@ -112,8 +113,18 @@ function byStatus({ object, inference, mask }: ProgressInput, state: ProgressSta
   if (state === "Unknown") return { state, why };
   const edited = state === "Failed" ? undefined : lastEdit(object).at;
   // Ready may have been True since long before this generation.
-  const since = state === "Pending" ? edited : Math.max(inference.since ?? 0, edited ?? 0) || undefined;
+  const since =
+    state === "Pending"
+      ? unanswered(object, edited)
+      : Math.max(inference.since ?? 0, edited ?? 0) || undefined;
   return { state, why, since, evidence: "inferred" };
+}
+
+/** A removal or a scaling leaves no time. An edit from before the object last became ready is not the one that waits. */
+function unanswered(object: Facts["object"], editedAt: number | undefined): number | undefined {
+  const summary = summaryOf(conditionsOf(object));
+  const readyAt = summary?.status === "True" ? (summary.since ?? 0) : 0;
+  return readyAt > (editedAt ?? 0) ? undefined : editedAt;
 }
 
 /** `inStatus` is what the rest of the status says. */

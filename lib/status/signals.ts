@@ -137,7 +137,7 @@ export function readConditions(list: Json | undefined, fallbackGeneration?: numb
       severity: text(item, "severity"),
       // Generations start at 1, so 0 is a typed client's way to leave the field out.
       generation: integer(field(item, "observedGeneration")) || fallbackGeneration,
-      since: timeOf(text(item, "lastTransitionTime")),
+      since: timeOf(text(item, "lastTransitionTime") ?? text(item, "lastUpdateTime")),
     }));
 }
 

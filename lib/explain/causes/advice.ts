@@ -107,6 +107,7 @@ function placeToEdit(object: KubeObject, owners: KubeObject[]): string {
   if (release) return `${name}, through the values of ${quoted(`helmrelease/${release}`)}`;
   if (application) return `the manifest of ${name} that ${quoted(`application/${application}`)} applies`;
   if (chart) return `${name}, through the values of the Helm release ${quoted(chart)}`;
+  if (groupKind(top) === "batch/Job") return `a new Job, as the pods of ${name} cannot be edited`;
   return top === object || WORKLOADS.test(groupKind(top))
     ? name
     : `the spec of ${name}, from which its operator makes it`;

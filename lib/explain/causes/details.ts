@@ -1,5 +1,6 @@
 // What is read only at the end of a chain: who owns the object, its log, and what changed before it failed.
 
+import { changesSince } from "../../history/recent.ts";
 import { planTemplateUndo } from "../../history/undo/from-workload.ts";
 import {
   type ConfigWrite,
@@ -10,13 +11,14 @@ import {
 import { workloadKindOf } from "../../history/workloads/kinds.ts";
 import { revisionsOf } from "../../history/workloads/revisions.ts";
 import { lastTemplateEdit, type TemplateEdit } from "../../history/workloads/template-edit.ts";
+import { field } from "../../json/json.ts";
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import type { Masker } from "../../masker/masker.ts";
 import { assess } from "../../status/assess.ts";
 import { mainOwnerOf } from "../../status/owner-tree.ts";
 import { foundObject, type ObjectReader, stubOf } from "../../status/related.ts";
 import { text, timeOf } from "../../status/signals.ts";
-import { childSelector, isOwnedBy } from "../../status/well-known-types.ts";
+import { childSelector, isBuiltIn, isOwnedBy } from "../../status/well-known-types.ts";
 import type { Root } from "./advice.ts";
 import type { SearchOptions } from "./follow.ts";
 import { isReady } from "./kinds/containers.ts";
@@ -33,6 +35,8 @@ const RECENT_EDIT_MS = 3_600_000;
 export type Changed = {
   edit?: TemplateEdit & { workload: KubeObject; canUndo: boolean };
   configs: ConfigWrite[];
+  /** The last write to a failing object that keeps no revisions. `fields` are all that its managers own. */
+  write?: { object: KubeObject; at: number; managers: string[]; fields: string[] };
 };
 
 type ChangeOptions = SearchOptions & { maskerFor(object: KubeObject): Masker };
@@ -92,18 +96,28 @@ export async function readChanged(
   const near = [...chain.slice(Math.max(lastJump, 0)).flatMap(({ object }) => object ?? []), ...owners];
   const workload = isOutside || isIdle ? undefined : near.findLast(workloadKindOf);
   const [edit, configs] = await Promise.all([
-    workload && readEdit(workload, reader, options),
+    workload && readEdit(workload, cause, reader, options),
     cause.object && cause.problem?.log ? readConfigWrites(cause.object, owners[0], reader) : [],
   ]);
   // A pod of an earlier revision did not fail after this edit. Both times are whole seconds.
   const madeAt = cause.id.kind === "Pod" ? timeOf(cause.object?.metadata.creationTimestamp) : undefined;
   const isBefore = (edit?.at ?? 0) <= (madeAt ?? now) + 1000;
   const isNews = edit && isBefore && (!edit.isRolledOut || now - (edit.at ?? 0) < RECENT_EDIT_MS);
-  return { edit: isNews ? edit : undefined, configs };
+  return { edit: isNews ? edit : undefined, configs, write: lastWrite(cause, options) };
+}
+
+function lastWrite({ id, object, problem }: Cause, { now, known }: ChangeOptions): Changed["write"] {
+  if (!object || problem?.code !== "Failing" || isBuiltIn(splitApiVersion(id.apiVersion).group))
+    return undefined;
+  // A record or a revision says more.
+  if (workloadKindOf(id) || known?.(object)?.tracker) return undefined;
+  const [last] = changesSince(now - RECENT_EDIT_MS, object).sort((a, b) => b.at - a.at);
+  return last?.source === "managedFields" && !last.isCreation ? { ...last, object } : undefined;
 }
 
 async function readEdit(
   outline: KubeObject,
+  cause: Cause,
   reader: ObjectReader,
   { now, known, maskerFor }: ChangeOptions,
 ): Promise<Changed["edit"]> {
@@ -120,10 +134,14 @@ async function readEdit(
   const related = lists.flatMap((list) => list?.objects ?? []);
   const edit = lastTemplateEdit(workload, related, maskerFor(workload));
   if (!edit) return undefined;
+  const revisions = revisionsOf(workload, related);
+  // Once every pod is replaced, nothing says that the last template worked. One that still has pods never did.
+  const earlier = revisions.all.find(({ revision }) => revision === edit.from);
+  const mayHaveWorked = cause.id.kind === "Pod" && !field(earlier?.keptIn.spec, "replicas");
   // With a sidecar, `undo` goes by the record.
   const plan =
-    edit.isFromApplied && !known?.(workload)?.tracker
-      ? planTemplateUndo(assess({ object: workload }, now), revisionsOf(workload, related))
+    (edit.isFromApplied || mayHaveWorked) && !known?.(workload)?.tracker
+      ? planTemplateUndo(assess({ object: workload }, now), revisions)
       : undefined;
   return { ...edit, workload, canUndo: typeof plan === "object" && plan.risks.length === 0 };
 }

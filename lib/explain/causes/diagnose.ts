@@ -8,6 +8,7 @@ import { type Changed, readChanged, readLog, readOwners } from "./details.ts";
 import { eventCount, eventWords, lastSeen } from "./events.ts";
 import { followLinks, type GraphNode, type SearchOptions } from "./follow.ts";
 import { failsSilently } from "./kinds/examine.ts";
+import { unresolvedWarnings } from "./problem.ts";
 import { readWhole } from "./references.ts";
 import { type Cause, causeTree, isStuck, mainChain, rootCause } from "./tree.ts";
 
@@ -19,7 +20,7 @@ export type Diagnosis = {
   tree: Cause;
   /** The end of the tree's first branch. */
   root: Root;
-  /** The latest warning Events about the object itself. */
+  /** The latest warning Events about the object itself that are not known to be resolved. */
   warnings: { words: string; count: number; at: number }[];
   changed?: Changed;
   /** The workload of its operator, where the object waits for that and it runs. */
@@ -71,7 +72,7 @@ export async function diagnose(
   const hide = scrubbedBy(subject.mask, ...[...quotable].map(maskerFor));
   const tree = masked(found, hide);
   const root: Root = { cause: rootCause(tree), asker, owners };
-  const warnings = (events?.objects ?? [])
+  const warnings = unresolvedWarnings(subject, events?.objects ?? [])
     .slice(0, MAX_WARNINGS)
     .map((event) => ({ words: hide(eventWords(event)), count: eventCount(event), at: lastSeen(event) }));
   if (!details) return { tree, root, warnings, operator, unread };

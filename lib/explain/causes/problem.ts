@@ -2,7 +2,7 @@
 
 import type { KubeObject } from "../../json/object.ts";
 import type { Assessed } from "../../status/assess.ts";
-import { isStuck } from "../../status/attention.ts";
+import { isBroken, isStuck } from "../../status/attention.ts";
 import { lastEdit } from "../../status/edits.ts";
 import { conditionsOf, finalizersOf } from "../../status/signals.ts";
 import { listed } from "../../text/words.ts";
@@ -20,6 +20,8 @@ export type Problem = {
     | "Broken"
     /** It has not failed, but keeps something from going on, as a budget that allows no eviction does. */
     | "Blocking"
+    /** It has not failed, and waits for a person, as a Rollout does at a gate. */
+    | "NeedsAction"
     | "Paused"
     | "Deleting"
     | "Warning"
@@ -70,7 +72,8 @@ export function problemOf(item: Assessed, warnings: KubeObject[], now: number): 
   // A new revision may be the repair of what is Degraded.
   const hasFailed =
     isFailed || (health === "Degraded" && bySource !== "NewRevision" && bySource !== "Fetching");
-  if (hasFailed || code === "NeedsAction") return { code: "Failing", message, stuck: true, action };
+  if (hasFailed || code === "NeedsAction")
+    return { code: hasFailed ? "Failing" : "NeedsAction", message, stuck: true, action };
   const [warning] = bySource || code === "WaitsForDependency" ? [] : currentWarnings(object, warnings);
   if (!warning) return { code: "Waiting", message, stuck: false };
   const once = eventCount(warning) < REPEATED_WARNINGS;
@@ -81,6 +84,14 @@ export function problemOf(item: Assessed, warnings: KubeObject[], now: number): 
 export function currentWarnings(object: KubeObject, warnings: KubeObject[]): KubeObject[] {
   const changedAt = Math.max(lastEdit(object).at ?? 0, ...conditionsOf(object).map(({ since = 0 }) => since));
   return warnings.filter((event) => lastSeen(event) >= changedAt - EVENT_LEAD_MS);
+}
+
+/** Without those about an earlier spec and, for an object that is well, those from before it came to be so. */
+export function unresolvedWarnings({ object, assessment }: Assessed, warnings: KubeObject[]): KubeObject[] {
+  const isWell = assessment.state === "Applied" && !isBroken(assessment);
+  const changes = isWell ? conditionsOf(object).map(({ since = 0 }) => since) : [];
+  const since = Math.max(lastEdit(object).at ?? 0, ...changes);
+  return warnings.filter((event) => lastSeen(event) >= since);
 }
 
 function deletion({ object, assessment }: Assessed, now: number): Problem {

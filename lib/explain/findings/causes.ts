@@ -70,18 +70,26 @@ export function containerLog({ diagnosis }: FindingInput): Finding | undefined {
 }
 
 export function precedingChanges({ diagnosis, now }: FindingInput): Finding | undefined {
-  const { edit, configs = [] } = diagnosis?.changed ?? {};
-  if (!edit && configs.length === 0) return undefined;
+  const { edit, configs = [], write } = diagnosis?.changed ?? {};
+  if (!edit && !write && configs.length === 0) return undefined;
   const when = edit?.at ? `, ${ago(edit.at, now)}` : "";
   const writes = configs.map(({ kind, name, at, manager, order, pods: [pod], isStale }) => {
     const written = `${kind.toLowerCase()}/${name} was written ${ago(at, now)}${manager ? ` by ${manager}` : ""}`;
     const stale = isStale ? ", which has the earlier values until it restarts" : "";
     return `${written}, ${order} the start of ${pod ? objectName(pod) : "a pod"}${stale}`;
   });
+  if (write) {
+    const { object, at, managers, fields } = write;
+    const who = managers.length > 0 ? ` by ${listed(managers)}, which manages ${listed(fields)}` : "";
+    writes.push(`${objectName(object)} was written ${ago(at, now)}${who}`);
+  }
+  const isGate = diagnosis?.root.cause.problem?.code === "NeedsAction";
   return {
     label: "Changed",
     evidence: "observed",
-    heading: edit && `revision ${edit.revision} of ${objectName(edit.workload)} came before this${when}`,
+    heading:
+      edit &&
+      `revision ${edit.revision} of ${objectName(edit.workload)} ${isGate ? "began to roll out" : "came before this"}${when}`,
     changes: edit?.changes,
     lines: writes,
   };
@@ -143,6 +151,12 @@ export function causeWords({ tree, root: { cause } }: Diagnosis): string {
   const likely = cause.problem?.likely ? "likely: " : "";
   const name = cause === tree ? "" : `${nameOf(cause, tree.id.namespace)}: `;
   return `${name}${likely}${cause.problem?.message ?? ""}`;
+}
+
+/** A failed run, such as an analysis, may have made its owner give up. Its cause alone does not say that. */
+export function consequenceOf({ tree }: Diagnosis): string | undefined {
+  const hasGivenUp = tree.problem?.code === "Failing" && tree.problem.action !== undefined;
+  return hasGivenUp && tree.causes[0]?.relation === "child" ? tree.problem?.message : undefined;
 }
 
 export function nameOf({ id, count }: Pick<Cause, "id" | "count">, home: string | undefined): string {

@@ -55,7 +55,9 @@ function verdictOf({ object, assessment, now, mask }: FindingInput, findings: Na
   }
   if (state === "Paused") {
     const count = changes.length + redacted.length;
-    const waiting = count > 0 ? ` ${counted(count, "change is", "changes are")} waiting.` : "";
+    const what =
+      count > 0 ? counted(count, "change is", "changes are") : assessment.holdsEdit && "An edit is";
+    const waiting = what ? ` ${what} waiting.` : "";
     return `Paused by ${pausedBy}.${waiting}${progress.state === "Failed" ? ` It had failed: ${sentence(progress.why)}` : ""}`;
   }
   const attempt = recordStatus?.current;
@@ -66,7 +68,13 @@ function verdictOf({ object, assessment, now, mask }: FindingInput, findings: Na
   }
   const held = state === "Deleting" && object.metadata.finalizers?.length ? "waiting for " : "";
   const verdict = sentence(`${state}${inferred}${lasting(since)}: ${held}${why}`);
-  if (!degraded || state === "Failed" || state === "Deleting") return verdict;
   const words = mask.text(health.why);
+  if (state === "Unknown" && !degraded) {
+    // What follows is not the cause of its being Unknown.
+    const but = findings.find(({ name }) => name === "causeChain")?.but;
+    if (but) return `${verdict} ${sentence(`But ${but}`)}`;
+    if (health.health === "Progressing") return `${verdict} ${sentence(`It is Progressing: ${words}`)}`;
+  }
+  if (!degraded || state === "Failed" || state === "Deleting") return verdict;
   return `${verdict} ${sentence(`It is ${degraded}${words === why ? "" : `: ${words}`}`)}`;
 }

@@ -51,7 +51,8 @@ export function undoAdvice(found: FindingInput): Finding | undefined {
   // A cause that has an action of its own, such as a canary that waits, is not one to roll back. An aborted one is.
   const hasFailedItself = assessment.progress.state === "Failed" && found.diagnosis?.tree.causes.length === 0;
   if (edit?.canUndo && (hasFailedItself || !found.diagnosis?.root.cause.problem?.action)) {
-    const line = `to put back revision ${edit.from}: ${kubectl("reconcile undo", edit.workload)}`;
+    const doubt = edit.isFromApplied ? "" : ", which is not known to have worked";
+    const line = `to put back revision ${edit.from}${doubt}: ${kubectl("reconcile undo", edit.workload)}`;
     return { label: "Undo", evidence: "observed", lines: [line] };
   }
   if (!record?.applied || !isBroken(assessment) || whyNotUndo(found, found.now)) return undefined;

@@ -11,7 +11,7 @@ import { type DiagnoseOptions, type Diagnosis, diagnose } from "../causes/diagno
 import { failsSilently } from "../causes/kinds/examine.ts";
 import { isFound } from "../causes/problem.ts";
 import { type Cause, isStuck, mainChain } from "../causes/tree.ts";
-import { causeWords } from "../findings/causes.ts";
+import { causeWords, consequenceOf } from "../findings/causes.ts";
 import { suspectsAmong, untouchedAmong } from "./suspects.ts";
 
 /** Each takes a few requests. More than this many at once have a common cause, which the first ones show. */
@@ -163,14 +163,19 @@ export function withCause<Item extends Assessed>(
     ({ relation }) => relation && relation !== "child" && relation !== "backend",
   );
   const own = outside < 0 ? chain : chain.slice(0, outside);
-  const isFaulty = own.some(
-    (each, index) => each.problem?.code === "Broken" || (index > 0 && each.problem?.code === "Absent"),
-  );
+  // A StatefulSet's status does not tell a pod on a dead node from one that starts.
+  const isNodeDown = diagnosis.root.cause.id.kind === "Node" && diagnosis.tree.problem !== undefined;
+  const isFaulty =
+    isNodeDown ||
+    own.some(
+      (each, index) => each.problem?.code === "Broken" || (index > 0 && each.problem?.code === "Absent"),
+    );
   // A Kustomization that is Ready has done its part. The workload that fails has a row of its own.
   const isAffected = own.some((each) => each.problem);
   if (!problem || !isAffected || (problem.once && !isProblem)) return { ...row, isProblem, diagnosis };
 
-  const cause = chain.length > 1 || isFound(problem) ? causeWords(diagnosis) : undefined;
+  const words = [causeWords(diagnosis), consequenceOf(diagnosis)].filter(Boolean).join("; ");
+  const cause = chain.length > 1 || isFound(problem) ? words : undefined;
   const isDegraded = isFaulty && assessment.state !== "Deleting" && assessment.health.health !== "Degraded";
   const health = { health: "Degraded" as const, why: unmasked(cause ?? "") };
   return {

@@ -6,7 +6,7 @@ import { meaningOf, meaningOfName, namesFailure, wordsOf } from "./vocabulary.ts
 const SUMMARIES = "ready available healthy succeeded successful complete completed deployed".split(" ");
 /** Types that say whether the spec is applied, such as Synced and ReconcileSuccess. */
 export const APPLIED =
-  /^((last )?(reconcile|reconciliation|sync) (success(ful)?|succeeded|completed?)|(resources? |successfully )?(synced|synchroni[sz]ed|reconciled|applied)|up to date)$/;
+  /^((last )?(reconcile|reconciliation|sync) (success(ful)?|succeeded|completed?|ok)|(resources? |spec |successfully )?(synced|synchroni[sz]ed|reconciled|applied)|up to date|in sync)$/;
 /** Unless these are True too, Ready means only that the object runs, and not that it runs as it was asked to. */
 export const REQUIRED =
   /(?<!not )\b(applied|synced|synchroni[sz]ed|reconciled|up to date)$|^(spec |config\w* )?(accepted|valid|validated)$|^succeeded$/;
@@ -29,9 +29,12 @@ export function presentConditions(all: Condition[], phaseIsGood: boolean): Condi
   const byTime = (a: Condition, b: Condition): number => (a.since ?? 0) - (b.since ?? 0);
   const entries = others.every(({ since }) => since) ? others.toSorted(byTime) : others;
   const latest = new Map(entries.map((each) => [each.type, each]));
-  const allTrue = entries.every(({ status }) => status === "True");
+  // An entry such as `tls: enabled` is a note, and neither True nor False.
+  const holding = entries.filter(({ status }) => status === "True");
+  const allTrue = !entries.some(({ status }) => /^(False|Unknown|Failed|Error)$/.test(status));
+  const repeats = latest.size < entries.length;
   const contradicts = latest.has("Ready") && (latest.has("NotReady") || latest.has("PartiallyReady"));
-  if (allTrue && (latest.size < entries.length || contradicts)) return [...entries.slice(-1), ...warnings];
+  if (allTrue && (repeats || contradicts)) return [...holding.slice(-1), ...warnings];
 
   const current = others.filter((each) => latest.get(each.type) === each);
   const summary = summaryOf(current) ?? current.find(({ type }) => type === "Running");
@@ -41,7 +44,7 @@ export function presentConditions(all: Condition[], phaseIsGood: boolean): Condi
     // By convention these are set to False, or removed, once they no longer hold.
     if (/^(Degraded|Stalled|Progressing|Reconciling)$/.test(type)) return false;
     const isTrouble = /failing|busy|negative/.test(meaningOfName(type) ?? "");
-    return isTrouble && ((allTrue && phaseIsGood) || FIRST_START.test(wordsOf(type)));
+    return isTrouble && (((allTrue || repeats) && phaseIsGood) || FIRST_START.test(wordsOf(type)));
   };
   return [...current.filter((each) => !isOvertaken(each)), ...warnings];
 }

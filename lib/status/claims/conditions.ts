@@ -1,4 +1,5 @@
 // What a list of conditions claims. Each condition makes at most one claim.
+
 import { type Condition, said } from "../signals.ts";
 import type { Claim } from "./claim.ts";
 import {
@@ -10,6 +11,7 @@ import {
   summaryOf,
   WARNING,
 } from "./condition-types.ts";
+import { actionAskedBy } from "./needs.ts";
 import {
   ACHIEVED,
   ERROR_MESSAGE,
@@ -22,20 +24,13 @@ import {
 } from "./vocabulary.ts";
 
 const FEATURE_IS_OFF = /\b(disabled|not (enabled|configured|required|needed|requested|applicable)|skipped)\b/;
+const ENDED_BADLY = /^(?!.*recover).*\b(failed|error|failure|rolled back|roll ?back (succeeded|completed?))$/;
 const REFUSAL =
-  /\b(changes?|updates?|edits?)\b.*\b(ignored|rejected|not (be )?(allowed|supported|applied))\b/;
-const NEEDS_PERSON =
-  /^(?:\w+ )?(restart|reboot|approval|intervention) (?:is )?(?:required|needed)$|^(?:needs|requires) (restart|reboot|approval)$/;
+  /\b(changes?|updates?|edits?)\b.*\b(ignored|rejected|not (be )?(allowed|supported|applied))\b|^(ignoring|reverting) (the )?(\w+ )?(changes?|updates?|edits?|scal(e|ing))\b/;
 /** A change to the object itself, and not a feature that it may do without. */
 const OWN_CHANGE = /^(updat|upgrad|roll|deploy|install|provision|resiz|scal|reconcil)/;
 /** The whole reason, as ContainerStopped may be a crash. */
 const PAUSE_REASON = /^(paused|suspended|hibernated|stopped)$/;
-const ACTIONS: Record<string, string> = {
-  restart: "restart it, so that the edit takes effect",
-  reboot: "reboot it, so that the edit takes effect",
-  approval: "approve it, as its operator's manual says",
-  intervention: "do what its message asks",
-};
 
 type Says = Claim["says"] | undefined;
 /** What the rest of the status says, by which a condition is read. */
@@ -77,16 +72,11 @@ function whenTrue(found: Condition, { summary, kind }: Context): Says {
   const [, subject, rest = ""] = /^(.+) (\w+)$/.exec(name) ?? [];
   const isApplied = APPLIED.test(name) || (APPLIED.test(rest) && ` ${wordsOf(kind)}`.endsWith(` ${subject}`));
   if (isApplied || found === summary) {
-    // Complete=True may mean only that it has ended.
-    if (
-      /\b(failed|error|failure)$/.test(wordsOf(reason)) &&
-      namesError(reason) &&
-      !/recover/i.test(reason ?? "")
-    )
-      return "failed";
+    // Complete=True may mean only that it has ended, and Ready=True that the last spec was put back.
+    if (ENDED_BADLY.test(wordsOf(reason)) && namesFailure(reason)) return "failed";
     return isApplied || name === "ready" ? "applied" : "done";
   }
-  if (NEEDS_PERSON.test(name) || (rest === "blocked" && OWN_CHANGE.test(name))) return "blocked";
+  if (actionAskedBy(type) || (rest === "blocked" && OWN_CHANGE.test(name))) return "blocked";
   if (WARNING.test(name)) {
     if (name.startsWith("no ")) return undefined;
     return REFUSAL.test(wordsOf(message)) && !/deprecat/i.test(said(found)) ? "failed" : "warning";
@@ -176,9 +166,8 @@ function claimOf(found: Condition, says: Claim["says"]): Claim {
   // Such as "Initialized=Unknown, Registered=Unknown".
   const listsOthers = /^\w+=\w+(, \w+=\w+)*$/.test(message ?? "");
   const detail = !message || listsOthers ? 0 : explicit || namesFailure(message) ? 2 : 1;
-  const [, need = "", otherNeed = ""] = NEEDS_PERSON.exec(wordsOf(type)) ?? [];
   const action =
-    type === "Stalled" ? "fix the cause, as the operator has stopped trying" : ACTIONS[need + otherNeed];
+    type === "Stalled" ? "fix the cause, as the operator has stopped trying" : actionAskedBy(type);
   // Without a reason, such a message does not say what is needed.
   const why = says === "blocked" && message && !reason ? `${type}: ${message}` : said(found);
   return { says, why, since, generation, explicit, detail, action };

@@ -23,6 +23,7 @@ const BAD_VALUE =
 /** Fields that hold a name or a setting, which may be any word. */
 const FREE_TEXT =
   /\b(name|id|key|type|kind|policy|mode|level|severity|verbosity|log|logging|action|on|when|reason|message)$/;
+const MESSAGES = ["message", "reason", "description", "trace", "errorMessage"];
 const DONE = /^(ready|healthy|available|succeeded|success(ful)?|completed?|deployed)$/;
 // Words that are a verdict only when they are the whole phase.
 const WHOLE_PHASES: [RegExp, Meaning][] = [
@@ -30,14 +31,19 @@ const WHOLE_PHASES: [RegExp, Meaning][] = [
   [/^(yellow|new|missing|upgrade)$/, "busy"],
   [/^(started|exists|enabled|approved|live|alive|idle|current|good|pass|steady|in use)$/, "good"],
 ];
-const CANNOT_START = /^\w*(BackOff|ErrImagePull|Unschedulable|ConfigError)\b/;
+/** Kubernetes' own words for a pod that cannot be made or started, which operators pass on. */
+const CANNOT_START =
+  /^\w*(BackOff|ErrImage\w+|InvalidImageName|Unschedulable|(Config|Container)Error)\b|^pods "\S+" is forbidden/;
+const STACK_FRAME = /\n[ \t]+(at |\.\.\. \d).*/g;
 
 /** `main` is the claim of the object's own phase. Beside that or Ready, one such as `backupStatus` counts only if it fails. */
 export function phaseClaims(
   status: JsonObject,
   { isReady, isPart }: { isReady: boolean; isPart?: boolean },
 ): { main?: Claim; claims: Claim[] } {
-  const message = ["message", "reason", "description", "trace"].map((key) => text(status, key)).find(Boolean);
+  const message = MESSAGES.map((key) => text(status, key))
+    .find(Boolean)
+    ?.replace(STACK_FRAME, "");
   const hasEnded = ["phase", "state"].some((key) =>
     /^(completed?|finished|done)$/i.test(text(status, key) ?? ""),
   );
@@ -149,6 +155,18 @@ export function errorClaim(status: JsonObject): Claim | undefined {
       return { says: "failed", why, explicit: true, detail: 2 };
   }
   return undefined;
+}
+
+/** A container's `waiting` state, as an operator has copied it from a pod. */
+export function waitingClaim(part: JsonObject): Claim | undefined {
+  const reason = text(part, "reason") ?? "";
+  if (!CANNOT_START.test(reason)) return undefined;
+  return {
+    says: "broken",
+    why: [reason, text(part, "message")].filter(Boolean).join(": "),
+    explicit: true,
+    detail: 2,
+  };
 }
 
 export function warningClaim({ warning, warnings }: JsonObject): Claim | undefined {

@@ -1,19 +1,28 @@
 // Reads the status of any kind into what it claims. State and health are both derived from that one list.
+
 import { isObject, isTooLarge, type Json, type JsonObject, stringifyJson } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { condition, hasStatus, readConditions, text, timeOf } from "../signals.ts";
 import { bestClaim, type Claim } from "./claim.ts";
 import { conditionClaims } from "./conditions.ts";
 import { countClaim } from "./counts.ts";
-import { errorClaim, failedPartsClaim, messageClaim, NOT_NOW, phaseClaims, warningClaim } from "./fields.ts";
+import {
+  errorClaim,
+  failedPartsClaim,
+  messageClaim,
+  NOT_NOW,
+  phaseClaims,
+  waitingClaim,
+  warningClaim,
+} from "./fields.ts";
+import { needClaim } from "./needs.ts";
 import { wordsOf } from "./vocabulary.ts";
 
 // Enough for `status.connectors[0].tasks[1].state`.
 const MAX_PART_DEPTH = 4;
 /** Kinds that run once. */
 const RUN = /(?<!Cron|Scheduled|Scaled)(Run|Job|Workflow|Backup|Restore|Build|Experiment)$/;
-const EXPIRY = /\b(expir\w+|valid until|not after)( (time|timestamp|date|at|on))?$/;
-const RESTART = /^(restart (required|needed|pending)|(needs|requires|pending) restart)$/;
+const EXPIRY = /\b(expir\w+|valid (until|to)|not after)( (time|timestamp|date|at|on))?$/;
 /** A part that reports the operator's work on the whole, such as `reconciliationStatus`. */
 const WORK_PART = /^(reconcil\w+|rollout|upgrade|update)( (status|state))?$/;
 const END_TIME = /^(completion|completed|finish(ed)?|end) (time|timestamp|at)$/;
@@ -49,10 +58,9 @@ function ownClaims(status: JsonObject, object?: KubeObject): Claim[] {
   const error = errorClaim(status);
   // Not every operator clears its error field once it has recovered.
   const isOld = bestClaim(conditions, "applied", "done") !== undefined;
-  const restarts = Object.keys(status).filter((key) => status[key] === true && RESTART.test(wordsOf(key)));
   const claims: (Claim | undefined)[] = [
     ...conditions,
-    ...restarts.flatMap((type) => conditionClaims([{ type, status: "True" }], undefined)),
+    needClaim(status),
     warningClaim(status),
     ...phases.claims,
     error && isOld ? { ...error, says: "warning" } : error,
@@ -72,7 +80,10 @@ function partClaims(status: JsonObject, inner: Part[], own: Claim[]): Claim[] {
     if (isWell && hasEndTime(part)) return [];
     // Far down, an error's text is as often a note that was left behind.
     const isFar = MAX_PART_DEPTH - depth >= 2;
-    const claims = ownClaims(part).filter(({ why }) => !isFar || why !== errorClaim(part)?.why);
+    const waiting = path.endsWith(".waiting") && waitingClaim(part);
+    const claims = waiting
+      ? [waiting]
+      : ownClaims(part).filter(({ why }) => !isFar || why !== errorClaim(part)?.why);
     isUnclear ||= isSilent && hasOnlyUnknownConditions(part, claims);
     return claims.flatMap((claim): Claim | [] => {
       const why = claim.why.startsWith("its ")

@@ -38,7 +38,7 @@ const JUDGES = new Map<string, (object: KubeObject) => Inference | undefined>([
   ["PersistentVolumeClaim", claim],
   ["PersistentVolume", (object) => byPhase(object, /^(Available|Bound|Released)$/)],
   ["Namespace", (object) => byPhase(object, /^Active$/)],
-  ["Node", (object) => byCondition(object, "Ready")],
+  ["Node", node],
   ["APIService", (object) => byCondition(object, "Available")],
   ["CustomResourceDefinition", definition],
   ["CertificateSigningRequest", signingRequest],
@@ -92,6 +92,12 @@ export function isUnassigned({ metadata, spec, status }: KubeObject): boolean {
     !text(spec, "volumeName") &&
     !ASSIGNED.some((key) => text(metadata, "annotations", key))
   );
+}
+
+/** The node controller writes Unknown once the kubelet has stopped reporting, which is no work under way. */
+function node(object: KubeObject): Inference {
+  const ready = condition(object, "Ready");
+  return ready?.status === "Unknown" ? failedBy(ready) : byCondition(object, "Ready");
 }
 
 function definition(object: KubeObject): Inference {

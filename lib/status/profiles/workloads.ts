@@ -5,6 +5,7 @@ import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { counted } from "../../text/words.ts";
 import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
+import { statusWrittenAt } from "../edits.ts";
 import {
   applied,
   condition,
@@ -30,18 +31,38 @@ export const WORKLOADS: Profile[] = [
   {
     name: "Deployment",
     owns: ["apps/Deployment"],
-    judge: deployment,
+    judge: dated(deployment),
     health: deploymentHealth,
   },
-  { name: "StatefulSet", owns: ["apps/StatefulSet"], judge: statefulSet, health },
-  { name: "DaemonSet", owns: ["apps/DaemonSet"], judge: daemonSet, health },
+  { name: "StatefulSet", owns: ["apps/StatefulSet"], judge: dated(statefulSet), health },
+  { name: "DaemonSet", owns: ["apps/DaemonSet"], judge: dated(daemonSet), health },
   {
     name: "ReplicaSet",
     owns: ["apps/ReplicaSet", "/ReplicationController"],
-    judge: replicaSet,
+    judge: dated(replicaSet),
     health,
   },
 ];
+
+/**
+ * A workload that is scaled, or loses a pod, long after its rollout has no time for that. It is known to have lacked
+ * its pods only since its counts last changed.
+ */
+function dated(judge: (object: KubeObject) => Inference): Profile["judge"] {
+  return (object) => {
+    const found = judge(object);
+    const isUndated = found.verdict === "working" && !found.behind && !isRolling(object);
+    return isUndated ? { ...found, since: statusWrittenAt(object) } : found;
+  };
+}
+
+function isRolling(object: KubeObject): boolean {
+  const { kind, status } = object;
+  if (kind === "Deployment") return condition(object, "Progressing")?.reason !== "NewReplicaSetAvailable";
+  if (kind === "DaemonSet")
+    return count(object, "updatedNumberScheduled") < count(object, "desiredNumberScheduled");
+  return text(status, "currentRevision") !== text(status, "updateRevision");
+}
 
 function deployment(object: KubeObject): Inference {
   const progress = condition(object, "Progressing");
@@ -104,8 +125,7 @@ function health(object: KubeObject, inference: Inference): HealthReading {
 function statefulSet(object: KubeObject): Inference {
   const wanted = replicasOf(object);
   const partition = integer(field(object.spec, "updateStrategy", "rollingUpdate", "partition")) ?? 0;
-  const revision = (name: string): string | undefined => text(object.status, name);
-  const rolling = revision("currentRevision") !== revision("updateRevision");
+  const rolling = isRolling(object);
   return (
     unobserved(object) ??
     (rolling ? outdated(object, "updatedReplicas", wanted - partition) : undefined) ??

@@ -286,7 +286,7 @@ const CASES = [
   ],
   [
     "a Node that has stopped reporting",
-    "working Degraded",
+    "failed Degraded",
     make("v1 Node", undefined, {}, says("Ready=Unknown:NodeStatusUnknown")),
   ],
   [

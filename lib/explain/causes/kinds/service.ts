@@ -108,7 +108,9 @@ function nearestLabel(service: KubeObject, pairs: [string, Json][], pods: KubeOb
     const value = text(labels, key);
     if (value === undefined) {
       const other = Object.keys(labels).find((each) => labels[each] === wanted);
-      return other ? { label: `${other}=${wanted}`, likeness: 1 } : [];
+      if (other) return { label: `${other}=${wanted}`, likeness: 1 };
+      const rest = labelsText(Object.fromEntries(pairs.filter((pair) => pair !== miss)));
+      return rest ? { label: `${rest}, but no label ${key}`, likeness: 0.5 } : [];
     }
     const shared = [...value].findIndex((letter, index) => letter !== wanted[index]);
     const likeness =

@@ -2,6 +2,7 @@ import { equalJson, field, isObject, type Json } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import { mapChildren } from "../../../json/select.ts";
 import { HEALTHS, type HealthReading, healthByVerdict, reading } from "../../claims/health.ts";
+import { claimsOf } from "../../claims/read.ts";
 import { meaningOf } from "../../claims/vocabulary.ts";
 import {
   applied,
@@ -23,12 +24,18 @@ import {
   unknown,
   working,
 } from "../../signals.ts";
+import { switchesOf } from "../../switches/catalogue.ts";
 import type { Profile } from "../profile.ts";
 
 export const ARGO_ROLLOUTS: Profile = {
   name: "Argo Rollouts",
   owns: ["argoproj.io/Rollout"],
   judge: rollout,
+  // Its Paused condition is cleared a moment after its phase.
+  claims: (object, now) =>
+    claimsOf(object, now).filter(
+      ({ says }) => says !== "paused" || text(object.status, "phase") === "Paused",
+    ),
 };
 
 export const ARGO_CD: Profile = {
@@ -62,19 +69,29 @@ function rollout(object: KubeObject): Inference {
       ? needsAction(failed(why), "fix or revert its spec, or retry the rollout")
       : failed(why);
   }
-  return phase === "Paused" && awaitsPromotion(object)
-    ? needsAction(working(why), "promote or abort the rollout")
-    : working(why);
+  return (phase === "Paused" && atGate(object)) || working(why);
 }
 
-function awaitsPromotion(object: KubeObject): boolean {
-  const strategy = field(object.spec, "strategy");
-  const step = listOf(field(strategy, "canary", "steps"))[count(object, "currentStepIndex")];
-  return listOf(field(object.status, "pauseConditions")).some((pause) => {
-    const reason = text(pause, "reason");
-    if (reason === "CanaryPauseStep") return field(step, "pause", "duration") === undefined;
-    return reason !== "BlueGreenPause" || field(strategy, "blueGreen", "autoPromotionEnabled") === false;
-  });
+/** A pause that its own strategy asks for. Argo's message is only the reason's name. */
+function atGate(object: KubeObject): Inference | undefined {
+  const [pause] = listOf(field(object.status, "pauseConditions"));
+  const action = switchesOf(object).pausedOtherwise?.toEnd;
+  if (!pause || !action) return undefined;
+  const [reason, since] = [text(pause, "reason"), timeOf(text(pause, "startTime"))];
+  const waits = (why: string): Inference => needsAction(working(why, since), action);
+  if (reason === "BlueGreenPause") {
+    return field(object.spec, "strategy", "blueGreen", "autoPromotionEnabled") === false
+      ? waits("its preview is up, and waits to be promoted")
+      : working("its preview is up, and will be promoted in time", since);
+  }
+  if (reason !== "CanaryPauseStep") return waits(`it waits to be promoted or aborted (${reason})`);
+  const steps = listOf(field(object.spec, "strategy", "canary", "steps"));
+  const index = count(object, "currentStepIndex");
+  const place = `at step ${index + 1}${index < steps.length ? ` of ${steps.length}` : ""}`;
+  const duration = field(steps[index], "pause", "duration");
+  return duration === undefined
+    ? waits(`it waits ${place} to be promoted, as its strategy asks`)
+    : working(`it pauses ${place} for ${duration}${typeof duration === "number" ? "s" : ""}`, since);
 }
 
 /** An Application's generation rises with every status write, so only what was compared dates its status. */

@@ -4,7 +4,7 @@ import { explain } from "../../../../lib/explain/findings/explain.ts";
 import { planTemplateUndo } from "../../../../lib/history/undo/from-workload.ts";
 import { revisionsOf } from "../../../../lib/history/workloads/revisions.ts";
 import { assess } from "../../../../lib/status/assess.ts";
-import { make, ownedBy } from "./objects.ts";
+import { CRASHING, make, ownedBy, pod } from "./objects.ts";
 import { RECORDED_AT } from "./recorded.ts";
 import { incidentsAmong } from "./triaged.ts";
 
@@ -65,4 +65,34 @@ test("a workload with no sidecar is not said to have no history", (t) => {
     explain(item, { now: RECORDED_AT }).findings.find(({ name }) => name === "missingRecord").lines,
     ["no sidecar tracks it, so diff and history cover only its pod template"],
   );
+});
+
+test("a Rollout at a gate says where it waits, and how to promote it", async (t) => {
+  const [object, ...sets] = rollout({ ...AT_GATE, currentStepIndex: 1 });
+  object.spec.strategy = { canary: { steps: [{ setWeight: 50 }, { pause: {} }] } };
+  const [{ cause, next, changed }] = await incidentsAmong([object, ...sets]);
+  t.is(cause, "rollout/web: it waits at step 2 of 2 to be promoted, as its strategy asks");
+  t.is(next, "run `kubectl argo rollouts promote web -n shop`, or abort it");
+  t.regex(changed.heading, /^revision 2 of rollout\/web began to roll out/);
+});
+
+test("a Rollout that is Healthy again is not Suspended by the condition that it has yet to clear", (t) => {
+  const [object] = rollout({ phase: "Healthy", conditions: [{ type: "Paused", status: "True" }] });
+  t.is(assess({ object }, RECORDED_AT).assessment.health.health, "Healthy");
+});
+
+test("WHY gives the pod of a failed analysis, and then that the Rollout was aborted", async (t) => {
+  const objects = rollout(ABORTED);
+  const run = make(
+    "argoproj.io/v1alpha1 AnalysisRun",
+    "smoke",
+    { status: { phase: "Failed" } },
+    ownedBy(objects[0]),
+  );
+  const [{ why }] = await incidentsAmong([
+    ...objects,
+    run,
+    pod("smoke", { state: CRASHING, metadata: ownedBy(run) }),
+  ]);
+  t.regex(why, /^pod\/smoke: container app .*; RolloutAborted: Rollout aborted update$/);
 });

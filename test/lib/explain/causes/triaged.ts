@@ -32,6 +32,8 @@ export async function incidentsAmong(objects, { now = RECORDED_AT, logs = undefi
         cause: `${id.kind.toLowerCase()}/${id.name}: ${problem?.likely ? "likely: " : ""}${problem?.message}`,
         rows: incident.map(({ object }) => objectName(object)),
         health: incident[0].assessment.health.health,
+        why: incident[0].cause,
+        healths: incident.map(({ assessment }) => assessment.health.health),
         log: diagnosis.root.log?.line,
         changed: findings.find(({ name }) => name === "precedingChanges"),
         undo: findings.find(({ name }) => name === "undoAdvice")?.lines[0],
