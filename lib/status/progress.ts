@@ -12,7 +12,7 @@ import { summaryOf } from "./claims/condition-types.ts";
 import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
 import { foreignStatus } from "./profiles/judge.ts";
-import { conditionsOf, type Inference, timeOf } from "./signals.ts";
+import { CLOCK_SKEW_MS, conditionsOf, type Inference, timeOf } from "./signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
 
 export type Progress = {
@@ -124,7 +124,7 @@ function byStatus({ object, inference, mask }: ProgressInput, state: ProgressSta
 function unanswered(object: Facts["object"], editedAt: number | undefined): number | undefined {
   const summary = summaryOf(conditionsOf(object));
   const readyAt = summary?.status === "True" ? (summary.since ?? 0) : 0;
-  return readyAt > (editedAt ?? 0) ? undefined : editedAt;
+  return readyAt > (editedAt ?? 0) + CLOCK_SKEW_MS ? undefined : editedAt;
 }
 
 /** `inStatus` is what the rest of the status says. */

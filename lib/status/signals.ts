@@ -53,6 +53,9 @@ export type Condition = {
   since?: number;
 };
 
+/** An operator's clock may differ a little from the API server's. */
+export const CLOCK_SKEW_MS = 5000;
+
 export function applied(why: string, since?: number): Inference {
   return { verdict: "applied", why, since };
 }

@@ -110,7 +110,7 @@ function lastWrite({ id, object, problem }: Cause, { now, known }: ChangeOptions
   if (!object || problem?.code !== "Failing" || isBuiltIn(splitApiVersion(id.apiVersion).group))
     return undefined;
   // A record or a revision says more.
-  if (workloadKindOf(id) || known?.(object)?.tracker) return undefined;
+  if (workloadKindOf(id) || known?.(object)?.tracker || object.metadata.generation === 1) return undefined;
   const [last] = changesSince(now - RECENT_EDIT_MS, object).sort((a, b) => b.at - a.at);
   return last?.source === "managedFields" && !last.isCreation ? { ...last, object } : undefined;
 }

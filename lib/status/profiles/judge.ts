@@ -5,6 +5,7 @@ import { bestClaim, type Claim } from "../claims/claim.ts";
 import { type HealthReading, healthByClaims, healthByVerdict, reading } from "../claims/health.ts";
 import { claimsOf } from "../claims/read.ts";
 import {
+  CLOCK_SKEW_MS,
   claimedGenerations,
   conditionsOf,
   hasStatus,
@@ -16,9 +17,6 @@ import {
 } from "../signals.ts";
 import { failureIn } from "./default-rule.ts";
 import type { Profile } from "./profile.ts";
-
-// An operator's clock may be a little behind the API server's.
-const CLOCK_SKEW_MS = 5000;
 
 /**
  * Reads the status once. Only its health depends on the time, so a verdict may be kept until the object changes.
