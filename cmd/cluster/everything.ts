@@ -7,13 +7,11 @@ import { resourceName } from "../../lib/kube/resource.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
 import { hasStatus } from "../../lib/status/signals.ts";
+import { isBuiltIn } from "../../lib/status/well-known-types.ts";
 import { type Target, typeTarget } from "../kubectl/selection.ts";
 import type { SelectionFlags } from "../kubectl/selection-flags.ts";
 import type { ClusterReader } from "./reader.ts";
 
-/** Kubernetes' own API groups. Its other projects, such as the Gateway API, use `k8s.io` for CRDs too. */
-const BUILT_IN_GROUP =
-  /^([a-z]*|(admissionregistration|apiextensions|apiregistration|certificates|coordination|discovery|events|networking|node|resource|scheduling|storage|storagemigration|rbac\.authorization|(flowcontrol|internal)\.apiserver)\.k8s\.io)$/;
 const WORKLOADS = [
   "deployments.apps",
   "statefulsets.apps",
@@ -78,9 +76,5 @@ export async function findEverything(reader: ClusterReader, flags: SelectionFlag
 export function isReconciled(entry: CatalogEntry): boolean {
   if (!entry.verbs.includes("list") || !entry.verbs.includes("watch") || entry.group === RECORD_TYPE.group)
     return false;
-  return !isBuiltInGroup(entry.group) || [...WORKLOADS, ...SUPPORTING].includes(resourceName(entry));
-}
-
-export function isBuiltInGroup(group: string): boolean {
-  return BUILT_IN_GROUP.test(group);
+  return !isBuiltIn(entry.group) || [...WORKLOADS, ...SUPPORTING].includes(resourceName(entry));
 }

@@ -1,21 +1,20 @@
 // Nearly all of a big cluster is fine. Such an object is assessed whole, and then only its outline is kept.
 
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
-import { field, isObject } from "../../lib/json/json.ts";
+import { isObject } from "../../lib/json/json.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
 import { type MaskOptions, maskerOf } from "../../lib/masker/masker.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
 import { type Assessment, currentHash } from "../../lib/status/assess.ts";
 import { needsAttention } from "../../lib/status/attention.ts";
-import { hasStatus, listOf, text, timeOf } from "../../lib/status/signals.ts";
+import { restartedLately } from "../../lib/status/containers.ts";
+import { hasStatus } from "../../lib/status/signals.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { keepHeapSmall } from "./heap.ts";
 import { outlineOf, share } from "./outline-fields.ts";
 import type { ClusterReader } from "./reader.ts";
 
-// A pod that restarted this lately may be between two crashes.
-const RECENT_MS = 15 * 60_000;
 // Past this many objects of a type, one list is quicker than a GET of each.
 const MAX_GETS = 100;
 
@@ -58,10 +57,7 @@ function isFine({ object, tracker, source, assessment }: Assessed): boolean {
   const { state, health } = assessment;
   if (tracker || source || health.health === "Progressing" || needsAttention(assessment, Infinity))
     return false;
-  const restarted = listOf(field(object.status, "containerStatuses")).some(
-    (each) => serverNow() - (timeOf(text(each, "lastState", "terminated", "finishedAt")) ?? 0) < RECENT_MS,
-  );
-  return !restarted && (state === "Applied" || state === "Unknown");
+  return !restartedLately(object, serverNow()) && (state === "Applied" || state === "Unknown");
 }
 
 /** The rows, with the whole object read again for each that is an outline and needs attention for its children's sake. */

@@ -1,12 +1,12 @@
 // Not read is not fine. A type that cannot be read for a fault is a problem of its own, as its objects may be broken.
+
 import { type KubeObject, splitApiVersion } from "../../lib/json/object.ts";
 import { type ResourceType, resourceName } from "../../lib/kube/resource.ts";
 import { unmasked } from "../../lib/masker/masker.ts";
 import { text } from "../../lib/status/signals.ts";
-import { assumedType } from "../../lib/status/well-known-types.ts";
+import { assumedType, isBuiltIn } from "../../lib/status/well-known-types.ts";
 import { listed } from "../../lib/text/words.ts";
 import type { TargetError } from "../kubectl/selection.ts";
-import { isBuiltInGroup } from "./everything.ts";
 import { isForbidden } from "./operators.ts";
 import type { ClusterReader, InCluster } from "./reader.ts";
 
@@ -61,7 +61,7 @@ export async function unreadRows(
     const service = await read(API_SERVICE, name);
     // Without the right to look, go by the answer that an aggregated API gives when it is down.
     const isAggregated = service ? text(service.spec, "service", "name") !== undefined : error.status === 503;
-    return isAggregated || isBuiltInGroup(type.group)
+    return isAggregated || isBuiltIn(type.group)
       ? row(API_SERVICE, name, why)
       : row(CRD, resourceName(type), why);
   }

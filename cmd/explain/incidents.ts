@@ -3,11 +3,11 @@
 import chalk from "chalk";
 import type { Diagnosis } from "../../lib/explain/causes/diagnose.ts";
 import { isFound } from "../../lib/explain/causes/problem.ts";
-import { isStuck } from "../../lib/explain/causes/tree.ts";
+import { isChainStuck } from "../../lib/explain/causes/tree.ts";
 import type { FindingName } from "../../lib/explain/findings/catalogue.ts";
 import { causeWords, consequenceOf, nameOf, shortened } from "../../lib/explain/findings/causes.ts";
 import type { Explanation } from "../../lib/explain/findings/explain.ts";
-import type { Incident } from "../../lib/explain/incidents/triage.ts";
+import type { Incident } from "../../lib/explain/incidents/grouping.ts";
 import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
@@ -88,7 +88,7 @@ function rootOf(
 ): { id: ObjectId; count: number; message: string } {
   const { tree, root } = diagnosis;
   const { id, count, problem } = root.cause;
-  if (problem && isStuck(tree) && (root.cause !== tree || isFound(problem)))
+  if (problem && isChainStuck(tree) && (root.cause !== tree || isFound(problem)))
     return { id, count, message: causeWords({ ...diagnosis, tree: root.cause }) };
   const { health } = row.assessment.health;
   const state = health === "Degraded" && row.assessment.state !== "Deleting" ? health : row.assessment.state;

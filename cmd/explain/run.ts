@@ -1,6 +1,6 @@
 import { diagnose } from "../../lib/explain/causes/diagnose.ts";
 import { explain } from "../../lib/explain/findings/explain.ts";
-import { unfolded, withCause } from "../../lib/explain/incidents/triage.ts";
+import { unfolded, withCause } from "../../lib/explain/incidents/row.ts";
 import { parseDuration } from "../../lib/json/duration.ts";
 import { messageOf } from "../../lib/kube/errors.ts";
 import type { Busy } from "../../lib/loops/activity.ts";

@@ -71,7 +71,7 @@ export class OwnerTree<Item extends Assessed> {
 
   /** The deepest such objects. One that has ended counts only as the newest of its kind, as a CronJob's last Job. */
   #deepest(owner: Item, root: Item, matches: (child: Assessment) => boolean, now: number): Item[] {
-    if (hasEnded(owner) || !this.#children.has(uidOf(owner))) return [];
+    if (isFinal(owner) || !this.#children.has(uidOf(owner))) return [];
     const children = this.childrenOf(owner).filter((child) => child !== root && !child.tracker);
     const newest = new Map<string, string>();
     for (const { object } of children) {
@@ -80,7 +80,7 @@ export class OwnerTree<Item extends Assessed> {
     }
     const evicted = new Set(
       repeatedEvictions(
-        children.filter(hasEnded).map(({ object }) => object),
+        children.filter(isFinal).map(({ object }) => object),
         now,
       ),
     );
@@ -89,7 +89,7 @@ export class OwnerTree<Item extends Assessed> {
     const isOver = state === "Applied" && health.health === "Healthy" && owner.object.kind !== "CronJob";
     return children.flatMap((child) => {
       const { kind, metadata } = child.object;
-      const isPast = hasEnded(child) && (isOver || metadata.creationTimestamp !== newest.get(kind));
+      const isPast = isFinal(child) && (isOver || metadata.creationTimestamp !== newest.get(kind));
       if (metadata.deletionTimestamp || (isPast && !evicted.has(child.object))) return [];
       const deeper = this.#deepest(child, root, matches, now);
       return deeper.length > 0 ? deeper : matches(child.assessment) ? [child] : [];
@@ -97,7 +97,7 @@ export class OwnerTree<Item extends Assessed> {
   }
 }
 
-function hasEnded({ assessment }: Assessed): boolean {
+function isFinal({ assessment }: Assessed): boolean {
   return assessment.inference.code === "Final";
 }
 

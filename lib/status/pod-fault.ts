@@ -1,7 +1,15 @@
 // What is wrong with a pod, by the kubelet's and the scheduler's own reasons.
+
 import { field, type Json } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
 import { counted } from "../text/words.ts";
+import {
+  containerNamed,
+  containerStatuses,
+  isSidecar,
+  RECOVERED_AFTER_MS,
+  restartsOf,
+} from "./containers.ts";
 import { groupKind } from "./related.ts";
 import { condition, integer, listOf, said, text, timeOf, trueCondition } from "./signals.ts";
 
@@ -28,8 +36,6 @@ export type PodFault = {
   since?: number;
 };
 
-/** The kubelet resets a container's back-off once it has run for this long. */
-const RECOVERED_AFTER_MS = 600_000;
 /** Fewer restarts are usual while a dependency comes up. */
 const REPEATED_RESTARTS = 3;
 const STARTING = ["ContainerCreating", "PodInitializing"];
@@ -58,19 +64,12 @@ export function repeatedEvictions(pods: KubeObject[], now: number): KubeObject[]
   return recent.length > 1 ? recent.map(({ pod }) => pod) : [];
 }
 
-export function containerStatuses({ status }: KubeObject): Json[] {
-  return ["initContainerStatuses", "containerStatuses"].flatMap((key) => listOf(field(status, key)));
-}
-
 /** The kubelet stops a native sidecar once the others have ended, so its exit code is then no cause. */
 function suspects(pod: KubeObject): Json[] {
-  const sidecars = listOf(field(pod.spec, "initContainers"))
-    .filter((container) => text(container, "restartPolicy") === "Always")
-    .map((container) => text(container, "name"));
   const all = containerStatuses(pod);
   const main = listOf(field(pod.status, "containerStatuses"));
   const hasEnded = main.length > 0 && main.every((status) => field(status, "state", "terminated"));
-  return hasEnded ? all.filter((status) => !sidecars.includes(text(status, "name"))) : all;
+  return hasEnded ? all.filter((status) => !isSidecar(containerNamed(pod, text(status, "name")))) : all;
 }
 
 /** The kubelet ended or refused the whole pod. Its containers' exit codes only follow from that. */
@@ -149,8 +148,4 @@ function exitWords(exit: Json | undefined): string {
 
 function exitCodeOf(exit: Json | undefined): number | undefined {
   return integer(field(exit, "exitCode"));
-}
-
-function restartsOf(status: Json): number {
-  return integer(field(status, "restartCount")) ?? 0;
 }

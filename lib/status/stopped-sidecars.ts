@@ -1,6 +1,8 @@
 // A sidecar that is removed or renamed leaves its Lease behind, and with it a claim to its kinds.
+
 import { isAlive } from "../api/lease.ts";
 import type { Tracker } from "./facts.ts";
+import { workloadOf } from "./pod-origin.ts";
 
 /** The longest that an old and a new pod are taken to run side by side in a rolling update. */
 const ROLLOUT_MS = 10 * 60_000;
@@ -21,9 +23,4 @@ function replaces(next: Tracker, { operator: old }: Tracker): boolean {
   const sameWorkload =
     next.operator.namespace === old.namespace && workloadOf(next.operator.pod) === workloadOf(old.pod);
   return next.kind.since >= old.renewedAt - (sameWorkload ? ROLLOUT_MS : 0);
-}
-
-/** A pod's name without what its Deployment, DaemonSet or StatefulSet has appended. */
-function workloadOf(pod: string): string {
-  return pod.replace(/(-[bcdfghj-np-tv-xz2-9]{6,10})?-[bcdfghj-np-tv-xz2-9]{5}$|-\d+$/, "");
 }

@@ -146,11 +146,6 @@ export function isOwnedBy({ metadata }: KubeObject, owner: KubeObject): boolean 
   );
 }
 
-/** Gateway API and the like are custom resources under `k8s.io` too, but have a longer name. */
-export function isBuiltIn(group: string): boolean {
-  return !group.includes(".") || /^(\w+|rbac\.authorization)\.k8s\.io$/.test(group);
-}
-
 /** As `serving.knative.dev` and `autoscaling.internal.knative.dev` are. Unrelated projects share `k8s.io`. */
 function areSiblings(a: string, b: string): boolean {
   return sharedLabels(a, b) >= (/[.-]k8s\.io$/.test(a) ? 3 : 2);
@@ -161,4 +156,18 @@ function sharedLabels(a: string, b: string): number {
   const [left, right] = [a.split(".").reverse(), b.split(".").reverse()];
   const first = left.findIndex((label, index) => label !== right[index]);
   return first < 0 ? left.length : first;
+}
+
+/** Kubernetes' own API groups. Its other projects, such as the Gateway API, use `k8s.io` for CRDs too. */
+export const BUILT_IN_GROUPS = [
+  ...["", "apps", "autoscaling", "batch", "extensions", "policy"],
+  ...`admissionregistration apiextensions apiregistration certificates coordination discovery events
+    flowcontrol.apiserver internal.apiserver networking node rbac.authorization resource scheduling storage
+    storagemigration`
+    .split(/\s+/)
+    .map((group) => `${group}.k8s.io`),
+];
+
+export function isBuiltIn(group: string): boolean {
+  return BUILT_IN_GROUPS.includes(group);
 }

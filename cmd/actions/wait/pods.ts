@@ -1,22 +1,19 @@
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { unmasked } from "../../../lib/masker/masker.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
+import { mainOwnerOf } from "../../../lib/status/owner-tree.ts";
 import { podFault } from "../../../lib/status/pod-fault.ts";
+import { isOutdated } from "../../../lib/status/pod-origin.ts";
 import { text } from "../../../lib/status/signals.ts";
 import { objectName } from "../../../lib/text/words.ts";
 
 /** A pod that fits on no node is left out, as an autoscaler may add one. So is one that a Job will replace. */
 const CANNOT_START = ["ImagePull", "CannotStart", "Crashing", "OutOfMemory"];
-const DEPLOYMENT_REVISION = "deployment.kubernetes.io/revision";
-
 /** Words for the first such pod of the current spec. Those of an earlier one may be what the edit is to mend. */
 export function podThatCannotStart(root: Assessed, descendants: Assessed[]): string | undefined {
   const byUid = new Map([root, ...descendants].map(({ object }) => [object.metadata.uid, object]));
   const ownerOf = (object?: KubeObject): KubeObject | undefined => {
-    const uid = text(
-      object?.metadata.ownerReferences?.find(({ controller }) => controller),
-      "uid",
-    );
+    const uid = object && text(mainOwnerOf(object), "uid");
     return uid ? byUid.get(uid) : undefined;
   };
   for (const { object, mask, assessment } of descendants) {
@@ -28,17 +25,4 @@ export function podThatCannotStart(root: Assessed, descendants: Assessed[]): str
       return `${objectName(object)}: ${mask.text(unmasked(fault.message))}`;
   }
   return undefined;
-}
-
-function isOutdated(pod: KubeObject, owner?: KubeObject, grandparent?: KubeObject): boolean {
-  const label = (key: string): string | undefined => text(pod.metadata, "labels", key);
-  const annotation = (of: KubeObject | undefined, key: string): string | undefined =>
-    text(of?.metadata, "annotations", key);
-  const pairs = [
-    [annotation(owner, DEPLOYMENT_REVISION), annotation(grandparent, DEPLOYMENT_REVISION)],
-    [label("controller-revision-hash"), text(owner?.status, "updateRevision")],
-    [label("pod-template-generation"), annotation(owner, "deprecated.daemonset.template.generation")],
-    [label("rollouts-pod-template-hash"), text(grandparent?.status, "currentPodHash")],
-  ];
-  return pairs.some(([has, wanted]) => has !== undefined && wanted !== undefined && has !== wanted);
 }

@@ -1,7 +1,9 @@
 // What to do about a root cause: a command, or advice that ends in one where that is safe to paste.
+
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { formatPath } from "../../json/path.ts";
+import { isOutdated } from "../../status/pod-origin.ts";
 import { groupKind, type ObjectId, stubOf } from "../../status/related.ts";
 import { condition, finalizersOf, integer, text } from "../../status/signals.ts";
 import { KUSTOMIZATION } from "../../status/sources/source.ts";
@@ -82,13 +84,9 @@ export function finalizerAdvice(object: KubeObject, withName = false): string | 
 /** A StatefulSet waits for a broken pod to be ready before it replaces it, even once its template has been put right. */
 function supersededAdvice(pod: KubeObject, owner: KubeObject | undefined): string | undefined {
   if (!owner || groupKind(owner) !== "apps/StatefulSet" || pod.kind !== "Pod") return undefined;
-  const [own, wanted] = [
-    pod.metadata.labels?.["controller-revision-hash"],
-    text(owner.status, "updateRevision"),
-  ];
   const partition = integer(field(owner.spec, "updateStrategy", "rollingUpdate", "partition")) ?? 0;
   const ordinal = Number(pod.metadata.name?.split("-").at(-1));
-  if (!own || !wanted || own === wanted || ordinal < partition) return undefined;
+  if (!isOutdated(pod, owner) || ordinal < partition) return undefined;
   return `the template has changed since, but a StatefulSet does not replace a pod that is not ready: ${kubectl("delete", pod)}`;
 }
 

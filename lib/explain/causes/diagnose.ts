@@ -4,13 +4,14 @@ import { scrubbedBy } from "../../masker/server.ts";
 import type { Assessed } from "../../status/assess.ts";
 import type { ObjectReader } from "../../status/related.ts";
 import type { Root } from "./advice.ts";
-import { type Changed, readChanged, readLog, readOwners } from "./details.ts";
+import { type Changed, readChanged } from "./changed.ts";
+import { readLog, readOwners } from "./details.ts";
 import { eventCount, eventWords, lastSeen } from "./events.ts";
 import { followLinks, type GraphNode, type SearchOptions } from "./follow.ts";
 import { failsSilently } from "./kinds/examine.ts";
 import { unresolvedWarnings } from "./problem.ts";
 import { readWhole } from "./references.ts";
-import { type Cause, causeTree, isStuck, mainChain, rootCause } from "./tree.ts";
+import { type Cause, causeTree, isChainStuck, mainChain, rootCause } from "./tree.ts";
 
 const MAX_WARNINGS = 3;
 
@@ -79,7 +80,7 @@ export async function diagnose(
 
   const [{ log, unread: noLog }, changed] = await Promise.all([
     readLog(root.cause, reader, hide),
-    isStuck(tree) ? readChanged(mainChain(tree), root, reader, options) : undefined,
+    isChainStuck(tree) ? readChanged(mainChain(tree), root, reader, options) : undefined,
   ]);
   return {
     tree,

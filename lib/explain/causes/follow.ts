@@ -1,11 +1,10 @@
 // Reads outwards from an object, one level of links at a time. All the reads of a level go out together.
-import { field } from "../../json/json.ts";
+
 import type { KubeObject } from "../../json/object.ts";
 import { type Assessed, assess } from "../../status/assess.ts";
+import { restartedLately } from "../../status/containers.ts";
 import { isTooDeep } from "../../status/facts.ts";
-import { containerStatuses } from "../../status/pod-fault.ts";
 import { idOf, keyOf, type ObjectId, type ObjectReader } from "../../status/related.ts";
-import { integer, text, timeOf } from "../../status/signals.ts";
 import { readSources } from "../../status/sources/read.ts";
 import { awaitsOperator, isUnanswered, readOperator, readRefusal } from "./controller/links.ts";
 import { examine, failsSilently } from "./kinds/examine.ts";
@@ -17,9 +16,6 @@ import { readMakers } from "./secret-makers.ts";
 
 // Kustomization, dependency, Deployment, ReplicaSet, webhook, Service, Pod, claim and StorageClass are eight links.
 const MAX_DEPTH = 10;
-// The kubelet resets a container's back-off once it has run for this long.
-const RECENT_RESTART_MS = 600_000;
-
 export type GraphNode = {
   id: ObjectId;
   object?: KubeObject;
@@ -177,13 +173,4 @@ async function visit(
     unread: [...warnings.unread, ...(closer.unread ?? []), ...linked.unread],
     operator: running,
   };
-}
-
-/** Such a pod may be ready at this moment, and be killed again in the next. */
-export function restartedLately(pod: KubeObject, now: number): boolean {
-  return containerStatuses(pod).some(
-    (status) =>
-      (integer(field(status, "restartCount")) ?? 0) > 1 &&
-      now - (timeOf(text(status, "lastState", "terminated", "finishedAt")) ?? 0) < RECENT_RESTART_MS,
-  );
 }

@@ -1,7 +1,7 @@
 // Which other objects may explain this one's problem, and reading them.
+
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
-import { repeatedEvictions } from "../../status/pod-fault.ts";
 import {
   groupKind,
   idOf,
@@ -10,16 +10,15 @@ import {
   type ObjectReader,
   type Reference,
 } from "../../status/related.ts";
-import { condition, finalizersOf, integer, listOf, text } from "../../status/signals.ts";
+import { condition, finalizersOf, integer, text } from "../../status/signals.ts";
 import { KUSTOMIZATION, sourceOf } from "../../status/sources/source.ts";
-import { CRON_JOB } from "../../status/well-known-types.ts";
+import { currentChildren } from "./children.ts";
 import { forbiddenAccount } from "./controller/links.ts";
 import { readFailingWebhook } from "./kinds/callers.ts";
-import { hasEnded } from "./kinds/containers.ts";
 import { ABSENT, type Link, type Links } from "./link.ts";
 import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
 import type { Problem } from "./problem.ts";
-import { builtInReferences, claimsOf, dependencies, inventory, specReferences } from "./references.ts";
+import { builtInReferences, dependencies, inventory, specReferences, volumeClaimsOf } from "./references.ts";
 
 type LinkInput = {
   object: KubeObject;
@@ -36,9 +35,6 @@ const PASSIVE =
   /^(secret|configmap|serviceaccount|service|namespace|(cluster)?role(binding)?|networkpolicy)$/i;
 /** A Kustomization that stops for one of these reasons has not looked at what it applied earlier. */
 const BEFORE_APPLYING = /^(ArtifactFailed|BuildFailed|DependencyNotReady|AccessDenied|ReconciliationFailed)$/;
-/** An owner makes a new one for each run, and keeps the old ones. */
-const RUNS = ["batch/Job", "cert-manager.io/CertificateRequest", "argoproj.io/AnalysisRun"];
-
 /** Children come first, so that a cause which an owner shares with its child is drawn below the child. */
 export async function readLinks(input: LinkInput, reader: ObjectReader): Promise<Links> {
   const { object, problem, messages } = input;
@@ -51,18 +47,18 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
     readHolders(object, reader),
     reader.get(wanted),
   ]);
-  const linkTo = (relation: Link["relation"], id: ObjectId): Link => ({
+  const linkById = (relation: Link["relation"], id: ObjectId): Link => ({
     relation,
     id,
     mentioned: mentions(messages, id.name),
   });
   const links: Link[] = [
     ...currentChildren(input, children.objects).map((child) => ({
-      ...linkTo("child", idOf(child)),
+      ...linkById("child", idOf(child)),
       object: child,
     })),
     ...holders.objects.map((holder) => ({
-      ...linkTo("holder", idOf(holder)),
+      ...linkById("holder", idOf(holder)),
       object: holder,
       problem: holding(holder, object),
     })),
@@ -73,7 +69,7 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
   for (const [index, { relation, field }] of wanted.entries()) {
     const lookup = lookups[index];
     if (!lookup) continue;
-    const link = { ...linkTo(relation, lookup.id), field };
+    const link = { ...linkById(relation, lookup.id), field };
     if (lookup.result === "found") links.push(...explaining({ ...link, object: lookup.object }, input));
     else if (lookup.result === "unread") unread.push(lookup.why);
     // Kubernetes soon deletes the pods of a node that is gone, so that is no cause to act on.
@@ -92,7 +88,7 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
       name: quota.name,
     };
     links.push({
-      ...linkTo("reference", id),
+      ...linkById("reference", id),
       problem: { code: "Quota", message: quota.message, stuck: true },
     });
   }
@@ -149,31 +145,6 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
   return [...known, ...linkedAs("reference", onlyInMessages)];
 }
 
-/** Without those that belong to the past: earlier runs that are over, and Pods that were evicted and replaced. */
-function currentChildren(
-  { object, problem, now, isHealthy }: LinkInput,
-  children: KubeObject[],
-): KubeObject[] {
-  if (problem?.code === "Deleting") return children;
-  const order = ({ metadata }: KubeObject): string =>
-    `${metadata.creationTimestamp} ${String(integer(field(metadata, "annotations", "cert-manager.io/certificate-revision")) ?? 0).padStart(9, "0")}`;
-  const newestFirst = children.toSorted((a, b) => order(b).localeCompare(order(a)));
-  const latestRuns = RUNS.map((kind) => newestFirst.find((child) => groupKind(child) === kind));
-  // With `concurrencyPolicy: Forbid`, an active Job holds up the schedule even if a newer one was made by hand.
-  const active = listOf(field(object.status, "active")).map((run) => text(run, "name"));
-  const isCurrentRun = (run: KubeObject): boolean =>
-    latestRuns.includes(run) || active.includes(run.metadata.name);
-  const endedPodsCount = problem && (groupKind(object) === "batch/Job" || children.every(hasEnded));
-  const evicted = new Set(repeatedEvictions(children, now));
-  // An owner that says it is well has got over its last run. A CronJob says nothing of its runs.
-  const runsCount = problem || !isHealthy || groupKind(object) === CRON_JOB;
-  return newestFirst.filter((child) =>
-    RUNS.includes(groupKind(child))
-      ? runsCount && isCurrentRun(child)
-      : endedPodsCount || !hasEnded(child) || evicted.has(child),
-  );
-}
-
 /** The content of a namespace, the objects of a CRD, and the Pods that use a claim. */
 async function readHolders(object: KubeObject, reader: ObjectReader): Promise<Listing> {
   const { name = "", namespace, deletionTimestamp } = object.metadata;
@@ -193,7 +164,7 @@ async function readHolders(object: KubeObject, reader: ObjectReader): Promise<Li
   }
   if (type && finalizersOf(object).includes("kubernetes.io/pvc-protection")) {
     const { objects, unread } = await reader.list({ kinds: ["Pod"], group: "" }, namespace);
-    return { objects: objects.filter((pod) => claimsOf(pod).includes(name)), unread };
+    return { objects: objects.filter((pod) => volumeClaimsOf(pod).includes(name)), unread };
   }
   return { objects: [], unread: [] };
 }

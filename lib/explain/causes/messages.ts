@@ -2,7 +2,7 @@
 // find", but its own errors have a fixed form, which operators pass on. Only those forms are read.
 import { field, isObject } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
-import { containerStatuses } from "../../status/pod-fault.ts";
+import { containerStatuses } from "../../status/containers.ts";
 import type { Reference, TypeName } from "../../status/related.ts";
 import { conditionsOf, text, trueCondition } from "../../status/signals.ts";
 import { eventMessage } from "./events.ts";

@@ -68,7 +68,7 @@ export function builtInReferences(from: KubeObject): Reference[] {
   if (groupKind(from) !== "/Pod") return [];
   const isPending = text(from.status, "phase") === "Pending";
   return [
-    ...(isPending ? claimsOf(from).flatMap((name) => named("PersistentVolumeClaim", name)) : []),
+    ...(isPending ? volumeClaimsOf(from).flatMap((name) => named("PersistentVolumeClaim", name)) : []),
     ...named("Node", text(from.spec, "nodeName")),
   ];
 }
@@ -82,7 +82,7 @@ export async function readWhole(outline: KubeObject, reader: ObjectReader): Prom
   return foundObject((await reader.get([referenceTo(outline)]))[0]) ?? outline;
 }
 
-export function claimsOf(pod: KubeObject): string[] {
+export function volumeClaimsOf(pod: KubeObject): string[] {
   return listOf(field(pod.spec, "volumes")).flatMap((volume) =>
     field(volume, "ephemeral")
       ? `${pod.metadata.name}-${text(volume, "name")}`

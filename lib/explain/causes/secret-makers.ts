@@ -1,8 +1,10 @@
 // The objects that make a Secret. When it is missing, the fault is theirs, and creating it by hand is wrong.
+
 import type { KubeObject } from "../../json/object.ts";
-import { groupKind, idOf, type ObjectId, type ObjectReader } from "../../status/related.ts";
+import { groupKind, type ObjectId, type ObjectReader } from "../../status/related.ts";
 import { hasStatus, text } from "../../status/signals.ts";
 import type { Link, Links } from "./link.ts";
+import { linkTo } from "./link.ts";
 import type { Problem } from "./problem.ts";
 
 const MAKERS: { group: string; kind: string; secretOf: (maker: KubeObject) => string | undefined }[] = [
@@ -37,15 +39,12 @@ export async function readMakers(absent: ObjectId, reader: ObjectReader): Promis
       return { makers: objects.filter((object) => secretOf(object) === absent.name), unread };
     }),
   );
-  const linkTo = (object: KubeObject): Link => ({
-    relation: "maker",
-    id: idOf(object),
-    object,
-    problem: hasStatus(object) ? undefined : UNTOUCHED,
+  const linkToMaker = (object: KubeObject): Link => ({
+    ...linkTo("maker", object, hasStatus(object) ? undefined : UNTOUCHED),
     mentioned: false,
   });
   return {
-    links: lists.flatMap(({ makers }) => makers.map(linkTo)),
+    links: lists.flatMap(({ makers }) => makers.map(linkToMaker)),
     unread: lists.flatMap(({ unread }) => unread),
   };
 }

@@ -53,7 +53,7 @@ export function rootCause(tree: Cause): Cause {
   return tree.causes[0] ? rootCause(tree.causes[0]) : tree;
 }
 
-export function isStuck(tree: Cause): boolean {
+export function isChainStuck(tree: Cause): boolean {
   return mainChain(tree).some(({ problem }) => problem?.stuck);
 }
 
@@ -74,20 +74,20 @@ function explains(cause: Cause, { id, problem }: GraphNode, { relation, mentione
   const root = rootCause(cause).problem;
   if (!root) return false;
   // A CronJob's status is the same whether its Job runs or can never start.
-  if (!problem && groupKind(id) === CRON_JOB) return isStuck(cause);
+  if (!problem && groupKind(id) === CRON_JOB) return isChainStuck(cause);
   // Below an object that shows nothing wrong, only an outright failure is news.
-  if (!problem && relation === "backend") return isStuck(cause);
+  if (!problem && relation === "backend") return isChainStuck(cause);
   if (!problem)
     return mainChain(cause).some(({ problem }) => problem?.code === "Failing" || problem?.code === "Broken");
   // An operator that is only starting explains nothing yet.
-  if (relation === "controller") return isStuck(cause);
+  if (relation === "controller") return isChainStuck(cause);
   // An object that fails in its own right is not explained by some other that is merely busy.
-  return isStuck(cause) || !problem.stuck || mentioned || !["reference", "source"].includes(relation);
+  return isChainStuck(cause) || !problem.stuck || mentioned || !["reference", "source"].includes(relation);
 }
 
 function likeliestFirst(a: Cause, b: Cause): number {
   const weights = (cause: Cause): number[] => [
-    Number(isStuck(cause)),
+    Number(isChainStuck(cause)),
     // Nothing else can get better until the operator is back.
     Number(cause.relation === "controller" && cause.mentioned),
     Number(cause.mentioned ?? false),
@@ -95,8 +95,12 @@ function likeliestFirst(a: Cause, b: Cause): number {
     mainChain(cause).length,
     cause.count,
   ];
-  const [left, right] = [weights(a), weights(b)];
-  return right.map((weight, index) => weight - (left[index] ?? 0)).find(Boolean) ?? 0;
+  return compareWeights(weights(b), weights(a));
+}
+
+/** The first that differs decides. */
+export function compareWeights(a: number[], b: number[]): number {
+  return a.map((weight, index) => weight - (b[index] ?? 0)).find(Boolean) ?? 0;
 }
 
 /** One Pod stands for its like before their links are drawn, since they share most of them. */

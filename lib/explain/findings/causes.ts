@@ -8,7 +8,7 @@ import { ago, capitalised, commandLine, kubectl, listed, objectName, sentence } 
 import { adviceFor } from "../causes/advice.ts";
 import type { Diagnosis } from "../causes/diagnose.ts";
 import { isFound } from "../causes/problem.ts";
-import { type Cause, isStuck, rootCause } from "../causes/tree.ts";
+import { type Cause, isChainStuck, rootCause } from "../causes/tree.ts";
 import type { Finding, FindingInput } from "./finding.ts";
 
 const MAX_SIBLINGS = 4;
@@ -25,7 +25,7 @@ export function causeChain({ diagnosis, assessment, source }: FindingInput): Fin
   const home = tree.id.namespace;
   const lines = [objectName(stubOf(tree.id)), ...branches(tree.causes, home)];
   const more = lines.length - MAX_LINES;
-  const stuck = isStuck(tree) || assessment.state === "Deleting";
+  const stuck = isChainStuck(tree) || assessment.state === "Deleting";
   const words = `${nameOf(root, home)}: ${shortened(root.problem?.message ?? "")}`;
   const isSaid = assessment.bySource && source && keyOf(source.id) === keyOf(root.id);
   return {

@@ -2,7 +2,7 @@ import { unmasked } from "../../masker/masker.ts";
 import { isBroken } from "../../status/attention.ts";
 import { kubectl } from "../../text/words.ts";
 import { adviceFor } from "../causes/advice.ts";
-import { isStuck } from "../causes/tree.ts";
+import { isChainStuck } from "../causes/tree.ts";
 import type { FindingName, NamedFinding } from "./catalogue.ts";
 import { DOCTOR, type FindingInput, operatorLogs } from "./finding.ts";
 
@@ -57,7 +57,8 @@ function mayHeal({ assessment, diagnosis, now }: FindingInput): boolean {
   const isUnderWay =
     state === "Applying" ||
     (state === "Pending" && (bySource === "Fetching" || inference.code === "WaitsForDependency"));
-  if (!isUnderWay || (diagnosis && (isStuck(diagnosis.tree) || diagnosis.unread.length > 0))) return false;
+  if (!isUnderWay || (diagnosis && (isChainStuck(diagnosis.tree) || diagnosis.unread.length > 0)))
+    return false;
   // Ready may still show the last failure while the operator reports a new attempt.
   return evidence === "reported" || (health.health !== "Degraded" && now - since < SLOW_WORK_MS);
 }

@@ -2,10 +2,10 @@ import { getOrCreate } from "../../json/get-or-create.ts";
 import { field } from "../../json/json.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { needsAttention } from "../../status/attention.ts";
+import { restartedLately } from "../../status/containers.ts";
 import { groupKind } from "../../status/related.ts";
 import { listOf, text } from "../../status/signals.ts";
 import { awaitsOperator } from "../causes/controller/links.ts";
-import { restartedLately } from "../causes/follow.ts";
 
 /**
  * Whether a row is worth the requests that following it takes: it, or something that it owns, is not plainly well.

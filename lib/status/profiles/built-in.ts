@@ -1,4 +1,5 @@
 // Kubernetes' own kinds other than workloads. Most are settings, in force as soon as they are stored.
+
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
@@ -19,15 +20,13 @@ import {
   working,
   workingOn,
 } from "../signals.ts";
+import { BUILT_IN_GROUPS } from "../well-known-types.ts";
 import { negative } from "./default-rule.ts";
 import type { Profile } from "./profile.ts";
 
-const GROUPS = `admissionregistration apiextensions apiregistration certificates coordination discovery events
-  flowcontrol.apiserver networking node rbac.authorization resource scheduling storage`.split(/\s+/);
-
 export const KUBERNETES: Profile = {
   name: "Kubernetes",
-  owns: ["", "apps", "autoscaling", "batch", "policy", ...GROUPS.map((group) => `${group}.k8s.io`)],
+  owns: BUILT_IN_GROUPS,
   judge: (object) => JUDGES.get(object.kind)?.(object) ?? notReconciled(),
   health: (object, inference) => HEALTH_RULES.get(object.kind)?.(object) ?? healthByVerdict(inference),
 };

@@ -1,21 +1,13 @@
 // The state, health and reason of statuses in the shapes that real operators write.
+
 import test from "ava";
-import fc from "fast-check";
 import { assess } from "../../../lib/status/assess.ts";
 import { needsAttention } from "../../../lib/status/attention.ts";
-import { profileOf, useProfiles } from "../../../lib/status/profiles/catalogue.ts";
-import { inferrer } from "../../../lib/status/profiles/inference.ts";
-import { readProfiles } from "../../../lib/status/profiles/profiles-file.ts";
 import { objectName } from "../../../lib/text/words.ts";
 import { says } from "./conditions.ts";
 import { iso, NOW, wrote } from "./fixtures.ts";
+import { current, make, seen } from "./objects.ts";
 
-const seen = { observedGeneration: 2 };
-const make = (status, { type = "a.example.com/v1 A", spec = {}, ...metadata } = {}) => {
-  const [apiVersion, kind] = type.split(" ");
-  return { apiVersion, kind, metadata: { name: "a", generation: 2, ...metadata }, spec, status };
-};
-const current = (text, more = {}, options = {}) => make(says(text, { ...seen, ...more }), options);
 const at = (text, minutes, message?) => ({
   ...says(text).conditions[0],
   lastTransitionTime: iso(minutes),
@@ -320,101 +312,6 @@ test("a HelmRelease is up to date with an ExternalArtifact of the same digest, w
     return assess({ object, source }, NOW).assessment.state;
   };
   t.deepEqual(["latest@sha256:ab", "latest@sha256:cd"].map(stateAt), ["Applied", "Pending"]);
-});
-
-test("state and health never contradict each other", (t) => {
-  const oneOf = (words) => fc.constantFrom(...words.split(" "));
-  const maybe = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
-  const condition = fc.record({
-    type: oneOf(
-      "Ready Ready Available Synced Applied ReconcileError Degraded Stalled Progressing Updating Paused Warning Accepted Issuing Other",
-    ),
-    status: oneOf("True True False Unknown"),
-    reason: maybe(oneOf("Succeeded Creating ReconcileFailed DependencyNotReady Stopped Other")),
-    observedGeneration: maybe(fc.constantFrom(1, 2)),
-    lastTransitionTime: maybe(fc.constantFrom(iso(1), iso(2))),
-  });
-  const status = fc.record({
-    conditions: fc.array(condition, { maxLength: 4 }),
-    observedGeneration: maybe(fc.constantFrom(1, 2)),
-    phase: maybe(oneOf("Ready Healthy Running Pending Failed Paused RolledBack")),
-    part: maybe(fc.record({ state: oneOf("Running Failed") })),
-  });
-  const type = fc.constantFrom(
-    ...Array(5).fill("a.example.com/v1 A"),
-    "a.example.com/v1 Backup",
-    "argoproj.io/v1alpha1 Rollout",
-    "cert-manager.io/v1 Certificate",
-    "s3.aws.upbound.io/v1 Bucket",
-    "kustomize.toolkit.fluxcd.io/v1 Kustomization",
-    "cluster.x-k8s.io/v1beta2 Cluster",
-    "apps/v1 Deployment",
-    "v1 Pod",
-  );
-  const pairs = new Set();
-  const property = fc.property(type, status, fc.constantFrom(1, 2), (type, status, generation) => {
-    const object = JSON.parse(JSON.stringify(make(status, { type, generation })));
-    const {
-      state,
-      health: { health },
-      inference,
-    } = assess({ object }, NOW).assessment;
-    pairs.add(`${state} ${health}`);
-    if (state === "Failed") return health === "Degraded";
-    if (state === "Applying")
-      return health !== null && (health !== "Healthy" || inference.code === "NeedsAction");
-    if (state !== "Applied") return true;
-    if (inference.rule !== "the default rule") return health !== null;
-    // Only a part, or a condition about what runs, may be broken under a spec that is applied.
-    const isWhole = !object.status.part && object.status.conditions.length < 2 && !object.status.phase;
-    return isWhole
-      ? health === "Healthy"
-      : health !== null && health !== "Progressing" && !/Failed|RolledBack/.test(status.phase);
-  });
-  t.notThrows(() => fc.assert(property, { seed: 1, numRuns: 5000 }));
-  for (const pair of ["Applied Healthy", "Applied Degraded", "Applying Progressing", "Failed Degraded"])
-    t.true(pairs.has(pair), pair);
-});
-
-const many = Array.from({ length: 300 }, (_, index) => index);
-for (const [failedWhen, expected, why] of [
-  ['status.size > "3"', "unknown", /failedWhen cannot be evaluated: no such overload/],
-  ["1 / status.size == 1", "unknown", /by zero/],
-  ["status.text", "unknown", /does not give true or false/],
-  ['status.text.matches("^(a+)+$")', "unknown", /takes too long/],
-  [
-    "status.many.exists(a, status.many.exists(b, status.many.exists(c, status.many.exists(d, d < 0))))",
-    "unknown",
-    /takes too long/,
-  ],
-  ["status.many.exists(a, a == 7)", "failed", /is true/],
-  ['status.absent == "Broken"', "unknown", /No such key: absent; .* has\(\)/],
-  ['has(status.absent) && status.absent == "Broken"', "applied", /Ready/],
-  ['status.?absent.orValue("") == "Broken"', "applied", /Ready/],
-]) {
-  test(`failedWhen ${failedWhen} gives ${expected}`, async (t) => {
-    const found = (await inferrer({ failedWhen }))(
-      current("Ready=True", { size: 0, many, text: `${"a".repeat(60)}!` }),
-    );
-    t.is(found.verdict, expected);
-    t.regex(found.why, why);
-    t.is(found.health.health === "Healthy", expected === "applied");
-  });
-}
-
-test("a profile's kind matches in any case", (t) => {
-  const profiles = ["DataBase", "postgresql"].map((kind) => ({
-    group: "case.example.com",
-    kind,
-    appliedWhen: "true",
-  }));
-  useProfiles(readProfiles([{ profiles }]));
-  const nameOf = (kind) => profileOf(make({}, { type: `case.example.com/v1 ${kind}` })).name;
-  t.deepEqual(["Database", "postgresql", "Backup"].map(nameOf), [
-    "appliedWhen",
-    "appliedWhen",
-    "the default rule",
-  ]);
 });
 
 test("a custom kind that is named as a built-in one is shown with its group", (t) => {

@@ -1,12 +1,18 @@
 // Probes that kill a container, or keep it from being ready. Only Events tell of them.
+
 import { field, type Json } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
-import { containerStatuses } from "../../../status/pod-fault.ts";
+import {
+  containerNamed,
+  containerStatuses,
+  portsOf,
+  restartsOf,
+  runningContainers,
+} from "../../../status/containers.ts";
 import { integer, text, timeOf } from "../../../status/signals.ts";
 import { counted, listed, quoted } from "../../../text/words.ts";
 import { eventCount, eventMessage, lastSeen } from "../events.ts";
 import { type Problem, REPEATED_WARNINGS } from "../problem.ts";
-import { containerNamed, portsOf, runningContainers } from "./containers.ts";
 import { broken, type Examined } from "./examination.ts";
 
 type Probe = "liveness" | "readiness" | "startup";
@@ -28,7 +34,7 @@ export async function killingProbe({
   for (const status of containerStatuses(pod)) {
     const name = text(status, "name") ?? "";
     const exit = field(status, "state", "terminated") ?? field(status, "lastState", "terminated");
-    const restarts = integer(field(status, "restartCount")) ?? 0;
+    const restarts = restartsOf(status);
     if (!exit || restarts === 0 || text(exit, "reason") === "OOMKilled") continue;
     const [startedAt = 0, endedAt = 0] = ["startedAt", "finishedAt"].map((key) => timeOf(text(exit, key)));
     const hasRecovered = field(status, "state", "running") && now - endedAt > EVENT_GAP_MS;

@@ -1,5 +1,7 @@
 // A node whose runtime or network plugin is broken fails every new pod in the same words.
+
 import type { KubeObject } from "../../../json/object.ts";
+import { workloadOf } from "../../../status/pod-origin.ts";
 import { stubOf } from "../../../status/related.ts";
 import { text } from "../../../status/signals.ts";
 import { kubectl } from "../../../text/words.ts";
@@ -12,9 +14,6 @@ const REASON = "FailedCreatePodSandBox";
 const MIN_WORKLOADS = 3;
 /** The kubelet sends a warning that repeats about this often, once it has sent many. */
 const SAME_TIME_MS = 300_000;
-/** What a ReplicaSet, a DaemonSet, a Job or a StatefulSet adds to its name. */
-const POD_SUFFIX = /(-[b-df-hj-np-tv-xz\d]{6,10})?-([a-z\d]{5}|\d+)$/;
-
 /** What makes one incident of this warning, if several workloads on the pod's node have it. */
 export async function sandboxFaultOfNode(
   warning: KubeObject,
@@ -32,7 +31,7 @@ export async function sandboxFaultOfNode(
         lastSeen(event) >= lastSeen(warning) - SAME_TIME_MS &&
         withoutPod(event) === words,
     )
-    .map((event) => `${event.metadata.namespace}/${podOf(event).replace(POD_SUFFIX, "")}`);
+    .map((event) => `${event.metadata.namespace}/${workloadOf(podOf(event))}`);
   if (new Set(workloads).size < MIN_WORKLOADS) return {};
   const describe = kubectl("describe", stubOf({ apiVersion: "v1", kind: "Node", name }));
   return {

@@ -2,11 +2,11 @@
 import { matchesSelector } from "../../../api/scope.ts";
 import { field, isObject, type Json } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
+import { runningContainers } from "../../../status/containers.ts";
 import { condition, listOf, text } from "../../../status/signals.ts";
 import { age, commandLine, kubectl, listed, quoted } from "../../../text/words.ts";
 import { linkTo } from "../link.ts";
 import { labelsText, selectorText } from "../selectors.ts";
-import { runningContainers } from "./containers.ts";
 import { ageOf, broken, type Examination, type Examined } from "./examination.ts";
 import { amountOf, amountText } from "./quantity.ts";
 

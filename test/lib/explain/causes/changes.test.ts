@@ -1,6 +1,7 @@
 // What came before a failure, and what is over.
+
 import test from "ava";
-import { ago, CRASHING, event, make, node, ownedBy, pod, service, workload } from "./objects.ts";
+import { ago, CRASHING, event, make, node, ownedBy, pod, service, waiting, workload } from "./objects.ts";
 import { explainAmong } from "./recorded.ts";
 import { incidentsAmong } from "./triaged.ts";
 
@@ -64,4 +65,67 @@ test("a StatefulSet whose pod is on a dead node is Degraded", async (t) => {
   const lost = pod("db-0", { state: { ready: false }, metadata: ownedBy(db) });
   const [{ healths }] = await incidentsAmong([db, lost, node("one", { ready: "Unknown" })]);
   t.deepEqual(healths, ["Degraded", "Degraded"]);
+});
+
+test("a ConfigMap that was written after a ready pod started is named, with no claim that it is the cause", async (t) => {
+  const container = { envFrom: [{ configMapRef: { name: "cfg" } }] };
+  const objects = workload("web", { container, state: CRASHING });
+  const managedFields = [{ manager: "kubectl-edit", time: ago(100), fieldsV1: { "f:data": {} } }];
+  const old = pod("old", { container, metadata: ownedBy(objects[1]) });
+  const [{ changed }] = await incidentsAmong([
+    ...objects,
+    old,
+    make("v1 ConfigMap", "cfg", {}, { managedFields }),
+  ]);
+  t.deepEqual(changed.lines, [
+    "configmap/cfg was written 100s ago by kubectl-edit, after the start of pod/old, which has the earlier values until it restarts",
+  ]);
+});
+
+test("the edit before a failure is shown, and undo is offered unless an operator would overwrite it", async (t) => {
+  const annotations = (revision) => ({ "deployment.kubernetes.io/revision": revision });
+  const rollout = (metadata = {}) => {
+    const [deployment, replicaSet, broken] = workload("web", {
+      container: { image: "shop:2" },
+      state: waiting("ErrImagePull"),
+      metadata: { ...metadata, annotations: annotations("2") },
+    });
+    const [, old] = workload("web");
+    replicaSet.metadata.annotations = annotations("2");
+    Object.assign(old.metadata, { name: "web-old", uid: "old", annotations: annotations("1") });
+    deployment.status = { ...deployment.status, replicas: 2, availableReplicas: 1 };
+    return [deployment, replicaSet, old, broken];
+  };
+  const [{ changed, undo }] = await incidentsAmong(rollout());
+  t.like(changed.changes, [{ old: "shop:1", new: "shop:2" }]);
+  t.is(undo, "to put back revision 1: kubectl reconcile undo deployment.apps/web -n shop");
+  t.is((await incidentsAmong([...rollout(ownedBy(database)), database]))[0].undo, undefined);
+});
+
+const FROM_CONFIG = { container: { envFrom: [{ configMapRef: { name: "web" } }] }, state: CRASHING };
+
+test("a ConfigMap that is being deleted, or is gone, is not why a pod that started crashes", async (t) => {
+  const held = make("v1 ConfigMap", "web", {}, { deletionTimestamp: ago(900), finalizers: ["a.io/keep"] });
+  const objects = workload("web", FROM_CONFIG);
+  const backOff = event(objects[2], "BackOff", "Back-off restarting failed container web");
+  for (const more of [[held], [held, backOff], []]) {
+    const incidents = await incidentsAmong([...objects, ...more]);
+    t.regex(incidents.find(({ rows }) => rows.includes("deployment/web")).cause, /^pod.*exited with code 1/);
+  }
+});
+
+test("a ConfigMap that was edited before a crashing pod started is named, unless its template is newer", async (t) => {
+  const changedBy = async (written, creationTimestamp = ago(90_000)) => {
+    const managedFields = [{ manager: "kubectl-edit", time: ago(written), fieldsV1: { "f:data": {} } }];
+    const [{ changed }] = await incidentsAmong([
+      ...workload("web", { ...FROM_CONFIG, status: { startTime: ago(300) } }),
+      make("v1 ConfigMap", "web", {}, { managedFields, creationTimestamp }),
+    ]);
+    return changed?.lines;
+  };
+  t.deepEqual(await changedBy(600), [
+    "configmap/web was written 10m ago by kubectl-edit, before the start of pod/web-5d8f-x7k2p",
+  ]);
+  t.is(await changedBy(80_000), undefined);
+  t.is(await changedBy(600, ago(600)), undefined);
 });

@@ -37,6 +37,8 @@ export const CRASHING = {
   lastState: { terminated: { exitCode: 1, reason: "Error", startedAt: ago(40), finishedAt: ago(30) } },
 };
 
+export const waiting = (reason, message) => ({ ready: false, state: { waiting: { reason, message } } });
+
 /** A pod with one container, `app`. It is ready unless `state`, the container's status, says otherwise. */
 export function pod(
   name: string,

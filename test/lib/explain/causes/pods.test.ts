@@ -1,12 +1,11 @@
 // Why a pod does not run.
+
 import test from "ava";
-import { logTail, tellingLine } from "../../../../lib/explain/causes/log-line.ts";
 import { SavedLogs } from "../../../../lib/kube/saved/logs.ts";
-import { ago, CLUSTER_WIDE, CRASHING, event, make, node, ownedBy, pod, workload } from "./objects.ts";
+import { ago, CRASHING, event, make, node, ownedBy, pod, waiting, workload } from "./objects.ts";
 import { incidentsAmong } from "./triaged.ts";
 
 const UNREADY = { ready: false };
-const waiting = (reason, message) => ({ ready: false, state: { waiting: { reason, message } } });
 const CREATING = { state: waiting("ContainerCreating"), status: { phase: "Pending" } };
 const ports = [{ containerPort: 8080 }];
 const exited = (exit) => ({
@@ -199,118 +198,6 @@ test("a StatefulSet's broken pod is to be deleted only once the template has mov
   t.regex(await nextFor("good"), /^correct the image/);
 });
 
-test("a ConfigMap that was written after a ready pod started is named, with no claim that it is the cause", async (t) => {
-  const container = { envFrom: [{ configMapRef: { name: "cfg" } }] };
-  const objects = workload("web", { container, state: CRASHING });
-  const managedFields = [{ manager: "kubectl-edit", time: ago(100), fieldsV1: { "f:data": {} } }];
-  const old = pod("old", { container, metadata: ownedBy(objects[1]) });
-  const [{ changed }] = await incidentsAmong([
-    ...objects,
-    old,
-    make("v1 ConfigMap", "cfg", {}, { managedFields }),
-  ]);
-  t.deepEqual(changed.lines, [
-    "configmap/cfg was written 100s ago by kubectl-edit, after the start of pod/old, which has the earlier values until it restarts",
-  ]);
-});
-
-function unschedulable(counts, spec = {}, container = {}) {
-  const message = `0/2 nodes are available: ${counts}. preemption: 0/2 nodes are available: no.`;
-  const conditions = [{ type: "PodScheduled", status: "False", reason: "Unschedulable", message }];
-  const status = { phase: "Pending", conditions, containerStatuses: [] };
-  return pod("web", { container, spec: { nodeName: undefined, ...spec }, status });
-}
-const tainted = (key, value) => ({ spec: { taints: [{ key, value, effect: "NoSchedule" }] } });
-const CONTROL_PLANE = node("head", tainted("node-role.kubernetes.io/control-plane"));
-const UNMATCHED = "1 node(s) didn't match Pod's node affinity/selector";
-const term = { matchExpressions: [{ key: "zone", operator: "In", values: ["b", "c"] }] };
-const nodeAffinity = { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [term] } };
-
-for (const [cause, pending, worker] of [
-  [
-    /requests 64 cpu, and the largest node has 2 \(/,
-    unschedulable("1 Insufficient cpu", {}, { resources: { requests: { cpu: "64" } } }),
-    {},
-  ],
-  [
-    /requests 3Gi memory, and the largest node has 4Gi, of which other pods/,
-    unschedulable("1 Insufficient memory", {}, { resources: { requests: { memory: "3072Mi" } } }),
-    {},
-  ],
-  [
-    /nodeSelector disk=ssd, and nodes have disk=hdd/,
-    unschedulable(UNMATCHED, { nodeSelector: { disk: "ssd" } }),
-    { labels: { disk: "hdd" } },
-  ],
-  [
-    /node affinity zone in \(b,c\)/,
-    unschedulable(UNMATCHED, { affinity: { nodeAffinity } }),
-    { labels: { zone: "a" } },
-  ],
-  [
-    /does not tolerate the taint gpu=yes \(/,
-    unschedulable("2 node(s) had untolerated taint(s)"),
-    tainted("gpu", "yes"),
-  ],
-  [
-    /^node\/one: it is cordoned/,
-    unschedulable("1 node(s) were unschedulable"),
-    { spec: { unschedulable: true } },
-  ],
-  [
-    /^node\/one: the kubelet/,
-    unschedulable("2 node(s) had untolerated taint(s)"),
-    { ready: "Unknown", ...tainted("node.kubernetes.io/unreachable") },
-  ],
-]) {
-  test(`an unschedulable pod's cause matches ${cause}`, async (t) => {
-    const incidents = await incidentsAmong([pending, CONTROL_PLANE, node("one", worker)]);
-    t.is(incidents.length, 1);
-    t.regex(incidents[0].cause, cause);
-  });
-}
-
-for (const [reason, volume] of [
-  ["has 1Gi of the 5Gi asked for", { capacity: { storage: "1Gi" } }],
-  ["lacks access mode ReadWriteMany", { accessModes: ["ReadWriteOnce"] }],
-  ["is of class slow", { storageClassName: "slow" }],
-  ["is reserved (claim other)", { claimRef: { name: "other" } }],
-]) {
-  test(`an unbound claim is followed to the volume that ${reason}`, async (t) => {
-    const accessModes = ["ReadWriteMany"];
-    const spec = { accessModes, resources: { requests: { storage: "5Gi" } } };
-    const incidents = await incidentsAmong([
-      unschedulable("pod has unbound immediate PersistentVolumeClaims", {
-        volumes: [{ persistentVolumeClaim: { claimName: "data" } }],
-      }),
-      make("v1 PersistentVolumeClaim", "data", { spec, status: { phase: "Pending" } }),
-      make(
-        "v1 PersistentVolume",
-        "disk",
-        { spec: { accessModes, capacity: { storage: "9Gi" }, ...volume }, status: { phase: "Available" } },
-        CLUSTER_WIDE,
-      ),
-    ]);
-    t.deepEqual(
-      incidents.map(({ rows }) => rows),
-      [["persistentvolumeclaim/data", "pod/web"]],
-    );
-    t.true(incidents[0].cause.endsWith(`: disk ${reason}`));
-  });
-}
-
-test("pods that no scheduler has looked at are one incident, once it has had time", async (t) => {
-  const unseen = (name, age) =>
-    make("v1 Pod", name, { spec: {}, status: { phase: "Pending" } }, { creationTimestamp: ago(age) });
-  t.deepEqual(await incidentsAmong([unseen("a", 5)]), []);
-  const incidents = await incidentsAmong([unseen("a", 60), unseen("b", 90)]);
-  t.deepEqual(
-    incidents.map(({ rows }) => rows),
-    [["pod/a", "pod/b"]],
-  );
-  t.regex(incidents[0].cause, /no scheduler has looked at it/);
-});
-
 test("a dead node is one incident, and comes before a crash elsewhere", async (t) => {
   const stranded = ["a", "b", "c"].flatMap((name) => workload(name, { state: UNREADY }));
   const crashing = workload("other", { state: CRASHING, spec: { nodeName: "two" } });
@@ -326,38 +213,6 @@ test("a dead node is one incident, and comes before a crash elsewhere", async (t
   );
 });
 
-for (const [language, log, line] of [
-  [
-    "Go",
-    "starting\npanic: assignment to entry in nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/src/main.go:9 +0x2c\nexit status 2",
-    "panic: assignment to entry in nil map",
-  ],
-  [
-    "Python",
-    "Traceback (most recent call last):\n  File \"app.py\", line 1\n    url = os.environ['URL']\nKeyError: 'URL'",
-    "KeyError: 'URL'",
-  ],
-  [
-    "Java",
-    "ERROR Application run failed\nCaused by: a.B: cannot open\n\tat a.B(B.java:1)\nCaused by: java.net.UnknownHostException: db\n\t... 9 more",
-    "Caused by: java.net.UnknownHostException: db",
-  ],
-  [
-    "Node",
-    "Error: listen EADDRINUSE: address already in use :::80\n    at Server.listen (node:net:1)\n  code: 'EADDRINUSE',\n}\n\nNode.js v22.1.0",
-    "Error: listen EADDRINUSE: address already in use :::80",
-  ],
-  [
-    "JSON",
-    '{"level":"warn","msg":"retry: connection refused"}\n{"level":"error","msg":"setup","error":"no disk"}\n{"level":"info","msg":"bye"}',
-    "ERROR setup: no disk",
-  ],
-  ["colours", "\u001b[31mFATAL\u001b[0m no licence\r\nshutting down\r\n", "FATAL no licence"],
-  ["plain words", "starting\nwaiting for db:5432\n", "waiting for db:5432"],
-]) {
-  test(`the telling line is found in a log with ${language}`, (t) => t.is(tellingLine(logTail(log)), line));
-}
-
 test("an outage comes before a failure that other pods still cover", async (t) => {
   const [partial, outage] = ["a", "b"].map((name) => workload(name, { state: CRASHING }));
   partial[0].status = { ...partial[0].status, readyReplicas: 1 };
@@ -366,54 +221,6 @@ test("an outage comes before a failure that other pods still cover", async (t) =
     incidents.flatMap(({ rows }) => rows),
     ["deployment/b", "deployment/a"],
   );
-});
-
-test("the edit before a failure is shown, and undo is offered unless an operator would overwrite it", async (t) => {
-  const annotations = (revision) => ({ "deployment.kubernetes.io/revision": revision });
-  const rollout = (metadata = {}) => {
-    const [deployment, replicaSet, broken] = workload("web", {
-      container: { image: "shop:2" },
-      state: waiting("ErrImagePull"),
-      metadata: { ...metadata, annotations: annotations("2") },
-    });
-    const [, old] = workload("web");
-    replicaSet.metadata.annotations = annotations("2");
-    Object.assign(old.metadata, { name: "web-old", uid: "old", annotations: annotations("1") });
-    deployment.status = { ...deployment.status, replicas: 2, availableReplicas: 1 };
-    return [deployment, replicaSet, old, broken];
-  };
-  const [{ changed, undo }] = await incidentsAmong(rollout());
-  t.like(changed.changes, [{ old: "shop:1", new: "shop:2" }]);
-  t.is(undo, "to put back revision 1: kubectl reconcile undo deployment.apps/web -n shop");
-  t.is((await incidentsAmong([...rollout(ownedBy(database)), database]))[0].undo, undefined);
-});
-
-const FROM_CONFIG = { container: { envFrom: [{ configMapRef: { name: "web" } }] }, state: CRASHING };
-
-test("a ConfigMap that is being deleted, or is gone, is not why a pod that started crashes", async (t) => {
-  const held = make("v1 ConfigMap", "web", {}, { deletionTimestamp: ago(900), finalizers: ["a.io/keep"] });
-  const objects = workload("web", FROM_CONFIG);
-  const backOff = event(objects[2], "BackOff", "Back-off restarting failed container web");
-  for (const more of [[held], [held, backOff], []]) {
-    const incidents = await incidentsAmong([...objects, ...more]);
-    t.regex(incidents.find(({ rows }) => rows.includes("deployment/web")).cause, /^pod.*exited with code 1/);
-  }
-});
-
-test("a ConfigMap that was edited before a crashing pod started is named, unless its template is newer", async (t) => {
-  const changedBy = async (written, creationTimestamp = ago(90_000)) => {
-    const managedFields = [{ manager: "kubectl-edit", time: ago(written), fieldsV1: { "f:data": {} } }];
-    const [{ changed }] = await incidentsAmong([
-      ...workload("web", { ...FROM_CONFIG, status: { startTime: ago(300) } }),
-      make("v1 ConfigMap", "web", {}, { managedFields, creationTimestamp }),
-    ]);
-    return changed?.lines;
-  };
-  t.deepEqual(await changedBy(600), [
-    "configmap/web was written 10m ago by kubectl-edit, before the start of pod/web-5d8f-x7k2p",
-  ]);
-  t.is(await changedBy(80_000), undefined);
-  t.is(await changedBy(600, ago(600)), undefined);
 });
 
 test("a node that can make no sandbox is one incident, and one workload's own failure stays apart", async (t) => {

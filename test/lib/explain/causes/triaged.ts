@@ -1,7 +1,8 @@
 import { diagnose } from "../../../../lib/explain/causes/diagnose.ts";
 import { SavedObjects } from "../../../../lib/explain/causes/saved.ts";
 import { explain } from "../../../../lib/explain/findings/explain.ts";
-import { triage, unfolded } from "../../../../lib/explain/incidents/triage.ts";
+import { unfolded } from "../../../../lib/explain/incidents/row.ts";
+import { triage } from "../../../../lib/explain/incidents/triage.ts";
 import { assess } from "../../../../lib/status/assess.ts";
 import { maskerFor } from "../../../../lib/status/facts.ts";
 import { OwnerTree } from "../../../../lib/status/owner-tree.ts";
