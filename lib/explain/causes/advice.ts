@@ -55,6 +55,7 @@ export function adviceFor(root: Root, { withName }: { withName: boolean }): stri
         problem.action ??
         (problem.correct && `${problem.correct} in ${placeToEdit(object, root.owners)}`) ??
         logAdvice(object, root) ??
+        refusalAdvice(object, root) ??
         nodeAdvice(object) ??
         manifestAdvice(object) ??
         specAdvice(object, problem.message)
@@ -117,6 +118,14 @@ function logAdvice(pod: KubeObject, { cause: { problem }, owners, log }: Root): 
   if (log && log.line === undefined)
     return `its log is empty, so check the command and the settings of container ${quoted(log.container)} in ${placeToEdit(pod, owners)}`;
   return kubectl("logs", pod, `--container=${wanted.container}`, ...(wanted.previous ? ["--previous"] : []));
+}
+
+/** Admission has refused a workload's pods. */
+function refusalAdvice(workload: KubeObject, { cause: { problem }, owners }: Root): string | undefined {
+  const message = WORKLOADS.test(groupKind(workload)) ? (problem?.message ?? "") : "";
+  if (!/is forbidden: (?!User )|is invalid: |denied (the )?request/.test(message)) return undefined;
+  const what = /violates PodSecurity/.test(message) ? "the securityContext" : "what the refusal names";
+  return `correct ${what} in ${placeToEdit(workload, owners)}`;
 }
 
 function nodeAdvice(object: KubeObject): string | undefined {

@@ -18,7 +18,14 @@ import { readFailingWebhook } from "./kinds/callers.ts";
 import { ABSENT, type Link, type Links } from "./link.ts";
 import { mentions, notFoundIn, quotaIn, remainingTypes, unavailableApis } from "./messages.ts";
 import type { Problem } from "./problem.ts";
-import { builtInReferences, dependencies, inventory, specReferences, volumeClaimsOf } from "./references.ts";
+import {
+  builtInReferences,
+  dependencies,
+  inventory,
+  possibleReferences,
+  specReferences,
+  volumeClaimsOf,
+} from "./references.ts";
 
 type LinkInput = {
   object: KubeObject;
@@ -28,7 +35,11 @@ type LinkInput = {
   isHealthy?: boolean;
 };
 
-type Wanted = Reference & { relation: Link["relation"] };
+type Wanted = Reference & {
+  relation: Link["relation"];
+  /** It may be no reference at all, so it counts only if there is such an object. */
+  isPossible?: boolean;
+};
 
 /** These never fail. They can only be missing, or be held by a finalizer. */
 const PASSIVE =
@@ -66,9 +77,9 @@ export async function readLinks(input: LinkInput, reader: ObjectReader): Promise
   const unread = [...children.unread, ...holders.unread, ...webhooks.unread];
   const account = problem && forbiddenAccount(messages);
   links.push(...webhooks.links, ...(account ? [account] : []));
-  for (const [index, { relation, field }] of wanted.entries()) {
+  for (const [index, { relation, field, isPossible }] of wanted.entries()) {
     const lookup = lookups[index];
-    if (!lookup) continue;
+    if (!lookup || (isPossible && lookup.result !== "found")) continue;
     const link = { ...linkById(relation, lookup.id), field };
     if (lookup.result === "found") links.push(...explaining({ ...link, object: lookup.object }, input));
     else if (lookup.result === "unread") unread.push(lookup.why);
@@ -142,7 +153,11 @@ function referencesOf({ object, problem, messages }: LinkInput): Wanted[] {
         other.kinds.some((kind) => word.toLowerCase().startsWith(kind.toLowerCase().slice(0, -1))),
     );
   const onlyInMessages = notFoundIn(messages, object).filter((missing) => !isKnown(missing));
-  return [...known, ...linkedAs("reference", onlyInMessages)];
+  const possible = linkedAs("reference", possibleReferences(object)).map((each) => ({
+    ...each,
+    isPossible: true,
+  }));
+  return [...known, ...linkedAs("reference", onlyInMessages), ...possible];
 }
 
 /** The content of a namespace, the objects of a CRD, and the Pods that use a claim. */

@@ -4,7 +4,7 @@ import type { KubeObject } from "../../json/object.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { isBroken, isStuck } from "../../status/attention.ts";
 import { lastEdit } from "../../status/edits.ts";
-import { conditionsOf, finalizersOf } from "../../status/signals.ts";
+import { conditionsOf, finalizersOf, text } from "../../status/signals.ts";
 import { listed } from "../../text/words.ts";
 import { eventCount, eventWords, lastSeen } from "./events.ts";
 
@@ -77,7 +77,9 @@ export function problemOf(item: Assessed, warnings: KubeObject[], now: number): 
   const [warning] = bySource || code === "WaitsForDependency" ? [] : currentWarnings(object, warnings);
   if (!warning) return { code: "Waiting", message, stuck: false };
   const once = eventCount(warning) < REPEATED_WARNINGS;
-  return { code: "Warning", message: eventWords(warning), stuck: true, once };
+  // Only a ReplicaSet puts into its status that its pods are refused.
+  const isRefused = !once && text(warning, "reason") === "FailedCreate";
+  return { code: isRefused ? "Broken" : "Warning", message: eventWords(warning), stuck: true, once };
 }
 
 /** Those since the object last changed. A Pod that was scheduled at last still has its FailedScheduling. */

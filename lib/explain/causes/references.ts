@@ -5,6 +5,7 @@ import { type KubeObject, splitApiVersion } from "../../json/object.ts";
 import { formatPath } from "../../json/path.ts";
 import { foundObject, groupKind, type ObjectReader, type Reference } from "../../status/related.ts";
 import { listOf, text } from "../../status/signals.ts";
+import { isBuiltIn } from "../../status/well-known-types.ts";
 import { capitalised } from "../../text/words.ts";
 
 // Real references sit a few levels down. The limit keeps a deep spec from overflowing the stack.
@@ -28,6 +29,17 @@ export function specReferences(from: KubeObject): Reference[] {
   };
   visit(from.spec, ["spec"], "spec");
   return found;
+}
+
+/** `cluster: {name: main}`, `clusterName: main` and `clusterRef: main` may name a Cluster of the same operator. */
+export function possibleReferences(from: KubeObject): Reference[] {
+  const { group } = splitApiVersion(from.apiVersion);
+  if (isBuiltIn(group) || !isObject(from.spec)) return [];
+  return Object.entries(from.spec).flatMap(([key, value]) => {
+    const stem = key.replace(/(Name|Ref)$/, "");
+    const name = stem === key ? text(value, "name") : text(value);
+    return name ? { from, kinds: [capitalised(stem)], group, guessed: true, name } : [];
+  });
 }
 
 /** `dependsOn` names objects of the same kind, unless it says otherwise. */

@@ -51,8 +51,10 @@ export function withCause<Item extends Assessed>(
   const isAffected = own.some((each) => each.problem);
   if (!problem || !isAffected || (problem.once && !isProblem)) return { ...row, isProblem, diagnosis };
 
+  // An operator that reports to its sidecar has said more there.
+  const keepsWarning = problem.code === "Warning" && !problem.once && assessment.evidence !== "reported";
   const words = [causeWords(diagnosis), consequenceOf(diagnosis)].filter(Boolean).join("; ");
-  const cause = chain.length > 1 || isFound(problem) ? words : undefined;
+  const cause = chain.length > 1 || isFound(problem) || keepsWarning ? words : undefined;
   const isDegraded = isFaulty && assessment.state !== "Deleting" && assessment.health.health !== "Degraded";
   const health = { health: "Degraded" as const, why: unmasked(cause ?? "") };
   return {

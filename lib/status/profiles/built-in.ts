@@ -6,6 +6,7 @@ import { type HealthReading, healthByVerdict, reading } from "../claims/health.t
 import {
   applied,
   condition,
+  conditionsOf,
   failed,
   failedBy,
   type Inference,
@@ -128,10 +129,14 @@ function byCondition(object: KubeObject, type: string): Inference {
   return found.status === "True" ? applied(`it is ${type}`, found.since) : negative(found);
 }
 
-/** A Node that has stopped reporting is Ready=Unknown, and an autoscaler without metrics does not scale. */
+/** A Node that has stopped reporting is Ready=Unknown, one under pressure evicts pods, and an autoscaler without metrics does not scale. */
 function conditionHealth(object: KubeObject): HealthReading {
   const found = ["Ready", "AbleToScale", "ScalingActive"].flatMap((type) => condition(object, type) ?? []);
-  const bad = found.find(({ status, reason }) => status !== "True" && reason !== "ScalingDisabled");
+  const bad =
+    found.find(({ status, reason }) => status !== "True" && reason !== "ScalingDisabled") ??
+    conditionsOf(object).find(
+      ({ type, status }) => status === "True" && /^(Memory|Disk|PID)Pressure$/.test(type),
+    );
   const shown = bad ?? found[0];
   if (!shown) return reading(null, "its status does not say how it is doing");
   return reading(bad ? "Degraded" : "Healthy", said(shown), shown.since);

@@ -1,12 +1,13 @@
 import type { KubeObject } from "../../../json/object.ts";
 import { groupKind } from "../../../status/related.ts";
+import { examineAutoscaler } from "./autoscaler.ts";
 import { examineBudget } from "./budget.ts";
 import { CALLER_KINDS, examineCaller } from "./callers.ts";
 import { examineClaim } from "./claim.ts";
 import type { Examination, Examined } from "./examination.ts";
+import { examineIngress } from "./ingress.ts";
 import { examinePod } from "./pod.ts";
 import { examineService } from "./service.ts";
-import { examineTls } from "./tls.ts";
 
 type Examiner = (examined: Examined) => Examination | Promise<Examination>;
 
@@ -20,6 +21,7 @@ const SILENT = new Map<string, Examiner>([
 const EXAMINERS = new Map<string, Examiner>([
   ...SILENT,
   ["/Pod", examinePod],
+  ["autoscaling/HorizontalPodAutoscaler", examineAutoscaler],
   ["/PersistentVolumeClaim", examineClaim],
 ]);
 
@@ -30,16 +32,6 @@ export async function examine(examined: Examined): Promise<Examination> {
   const found = (await EXAMINERS.get(groupKind(object))?.(examined)) ?? {};
   // An owner answers only for what is proven of the path itself. Its own workloads tell of the pods behind a Service.
   return isPart && (found.problem?.likely || (object.kind === "Service" && found.links)) ? {} : found;
-}
-
-async function examineIngress(examined: Examined): Promise<Examination> {
-  const backends = await examineCaller(examined);
-  const tls = backends.problem ? {} : await examineTls(examined);
-  return {
-    problem: backends.problem ?? tls.problem,
-    links: [backends, tls].flatMap(({ links = [] }) => links),
-    unread: [backends, tls].flatMap(({ unread = [] }) => unread),
-  };
 }
 
 export function failsSilently(object: KubeObject): boolean {

@@ -1,11 +1,12 @@
 // A fault that a pod's status shows, in fuller words and with what to correct.
+
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import { containerNamed, containerStatuses } from "../../../status/containers.ts";
 import type { PodFault } from "../../../status/pod-fault.ts";
-import { listOf, text } from "../../../status/signals.ts";
+import { listOf, text, timeOf } from "../../../status/signals.ts";
 import { listed, quoted } from "../../../text/words.ts";
-import { eventMessage } from "../events.ts";
+import { eventMessage, lastSeen } from "../events.ts";
 import type { Problem } from "../problem.ts";
 import { broken, type Examined } from "./examination.ts";
 
@@ -27,15 +28,21 @@ export function faultProblem(fault: PodFault, { object: pod, warnings }: Examine
     return outOfMemory(last ? `${message}: ${withoutRuntime(last)}` : message, pod, container);
   if (code === "CannotStart" || /StartError|ContainerCannotRun/.test(text(exit, "reason") ?? "")) {
     const words = withoutRuntime(last ? `${message}: ${last}` : message);
-    const correct = /\bexec\b/.test(words)
-      ? `correct the command or the image of ${subject}`
-      : /runAsNonRoot/.test(words)
-        ? `give a numeric runAsUser other than 0 to ${subject}`
-        : undefined;
-    return broken(words, { correct });
+    const corrections: [RegExp, string][] = [
+      [/\bexec\b/, `correct the command or the image of ${subject}`],
+      [/runAsNonRoot/, `give a numeric runAsUser other than 0 to ${subject}`],
+      [/couldn't find key/, `add that key, or correct what ${subject} asks for`],
+    ];
+    return broken(words, { correct: corrections.find(([sign]) => sign.test(words))?.[1] });
   }
   const status = containerStatuses(pod).find((each) => text(each, "name") === container);
   const log = container ? { container, previous: !field(status, "state", "terminated") } : undefined;
+  const ranAt = timeOf(text(exit, "startedAt")) ?? Infinity;
+  if (warnings.some((event) => text(event, "reason") === "FailedPostStartHook" && lastSeen(event) >= ranAt))
+    return broken(`${message}; its postStart hook failed`, {
+      log,
+      correct: `correct the postStart hook of ${subject}`,
+    });
   return broken(last ? `${message}: ${last}` : message, { log });
 }
 

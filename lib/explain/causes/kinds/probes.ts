@@ -62,15 +62,21 @@ export async function killingProbe({
   return undefined;
 }
 
-/** A container that runs, and keeps failing its readiness probe. */
+/** A container that runs, and keeps failing its readiness probe, or is still within the time of its startup probe. */
 export function failingReadiness({ object: pod, warnings, now }: Examined): Problem | undefined {
   for (const status of containerStatuses(pod)) {
     const name = text(status, "name") ?? "";
     const startedAt = timeOf(text(status, "state", "running", "startedAt"));
     if (startedAt === undefined || field(status, "ready") === true) continue;
-    const failures = failuresOf(pod, name, "readiness", warnings).filter(
-      (event) => lastSeen(event) >= startedAt,
-    );
+    const ofThisRun = warnings.filter((event) => lastSeen(event) >= startedAt);
+    const failures = failuresOf(pod, name, "readiness", ofThisRun);
+    const [starting] = failuresOf(pod, name, "startup", ofThisRun);
+    const log = { container: name, previous: false };
+    if (starting && failures.length === 0 && field(status, "started") !== true) {
+      const what = `container ${name} has yet to pass its ${probeWords(pod, name, "startup")}`;
+      const { message } = probeProblem(what, { pod, name, probe: "startup" }, starting);
+      return { code: "Waiting", message, stuck: false, log };
+    }
     if (failures.length === 0) continue;
     const what = `container ${name} fails its ${probeWords(pod, name, "readiness")}`;
     const problem = probeProblem(what, { pod, name, probe: "readiness" }, failures[0]);
@@ -78,7 +84,6 @@ export function failingReadiness({ object: pod, warnings, now }: Examined): Prob
       1000 * (integer(field(containerNamed(pod, name), "readinessProbe", "initialDelaySeconds")) ?? 0);
     const isOverdue =
       now - startedAt > delayMs + STARTING_MS || otherPorts(pod, name, "readiness") !== undefined;
-    const log = { container: name, previous: false };
     return isOverdue && total(failures) >= REPEATED_WARNINGS
       ? { ...problem, log }
       : { code: "Waiting", message: problem.message, stuck: false, log };

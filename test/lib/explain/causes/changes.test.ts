@@ -83,6 +83,7 @@ test("a ConfigMap that was written after a ready pod started is named, with no c
 });
 
 test("the edit before a failure is shown, and undo is offered unless an operator would overwrite it", async (t) => {
+  const database = make("db.example.com/v1 Database", "db", { status: { phase: "Ready" } });
   const annotations = (revision) => ({ "deployment.kubernetes.io/revision": revision });
   const rollout = (metadata = {}) => {
     const [deployment, replicaSet, broken] = workload("web", {

@@ -7,7 +7,7 @@ import { listOf, text } from "../../../status/signals.ts";
 import { ABSENT } from "../link.ts";
 import { readWhole } from "../references.ts";
 import { readMakers } from "../secret-makers.ts";
-import { ageOf, broken, type Examination, type Examined, NEW_MS } from "./examination.ts";
+import { broken, type Examination, type Examined } from "./examination.ts";
 
 /** These take certificates from a cloud, or from Secrets in their own namespace. */
 const READS_NO_SECRET = /\b(alb|istio|tailscale|cloudflare|ngrok|pomerium|caddy)\b/;
@@ -18,8 +18,8 @@ const DEFAULT_CERTIFICATE_FLAG = /^--?(default-ssl-certificate|wildcard-tls-secr
 
 type TlsSecret = { id: ObjectId; field: string };
 
-export async function examineTls({ object, reader, now }: Examined): Promise<Examination> {
-  const secret = ageOf(object, now) < NEW_MS ? undefined : await missingSecret(object, reader);
+export async function examineTls({ object, reader }: Examined): Promise<Examination> {
+  const secret = await missingSecret(object, reader);
   if (!secret) return {};
   const what = `its TLS Secret ${secret.id.name}`;
   const makers = await readMakers(secret.id, reader);
