@@ -1,6 +1,6 @@
 // The one way in which a command or a key changes an object: say every risk, stop at one unless forced, write, and
 // then check that the server has stored what was meant.
-import { contentOf } from "../../lib/history/undo/restore.ts";
+import { contentOf } from "../../lib/diff/content.ts";
 import { equalJson } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
@@ -86,6 +86,15 @@ export function refuseIfEdited({ object: read }: InCluster, object: KubeObject, 
   const isSame = object.metadata.deletionTimestamp === read.metadata.deletionTimestamp;
   if (isSame && equalJson(contentOf(object), contentOf(read))) return;
   throw refusal(object, `it has changed since it was read, so ${outcome}; look at it, and try again`);
+}
+
+export function annotationPath(key: string): string[] {
+  return ["metadata", "annotations", key];
+}
+
+/** For `risks` and `caveats`: those that apply. */
+export function clauses(...candidates: (string | false | undefined)[]): string[] {
+  return candidates.filter((clause): clause is string => Boolean(clause));
 }
 
 async function send(

@@ -4,7 +4,7 @@ import type { Target } from "../kubectl/selection.ts";
 import { note } from "../output/print.ts";
 import { heading, operatorOf } from "../render/status.ts";
 import type { Written } from "./action.ts";
-import { identityOf, type Views } from "./objects.ts";
+import { identityOf, targetIdentity, type Views } from "./objects.ts";
 import { GONE, OUTCOMES, type WaitResult } from "./wait/outcome.ts";
 import { awaitOutcomes } from "./wait/waiter.ts";
 
@@ -28,8 +28,7 @@ export async function awaitWritten(
   if (objects.length === 0) return true;
   const byIdentity = new Map(objects.map((written) => [identityOf(written.views[0]), written]));
   const unseen = new Set(objects);
-  const wanted = ({ type, name, namespace }: Target): boolean =>
-    !name || byIdentity.has([type.group, type.plural, namespace, name].join("/"));
+  const wanted = (target: Target): boolean => !target.name || byIdentity.has(targetIdentity(target));
   const { unread, outcomes } = await awaitOutcomes(reader, targets.filter(wanted), {
     ...options,
     judgeFor(first) {

@@ -40,8 +40,12 @@ export function viewsByObject(items: InCluster[]): Map<string, Views> {
   return objects;
 }
 
-export function identityOf({ type, object: { metadata } }: InCluster): string {
-  return [type.group, type.plural, metadata.namespace, metadata.name].join("/");
+export function identityOf({ type, object }: InCluster): string {
+  return targetIdentity({ type, namespace: object.metadata.namespace, name: object.metadata.name });
+}
+
+export function targetIdentity({ type, namespace, name }: Target): string {
+  return [type.group, type.plural, namespace, name].join("/");
 }
 
 /** Goes on past an object that is refused, missing or forbidden. Gives the results of the others. */

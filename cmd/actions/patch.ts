@@ -1,6 +1,7 @@
 // The patch that turns an object into what an action means it to be.
+
+import { contentOf } from "../../lib/diff/content.ts";
 import { withoutMetadata } from "../../lib/diff/view.ts";
-import { contentOf } from "../../lib/history/undo/restore.ts";
 import { equalJson, field, isObject, type Json } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 

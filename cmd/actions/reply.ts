@@ -1,6 +1,7 @@
 // A mutating webhook can drop or alter any part of a write, and the API server still answers 200.
+
+import { contentOf } from "../../lib/diff/content.ts";
 import { type Change, diff, type ListKeys } from "../../lib/diff/diff.ts";
-import { contentOf } from "../../lib/history/undo/restore.ts";
 import { equalJson, type Json } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { parsePath } from "../../lib/json/path.ts";

@@ -8,12 +8,3 @@ import type { Switches } from "../../lib/status/switches/switches.ts";
 export function switchesFor(item: Facts, object: KubeObject = item.object): Switches {
   return switchesOf(object, profileFor(object, item.tracker?.infer));
 }
-
-export function annotationPath(key: string): string[] {
-  return ["metadata", "annotations", key];
-}
-
-/** Those that apply. */
-export function clauses(...candidates: (string | false | undefined)[]): string[] {
-  return candidates.filter((clause): clause is string => Boolean(clause));
-}

@@ -1,8 +1,7 @@
 import { isSelector, matchesSelector } from "../../lib/api/scope.ts";
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
-import type { Assessed } from "../../lib/status/assess.ts";
-import { assess } from "../../lib/status/assess.ts";
+import { type Assessed, assess } from "../../lib/status/assess.ts";
 import type { MissingRecord } from "../../lib/status/facts.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";

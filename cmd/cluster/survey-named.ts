@@ -2,8 +2,7 @@
 
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
-import type { Assessed } from "../../lib/status/assess.ts";
-import { assess } from "../../lib/status/assess.ts";
+import { type Assessed, assess } from "../../lib/status/assess.ts";
 import { OwnerTree } from "../../lib/status/owner-tree.ts";
 import { readSources } from "../../lib/status/sources/read.ts";
 import { serverNow } from "../kubectl/clock.ts";
@@ -13,7 +12,6 @@ import type { RecordOptions } from "./join.ts";
 import { type Loaded, load } from "./load.ts";
 import { outliner, withWhole } from "./outlines.ts";
 import { readDescendants } from "./read-descendants.ts";
-import { namesNothing } from "./select.ts";
 import type { Survey } from "./survey.ts";
 import { unreadRows } from "./unread.ts";
 
@@ -49,7 +47,7 @@ export async function surveyNamed(
 
   const now = serverNow();
   // Files with no argument are like a namespace with none, where only owners have a row.
-  const rootsOnly = saved && namesNothing(args, {});
+  const rootsOnly = saved && args.length === 0;
   const folded = owners
     .filter((owner) => !rootsOnly || tree.rootOf(owner) === owner)
     .map((owner) => tree.folded(owner, now));

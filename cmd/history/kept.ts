@@ -6,18 +6,18 @@ import type { Loaded } from "../cluster/load.ts";
 import type { ClusterReader, InCluster } from "../cluster/reader.ts";
 import { type ReadRevisions, readRevisions } from "./read-revisions.ts";
 
-/**
- * What Kubernetes keeps of each workload that no sidecar tracks. A sidecar knows more, and its rules may redact what
- * a ReplicaSet shows. A workload with no revision is left out.
- */
+/** A sidecar knows more than a workload's revisions, and its rules may redact what a ReplicaSet shows. */
+export function usesKeptRevisions({ object, tracker }: Assessed): boolean {
+  return workloadKindOf(object) !== undefined && !tracker && !readStamp(object);
+}
+
+/** What Kubernetes keeps of each workload that no sidecar tracks. One with no revision is left out. */
 export async function keptRevisions({
   found,
   reader,
   saved,
 }: Omit<Loaded, "targets">): Promise<Map<Assessed, ReadRevisions>> {
-  const items = found.filter(
-    ({ object, tracker }) => workloadKindOf(object) && !tracker && !readStamp(object),
-  );
+  const items = found.filter(usesKeptRevisions);
   const workloads = items.map(({ object }) => object);
   const all = reader
     ? await readRevisions(await reader.session.client(), workloads)

@@ -6,6 +6,7 @@ import { messageOf } from "../../lib/kube/errors.ts";
 import { sourceRevisions } from "../../lib/status/sources/history.ts";
 import { listed } from "../../lib/text/words.ts";
 import { load } from "../cluster/load.ts";
+import { namesNothing } from "../cluster/select.ts";
 import { serverNow } from "../kubectl/clock.ts";
 import type { InspectFlags } from "../kubectl/common-flags.ts";
 import { reportError, UsageError } from "../kubectl/exit.ts";
@@ -26,7 +27,7 @@ export async function showHistory(
     const periodMs = periodOf(flags.since);
     return (await import("./since.ts")).showRecent(session, args, flags, periodMs);
   }
-  if (args.length === 0 && !flags.filename)
+  if (namesNothing(args, flags))
     throw new UsageError("name an object, as in `kubectl reconcile history TYPE/NAME`, or give --since 1h");
   const loaded = await load(session, args, { ...flags, history: true });
   const kept = await keptRevisions(loaded);

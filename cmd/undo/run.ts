@@ -1,6 +1,6 @@
+import { contentOf } from "../../lib/diff/content.ts";
 import { differenceOf } from "../../lib/history/difference.ts";
 import type { UndoPlan } from "../../lib/history/undo/outcome.ts";
-import { contentOf } from "../../lib/history/undo/restore.ts";
 import { equalJson } from "../../lib/json/json.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import { parsePath } from "../../lib/json/path.ts";

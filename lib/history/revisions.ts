@@ -7,8 +7,8 @@ import { maskValue } from "../secrets/mask.ts";
 import { HIDDEN, isMarkedCopy, marksNew } from "../secrets/shapes.ts";
 import type { Assessed } from "../status/assess.ts";
 import { recordOf } from "../status/facts.ts";
-import { listed } from "../text/words.ts";
 import { cannotTell, type Difference, differenceOf, type Side } from "./difference.ts";
+import { notInHistory } from "./not-kept.ts";
 
 type Kept = Pick<Revision, "generation" | "hash" | "previousHash" | "view" | "changes"> & {
   applied: boolean;
@@ -27,11 +27,7 @@ export function revisionsDiff(item: Assessed, range: { from?: number; to?: numbe
   const missing = [range.from, range.to].find(
     (wanted) => wanted !== undefined && !generations.includes(wanted),
   );
-  if (missing !== undefined) {
-    return cannotTell(
-      `generation ${missing} is not in its history, which has ${listed(generations.map(String), 30)}`,
-    );
-  }
+  if (missing !== undefined) return cannotTell(notInHistory("generation", missing, generations));
 
   const at = (wanted: number): number => kept.findLastIndex(({ generation }) => generation === wanted);
   const end = range.to === undefined ? kept.length - 1 : at(range.to);

@@ -4,18 +4,17 @@ import { APPROVAL_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { approvalValue, readApproval } from "../../../lib/api/approval.ts";
 import { APPROVE_MANAGER } from "../../../lib/api/managers.ts";
 import { readStamp } from "../../../lib/api/stamp.ts";
-import { edited } from "../../../lib/history/undo/with-value.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
+import { edited } from "../../../lib/json/with-value.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
 import { recordOf } from "../../../lib/status/facts.ts";
 import type { OpenStep } from "../../../lib/status/steps.ts";
 import { listed } from "../../../lib/text/words.ts";
 import { serverNow } from "../../kubectl/clock.ts";
 import { isSidecarDown } from "../../render/status.ts";
-import { type Action, refuseIfEdited, type Write } from "../action.ts";
+import { type Action, annotationPath, clauses, refuseIfEdited, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
-import { annotationPath, clauses } from "../switches.ts";
 import { whyNotSteps } from "../trigger/steps.ts";
 
 /** `isBulk` says that the object was selected with others, and not by its name. */

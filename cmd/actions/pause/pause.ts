@@ -3,10 +3,10 @@
 import { isPaused, PAUSED_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { PAUSE_MANAGER } from "../../../lib/api/managers.ts";
 import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.ts";
-import { edited } from "../../../lib/history/undo/with-value.ts";
 import { field } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
+import { edited } from "../../../lib/json/with-value.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
 import { PAUSE_NOTE_ANNOTATION, type PauseNote } from "../../../lib/status/pause-note.ts";
 import { withoutGuess } from "../../../lib/status/switches/amendment.ts";
@@ -14,10 +14,10 @@ import { findPause, onValue, pathOf, switchesOn } from "../../../lib/status/swit
 import type { PauseSwitch, Switches } from "../../../lib/status/switches/switches.ts";
 import { listed } from "../../../lib/text/words.ts";
 import type { ClusterReader } from "../../cluster/reader.ts";
-import type { Action, Write } from "../action.ts";
+import { type Action, annotationPath, clauses, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
-import { annotationPath, clauses, switchesFor } from "../switches.ts";
+import { switchesFor } from "../switches.ts";
 import { conventionOf } from "../trigger/request.ts";
 import { booleanFields } from "./boolean-fields.ts";
 import { RESUMED_ANNOTATION } from "./resume-note.ts";

@@ -3,10 +3,10 @@ import { PAUSE_MANAGER } from "../../../lib/api/managers.ts";
 import { writerOf } from "../../../lib/diff/writers.ts";
 import { controlledByOwner, ownedBySource } from "../../../lib/history/appliers.ts";
 import type { Difference } from "../../../lib/history/difference.ts";
-import { edited } from "../../../lib/history/undo/with-value.ts";
 import type { Json } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { formatPath } from "../../../lib/json/path.ts";
+import { edited } from "../../../lib/json/with-value.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
 import { honouredSwitches, PAUSE_NOTE_ANNOTATION, pauseNoteOf } from "../../../lib/status/pause-note.ts";
 import { pathOf, switchesOn } from "../../../lib/status/switches/pause.ts";
@@ -15,10 +15,9 @@ import type { InCluster } from "../../cluster/reader.ts";
 import type { ReadRevisions } from "../../history/read-revisions.ts";
 import { waitingEdits } from "../../history/waiting.ts";
 import { serverNow } from "../../kubectl/clock.ts";
-import { type Action, refuseIfEdited, type Write } from "../action.ts";
+import { type Action, annotationPath, clauses, refuseIfEdited, type Write } from "../action.ts";
 import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
-import { annotationPath, clauses } from "../switches.ts";
 import { RESUMED_ANNOTATION, resumeNote } from "./resume-note.ts";
 
 /** Turns off every switch that is on. `resumedAt` is noted on the object, for a paced run that is started again. */

@@ -4,16 +4,16 @@ import { randomInt } from "node:crypto";
 import { TRIGGER_ANNOTATION, triggerToken } from "../../../lib/api/annotations.ts";
 import { TRIGGER_MANAGER } from "../../../lib/api/managers.ts";
 import { readStamp } from "../../../lib/api/stamp.ts";
-import { edited } from "../../../lib/history/undo/with-value.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
+import { edited } from "../../../lib/json/with-value.ts";
 import { wasCalled } from "../../../lib/record/record.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
 import type { Trigger } from "../../../lib/status/switches/switches.ts";
-import type { Action, Write } from "../action.ts";
+import { type Action, annotationPath, clauses, type Write } from "../action.ts";
 import type { WrittenObject } from "../await-written.ts";
 import type { Views } from "../objects.ts";
 import { refusal } from "../refusal.ts";
-import { annotationPath, clauses, switchesFor } from "../switches.ts";
+import { switchesFor } from "../switches.ts";
 import { stepsToAsk, whyNotSteps } from "./steps.ts";
 
 export type Convention = Trigger & {

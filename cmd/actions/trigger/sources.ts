@@ -11,6 +11,7 @@ import { appliedRevisionOf, fluxSourceOf } from "../../../lib/status/sources/sou
 import { objectName } from "../../../lib/text/words.ts";
 import type { Target } from "../../kubectl/selection.ts";
 import type { Session } from "../../kubectl/session.ts";
+import { targetIdentity } from "../objects.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 
 const GENERATOR = "source.extensions.fluxcd.io/ArtifactGenerator";
@@ -72,11 +73,10 @@ export async function upstreamTargets(session: Session, items: Assessed[]): Prom
   };
   for (const artifact of new Map(artifacts.map((each) => [keyOf(idOf(each)), each])).values())
     await visit(artifact, field(artifact.spec, "sourceRef"), 0);
-  const key = ({ type, namespace, name }: Target): string => [type.kind, namespace, name].join("/");
   return stages
     .filter(Boolean)
     .reverse()
-    .map((stage) => [...new Map(stage.map((target) => [key(target), target])).values()]);
+    .map((stage) => [...new Map(stage.map((target) => [targetIdentity(target), target])).values()]);
 }
 
 function isExternalArtifact(object: KubeObject): boolean {

@@ -1,14 +1,13 @@
 import { UNDO_MANAGER } from "../../../lib/api/managers.ts";
-import { readStamp } from "../../../lib/api/stamp.ts";
 import { planTemplateUndo } from "../../../lib/history/undo/from-workload.ts";
 import type { UndoPlan } from "../../../lib/history/undo/outcome.ts";
 import { planUndo } from "../../../lib/history/undo/plan.ts";
 import type { ClusterReader, InCluster } from "../../cluster/reader.ts";
+import { usesKeptRevisions } from "../../history/kept.ts";
 import { readRevisions } from "../../history/read-revisions.ts";
 import { serverNow } from "../../kubectl/clock.ts";
-import { type Action, refuseIfEdited } from "../action.ts";
+import { type Action, clauses, refuseIfEdited } from "../action.ts";
 import { refusal } from "../refusal.ts";
-import { clauses } from "../switches.ts";
 import { stuckPods } from "./stuck-pods.ts";
 
 export type UndoAction = Action & { undo: UndoPlan };
@@ -36,7 +35,7 @@ export async function undoAction(reader: ClusterReader, item: InCluster, to?: nu
 
 /** Where no sidecar keeps a workload's specs, Kubernetes' own revisions of its pod template serve. */
 async function planFor(reader: ClusterReader, item: InCluster, to?: number): Promise<UndoPlan | string> {
-  if (!item.tracker && !readStamp(item.object)) {
+  if (usesKeptRevisions(item)) {
     const [revisions] = await readRevisions(await reader.session.client(), [item.object]);
     if (typeof revisions === "string") return `no earlier spec is known: ${revisions}`;
     if (revisions) return planTemplateUndo(item, revisions, to);

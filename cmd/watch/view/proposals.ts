@@ -1,10 +1,9 @@
 // What the live view asks before each of its writes. The actions are those of the commands, and no key forces one.
 import { capitalised, kubectl, listed } from "../../../lib/text/words.ts";
-import { type Action, perform } from "../../actions/action.ts";
+import { type Action, clauses, perform } from "../../actions/action.ts";
 import { pauseAction } from "../../actions/pause/pause.ts";
 import { letThrough, resumeAction } from "../../actions/pause/resume.ts";
 import { refusal } from "../../actions/refusal.ts";
-import { clauses } from "../../actions/switches.ts";
 import { triggerAction } from "../../actions/trigger/request.ts";
 import { undoAction } from "../../actions/undo/undo.ts";
 import { userName } from "../../actions/user.ts";

@@ -1,15 +1,19 @@
 // An undo without a sidecar, from the pod templates that Kubernetes keeps for a workload.
 import { equalJson, field } from "../../json/json.ts";
+import { edited } from "../../json/with-value.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { text } from "../../status/signals.ts";
-import { listed } from "../../text/words.ts";
-import { type TemplateRevision, type WorkloadRevisions, wasRolledBack } from "../workloads/revisions.ts";
+import {
+  numbered,
+  type TemplateRevision,
+  type WorkloadRevisions,
+  wasRolledBack,
+} from "../workloads/revisions.ts";
 import { baselineOf } from "../workloads/template-edit.ts";
 import { reversesUndo } from "./caveats.ts";
 import { withoutDefaults } from "./defaults.ts";
 import { withKept } from "./kept.ts";
 import { outcomeOf, type UndoPlan } from "./outcome.ts";
-import { edited } from "./with-value.ts";
 
 const NO_TIME = ["spec", "template", "metadata", "creationTimestamp"];
 
@@ -71,15 +75,4 @@ function defaultTarget(revisions: WorkloadRevisions): TemplateRevision | string 
     return `it is already going back to the pod template that worked last; ${advice}`;
   }
   return baselineOf(revisions, current) ?? "Kubernetes keeps no earlier pod template of it";
-}
-
-function numbered({ all }: WorkloadRevisions, to: number): TemplateRevision | string {
-  const kept =
-    listed(
-      all.map(({ revision }) => String(revision)),
-      30,
-    ) || "none";
-  return (
-    all.find(({ revision }) => revision === to) ?? `revision ${to} is not in its history, which has ${kept}`
-  );
 }

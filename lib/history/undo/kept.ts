@@ -1,18 +1,19 @@
 // What an undo leaves as it is, although the earlier spec differs there.
+
+import { contentOf } from "../../diff/content.ts";
 import { type Change, diff } from "../../diff/diff.ts";
 import { writersOf } from "../../diff/writers.ts";
 import { getOrCreate } from "../../json/get-or-create.ts";
 import { equalJson, field, type Json } from "../../json/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../json/object.ts";
 import { formatPath, type Path, parsePath } from "../../json/path.ts";
+import { edited, upToPosition, valueAt } from "../../json/with-value.ts";
 import { unmasked } from "../../masker/masker.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { isCrossplanes } from "../../status/switches/crossplane.ts";
 import { listed } from "../../text/words.ts";
 import { isApplier } from "../appliers.ts";
-import { contentOf } from "./restore.ts";
 import { shrinksVolume } from "./volumes.ts";
-import { edited, upToPosition, valueAt } from "./with-value.ts";
 
 export type Kept = {
   /** A masked clause, such as `the current value of spec.replicas stays, as an autoscaler sets it`. */

@@ -1,12 +1,13 @@
 // A client-side `kubectl apply` removes only what this annotation has and the new manifest lacks. So whatever an undo
 // brings back must come back there too, or no later apply could remove it.
+
+import { contentOf } from "../../diff/content.ts";
 import { type Change, diff, type ListKeys } from "../../diff/diff.ts";
 import { writersOf } from "../../diff/writers.ts";
 import { equalJson, isObject, type Json, parseJson, stringifyJson } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { formatPath, parsePath } from "../../json/path.ts";
-import { contentOf } from "./restore.ts";
-import { edited, upToPosition, valueAt, withValue } from "./with-value.ts";
+import { edited, upToPosition, valueAt, withValue } from "../../json/with-value.ts";
 
 export const LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration";
 const PLACE = ["metadata", "annotations", LAST_APPLIED];

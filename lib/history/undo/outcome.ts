@@ -1,4 +1,6 @@
 // The rules that hold for every undo, wherever its earlier spec comes from.
+
+import { contentOf } from "../../diff/content.ts";
 import type { Change } from "../../diff/diff.ts";
 import { viewOf } from "../../diff/view.ts";
 import type { JsonObject } from "../../json/json.ts";
@@ -6,7 +8,6 @@ import type { KubeObject } from "../../json/object.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { controlledByOwner, laterConflicts, ownedBySource } from "../appliers.ts";
 import { withLastApplied } from "./last-applied.ts";
-import { contentOf } from "./restore.ts";
 
 export type UndoPlan = {
   /** Such as `generation 3`. */

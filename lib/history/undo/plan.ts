@@ -1,42 +1,17 @@
-// Which revision `undo` goes back to, and what the object is then.
-import { equalButForDefaults } from "../../diff/defaults.ts";
-import { hashOf } from "../../diff/hash.ts";
-import { viewOf, withoutMetadata } from "../../diff/view.ts";
-import type { ViewRules } from "../../diff/view-rules.ts";
-import { equalJson, type JsonObject } from "../../json/json.ts";
-import type { KubeObject } from "../../json/object.ts";
-import { formatPath, parsePath } from "../../json/path.ts";
-import { omit } from "../../json/select.ts";
-import { isSpecOnly } from "../../record/compare.ts";
+// Which revision of its record `undo` goes back to.
+import { formatPath } from "../../json/path.ts";
 import { lastEditIn } from "../../record/fold.ts";
-import type { Baseline, Revision, Snapshot } from "../../record/record.ts";
-import { maskValue } from "../../secrets/mask.ts";
+import type { Revision } from "../../record/record.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { recordOf } from "../../status/facts.ts";
 import { switchPaths } from "../../status/pause-note.ts";
-import { listed, revisionName } from "../../text/words.ts";
+import { revisionName } from "../../text/words.ts";
+import { notInHistory } from "../not-kept.ts";
 import { missedBetween, missedSince, reversesUndo, rolloutUndo } from "./caveats.ts";
-import { type Kept, scaledBy, withKept } from "./kept.ts";
-import { outcomeOf, type UndoPlan } from "./outcome.ts";
-import { contentOf, maskedPaths, restore } from "./restore.ts";
-
-/** Putting a revision back would change nothing. It may differ in what an undo keeps. */
-type Unchanged = { kept: Kept[] };
-/** A string says why all that differs cannot be put back. */
-type PutBack = UndoPlan | Unchanged | string;
-
-/** What a record keeps of an earlier spec. */
-type Earlier = Pick<Snapshot, "generation" | "hash" | "view" | "rules" | "redacted"> & {
-  evidence: Baseline["evidence"];
-  /** A time at which the object had this spec. */
-  at?: number;
-  /** A value that history hides may differ from the current one. These are their paths. */
-  masked: string[];
-  /** The paths of values that history hides, and that the object no longer has. */
-  absent: string[];
-  /** The API version or the rules may have been others then. */
-  recast: boolean;
-};
+import { type Earlier, fromBaseline, fromHistory } from "./earlier.ts";
+import { type Kept, scaledBy } from "./kept.ts";
+import type { UndoPlan } from "./outcome.ts";
+import { isUnchanged, type PutBack, putBack, type Unchanged } from "./put-back.ts";
 
 /** `item` should have its history and schema. A string says why nothing can be put back. */
 export function planUndo(item: Assessed, now: number, to?: number): UndoPlan | string {
@@ -64,8 +39,11 @@ export function planUndo(item: Assessed, now: number, to?: number): UndoPlan | s
       const plan = putBack(item, current, earlier);
       return isUnchanged(plan) ? withWords(`it already has the spec of generation ${to}`, plan.kept) : plan;
     }
-    const known = [...new Set(history.flatMap(({ generation }) => generation ?? []))].map(String);
-    return `generation ${to} is not in its history, which has ${listed(known, 30) || "no generations"}`;
+    return notInHistory(
+      "generation",
+      to,
+      history.flatMap(({ generation }) => generation ?? []),
+    );
   }
   if (!baseline)
     return "no spec of it is known to have been applied; give --to GENERATION for one in its history";
@@ -131,10 +109,6 @@ function beforeBaseline(
   return withWords("its history has no applied spec that differs from the current one", kept);
 }
 
-function isUnchanged(plan: PutBack): plan is Unchanged {
-  return typeof plan !== "string" && "kept" in plan;
-}
-
 function withWords(clause: string, kept: Kept[]): string {
   return kept.length > 0 ? `${clause}, given that ${kept.map(({ words }) => words).join(", and ")}` : clause;
 }
@@ -143,109 +117,4 @@ function withWords(clause: string, kept: Kept[]): string {
 export function whyNotUndo(item: Assessed, now: number): string | undefined {
   const plan = planUndo(item, now);
   return typeof plan === "string" ? plan : plan.risks[0];
-}
-
-function fromBaseline({ snapshot, evidence }: Baseline, current: Snapshot): Earlier {
-  const recast = snapshot.apiVersion !== current.apiVersion && snapshot.hash !== current.hash;
-  // At the same generation only the API server can have changed the content, by a default or a conversion.
-  const isSame = current.generation !== undefined && snapshot.generation === current.generation;
-  const { metadata } = snapshot.view;
-  const view = isSame ? { ...withoutMetadata(current.view), ...(metadata && { metadata }) } : snapshot.view;
-  return { ...snapshot, view, evidence, masked: [], absent: [], recast: recast && !isSame };
-}
-
-/** History is masked. The current values are filled in, and the revision's hash tells whether they are the right ones. */
-function fromHistory(revision: Revision, item: Assessed, current: Snapshot): Earlier {
-  const { applied, history = [] } = recordOf(item) ?? {};
-  const seen = maskValue(current.view, { secretPaths: item.mask.secretPaths }) as JsonObject;
-  const sides = { live: current.view, seen, wanted: revision.view };
-  const options = { listKeys: item.tracker?.kind.listKeys, masked: true };
-  const plain = restore(sides, options);
-  const ifExact = (result: typeof plain): typeof plain | undefined =>
-    hashOf(result.value) === revision.hash ? result : undefined;
-  const exact = ifExact(plain) ?? ifExact(restore(sides, { ...options, fillIn: true }));
-  const { value: view, unrestored, absent } = exact ?? plain;
-  const masked = exact
-    ? []
-    : [...maskedPaths(revision.view), ...unrestored].filter((path) => !absent.includes(path));
-  const recast = history
-    .slice(history.indexOf(revision) + 1)
-    .some(({ reasons }) => reasons.includes("rules-changed") || reasons.includes("schema-changed"));
-  const { rules, redacted, apiVersion } = applied?.snapshot ?? current;
-  return {
-    ...revision,
-    view,
-    rules,
-    redacted,
-    masked,
-    absent,
-    recast: recast || apiVersion !== current.apiVersion,
-  };
-}
-
-function putBack(item: Assessed, current: Snapshot, earlier: Earlier): PutBack {
-  const { object, tracker, schema } = item;
-  const listKeys = tracker?.kind.listKeys;
-  // A view of format 1 ends at `spec`, so it does not show that a field beside it was absent.
-  const unrecorded = isSpecOnly(earlier.view)
-    ? Object.keys(withoutMetadata(current.view)).filter((key) => key !== "spec")
-    : [];
-  // An undo neither pauses nor resumes.
-  const leftAlone = [...switchPaths(item), ...unrecorded.map((key) => [key])];
-  // A field is put back only if it was tracked then, and is now. An inferred revision says nothing of metadata.
-  const narrow = (view: JsonObject, rules: ViewRules): JsonObject => {
-    const tracked = omit(viewOf(view, repeatable(rules)).view, leftAlone) as JsonObject;
-    return earlier.evidence === "inferred" ? withoutMetadata(tracked) : tracked;
-  };
-  const [seen, wanted] = [narrow(current.view, earlier.rules), narrow(earlier.view, current.rules)];
-  const partialItems = current.rules.include.length + earlier.rules.include.length > 0;
-  const { value, unrestored } = restore(
-    { live: object as JsonObject, seen, wanted },
-    { listKeys, partialItems },
-  );
-  const { restored, kept } = withKept(item, value as KubeObject);
-
-  const name = revisionName(earlier.generation, "its earlier content");
-  const redacted = [...new Set([...current.redacted, ...earlier.redacted])];
-  const stays = (paths: string[], why: string): string[] =>
-    paths.length > 0 ? [`the current value of ${listed(paths, 10)} stays, as ${why}`] : [];
-  const lost = [
-    ...stays(earlier.masked, "history masks it"),
-    ...(earlier.absent.length > 0
-      ? [`${listed(earlier.absent, 10)} is left out, as history masks it and it has no current value`]
-      : []),
-    ...stays(unrestored, "the rules track only a part of it"),
-  ];
-  const [before, after] = [contentOf(object), contentOf(restored)];
-  const isSame =
-    equalJson(before.metadata, after.metadata) &&
-    equalButForDefaults(withoutMetadata(after), withoutMetadata(before), schema);
-  const isPartial = lost.length > 0;
-  if (isPartial) lost.push(...rolloutUndo(object));
-  if (isSame) return isPartial ? `nothing of ${name} can be put back: ${lost.join("; ")}` : { kept };
-
-  const outcome = outcomeOf(item, restored, earlier.at);
-  return {
-    ...outcome,
-    name,
-    currentName: revisionName(object.metadata.generation, "content"),
-    hash: earlier.hash,
-    risks: [
-      ...lost,
-      ...stays(unrecorded, "the record may have left it out"),
-      ...stays(redacted, "it is redacted"),
-      ...(earlier.recast
-        ? [`the schema or the rules have changed since ${name}, so it may lack fields`]
-        : []),
-      ...outcome.risks,
-    ],
-    caveats: [...kept.map(({ words }) => words), ...outcome.caveats],
-    isPartial,
-  };
-}
-
-/** A rule that hides a list position would hide another item if it were applied to a view again. */
-function repeatable(rules: ViewRules): ViewRules {
-  const byName = (path: string): boolean => typeof parsePath(path).at(-1) !== "number";
-  return { ...rules, ignore: rules.ignore.filter(byName), redact: rules.redact.filter(byName) };
 }

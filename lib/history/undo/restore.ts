@@ -1,9 +1,7 @@
 // Puts an earlier view back into a value of which a view shows only a part.
 import { changedChildren, identity } from "../../diff/children.ts";
 import type { ListKeys } from "../../diff/diff.ts";
-import { isIntent } from "../../diff/view.ts";
 import { equalJson, field, isObject, type Json, type JsonObject } from "../../json/json.ts";
-import type { KubeObject } from "../../json/object.ts";
 import { formatPath, type Path, type Segment } from "../../json/path.ts";
 import { HIDDEN } from "../../secrets/shapes.ts";
 import { listOf } from "../../status/signals.ts";
@@ -34,13 +32,6 @@ export function restore(sides: Sides<JsonObject>, options: RestoreOptions = {}):
   const restorer = new Restorer(options);
   const { unrestored, absent } = restorer;
   return { value: restorer.value(sides, []) as JsonObject, unrestored, absent };
-}
-
-/** All of an object that its user sets. */
-export function contentOf(object: KubeObject): JsonObject {
-  const { labels = {}, annotations = {} } = object.metadata;
-  const fields = Object.entries(object).filter(([key]) => isIntent(key));
-  return { ...(Object.fromEntries(fields) as JsonObject), metadata: { labels, annotations } };
 }
 
 /** Where a masked view hides a value, a part of one, or a key. */

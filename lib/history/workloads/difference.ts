@@ -3,11 +3,11 @@
 import type { JsonObject } from "../../json/json.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { withWriters } from "../../status/edits.ts";
-import { kubectl, listed, revisionName } from "../../text/words.ts";
+import { kubectl, revisionName } from "../../text/words.ts";
 import { cannotTell, type Difference, differenceOf, type Side } from "../difference.ts";
 import { stateNote } from "../waiting.ts";
 import { isObserved } from "./kinds.ts";
-import type { WorkloadRevisions } from "./revisions.ts";
+import { numbered, type WorkloadRevisions } from "./revisions.ts";
 import { templateView } from "./template.ts";
 import { baselineOf, templateChanges } from "./template-edit.ts";
 
@@ -48,20 +48,16 @@ export function templatesDiff(
   revisions: WorkloadRevisions,
   range: { from?: number; to?: number },
 ): Difference {
-  const { all, current, waiting } = revisions;
-  const numbered = (wanted?: number) => all.find(({ revision }) => revision === wanted);
-  const missing = [range.from, range.to].find((wanted) => wanted !== undefined && !numbered(wanted));
-  if (missing !== undefined) {
-    const kept = listed(
-      all.map(({ revision }) => `${revision}`),
-      30,
-    );
-    return cannotTell(`revision ${missing} is not in its history, which has ${kept}`);
-  }
-  const kept = numbered(range.to) ?? current;
+  const { current, waiting } = revisions;
+  const [first, last] = [range.from, range.to].map((wanted) =>
+    wanted === undefined ? undefined : numbered(revisions, wanted),
+  );
+  if (typeof first === "string") return cannotTell(first);
+  if (typeof last === "string") return cannotTell(last);
+  const kept = last ?? current;
   const after = kept ?? (waiting && { template: waiting });
   if (!after) return cannotTell("its controller has made no revision of its current spec");
-  const before = numbered(range.from) ?? (kept && baselineOf(revisions, kept));
+  const before = first ?? (kept && baselineOf(revisions, kept));
   if (!before) return cannotTell(`its history has nothing before revision ${kept?.revision}`);
   const changes = templateChanges(before.template, after.template, item.mask);
   const [from, to] = [sideOf(item, "", before), sideOf(item, "", after)];

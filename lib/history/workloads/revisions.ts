@@ -6,6 +6,7 @@ import { type Unmasked, unmasked } from "../../masker/masker.ts";
 import { lastEdit } from "../../status/edits.ts";
 import { integer, timeOf } from "../../status/signals.ts";
 import { isOwnedBy } from "../../status/well-known-types.ts";
+import { notInHistory } from "../not-kept.ts";
 import { annotation, isObserved, type WorkloadKind, workloadKindOf } from "./kinds.ts";
 import { templateOf } from "./template.ts";
 
@@ -65,6 +66,19 @@ export function revisionsOf(workload: KubeObject, related: KubeObject[]): Worklo
   // Some pods of the current revision may be up, and it has still not rolled out.
   const earlier = all.filter((each) => each !== current && standing(each) > 0);
   return { all, current, waiting, applied: earlier.toSorted((a, b) => standing(a) - standing(b)).at(-1) };
+}
+
+/** A string says that there is no such revision. */
+export function numbered({ all }: WorkloadRevisions, wanted: number): TemplateRevision | string {
+  const found = all.find(({ revision }) => revision === wanted);
+  return (
+    found ??
+    notInHistory(
+      "revision",
+      wanted,
+      all.map(({ revision }) => revision),
+    )
+  );
 }
 
 /** Whether the next revision went back to an earlier template. Kubernetes keeps no other trace of a failure or an abort. */

@@ -1,6 +1,6 @@
-import { field, isObject, type Json } from "../../json/json.ts";
-import type { KubeObject } from "../../json/object.ts";
-import { type Path, type Segment, selects } from "../../json/path.ts";
+import { field, isObject, type Json } from "./json.ts";
+import type { KubeObject } from "./object.ts";
+import { type Path, type Segment, selects } from "./path.ts";
 
 /** The object with each path set, or removed where the value is undefined. */
 export function edited(object: KubeObject, edits: [Path, Json | undefined][]): KubeObject {
