@@ -31,3 +31,8 @@ export async function triggering(s, words: string) {
 }
 
 export const lastLine = ({ stderr }) => stderr.split("\n").at(-1);
+
+export function fails(t, { exitCode, stderr }, pattern: RegExp): void {
+  t.regex(stderr, pattern);
+  t.is(exitCode, 1);
+}

@@ -3,9 +3,8 @@ import { APPROVAL_ANNOTATION } from "../../../lib/api/annotations.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { annotation, viewRole } from "../buckets.ts";
-import { running } from "../running.ts";
+import { fails, running } from "../running.ts";
 import { BUCKET_CRD, stage } from "../screens/stage.ts";
-import { fails } from "./kinds.ts";
 
 const STEPS = [
   { name: "restart", on: ["spec.tier"], disruptive: true },

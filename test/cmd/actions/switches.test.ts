@@ -1,11 +1,12 @@
 import test from "ava";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { annotate, annotation } from "../buckets.ts";
-import { running } from "../running.ts";
+import { fails, running } from "../running.ts";
 import { stage } from "../screens/stage.ts";
 import { inTerminal } from "../watch/terminal.ts";
-import { builtIn, fails, openCrd, ownedBy } from "./kinds.ts";
+import { openCrd, ownedBy } from "./kinds.ts";
 
 const suspend = (description) => ({ spec: { properties: { suspend: { type: "boolean", description } } } });
 const KINDS = {
@@ -90,7 +91,7 @@ test.serial(
 );
 
 test.serial("a Job is paused freely only while it has no pod and no queue", async (t) => {
-  const s = await stage(t, cluster, "jobs", builtIn("batch", "Job"));
+  const s = await stage(t, cluster, "jobs", assumedType("batch/v1", "Job"));
   const template = { spec: { restartPolicy: "Never", containers: [{ name: "a", image: "a" }] } };
   for (const name of ["idle", "busy"]) await s.create(name, { template });
   await s.setStatus("busy", { active: 2, startTime: "2026-01-01T00:00:00Z" });

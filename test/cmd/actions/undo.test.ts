@@ -1,8 +1,10 @@
 import test from "ava";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
+import { mutatingWebhook } from "../../harness/webhook.ts";
+import { fails } from "../running.ts";
 import { stage } from "../screens/stage.ts";
-import { builtIn, fails, openCrd, ownedBy } from "./kinds.ts";
-import { webhook } from "./webhook.ts";
+import { openCrd, ownedBy } from "./kinds.ts";
 
 const DATABASE = openCrd("db.example.com", "Database", {
   scale: true,
@@ -86,10 +88,16 @@ test.serial("an object that an owner controls is not undone without --force", as
   t.deepEqual(await s.spec(), { image: "v2" });
 });
 
+async function guard(t, s, review) {
+  const { namespace } = (await s.get("db")).metadata;
+  const probe = () => s.patch("db", {}, "probe");
+  await mutatingWebhook(t, cluster, { group: DATABASE.type.group, resource: "*", namespace, probe, review });
+}
+
 test.serial("a write that a webhook overrules is an error, and never a success", async (t) => {
   const s = await database(t, "overruled", { image: "v1", tier: "a" });
   await s.edit("db", { image: "v2", tier: "b" });
-  await webhook(t, cluster, s, "db", (object, old) => ({
+  await guard(t, s, (object, old) => ({
     patch: [
       { op: "add", path: "/spec", value: { ...object.spec, image: old.spec.image, suspend: undefined } },
       { op: "add", path: "/metadata/annotations", value: { seen: "yes" } },
@@ -106,7 +114,7 @@ test.serial("a refusal or a warning shows neither the old nor the new password",
   const s = await database(t, "refused", { password: "first-swordfish" });
   await s.edit("db", { password: "second-swordfish" });
   let code = 400;
-  await webhook(t, cluster, s, "db", ({ spec }, old) => {
+  await guard(t, s, ({ spec }, old) => {
     const message = `cannot go from ${old.spec.password} to ${spec.password} today`;
     return { deny: { code, message }, warnings: [message] };
   });
@@ -137,7 +145,7 @@ const workload = (kind, template, more = {}) => ({
 });
 
 test.serial("after an undo, a client-side apply still removes what its manifest lacks", async (t) => {
-  const s = await stage(t, cluster, "applied", builtIn("apps", "Deployment"));
+  const s = await stage(t, cluster, "applied", assumedType("apps/v1", "Deployment"));
   const sidecar = await s.sidecar({ track: ["deployments.apps"] });
   const apply = (manifest) =>
     cluster.kubectl(["apply", "-n", "applied", "-f", "-"], { input: JSON.stringify(manifest) });
@@ -169,7 +177,7 @@ test.serial("after an undo, a client-side apply still removes what its manifest 
 test.serial(
   "without a sidecar, undo takes a StatefulSet's revision, and names the pod that must go",
   async (t) => {
-    const s = await stage(t, cluster, "stuck", builtIn("apps", "StatefulSet"));
+    const s = await stage(t, cluster, "stuck", assumedType("apps/v1", "StatefulSet"));
     const template = (image) => containers({ name: "web", image });
     const { metadata, spec } = await s.create(
       "web",

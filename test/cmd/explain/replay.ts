@@ -1,22 +1,11 @@
 import { assumedType } from "../../../lib/status/well-known-types.ts";
 import type { ControlPlane } from "../../harness/control-plane.ts";
 import { recorded } from "../../lib/explain/causes/recorded.ts";
+import { crdOf, crdVersion } from "../../lib/kube/fixtures.ts";
 
-/** A CRD that takes any spec and status. */
 function openCrd({ apiVersion, kind }) {
-  const { group, version, plural } = assumedType(apiVersion, kind);
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  return {
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
-    spec: {
-      group,
-      scope: "Namespaced",
-      names: { kind, plural },
-      versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
-    },
-  };
+  const type = assumedType(apiVersion, kind);
+  return crdOf(type, [crdVersion(type.version)]);
 }
 
 /** Creates a recorded incident's objects in a namespace, with their owners and status. */

@@ -4,6 +4,7 @@ import test from "ava";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";
+import { crdOf, crdVersion, customType } from "../../lib/kube/fixtures.ts";
 import { running } from "../running.ts";
 
 let cluster: ControlPlane;
@@ -19,24 +20,10 @@ test.after.always(() => {
 });
 
 const run = (words) => cluster.kubectl(["reconcile", ...words.split(" ")], { reject: false });
-const version = (name, storage) => ({
-  name,
-  served: true,
-  storage,
-  subresources: { status: {} },
-  schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-});
-const GADGETS = {
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: "gadgets.example.com" },
-  spec: {
-    group: "example.com",
-    scope: "Namespaced",
-    names: { kind: "Gadget", plural: "gadgets" },
-    versions: [version("v1", true), version("v2", false)],
-  },
-};
+const GADGETS = crdOf(customType("Gadget", "example.com"), [
+  crdVersion("v1"),
+  crdVersion("v2", { storage: false }),
+]);
 const setConversion = (conversion) =>
   cluster.kubectl([
     "patch",

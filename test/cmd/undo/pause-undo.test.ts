@@ -4,12 +4,12 @@ import test from "ava";
 import { execa } from "execa";
 import { parse } from "yaml";
 import { PAUSED_ANNOTATION } from "../../../lib/api/annotations.ts";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { startProxy } from "../../harness/proxy.ts";
-import { builtIn, fails } from "../actions/kinds.ts";
 import { annotate, annotation, applied, viewRole } from "../buckets.ts";
-import { running } from "../running.ts";
+import { fails, running } from "../running.ts";
 import { BUCKET_CRD, stage } from "../screens/stage.ts";
 import { inTerminal } from "../watch/terminal.ts";
 
@@ -35,7 +35,7 @@ const asViewer = async (s, words) => s.run(words, { env: { KUBECONFIG: await clu
 const specOf = async (s, name) => (await s.get(name)).spec;
 
 test.serial("pause by the operator's own switch says who and why, and resume shows what waits", async (t) => {
-  const s = await stage(t, cluster, "own", builtIn("apps", "Deployment"));
+  const s = await stage(t, cluster, "own", assumedType("apps/v1", "Deployment"));
   await s.sidecar({ track: ["deployments.apps"] });
   await cluster.kubectl(["create", "deployment", "web", "--image=web:1", "-n", "own"]);
   const { stdout: user } = await cluster.kubectl([
@@ -232,7 +232,7 @@ test.serial("undo puts back a string around a credential only if the hash confir
 });
 
 test.serial("undo stops where the sidecar missed a generation, and says what else it does", async (t) => {
-  const s = await stage(t, cluster, "missed", builtIn("apps", "Deployment"));
+  const s = await stage(t, cluster, "missed", assumedType("apps/v1", "Deployment"));
   const kubectl = (words, input?) => cluster.kubectl([...words.split(" "), "-n", "missed"], { input });
   const apply = async (image) => {
     const { stdout } = await kubectl(`create deployment web --image=${image} --dry-run=client -o yaml`);

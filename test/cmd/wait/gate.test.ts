@@ -3,51 +3,18 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import test from "ava";
 import { LEASE_TYPE, leaseName, REPORT_ANNOTATION } from "../../../lib/api/lease.ts";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
+import { crdOf, crdVersion } from "../../lib/kube/fixtures.ts";
 import { says } from "../../lib/status/conditions.ts";
 import { applied } from "../buckets.ts";
 import { running } from "../running.ts";
 import { BUCKET_CRD, stage } from "../screens/stage.ts";
 
-const typeOf = (group, kind, plural = `${kind.toLowerCase()}s`) => ({
-  group,
-  version: "v1",
-  kind,
-  plural,
-  namespaced: true,
-});
-const crdOf = ({ group, kind, plural }, versions = ["v1"], more = {}) => ({
-  apiVersion: "apiextensions.k8s.io/v1",
-  kind: "CustomResourceDefinition",
-  metadata: { name: `${plural}.${group}` },
-  spec: {
-    group,
-    scope: "Namespaced",
-    names: { kind, plural },
-    versions: versions.map((name) => ({
-      name,
-      served: true,
-      storage: name === "v1",
-      subresources: { status: {} },
-      schema: {
-        openAPIV3Schema: {
-          type: "object",
-          properties: Object.fromEntries(
-            ["spec", "status"].map((key) => [
-              key,
-              { type: "object", "x-kubernetes-preserve-unknown-fields": true },
-            ]),
-          ),
-        },
-      },
-    })),
-    ...more,
-  },
-});
-const RUN = typeOf("ci.example.com", "TestRun");
-const KUSTOMIZATION = typeOf("kustomize.toolkit.fluxcd.io", "Kustomization");
-const REPOSITORY = typeOf("source.toolkit.fluxcd.io", "GitRepository", "gitrepositories");
+const RUN = assumedType("ci.example.com/v1", "TestRun");
+const KUSTOMIZATION = assumedType("kustomize.toolkit.fluxcd.io/v1", "Kustomization");
+const REPOSITORY = assumedType("source.toolkit.fluxcd.io/v1", "GitRepository");
 
 let cluster: ControlPlane;
 test.before(async () => {
@@ -71,7 +38,7 @@ const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => ({
 const revision = (number) => ({ annotations: { "deployment.kubernetes.io/revision": `${number}` } });
 
 async function addPod(namespace, name, owner, reason) {
-  const type = typeOf("", "Pod");
+  const type = assumedType("v1", "Pod");
   await cluster.apply({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name: "default", namespace } });
   await cluster.client.create(type, {
     apiVersion: "v1",
@@ -94,7 +61,7 @@ async function addPod(namespace, name, owner, reason) {
 test.serial(
   "an applied Deployment passes only once its pod is available, or with --applied-only",
   async (t) => {
-    const s = await stage(t, cluster, "down", typeOf("apps", "Deployment"));
+    const s = await stage(t, cluster, "down", assumedType("apps/v1", "Deployment"));
     await s.create("web", workload);
     const counts = { observedGeneration: 1, replicas: 1, updatedReplicas: 1 };
     await s.setStatus("web", says("Progressing=True:NewReplicaSetAvailable Available=False", counts));
@@ -119,8 +86,8 @@ test.serial(
 test.serial(
   "--fail-fast stops at a new pod that cannot start, and not at the old one that it replaces",
   async (t) => {
-    const s = await stage(t, cluster, "fast", typeOf("apps", "Deployment"));
-    const sets = await stage(t, cluster, "fast", typeOf("apps", "ReplicaSet"));
+    const s = await stage(t, cluster, "fast", assumedType("apps/v1", "Deployment"));
+    const sets = await stage(t, cluster, "fast", assumedType("apps/v1", "ReplicaSet"));
     const web = await s.create("web", workload, revision(2));
     await s.setStatus("web", { observedGeneration: 1, replicas: 2, updatedReplicas: 1 });
     const [old, next] = await Promise.all(
@@ -271,7 +238,7 @@ test.serial("wait keeps to its timeout when a conversion webhook hangs", async (
     for (const socket of sockets) socket.destroy();
     server.close();
   });
-  const type = typeOf("hangs.example.com", "Thing");
+  const type = assumedType("hangs.example.com/v1", "Thing");
   const webhook = {
     conversionReviewVersions: ["v1"],
     clientConfig: { url: `https://127.0.0.1:${server.address().port}` },
@@ -279,8 +246,9 @@ test.serial("wait keeps to its timeout when a conversion webhook hangs", async (
   await cluster.apply(crdOf(type));
   const s = await stage(t, cluster, "hangs", type);
   await s.create("a", {});
-  const broken = crdOf(type, ["v1", "v2"], { conversion: { strategy: "Webhook", webhook } });
-  await cluster.kubectl(["patch", "crd", broken.metadata.name, "--type=merge", "-p", JSON.stringify(broken)]);
+  const { metadata, spec } = crdOf(type, [crdVersion("v1"), crdVersion("v2", { storage: false })]);
+  const broken = { spec: { ...spec, conversion: { strategy: "Webhook", webhook } } };
+  await cluster.kubectl(["patch", "crd", metadata.name, "--type=merge", "-p", JSON.stringify(broken)]);
   await eventually(async () =>
     (await cluster.kubectl(["api-versions"])).stdout.includes("hangs.example.com/v2"),
   );

@@ -4,8 +4,8 @@ import { planTemplateUndo } from "../../../lib/history/undo/from-workload.ts";
 import { revisionsOf } from "../../../lib/history/workloads/revisions.ts";
 import { templateTimeline } from "../../../lib/history/workloads/timeline.ts";
 import { assess } from "../../../lib/status/assess.ts";
+import { time } from "./writes.ts";
 
-const time = (minute) => new Date(Date.UTC(2027, 0, 1, 0, minute)).toISOString();
 const template = (image) => ({ spec: { containers: [{ name: "web", image }] } });
 const child = (name, minute, more = {}) => ({
   name,

@@ -2,21 +2,21 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { json } from "node:stream/consumers";
-import { eventually } from "../../harness/eventually.ts";
+import { eventually } from "./eventually.ts";
 
 /**
- * A mutating webhook on the updates in one namespace, until the test ends. `review` gets the new and the old object,
- * and gives `{patch}`, `{deny}` or `{warnings}`. `name` is an object on which to probe that it is in force.
+ * A mutating webhook on the updates of a `resource`, such as `widgets/status`, until the test ends. `probe` makes one
+ * such update, and is repeated until the webhook is in force. From then on `review` gets the new and the old object. It
+ * gives nothing to allow the write, `{patch}` to change it, `{deny}` with a Status to refuse it, or `{warnings}`.
  */
-export async function webhook(t, cluster, s, name: string, review) {
-  const { namespace } = (await s.get(name)).metadata;
+export async function mutatingWebhook(t, cluster, { group, resource, namespace, probe, review }) {
   const cert = readFileSync(cluster.certFile);
+  let wasCalled = false;
   let isInForce = false;
   const server = createServer({ cert, key: readFileSync(cluster.keyFile) }, async (incoming, outgoing) => {
     const { apiVersion, kind, request } = await json(incoming);
-    const isProbe = request.options.fieldManager === "probe";
-    isInForce = true;
-    const { patch, deny, warnings } = isProbe ? {} : review(request.object, request.oldObject);
+    wasCalled = true;
+    const { patch, deny, warnings } = (isInForce && (await review(request.object, request.oldObject))) || {};
     const mutation = patch && { patchType: "JSONPatch", patch: btoa(JSON.stringify(patch)) };
     const response = { uid: request.uid, allowed: !deny, status: deny, warnings, ...mutation };
     outgoing.writeHead(200, { "content-type": "application/json" });
@@ -27,23 +27,24 @@ export async function webhook(t, cluster, s, name: string, review) {
   await cluster.apply({
     apiVersion: "admissionregistration.k8s.io/v1",
     kind: "MutatingWebhookConfiguration",
-    metadata: { name: namespace },
+    metadata: { name: namespace ?? group },
     webhooks: [
       {
         name: "guard.example.com",
         admissionReviewVersions: ["v1"],
         sideEffects: "None",
         timeoutSeconds: 30,
-        namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+        ...(namespace && {
+          namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": namespace } },
+        }),
         clientConfig: {
           url: `https://127.0.0.1:${server.address().port}`,
           caBundle: cert.toString("base64"),
         },
-        rules: [
-          { apiGroups: ["db.example.com"], apiVersions: ["*"], operations: ["UPDATE"], resources: ["*"] },
-        ],
+        rules: [{ apiGroups: [group], apiVersions: ["*"], operations: ["UPDATE"], resources: [resource] }],
       },
     ],
   });
-  await eventually(async () => (await s.patch(name, {}, "probe")) && isInForce);
+  await eventually(async () => (await probe()) && wasCalled);
+  isInForce = true;
 }
