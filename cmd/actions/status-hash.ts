@@ -18,7 +18,8 @@ export function statusHash(object: KubeObject): string {
   return shortHash(hashOf([{ ...status, conditions }, writtenAt.sort(), reported]));
 }
 
-/** `before` is a `statusHash`. An operator with steps need not answer: its sidecar knows what it owes, and paces that. */
-export function hasAnswered({ object, record }: Assessed, before: string): boolean {
-  return record?.declared !== undefined || statusHash(object) !== before;
+/** `before` is a `statusHash`. An operator with steps need not answer where its sidecar paces what a release owes. */
+export function hasAnswered({ object, record, tracker }: Assessed, before: string): boolean {
+  const { rollout = "immediate" } = tracker?.kind.rules ?? {};
+  return (record?.declared !== undefined && rollout !== "immediate") || statusHash(object) !== before;
 }
