@@ -37,12 +37,13 @@ export async function readLog(
   reader: ObjectReader,
   hide: (text: string) => string,
 ): Promise<Pick<Root, "log"> & { unread?: string }> {
-  // For a pod with no node, the API server gives an empty log.
-  if (!object || !problem?.log || !text(object.spec, "nodeName")) return {};
+  if (!object || !problem?.log) return {};
   const { container } = problem.log;
   // In a back-off both are the last run's. A dump has only the current one.
   for (const previous of problem.log.previous ? [true, false] : [false]) {
     const { text: log, unread } = await reader.log(object, container, { previous });
+    // For a pod with no node the API server gives an empty log. A saved pod may have been trimmed of its node.
+    if (!log && !text(object.spec, "nodeName")) continue;
     if (unread) return { unread };
     if (log !== undefined) return { log: { ...problem.log, line: tellingLine(hide(logTail(log))) } };
   }

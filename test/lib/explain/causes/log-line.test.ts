@@ -1,4 +1,6 @@
 // The line of a log that says why.
+import { CRASHING, workload } from "./objects.ts";
+import { incidentsAmong } from "./triaged.ts";
 import test from "ava";
 import { logTail, tellingLine } from "../../../../lib/explain/causes/log-line.ts";
 
@@ -33,3 +35,9 @@ for (const [language, log, line] of [
 ]) {
   test(`the telling line is found in a log with ${language}`, (t) => t.is(tellingLine(logTail(log)), line));
 }
+
+test("a saved pod that was trimmed of its node still has its log read", async (t) => {
+  const objects = workload("web", { state: CRASHING, spec: { nodeName: undefined } });
+  const [{ log }] = await incidentsAmong(objects, { logs: { get: () => "FATAL: no database" } });
+  t.is(log, "FATAL: no database");
+});
