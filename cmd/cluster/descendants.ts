@@ -5,8 +5,8 @@ import { field, isObject } from "../../lib/json/json.ts";
 import { joinApiVersion, type KubeObject } from "../../lib/json/object.ts";
 import { type CatalogEntry, toType } from "../../lib/kube/discovery/catalog.ts";
 import type { ResourceType } from "../../lib/kube/resource.ts";
+import { childSelector, childTypes, knownChildKinds } from "../../lib/status/children.ts";
 import { groupKind } from "../../lib/status/related.ts";
-import { childSelector, childTypes, knownChildKinds } from "../../lib/status/well-known-types.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { isReconciled } from "./everything.ts";
 

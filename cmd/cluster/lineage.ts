@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../lib/json/object.ts";
-import { mainOwnerOf } from "../../lib/status/owner-tree.ts";
+import { mainOwnerOf } from "../../lib/status/children.ts";
 import { text } from "../../lib/status/signals.ts";
 
 /** Rules out objects that cannot descend from some owners, while their kinds are read one after another. */

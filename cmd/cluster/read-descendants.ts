@@ -5,7 +5,7 @@ import type { KubeObject } from "../../lib/json/object.ts";
 import { resourceName } from "../../lib/kube/resource.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
-import { knownChildKinds } from "../../lib/status/well-known-types.ts";
+import { knownChildKinds } from "../../lib/status/children.ts";
 import type { Target } from "../kubectl/selection.ts";
 import { noteClauses } from "../output/print.ts";
 import { descendantTargets } from "./descendants.ts";

@@ -8,6 +8,7 @@ import { field } from "../../lib/json/json.ts";
 import { type KubeObject, objectKey } from "../../lib/json/object.ts";
 import { isStatus, messageOf } from "../../lib/kube/errors.ts";
 import { objectPath, type ResourceType, resourceName } from "../../lib/kube/resource.ts";
+import { childSelector, childTypes, isOwnedBy, knownChildKinds } from "../../lib/status/children.ts";
 import {
   idOf,
   keyOf,
@@ -21,15 +22,7 @@ import {
   type TypeName,
   writesOf,
 } from "../../lib/status/related.ts";
-import {
-  assumedType,
-  childSelector,
-  childTypes,
-  findType,
-  isOwnedBy,
-  knownChildKinds,
-  targetOf,
-} from "../../lib/status/well-known-types.ts";
+import { assumedType, findType, targetOf } from "../../lib/status/well-known-types.ts";
 import { objectName } from "../../lib/text/words.ts";
 import type { Session } from "../kubectl/session.ts";
 import { concernsOneRead, isForbidden } from "./operators.ts";

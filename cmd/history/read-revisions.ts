@@ -5,8 +5,9 @@ import { getOrCreate } from "../../lib/json/get-or-create.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import type { KubeClient } from "../../lib/kube/client.ts";
 import { isStatus, messageOf } from "../../lib/kube/errors.ts";
+import { childSelector } from "../../lib/status/children.ts";
 import { listOf, text } from "../../lib/status/signals.ts";
-import { assumedType, childSelector } from "../../lib/status/well-known-types.ts";
+import { assumedType } from "../../lib/status/well-known-types.ts";
 
 /** A string is a clause that says why they could not be read. */
 export type ReadRevisions = WorkloadRevisions | string;

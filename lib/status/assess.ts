@@ -22,10 +22,11 @@ import { PAUSED_PATH, pausedByAnnotation, pauseProfileOf, pauseWords } from "./p
 import { pausedBy } from "./profiles/catalogue.ts";
 import { infer } from "./profiles/inference.ts";
 import { type Progress, progressOf } from "./progress.ts";
-import { type Condition, conditionsOf, finalizersOf, type Inference, said, timeOf } from "./signals.ts";
+import { type Condition, conditionsOf, finalizersOf, said, timeOf } from "./signals.ts";
 import { judgeBySource, type SourceCode } from "./sources/judge.ts";
 import { type State, stateOf } from "./state.ts";
 import { heldWords, isOnlyHeld, type OpenStep } from "./steps.ts";
+import type { Inference } from "./verdict.ts";
 
 export type Assessment = {
   state: State;
@@ -126,13 +127,10 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
   const [ready] = ["Ready", "Available"].flatMap(
     (type) => present.findLast((each) => each.type === type) ?? [],
   );
-  const holdsEdit =
-    paused !== undefined &&
-    !settled &&
-    (waiting ? waiting.changes.length > 0 : isEditBehind(object, inference, paused));
+  const held = paused && !settled ? heldEdits(object, paused, inference, waiting) : undefined;
   return {
     ...progress,
-    ...(paused && pause(paused, pauseWords(object, paused, mask, now), progress, waiting ?? holdsEdit)),
+    ...(paused && pause(paused, pauseWords(object, paused, mask, now), progress, held)),
     ...(deletionTimestamp && deletion(facts, paused)),
     state: stateOf(progress.state, { deleting: Boolean(deletionTimestamp), paused: paused !== undefined }),
     progress,
@@ -141,7 +139,8 @@ function assessmentOf(facts: Facts, now: number, mask: Masker): Assessment {
     redacted: waiting?.redacted ?? [],
     steps: steps.map(({ message: _, ...step }) => step),
     pausedBy: paused,
-    holdsEdit,
+    // A redacted field only may have changed.
+    holdsEdit: held !== undefined && waiting?.changes.length !== 0,
     bySource: bySource?.bySource,
     ready: ready && { ...ready, message: ready.message ? unmasked(said(ready)) : undefined },
     health: { ...health, why: unmasked(health.why) },
@@ -169,10 +168,19 @@ function trustedStamp({ object, tracker, record, missingRecord }: Facts): Stamp 
   return record || missingRecord?.cause === "absent" || tracker?.shared ? undefined : readStamp(object);
 }
 
-/** Without a record only the generations tell. A switch in the spec has raised the generation itself. */
-function isEditBehind({ metadata }: KubeObject, { behind, observed }: Inference, paused: string): boolean {
+/** What a pause holds back. Without a record only the generations tell, and a switch in the spec has raised one itself. */
+function heldEdits(
+  { metadata }: KubeObject,
+  path: string,
+  { behind, observed }: Inference,
+  waiting: Comparison | undefined,
+): string | undefined {
+  if (waiting) {
+    const count = waiting.changes.length + waiting.redacted.length;
+    return count > 0 ? counted(count, "change waits", "changes wait") : undefined;
+  }
   const edits = behind && observed !== undefined ? (metadata.generation ?? 0) - observed : 0;
-  return edits > (paused.startsWith("metadata.") ? 0 : 1);
+  return edits > (path.startsWith("metadata.") ? 0 : 1) ? "an edit waits" : undefined;
 }
 
 type Override = Pick<Assessment, "why" | "since">;
@@ -181,15 +189,9 @@ function pause(
   path: string,
   words: string | undefined,
   { state }: Progress,
-  waiting: Comparison | boolean,
+  held: string | undefined,
 ): Override {
-  const count = typeof waiting === "object" ? waiting.changes.length + waiting.redacted.length : 0;
-  const rest =
-    count > 0
-      ? `; ${counted(count, "change waits", "changes wait")}`
-      : waiting === true
-        ? "; an edit waits"
-        : "";
+  const rest = held ? `; ${held}` : "";
   return {
     why: `by ${path}${words ? ` (${words})` : ""}${state === "Failed" ? "; had failed" : rest}`,
     since: undefined,

@@ -16,9 +16,9 @@ import { DEFAULT_VIEW_RULES, type ViewRules } from "../diff/view-rules.ts";
 import { writerOf } from "../diff/writers.ts";
 import { field } from "../json/json.ts";
 import type { KubeObject } from "../json/object.ts";
-import type { Inference } from "./signals.ts";
 import { timeOf } from "./signals.ts";
 import type { ProgressState } from "./state.ts";
+import type { Inference } from "./verdict.ts";
 
 const COPIED = "its status was copied from another object, as by a restore";
 const WHY = {

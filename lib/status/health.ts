@@ -5,8 +5,6 @@ import { pausedBy, profileOf } from "./profiles/catalogue.ts";
 import { judge } from "./profiles/judge.ts";
 import type { Profile } from "./profiles/profile.ts";
 
-export type { Health, HealthReading } from "./claims/health.ts";
-
 export function healthOf(
   object: KubeObject,
   profile: Profile = profileOf(object),

@@ -1,12 +1,11 @@
 import { getOrCreate } from "../json/get-or-create.ts";
-import { field, type Json } from "../json/json.ts";
-import type { KubeObject } from "../json/object.ts";
 import { unmasked } from "../masker/masker.ts";
 import { objectName } from "../text/words.ts";
 import type { Assessed, Assessment } from "./assess.ts";
 import { isBroken, isStuck } from "./attention.ts";
+import { mainOwnerOf } from "./children.ts";
 import { repeatedEvictions } from "./pod-fault.ts";
-import { listOf, text } from "./signals.ts";
+import { text } from "./signals.ts";
 
 /** Objects arranged by their ownerReferences, so that an owner's row can stand for all that it owns. */
 export class OwnerTree<Item extends Assessed> {
@@ -107,10 +106,4 @@ function uidOf({ object }: Assessed): string {
 
 function ownerUid({ object }: Assessed): string | undefined {
   return text(mainOwnerOf(object), "uid");
-}
-
-/** The reference to its controller, or else to its first owner. */
-export function mainOwnerOf({ metadata }: KubeObject): Json | undefined {
-  const owners = listOf(field(metadata, "ownerReferences"));
-  return owners.find((owner) => field(owner, "controller")) ?? owners[0];
 }

@@ -12,8 +12,9 @@ import { summaryOf } from "./claims/condition-types.ts";
 import { lastEdit, withWriters } from "./edits.ts";
 import { type Facts, problemsOf } from "./facts.ts";
 import { foreignStatus } from "./profiles/judge.ts";
-import { CLOCK_SKEW_MS, conditionsOf, type Inference, timeOf } from "./signals.ts";
+import { CLOCK_SKEW_MS, conditionsOf, timeOf } from "./signals.ts";
 import { type ProgressState, progressStateOf, type StateInput } from "./state.ts";
+import type { Inference } from "./verdict.ts";
 
 export type Progress = {
   state: ProgressState;

@@ -1,7 +1,7 @@
 // An object's state. The plugin's `status` and the sidecar's metrics both take it from here, so they cannot disagree.
 import { type RecordState, wasCalled } from "../record/record.ts";
 import type { RecordStatus } from "../record/record-status.ts";
-import type { Inference } from "./signals.ts";
+import type { Inference } from "./verdict.ts";
 
 /** Worst first. */
 export const STATES = ["Failed", "Pending", "Applying", "Deleting", "Paused", "Unknown", "Applied"] as const;

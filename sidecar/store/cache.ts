@@ -4,7 +4,7 @@ import type { Subject } from "../../lib/api/subject.ts";
 import { isObject, type JsonObject, stringifyJson } from "../../lib/json/json.ts";
 import type { KubeObject, ManagedFieldsEntry } from "../../lib/json/object.ts";
 import type { Observed } from "../../lib/record/observe.ts";
-import type { Inference } from "../../lib/status/signals.ts";
+import type { Inference } from "../../lib/status/verdict.ts";
 import { type Database, parseCell } from "./database.ts";
 import { Eviction } from "./eviction.ts";
 import { RecentRecords } from "./recent-records.ts";

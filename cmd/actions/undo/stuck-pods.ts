@@ -2,9 +2,10 @@
 import { equalJson, field } from "../../../lib/json/json.ts";
 import type { KubeObject } from "../../../lib/json/object.ts";
 import type { KubeClient } from "../../../lib/kube/client.ts";
+import { childSelector, isOwnedBy } from "../../../lib/status/children.ts";
 import { groupKind } from "../../../lib/status/related.ts";
 import { text, trueCondition } from "../../../lib/status/signals.ts";
-import { assumedType, childSelector, isOwnedBy } from "../../../lib/status/well-known-types.ts";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import { commandLine } from "../../../lib/text/words.ts";
 import { ignoreOneRead } from "../../cluster/operators.ts";
 

@@ -1,7 +1,7 @@
 import type { KubeObject } from "../../../lib/json/object.ts";
 import { unmasked } from "../../../lib/masker/masker.ts";
 import type { Assessed } from "../../../lib/status/assess.ts";
-import { mainOwnerOf } from "../../../lib/status/owner-tree.ts";
+import { mainOwnerOf } from "../../../lib/status/children.ts";
 import { podFault } from "../../../lib/status/pod-fault.ts";
 import { isOutdated } from "../../../lib/status/pod-origin.ts";
 import { text } from "../../../lib/status/signals.ts";

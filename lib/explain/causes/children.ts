@@ -2,11 +2,11 @@
 
 import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
+import { CRON_JOB } from "../../status/children.ts";
 import { hasEnded } from "../../status/containers.ts";
 import { repeatedEvictions } from "../../status/pod-fault.ts";
 import { groupKind } from "../../status/related.ts";
 import { integer, listOf, text } from "../../status/signals.ts";
-import { CRON_JOB } from "../../status/well-known-types.ts";
 import type { Problem } from "./problem.ts";
 
 type Owner = { object: KubeObject; problem?: Problem; now: number; isHealthy?: boolean };

@@ -1,9 +1,8 @@
 // What is read only at the end of a chain: who owns the object, and its log.
 import { type KubeObject, splitApiVersion } from "../../json/object.ts";
-import { mainOwnerOf } from "../../status/owner-tree.ts";
+import { isOwnedBy, mainOwnerOf } from "../../status/children.ts";
 import { foundObject, type ObjectReader, stubOf } from "../../status/related.ts";
 import { text } from "../../status/signals.ts";
-import { isOwnedBy } from "../../status/well-known-types.ts";
 import type { Root } from "./advice.ts";
 import { logTail, tellingLine } from "./log-line.ts";
 import type { Cause } from "./tree.ts";

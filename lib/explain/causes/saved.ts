@@ -2,6 +2,7 @@ import { matchesSelector } from "../../api/scope.ts";
 import { getOrCreate } from "../../json/get-or-create.ts";
 import { field } from "../../json/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../json/object.ts";
+import { isOwnedBy } from "../../status/children.ts";
 import {
   groupKind,
   idOf,
@@ -20,7 +21,6 @@ import {
   assumedType,
   findType,
   isCalled,
-  isOwnedBy,
   type ResourceType,
   targetOf,
 } from "../../status/well-known-types.ts";

@@ -1,4 +1,5 @@
 import type { KubeObject } from "../../json/object.ts";
+import { knownChildKinds } from "../../status/children.ts";
 import {
   foundObject,
   type Listing,
@@ -9,7 +10,7 @@ import {
   type Reference,
   type TypeName,
 } from "../../status/related.ts";
-import { assumedType, knownChildKinds, type ResourceType } from "../../status/well-known-types.ts";
+import { assumedType, type ResourceType } from "../../status/well-known-types.ts";
 import { referenceTo } from "./references.ts";
 import { SavedObjects } from "./saved.ts";
 

@@ -2,8 +2,8 @@
 
 import { getOrCreate } from "../../json/get-or-create.ts";
 import type { KubeObject } from "../../json/object.ts";
+import { CRON_JOB } from "../../status/children.ts";
 import { groupKind, type ObjectId } from "../../status/related.ts";
-import { CRON_JOB } from "../../status/well-known-types.ts";
 import type { GraphNode } from "./follow.ts";
 import type { Link } from "./link.ts";
 import type { Problem } from "./problem.ts";

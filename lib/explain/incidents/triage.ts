@@ -3,8 +3,8 @@
 import pLimit from "p-limit";
 import type { Assessed } from "../../status/assess.ts";
 import { isBroken } from "../../status/attention.ts";
+import { knownChildKinds } from "../../status/children.ts";
 import { type ObjectReader, stubOf } from "../../status/related.ts";
-import { knownChildKinds } from "../../status/well-known-types.ts";
 import { type DiagnoseOptions, type Diagnosis, diagnose } from "../causes/diagnose.ts";
 import { failsSilently } from "../causes/kinds/examine.ts";
 import { type Cause, isChainStuck } from "../causes/tree.ts";

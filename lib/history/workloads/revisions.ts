@@ -3,9 +3,9 @@
 import { equalJson, field, type JsonObject } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { type Unmasked, unmasked } from "../../masker/masker.ts";
+import { isOwnedBy } from "../../status/children.ts";
 import { lastEdit } from "../../status/edits.ts";
 import { integer, timeOf } from "../../status/signals.ts";
-import { isOwnedBy } from "../../status/well-known-types.ts";
 import { notInHistory } from "../not-kept.ts";
 import { annotation, isObserved, type WorkloadKind, workloadKindOf } from "./kinds.ts";
 import { templateOf } from "./template.ts";

@@ -1,5 +1,5 @@
 // An object's health, from the claims of its status and the verdict that was drawn from them.
-import type { Inference } from "../signals.ts";
+import type { Inference } from "../verdict.ts";
 import { bestClaim, type Claim } from "./claim.ts";
 
 /** Worst first. */

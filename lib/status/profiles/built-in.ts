@@ -4,23 +4,25 @@ import { field } from "../../json/json.ts";
 import type { KubeObject } from "../../json/object.ts";
 import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
 import {
-  applied,
   condition,
   conditionsOf,
-  failed,
-  failedBy,
-  type Inference,
   listOf,
-  notCurrent,
-  notReconciled,
   observedGeneration,
   said,
   text,
   timeOf,
   trueCondition,
+} from "../signals.ts";
+import {
+  applied,
+  failed,
+  failedBy,
+  type Inference,
+  notCurrent,
+  notReconciled,
   working,
   workingOn,
-} from "../signals.ts";
+} from "../verdict.ts";
 import { BUILT_IN_GROUPS } from "../well-known-types.ts";
 import { negative } from "./default-rule.ts";
 import type { Profile } from "./profile.ts";

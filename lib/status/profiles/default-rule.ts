@@ -3,20 +3,18 @@ import type { KubeObject } from "../../json/object.ts";
 import { bestClaim, type Claim } from "../claims/claim.ts";
 import { isUnderWay } from "../claims/condition-types.ts";
 import { lastEdit } from "../edits.ts";
+import { type Condition, claimedGenerations, observedGeneration } from "../signals.ts";
 import {
   applied,
-  type Condition,
-  claimedGenerations,
   failed,
   failedBy,
   type Inference,
   needsAction,
   notCurrent,
-  observedGeneration,
   unknown,
   working,
   workingOn,
-} from "../signals.ts";
+} from "../verdict.ts";
 
 /** Something says that this generation is applied, and nothing says otherwise. */
 export function defaultRule(object: KubeObject, claims: Claim[]): Inference {

@@ -9,12 +9,11 @@ import {
   claimedGenerations,
   conditionsOf,
   hasStatus,
-  type Inference,
   listOf,
   text,
   timeOf,
-  unknown,
 } from "../signals.ts";
+import { type Inference, unknown } from "../verdict.ts";
 import { failureIn } from "./default-rule.ts";
 import type { Profile } from "./profile.ts";
 

@@ -4,23 +4,25 @@ import type { KubeObject } from "../../json/object.ts";
 import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
 import { podFault } from "../pod-fault.ts";
 import {
-  applied,
   condition,
   count,
-  failed,
-  failedBy,
   hasStatus,
-  type Inference,
   integer,
   listOf,
-  notCurrent,
   observedGeneration,
   text,
   trueCondition,
+} from "../signals.ts";
+import {
+  applied,
+  failed,
+  failedBy,
+  type Inference,
+  notCurrent,
   unknown,
   working,
   workingOn,
-} from "../signals.ts";
+} from "../verdict.ts";
 import type { Profile } from "./profile.ts";
 
 export const JOB: Profile = {

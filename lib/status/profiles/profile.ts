@@ -1,8 +1,8 @@
 import type { KubeObject } from "../../json/object.ts";
 import type { Claim } from "../claims/claim.ts";
 import type { HealthReading } from "../claims/health.ts";
-import type { Inference } from "../signals.ts";
 import type { Amendment } from "../switches/switches.ts";
+import type { Inference } from "../verdict.ts";
 
 /** How one operator reports. */
 export type Profile = {

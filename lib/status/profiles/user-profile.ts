@@ -1,19 +1,10 @@
 // A profile that a user wrote. Each field replaces one part of the profile that the object would otherwise have.
 import type { KubeObject } from "../../json/object.ts";
 import type { ProfileRules } from "../../rules/profile-rules.ts";
-import {
-  applied,
-  claimedGenerations,
-  failed,
-  hasStatus,
-  type Inference,
-  notCurrent,
-  observedGeneration,
-  unknown,
-  working,
-} from "../signals.ts";
+import { claimedGenerations, hasStatus, observedGeneration } from "../signals.ts";
 import { amendmentOf } from "../switches/amendment.ts";
 import type { PauseSwitch } from "../switches/switches.ts";
+import { applied, failed, type Inference, notCurrent, unknown, working } from "../verdict.ts";
 import { compileExpression, type Expression } from "./expression.ts";
 import { verdictOf } from "./judge.ts";
 import type { Profile } from "./profile.ts";

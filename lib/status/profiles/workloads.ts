@@ -7,21 +7,16 @@ import { counted } from "../../text/words.ts";
 import { type HealthReading, healthByVerdict, reading } from "../claims/health.ts";
 import { statusWrittenAt } from "../edits.ts";
 import {
-  applied,
   condition,
   count,
-  failedBy,
-  type Inference,
   integer,
   listOf,
-  needsAction,
-  notCurrent,
   observedGeneration,
   text,
   timeOf,
   trueCondition,
-  working,
 } from "../signals.ts";
+import { applied, failedBy, type Inference, needsAction, notCurrent, working } from "../verdict.ts";
 import type { Profile } from "./profile.ts";
 
 // The Deployment controller answers a new number of replicas within this time, even across a change of leader.

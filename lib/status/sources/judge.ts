@@ -7,17 +7,9 @@ import { healthOf } from "../health.ts";
 import { pausedBy } from "../profiles/catalogue.ts";
 import { infer } from "../profiles/inference.ts";
 import { groupKind, type Lookup, stubOf } from "../related.ts";
-import {
-  condition,
-  failed,
-  type Inference,
-  listOf,
-  text,
-  trueCondition,
-  unknown,
-  working,
-} from "../signals.ts";
+import { condition, listOf, text, trueCondition } from "../signals.ts";
 import { switchesOf } from "../switches/catalogue.ts";
+import { failed, type Inference, unknown, working } from "../verdict.ts";
 import { CLAIM, fluxSourceOf, revisionsOf, shortRevision } from "./source.ts";
 
 export type Source = Lookup & {

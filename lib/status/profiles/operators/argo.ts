@@ -5,26 +5,28 @@ import { HEALTHS, type HealthReading, healthByVerdict, reading } from "../../cla
 import { claimsOf } from "../../claims/read.ts";
 import { meaningOf } from "../../claims/vocabulary.ts";
 import {
-  applied,
   condition,
   conditionsOf,
   count,
-  failed,
-  failedBy,
-  type Inference,
   integer,
   listOf,
-  needsAction,
-  notCurrent,
-  notReconciled,
   observedGeneration,
   said,
   text,
   timeOf,
-  unknown,
-  working,
 } from "../../signals.ts";
 import { switchesOf } from "../../switches/catalogue.ts";
+import {
+  applied,
+  failed,
+  failedBy,
+  type Inference,
+  needsAction,
+  notCurrent,
+  notReconciled,
+  unknown,
+  working,
+} from "../../verdict.ts";
 import type { Profile } from "../profile.ts";
 
 export const ARGO_ROLLOUTS: Profile = {

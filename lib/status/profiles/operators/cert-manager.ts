@@ -1,20 +1,8 @@
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
 import { meaningOf } from "../../claims/vocabulary.ts";
-import {
-  applied,
-  condition,
-  failed,
-  failedBy,
-  type Inference,
-  notCurrent,
-  said,
-  text,
-  timeOf,
-  trueCondition,
-  working,
-  workingOn,
-} from "../../signals.ts";
+import { condition, said, text, timeOf, trueCondition } from "../../signals.ts";
+import { applied, failed, failedBy, type Inference, notCurrent, working, workingOn } from "../../verdict.ts";
 import { defaultRule } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

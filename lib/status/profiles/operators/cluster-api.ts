@@ -4,24 +4,26 @@ import type { Claim } from "../../claims/claim.ts";
 import { claimsOf } from "../../claims/read.ts";
 import { namesError } from "../../claims/vocabulary.ts";
 import {
-  applied,
   type Condition,
   condition,
   count,
-  failed,
-  failedBy,
-  type Inference,
   integer,
   listOf,
-  needsAction,
-  notCurrent,
-  notReconciled,
   observedGeneration,
   readConditions,
   text,
+} from "../../signals.ts";
+import {
+  applied,
+  failed,
+  failedBy,
+  type Inference,
+  needsAction,
+  notCurrent,
+  notReconciled,
   working,
   workingOn,
-} from "../../signals.ts";
+} from "../../verdict.ts";
 import { defaultRule } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

@@ -1,22 +1,18 @@
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
+import { type Condition, condition, conditionsOf, said, text } from "../../signals.ts";
 import {
   applied,
-  type Condition,
-  condition,
-  conditionsOf,
   failedBy,
   type Inference,
   needsAction,
   notCurrent,
   notReconciled,
-  said,
-  text,
   unknown,
   working,
   workingOn,
-} from "../../signals.ts";
+} from "../../verdict.ts";
 import { defaultRule, negative } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

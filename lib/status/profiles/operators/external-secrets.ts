@@ -1,16 +1,7 @@
 import type { KubeObject } from "../../../json/object.ts";
-import {
-  applied,
-  condition,
-  type Inference,
-  integer,
-  needsAction,
-  notCurrent,
-  text,
-  unknown,
-  workingOn,
-} from "../../signals.ts";
+import { condition, integer, text } from "../../signals.ts";
 import { neverRefreshes } from "../../switches/external-secrets.ts";
+import { applied, type Inference, needsAction, notCurrent, unknown, workingOn } from "../../verdict.ts";
 import { negative } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

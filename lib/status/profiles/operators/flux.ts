@@ -3,20 +3,8 @@ import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
 import { lastEdit } from "../../edits.ts";
-import {
-  condition,
-  count,
-  failed,
-  failedBy,
-  type Inference,
-  listOf,
-  notCurrent,
-  notReconciled,
-  observedGeneration,
-  text,
-  timeOf,
-  workingOn,
-} from "../../signals.ts";
+import { condition, count, listOf, observedGeneration, text, timeOf } from "../../signals.ts";
+import { failed, failedBy, type Inference, notCurrent, notReconciled, workingOn } from "../../verdict.ts";
 import { defaultRule } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

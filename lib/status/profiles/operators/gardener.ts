@@ -2,18 +2,8 @@ import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
 import { claimsOf } from "../../claims/read.ts";
-import {
-  applied,
-  failed,
-  type Inference,
-  needsAction,
-  notCurrent,
-  observedGeneration,
-  text,
-  timeOf,
-  unknown,
-  working,
-} from "../../signals.ts";
+import { observedGeneration, text, timeOf } from "../../signals.ts";
+import { applied, failed, type Inference, needsAction, notCurrent, unknown, working } from "../../verdict.ts";
 import type { Profile } from "../profile.ts";
 
 export const GARDENER: Profile = {

@@ -3,18 +3,14 @@ import type { KubeObject } from "../../../json/object.ts";
 import { healthByClaims, healthByVerdict } from "../../claims/health.ts";
 import { claimsOf } from "../../claims/read.ts";
 import {
-  applied,
   type Condition,
   conditionsOf,
-  type Inference,
   listOf,
-  notCurrent,
-  notReconciled,
   observedGeneration,
   readConditions,
   text,
-  working,
 } from "../../signals.ts";
+import { applied, type Inference, notCurrent, notReconciled, working } from "../../verdict.ts";
 import { negative } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

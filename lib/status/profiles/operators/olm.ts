@@ -1,14 +1,7 @@
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
-import {
-  applied,
-  condition,
-  failedBy,
-  type Inference,
-  needsAction,
-  notCurrent,
-  workingOn,
-} from "../../signals.ts";
+import { condition } from "../../signals.ts";
+import { applied, failedBy, type Inference, needsAction, notCurrent, workingOn } from "../../verdict.ts";
 import { defaultRule } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

@@ -1,18 +1,7 @@
 import { field } from "../../../json/json.ts";
 import type { KubeObject } from "../../../json/object.ts";
-import {
-  applied,
-  condition,
-  count,
-  type Inference,
-  listOf,
-  notCurrent,
-  notReconciled,
-  readConditions,
-  said,
-  unknown,
-  working,
-} from "../../signals.ts";
+import { condition, count, listOf, readConditions, said } from "../../signals.ts";
+import { applied, type Inference, notCurrent, notReconciled, unknown, working } from "../../verdict.ts";
 import { negative } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

@@ -1,4 +1,5 @@
-import { needsAction, notCurrent, trueCondition, working } from "../../signals.ts";
+import { trueCondition } from "../../signals.ts";
+import { needsAction, notCurrent, working } from "../../verdict.ts";
 import { defaultRule } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

@@ -3,21 +3,17 @@
 import type { KubeObject } from "../../../json/object.ts";
 import type { Claim } from "../../claims/claim.ts";
 import { meaningOf } from "../../claims/vocabulary.ts";
+import { condition, observedGeneration, said, text, trueCondition } from "../../signals.ts";
 import {
   applied,
-  condition,
   failed,
   failedBy,
   type Inference,
   needsAction,
   notCurrent,
   notReconciled,
-  observedGeneration,
-  said,
-  text,
-  trueCondition,
   working,
-} from "../../signals.ts";
+} from "../../verdict.ts";
 import { defaultRule } from "../default-rule.ts";
 import type { Profile } from "../profile.ts";
 

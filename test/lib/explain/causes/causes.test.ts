@@ -1,5 +1,6 @@
 import test from "ava";
-import { assumedType, childTypes, findType } from "../../../../lib/status/well-known-types.ts";
+import { childTypes } from "../../../../lib/status/children.ts";
+import { assumedType, findType } from "../../../../lib/status/well-known-types.ts";
 import { among, explainAmong, RECORDED_AT, recorded } from "./recorded.ts";
 
 const INCIDENTS: [file: string, subject: string, chain: string, root: RegExp, next: RegExp][] = [

@@ -1,8 +1,9 @@
 // The line of a log that says why.
-import { CRASHING, workload } from "./objects.ts";
-import { incidentsAmong } from "./triaged.ts";
+
 import test from "ava";
 import { logTail, tellingLine } from "../../../../lib/explain/causes/log-line.ts";
+import { CRASHING, workload } from "./objects.ts";
+import { incidentsAmong } from "./triaged.ts";
 
 for (const [language, log, line] of [
   [
