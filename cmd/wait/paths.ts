@@ -11,26 +11,34 @@ import type { Followed } from "../cluster/watch.ts";
 import { withCauses } from "../explain/search.ts";
 import { serverNow } from "../kubectl/clock.ts";
 
-const REPEAT_MS = 1000;
-
-const UNCHECKED: WaitResult = {
-  outcome: "cannot be known",
-  why: "its backends could not be read in time",
-  progress: "",
-  finalAfterMs: 30_000,
-  outlastsTimeout: true,
-};
+// A search may list the workloads of the whole cluster, so it is repeated ever less often.
+const FIRST_REPEAT_MS = 1000;
+const LAST_REPEAT_MS = 8000;
+/** The first search gets at least this long, so that a timeout of 0 still gives an answer. */
+const MIN_SEARCH_MS = 15_000;
+const MAX_SEARCH_MS = 600_000;
 
 /** Makes the judge of one object. `again` has it asked again, without an event. */
-export function judgeWithPaths(reader: ClusterReader, flags: GateFlags): (again: () => void) => Judge {
+export function judgeWithPaths(
+  reader: ClusterReader,
+  flags: GateFlags & { timeout: number },
+): (again: () => void) => Judge {
   const search = batchedSearch(reader);
+  const endsAt = performance.now() + flags.timeout;
+  const unchecked = (): WaitResult => ({
+    outcome: "cannot be known",
+    why: "its backends could not be read in time",
+    progress: "",
+    finalAfterMs: Math.min(Math.max(endsAt - performance.now(), MIN_SEARCH_MS), MAX_SEARCH_MS),
+    outlastsTimeout: true,
+  });
   return (again) => {
     let latest: Followed;
     /** `objection` is the result of the last search, if that was no success. */
     let check: { versions: string; objection?: WaitResult } | undefined;
 
     async function repeat(own: NonNullable<typeof check>): Promise<void> {
-      while (check === own) {
+      for (let delay = FIRST_REPEAT_MS; check === own; delay = Math.min(2 * delay, LAST_REPEAT_MS)) {
         const result = await search(latest).then(
           (row) => judgeApplied(row, serverNow(), flags),
           (error): WaitResult => ({ outcome: "cannot be known", why: messageOf(error) }),
@@ -38,7 +46,7 @@ export function judgeWithPaths(reader: ClusterReader, flags: GateFlags): (again:
         own.objection = result.outcome === "succeeded" ? undefined : result;
         again();
         if (!own.objection) return;
-        await sleep(REPEAT_MS);
+        await sleep(delay);
       }
     }
 
@@ -48,7 +56,7 @@ export function judgeWithPaths(reader: ClusterReader, flags: GateFlags): (again:
       const versions = result.outcome === "succeeded" && !flags.appliedOnly ? pathVersions(item) : "";
       if (!versions) check = undefined;
       else if (versions !== check?.versions) {
-        check = { versions, objection: check?.objection ?? UNCHECKED };
+        check = { versions, objection: check?.objection ?? unchecked() };
         void repeat(check);
       }
       return check?.objection ?? result;
