@@ -4,8 +4,8 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { parseJson, stringifyJson } from "../../lib/json/json.ts";
 
-/** What made an earlier release of the operator differ. Each function edits its argument. */
-export type Release = { request?(begin): void; reply?(plan): void };
+/** What made an earlier release of the operator differ. Each function edits its first argument. */
+export type Release = { request?(begin): void; reply?(plan, begin): void };
 
 /** The steps libraries of 0.2.0, as the sidecar sees them: they send none of these fields, and read none. */
 export const RELEASED_LIBRARY: Release = {
@@ -65,7 +65,7 @@ export class Relay {
       if (reply.held) this.seen.add(`${body.object.metadata.name} held`);
       if (reply.steps?.some(({ reasons }) => reasons.includes("version-changed")))
         atWork.most = Math.max(atWork.most, atWork.names.add(body.object.metadata.name).size);
-      release.reply?.(reply);
+      release.reply?.(reply, body);
       this.#objects.set(reply.attempt, body.object.metadata.name);
     }
     this.seen.add(`${this.#objects.get(body.attempt ?? reply.attempt)} ${body.outcome ?? reply.action}`);

@@ -71,10 +71,19 @@ export function testStepsTable(rig: Rig<Example>): void {
     relay.release = RELEASED_LIBRARY;
     await create(t, "annotated");
     await settled("annotated", upgrade);
+    // A pass that the upgrade caused may still be under way, so the plan must be one that has seen the annotation.
+    const calls = [];
+    const versionsIn = ({ steps }) => steps.flatMap(({ formerInputs }) => Object.values(formerInputs ?? {}));
+    relay.release = { reply: ({ steps }, begin) => calls.push({ steps, sent: versionsIn(begin) }) };
     const patch = { metadata: { annotations: { seen: "1" } } };
-    await settled("annotated", () =>
-      cluster.client.patch(SECRETS, { namespace, name: "annotated" }, patch, { type: "merge" }),
+    const secret = await cluster.client.patch(SECRETS, { namespace, name: "annotated" }, patch, {
+      type: "merge",
+    });
+    const { steps } = await rig.until(() =>
+      calls.find(({ sent }) => sent.includes(secret.metadata.resourceVersion)),
     );
+    relay.release = {};
+    t.deepEqual(steps, []);
     t.deepEqual(await runs("annotated"), ONCE);
   });
 
