@@ -148,9 +148,9 @@ test("a trigger that nothing answers is done only after the time that the user g
 
 test("nothing is assumed done while the operator is not seen to run, nor on a second run", async (t) => {
   const s = await fleet(t, "stopped", KAFKA, 4, (s, name) => annotate(s, name, PAUSE, "true"));
-  const words = "resume kafkas --all --paced --timeout 1s --assume-done-after 1s";
+  const words = "resume kafkas --all --paced --assume-done-after 1s";
   for (const attempt of ["first", "second"]) {
-    const { stderr, exitCode } = await s.run(words);
+    const { stderr, exitCode } = await s.run(`${words} --timeout 1s`);
     t.regex(
       stderr,
       /cannot be known: its status has not changed, and its operator is not seen to run/,
