@@ -36,6 +36,7 @@ export async function survey(
   const forbidden = forbiddenLine(errors);
   if (forbidden) note(forbidden);
 
+  keepHeapSmall("pass");
   const tree = new OwnerTree<Assessed>();
   for (const item of items) tree.add(item);
   const now = serverNow();

@@ -5,6 +5,7 @@ import { failsSilently } from "../../lib/explain/causes/kinds/examine.ts";
 import type { SavedObjects } from "../../lib/explain/causes/saved.ts";
 import { type Kept, SurveyedObjects } from "../../lib/explain/causes/surveyed.ts";
 import { MAX_FOLLOWED, type Triage, triage } from "../../lib/explain/incidents/triage.ts";
+import { indexBy } from "../../lib/json/index-by.ts";
 import type { KubeObject } from "../../lib/json/object.ts";
 import type { MaskOptions } from "../../lib/masker/masker.ts";
 import type { Assessed } from "../../lib/status/assess.ts";
@@ -44,7 +45,7 @@ export async function searchAmong(
   { rows, items, listed, reader, saved }: Surveyed,
   flags: SearchFlags,
 ): Promise<Search> {
-  const byUid = new Map(items.map((item) => [item.object.metadata.uid, item]));
+  const byUid = indexBy(items, ({ object }) => object.metadata.uid);
   const known = (object: KubeObject): Assessed | undefined => {
     const item = byUid.get(object.metadata.uid);
     const isSame = item?.object.kind === object.kind && item.object.metadata.name === object.metadata.name;
@@ -89,9 +90,10 @@ export async function withCauses(
   );
   const all = [...rows, ...hidden];
   const search = await searchAmong({ ...surveyed, rows: all }, flags);
+  keepHeapSmall("pass");
   const found = await triage({ rows: all, items }, search.objects, {
     ...search.options,
-    onFollowed: () => keepHeapSmall("searched"),
+    after: keepHeapSmall,
   });
   if (found.unfollowed > 0)
     (flags.note ?? note)(

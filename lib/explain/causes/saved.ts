@@ -1,12 +1,11 @@
 import { matchesSelector } from "../../api/scope.ts";
 import { getOrCreate } from "../../json/get-or-create.ts";
+import { indexBy } from "../../json/index-by.ts";
 import { field } from "../../json/json.ts";
 import { joinApiVersion, type KubeObject, splitApiVersion } from "../../json/object.ts";
 import { isOwnedBy } from "../../status/children.ts";
 import {
   groupKind,
-  idOf,
-  keyOf,
   type Listing,
   type ListQuery,
   type Lookup,
@@ -31,6 +30,9 @@ type Logs = {
   get(name: { namespace?: string; pod?: string; container: string; previous: boolean }): string | undefined;
 };
 
+/** By a label's key, and then its value. */
+type LabelIndex = Map<string, Map<string | undefined, KubeObject[]>>;
+
 /** What messages often name, and a saved incident often lacks. */
 const BUILT_IN_TYPES = [
   ...["Secret", "ConfigMap", "ServiceAccount", "PersistentVolumeClaim", "Service"].map((kind) =>
@@ -45,11 +47,12 @@ const BUILT_IN_TYPES = [
 export class SavedObjects implements ObjectReader {
   readonly objects: KubeObject[];
   readonly #logs?: Logs;
-  readonly #byKey = new Map<string, KubeObject>();
-  readonly #byOwnerName = new Map<string | undefined, Set<KubeObject>>();
-  /** By type and namespace. The empty namespace has all of the type. */
-  readonly #lists = new Map<string, KubeObject[]>();
-  readonly #byLabel = new Map<KubeObject[], Map<string, KubeObject[]>>();
+  readonly #byOwnerName = new Map<string | undefined, KubeObject[]>();
+  /** By type, and then by namespace. The empty namespace has all of the type. */
+  readonly #lists = new Map<string, Map<string, KubeObject[]>>();
+  /** These two index a list once it is searched. In a big cluster, most lists never are. */
+  readonly #byName = new Map<KubeObject[], Map<string | undefined, KubeObject>>();
+  readonly #byLabel = new Map<KubeObject[], LabelIndex>();
   /** By name. */
   #missing?: Map<string, Reference[]>;
   readonly #types: ResourceType[];
@@ -62,12 +65,12 @@ export class SavedObjects implements ObjectReader {
     for (const object of objects) {
       const [type, { namespace }] = [groupKind(object), object.metadata];
       getOrCreate(types, type, () => assumedType(object.apiVersion, object.kind, Boolean(namespace)));
+      const lists = getOrCreate(this.#lists, type, () => new Map());
       for (const scope of namespace ? [namespace, ""] : [""])
-        getOrCreate(this.#lists, `${type} ${scope}`, () => []).push(object);
+        getOrCreate(lists, scope, () => []).push(object);
       if (isEvent(object)) continue;
-      this.#byKey.set(keyOf(idOf(object)), object);
       for (const owner of listOf(field(object.metadata, "ownerReferences"))) {
-        getOrCreate(this.#byOwnerName, text(owner, "name"), () => new Set()).add(object);
+        getOrCreate(this.#byOwnerName, text(owner, "name"), () => []).push(object);
       }
     }
     this.#types = [...types.values(), ...BUILT_IN_TYPES];
@@ -78,7 +81,7 @@ export class SavedObjects implements ObjectReader {
     const type = findType(reference, this.#types, reference.from) ?? unsavedType(reference);
     if (!type) return undefined;
     const id = targetOf(reference, type);
-    const object = this.#byKey.get(keyOf(id));
+    const object = this.#find(id);
     if (object) return { result: "found", id, object };
     const isMissing = this.#notFound()
       .get(id.name)
@@ -94,13 +97,13 @@ export class SavedObjects implements ObjectReader {
   }
 
   async children(owner: KubeObject): Promise<Listing> {
-    const candidates = [...(this.#byOwnerName.get(owner.metadata.name) ?? [])];
+    const candidates = [...new Set(this.#byOwnerName.get(owner.metadata.name))];
     return { objects: candidates.filter((child) => isOwnedBy(child, owner)), unread: [] };
   }
 
   async list(name: TypeName, namespace?: string, query: ListQuery = {}): Promise<Listing> {
     const type = findType(name, this.#types);
-    const all = this.#lists.get(`${type?.group}/${type?.kind} ${namespace ?? ""}`);
+    const all = this.#lists.get(`${type?.group}/${type?.kind}`)?.get(namespace ?? "");
     if (!all) return { objects: [], unread: [], unsaved: true };
     const { labels = "", fields = {}, except = {} } = query;
     const has = (object: KubeObject, [path, value]: [string, string]): boolean =>
@@ -119,13 +122,25 @@ export class SavedObjects implements ObjectReader {
   }
 
   async writesTo(id: ObjectId): Promise<KubeObject | undefined> {
-    const object = this.#byKey.get(keyOf(id));
+    const object = this.#find(id);
     return object && writesOf(object);
   }
 
   async log(pod: KubeObject, container: string, { previous = false } = {}): Promise<{ text?: string }> {
     const { namespace, name } = pod.metadata;
     return { text: this.#logs?.get({ namespace, pod: name, container, previous }) };
+  }
+
+  #find(id: ObjectId): KubeObject | undefined {
+    const list = this.#lists.get(groupKind(id))?.get(id.namespace ?? "");
+    if (!list) return undefined;
+    const byName = getOrCreate(this.#byName, list, () =>
+      indexBy(
+        id.namespace ? list : list.filter(({ metadata }) => !metadata.namespace),
+        ({ metadata }) => metadata.name,
+      ),
+    );
+    return byName.get(id.name);
   }
 
   #notFound(): Map<string, Reference[]> {
@@ -142,16 +157,24 @@ export class SavedObjects implements ObjectReader {
   #narrowed(objects: KubeObject[], selector: string): KubeObject[] {
     const pairs = selector.match(/(?<=^|,)[\w./-]+=[\w.-]*(?=,|$)/g);
     if (!pairs) return objects;
-    const byLabel = getOrCreate(this.#byLabel, objects, () => {
-      const index = new Map<string, KubeObject[]>();
-      for (const object of objects) {
-        for (const [key, value] of Object.entries(object.metadata.labels ?? {}))
-          getOrCreate(index, `${key}=${value}`, () => []).push(object);
-      }
-      return index;
-    });
-    return pairs.map((pair) => byLabel.get(pair) ?? []).reduce((a, b) => (b.length < a.length ? b : a));
+    const byLabel = getOrCreate(this.#byLabel, objects, () => indexLabels(objects));
+    return pairs
+      .map((pair) => pair.split("="))
+      .map(([key = "", value]) => byLabel.get(key)?.get(value) ?? [])
+      .reduce((a, b) => (b.length < a.length ? b : a));
   }
+}
+
+function indexLabels(objects: KubeObject[]): LabelIndex {
+  const index: LabelIndex = new Map();
+  for (const object of objects) {
+    const { labels } = object.metadata;
+    for (const key in labels) {
+      const byValue = getOrCreate(index, key, () => new Map());
+      getOrCreate(byValue, String(labels[key]), () => []).push(object);
+    }
+  }
+  return index;
 }
 
 /** Only a field gives the kind as it is spelt. The version is the referrer's, or else taken to be v1. */

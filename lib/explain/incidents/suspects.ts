@@ -1,4 +1,5 @@
 import { getOrCreate } from "../../json/get-or-create.ts";
+import { indexBy } from "../../json/index-by.ts";
 import { field } from "../../json/json.ts";
 import type { Assessed } from "../../status/assess.ts";
 import { needsAttention } from "../../status/attention.ts";
@@ -18,12 +19,12 @@ export function suspectsAmong(
 ): (row: Assessed) => boolean {
   const isDoubtful = (item: Assessed): boolean => {
     const { state, health, inference } = item.assessment;
-    if (inference.code === "Final") return false;
+    if (item.outline || inference.code === "Final") return false;
     const isUnready = health.health === "Degraded" || health.health === "Progressing";
     return isUnready || (state === "Applying" && health.health === null) || restartedLately(item.object, now);
   };
   const doubtful = [...items.filter(isDoubtful), ...broken];
-  const byUid = new Map(doubtful.length > 0 ? items.map((item) => [item.object.metadata.uid, item]) : []);
+  const byUid = indexBy(doubtful.length > 0 ? items : [], ({ object }) => object.metadata.uid);
   const marked = new Set(doubtful.map(({ object }) => object));
   // A set's loop also visits what is added during it, so this climbs to the highest owners.
   for (const { metadata } of marked) {

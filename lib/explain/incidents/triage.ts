@@ -32,16 +32,17 @@ export type Triage<Item> = {
 export async function triage<Item extends Assessed>(
   { rows: given, items }: { rows: Item[]; items: Assessed[] },
   reader: ObjectReader,
-  options: DiagnoseOptions & { onFollowed?: () => void },
+  options: DiagnoseOptions & { after?: (work: "pass" | "searched") => void },
 ): Promise<Triage<Item>> {
   const { now } = options;
   const suspects = given
     .filter(suspectsAmong(items, await brokenParts(items, reader, options), now))
     .sort(bySeverity);
+  options.after?.("pass");
   const diagnoses = new Map<Item, Diagnosis>();
   const follow = async (row: Item): Promise<Diagnosis> => {
     const diagnosis = await diagnose(unfolded(row, options), reader, options);
-    options.onFollowed?.();
+    options.after?.("searched");
     // A big cluster has thousands of Services that work.
     if (!row.outline || isChainStuck(diagnosis.tree)) diagnoses.set(row, diagnosis);
     return diagnosis;
