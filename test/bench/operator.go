@@ -5,25 +5,19 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"log"
 
 	"example.com/bucket-operator/api"
-	"k8s.io/client-go/kubernetes/scheme"
 	"kubectl-reconcile.dev/clients/go/sidecar"
 	"kubectl-reconcile.dev/clients/go/steps"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/log/zap"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 )
 
-var address = flag.String("sidecar", "", "the sidecar's address")
 var stepCount = flag.Int("steps", 0, "how many steps to declare, all of which an edit runs")
 
 type reconciler struct {
@@ -52,21 +46,7 @@ func (r reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.R
 	return ctrl.Result{}, err
 }
 
-func main() {
-	flag.Parse()
-	ctrl.SetLogger(zap.New())
-	log.Fatal(run())
-}
-
-func run() error {
-	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metrics.Options{BindAddress: "0"}})
-	if err := errors.Join(err, api.SchemeBuilder.AddToScheme(scheme.Scheme)); err != nil {
-		return err
-	}
-	plans, err := sidecar.New(mgr.GetScheme(), sidecar.Options{Address: *address})
-	if err != nil {
-		return err
-	}
+func setUp(mgr ctrl.Manager, plans *sidecar.Client) error {
 	workers := controller.Options{MaxConcurrentReconciles: 16}
 	if *stepCount > 0 {
 		s := steps.For(mgr.GetClient(), &api.Bucket{}, steps.Options{Sidecar: plans})
@@ -74,10 +54,7 @@ func run() error {
 			s.Step(fmt.Sprint("step-", index), func(context.Context, *api.Bucket) error { return nil }).
 				On("spec.name", "spec.retentionDays")
 		}
-		if err := s.Builder(mgr).WithOptions(workers).Complete(s); err != nil {
-			return err
-		}
-		return mgr.Start(ctrl.SetupSignalHandler())
+		return s.Builder(mgr).WithOptions(workers).Complete(s)
 	}
 	controllers := ctrl.NewControllerManagedBy(mgr).
 		For(&api.Bucket{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
@@ -85,8 +62,5 @@ func run() error {
 	if *address != "" {
 		controllers.WatchesRawSource(plans.Source(mgr.GetCache(), &api.Bucket{}))
 	}
-	if err := controllers.Complete(reconciler{mgr.GetClient(), plans}); err != nil {
-		return err
-	}
-	return mgr.Start(ctrl.SetupSignalHandler())
+	return controllers.Complete(reconciler{mgr.GetClient(), plans})
 }

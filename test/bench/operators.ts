@@ -23,8 +23,9 @@ export type Operator = {
 };
 
 /** In the module that has the Bucket type and the dependencies. */
-export async function buildGo(name: string): Promise<string> {
-  await go("test/interop/go-released", "build", "-o", join(CACHE, name), here(`${name}.go`));
+export async function buildGo(name: string, ...others: string[]): Promise<string> {
+  const files = [name, ...others].map((each) => here(`${each}.go`));
+  await go("test/interop/go-released", "build", "-o", join(CACHE, name), ...files);
   return join(CACHE, name);
 }
 
@@ -33,7 +34,7 @@ export async function startGoOperator(
   sidecarAddress = "",
   steps = 0,
 ): Promise<Operator> {
-  const program = await buildGo("operator");
+  const program = await buildGo("operator", "manager");
   return running(
     execa(program, [`-sidecar=${sidecarAddress}`, `-steps=${steps}`], {
       env: await accountEnv(cluster),

@@ -6,23 +6,18 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"log"
 	"regexp"
 	"time"
 
 	"example.com/bucket-operator/api"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/kubernetes/scheme"
 	"kubectl-reconcile.dev/clients/go/sidecar"
 	"kubectl-reconcile.dev/clients/go/steps"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/log/zap"
-	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 var (
-	address  = flag.String("sidecar", "", "the sidecar's address")
 	version  = flag.String("version", "1", "the version of the step restart")
 	fails    = flag.String("fails", "^$", "a pattern for the names of the objects where restart fails")
 	notReady = flag.Bool("not-ready", false, "restart starts pods that never become ready")
@@ -48,21 +43,7 @@ func restart(bucket *api.Bucket) error {
 	return nil
 }
 
-func main() {
-	flag.Parse()
-	ctrl.SetLogger(zap.New())
-	log.Fatal(run())
-}
-
-func run() error {
-	mgr, err := ctrl.NewManager(ctrl.GetConfigOrDie(), ctrl.Options{Metrics: metrics.Options{BindAddress: "0"}})
-	if err := errors.Join(err, api.SchemeBuilder.AddToScheme(scheme.Scheme)); err != nil {
-		return err
-	}
-	plans, err := sidecar.New(mgr.GetScheme(), sidecar.Options{Address: *address})
-	if err != nil {
-		return err
-	}
+func setUp(mgr ctrl.Manager, plans *sidecar.Client) error {
 	nothing := func(*api.Bucket) error { return nil }
 	s := steps.For(mgr.GetClient(), &api.Bucket{}, steps.Options{Sidecar: plans})
 	seed := s.Step(step("seed", nothing)).On("spec.name", "spec.retentionDays").NeverResync()
@@ -71,8 +52,5 @@ func run() error {
 	}
 	s.Step(step("restart", restart)).On("spec.tier").Version(*version)
 	s.Step(step("password", nothing)).InputFrom("password", &corev1.Secret{}, func(*api.Bucket) string { return "password" })
-	if err := s.Builder(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: 16}).Complete(s); err != nil {
-		return err
-	}
-	return mgr.Start(ctrl.SetupSignalHandler())
+	return s.Builder(mgr).WithOptions(controller.Options{MaxConcurrentReconciles: 16}).Complete(s)
 }

@@ -27,7 +27,7 @@ export function benchReleases(): Promise<Figure[]> {
   return withCluster(async (cluster) => {
     const pod = new ReleasePod({
       cluster,
-      program: await buildGo("release"),
+      program: await buildGo("release", "manager"),
       env: await accountEnv(cluster),
     });
     const stage = { cluster, pod, version: 1 };
