@@ -6,6 +6,8 @@ export type Etcd = {
   url: string;
   /** Drops all history. The API server's watch cache keeps its own until it restarts, or is turned off. */
   compact(): Promise<void>;
+  /** Stores an object past the API server, which would not let it have an old `creationTimestamp`. */
+  put(key: string, object: object): Promise<void>;
 };
 
 export async function startEtcd(daemons: Daemons, assets: string): Promise<Etcd> {
@@ -36,6 +38,9 @@ export async function startEtcd(daemons: Daemons, assets: string): Promise<Etcd>
   );
   return {
     url,
+    async put(key, object) {
+      await call("kv/put", { key: btoa(key), value: Buffer.from(JSON.stringify(object)).toString("base64") });
+    },
     async compact() {
       const { header } = await call("kv/put", { key: btoa("/harness/compacted"), value: "" });
       await call("kv/compaction", { revision: header.revision, physical: true });

@@ -58,3 +58,23 @@ test.serial("an owner is Degraded by its Ingress by name, in the list, in a file
   await addService("owned");
   t.is((await s.run("wait bucket/photos --timeout 0")).exitCode, 0);
 });
+
+test.serial("an Ingress whose TLS Secret does not exist is Degraded until the Secret is made", async (t) => {
+  const s = await stage(t, cluster, "tls", INGRESS);
+  await addService("tls");
+  // A new Ingress is given a minute to get its Secret.
+  const creationTimestamp = "2020-01-01T00:00:00Z";
+  await cluster.etcd.put("/registry/ingress/tls/shop", {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "Ingress",
+    metadata: { name: "shop", namespace: "tls", uid: "shop", generation: 1, creationTimestamp },
+    spec: { ...TO_WEB, tls: [{ secretName: "shop-tls" }] },
+  });
+  for (const words of ["status ingress/shop", "status --problems", "explain"])
+    t.regex((await s.run(words)).stdout, /shop-tls.* does not exist/, words);
+  t.is((await s.run("wait ingress/shop --timeout 0")).exitCode, 3);
+
+  await cluster.kubectl(["create", "secret", "generic", "shop-tls", "-n", "tls"]);
+  t.is((await s.run("status --problems")).stdout, "");
+  t.is((await s.run("wait ingress/shop --timeout 0")).exitCode, 0);
+});
