@@ -99,8 +99,9 @@ function revisionsIn(keptIn: KubeObject, kind: WorkloadKind): TemplateRevision[]
   const annotated = ["revision-history", "revision"].flatMap(
     (name) => annotation(keptIn, `${kind.annotations}/${name}`)?.split(",") ?? [],
   );
+  // Argo lists the same number again whenever it copies a Rollout's annotation to the ReplicaSet.
   const numbers = (
-    kind.annotations ? annotated.map(Number) : [integer(field(keptIn, "revision")) ?? 0]
+    kind.annotations ? [...new Set(annotated.map(Number))] : [integer(field(keptIn, "revision")) ?? 0]
   ).filter((revision) => revision > 0);
   const cause = annotation(keptIn, "kubernetes.io/change-cause");
   return numbers.map((revision, index) => ({

@@ -106,3 +106,12 @@ for (const [title, image, status, related, outcomes] of [
     t.deepEqual(read("StatefulSet", image, status, related).outcomes, outcomes);
   });
 }
+
+test("a revision that Argo lists again, as at each pause, was not rolled back", (t) => {
+  const { outcomes, undo } = read("Rollout", "new", stable("new"), [
+    replicaSet("old", 0, "1", "1,1"),
+    replicaSet("new", 5, "2", "2"),
+  ]);
+  t.deepEqual(outcomes, ["applied", "replaced"]);
+  t.like(undo(), { name: "revision 1", risks: { length: 0 } });
+});
