@@ -78,3 +78,19 @@ test.serial("an Ingress whose TLS Secret does not exist is Degraded until the Se
   t.is((await s.run("status --problems")).stdout, "");
   t.is((await s.run("wait ingress/shop --timeout 0")).exitCode, 0);
 });
+
+test.serial("wait does not pass a new Ingress while its Secret or its class is missing", async (t) => {
+  const s = await stage(t, cluster, "new", INGRESS);
+  await addService("new");
+  await s.create("tls", { ...TO_WEB, tls: [{ secretName: "shop-tls" }] });
+  await s.create("class", { ...TO_WEB, ingressClassName: "edge" });
+  const { stdout, stderr } = await s.run("wait ingresses --all --timeout 0");
+  t.is(stdout, "");
+  t.regex(stderr, /ingress\/tls: .*shop-tls.* does not exist/);
+  t.regex(stderr, /ingress\/class: .*edge does not exist/);
+
+  const command = running(s.run("wait ingress/tls"));
+  await command.says(/shop-tls/);
+  await cluster.kubectl(["create", "secret", "generic", "shop-tls", "-n", "new"]);
+  t.is((await command.done).exitCode, 0);
+});

@@ -8,8 +8,12 @@ import { examineTls } from "./ingress-tls.ts";
 
 export async function examineIngress(examined: Examined): Promise<Examination> {
   const backends = await examineCaller(examined);
-  if (backends.problem || ageOf(examined.object, examined.now) < NEW_MS) return backends;
-  const own = (await missingClass(examined)) ?? (await examineTls(examined));
+  if (backends.problem) return backends;
+  const found = (await missingClass(examined)) ?? (await examineTls(examined));
+  const own: Examination =
+    found.problem?.stuck && ageOf(examined.object, examined.now) < NEW_MS
+      ? { problem: { code: "Waiting", message: found.problem.message, stuck: false } }
+      : found;
   return {
     problem: own.problem,
     links: [backends, own].flatMap(({ links = [] }) => links),
