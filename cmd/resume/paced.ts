@@ -8,7 +8,7 @@ import { counted } from "../../lib/text/words.ts";
 import type { Performed } from "../actions/action.ts";
 import type { PacedFlags } from "../actions/flags.ts";
 import type { Views } from "../actions/objects.ts";
-import { isFailing, judgeHealthy, judgeTurn } from "../actions/paced/healthy.ts";
+import { judgeHealthy, judgeTurn } from "../actions/paced/healthy.ts";
 import { runPaced } from "../actions/paced/run.ts";
 import { type Silence, silenceReader } from "../actions/paced/silence.ts";
 import { switchesToClear, viewToResume } from "../actions/pause/resume.ts";
@@ -48,17 +48,18 @@ export async function resumePaced(
     waiting,
     begun: [...begun],
     through,
-    async start(views) {
+    async start(views, wasFailing) {
       const silence = await silenceOf(views[0]);
       if (begun.has(views)) {
         const before = resumeNoteOf(views[0].object)?.statusHash;
         return () => (item) => (before ? judgeTurn(item, before, silence) : judgeHealthy(item));
       }
       // One that was failing already holds no place in a later run either.
-      const { written } = await resume(views, isFailing(views) ? undefined : serverNow());
+      const { written } = await resume(views, wasFailing ? undefined : serverNow());
       return written && (() => (item) => judgeTurn(item, statusHash(written.after), silence));
     },
-    advice: "Mend them, or leave them out of the selection, and run the same command again.",
+    advice:
+      "Check that their operator runs. Mend them, or leave them out of the selection, and run the same command again.",
   });
 }
 

@@ -111,7 +111,8 @@ async function triggerPaced(
         };
       };
     },
-    advice: "Mend them first. Running the command again triggers every object anew.",
+    advice:
+      "Check that their operator runs, and mend them first. Running the command again triggers every object anew.",
   });
 }
 

@@ -1,19 +1,27 @@
 // When an object has come through its turn.
 import type { Assessed } from "../../../lib/status/assess.ts";
+import { OwnerTree } from "../../../lib/status/owner-tree.ts";
 import { age } from "../../../lib/text/words.ts";
+import { readDescendants } from "../../cluster/read-descendants.ts";
+import type { ClusterReader } from "../../cluster/reader.ts";
 import { serverNow } from "../../kubectl/clock.ts";
+import type { Views } from "../objects.ts";
 import { switchesToClear } from "../pause/resume.ts";
 import { hasAnswered } from "../status-hash.ts";
 import { judgeApplied } from "../wait/applied.ts";
 import { SETTLE_MS, type WaitResult } from "../wait/outcome.ts";
 import type { Silence } from "./silence.ts";
 
-/** Whether it had failed or was Degraded, even under a pause. */
-export function isFailing(views: Assessed[]): boolean {
-  return views.some(
-    ({ assessment: { progress, health, inference } }) =>
-      progress.state === "Failed" || health.health === "Degraded" || inference.health === "Degraded",
-  );
+/** Those that have failed or are Degraded, as by a pod of theirs, even under a pause. */
+export async function failingAmong(reader: ClusterReader, objects: Views[]): Promise<Set<Views>> {
+  const owners = objects.map(([{ object }]) => object);
+  const tree = new OwnerTree<Assessed>();
+  for (const item of await readDescendants(reader, owners, {})) tree.add(item);
+  const isFailing = (view: Assessed): boolean => {
+    const { progress, health, inference } = tree.folded(view, serverNow()).assessment;
+    return progress.state === "Failed" || health.health === "Degraded" || inference.health === "Degraded";
+  };
+  return new Set(objects.filter((views) => views.some(isFailing)));
 }
 
 /** `before` is the object's `statusHash` at the write. Until the operator answers, only the timeout ends the turn. */

@@ -8,7 +8,7 @@ import { heading } from "../../render/status.ts";
 import { identityOf, reportingRefusal, type Views } from "../objects.ts";
 import { OUTCOMES, type WaitResult } from "../wait/outcome.ts";
 import { awaitOutcomes } from "../wait/waiter.ts";
-import { isFailing } from "./healthy.ts";
+import { failingAmong } from "./healthy.ts";
 import { pace, type Tally, type Turn } from "./pace.ts";
 
 /** Gives a judge for each operator's view of one object. */
@@ -20,7 +20,7 @@ type PacedRun = {
   begun?: Views[];
   through?: number;
   /** Makes the write, unless the object is one of `begun`. Undefined if there is nothing to wait for. */
-  start(views: Views): Promise<JudgeFor | undefined>;
+  start(views: Views, wasFailing: boolean): Promise<JudgeFor | undefined>;
   /** For each object. */
   timeoutMs: number;
   namespaces: boolean;
@@ -36,16 +36,17 @@ const SLOW_TURN_MS = 10_000;
 export async function runPaced(reader: ClusterReader, run: PacedRun): Promise<boolean> {
   const { begun = [], through = 0, namespaces } = run;
   const total = run.waiting.length + begun.length + through;
-  const earlier = new Set(begun);
+  // A failure that was there before says nothing of what this run lets loose.
+  const failing = await failingAmong(reader, run.waiting);
   let due: NodeJS.Timeout | undefined;
   const tally = await pace<Views>({
     waiting: scattered(run.waiting),
     begun,
     through,
     async run(views) {
-      const turn = await takeTurn(reader, views, run);
-      // A failure that was there before says nothing of what this run lets loose.
-      const wasFailing = !earlier.has(views) && isFailing(views);
+      const wasFailing = failing.has(views);
+      const judgeFor = await reportingRefusal(() => run.start(views, wasFailing));
+      const turn = judgeFor ? await awaitTurn(reader, views, judgeFor, run) : "aside";
       return turn === "failed" && wasFailing ? "aside" : turn;
     },
     onProgress(latest) {
@@ -68,9 +69,12 @@ export async function runPaced(reader: ClusterReader, run: PacedRun): Promise<bo
   return tally.through === total;
 }
 
-async function takeTurn(reader: ClusterReader, views: Views, run: PacedRun): Promise<Turn> {
-  const judgeFor = await reportingRefusal(() => run.start(views));
-  if (!judgeFor) return "aside";
+async function awaitTurn(
+  reader: ClusterReader,
+  views: Views,
+  judgeFor: JudgeFor,
+  run: PacedRun,
+): Promise<Turn> {
   const [{ type, object }] = views;
   const { namespace, name } = object.metadata;
   const { timeoutMs, namespaces } = run;

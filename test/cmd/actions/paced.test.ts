@@ -1,9 +1,11 @@
 import test from "ava";
 import { execa } from "execa";
 import { LEASE_TYPE } from "../../../lib/api/lease.ts";
+import { assumedType } from "../../../lib/status/well-known-types.ts";
 import { type ControlPlane, startControlPlane } from "../../harness/control-plane.ts";
 import { eventually } from "../../harness/eventually.ts";
 import { pluginCommand } from "../../harness/programs.ts";
+import { ownedBy } from "../../lib/explain/causes/objects.ts";
 import { annotate } from "../buckets.ts";
 import { running } from "../running.ts";
 import { stage } from "../screens/stage.ts";
@@ -11,6 +13,7 @@ import { openCrd } from "./kinds.ts";
 
 const FLUX = openCrd("kustomize.toolkit.fluxcd.io", "Kustomization");
 const KAFKA = openCrd("kafka.strimzi.io", "Kafka");
+const PODS = assumedType("v1", "Pod");
 const PAUSE = "strimzi.io/pause-reconciliation";
 
 let cluster: ControlPlane;
@@ -172,4 +175,19 @@ test("objects that were failing before their pause do not stop the run", async (
   t.regex(stderr, /0 of 4 done, 4 set aside$/);
   t.not(exitCode, 0);
   t.is((await s.names(isResumed)).length, 4);
+});
+
+test("nor do objects that were Degraded by what they own", async (t) => {
+  const s = await fleet(t, "owners", KAFKA, 4, async (s, name) => {
+    const metadata = { name, namespace: "owners", ...ownedBy(await s.get(name)) };
+    const spec = { containers: [{ name: "broker", image: "broker" }] };
+    await cluster.apply({ apiVersion: "v1", kind: "Pod", metadata, spec });
+    const waiting = { reason: "CrashLoopBackOff" };
+    const status = { containerStatuses: [{ name: "broker", restartCount: 5, state: { waiting } }] };
+    await cluster.client.patch(PODS, metadata, { status }, { type: "merge", subresource: "status" });
+    await annotate(s, name, PAUSE, "true");
+  });
+  const { stderr } = await s.run("resume kafkas --all --paced --timeout 1s");
+  t.regex(stderr, /0 of 4 done, 4 set aside$/);
+  t.deepEqual(await s.names(isPaused), []);
 });
