@@ -103,7 +103,7 @@ test("when the records are lost, the seed runs on none, and an approval is annou
 
   const { stdout, stderr } = await r.plugin("approve", `${r.resource}/three`, "--skip");
   t.regex(stdout, /step seed counts as done$/);
-  t.regex(stdout + stderr, /is not skipped, and will run: restart/);
+  t.regex(stdout + stderr, /step restart only waits for step seed, and runs after it/);
   await r.settle();
   t.is(await passInTurn(r, "three"), "initial: restart");
 });
