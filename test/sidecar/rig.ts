@@ -152,6 +152,8 @@ export async function rig(
       }),
     record: async (id, operator) => decodeRecord(await self.stored(id, operator)),
     lease: async () => readLease(await client.get(LEASE_TYPE, { namespace: name, name: leaseName(name) })),
+    /** The plugin learns of a sidecar's kinds from its Lease, which is written a moment after they have synced. */
+    published: () => eventually(async () => (await self.lease()).kinds.length > 0),
     stamped: (generation, id) =>
       eventually(async () => {
         const stamp = readStamp(await self.get(id));
@@ -174,16 +176,21 @@ export async function rig(
         resources: [type.plural],
         verbs: ["get", "list", "watch", "patch"],
       });
-      if (lease)
+      if (lease) {
+        await self.published();
         await grant(cluster, subject, undefined, {
           apiGroups: [LEASE_TYPE.group],
           resources: ["leases"],
           verbs: ["get", "list", "watch"],
         });
+      }
       return (...args) =>
         cluster.kubectl(["reconcile", ...args], { reject: false, env: { KUBECONFIG: kubeconfig } });
     },
-    plugin: (...args) => cluster.kubectl(["reconcile", ...args, "-n", `${name}-apps`], { reject: false }),
+    async plugin(...args) {
+      await self.published();
+      return cluster.kubectl(["reconcile", ...args, "-n", `${name}-apps`], { reject: false });
+    },
   };
   if (start) await self.start();
   return self;

@@ -14,11 +14,10 @@ async function inDoubt(t) {
   const heldFor = (why) =>
     eventually(async () => (await rig.sidecar.beginSteps(await rig.get(), { steps })).held?.[0].why === why);
   await heldFor("doubt");
+  await eventually(async () => (await rig.lease()).lastCallAt);
   return Object.assign(rig, {
     heldFor,
-    approve: async (...args) =>
-      (await rig.cluster.kubectl(["reconcile", "approve", rig.resource, ...args, "-n", rig.namespace]))
-        .stdout,
+    approve: async (...args) => (await rig.plugin("approve", rig.resource, ...args)).stdout,
     approval: async () => (await rig.get()).metadata.annotations[APPROVAL_ANNOTATION],
   });
 }
