@@ -16,33 +16,33 @@ spec:
           os: darwin
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-darwin-amd64.tar.gz
-      sha256: 8f0234ea5ca6660245813549cca267c69d660d867c4b2cbba038433459fe06ad
+      sha256: 16ec9728bc27db92bb86c7ac91df83f87266fa8a52c202d140b871fd956785c0
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: darwin
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-darwin-arm64.tar.gz
-      sha256: 9e14a5d52a68836653256c7fae4cbdd09a8b4141d67debb4aebc8a49b20d9c2e
+      sha256: 33e0acc6655a8bcc9195fabfa4646f0b59bdcdaf241cda23c1ee041eaf19a74e
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-linux-amd64.tar.gz
-      sha256: 314c6dff448682d4f416b8301d2466b3cc98a5c2f524cb36ddc60c9814b795ea
+      sha256: a917a7c8263fe0a2272c161e35b1fc7299e0f0e3a9f46e05e16de6825affce9b
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: linux
           arch: arm64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-linux-arm64.tar.gz
-      sha256: 5d2ee0f072f0dd6c8822631d67f5ab895eb281bbebcb8bca3459b1fbe70f6bf5
+      sha256: abb154daefe5f7dd73e41ddde7a76945c641789337b7a50658c52c48ab355513
       bin: kubectl-reconcile
     - selector:
         matchLabels:
           os: windows
           arch: amd64
       uri: https://unpublished.invalid/kubectl-reconcile-v0.3.0-windows-amd64.tar.gz
-      sha256: fdca99e4828a82e0b8f26f1d3e1c66501196dfa066b1bd6463b5c520c83aedaa
+      sha256: 42c4b2125c14946cde591b008247b95c7d69afa61c1501f58597e783bf39a51c
       bin: kubectl-reconcile.exe
