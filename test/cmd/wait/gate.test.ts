@@ -11,6 +11,7 @@ import { says } from "../../lib/status/conditions.ts";
 import { applied } from "../buckets.ts";
 import { running } from "../running.ts";
 import { BUCKET_CRD, stage } from "../screens/stage.ts";
+import { assertDegradedEverywhere } from "./degraded.ts";
 
 const RUN = assumedType("ci.example.com/v1", "TestRun");
 const KUSTOMIZATION = assumedType("kustomize.toolkit.fluxcd.io/v1", "Kustomization");
@@ -115,15 +116,7 @@ test.serial(
     await s.setReady("photos");
     await addPod("same", "photos-0", bucket, "CrashLoopBackOff");
     const { stdout: input } = await cluster.kubectl(["get", "buckets,pods", "-n", "same", "-o", "json"]);
-    for (const words of ["bucket/photos", "buckets", "--problems", "--local -f -"]) {
-      const { items } = JSON.parse((await s.run(`status ${words} -o json`, { input })).stdout);
-      t.like(
-        items.find(({ kind }) => kind === "Bucket"),
-        { state: "Applied", health: "Degraded" },
-        words,
-      );
-    }
-    t.is((await s.run("wait bucket/photos --timeout 0")).exitCode, 3);
+    await assertDegradedEverywhere(t, s, input);
   },
 );
 

@@ -5,6 +5,7 @@ import { type ControlPlane, startControlPlane } from "../../harness/control-plan
 import { ownedBy } from "../../lib/explain/causes/objects.ts";
 import { running } from "../running.ts";
 import { BUCKET_CRD, stage } from "../screens/stage.ts";
+import { assertDegradedEverywhere } from "./degraded.ts";
 
 let cluster: ControlPlane;
 test.before(async () => {
@@ -46,15 +47,7 @@ test.serial("an owner is Degraded by its Ingress by name, in the list, in a file
   await (await stage(t, cluster, "owned", INGRESS)).create("photos", TO_WEB, ownedBy(bucket));
   await cluster.kubectl(["create", "service", "externalname", "db", "--external-name=db", "-n", "owned"]);
   const { stdout: input } = await cluster.kubectl(["get", "buckets,ing,svc", "-n", "owned", "-o", "json"]);
-  for (const words of ["bucket/photos", "buckets", "--problems", "--local -f -"]) {
-    const { items } = JSON.parse((await s.run(`status ${words} -o json`, { input })).stdout);
-    t.like(
-      items.find(({ kind }) => kind === "Bucket"),
-      { state: "Applied", health: "Degraded" },
-      words,
-    );
-  }
-  t.is((await s.run("wait bucket/photos --timeout 0")).exitCode, 3);
+  await assertDegradedEverywhere(t, s, input);
   await addService("owned");
   t.is((await s.run("wait bucket/photos --timeout 0")).exitCode, 0);
 });
